@@ -1,0 +1,1 @@
+//! Analyses, the verifier, the pass manager and the passes that every target shares.

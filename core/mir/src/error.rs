@@ -1,0 +1,143 @@
+//! The one error type of the compiler, and places in the input.
+
+use std::fmt;
+
+use crate::Inst;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A range of bytes in a text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Span {
+        Span { start: start as u32, end: end as u32 }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// The line and column of the start in `text`, both counted from 1. Columns count bytes, as llc's do.
+    pub fn line_and_column(self, text: &str) -> (usize, usize) {
+        let before = &text.as_bytes()[..text.len().min(self.start as usize)];
+        let line_start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        (before.iter().filter(|&&byte| byte == b'\n').count() + 1, before.len() - line_start + 1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// llc refuses this input too, or crashes on it.
+    Input,
+    /// The machine verifier found a broken rule.
+    Verifier,
+    /// The options make no sense.
+    Usage,
+    /// llc has an answer and mirscope does not.
+    Unsupported,
+}
+
+/// What went wrong and where. Boxed, so that `Result` stays small.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error(Box<ErrorData>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ErrorData {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// The place in the input. The pass manager fills it in from `inst`, or else with the function's name.
+    pub span: Option<Span>,
+    pub inst: Option<Inst>,
+    /// What the user can do about it.
+    pub help: Option<String>,
+    /// Further lines of explanation, printed as they are.
+    pub detail: Option<String>,
+    /// A stable name for the cause, for errors that the playground can repair, such as `no-stack-pointer`.
+    pub code: Option<&'static str>,
+    /// Texts that could stand in place of `span`, best first.
+    pub suggestions: Vec<String>,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error(Box::new(ErrorData {
+            kind,
+            message: message.into(),
+            span: None,
+            inst: None,
+            help: None,
+            detail: None,
+            code: None,
+            suggestions: Vec::new(),
+        }))
+    }
+
+    pub fn input(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Input, message)
+    }
+
+    pub fn usage(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Usage, message)
+    }
+
+    /// "not supported yet: `what`".
+    pub fn unsupported(what: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Unsupported, format!("not supported yet: {what}"))
+    }
+
+    pub fn at(mut self, span: Span) -> Error {
+        self.span = Some(span);
+        self
+    }
+
+    pub fn on(mut self, inst: Inst) -> Error {
+        self.inst = Some(inst);
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Error {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn with_detail(mut self, detail: impl Into<String>) -> Error {
+        self.detail = Some(detail.into());
+        self
+    }
+
+    pub fn with_code(mut self, code: &'static str) -> Error {
+        self.code = Some(code);
+        self
+    }
+
+    pub fn with_suggestions(mut self, suggestions: Vec<String>) -> Error {
+        self.suggestions = suggestions;
+        self
+    }
+}
+
+impl std::ops::Deref for Error {
+    type Target = ErrorData;
+    fn deref(&self) -> &ErrorData {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut ErrorData {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,7 @@
+//! LLVM's Machine IR: the data model, its parser and printer, and the traits that a target implements.
+
+mod error;
+mod ids;
+
+pub use error::*;
+pub use ids::*;

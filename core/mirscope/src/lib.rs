@@ -1,0 +1,1 @@
+//! Run AMDGPU Machine IR passes and print what llc 22 prints.
