@@ -2,6 +2,7 @@
 
 mod error;
 mod ids;
+pub mod ir;
 
 pub use error::*;
 pub use ids::*;

@@ -1,0 +1,428 @@
+//! Functions, variables and aliases.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::names::keywords;
+use super::{
+    Attachments, AttrValue, Attrs, BasicBlock, BlockId, GlobalId, Instruction, Module, Name, Op, Type, TypeId, Value,
+    ValueId, ValueKind,
+};
+
+keywords! {
+    #[derive(Default)]
+    Linkage {
+        #[default]
+        External = "external",
+        AvailableExternally = "available_externally",
+        LinkOnce = "linkonce",
+        LinkOnceOdr = "linkonce_odr",
+        Weak = "weak",
+        WeakOdr = "weak_odr",
+        Appending = "appending",
+        Internal = "internal",
+        Private = "private",
+        ExternWeak = "extern_weak",
+        Common = "common",
+    }
+}
+
+impl Linkage {
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Internal | Linkage::Private)
+    }
+
+    /// Whether the linker may pick a definition with another meaning.
+    pub fn is_interposable(self) -> bool {
+        matches!(self, Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak)
+    }
+
+    /// Whether the linker may pick another definition.
+    pub fn is_weak_for_linker(self) -> bool {
+        self.is_interposable() || matches!(self, Linkage::WeakOdr | Linkage::LinkOnceOdr)
+    }
+}
+
+keywords! {
+    #[derive(Default)]
+    Visibility {
+        #[default]
+        Default = "default",
+        Hidden = "hidden",
+        Protected = "protected",
+    }
+}
+
+keywords! {
+    UnnamedAddr {
+        Local = "local_unnamed_addr",
+        Global = "unnamed_addr",
+    }
+}
+
+/// A calling convention, by LLVM's number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CallingConv(pub u16);
+
+macro_rules! calling_conventions {
+    ($($constant:ident = $number:literal $text:literal,)*) => {
+        impl CallingConv {
+            $(pub const $constant: CallingConv = CallingConv($number);)*
+            const NAMES: &[(CallingConv, &str)] = &[$((CallingConv::$constant, $text),)*];
+        }
+    };
+}
+
+calling_conventions! {
+    C = 0 "ccc",
+    FAST = 8 "fastcc",
+    COLD = 9 "coldcc",
+    GHC = 10 "ghccc",
+    ANY_REG = 13 "anyregcc",
+    PRESERVE_MOST = 14 "preserve_mostcc",
+    PRESERVE_ALL = 15 "preserve_allcc",
+    SWIFT = 16 "swiftcc",
+    CXX_FAST_TLS = 17 "cxx_fast_tlscc",
+    TAIL = 18 "tailcc",
+    SWIFT_TAIL = 20 "swifttailcc",
+    PRESERVE_NONE = 21 "preserve_nonecc",
+    PTX_KERNEL = 71 "ptx_kernel",
+    PTX_DEVICE = 72 "ptx_device",
+    SPIR_FUNC = 75 "spir_func",
+    SPIR_KERNEL = 76 "spir_kernel",
+    AMDGPU_VS = 87 "amdgpu_vs",
+    AMDGPU_GS = 88 "amdgpu_gs",
+    AMDGPU_PS = 89 "amdgpu_ps",
+    AMDGPU_CS = 90 "amdgpu_cs",
+    AMDGPU_KERNEL = 91 "amdgpu_kernel",
+    AMDGPU_HS = 93 "amdgpu_hs",
+    AMDGPU_LS = 95 "amdgpu_ls",
+    AMDGPU_ES = 96 "amdgpu_es",
+    AMDGPU_GFX = 100 "amdgpu_gfx",
+    AMDGPU_CS_CHAIN = 104 "amdgpu_cs_chain",
+    AMDGPU_CS_CHAIN_PRESERVE = 105 "amdgpu_cs_chain_preserve",
+    AMDGPU_GFX_WHOLE_WAVE = 124 "amdgpu_gfx_whole_wave",
+}
+
+impl CallingConv {
+    pub fn from_name(name: &str) -> Option<CallingConv> {
+        Self::NAMES.iter().find(|(_, text)| *text == name).map(|&(conv, _)| conv)
+    }
+}
+
+impl fmt::Display for CallingConv {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Self::NAMES.iter().find(|(conv, _)| conv == self) {
+            Some((_, text)) => f.write_str(text),
+            None => write!(f, "cc {}", self.0),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: Name,
+    /// This global as a value: its address.
+    pub value: ValueId,
+    /// The type of what is at that address. For a function, a [`Type::Function`].
+    pub value_type: TypeId,
+    pub address_space: u32,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    /// Stated, or implied by the linkage or visibility.
+    pub dso_local: bool,
+    pub unnamed_addr: Option<UnnamedAddr>,
+    /// `dllimport` or `dllexport`.
+    pub dll_storage: Option<Box<str>>,
+    /// `thread_local`, with its model if it has one.
+    pub thread_local: Option<Box<str>>,
+    pub align: Option<u64>,
+    pub section: Option<Box<str>>,
+    pub comdat: Option<Box<str>>,
+    /// Properties that code generation for a GPU ignores, such as `partition "p"`, as they were written.
+    pub other_properties: Vec<Box<str>>,
+    pub attachments: Attachments,
+    pub kind: GlobalKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum GlobalKind {
+    Function(Function),
+    Variable(Variable),
+    Alias { aliasee: ValueId },
+    IFunc { resolver: ValueId },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Variable {
+    pub initializer: Option<ValueId>,
+    pub is_constant: bool,
+    pub externally_initialized: bool,
+    pub attrs: Attrs,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub value: ValueId,
+    pub ty: TypeId,
+    pub attrs: Attrs,
+}
+
+/// What `%name` or `%N` stands for within a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Local {
+    Value(ValueId),
+    Block(BlockId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub calling_conv: CallingConv,
+    pub result_type: TypeId,
+    pub result_attrs: Attrs,
+    pub params: Vec<Param>,
+    pub is_variadic: bool,
+    pub attrs: Attrs,
+    pub gc: Option<Box<str>>,
+    pub prefix: Option<ValueId>,
+    pub prologue: Option<ValueId>,
+    pub personality: Option<ValueId>,
+    /// In order, the entry first. Empty for a declaration.
+    pub blocks: Vec<BlockId>,
+    pub(super) locals: FxHashMap<Name, Local>,
+}
+
+impl Global {
+    pub(super) fn new(name: Name, value: ValueId, value_type: TypeId, kind: GlobalKind) -> Global {
+        Global {
+            name,
+            value,
+            value_type,
+            address_space: 0,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            dso_local: false,
+            unnamed_addr: None,
+            dll_storage: None,
+            thread_local: None,
+            align: None,
+            section: None,
+            comdat: None,
+            other_properties: Vec::new(),
+            attachments: Attachments::default(),
+            kind,
+        }
+    }
+
+    /// The name without `@` or quotes. Empty for a numbered global.
+    pub fn name(&self) -> &str {
+        self.name.text().unwrap_or_default()
+    }
+
+    pub fn as_function(&self) -> Option<&Function> {
+        match &self.kind {
+            GlobalKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    pub fn as_variable(&self) -> Option<&Variable> {
+        match &self.kind {
+            GlobalKind::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        match &self.kind {
+            GlobalKind::Function(function) => function.is_declaration(),
+            GlobalKind::Variable(variable) => variable.initializer.is_none(),
+            GlobalKind::Alias { .. } | GlobalKind::IFunc { .. } => false,
+        }
+    }
+
+    pub fn is_intrinsic(&self) -> bool {
+        self.as_function().is_some() && self.name().starts_with("llvm.")
+    }
+
+    /// Whether this is the definition that the linked program will use.
+    pub fn is_strong_definition(&self) -> bool {
+        !self.is_declaration() && self.linkage != Linkage::AvailableExternally && !self.linkage.is_weak_for_linker()
+    }
+
+    pub(super) fn is_implicitly_dso_local(&self) -> bool {
+        self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
+    }
+}
+
+impl Function {
+    pub(super) fn new(result_type: TypeId) -> Function {
+        Function {
+            calling_conv: CallingConv::C,
+            result_type,
+            result_attrs: Attrs::default(),
+            params: Vec::new(),
+            is_variadic: false,
+            attrs: Attrs::default(),
+            gc: None,
+            prefix: None,
+            prologue: None,
+            personality: None,
+            blocks: Vec::new(),
+            locals: FxHashMap::default(),
+        }
+    }
+
+    pub fn calling_conv(&self) -> CallingConv {
+        self.calling_conv
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    /// The value of a string attribute; empty if it is there without one.
+    pub fn attr(&self, name: &str) -> Option<&str> {
+        self.attrs.string(name)
+    }
+
+    /// Whether the function has this keyword (`nounwind`) or string attribute.
+    pub fn has_attr(&self, name: &str) -> bool {
+        self.attrs.has(name)
+    }
+
+    /// Sets a string attribute.
+    pub fn set_attr(&mut self, name: &str, value: &str) {
+        self.attrs.insert(name, AttrValue::String(value.into()));
+    }
+
+    pub fn remove_attr(&mut self, name: &str) {
+        self.attrs.remove(name);
+    }
+
+    fn value(&self, name: &Name) -> Option<ValueId> {
+        match self.locals.get(name)? {
+            Local::Value(value) => Some(*value),
+            Local::Block(_) => None,
+        }
+    }
+
+    fn block(&self, name: &Name) -> Option<BlockId> {
+        match self.locals.get(name)? {
+            Local::Block(block) => Some(*block),
+            Local::Value(_) => None,
+        }
+    }
+
+    /// `%ir.name`.
+    pub fn value_named(&self, name: &str) -> Option<ValueId> {
+        self.value(&Name::Text(name.into()))
+    }
+
+    /// `%ir.N`.
+    pub fn value_numbered(&self, number: u32) -> Option<ValueId> {
+        self.value(&Name::Number(number))
+    }
+
+    /// `%ir-block.name`.
+    pub fn block_named(&self, name: &str) -> Option<BlockId> {
+        self.block(&Name::Text(name.into()))
+    }
+
+    /// `%ir-block.N`.
+    pub fn block_numbered(&self, number: u32) -> Option<BlockId> {
+        self.block(&Name::Number(number))
+    }
+}
+
+impl Module {
+    pub fn global(&self, global: GlobalId) -> &Global {
+        &self.globals[global]
+    }
+
+    pub fn global_mut(&mut self, global: GlobalId) -> &mut Global {
+        &mut self.globals[global]
+    }
+
+    /// All globals, in the order of their definitions.
+    pub fn globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
+        self.globals.iter()
+    }
+
+    /// `@name`.
+    pub fn global_named(&self, name: &str) -> Option<GlobalId> {
+        self.globals_by_name.get(name).copied()
+    }
+
+    /// `@N`, as the input numbers it.
+    pub fn global_numbered(&self, number: u32) -> Option<GlobalId> {
+        self.globals_by_number.get(&number).copied()
+    }
+
+    pub fn function(&self, global: GlobalId) -> Option<&Function> {
+        self.global(global).as_function()
+    }
+
+    pub fn function_mut(&mut self, global: GlobalId) -> Option<&mut Function> {
+        match &mut self.globals[global].kind {
+            GlobalKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// All functions in order, declarations included.
+    pub fn functions(&self) -> impl Iterator<Item = (GlobalId, &Function)> {
+        self.globals().filter_map(|(id, global)| Some((id, global.as_function()?)))
+    }
+
+    /// All variables in order.
+    pub fn variables(&self) -> impl Iterator<Item = (GlobalId, &Variable)> {
+        self.globals().filter_map(|(id, global)| Some((id, global.as_variable()?)))
+    }
+
+    /// The selection kind of a comdat, such as `any`.
+    pub fn comdat_kind(&self, name: &str) -> Option<&str> {
+        self.comdats.iter().find(|(known, _)| &**known == name).map(|(_, kind)| &**kind)
+    }
+
+    /// Adds `define void @name() { entry: unreachable }`, which stands for a machine function that has no IR.
+    pub fn add_placeholder_function(&mut self, name: &str) -> GlobalId {
+        let void = self.intern_type(Type::Void);
+        let signature = self.intern_type(Type::Function { result: void, params: Box::default(), variadic: false });
+        let id = self.globals.next_key();
+        let entry = Name::Text("entry".into());
+        let block = self.blocks.next_key();
+        let kind = ValueKind::Instruction(Box::new(Instruction::new(Op::Unreachable, block)));
+        let end = self.values.push(Value { ty: void, name: Name::None, kind });
+        self.blocks.push(BasicBlock { name: entry.clone(), function: id, instructions: vec![end] });
+        let mut function = Function::new(void);
+        function.blocks.push(block);
+        function.locals.insert(entry, Local::Block(block));
+
+        let ty = self.ptr_type(0);
+        let value = self.values.push(Value { ty, name: Name::None, kind: ValueKind::Global(id) });
+        let name = if name.is_empty() {
+            Name::Number(self.globals().filter(|(_, global)| global.name.text().is_none()).count() as u32)
+        } else {
+            self.globals_by_name.insert(name.into(), id);
+            Name::Text(name.into())
+        };
+        self.globals.push(Global::new(name, value, signature, GlobalKind::Function(function)))
+    }
+
+    /// Applies `-mcpu` and `-mattr` to a function as llc does: its own CPU wins, and the features are appended to its own.
+    pub fn apply_target_flags(&mut self, function: GlobalId, cpu: &str, features: &str) {
+        let Some(function) = self.function_mut(function) else { return };
+        if !cpu.is_empty() && function.attr("target-cpu").is_none() {
+            function.set_attr("target-cpu", cpu);
+        }
+        if !features.is_empty() {
+            let joined = match function.attr("target-features") {
+                None | Some("") => features.to_owned(),
+                Some(own) => format!("{own},{features}"),
+            };
+            function.set_attr("target-features", &joined);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The LLVM IR module at the top of a MIR file: types, globals, function bodies and metadata.
+//!
+//! Everything lives in tables of one [`Module`] and is named by a `Copy` handle. Types, constants and metadata that is
+//! not `distinct` are uniqued, so two handles are equal exactly when LLVM's two pointers are.
+
+mod attrs;
+mod debug;
+mod expression;
+mod global;
+mod layout;
+mod metadata;
+mod names;
+mod parse;
+mod pointer;
+mod print;
+mod slots;
+mod types;
+mod value;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use attrs::*;
+pub use debug::*;
+pub use expression::*;
+pub use global::*;
+pub use layout::*;
+pub use metadata::*;
+pub use names::*;
+pub use parse::MachineMetadata;
+pub use pointer::*;
+pub use slots::*;
+pub use types::*;
+pub use value::*;
+
+/// A function, variable or alias.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+/// Any value: a global, an argument, an instruction or a constant.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ValueId(u32);
+entity_impl!(ValueId, "value");
+
+/// A basic block of any function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "ir-block");
+
+/// A metadata node, string or wrapped value. This is not the `N` of `!N`; see [`MdSlots`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MdId(u32);
+entity_impl!(MdId, "md");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(u32);
+entity_impl!(TypeId, "type");
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// What `; ModuleID` says: the path of the input.
+    pub id: String,
+    /// `source_filename`. When it is absent, `id` stands for it.
+    pub source_filename: Option<String>,
+    /// Empty if the text names none.
+    pub triple: String,
+    /// The lines of `module asm`, each ended by a newline.
+    pub inline_asm: String,
+    layout: DataLayout,
+    types: Types,
+    values: PrimaryMap<ValueId, Value>,
+    constants: FxHashMap<(TypeId, Constant), ValueId>,
+    blocks: PrimaryMap<BlockId, BasicBlock>,
+    globals: PrimaryMap<GlobalId, Global>,
+    globals_by_name: FxHashMap<Box<str>, GlobalId>,
+    globals_by_number: FxHashMap<u32, GlobalId>,
+    /// Each comdat's name and selection kind.
+    comdats: Vec<(Box<str>, Box<str>)>,
+    nodes: PrimaryMap<MdId, Node>,
+    uniqued_nodes: FxHashMap<Metadata, MdId>,
+    nodes_by_number: FxHashMap<u32, MdId>,
+    named_metadata: IndexMap<Box<str>, Vec<MdId>, FxBuildHasher>,
+    /// Kinds of attachment that LLVM does not predefine, in order of first mention.
+    custom_kinds: Vec<Box<str>>,
+    /// Sync scopes after the two predefined ones.
+    sync_scopes: Vec<Box<str>>,
+}
