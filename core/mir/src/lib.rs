@@ -1,8 +1,10 @@
 //! LLVM's Machine IR: the data model, its parser and printer, and the traits that a target implements.
 
 mod error;
+pub mod facts;
 mod ids;
 pub mod ir;
 
 pub use error::*;
+pub use facts::{Desc, DescFlags, Facts, Intrinsic, IntrinsicFlags, OperandInfo, RegMask, op};
 pub use ids::*;
