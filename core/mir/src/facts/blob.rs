@@ -1,7 +1,7 @@
 //! Tables that are read in place from a byte string.
 //!
-//! A blob is a row of sections: a byte with the name's length, the name, four bytes with the data's length, the data.
-//! Numbers are little-endian. Tables are stored by column, since that compresses best. Sections are found by `const`
+//! A blob is a row of sections: a byte with the name's length, the name, four bytes with the data's length, the data (under
+//! 16 MiB). Numbers are little-endian. Tables are stored by column, since that compresses best. Sections are found by `const`
 //! functions, so a `static` made from a blob costs nothing at start-up.
 
 use std::marker::PhantomData;
@@ -12,15 +12,17 @@ pub struct Blob(pub &'static [u8]);
 impl Blob {
     /// The section whose name is `name` followed by `part`. A missing section is empty.
     const fn section(self, name: &str, part: &str) -> &'static [u8] {
-        let mut rest = self.0;
-        while let [name_len, tail @ ..] = rest {
-            let (found, tail) = tail.split_at(*name_len as usize);
-            let Some((len, tail)) = tail.split_first_chunk() else { break };
-            let (data, tail) = tail.split_at(u32::from_le_bytes(*len) as usize);
-            if found.len() == name.len() + part.len() && holds(found, 0, name) && holds(found, name.len(), part) {
-                return data;
+        // Plain indexing, since every call costs the compiler's interpreter dearly.
+        let (bytes, end, wanted) = (self.0, self.0.len(), name.len() + part.len());
+        let mut at = 0;
+        while at < end {
+            let name_len = bytes[at] as usize;
+            let data = at + name_len + 5;
+            let len = bytes[data - 4] as usize | (bytes[data - 3] as usize) << 8 | (bytes[data - 2] as usize) << 16;
+            if name_len == wanted && holds(bytes, at + 1, name) && holds(bytes, at + 1 + name.len(), part) {
+                return bytes.split_at(data).1.split_at(len).0;
             }
-            rest = tail;
+            at = data + len;
         }
         &[]
     }
@@ -55,11 +57,11 @@ impl Blob {
 }
 
 const fn holds(bytes: &[u8], at: usize, text: &str) -> bool {
-    let mut i = 0;
-    while i < text.len() && bytes[at + i] == text.as_bytes()[i] {
+    let (text, len, mut i) = (text.as_bytes(), text.len(), 0);
+    while i < len && bytes[at + i] == text[i] {
         i += 1;
     }
-    i == text.len()
+    i == len
 }
 
 /// A number that takes `N` bytes in a blob.

@@ -1,6 +1,6 @@
 //! Register classes, how they nest, and register pressure sets.
 
-use super::blob::{Blob, Names, U8Lists, U8s, U16Lists, U16s, U32Lists, U32s, U64s};
+use super::blob::{Blob, Names, U8Lists, U8s, U16Lists, U16s, U32Lists, U64s};
 use super::{Facts, regs};
 use crate::{LaneMask, Reg, RegClass, SubReg};
 
@@ -26,8 +26,9 @@ pub(super) struct Tables {
     of_reg: U32Lists,
     sub_classes: U32Lists,
     super_classes: U16Lists,
-    /// These two give a class plus one for each sub-register index.
+    /// For each sub-register index, the distance to the subclass plus one.
     with_sub_reg: U16Lists,
+    /// For each index, the class plus one.
     of_sub_reg: U16Lists,
     /// For each index, a row of `sets`: the classes that hold that part of every member.
     part_holders: U16Lists,
@@ -38,7 +39,6 @@ pub(super) struct Tables {
     weight_limits: U16s,
     pressure_sets: U8Lists,
     pressure_names: Names,
-    pressure_limits: U32s,
 }
 
 impl Tables {
@@ -68,7 +68,6 @@ impl Tables {
             weight_limits: blob.column("class.weight_limit"),
             pressure_sets: blob.lists("class.pressure_sets"),
             pressure_names: blob.names("pressure.name"),
-            pressure_limits: blob.column("pressure.limit"),
         }
     }
 }
@@ -208,7 +207,8 @@ impl Facts {
         if index.is_none() {
             return Some(class);
         }
-        self.classes.with_sub_reg.at(row(class)).at(index.0 as usize).checked_sub(1).map(RegClass)
+        let distance = self.classes.with_sub_reg.at(row(class)).at(index.0 as usize).checked_sub(1)?;
+        Some(RegClass(class.0 + distance))
     }
 
     /// The class of part `index` of the members of `class`.
@@ -291,10 +291,5 @@ impl Facts {
 
     pub fn pressure_set_name(&self, set: usize) -> &'static str {
         self.classes.pressure_names.at(set)
-    }
-
-    /// The size of the set, before the target lowers it for a function.
-    pub fn pressure_set_limit(&self, set: usize) -> u32 {
-        self.classes.pressure_limits.at(set)
     }
 }

@@ -3,8 +3,8 @@
 use fixedbitset::FixedBitSet;
 
 use super::Facts;
-use super::blob::{Blob, Names, U8Lists, U8s, U16Lists, U16s, U32s, U64Lists, U64s};
-use crate::{LaneMask, Reg, RegClass, RegUnit, SubReg};
+use super::blob::{Blob, Names, U8Lists, U8s, U16Lists, U16s, U32Lists, U64Lists, U64s};
+use crate::{HwMode, LaneMask, Reg, RegClass, RegUnit, SubReg};
 
 const CONSTANT: u8 = 1;
 const ARTIFICIAL: u8 = 1 << 1;
@@ -29,10 +29,8 @@ pub(super) struct Tables {
     unit_roots: U16Lists,
     unit_weights: U8s,
     unit_pressure_sets: U8Lists,
-    /// Runs of registers with consecutive DWARF numbers, the same in every hardware mode.
-    dwarf_regs: U16s,
-    dwarf_numbers: U32s,
-    dwarf_lengths: U16s,
+    /// For each hardware mode, runs of registers with consecutive numbers: first register, first number, length.
+    dwarf: U32Lists,
     index_names: Names,
     index_lanes: U64s,
     index_bits: U16s,
@@ -62,9 +60,7 @@ impl Tables {
             unit_roots: blob.lists("unit.roots"),
             unit_weights: blob.column("unit.weight"),
             unit_pressure_sets: blob.lists("unit.pressure_sets"),
-            dwarf_regs: blob.column("dwarf.reg"),
-            dwarf_numbers: blob.column("dwarf.number"),
-            dwarf_lengths: blob.column("dwarf.length"),
+            dwarf: blob.lists("dwarf"),
             index_names: blob.names("index.name"),
             index_lanes: blob.column("index.lanes"),
             index_bits: blob.column("index.bits"),
@@ -295,19 +291,18 @@ impl Facts {
         self.regs.encodings.at(row(reg))
     }
 
-    fn dwarf_runs(&self) -> impl Iterator<Item = (u32, u32, u32)> {
-        let regs = &self.regs;
-        (0..regs.dwarf_regs.len())
-            .map(|run| (regs.dwarf_regs.at(run).into(), regs.dwarf_numbers.at(run), regs.dwarf_lengths.at(run).into()))
+    fn dwarf_runs(&self, mode: HwMode) -> impl Iterator<Item = (u32, u32, u32)> {
+        let runs = self.regs.dwarf.at(mode.0.into());
+        (0..runs.len()).step_by(3).map(move |at| (runs.at(at), runs.at(at + 1), runs.at(at + 2)))
     }
 
-    pub fn dwarf_number(&self, reg: Reg) -> Option<u32> {
-        let run = self.dwarf_runs().find(|&(first, _, length)| (first..first + length).contains(&reg.bits()))?;
+    pub fn dwarf_number(&self, reg: Reg, mode: HwMode) -> Option<u32> {
+        let run = self.dwarf_runs(mode).find(|&(first, _, length)| (first..first + length).contains(&reg.bits()))?;
         Some(run.1 + (reg.bits() - run.0))
     }
 
-    pub fn reg_with_dwarf_number(&self, number: u32) -> Option<Reg> {
-        let run = self.dwarf_runs().find(|&(_, first, length)| (first..first + length).contains(&number))?;
+    pub fn reg_with_dwarf_number(&self, number: u32, mode: HwMode) -> Option<Reg> {
+        let run = self.dwarf_runs(mode).find(|&(_, first, length)| (first..first + length).contains(&number))?;
         Some(Reg::phys((run.0 + (number - run.1)) as u16))
     }
 

@@ -141,6 +141,7 @@ impl SchedClass {
     }
 
     /// Whether the target must pick one of [`SchedClass::variants`] by looking at the instruction.
+    #[inline]
     pub fn is_variant(self) -> bool {
         self.variants().len() != 0
     }

@@ -151,8 +151,7 @@ impl ToyTarget {
         out.lists("reg.classes", all().map(|reg| bit_set(self.classes.len(), |n| holders(reg).any(|id| id == n + 1))));
         out.lists("unit.roots", (0..).zip(&leaves).map(|(unit, &leaf)| steps(unit, [number(leaf)])));
         out.column("unit.weight", leaves.iter().map(|_| 1u8));
-        out.column("dwarf.reg", [1u16]);
-        out.column("dwarf.length", [self.regs.len() as u16 - 1]);
+        out.lists("dwarf", [vec![1, 0, self.regs.len() as u32 - 1]]);
         out.names("index.name", PARTS.map(String::from));
         out.column("index.lanes", [u64::MAX, 1, 2, 4, 8]);
         out.column("index.bits", [0u16, 32, 32, 32, 32]);
@@ -188,7 +187,7 @@ impl ToyTarget {
         out.lists("class.regs", all().map(|class| steps(0, numbers(members(class)))));
         out.lists("class.subs", all().map(|outer| bit_set(count, |inner| within(inner, outer))));
         out.lists("class.supers", all().map(|inner| steps(0, (0..inner).filter(|&outer| within(inner, outer)))));
-        out.lists("class.with_sub_reg", all().map(|class| vec![class + 1; width(class) as usize + 1]));
+        out.lists("class.with_sub_reg", all().map(|class| vec![1u16; width(class) as usize + 1]));
         let part_class = |outer, index| all().rfind(|&inner| holds(outer, index, inner)).map_or(0, |inner| inner + 1);
         out.lists("class.of_sub_reg", all().map(|outer| indices().map(|index| part_class(outer, index)).collect()));
         let set_row = |outer: u16, index: SubReg| outer * PARTS.len() as u16 + index.0;

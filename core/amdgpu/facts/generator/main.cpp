@@ -1,0 +1,35 @@
+// Dumps the AMDGPU target's tables from LLVM's libraries. The argument is the workspace's core/ folder.
+
+#include "instructions.h"
+#include "registers.h"
+#include "subtargets.h"
+
+extern "C" void LLVMInitializeAMDGPUTargetInfo(), LLVMInitializeAMDGPUTarget(), LLVMInitializeAMDGPUTargetMC();
+
+int main(int count, char **arguments) {
+  require(count == 2, "usage: generator CORE");
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  const string core = arguments[1];
+  Job job;
+  job.rust = core + "/amdgpu/facts/src/generated/";
+  for (const string &cpu : CPUS) {
+    job.cpus.push_back(new Gpu(cpu));
+    for (Gpu *gpu : {job.cpus.back(), new Gpu(cpu, "+wavefrontsize64")})
+      job.modes.emplace(gpu->hw_mode(), gpu);
+  }
+  write_opcode_constants(job, core + "/mir/src/facts/op.rs");
+  dump_descriptors(job);
+  dump_mappings(job);
+  dump_images(job);
+  dump_regs(job);
+  dump_sub_reg_indices(job);
+  dump_classes(job);
+  dump_banks_and_masks(job);
+  dump_features(job);
+  dump_sched_models(job);
+  dump_intrinsics(job);
+  dump_flag_names(job);
+  job.blob.save(job.rust + "facts.bin");
+}

@@ -1,0 +1,134 @@
+//! Other forms of an opcode: its encodings, addressing modes and widths.
+//!
+//! Each function gives `None` where there is no such form. A form that exists may still be missing on a given CPU,
+//! which [`encoded`] tells.
+
+use mir::Opcode;
+use mir::facts::blob::{U8Lists, U8s, U16Lists, U16s};
+
+use crate::{BLOB, Cpu, facts};
+
+/// A map holds its first opcode, then for that and each later one the distance to its image, or 0 for none.
+fn look_up(map: U16s, opcode: Opcode) -> Option<Opcode> {
+    const ITSELF: u16 = 0xc000;
+    match map.at(usize::from(opcode.0.checked_sub(map.at(0))?) + 1) {
+        0 => None,
+        ITSELF => Some(opcode),
+        distance => Some(Opcode(opcode.0.wrapping_add(distance))),
+    }
+}
+
+macro_rules! maps {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        pub fn $name(opcode: Opcode) -> Option<Opcode> {
+            static MAP: U16s = BLOB.column(concat!("map.", stringify!($name)));
+            look_up(MAP, opcode)
+        }
+    )*};
+}
+
+maps! {
+    /// From e64 to e32.
+    e32,
+    /// From e32 to e64.
+    e64,
+    /// From e32 to SDWA.
+    sdwa,
+    /// From SDWA to e32.
+    without_sdwa,
+    /// From e32 to DPP.
+    dpp32,
+    /// From e64 to its DPP form.
+    dpp64,
+    /// From `V_SUB` to `V_SUBREV`, and the like.
+    reversed,
+    /// From `V_SUBREV` to `V_SUB`, and the like.
+    unreversed,
+    /// From a scalar compare to the one with a 16-bit constant.
+    sopk,
+    /// From a global access with a vector address to the one with a scalar base.
+    global_saddr,
+    /// The inverse of [`global_saddr`].
+    global_vaddr,
+    /// Scratch accesses are named for their address: SS scalar, SV vector, SVS both, ST neither.
+    scratch_st_from_ss,
+    scratch_sv_from_svs,
+    scratch_ss_from_sv,
+    scratch_sv_from_ss,
+    /// From a buffer access with an offset alone to the one with a 64-bit address.
+    addr64,
+    /// The opcode itself if it is a buffer access with a 64-bit address.
+    if_addr64,
+    /// From an MFMA whose accumulator is tied to the one with an early-clobber result.
+    mfma_early_clobber,
+    /// From an MFMA that accumulates in VGPRs to the one that does in AGPRs.
+    mfma_agpr,
+    /// From a `V_CMPX` to the one that writes only EXEC.
+    cmpx_without_sdst,
+    /// From `V_CMP` to `V_CMPX`.
+    cmpx,
+    wmma_three_address,
+    wmma_two_address,
+    /// From a `_t16` memory access to the one for the high half of a VGPR.
+    d16_high,
+    /// From a `_t16` memory access to the one for the low half.
+    d16_low,
+    /// From a MUBUF or MTBUF access to the one-element access of its family.
+    buffer_base,
+}
+
+/// The opcode that encodes a pseudo on `cpu`. An opcode that has no encodings at all, be it a real one or a pseudo that
+/// is expanded instead, gives itself. `None` means that `cpu` lacks the instruction; `Some` does not prove that it has it.
+pub fn encoded(opcode: Opcode, cpu: Cpu) -> Option<Opcode> {
+    // The table swaps "itself" and "none", since most opcodes are their own encoding.
+    static MAPS: U16Lists = BLOB.lists("map.encoded");
+    look_up(MAPS.at(cpu as usize), opcode).map_or(Some(opcode), |real| (real != opcode).then_some(real))
+}
+
+/// The dwords or components that a MUBUF or MTBUF access moves, or 0.
+pub fn buffer_elements(opcode: Opcode) -> u32 {
+    static ELEMENTS: U8s = BLOB.column("shape.elements");
+    ELEMENTS.at(facts().desc(opcode).shape()).into()
+}
+
+/// The access of the family of `base`, a result of [`buffer_base`], that moves `elements`.
+pub fn buffer_with_elements(base: Opcode, elements: u32) -> Option<Opcode> {
+    static MAPS: U16Lists = BLOB.lists("map.buffer_with_elements");
+    look_up(MAPS.at(elements as usize), base)
+}
+
+static DUAL_HALVES: U16s = BLOB.column("dual.halves");
+static DUAL_PAIRS: U16s = BLOB.column("dual.pairs");
+
+/// The VOPD opcode that does both.
+pub fn dual(x: Opcode, y: Opcode) -> Option<Opcode> {
+    let pair = DUAL_PAIRS.at(DUAL_HALVES.search(x.0)? * DUAL_HALVES.len() + DUAL_HALVES.search(y.0)?);
+    (pair != 0).then_some(Opcode(pair))
+}
+
+/// The inverse of [`dual`].
+pub fn dual_halves(opcode: Opcode) -> Option<(Opcode, Opcode)> {
+    let at = DUAL_PAIRS.iter().position(|pair| pair != 0 && pair == opcode.0)?;
+    Some((Opcode(DUAL_HALVES.at(at / DUAL_HALVES.len())), Opcode(DUAL_HALVES.at(at % DUAL_HALVES.len()))))
+}
+
+/// A value of an MTBUF access's `format` operand whose components are all of one size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferFormat {
+    pub format: u8,
+    pub component_bits: u8,
+    pub components: u8,
+    pub number_format: u8,
+}
+
+pub fn buffer_formats(cpu: Cpu) -> impl Iterator<Item = BufferFormat> {
+    static FORMATS: U8Lists = BLOB.lists("buffer_formats");
+    let list = FORMATS.at(cpu as usize);
+    (0..list.len()).step_by(4).map(move |at| BufferFormat {
+        format: list.at(at),
+        component_bits: list.at(at + 1),
+        components: list.at(at + 2),
+        number_format: list.at(at + 3),
+    })
+}

@@ -1,0 +1,41 @@
+//! The AMDGPU target's opcodes, registers and features, generated from LLVM 22.
+//!
+//! `generator/run` remakes `src/generated/`. The rest of the crate gives that data types and names.
+
+mod features;
+mod flags;
+pub mod forms;
+pub mod image;
+mod operands;
+
+#[rustfmt::skip]
+#[allow(non_upper_case_globals, non_camel_case_types)]
+mod generated {
+    pub mod bank;
+    pub mod class;
+    pub mod feature;
+    pub mod intrinsic;
+    pub mod mask;
+    pub mod name;
+    pub mod op;
+    pub mod reg;
+    pub mod sub;
+}
+
+pub use features::{Cpu, FeatureSet, is_llvm_cpu};
+pub use flags::{ClassFlags, InstFlags, Traits, inst_flags, is_always_uniform, is_source_of_divergence, traits};
+pub use generated::feature::Feature;
+pub use generated::name::Name;
+pub use generated::{bank, class, intrinsic, mask, op, reg, sub};
+use mir::Facts;
+use mir::facts::blob::Blob;
+pub use operands::{OperandType, has_operand, operand_index, operand_name, operand_type};
+
+static BYTES: &[u8] = include_bytes!("generated/facts.bin");
+static BLOB: Blob = Blob(BYTES);
+static FACTS: Facts = Facts::read(BLOB);
+
+#[inline]
+pub fn facts() -> &'static Facts {
+    &FACTS
+}
