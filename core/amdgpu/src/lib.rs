@@ -1,1 +1,5 @@
 //! The AMDGPU target.
+
+pub mod subtarget;
+
+pub use subtarget::Subtarget;
