@@ -154,6 +154,17 @@ pub enum GlobalKind {
     IFunc { resolver: ValueId },
 }
 
+impl GlobalKind {
+    pub(super) fn print_order(&self) -> u8 {
+        match self {
+            GlobalKind::Variable(_) => 0,
+            GlobalKind::Alias { .. } => 1,
+            GlobalKind::IFunc { .. } => 2,
+            GlobalKind::Function(_) => 3,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
     pub initializer: Option<ValueId>,
@@ -190,6 +201,8 @@ pub struct Function {
     pub personality: Option<ValueId>,
     /// In order, the entry first. Empty for a declaration.
     pub blocks: Vec<BlockId>,
+    /// An intrinsic that the text calls without declaring it, perhaps with several signatures.
+    pub(super) is_implicit: bool,
     pub(super) locals: FxHashMap<Name, Local>,
 }
 
@@ -270,6 +283,7 @@ impl Function {
             prologue: None,
             personality: None,
             blocks: Vec::new(),
+            is_implicit: false,
             locals: FxHashMap::default(),
         }
     }
@@ -308,7 +322,7 @@ impl Function {
         }
     }
 
-    fn block(&self, name: &Name) -> Option<BlockId> {
+    pub(super) fn block(&self, name: &Name) -> Option<BlockId> {
         match self.locals.get(name)? {
             Local::Block(block) => Some(*block),
             Local::Value(_) => None,
@@ -384,6 +398,38 @@ impl Module {
     /// The selection kind of a comdat, such as `any`.
     pub fn comdat_kind(&self, name: &str) -> Option<&str> {
         self.comdats.iter().find(|(known, _)| &**known == name).map(|(_, kind)| &**kind)
+    }
+
+    /// Gives unnamed globals the numbers that LLVM prints: variables first, functions last.
+    pub(super) fn number_unnamed_globals(&mut self) {
+        let mut unnamed: Vec<_> = self.globals.values_mut().filter(|global| global.name.text().is_none()).collect();
+        unnamed.sort_by_key(|global| global.kind.print_order());
+        for (number, global) in (0..).zip(unnamed) {
+            global.name = Name::Number(number);
+        }
+    }
+
+    /// Numbers a function's unnamed values and blocks without gaps, as MIR refers to them, and indexes all by name.
+    pub(super) fn number_locals(&mut self, function: &mut Function) {
+        let mut next = 0..;
+        let mut add = |name: &mut Name, local: Local| {
+            if let Name::Number(number) = name {
+                *number = next.next().unwrap_or_default();
+            }
+            if *name != Name::None {
+                function.locals.insert(name.clone(), local);
+            }
+        };
+        for param in &function.params {
+            add(&mut self.values[param.value].name, Local::Value(param.value));
+        }
+        for &id in &function.blocks {
+            let block = &mut self.blocks[id];
+            add(&mut block.name, Local::Block(id));
+            for &value in &block.instructions {
+                add(&mut self.values[value].name, Local::Value(value));
+            }
+        }
     }
 
     /// Adds `define void @name() { entry: unreachable }`, which stands for a machine function that has no IR.

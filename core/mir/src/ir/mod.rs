@@ -6,6 +6,7 @@
 mod attrs;
 mod debug;
 mod expression;
+mod float;
 mod global;
 mod layout;
 mod metadata;
@@ -15,6 +16,7 @@ mod pointer;
 mod print;
 mod slots;
 mod types;
+mod upgrade;
 mod value;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -30,6 +32,7 @@ pub use metadata::*;
 pub use names::*;
 pub use parse::MachineMetadata;
 pub use pointer::*;
+pub use print::show_float;
 pub use slots::*;
 pub use types::*;
 pub use value::*;

@@ -1,10 +1,174 @@
-//! What is known about the memory that a pointer points to.
+//! What is known about where a pointer points: its constant offset, its object, and how much of that can be read.
 
-use super::{Module, ValueId};
+use super::{Constant, Detail, GlobalKind, Linkage, Module, Op, Operation, Type, ValueId, ValueKind, sign_extend};
+
+/// What one index of a `getelementptr` adds to the address.
+#[derive(Clone, Copy, Debug)]
+pub enum GepStep {
+    /// The offset of a struct's field.
+    Field(u64),
+    Scaled {
+        index: ValueId,
+        stride: u64,
+    },
+}
 
 impl Module {
+    /// One step for each index of a `getelementptr`.
+    pub fn gep_steps(&self, gep: Operation<'_>) -> impl Iterator<Item = GepStep> {
+        let mut current = gep.source;
+        gep.operands.iter().skip(1).enumerate().map_while(move |(position, &index)| {
+            let ty = current?;
+            if position == 0 {
+                return Some(GepStep::Scaled { index, stride: self.alloc_size(ty) });
+            }
+            let number = self.as_uint(self.splat_or_self(index)).unwrap_or(0);
+            current = self.member_type(ty, number);
+            Some(match self.ty(ty) {
+                Type::Struct { .. } => GepStep::Field(*self.field_offsets(ty).get(number as usize)?),
+                Type::Vector { .. } => GepStep::Scaled { index, stride: self.store_size(current?) },
+                _ => GepStep::Scaled { index, stride: self.alloc_size(current?) },
+            })
+        })
+    }
+
+    pub(super) fn splat_or_self(&self, value: ValueId) -> ValueId {
+        if let Some(Constant::Splat(lane)) = self.as_constant(value) { *lane } else { value }
+    }
+
+    /// The bytes that a `getelementptr` with constant indices adds.
+    pub fn constant_gep_offset(&self, gep: Operation<'_>) -> Option<i64> {
+        let mut offset = 0i128;
+        for step in self.gep_steps(gep) {
+            offset = offset.wrapping_add(match step {
+                GepStep::Field(bytes) => bytes.into(),
+                GepStep::Scaled { index, stride } => self.as_int(index)?.wrapping_mul(stride.into()),
+            });
+        }
+        Some(sign_extend(offset, self.layout.index_bits(self.address_space(*gep.operands.first()?)?)) as i64)
+    }
+
+    /// The argument that a call's result points into, if that is known.
+    pub fn aliased_argument(&self, call: ValueId, keeps_null: bool) -> Option<ValueId> {
+        let inst = self.instruction(call)?;
+        let callee = self.callee(call).map(|callee| self.global(callee));
+        let params = callee.and_then(|callee| callee.as_function()).map_or(&[][..], |function| &function.params);
+        let returned = inst.as_call()?.arg_attrs.iter().position(|attrs| attrs.has("returned"));
+        let position =
+            returned.or_else(|| params.iter().position(|param| param.attrs.has("returned"))).or_else(|| {
+                let name = callee?.name().strip_prefix("llvm.")?;
+                let always = [
+                    "launder.invariant.group",
+                    "strip.invariant.group",
+                    "amdgcn.make.buffer.rsrc",
+                    "threadlocal.address",
+                ];
+                (always.iter().any(|stem| name.starts_with(stem)) || (!keeps_null && name.starts_with("ptrmask")))
+                    .then_some(0)
+            })?;
+        inst.operands.get(position).copied()
+    }
+
+    /// The object that a pointer was derived from, looking through at most six offsets, casts and aliases.
+    pub fn underlying_object(&self, mut pointer: ValueId) -> ValueId {
+        let is_pointer = |value: &ValueId| matches!(self.ty(self.value_type(*value)), Type::Ptr(_));
+        for _ in 0..6 {
+            let next = match (self.operation(pointer), self.as_global(pointer).map(|global| self.global(global))) {
+                (Some(Operation { op: Op::GetElementPtr | Op::BitCast | Op::AddrSpaceCast, operands, .. }), _) => {
+                    operands.first().copied().filter(is_pointer)
+                }
+                (Some(Operation { op: Op::Phi, operands: &[only], .. }), _) => Some(only),
+                (_, Some(global)) => match global.kind {
+                    GlobalKind::Alias { aliasee } if !global.linkage.is_interposable() => Some(aliasee),
+                    _ => None,
+                },
+                _ => self.aliased_argument(pointer, false),
+            };
+            let Some(next) = next else { break };
+            pointer = next;
+        }
+        pointer
+    }
+
+    /// How many bytes the value itself promises to point to, and whether it may be null instead.
+    pub fn dereferenceable_bytes(&self, pointer: ValueId) -> (u64, bool) {
+        let promised = |get: &dyn Fn(&str) -> Option<u64>| match get("dereferenceable") {
+            Some(bytes @ 1..) => (bytes, false),
+            _ => (get("dereferenceable_or_null").unwrap_or(0), true),
+        };
+        if let Some(param) = self.as_param(pointer) {
+            let in_memory =
+                ["byval", "byref", "sret", "inalloca", "preallocated"].iter().find_map(|name| param.attrs.ty(name));
+            return promised(&|name| param.attrs.int(name).or(in_memory.map(|ty| self.store_size(ty))));
+        }
+        match &self.value(pointer).kind {
+            ValueKind::Global(global) => {
+                let global = self.global(*global);
+                let is_there = global.as_variable().is_some() && global.linkage != Linkage::ExternWeak;
+                (if is_there { self.store_size(global.value_type) } else { 0 }, false)
+            }
+            ValueKind::Instruction(inst) => match &inst.detail {
+                Detail::Alloca { ty, .. } if inst.operands.iter().all(|&count| self.as_uint(count) == Some(1)) => {
+                    (self.store_size(*ty), false)
+                }
+                Detail::Call(call) => {
+                    let callee = self.callee(pointer).and_then(|callee| self.function(callee));
+                    promised(&|name| call.result_attrs.int(name).max(callee.and_then(|f| f.result_attrs.int(name))))
+                }
+                _ => promised(&|name| self.md_uint(self.md_operand(self.attachment(&inst.attachments, name)?, 0)?)),
+            },
+            _ => (0, false),
+        }
+    }
+
     /// Whether `size` bytes from `pointer` can be read at any time without a fault.
-    pub fn is_dereferenceable(&self, _pointer: ValueId, _size: u64) -> bool {
-        false
+    pub fn is_dereferenceable(&self, pointer: ValueId, size: u64) -> bool {
+        let mut seen = Vec::new();
+        let mut pending = vec![(pointer, size, 0)];
+        while let Some((at, size, depth)) = pending.pop() {
+            if depth == 16 || seen.contains(&at) {
+                return false;
+            }
+            seen.push(at);
+            match self.operation(at).map(|operation| (operation, operation.op, operation.operands)) {
+                Some((gep, Op::GetElementPtr, &[base, ..])) => {
+                    let Some(offset @ 0..) = self.constant_gep_offset(gep) else { return false };
+                    pending.push((base, size.saturating_add(offset as u64), depth + 1));
+                }
+                Some((_, Op::BitCast | Op::AddrSpaceCast, &[source])) => pending.push((source, size, depth + 1)),
+                Some((_, Op::Select, &[_, yes, no])) => pending.extend([(no, size, depth + 1), (yes, size, depth + 1)]),
+                _ if self.promises_bytes(at, size, pointer) => {}
+                _ => match self.aliased_argument(at, true) {
+                    Some(argument) => pending.push((argument, size, depth + 1)),
+                    None => return false,
+                },
+            }
+        }
+        true
+    }
+
+    /// Whether `value` promises `size` bytes, for the sake of `user`, which is derived from it.
+    fn promises_bytes(&self, value: ValueId, size: u64, user: ValueId) -> bool {
+        let (bytes, may_be_null) = self.dereferenceable_bytes(value);
+        let is_nonnull = || self.as_param(value).is_some_and(|param| param.attrs.has("nonnull"));
+        // LLVM trusts what a load or call promises only after it, and without dominators sees only so far.
+        let holds_at_user = match (self.instruction(value), self.instruction(user)) {
+            (Some(inst), Some(later)) if inst.op != Op::Alloca => {
+                let blocks =
+                    self.function(self.block(inst.parent).function).map_or(&[][..], |function| &function.blocks);
+                let mut predecessors = blocks.iter().flat_map(|&block| {
+                    let targets = self.terminator(block).into_iter().flat_map(|end| &end.blocks);
+                    targets.filter(|&&target| target == later.parent).map(move |_| block)
+                });
+                if inst.parent == later.parent {
+                    value != user
+                } else {
+                    blocks.first() == Some(&inst.parent)
+                        || (predecessors.next(), predecessors.next()) == (Some(inst.parent), None)
+                }
+            }
+            _ => true,
+        };
+        size <= bytes && (!may_be_null || is_nonnull()) && holds_at_user
     }
 }

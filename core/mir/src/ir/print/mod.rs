@@ -1,45 +1,257 @@
-//! The printer of IR text.
+//! The printer of IR text: the module and its globals.
 
-use std::fmt::Display;
+mod instructions;
+mod metadata;
+mod values;
 
-use super::{BlockId, GlobalId, MdId, MdSlots, Module, TypeId, ValueId};
+use std::cell::RefCell;
+use std::fmt::{self, Display, Formatter, from_fn};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+pub use self::values::show_float;
+use super::{
+    AttrValue, Attrs, CallingConv, Escaped, Function, Global, GlobalKind, Linkage, MdSlots, Module, Name, Quoted, Type,
+    Visibility,
+};
 
 impl Module {
+    /// Text that LLVM reads back as this module, with the metadata numbered as by [`Module::md_slots`].
     pub fn print(&self) -> String {
-        String::new()
+        let printer = Printer { module: self, slots: self.md_slots(), groups: RefCell::default() };
+        from_fn(|f| printer.module(f)).to_string()
+    }
+}
+
+/// Shows each item, with `separator` between them.
+fn joined<I: IntoIterator<Item: Display> + Clone>(items: I, separator: &str) -> impl Display {
+    from_fn(move |f| {
+        items
+            .clone()
+            .into_iter()
+            .enumerate()
+            .try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { separator }))
+    })
+}
+
+/// Shows `item` between `before` and `after`, or nothing.
+fn optional(before: &str, item: Option<impl Display>, after: &str) -> impl Display {
+    from_fn(move |f| item.as_ref().map_or(Ok(()), |item| write!(f, "{before}{item}{after}")))
+}
+
+fn address_space(before: &str, space: u32) -> impl Display {
+    from_fn(move |f| if space == 0 { Ok(()) } else { write!(f, "{before}addrspace({space})") })
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    slots: MdSlots,
+    groups: RefCell<IndexSet<&'a Attrs, FxBuildHasher>>,
+}
+
+impl<'a> Printer<'a> {
+    fn module(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let module = self.module;
+        if !module.id.is_empty() && !module.id.contains('\n') {
+            writeln!(f, "; ModuleID = '{}'", module.id)?;
+        }
+        let source = module.source_filename.as_ref().unwrap_or(&module.id);
+        for (key, value) in [
+            ("source_filename", &**source),
+            ("target datalayout", module.layout.text()),
+            ("target triple", &module.triple),
+        ] {
+            if !value.is_empty() {
+                writeln!(f, "{key} = \"{}\"", Escaped(value))?;
+            }
+        }
+        section(f, module.inline_asm.lines(), |f, line| write!(f, "module asm \"{}\"", Escaped(line)))?;
+        let named_types = module.types.table.iter().filter(|(ty, _)| module.types.names[*ty] != Name::None);
+        section(f, named_types, |f, (id, ty)| match ty {
+            Type::Opaque => write!(f, "{} = type opaque", module.show_type(id)),
+            _ => write!(f, "{} = type {}", module.show_type(id), module.show_structure(ty)),
+        })?;
+        section(f, &module.comdats, |f, (name, kind)| write!(f, "${} = comdat {kind}", Quoted(name)))?;
+
+        // LLVM numbers the attribute groups of globals before those of calls.
+        for (_, variable) in module.variables() {
+            self.group(&variable.attrs);
+        }
+        for (_, function) in module.functions() {
+            self.group(&function.attrs);
+        }
+        for order in 0..3 {
+            let globals = module.globals.values().filter(|global| global.kind.print_order() == order);
+            section(f, globals, |f, global| self.variable_or_alias(f, global))?;
+        }
+        for (id, function) in module.functions() {
+            self.function(f, module.global(id), function)?;
+        }
+
+        section(f, self.groups.borrow().iter().enumerate(), |f, (number, attrs)| {
+            write!(f, "attributes #{number} = {{ {} }}", self.attrs(attrs, true))
+        })?;
+        section(f, &module.named_metadata, |f, (name, nodes)| {
+            let nodes = nodes.iter().map(|&node| module.show_md(node, &self.slots));
+            write!(f, "!{} = !{{{}}}", metadata::identifier(name), joined(nodes, ", "))
+        })?;
+        section(f, self.slots.module_nodes(), |f, node| module.show_md_definition(node, &self.slots).fmt(f))
     }
 
-    pub fn show_type(&self, ty: TypeId) -> impl Display {
-        ty
+    /// The number of the group that holds these attributes, unless there are none.
+    fn group(&self, attrs: &'a Attrs) -> Option<usize> {
+        (!attrs.is_empty()).then(|| self.groups.borrow_mut().insert_full(attrs).0)
     }
 
-    /// A value with its type: `i32 5`, `float 1.000000e+00`.
-    pub fn show_typed(&self, value: ValueId) -> impl Display {
-        value
+    fn attrs(&self, attrs: &Attrs, in_group: bool) -> impl Display {
+        let mut sorted: Vec<_> = attrs.as_slice().iter().collect();
+        sorted.sort_by_key(|attr| match attr.value {
+            AttrValue::Flag => 0,
+            AttrValue::Type(_) => 1,
+            AttrValue::Int(_) | AttrValue::Arguments(_) => 2,
+            AttrValue::String(_) => 3,
+        });
+        let each = sorted.into_iter().map(move |attr| {
+            let name = &*attr.name;
+            from_fn(move |f| match &attr.value {
+                AttrValue::Flag => f.write_str(name),
+                AttrValue::Int(value) if in_group && name.starts_with("align") => write!(f, "{name}={value}"),
+                AttrValue::Int(value) if name == "align" => write!(f, "align {value}"),
+                AttrValue::Int(value) => write!(f, "{name}({value})"),
+                AttrValue::Type(ty) => write!(f, "{name}({})", self.module.show_type(*ty)),
+                AttrValue::Arguments(arguments) => write!(f, "{name}({arguments})"),
+                AttrValue::String(value) if value.is_empty() => write!(f, "\"{}\"", Escaped(name)),
+                AttrValue::String(value) => write!(f, "\"{}\"=\"{}\"", Escaped(name), Escaped(value)),
+            })
+        });
+        joined(each, " ")
     }
 
-    /// A value as a memory operand names it: `@global`, `%ir.name`, `%ir.3` or `` `ptr undef` ``.
-    pub fn show_in_mir(&self, value: ValueId) -> impl Display {
-        value
+    /// The attributes of a parameter or result, after a space.
+    fn spaced_attrs(&self, attrs: &Attrs) -> impl Display {
+        optional(" ", (!attrs.is_empty()).then(|| self.attrs(attrs, false)), "")
     }
 
-    /// `@name`.
-    pub fn show_global(&self, global: GlobalId) -> impl Display {
-        global
+    /// Linkage, visibility and the like, each after a space.
+    fn prefix(&self, f: &mut Formatter<'_>, global: &Global) -> fmt::Result {
+        let is_declared_variable = global.as_variable().is_some() && global.is_declaration();
+        let words = [
+            (global.linkage != Linkage::External || is_declared_variable).then(|| global.linkage.name()),
+            (global.dso_local && !global.is_implicitly_dso_local()).then_some("dso_local"),
+            (global.visibility != Visibility::Default).then(|| global.visibility.name()),
+            global.dll_storage.as_deref(),
+            global.thread_local.as_deref(),
+        ];
+        words.into_iter().flatten().try_for_each(|word| write!(f, " {word}"))
     }
 
-    /// `%ir-block.name` or `%ir-block.3`.
-    pub fn show_block_in_mir(&self, block: BlockId) -> impl Display {
-        block
+    fn properties(&self, f: &mut Formatter<'_>, global: &Global, separator: &str) -> fmt::Result {
+        if let Some(section) = &global.section {
+            write!(f, "{separator}section \"{}\"", Escaped(section))?;
+        }
+        global.other_properties.iter().try_for_each(|property| write!(f, "{separator}{property}"))?;
+        if let Some(comdat) = &global.comdat {
+            write!(
+                f,
+                "{separator}comdat{}",
+                optional("($", (**comdat != *global.name()).then_some(Quoted(comdat)), ")")
+            )?;
+        }
+        global.align.map_or(Ok(()), |align| write!(f, "{separator}align {align}"))
     }
 
-    /// A reference to metadata: `!7`, or the node itself if it has no number.
-    pub fn show_md(&self, md: MdId, _slots: &MdSlots) -> impl Display {
-        md
+    fn variable_or_alias(&self, f: &mut Formatter<'_>, global: &'a Global) -> fmt::Result {
+        let module = self.module;
+        write!(f, "@{} =", global.name)?;
+        self.prefix(f, global)?;
+        optional(" ", global.unnamed_addr.map(|kind| kind.name()), "").fmt(f)?;
+        let ty = module.show_type(global.value_type);
+        let target = |target| {
+            from_fn(move |f| {
+                if module.operation(target).is_some() {
+                    module.show_value(target).fmt(f)
+                } else {
+                    module.show_typed(target).fmt(f)
+                }
+            })
+        };
+        match &global.kind {
+            GlobalKind::Variable(variable) => write!(
+                f,
+                "{}{} {} {ty}{}",
+                address_space(" ", global.address_space),
+                if variable.externally_initialized { " externally_initialized" } else { "" },
+                if variable.is_constant { "constant" } else { "global" },
+                optional(" ", variable.initializer.map(|value| module.show_value(value)), ""),
+            )?,
+            GlobalKind::Alias { aliasee } => write!(f, " alias {ty}, {}", target(*aliasee))?,
+            GlobalKind::IFunc { resolver } => write!(f, " ifunc {ty}, {}", target(*resolver))?,
+            GlobalKind::Function(_) => {}
+        }
+        self.properties(f, global, ", ")?;
+        self.attachments(f, &global.attachments, ", ")?;
+        optional(" #", global.as_variable().and_then(|variable| self.group(&variable.attrs)), "").fmt(f)
     }
 
-    /// `!7 = distinct !{!7, !"name"}`.
-    pub fn show_md_definition(&self, md: MdId, _slots: &MdSlots) -> impl Display {
-        md
+    fn calling_conv(&self, conv: CallingConv) -> impl Display {
+        optional(" ", (conv != CallingConv::C).then_some(conv), "")
     }
+
+    fn function(&self, f: &mut Formatter<'_>, global: &Global, function: &'a Function) -> fmt::Result {
+        let module = self.module;
+        let is_declaration = function.is_declaration();
+        if function.is_implicit {
+            return Ok(());
+        }
+        f.write_str(if is_declaration { "\ndeclare" } else { "\ndefine" })?;
+        if is_declaration {
+            self.attachments(f, &global.attachments, " ")?;
+        }
+        self.prefix(f, global)?;
+        let params = function.params.iter().map(|param| {
+            let name = optional(" %", (!is_declaration).then_some(&module.value(param.value).name), "");
+            format!("{}{}{name}", module.show_type(param.ty), self.spaced_attrs(&param.attrs))
+        });
+        write!(
+            f,
+            "{}{} {} @{}({}){}{}{}",
+            self.calling_conv(function.calling_conv),
+            self.spaced_attrs(&function.result_attrs),
+            module.show_type(function.result_type),
+            global.name,
+            joined(params.chain(function.is_variadic.then(|| "...".to_owned())), ", "),
+            optional(" ", global.unnamed_addr.map(|kind| kind.name()), ""),
+            address_space(" ", global.address_space),
+            optional(" #", self.group(&function.attrs), ""),
+        )?;
+        self.properties(f, global, " ")?;
+        optional(" gc \"", function.gc.as_deref().map(Escaped), "\"").fmt(f)?;
+        for (keyword, value) in
+            [(" prefix ", function.prefix), (" prologue ", function.prologue), (" personality ", function.personality)]
+        {
+            optional(keyword, value.map(|value| module.show_typed(value)), "").fmt(f)?;
+        }
+        if !is_declaration {
+            self.attachments(f, &global.attachments, " ")?;
+            self.body(f, function)?;
+        }
+        writeln!(f)
+    }
+}
+
+/// A blank line and then one line for each item, or nothing if there is no item.
+fn section<T>(
+    f: &mut Formatter<'_>,
+    items: impl IntoIterator<Item = T>,
+    line: impl Fn(&mut Formatter<'_>, T) -> fmt::Result,
+) -> fmt::Result {
+    for (index, item) in items.into_iter().enumerate() {
+        if index == 0 {
+            writeln!(f)?;
+        }
+        line(f, item)?;
+        writeln!(f)?;
+    }
+    Ok(())
 }

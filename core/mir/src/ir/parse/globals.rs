@@ -1,0 +1,352 @@
+//! Parses what stands at the top level of a module: variables, aliases, function headers and module properties.
+
+use super::body::Body;
+use super::lexer::Token;
+use super::{Parser, fail, first_undefined, numbered};
+use crate::ir::{
+    Attachments, Attrs, DataLayout, Function, Global, GlobalId, GlobalKind, Linkage, Name, Param, Type, TypeId,
+    UnnamedAddr, ValueId, ValueKind, Variable, Visibility,
+};
+use crate::{Error, Result, Span};
+
+/// What stands before the type of a global.
+#[derive(Default)]
+struct Prefix {
+    linkage: Option<Linkage>,
+    dso_local: bool,
+    visibility: Visibility,
+    dll_storage: Option<Box<str>>,
+}
+
+impl Parser<'_> {
+    pub(super) fn top_level_entity(&mut self) -> Result<()> {
+        let (token, span) = (self.token, self.span);
+        if let Token::MdNumber(_) = token {
+            return self.node_definition();
+        }
+        self.advance();
+        if matches!(token, Token::Local(_) | Token::Global(_) | Token::Comdat(_) | Token::MdName(_)) {
+            self.expect(b'=')?;
+        }
+        match token {
+            Token::Local(name) => self.type_definition(name.name(), span),
+            Token::Global(name) => self.variable_or_alias(name.name(), span),
+            Token::Comdat(name) => self.comdat_definition(name.name()),
+            Token::MdName(name) => self.named_metadata(name),
+            Token::Word("declare") => self.function(false),
+            Token::Word("define") => self.function(true),
+            Token::Word("attributes") => self.group_definition(),
+            Token::Word("target") => self.target_property(),
+            Token::Word("source_filename") => {
+                self.expect(b'=')?;
+                self.module.source_filename = Some(self.string()?.into());
+                Ok(())
+            }
+            Token::Word("module") => {
+                self.expect_word("asm")?;
+                let line = self.string()?;
+                self.module.inline_asm.push_str(&line);
+                if !line.ends_with('\n') && !self.module.inline_asm.is_empty() {
+                    self.module.inline_asm.push('\n');
+                }
+                Ok(())
+            }
+            Token::Word("uselistorder" | "uselistorder_bb") => self.skip_use_list_order(),
+            Token::Punct(b'^') => Err(Error::unsupported("module summaries").at(span)),
+            _ => fail(span, "expected top-level entity"),
+        }
+    }
+
+    /// The order of an IR value's uses changes nothing in machine code.
+    pub(super) fn skip_use_list_order(&mut self) -> Result<()> {
+        while !(self.eat(b',') && self.eat(b'{')) {
+            if self.token == Token::End {
+                return self.expected("a list of indexes");
+            }
+            self.advance();
+        }
+        self.list(b'}', Self::integer::<u32>).map(drop)
+    }
+
+    fn target_property(&mut self) -> Result<()> {
+        let Some(property) = self.eat_one_of(&["triple", "datalayout"]) else {
+            return self.expected("'triple' or 'datalayout'");
+        };
+        self.expect(b'=')?;
+        let text = self.string()?;
+        if property == "triple" {
+            self.module.triple = text.into();
+        } else {
+            // llc puts its target's layout in place of this one before it looks at it.
+            self.module.layout = DataLayout::parse(&text).unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    fn comdat_definition(&mut self, name: Name) -> Result<()> {
+        self.expect_word("comdat")?;
+        let Some(kind) = self.eat_one_of(&["any", "exactmatch", "largest", "nodeduplicate", "samesize"]) else {
+            return self.expected("a comdat's selection kind");
+        };
+        self.module.comdats.push((name.text().unwrap_or_default().into(), kind.into()));
+        Ok(())
+    }
+
+    fn prefix(&mut self) -> Prefix {
+        Prefix {
+            linkage: self.eat_keyword(Linkage::from_name),
+            dso_local: self.eat_one_of(&["dso_local", "dso_preemptable"]) == Some("dso_local"),
+            visibility: self.eat_keyword(Visibility::from_name).unwrap_or_default(),
+            dll_storage: self.eat_one_of(&["dllimport", "dllexport"]).map(Box::from),
+        }
+    }
+
+    /// Makes the value of a global, or takes over the one that earlier uses made. The caller adds the global itself.
+    fn define_global(
+        &mut self,
+        name: Name,
+        span: Span,
+        space: u32,
+        prefix: Prefix,
+        value_type: TypeId,
+    ) -> Result<Global> {
+        let name = numbered(name, &mut self.next_global_number, span)?;
+        let ty = self.module.ptr_type(space);
+        let value = self.global_value(name.clone(), ty, span)?;
+        let Some(first_use) = self.pending_globals[&name].undefined_at.take() else {
+            return fail(span, format!("redefinition of global '@{name}'"));
+        };
+        self.with_type(value, ty, first_use)?;
+        let id = self.module.globals.next_key();
+        self.module.values[value].kind = ValueKind::Global(id);
+        match &name {
+            Name::Number(number) => self.module.globals_by_number.insert(*number, id),
+            _ => self.module.globals_by_name.insert(name.text().unwrap_or_default().into(), id),
+        };
+        let mut global = Global {
+            address_space: space,
+            linkage: prefix.linkage.unwrap_or_default(),
+            visibility: prefix.visibility,
+            dll_storage: prefix.dll_storage,
+            ..Global::new(name, value, value_type, GlobalKind::Variable(Variable::default()))
+        };
+        if global.linkage.is_local() && global.visibility != Visibility::Default {
+            return fail(span, "symbol with local linkage must have default visibility");
+        }
+        global.dso_local = prefix.dso_local || global.is_implicitly_dso_local();
+        Ok(global)
+    }
+
+    fn variable_or_alias(&mut self, name: Name, span: Span) -> Result<()> {
+        let prefix = self.prefix();
+        let start = self.span;
+        let is_thread_local = self.eat_word("thread_local");
+        if is_thread_local && self.token == Token::Punct(b'(') {
+            self.raw_in_parens()?;
+        }
+        let thread_local = is_thread_local.then(|| self.lexer.slice(self.since(start)).into());
+        let unnamed_addr = self.eat_keyword(UnnamedAddr::from_name);
+
+        let (kind, value_type, space);
+        if let Some(keyword) = self.eat_one_of(&["alias", "ifunc"]) {
+            value_type = self.ty()?;
+            self.expect(b',')?;
+            let target = self.aliasee()?;
+            space = self.module.address_space(target).map_or_else(|| fail(span, "an alias needs a pointer"), Ok)?;
+            kind = if keyword == "alias" {
+                GlobalKind::Alias { aliasee: target }
+            } else {
+                GlobalKind::IFunc { resolver: target }
+            };
+        } else {
+            space = self.address_space()?.unwrap_or(0);
+            let externally_initialized = self.eat_word("externally_initialized");
+            let Some(keyword) = self.eat_one_of(&["global", "constant"]) else {
+                return self.expected("'global' or 'constant'");
+            };
+            value_type = self.ty()?;
+            let is_declaration = matches!(prefix.linkage, Some(Linkage::External | Linkage::ExternWeak));
+            let initializer = if is_declaration { None } else { Some(self.constant(value_type)?) };
+            let is_constant = keyword == "constant";
+            kind = GlobalKind::Variable(Variable {
+                initializer,
+                is_constant,
+                externally_initialized,
+                attrs: Attrs::default(),
+            });
+        }
+
+        let mut global =
+            Global { kind, thread_local, unnamed_addr, ..self.define_global(name, span, space, prefix, value_type)? };
+        while self.eat(b',') {
+            if !self.global_property(&mut global)? && !self.attachment(&mut global.attachments)? {
+                return self.expected("a property of a global");
+            }
+        }
+        if let GlobalKind::Variable(variable) = &mut global.kind {
+            variable.attrs = self.attributes_and_groups(global.value)?;
+        }
+        self.module.globals.push(global);
+        Ok(())
+    }
+
+    /// Takes one of the properties that follow a variable or a function's attributes.
+    fn global_property(&mut self, global: &mut Global) -> Result<bool> {
+        const SANITIZER: &[&str] =
+            &["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
+        let start = self.span;
+        if self.eat_word("section") {
+            global.section = Some(self.string()?);
+        } else if self.eat_word("align") {
+            global.align = Some(self.alignment()?);
+        } else if self.eat_word("comdat") {
+            let mut name = global.name.clone();
+            if self.eat(b'(') {
+                let Token::Comdat(stated) = self.token else { return self.expected("a comdat") };
+                name = stated.name();
+                self.advance();
+                self.expect(b')')?;
+            }
+            global.comdat = name.text().map(Box::from);
+        } else {
+            if self.eat_one_of(&["partition", "code_model"]).is_some() {
+                self.string()?;
+            } else if self.eat_one_of(SANITIZER).is_none() {
+                return Ok(false);
+            }
+            global.other_properties.push(self.lexer.slice(self.since(start)).into());
+        }
+        Ok(true)
+    }
+
+    fn function(&mut self, has_body: bool) -> Result<()> {
+        let mut attachments = Attachments::default();
+        while !has_body && self.attachment(&mut attachments)? {}
+        let start = self.span;
+        let prefix = self.prefix();
+        match prefix.linkage.unwrap_or_default() {
+            Linkage::External => {}
+            Linkage::Appending | Linkage::Common => return fail(start, "invalid linkage for a function"),
+            linkage if has_body == (linkage == Linkage::ExternWeak) => {
+                return fail(
+                    start,
+                    format!("invalid linkage for function {}", if has_body { "definition" } else { "declaration" }),
+                );
+            }
+            _ => {}
+        }
+        let (calling_conv, result_attrs) = (self.calling_conv()?, self.attributes()?);
+        let mut function = Function { calling_conv, result_attrs, ..Function::new(self.result_type()?) };
+        let (Token::Global(name), span) = (self.token, self.span) else { return self.expected("a function name") };
+        self.advance();
+
+        let id = self.module.globals.next_key();
+        self.body = Some(Body::new(id));
+        self.parameters(id, &mut function)?;
+        let unnamed_addr = self.eat_keyword(UnnamedAddr::from_name);
+        let space = self.address_space()?.unwrap_or(0);
+        let signature = self.signature_of(&function);
+        let mut global = Global { unnamed_addr, ..self.define_global(name.name(), span, space, prefix, signature)? };
+        function.attrs = self.attributes_and_groups(global.value)?;
+        while self.global_property(&mut global)? {}
+        function.gc = self.eat_word("gc").then(|| self.string()).transpose()?;
+        function.prefix = self.constant_after("prefix")?;
+        function.prologue = self.constant_after("prologue")?;
+        function.personality = self.constant_after("personality")?;
+        while has_body && self.attachment(&mut attachments)? {}
+        if has_body {
+            self.function_body(global.value, &mut function)?;
+        }
+        self.body = None;
+        self.module.number_locals(&mut function);
+        self.module.globals.push(Global { attachments, kind: GlobalKind::Function(function), ..global });
+        Ok(())
+    }
+
+    fn constant_after(&mut self, keyword: &str) -> Result<Option<ValueId>> {
+        self.eat_word(keyword).then(|| self.typed_constant()).transpose()
+    }
+
+    fn signature_of(&mut self, function: &Function) -> TypeId {
+        let params = function.params.iter().map(|param| param.ty).collect();
+        self.module.intern_type(Type::Function { result: function.result_type, params, variadic: function.is_variadic })
+    }
+
+    fn parameters(&mut self, id: GlobalId, function: &mut Function) -> Result<()> {
+        self.expect(b'(')?;
+        self.list(b')', |parser| {
+            if function.is_variadic {
+                return parser.expected("')'");
+            }
+            function.is_variadic = parser.eat_token(Token::Ellipsis);
+            if !function.is_variadic {
+                let (ty, attrs, span) = (parser.ty()?, parser.attributes()?, parser.span);
+                let name = parser.eat_local_name();
+                let kind = ValueKind::Argument { function: id, index: function.params.len() as u32 };
+                function.params.push(Param { value: parser.define_local(name, ty, kind, span)?, ty, attrs });
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    pub(super) fn finish_module(&mut self) -> Result<()> {
+        if let Some((name, span)) = self.undefined_types.iter().min_by_key(|(_, span)| **span) {
+            return fail(*span, format!("use of undefined type '%{name}'"));
+        }
+        self.declare_intrinsics()?;
+        if let Some((name, span)) = first_undefined(&self.pending_globals) {
+            return fail(span, format!("use of undefined value '@{name}'"));
+        }
+        if let Some(((_, name), span)) = first_undefined(&self.pending_blocks) {
+            return fail(span, format!("use of undefined block '%{name}'"));
+        }
+        if let Some((_, error)) = self.undefined_node() {
+            return Err(error);
+        }
+        self.apply_groups();
+        self.unique_module_nodes();
+        self.module.number_unnamed_globals();
+        Ok(())
+    }
+
+    /// An intrinsic can be called without a declaration.
+    fn declare_intrinsics(&mut self) -> Result<()> {
+        let is_missing = |name: &Name| name.text().is_some_and(|name| name.starts_with("llvm."));
+        let mut missing: Vec<_> = (self.pending_globals.iter())
+            .filter_map(|(name, forward)| {
+                Some((name.clone(), forward.id, forward.undefined_at.filter(|_| is_missing(name))?))
+            })
+            .collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        missing.sort_by(|a, b| a.0.text().cmp(&b.0.text()));
+        let calls = self.module.values.keys().filter_map(|value| self.module.instruction(value)?.as_call());
+        let signatures: rustc_hash::FxHashMap<_, _> = calls.map(|call| (call.callee, call.signature)).collect();
+        for (name, value, span) in missing {
+            // Calls of debug intrinsics have become records.
+            let Some(&signature) = signatures.get(&value) else {
+                if !name.text().is_some_and(|name| name.starts_with("llvm.dbg.")) {
+                    return fail(span, "an intrinsic can only be called");
+                }
+                let void = self.module.intern_type(Type::Void);
+                let global = self.define_global(name, span, 0, Prefix::default(), void)?;
+                let function = Function { is_implicit: true, ..Function::new(void) };
+                self.module.globals.push(Global { kind: GlobalKind::Function(function), ..global });
+                continue;
+            };
+            let Type::Function { result, params, variadic } = self.module.ty(signature).clone() else { continue };
+            let id = self.module.globals.next_key();
+            let mut function = Function { is_variadic: variadic, is_implicit: true, ..Function::new(result) };
+            self.body = Some(Body::new(id));
+            for (index, ty) in (0..).zip(params) {
+                let value = self.define_local(Name::None, ty, ValueKind::Argument { function: id, index }, span)?;
+                function.params.push(Param { value, ty, attrs: Attrs::default() });
+            }
+            let global = self.define_global(name, span, 0, Prefix::default(), signature)?;
+            self.module.globals.push(Global { kind: GlobalKind::Function(function), ..global });
+        }
+        Ok(())
+    }
+}
