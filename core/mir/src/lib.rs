@@ -4,7 +4,14 @@ mod error;
 pub mod facts;
 mod ids;
 pub mod ir;
+mod model;
+mod options;
+pub mod suggest;
+pub mod target;
+pub mod yaml;
 
 pub use error::*;
 pub use facts::{Desc, DescFlags, Facts, Intrinsic, IntrinsicFlags, OperandInfo, RegMask, op};
 pub use ids::*;
+pub use model::*;
+pub use options::*;

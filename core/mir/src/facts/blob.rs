@@ -95,6 +95,10 @@ pub type U32s = Column<u32, 4>;
 pub type U64s = Column<u64, 8>;
 
 impl<T: Cell<N>, const N: usize> Column<T, N> {
+    pub(super) fn new(cells: &'static [[u8; N]]) -> Self {
+        Column(cells, PhantomData)
+    }
+
     #[inline(always)]
     pub fn at(self, row: usize) -> T {
         if row < self.0.len() { T::read(self.0[row]) } else { T::default() }

@@ -59,6 +59,31 @@ pub struct RegMask {
 }
 
 impl RegMask {
+    const CUSTOM: u8 = u8::MAX;
+
+    /// A mask that no calling convention names. Each distinct one is stored once, for the life of the process, so that
+    /// operands can stay `Copy`.
+    pub fn custom(facts: &Facts, preserved: impl IntoIterator<Item = Reg>) -> RegMask {
+        static KNOWN: std::sync::Mutex<Vec<&[[u8; 4]]>> = std::sync::Mutex::new(Vec::new());
+        let mut words = vec![[0; 4]; facts.num_regs().div_ceil(32)];
+        for reg in preserved {
+            if let Some(byte) = words.as_flattened_mut().get_mut(reg.index() / 8) {
+                *byte |= 1 << (reg.index() % 8);
+            }
+        }
+        let mut known = KNOWN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let stored = known.iter().copied().find(|&stored| stored == words).unwrap_or_else(|| {
+            let stored = &*words.leak();
+            known.push(stored);
+            stored
+        });
+        RegMask { id: RegMask::CUSTOM, words: U32s::new(stored) }
+    }
+
+    pub fn is_custom(self) -> bool {
+        self.id == RegMask::CUSTOM
+    }
+
     pub fn clobbers(self, reg: Reg) -> bool {
         !self.words.bit(reg.index())
     }
@@ -81,7 +106,7 @@ impl RegMask {
 
 impl PartialEq for RegMask {
     fn eq(&self, other: &RegMask) -> bool {
-        self.id == other.id
+        (self.id == other.id && !self.is_custom()) || self.words().eq(other.words())
     }
 }
 
@@ -89,7 +114,7 @@ impl Eq for RegMask {}
 
 impl std::hash::Hash for RegMask {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.id.hash(state);
+        self.words.len().hash(state);
     }
 }
 

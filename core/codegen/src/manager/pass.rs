@@ -1,0 +1,100 @@
+//! What a pass says about itself.
+
+use mir::{Function, Properties, Result};
+
+use super::Context;
+
+/// Where a pass belongs, for grouping in lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Ssa,
+    RegAlloc,
+    Frame,
+    Late,
+    /// It computes a result for other passes, and leaves it in the [`Context`].
+    Analysis,
+}
+
+/// The analyses that are still valid after a pass.
+#[derive(Clone, Copy)]
+pub enum Keeps {
+    All,
+    Only(&'static [&'static Pass]),
+}
+
+/// Declare one as a `static` beside its code, with `..Pass::BASE` for the rest.
+///
+/// Only analyses that carry state from pass to pass, or that change flags in the code, are passes. Those that follow
+/// from the function alone, such as dominators, are computed by the pass that wants them.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// The name in `-run-pass`.
+    pub name: &'static str,
+    /// The name in `-passes`, with any parameters, if it differs. Unique, unlike `name`: `greedy<sgpr>`.
+    pub new_name: &'static str,
+    /// llc's name for it in dumps.
+    pub title: &'static str,
+    /// What it does, in one sentence for the page.
+    pub sentence: &'static str,
+    pub group: Group,
+    /// Whether `optnone` and `-opt-disable` skip it.
+    pub optional: bool,
+    /// What must hold of a function. A pass that meets one without it stops with an error.
+    pub needs: Properties,
+    pub sets: Properties,
+    pub clears: Properties,
+    /// Run before it, in this order, unless their results are still valid.
+    pub requires: &'static [&'static Pass],
+    /// Kept alive for it if they happen to be valid.
+    pub uses: &'static [&'static Pass],
+    pub keeps: Keeps,
+    /// The llc flags that it reads from [`Options`](mir::Options).
+    pub flags: &'static [&'static str],
+    pub run: fn(&mut Function, &mut Context) -> Result<()>,
+    /// For an analysis: drops its result, as `Context::discard::<T>`.
+    pub discard: Option<fn(&mut Context)>,
+}
+
+impl Pass {
+    pub const BASE: Pass = Pass {
+        name: "",
+        new_name: "",
+        title: "",
+        sentence: "",
+        group: Group::Ssa,
+        optional: false,
+        needs: Properties::empty(),
+        sets: Properties::empty(),
+        clears: Properties::empty(),
+        requires: &[],
+        uses: &[],
+        keeps: Keeps::Only(&[]),
+        flags: &[],
+        run: |_, _| Ok(()),
+        discard: None,
+    };
+
+    /// The name that tells this pass from its variants.
+    pub fn key(&self) -> &'static str {
+        if self.new_name.is_empty() { self.name } else { self.new_name }
+    }
+
+    pub fn keeps(&self, analysis: &Pass) -> bool {
+        match self.keeps {
+            Keeps::All => true,
+            Keeps::Only(kept) => kept.contains(&analysis),
+        }
+    }
+}
+
+impl PartialEq for Pass {
+    fn eq(&self, other: &Pass) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl std::fmt::Debug for Pass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.key())
+    }
+}

@@ -1,0 +1,95 @@
+//! The one loop that runs passes on a function.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use mir::{Error, ErrorKind, Function, Properties, Result};
+
+use super::{Context, Pass, Step};
+
+/// What became of one step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Ran,
+    /// The function is `optnone`.
+    SkippedOptNone,
+    /// `-opt-disable` names the pass.
+    Disabled,
+}
+
+/// Why a run stopped. The function is left as the pass left it.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// The pass that failed; for a verifier report, the one after which it appeared.
+    pub pass: &'static Pass,
+    pub error: Error,
+}
+
+/// Runs `steps` on `func`, and shows it to `observe` after each.
+pub fn run_steps(
+    func: &mut Function,
+    cx: &mut Context,
+    steps: &[Step],
+    disabled: &[String],
+    observe: &mut dyn FnMut(&Step, Outcome, &Function, &Context),
+) -> Result<(), Failure> {
+    let mut previous = None;
+    for step in steps {
+        let pass = step.pass;
+        let outcome = if pass.optional && disabled.iter().any(|name| name == pass.name) {
+            Outcome::Disabled
+        } else if pass.optional && func.has_attr("optnone") {
+            Outcome::SkippedOptNone
+        } else {
+            Outcome::Ran
+        };
+        if outcome == Outcome::Ran {
+            run_pass(func, cx, pass).map_err(|error| Failure {
+                pass: previous.filter(|_| error.kind == ErrorKind::Verifier).unwrap_or(pass),
+                error: func.locate(error),
+            })?;
+        } else {
+            func.properties -= pass.clears;
+        }
+        func.properties |= pass.sets;
+        observe(step, outcome, func, cx);
+        step.discards.iter().filter_map(|analysis| analysis.discard).for_each(|discard| discard(cx));
+        previous = if step.is_listed { Some(pass) } else { previous };
+    }
+    Ok(())
+}
+
+fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass) -> Result<()> {
+    check_stage(func, pass)?;
+    func.properties -= pass.clears;
+    if func.num_blocks() == 0 {
+        return Ok(());
+    }
+    func.remarks.pass = pass.name;
+    // A bug of ours must not take the user's other results with it.
+    catch_unwind(AssertUnwindSafe(|| (pass.run)(func, cx))).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::unsupported(format_args!("this function in {}", pass.name))
+            .with_detail(format!("internal error: {}", text.unwrap_or("unknown cause")))
+            .with_code("internal"))
+    })
+}
+
+/// Refuses a function that is not at the stage that the pass works on. The code decides, not the flags in its header.
+fn check_stage(func: &Function, pass: &Pass) -> Result<()> {
+    let missing = pass.needs - func.properties;
+    let wrong = |what: &str, inst| {
+        let error = Error::input(format!("{} cannot run on '{}': {what}", pass.name, func.name));
+        Err(error.on(inst).with_code("wrong-stage"))
+    };
+    if missing.contains(Properties::NO_VREGS)
+        && let Some(at) = func.virt_regs().find_map(|reg| func.mentions(reg).next())
+    {
+        return wrong("it runs after register allocation, and this is a virtual register", at.inst);
+    }
+    if missing.contains(Properties::NO_PHIS)
+        && let Some(phi) = func.blocks().find_map(|block| func.phis(block).next())
+    {
+        return wrong("it runs after phi-node-elimination, and this is a PHI", phi);
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Remarks: what a pass did or declined to do, and why. While they are off, their text is never built.
+
+use std::cell::RefCell;
+
+use crate::{Function, Inst};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RemarkKind {
+    Did,
+    Declined,
+    /// The result is what llc gives, and is known to be wrong.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub pass: &'static str,
+    /// The instruction that the remark stands beside, then the others that it speaks of.
+    pub insts: Vec<Inst>,
+    pub text: String,
+}
+
+/// A log, so that code which only reads the function can write to it too.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks {
+    pub enabled: bool,
+    /// The pass that is running.
+    pub pass: &'static str,
+    log: RefCell<Vec<Remark>>,
+}
+
+impl Remarks {
+    /// The remarks so far, which leaves none.
+    pub fn take(&self) -> Vec<Remark> {
+        self.log.take()
+    }
+}
+
+impl Function {
+    pub fn remark(&self, kind: RemarkKind, insts: &[Inst], text: impl FnOnce() -> String) {
+        if self.remarks.enabled {
+            let remark = Remark { kind, pass: self.remarks.pass, insts: insts.to_vec(), text: text() };
+            let mut log = self.remarks.log.borrow_mut();
+            if log.last() != Some(&remark) {
+                log.push(remark);
+            }
+        }
+    }
+
+    /// Says what the pass did to `insts`.
+    pub fn did(&self, insts: &[Inst], text: impl FnOnce() -> String) {
+        self.remark(RemarkKind::Did, insts, text);
+    }
+
+    /// Says what the pass would not do to `insts`, and why.
+    pub fn declined(&self, insts: &[Inst], text: impl FnOnce() -> String) {
+        self.remark(RemarkKind::Declined, insts, text);
+    }
+}
