@@ -99,7 +99,9 @@ mod tests {
     static PLAIN: Pass = Pass { name: "plain", ..Pass::BASE };
 
     fn outline(passes: &[&'static Pass]) -> String {
-        let show = |step: &Step| step.discards.iter().fold(step.pass.name.to_owned(), |text, gone| format!("{text}-{}", gone.name));
+        let show = |step: &Step| {
+            step.discards.iter().fold(step.pass.name.to_owned(), |text, gone| format!("{text}-{}", gone.name))
+        };
         plan(passes, None).iter().map(show).collect::<Vec<_>>().join(" ")
     }
 

@@ -56,7 +56,8 @@ impl Function {
         let next = self.next_block(block);
         let jump_unless_next = |to: Option<Block>| Exit { taken: to.filter(|_| to != next), ..Exit::default() };
         if !exit.is_conditional() {
-            let lost = old_next.filter(|&old| self.has_edge(block, old) && !self[old].is_landing_pad && old_next != next);
+            let lost =
+                old_next.filter(|&old| self.has_edge(block, old) && !self[old].is_landing_pad && old_next != next);
             match (exit.taken, lost) {
                 (Some(_), _) if exit.taken == next => self.set_exit(block, &Exit::default(), loc),
                 (None, Some(lost)) => self.append_jump(block, lost, loc),

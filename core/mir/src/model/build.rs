@@ -29,7 +29,16 @@ pub struct NewInst {
 
 pub fn build(opcode: Opcode) -> NewInst {
     let (operands, origins) = (SmallVec::new(), SmallVec::new());
-    NewInst { opcode, operands, flags: InstFlags::empty(), mems: Vec::new(), loc: None, origins, loc_from: None, implicits: true }
+    NewInst {
+        opcode,
+        operands,
+        flags: InstFlags::empty(),
+        mems: Vec::new(),
+        loc: None,
+        origins,
+        loc_from: None,
+        implicits: true,
+    }
 }
 
 impl NewInst {
@@ -155,7 +164,8 @@ impl Function {
 
     fn make(&mut self, at: Option<At>, new: NewInst) -> Inst {
         let mut data = InstData::new(self.facts, new.opcode);
-        data.operands.reserve_exact(new.operands.len() + data.desc.implicit_defs().len() + data.desc.implicit_uses().len());
+        data.operands
+            .reserve_exact(new.operands.len() + data.desc.implicit_defs().len() + data.desc.implicit_uses().len());
         data.loc = new.loc.unwrap_or_else(|| new.loc_from.and_then(|origin| self[origin].loc));
         data.span = new.origins.iter().find_map(|&origin| self[origin].span);
         (data.flags, data.mems, data.origins) = (new.flags, new.mems, new.origins);

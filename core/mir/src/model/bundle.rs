@@ -123,7 +123,9 @@ impl Function {
                 }
                 let first_read = RegFlags::IMPLICIT | (operand.flags() & RegFlags::UNDEF);
                 *summary.uses.entry(reg).or_insert(first_read) |= operand.flags() & RegFlags::KILL;
-                summary.ties.extend(operand.tied_to().filter(|_| reg.is_virt()).map(|def| (self[member].op(def).reg(), reg)));
+                summary
+                    .ties
+                    .extend(operand.tied_to().filter(|_| reg.is_virt()).map(|def| (self[member].op(def).reg(), reg)));
             }
             for def in self[member].defs().filter(|def| def.reg().is_some()) {
                 let is_new = summary.defs.insert(def.reg(), RegFlags::IMPLICIT_DEF).is_none();

@@ -52,7 +52,8 @@ impl Function {
 
     /// Makes a block with the next free number, before `before` or at the end.
     pub fn new_block_before(&mut self, before: Option<Block>, ir_block: Option<ir::BlockId>) -> Block {
-        let block = self.blocks.push(BlockData { ir_block, number: Some(self.numbered.len() as u32), ..BlockData::default() });
+        let block =
+            self.blocks.push(BlockData { ir_block, number: Some(self.numbered.len() as u32), ..BlockData::default() });
         self.numbered.push(Some(block));
         self.num_placed += 1;
         self.attach_block(block, before);
@@ -195,7 +196,8 @@ impl Function {
     /// Removes from the PHIs of `block` what they take from `pred`.
     pub fn remove_phi_source(&mut self, block: Block, pred: Block) {
         for phi in self.phis(block).to_vec() {
-            while let Some(index) = self[phi].find(|operand| operand == Operand::Block(pred)).filter(|&index| index > 1) {
+            while let Some(index) = self[phi].find(|operand| operand == Operand::Block(pred)).filter(|&index| index > 1)
+            {
                 self.remove_operand(phi.op(index));
                 self.remove_operand(phi.op(index - 1));
             }

@@ -92,9 +92,11 @@ impl Function {
         };
         let (chain_a, chain_b) = (outermost_first(a), outermost_first(b));
         let frame = |loc: MdId| (self.ir.di_subprogram(loc), self.ir.location(loc).and_then(|it| it.inlined_at));
-        let shared = chain_b.iter().enumerate().rev().find_map(|(at_b, &in_b)| {
-            Some((chain_a.iter().position(|&in_a| frame(in_a) == frame(in_b))?, at_b))
-        });
+        let shared = chain_b
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(at_b, &in_b)| Some((chain_a.iter().position(|&in_a| frame(in_a) == frame(in_b))?, at_b)));
         let Some((at_a, at_b)) = shared else {
             let scope = self.ir.location(a)?.scope;
             return Some(self.ir_mut().intern_md(Metadata::Location(Location::new(0, 0, scope, None))));

@@ -294,7 +294,8 @@ impl Function {
     /// Adds an implicit def of `reg` unless `inst` already writes all of it.
     pub fn mark_defined(&mut self, inst: Inst, reg: Reg) {
         let data = &self[inst];
-        let defined = if reg.is_phys() { data.defines_reg(reg) } else { data.defs().any(|def| def.part() == reg.into()) };
+        let defined =
+            if reg.is_phys() { data.defines_reg(reg) } else { data.defs().any(|def| def.part() == reg.into()) };
         if !defined {
             self.add_implicit_def(inst, reg);
         }

@@ -11,8 +11,8 @@ use rustc_hash::FxBuildHasher;
 use super::use_list::UseLists;
 use crate::target::Target;
 use crate::{
-    Block, BlockData, CfiDirective, Error, Facts, Frame, FunctionLiveIn, HwMode, Inst, InstData, OpRef, Operand, Options, Reg,
-    RegMask, RegSet, Remarks, Span, VirtReg, ir,
+    Block, BlockData, CfiDirective, Error, Facts, Frame, FunctionLiveIn, HwMode, Inst, InstData, OpRef, Operand,
+    Options, Reg, RegMask, RegSet, Remarks, Span, VirtReg, ir,
 };
 
 bitflags::bitflags! {
@@ -53,8 +53,18 @@ bitflags::bitflags! {
 impl Properties {
     /// llc's name for each property, by bit number.
     const NAMES: [&str; 12] = [
-        "IsSSA", "NoPHIs", "TracksLiveness", "NoVRegs", "FailedISel", "Legalized", "RegBankSelected", "Selected",
-        "TiedOpsRewritten", "FailsVerification", "FailedRegAlloc", "TracksDebugUserValues",
+        "IsSSA",
+        "NoPHIs",
+        "TracksLiveness",
+        "NoVRegs",
+        "FailedISel",
+        "Legalized",
+        "RegBankSelected",
+        "Selected",
+        "TiedOpsRewritten",
+        "FailsVerification",
+        "FailedRegAlloc",
+        "TracksDebugUserValues",
     ];
 
     pub fn names(self) -> Vec<&'static str> {

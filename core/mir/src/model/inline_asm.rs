@@ -90,8 +90,8 @@ impl Group {
 
     pub fn memory_constraint(self) -> &'static str {
         const NAMES: [&str; 30] = [
-            "?", "es", "i", "k", "m", "o", "v", "A", "Q", "R", "S", "T", "Um", "Un", "Uq", "Us", "Ut", "Uv", "Uy", "X", "Z",
-            "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT", "?",
+            "?", "es", "i", "k", "m", "o", "v", "A", "Q", "R", "S", "T", "Um", "Un", "Uq", "Us", "Ut", "Uv", "Uy", "X",
+            "Z", "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT", "?",
         ];
         NAMES.get((self.0 >> 16 & 0x7fff) as usize).unwrap_or(&"?")
     }

@@ -35,8 +35,27 @@ bitflags::bitflags! {
 impl InstFlags {
     /// The word for each flag, by bit number, which is also the order in which they print.
     pub const WORDS: [&str; 21] = [
-        "frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nuw", "nsw", "exact",
-        "nofpexcept", "nomerge", "unpredictable", "noconvergent", "nneg", "disjoint", "nusw", "samesign", "inbounds",
+        "frame-setup",
+        "frame-destroy",
+        "nnan",
+        "ninf",
+        "nsz",
+        "arcp",
+        "contract",
+        "afn",
+        "reassoc",
+        "nuw",
+        "nsw",
+        "exact",
+        "nofpexcept",
+        "nomerge",
+        "unpredictable",
+        "noconvergent",
+        "nneg",
+        "disjoint",
+        "nusw",
+        "samesign",
+        "inbounds",
     ];
 }
 
@@ -332,7 +351,11 @@ impl InstData {
 
     /// Whether this instruction is likely to leave no code behind.
     pub fn is_transient(&self) -> bool {
-        self.is_meta() || self.is_phi() || self.is_copy_like() || self.is_insert_subreg() || self.is_reg_sequence()
+        self.is_meta()
+            || self.is_phi()
+            || self.is_copy_like()
+            || self.is_insert_subreg()
+            || self.is_reg_sequence()
             || self.opcode == op::COPY_LANEMASK
     }
 

@@ -132,7 +132,11 @@ impl Function {
             return false;
         }
         let pinned = data.is_position() || data.is_debug() || data.is_terminator() || data.is_inline_asm();
-        if pinned || data.opcode == op::JUMP_TABLE_DEBUG_INFO || data.may_raise_fp_exception() || data.has_side_effects() {
+        if pinned
+            || data.opcode == op::JUMP_TABLE_DEBUG_INFO
+            || data.may_raise_fp_exception()
+            || data.has_side_effects()
+        {
             return false;
         }
         !(*saw_store && data.may_load() && !self.is_invariant_load(inst))

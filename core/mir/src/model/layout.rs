@@ -221,7 +221,10 @@ impl Function {
     /// The same, and debug instructions too, to find the place for an instruction that defines `reg`.
     pub fn skip_prologue_and_debug(&self, from: Pos, reg: Reg) -> Pos {
         self.skip_while(from, |inst, data| {
-            data.is_phi() || data.is_position() || data.is_debug_or_probe() || self.target.is_block_prologue(self, inst, reg)
+            data.is_phi()
+                || data.is_position()
+                || data.is_debug_or_probe()
+                || self.target.is_block_prologue(self, inst, reg)
         })
     }
 

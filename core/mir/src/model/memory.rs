@@ -48,7 +48,9 @@ impl Atomicity {
     /// The weakest ordering that is at least as strong as both.
     pub fn join(self, other: Atomicity) -> Atomicity {
         match (self, other) {
-            (Atomicity::Acquire, Atomicity::Release) | (Atomicity::Release, Atomicity::Acquire) => Atomicity::AcquireRelease,
+            (Atomicity::Acquire, Atomicity::Release) | (Atomicity::Release, Atomicity::Acquire) => {
+                Atomicity::AcquireRelease
+            }
             _ if self as u8 >= other as u8 => self,
             _ => other,
         }
@@ -155,8 +157,15 @@ impl MemOperand {
     /// The part of this access that has `bytes` bytes and starts `offset` bytes in.
     pub fn slice(&self, offset: i64, bytes: u64) -> MemOperand {
         // With no base to add the offset to, the alignment has to absorb it.
-        let base_align = if self.base == MemBase::Unknown { align_at_offset(self.base_align, offset) } else { self.base_align };
-        MemOperand { ty: Some(Llt::bytes(bytes)), offset: self.offset.wrapping_add(offset), base_align, range: None, ..*self }
+        let base_align =
+            if self.base == MemBase::Unknown { align_at_offset(self.base_align, offset) } else { self.base_align };
+        MemOperand {
+            ty: Some(Llt::bytes(bytes)),
+            offset: self.offset.wrapping_add(offset),
+            base_align,
+            range: None,
+            ..*self
+        }
     }
 
     pub fn size(&self) -> Option<u64> {
@@ -223,7 +232,8 @@ impl Function {
             return Vec::new();
         }
         let first = &self[first].mems;
-        let repeats = |mems: &[MemOperand]| mems.len() == first.len() && mems.iter().zip(first).all(|(a, b)| a.same_access(b));
+        let repeats =
+            |mems: &[MemOperand]| mems.len() == first.len() && mems.iter().zip(first).all(|(a, b)| a.same_access(b));
         let others = rest.iter().map(|&inst| &self[inst].mems).filter(|mems| !repeats(mems));
         first.iter().chain(others.flatten()).copied().collect()
     }

@@ -103,7 +103,10 @@ pub enum Operand {
     Predicate(Predicate),
     /// An index into [`Function::shuffle_masks`](crate::Function::shuffle_masks).
     ShuffleMask(u32),
-    DebugInstRef { inst: u32, operand: u32 },
+    DebugInstRef {
+        inst: u32,
+        operand: u32,
+    },
     Lanes(LaneMask),
 }
 
@@ -112,8 +115,10 @@ pub enum Operand {
 pub struct Predicate(pub u8);
 
 impl Predicate {
-    const FLOAT: [&str; 16] =
-        ["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"];
+    const FLOAT: [&str; 16] = [
+        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une",
+        "true",
+    ];
     const INT: [&str; 10] = ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"];
     const FIRST_INT: u8 = 32;
 
@@ -308,7 +313,9 @@ impl Operand {
 
     pub const fn as_imm(self) -> Option<i64> {
         match self {
-            Operand::Imm(value) | Operand::Symbol(SymbolOperand { symbol: Symbol::Absolute, offset: value, .. }) => Some(value),
+            Operand::Imm(value) | Operand::Symbol(SymbolOperand { symbol: Symbol::Absolute, offset: value, .. }) => {
+                Some(value)
+            }
             _ => None,
         }
     }
@@ -343,7 +350,11 @@ impl Operand {
     }
 
     pub const fn as_global(self) -> Option<ir::GlobalId> {
-        if let Operand::Symbol(SymbolOperand { symbol: Symbol::Global(global), .. }) = self { Some(global) } else { None }
+        if let Operand::Symbol(SymbolOperand { symbol: Symbol::Global(global), .. }) = self {
+            Some(global)
+        } else {
+            None
+        }
     }
 
     pub const fn as_reg_mask(self) -> Option<RegMask> {

@@ -45,8 +45,16 @@ impl Index<Reg> for Function {
     type Output = VirtReg;
     /// Any register that is not a virtual one of this function has no class, bank or type.
     fn index(&self, reg: Reg) -> &VirtReg {
-        static NONE: VirtReg =
-            VirtReg { class: None, bank: None, ty: None, name: None, hint_kind: 0, hints: SmallVec::new_const(), flags: 0, span: None };
+        static NONE: VirtReg = VirtReg {
+            class: None,
+            bank: None,
+            ty: None,
+            name: None,
+            hint_kind: 0,
+            hints: SmallVec::new_const(),
+            flags: 0,
+            span: None,
+        };
         self.virt_regs.get(reg.index()).filter(|_| reg.is_virt()).unwrap_or(&NONE)
     }
 }
@@ -126,7 +134,9 @@ impl Function {
         }
         match (class, bank) {
             (None, None) => {}
-            _ if self[reg].class.is_none() && self[reg].bank.is_none() => (self[reg].class, self[reg].bank) = (class, bank),
+            _ if self[reg].class.is_none() && self[reg].bank.is_none() => {
+                (self[reg].class, self[reg].bank) = (class, bank)
+            }
             (Some(class), _) if self.constrain(reg, class).is_some() => {}
             (None, _) if self[reg].class.is_none() && self[reg].bank == bank => {}
             _ => return false,
@@ -187,7 +197,8 @@ impl Function {
     }
 
     pub fn is_reserved_unit(&self, unit: RegUnit) -> bool {
-        let all_reserved = |root: Reg| self.is_reserved(root) && self.facts.super_regs(root).all(|reg| self.is_reserved(reg));
+        let all_reserved =
+            |root: Reg| self.is_reserved(root) && self.facts.super_regs(root).all(|reg| self.is_reserved(reg));
         self.facts.unit_roots(unit).any(all_reserved)
     }
 
@@ -197,7 +208,8 @@ impl Function {
 
     /// Whether the physical register holds one value throughout the function.
     pub fn is_constant_phys(&self, reg: Reg) -> bool {
-        self.facts.is_constant(reg) || self.facts.aliases_and_self(reg).all(|alias| !self.has_defs(alias) && !self.is_allocatable(alias))
+        self.facts.is_constant(reg)
+            || self.facts.aliases_and_self(reg).all(|alias| !self.has_defs(alias) && !self.is_allocatable(alias))
     }
 
     /// Whether anything that overlaps `reg` is named by an instruction.

@@ -134,7 +134,11 @@ impl<'a> Documents<'a> {
             }
             _ => self.scalar(in_flow).and_then(|scalar| {
                 self.skip_spaces();
-                if !in_flow && self.peek() == b':' { self.map(column, scalar) } else { self.continued(scalar, parent, in_flow) }
+                if !in_flow && self.peek() == b':' {
+                    self.map(column, scalar)
+                } else {
+                    self.continued(scalar, parent, in_flow)
+                }
             }),
         };
         self.depth -= 1;
@@ -314,7 +318,8 @@ impl<'a> Documents<'a> {
         } else if !raw.contains(if quote == b'"' { '\\' } else { '\'' }) {
             return Ok(Cow::Borrowed(raw));
         }
-        let folded = if raw.contains('\n') { raw.lines().map(str::trim).collect::<Vec<_>>().join(" ") } else { raw.to_owned() };
+        let folded =
+            if raw.contains('\n') { raw.lines().map(str::trim).collect::<Vec<_>>().join(" ") } else { raw.to_owned() };
         Ok(Cow::Owned(if quote == b'"' { unescape(&folded) } else { folded.replace("''", "'") }))
     }
 }
@@ -323,13 +328,17 @@ fn unescape(text: &str) -> String {
     let (mut out, mut chars) = (String::new(), text.chars());
     while let Some(next) = chars.next() {
         let escape = if next == '\\' { chars.next() } else { None };
-        let mut hex = |digits| u32::from_str_radix(&chars.by_ref().take(digits).collect::<String>(), 16).ok().and_then(char::from_u32);
+        let mut hex = |digits| {
+            u32::from_str_radix(&chars.by_ref().take(digits).collect::<String>(), 16).ok().and_then(char::from_u32)
+        };
         out.extend(match escape {
             None => Some(next),
             Some('x') => hex(2),
             Some('u') => hex(4),
             Some('U') => hex(8),
-            Some(letter) => Some("0abtnvfre".find(letter).map_or(letter, |at| b"\0\x07\x08\t\n\x0b\x0c\r\x1b"[at] as char)),
+            Some(letter) => {
+                Some("0abtnvfre".find(letter).map_or(letter, |at| b"\0\x07\x08\t\n\x0b\x0c\r\x1b"[at] as char))
+            }
         });
     }
     out

@@ -162,17 +162,22 @@ impl<'o> Writer<'o> {
 
 fn looks_numeric(text: &str) -> bool {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let in_radix = |prefix, radix| text.strip_prefix(prefix).is_some_and(|digits: &str| !digits.is_empty() && digits.chars().all(|it| it.is_digit(radix)));
+    let in_radix = |prefix, radix| {
+        text.strip_prefix(prefix)
+            .is_some_and(|digits: &str| !digits.is_empty() && digits.chars().all(|it| it.is_digit(radix)))
+    };
     matches!(text, ".nan" | ".NaN" | ".NAN")
         || matches!(unsigned, ".inf" | ".Inf" | ".INF")
         || in_radix("0x", 16)
         || in_radix("0o", 8)
-        || (unsigned.starts_with(|first: char| first == '.' || first.is_ascii_digit()) && unsigned.parse::<f32>().is_ok())
+        || (unsigned.starts_with(|first: char| first == '.' || first.is_ascii_digit())
+            && unsigned.parse::<f32>().is_ok())
 }
 
 /// Writes a string bare if YAML would read it back as the same string, and else in quotes.
 fn quote(out: &mut String, text: &str) {
-    let is_keyword = matches!(text, "" | "null" | "Null" | "NULL" | "true" | "True" | "TRUE" | "false" | "False" | "FALSE");
+    let is_keyword =
+        matches!(text, "" | "null" | "Null" | "NULL" | "true" | "True" | "TRUE" | "false" | "False" | "FALSE");
     if text.chars().any(|it| !it.is_ascii() || (it.is_control() && it != '\t')) {
         out.push('"');
         for it in text.chars() {
