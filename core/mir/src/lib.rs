@@ -6,6 +6,8 @@ mod ids;
 pub mod ir;
 mod model;
 mod options;
+pub mod parse;
+pub mod print;
 pub mod suggest;
 pub mod target;
 pub mod yaml;

@@ -4,18 +4,12 @@ use smallvec::SmallVec;
 
 use crate::yaml::{Fields, Writer};
 use crate::{
-    Block, DebugLoc, Facts, FrameIndex, Function, Inst, MemBase, Opcode, Operand, Reg, RegClass, RegSet, Result, yaml,
+    Block, DebugLoc, Facts, Function, Inst, MemBase, Opcode, Operand, Reg, RegClass, RegSet, Result,
 };
 
 pub trait Target: Syntax + Registers + Instructions + Branches + Sync {}
 
 impl<T: Syntax + Registers + Instructions + Branches + Sync> Target for T {}
-
-/// Reads the references that the target's part of a document may hold.
-pub trait Resolver {
-    fn phys_reg(&self, node: &yaml::Node) -> Result<Reg>;
-    fn frame_index(&self, node: &yaml::Node) -> Result<FrameIndex>;
-}
 
 /// Setting up a function, and the target's part of MIR text.
 pub trait Syntax {
@@ -30,7 +24,7 @@ pub trait Syntax {
     fn set_up(&self, func: &mut Function) -> Result<()>;
 
     /// Reads `machineFunctionInfo`, which is empty if the document has none. The body has been read by now.
-    fn read_info(&self, _func: &mut Function, _fields: &mut Fields, _resolver: &dyn Resolver) -> Result<()> {
+    fn read_info(&self, _func: &mut Function, _fields: &mut Fields) -> Result<()> {
         Ok(())
     }
 

@@ -18,6 +18,15 @@ bitflags::bitflags! {
     }
 }
 
+impl MemFlags {
+    pub(crate) const WORDS: [(MemFlags, &str); 4] = [
+        (MemFlags::VOLATILE, "volatile"),
+        (MemFlags::NON_TEMPORAL, "non-temporal"),
+        (MemFlags::DEREFERENCEABLE, "dereferenceable"),
+        (MemFlags::INVARIANT, "invariant"),
+    ];
+}
+
 /// Atomic orderings. `Acquire` and `Release` are not comparable, so use the methods and not the order of the variants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Atomicity {
@@ -76,6 +85,14 @@ pub enum MemBase {
 }
 
 impl MemBase {
+    pub(crate) const WORDS: [(MemBase, &str); 5] = [
+        (MemBase::Unknown, "unknown-address"),
+        (MemBase::Stack, "stack"),
+        (MemBase::Got, "got"),
+        (MemBase::JumpTable, "jump-table"),
+        (MemBase::ConstantPool, "constant-pool"),
+    ];
+
     /// Whether this is memory that the IR has no value for.
     pub fn is_pseudo(self) -> bool {
         !matches!(self, MemBase::Unknown | MemBase::Value(_))
@@ -178,6 +195,15 @@ impl MemOperand {
 
     pub fn value(&self) -> Option<ir::ValueId> {
         if let MemBase::Value(value) = self.base { Some(value) } else { None }
+    }
+
+    /// The word between the access and its address in text.
+    pub(crate) fn preposition(&self) -> &'static str {
+        match (self.is_load(), self.is_store()) {
+            (true, true) => "on",
+            (true, false) => "from",
+            _ => "into",
+        }
     }
 
     pub fn is_load(&self) -> bool {

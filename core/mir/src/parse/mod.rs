@@ -1,0 +1,149 @@
+//! Reads MIR text: an optional IR module, then one YAML document for each function.
+
+mod body;
+mod cursor;
+mod document;
+mod frame;
+mod instruction;
+mod lexer;
+mod memory;
+mod operand;
+mod register;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::target::Target;
+use crate::yaml::{Documents, Node, Value};
+use crate::{Block, Error, FrameIndex, Function, Module, Options, Reg, Result, Span, ir, suggest};
+
+/// The largest input, in bytes, that is read.
+pub const MAX_INPUT: usize = 32 << 20;
+
+/// What was read before the first error, and that error.
+///
+/// llc verifies each function as soon as it has read it, so a verifier report on one of these functions comes first.
+pub struct Parsed {
+    /// Its functions are still in the order of the input.
+    pub module: Module,
+    pub error: Option<Error>,
+}
+
+impl Parsed {
+    /// The module with its functions in llc's order, or the error.
+    pub fn finish(mut self) -> Result<Module> {
+        self.error.map_or(Ok(()), Err)?;
+        let order: FxHashMap<ir::GlobalId, usize> = self.module.ir.functions().map(|(id, _)| id).zip(0..).collect();
+        self.module.functions.sort_by_key(|func| order.get(&func.id).copied());
+        Ok(self.module)
+    }
+}
+
+pub fn parse(text: &str, target: &'static dyn Target, options: &Options) -> Parsed {
+    let mut module = Module::default();
+    let error = read_module(&mut module, text, target, options).err();
+    for func in &mut module.functions {
+        func.ir = Arc::clone(&module.ir);
+    }
+    Parsed { module, error }
+}
+
+fn read_module(module: &mut Module, text: &str, target: &'static dyn Target, options: &Options) -> Result<()> {
+    if text.len() > MAX_INPUT {
+        return Err(Error::input("the input is larger than 32 MiB").at(Span::default()));
+    }
+    let mut documents = Documents::new(text).peekable();
+    let mut ir = ir::Module::default();
+    if let Some(Ok(Node { span, value: Value::Block(source, _) })) = documents.peek() {
+        ir = ir::Module::parse(source).map_err(|error| relocate(error, span.start as usize))?;
+        module.ir_span = Some(*span);
+        documents.next();
+    }
+    if !options.triple.is_empty() || ir.triple.is_empty() {
+        ir.triple = if options.triple.is_empty() { target.default_triple().to_owned() } else { options.triple.clone() };
+    }
+    ir.set_layout(target.data_layout())?;
+    for id in ir.functions().map(|(id, _)| id).collect::<Vec<_>>() {
+        ir.apply_target_flags(id, &options.cpu, &options.features);
+    }
+    module.ir = Arc::new(ir);
+    let (options, mut defined) = (Arc::new(options.clone()), cranelift_entity::EntitySet::new());
+    let no_ir = Arc::new(ir::Module::default());
+    for document in documents {
+        let document = document?;
+        let mut fields = document.fields()?;
+        let name = fields.required("name")?;
+        let id = ir_function(module, name, &options)?;
+        if !defined.insert(id) {
+            return Err(name.error(format!("the function '{}' is defined twice", suggest::clip(name.text()?))));
+        }
+        // The function is the IR's only holder while it is read, so adding to the IR copies nothing.
+        let ir = std::mem::replace(&mut module.ir, Arc::clone(&no_ir));
+        let mut func = Function::new(name.text()?.to_owned(), id, ir, target);
+        (func.span, func.options) = (name.span, Arc::clone(&options));
+        let result = Reader::new(&mut func, text).read_function(&mut fields);
+        module.ir = std::mem::replace(&mut func.ir, Arc::clone(&no_ir));
+        result.map_err(|error| func.locate(error))?;
+        module.functions.push(func);
+    }
+    Ok(())
+}
+
+/// The IR function of this name. Input without IR gets an empty one.
+fn ir_function(module: &mut Module, name: &Node, options: &Options) -> Result<ir::GlobalId> {
+    let text = name.text()?;
+    if let Some(id) = module.ir.global_named(text).filter(|&id| module.ir.function(id).is_some()) {
+        return Ok(id);
+    }
+    if module.ir_span.is_some() {
+        let names = module.ir.functions().map(|(id, _)| module.ir.global(id).name());
+        let error = name.error(format!("the function '{}' is not defined in the IR above", suggest::clip(text)));
+        return Err(error.with_suggestions(suggest::nearest(text, names)));
+    }
+    let ir = Arc::make_mut(&mut module.ir);
+    let id = ir.add_placeholder_function(text);
+    ir.apply_target_flags(id, &options.cpu, &options.features);
+    Ok(id)
+}
+
+/// Makes an error from a parser that saw only the text from `offset` on point into the whole input.
+fn relocate(mut error: Error, offset: usize) -> Error {
+    let span = error.span.unwrap_or_default().range();
+    error.span = Some(Span::new(span.start + offset, span.end + offset));
+    error
+}
+
+/// A function that is being read, with the meanings of the numbers and names in its text.
+struct Reader<'f, 't> {
+    func: &'f mut Function,
+    input: &'t str,
+    numbered_regs: FxHashMap<u32, Reg>,
+    named_regs: FxHashMap<String, Reg>,
+    /// The virtual registers whose class or bank, or lack of one, the text has stated.
+    declared: cranelift_entity::EntitySet<Reg>,
+    blocks: FxHashMap<u32, Block>,
+    stack: FxHashMap<u32, FrameIndex>,
+    fixed_stack: FxHashMap<u32, FrameIndex>,
+    constants: FxHashMap<u32, u32>,
+    jump_tables: FxHashMap<u32, u32>,
+    metadata: ir::MachineMetadata,
+}
+
+impl<'f, 't> Reader<'f, 't> {
+    fn new(func: &'f mut Function, input: &'t str) -> Reader<'f, 't> {
+        Reader {
+            func,
+            input,
+            numbered_regs: FxHashMap::default(),
+            named_regs: FxHashMap::default(),
+            declared: cranelift_entity::EntitySet::new(),
+            blocks: FxHashMap::default(),
+            stack: FxHashMap::default(),
+            fixed_stack: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            jump_tables: FxHashMap::default(),
+            metadata: ir::MachineMetadata::default(),
+        }
+    }
+}
