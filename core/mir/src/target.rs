@@ -3,9 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::yaml::{Fields, Writer};
-use crate::{
-    Block, DebugLoc, Facts, Function, Inst, MemBase, Opcode, Operand, Reg, RegClass, RegSet, Result,
-};
+use crate::{Block, DebugLoc, Facts, Function, Inst, MemBase, Opcode, Operand, Reg, RegClass, RegSet, Result};
 
 pub trait Target: Syntax + Registers + Instructions + Branches + Sync {}
 

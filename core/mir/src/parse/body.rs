@@ -63,10 +63,13 @@ impl Reader<'_, '_> {
             "call-frame-size" => self.func[block].call_frame_size = cursor.number()?,
             "bbsections" if cursor.eat_word("Exception") => self.func[block].section = Some(Section::Exception),
             "bbsections" if cursor.eat_word("Cold") => self.func[block].section = Some(Section::Cold),
-            "bbsections" => self.func[block].section = Some(cursor.number()?).filter(|&it| it != 0).map(Section::Numbered),
+            "bbsections" => {
+                self.func[block].section = Some(cursor.number()?).filter(|&it| it != 0).map(Section::Numbered)
+            }
             "bb_id" => {
                 let base = cursor.number()?;
-                self.func[block].unique_id = Some((base, if cursor.kind() == Kind::Int { cursor.number()? } else { 0 }));
+                self.func[block].unique_id =
+                    Some((base, if cursor.kind() == Kind::Int { cursor.number()? } else { 0 }));
             }
             _ => return Err(unknown),
         }
@@ -97,7 +100,9 @@ impl Reader<'_, '_> {
                 self.func.add_edge(block, succ);
             }
             // llc leaves the probabilities unknown in a last block that falls off the end.
-            if self.func.next_block(block).is_some() || self.func.last_non_debug(block).is_some_and(|last| self.func[last].is_barrier()) {
+            if self.func.next_block(block).is_some()
+                || self.func.last_non_debug(block).is_some_and(|last| self.func[last].is_barrier())
+            {
                 self.func[block].normalize_probabilities();
             }
         }
@@ -118,7 +123,9 @@ impl Reader<'_, '_> {
             if cursor.at_line_end() {
                 continue;
             }
-            cursor.separated(|cursor| if is_successors { self.successor(cursor, block) } else { self.live_in(cursor, block) })?;
+            cursor.separated(|cursor| {
+                if is_successors { self.successor(cursor, block) } else { self.live_in(cursor, block) }
+            })?;
             if is_successors {
                 self.func[block].normalize_probabilities();
             }
@@ -149,10 +156,14 @@ fn skip_contents(cursor: &mut Cursor) -> Result<()> {
     loop {
         match cursor.kind() {
             Kind::Label if !at_line_start => return Err(cursor.error("a block label must start its line")),
-            Kind::Label | Kind::End if open_braces > 0 => return Err(cursor.error("expected '}' to close the bundle above")),
+            Kind::Label | Kind::End if open_braces > 0 => {
+                return Err(cursor.error("expected '}' to close the bundle above"));
+            }
             Kind::Label | Kind::End => return Ok(()),
             Kind::Mark(b'{') => open_braces += 1,
-            Kind::Mark(b'}') => open_braces = open_braces.checked_sub(1).ok_or_else(|| cursor.error("this '}' closes nothing"))?,
+            Kind::Mark(b'}') => {
+                open_braces = open_braces.checked_sub(1).ok_or_else(|| cursor.error("this '}' closes nothing"))?
+            }
             _ => {}
         }
         at_line_start = cursor.kind() == Kind::Newline;

@@ -170,7 +170,11 @@ impl<'t> Cursor<'t> {
     pub fn alignment(&mut self) -> Result<u64> {
         let span = self.span();
         let align: u64 = self.number()?;
-        if align.is_power_of_two() { Ok(align) } else { Err(Error::input("an alignment must be a power of two").at(span)) }
+        if align.is_power_of_two() {
+            Ok(align)
+        } else {
+            Err(Error::input("an alignment must be a power of two").at(span))
+        }
     }
 
     /// `+ N` or `- N`, or 0 if there is neither.

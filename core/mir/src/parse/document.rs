@@ -5,18 +5,40 @@ use super::frame::keyword;
 use super::{Reader, relocate};
 use crate::print::{HEADER_FLAGS, HeaderFlag};
 use crate::yaml::{Fields, Node, Value};
-use crate::{DebugSubstitution, Error, FrameIndex, Function, FunctionLiveIn, Inst, Properties, Reg, Result, Traits, suggest};
+use crate::{
+    DebugSubstitution, Error, FrameIndex, Function, FunctionLiveIn, Inst, Properties, Reg, Result, Traits, suggest,
+};
 
 const JUMP_TABLE_KINDS: [&str; 7] = [
-    "block-address", "gp-rel64-block-address", "gp-rel32-block-address", "label-difference32", "label-difference64", "inline",
+    "block-address",
+    "gp-rel64-block-address",
+    "gp-rel32-block-address",
+    "label-difference32",
+    "label-difference64",
+    "inline",
     "custom32",
 ];
 
 /// The keys that are read after the body, which must be known before it so that a mistyped key is reported first.
 const LATER_KEYS: [&str; 18] = [
-    "registers", "liveins", "calleeSavedRegisters", "frameInfo", "fixedStack", "stack", "entry_values", "callSites",
-    "debugValueSubstitutions", "constants", "machineFunctionInfo", "jumpTable", "machineMetadataNodes", "calledGlobals", "body",
-    "noPhis", "isSSA", "noVRegs",
+    "registers",
+    "liveins",
+    "calleeSavedRegisters",
+    "frameInfo",
+    "fixedStack",
+    "stack",
+    "entry_values",
+    "callSites",
+    "debugValueSubstitutions",
+    "constants",
+    "machineFunctionInfo",
+    "jumpTable",
+    "machineMetadataNodes",
+    "calledGlobals",
+    "body",
+    "noPhis",
+    "isSSA",
+    "noVRegs",
 ];
 
 impl Reader<'_, '_> {
@@ -28,8 +50,13 @@ impl Reader<'_, '_> {
         self.constants(fields.list("constants")?)?;
         self.machine_metadata(fields.list("machineMetadataNodes")?)?;
         let mut body = match fields.get("body") {
-            Some(Node { span, value: Value::Block(..) }) => Cursor::new(&self.input[span.range()], span.start as usize)?,
-            Some(node) => Cursor::new(node.text().map_err(|_| node.error("expected '|' and the function's blocks"))?, node.span.start as usize)?,
+            Some(Node { span, value: Value::Block(..) }) => {
+                Cursor::new(&self.input[span.range()], span.start as usize)?
+            }
+            Some(node) => Cursor::new(
+                node.text().map_err(|_| node.error("expected '|' and the function's blocks"))?,
+                node.span.start as usize,
+            )?,
             None => Cursor::new("", 0)?,
         };
         let starts = self.define_blocks(&mut body)?;
@@ -81,7 +108,8 @@ impl Reader<'_, '_> {
             entry.finish()?;
         }
         if let Some(node) = fields.get("calleeSavedRegisters") {
-            self.func.own_callee_saved = Some(node.list()?.iter().map(|node| self.func.read_phys_reg(node)).collect::<Result<_>>()?);
+            self.func.own_callee_saved =
+                Some(node.list()?.iter().map(|node| self.func.read_phys_reg(node)).collect::<Result<_>>()?);
         }
         Ok(())
     }
@@ -112,9 +140,14 @@ impl Reader<'_, '_> {
         let func = &mut *self.func;
         for reg in func.virt_regs() {
             let problem = match func[reg].class {
-                _ if !self.declared.contains(reg) => "this register has no class: write one after its def, as in %0:class".to_owned(),
+                _ if !self.declared.contains(reg) => {
+                    "this register has no class: write one after its def, as in %0:class".to_owned()
+                }
                 Some(class) if !func.facts.is_allocatable(class) => {
-                    format!("a virtual register cannot have the class '{}', which is not allocatable", func.facts.class_name(class))
+                    format!(
+                        "a virtual register cannot have the class '{}', which is not allocatable",
+                        func.facts.class_name(class)
+                    )
                 }
                 _ => continue,
             };
@@ -138,7 +171,8 @@ impl Reader<'_, '_> {
                 return Err(text.error("a target-specific constant cannot be read from text"));
             }
             let value = self.constant(text.text()?, text.span.start as usize)?;
-            let align = entry.alignment("alignment")?.unwrap_or(self.func.ir.preferred_align(self.func.ir.value_type(value)));
+            let align =
+                entry.alignment("alignment")?.unwrap_or(self.func.ir.preferred_align(self.func.ir.value_type(value)));
             let pool = &mut self.func.constant_pool;
             let index = pool.iter().position(|&(known, _)| known == value).unwrap_or(pool.len());
             match pool.get_mut(index) {
@@ -157,7 +191,8 @@ impl Reader<'_, '_> {
         if !nodes.is_empty() {
             let texts = nodes.iter().map(Node::text).collect::<Result<Vec<_>>>()?;
             let parsed = self.func.ir_mut().parse_machine_metadata(&texts);
-            self.metadata = parsed.map_err(|(at, error)| relocate(error, nodes.get(at).map_or(0, |node| node.span.start as usize + 1)))?;
+            self.metadata = parsed
+                .map_err(|(at, error)| relocate(error, nodes.get(at).map_or(0, |node| node.span.start as usize + 1)))?;
         }
         Ok(())
     }
@@ -165,14 +200,16 @@ impl Reader<'_, '_> {
     fn jump_tables(&mut self, fields: &mut Fields) -> Result<()> {
         let Some(node) = fields.get("jumpTable") else { return Ok(()) };
         let mut fields = node.fields()?;
-        self.func.jump_table_kind = JUMP_TABLE_KINDS[keyword(fields.required("kind")?, "kind of jump table", &JUMP_TABLE_KINDS)?];
+        self.func.jump_table_kind =
+            JUMP_TABLE_KINDS[keyword(fields.required("kind")?, "kind of jump table", &JUMP_TABLE_KINDS)?];
         for node in fields.list("entries")? {
             let mut entry = node.fields()?;
             let id = entry.required("id")?;
             if self.jump_tables.insert(id.number()?, self.func.jump_tables.len() as u32).is_some() {
                 return Err(id.error("a jump table with this id is defined already"));
             }
-            let blocks = entry.list("blocks")?.iter().map(|node| Cursor::in_node(node, |cursor| self.block_reference(cursor)));
+            let blocks =
+                entry.list("blocks")?.iter().map(|node| Cursor::in_node(node, |cursor| self.block_reference(cursor)));
             let blocks = blocks.collect::<Result<_>>()?;
             self.func.jump_tables.push(blocks);
             entry.finish()?;
@@ -186,12 +223,19 @@ impl Reader<'_, '_> {
         let is_ssa_reg = |reg| !func.has_defs(reg) || func.only_def(reg).is_some_and(|def| func[def].sub().is_none());
         let derived = [
             ("noPhis", Properties::NO_PHIS, !func.body().any(|inst| func[inst].is_phi()), "it has a PHI"),
-            ("isSSA", Properties::SSA, func.virt_regs().all(is_ssa_reg), "a register has several defs or a partial one"),
+            (
+                "isSSA",
+                Properties::SSA,
+                func.virt_regs().all(is_ssa_reg),
+                "a register has several defs or a partial one",
+            ),
             ("noVRegs", Properties::NO_VREGS, func.num_virt_regs() == 0, "it has virtual registers"),
         ];
         for (key, property, holds, reason) in derived {
             match fields.get(key) {
-                Some(node) if node.boolean()? && !holds => return Err(node.error(format!("the function says {key}, but {reason}"))),
+                Some(node) if node.boolean()? && !holds => {
+                    return Err(node.error(format!("the function says {key}, but {reason}")));
+                }
                 stated => func.properties.set(property, stated.map_or(Ok(holds), Node::boolean)?),
             }
         }
@@ -201,10 +245,13 @@ impl Reader<'_, '_> {
             }
             func.traits |= Traits::FAKE_USES;
         }
-        func.traits.set(Traits::INLINE_ASM, func.body().any(|inst| func[inst].is_inline_asm()));
+        let has_asm = func.body().any(|inst| func[inst].is_inline_asm());
+        func.traits.set(Traits::INLINE_ASM, has_asm);
         let rewritten = |inst: Inst| {
             let data = &func[inst];
-            data.uses().filter(|used| used.reg().is_some()).filter_map(|used| Some(used.reg() == data.op(used.tied_to()?).reg()))
+            data.uses()
+                .filter(|used| used.reg().is_some())
+                .filter_map(|used| Some(used.reg() == data.op(used.tied_to()?).reg()))
         };
         let all_rewritten = func.body().flat_map(rewritten).reduce(|a, b| a && b) == Some(true);
         func.properties.set(Properties::TIES_REWRITTEN, all_rewritten);
@@ -218,8 +265,11 @@ impl Reader<'_, '_> {
         for node in fields.list("calledGlobals")? {
             let mut entry = node.fields()?;
             let (block, offset) = (entry.required("bb")?.number()?, entry.required("offset")?.number::<u32>()?);
-            let call = self.func.block_numbered(block).and_then(|block| self.func.all_insts(block).nth(offset as usize));
-            let call = call.filter(|&call| self.func[call].is_call()).ok_or_else(|| node.error("there is no call at this place"))?;
+            let call =
+                self.func.block_numbered(block).and_then(|block| self.func.all_insts(block).nth(offset as usize));
+            let call = call
+                .filter(|&call| self.func[call].is_call())
+                .ok_or_else(|| node.error("there is no call at this place"))?;
             let name = entry.required("callee")?;
             let missing = name.error(format!("the global '{}' is not defined", suggest::clip(name.text()?)));
             let callee = self.func.ir.global_named(name.text()?).ok_or(missing)?;
@@ -252,6 +302,8 @@ impl Function {
         let number = number.and_then(|rest| rest.split('.').next()?.parse::<u16>().ok());
         let first = if is_fixed { -(self.frame.num_fixed() as i32) } else { 0 };
         let index = number.map(|number| FrameIndex(first + i32::from(number)));
-        index.filter(|&index| index.is_fixed() == is_fixed && self.frame.contains(index)).ok_or_else(|| node.error("this stack object is not defined"))
+        index
+            .filter(|&index| index.is_fixed() == is_fixed && self.frame.contains(index))
+            .ok_or_else(|| node.error("this stack object is not defined"))
     }
 }

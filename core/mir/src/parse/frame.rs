@@ -22,8 +22,10 @@ impl Reader<'_, '_> {
             self.stack_object(node, false)?;
         }
         self.func.frame.callee_saves_valid |= !self.func.frame.callee_saves.is_empty();
-        let mut object = |key| fields.filled(key).map(|node| Cursor::in_node(node, |cursor| self.frame_index(cursor))).transpose();
-        (self.func.frame.stack_protector, self.func.frame.function_context) = (object("stackProtector")?, object("functionContext")?);
+        let mut object =
+            |key| fields.filled(key).map(|node| Cursor::in_node(node, |cursor| self.frame_index(cursor))).transpose();
+        (self.func.frame.stack_protector, self.func.frame.function_context) =
+            (object("stackProtector")?, object("functionContext")?);
         fields.finish()
     }
 
@@ -40,7 +42,8 @@ impl Reader<'_, '_> {
         frame.require_align(1 << fields.number::<u32>("maxAlignment", 1)?.max(1).ilog2());
         frame.adjusts_stack = fields.flag("adjustsStack", false)?;
         frame.has_calls = fields.flag("hasCalls", false)?;
-        frame.max_call_frame_size = fields.maybe_number::<u32>("maxCallFrameSize")?.filter(|&size| size != u32::MAX).map(u64::from);
+        frame.max_call_frame_size =
+            fields.maybe_number::<u32>("maxCallFrameSize")?.filter(|&size| size != u32::MAX).map(u64::from);
         frame.code_view_saved_bytes = fields.number("cvBytesOfCalleeSavedRegisters", 0)?;
         frame.has_opaque_sp_adjustment = fields.flag("hasOpaqueSPAdjustment", false)?;
         frame.has_va_start = fields.flag("hasVAStart", false)?;
@@ -55,7 +58,8 @@ impl Reader<'_, '_> {
         let point = |node: &Node| {
             let mut fields = node.fields()?;
             let block = Cursor::in_node(fields.required("point")?, |cursor| self.block_reference(cursor))?;
-            let regs = fields.list("registers")?.iter().map(|node| self.func.read_phys_reg(node)).collect::<Result<_>>()?;
+            let regs =
+                fields.list("registers")?.iter().map(|node| self.func.read_phys_reg(node)).collect::<Result<_>>()?;
             fields.finish().map(|()| (block, regs))
         };
         nodes.iter().map(point).collect()
@@ -64,7 +68,8 @@ impl Reader<'_, '_> {
     fn stack_object(&mut self, node: &Node, is_fixed: bool) -> Result<()> {
         let mut fields = node.fields()?;
         let id = fields.required("id")?;
-        let kinds: &[&str] = if is_fixed { &["default", "spill-slot"] } else { &["default", "spill-slot", "variable-sized"] };
+        let kinds: &[&str] =
+            if is_fixed { &["default", "spill-slot"] } else { &["default", "spill-slot", "variable-sized"] };
         let kind = fields.get("type").map_or(Ok("default"), |node| keyword(node, "type", kinds).map(|at| kinds[at]))?;
         let stack_ids = StackId::WORDS.map(|(_, word)| word);
         let stack_id = fields.get("stack-id").map_or(Ok(0), |node| keyword(node, "stack-id", &stack_ids))?;
@@ -75,7 +80,11 @@ impl Reader<'_, '_> {
             is_spill_slot: kind == "spill-slot",
             ..StackObject::default()
         };
-        let index = if is_fixed { self.fixed_object(&mut fields, object)? } else { self.local_object(&mut fields, object, kind)? };
+        let index = if is_fixed {
+            self.fixed_object(&mut fields, object)?
+        } else {
+            self.local_object(&mut fields, object, kind)?
+        };
         let table = if is_fixed { &mut self.fixed_stack } else { &mut self.stack };
         if table.insert(id.number()?, index).is_some() {
             return Err(id.error("a stack object with this id is defined already"));
@@ -92,7 +101,8 @@ impl Reader<'_, '_> {
     fn fixed_object(&mut self, fields: &mut Fields, mut object: StackObject) -> Result<FrameIndex> {
         object.size = fields.number("size", 0)?;
         if !object.is_spill_slot {
-            (object.is_immutable, object.is_aliased) = (fields.flag("isImmutable", false)?, fields.flag("isAliased", false)?);
+            (object.is_immutable, object.is_aliased) =
+                (fields.flag("isImmutable", false)?, fields.flag("isAliased", false)?);
         }
         let (align, index) = (object.align, self.func.frame.add_fixed(object));
         self.func.frame[index].align = align;
@@ -104,7 +114,8 @@ impl Reader<'_, '_> {
 
     fn local_object(&mut self, fields: &mut Fields, mut object: StackObject, kind: &str) -> Result<FrameIndex> {
         if let Some(node) = fields.filled("name") {
-            let is_alloca = |&value: &ir::ValueId| self.func.ir.instruction(value).is_some_and(|it| it.op == ir::Op::Alloca);
+            let is_alloca =
+                |&value: &ir::ValueId| self.func.ir.instruction(value).is_some_and(|it| it.op == ir::Op::Alloca);
             let alloca = self.func.ir_function().value_named(node.text()?).filter(is_alloca);
             let missing = || node.error("the IR function has no alloca of this name").with_code("undefined-alloca");
             object.alloca = Some(alloca.ok_or_else(missing)?);
@@ -119,8 +130,10 @@ impl Reader<'_, '_> {
     }
 
     fn frame_variable(&mut self, fields: &mut Fields, place: SavePlace) -> Result<()> {
-        let mut node = |key| fields.filled(key).map(|node| Cursor::in_node(node, |cursor| self.metadata_node(cursor))).transpose();
-        let (variable, expression, loc) = (node("debug-info-variable")?, node("debug-info-expression")?, node("debug-info-location")?);
+        let mut node =
+            |key| fields.filled(key).map(|node| Cursor::in_node(node, |cursor| self.metadata_node(cursor))).transpose();
+        let (variable, expression, loc) =
+            (node("debug-info-variable")?, node("debug-info-expression")?, node("debug-info-location")?);
         if variable.or(expression).or(loc).is_some() {
             self.func.frame.variables.push(FrameVariable { place, variable, expression, loc });
         }
@@ -131,5 +144,8 @@ impl Reader<'_, '_> {
 /// The index of the node's text among `known`.
 pub(super) fn keyword(node: &Node, what: &str, known: &[&str]) -> Result<usize> {
     let text = node.text()?;
-    known.iter().position(|&word| word == text).ok_or_else(|| suggest::unknown(what, text, known.iter().copied()).at(node.span))
+    known
+        .iter()
+        .position(|&word| word == text)
+        .ok_or_else(|| suggest::unknown(what, text, known.iter().copied()).at(node.span))
 }

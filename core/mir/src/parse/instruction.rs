@@ -14,8 +14,14 @@ use crate::{
 const MAX_OPERANDS: usize = u16::MAX as usize - 1;
 
 const ATTACHMENTS: [&str; 8] = [
-    "pre-instr-symbol", "post-instr-symbol", "heap-alloc-marker", "pcsections", "cfi-type", "deactivation-symbol",
-    "debug-instr-number", "debug-location",
+    "pre-instr-symbol",
+    "post-instr-symbol",
+    "heap-alloc-marker",
+    "pcsections",
+    "cfi-type",
+    "deactivation-symbol",
+    "debug-instr-number",
+    "debug-location",
 ];
 
 fn ends_operands(cursor: &Cursor) -> bool {
@@ -140,7 +146,9 @@ impl Reader<'_, '_> {
     fn apply_ties(&mut self, inst: Inst, operands: &[Operand], ties: &[(usize, usize, Span)]) -> Result<()> {
         for (seen, &(def, used, span)) in ties.iter().enumerate() {
             if !operands.get(def).is_some_and(|operand| operand.is_def()) {
-                return Err(Error::input(format!("operand {def} is not a register def, so nothing can be tied to it")).at(span));
+                return Err(
+                    Error::input(format!("operand {def} is not a register def, so nothing can be tied to it")).at(span)
+                );
             } else if ties[..seen].iter().any(|earlier| earlier.0 == def) {
                 return Err(Error::input(format!("operand {def} is tied to another operand already")).at(span));
             }

@@ -122,7 +122,9 @@ impl Lexer<'_> {
             self.skip(|byte| byte == b' ' || byte == b'\t');
             match (self.byte(0), self.byte(1)) {
                 (b';', _) => self.at += self.rest().find('\n').unwrap_or(self.rest().len()),
-                (b'/', b'*') => self.at += self.rest().find("*/").ok_or_else(|| self.error("this comment is never closed"))? + 2,
+                (b'/', b'*') => {
+                    self.at += self.rest().find("*/").ok_or_else(|| self.error("this comment is never closed"))? + 2
+                }
                 _ => return Ok(()),
             }
         }
@@ -156,7 +158,9 @@ impl Lexer<'_> {
             b'"' => self.quoted(b'"').map(|()| Kind::String)?,
             b'`' => self.quoted(b'`').map(|()| Kind::Backquoted)?,
             b':' if self.byte(1) == b':' => self.take(2, Kind::DoubleColon),
-            b',' | b'.' | b'=' | b':' | b'(' | b')' | b'{' | b'}' | b'+' | b'-' | b'<' | b'>' | b'!' => self.take(1, Kind::Mark(first)),
+            b',' | b'.' | b'=' | b':' | b'(' | b')' | b'{' | b'}' | b'+' | b'-' | b'<' | b'>' | b'!' => {
+                self.take(1, Kind::Mark(first))
+            }
             _ => return Err(self.unexpected()),
         };
         Ok((kind, 0))
@@ -178,7 +182,8 @@ impl Lexer<'_> {
             return self.prefixed("%", Kind::Virt, Tail::Number);
         }
         for (prefix, kind, tail) in PERCENT_FORMS {
-            let complete = matches!(tail, Tail::NumberOrName) || kind == Kind::Block || self.byte(prefix.len()).is_ascii_digit();
+            let complete =
+                matches!(tail, Tail::NumberOrName) || kind == Kind::Block || self.byte(prefix.len()).is_ascii_digit();
             if complete && self.rest().starts_with(prefix) {
                 return self.prefixed(prefix, kind, tail);
             }

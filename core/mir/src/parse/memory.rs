@@ -60,7 +60,11 @@ impl Reader<'_, '_> {
         }
         flags.set(MemFlags::LOAD, cursor.eat_word("load"));
         flags.set(MemFlags::STORE, cursor.eat_word("store"));
-        if flags.intersects(MemFlags::LOAD | MemFlags::STORE) { Ok(flags) } else { Err(cursor.expected("'load' or 'store'")) }
+        if flags.intersects(MemFlags::LOAD | MemFlags::STORE) {
+            Ok(flags)
+        } else {
+            Err(cursor.expected("'load' or 'store'"))
+        }
     }
 
     fn memory_base(&mut self, cursor: &mut Cursor) -> Result<MemBase> {
@@ -75,12 +79,20 @@ impl Reader<'_, '_> {
             Kind::IrValue => self.ir_value(cursor)?,
             _ => return self.pseudo_base(cursor),
         };
-        self.func.ir.address_space(value).map(|_| MemBase::Value(value)).ok_or_else(|| Error::input("this value is not a pointer").at(span))
+        self.func
+            .ir
+            .address_space(value)
+            .map(|_| MemBase::Value(value))
+            .ok_or_else(|| Error::input("this value is not a pointer").at(span))
     }
 
     fn ir_value(&self, cursor: &mut Cursor) -> Result<ir::ValueId> {
         let function = self.func.ir_function();
-        let value = if cursor.has_number() { function.value_numbered(cursor.number_and_name()?.0) } else { function.value_named(&cursor.name()) };
+        let value = if cursor.has_number() {
+            function.value_numbered(cursor.number_and_name()?.0)
+        } else {
+            function.value_named(&cursor.name())
+        };
         let value = value.ok_or_else(|| cursor.undefined("IR value").with_code("undefined-ir-value"))?;
         Ok(cursor.consumed(value))
     }
@@ -96,7 +108,11 @@ impl Reader<'_, '_> {
             let known = self.func.target.custom_memory().iter().find(|&&known| known == cursor.name());
             MemBase::Custom(known.ok_or_else(|| cursor.undefined("resource"))?)
         } else {
-            MemBase::WORDS.iter().find(|(_, word)| *word == cursor.word()).ok_or_else(|| cursor.expected("an IR value"))?.0
+            MemBase::WORDS
+                .iter()
+                .find(|(_, word)| *word == cursor.word())
+                .ok_or_else(|| cursor.expected("an IR value"))?
+                .0
         };
         Ok(cursor.consumed(base))
     }
@@ -108,7 +124,9 @@ impl Reader<'_, '_> {
             "align" | "basealign" => {
                 mem.base_align = cursor.alignment()?;
                 if name == "align" && mem.align() != mem.base_align {
-                    return Err(Error::input("the offset is not a multiple of this alignment").at(cursor.span_from(first)));
+                    return Err(
+                        Error::input("the offset is not a multiple of this alignment").at(cursor.span_from(first))
+                    );
                 }
             }
             "addrspace" => mem.address_space = cursor.number()?,
@@ -127,5 +145,8 @@ impl Reader<'_, '_> {
 }
 
 fn ordering(cursor: &mut Cursor) -> Atomicity {
-    Atomicity::WORDS.iter().find(|(_, word)| cursor.eat_word(word)).map_or(Atomicity::NotAtomic, |&(ordering, _)| ordering)
+    Atomicity::WORDS
+        .iter()
+        .find(|(_, word)| cursor.eat_word(word))
+        .map_or(Atomicity::NotAtomic, |&(ordering, _)| ordering)
 }

@@ -23,7 +23,8 @@ impl Reader<'_, '_> {
                 let tables = [facts.direct_operand_flags(), facts.bitmask_operand_flags()];
                 let known = tables.into_iter().flat_map(|table| table.iter()).map(|(_, name)| name);
                 let flag = tables.iter().find_map(|table| table.value(cursor.word()));
-                let flag = flag.ok_or_else(|| suggest::unknown("target flag", cursor.text(), known).at(cursor.span()))?;
+                let flag =
+                    flag.ok_or_else(|| suggest::unknown("target flag", cursor.text(), known).at(cursor.span()))?;
                 Ok(cursor.consumed(flag as u16))
             })
         })?;
@@ -70,7 +71,9 @@ impl Reader<'_, '_> {
         cursor.eat_kind(Kind::Int);
         cursor.eat_kind(Kind::Word);
         let value = self.func.target.parse_imm(opcode, cursor.text_from(first));
-        value.map(Operand::Imm).ok_or_else(|| Error::input("this is no immediate of this instruction").at(cursor.span_from(first)))
+        value
+            .map(Operand::Imm)
+            .ok_or_else(|| Error::input("this is no immediate of this instruction").at(cursor.span_from(first)))
     }
 
     fn keyword_operand(&mut self, cursor: &mut Cursor) -> Result<Operand> {
@@ -80,10 +83,13 @@ impl Reader<'_, '_> {
         Ok(match word {
             "intrinsic" => cursor.in_parens(|cursor| {
                 let found = facts.intrinsic_named(&cursor.name()).filter(|_| cursor.kind() == Kind::Global);
-                found.ok_or_else(|| cursor.expected("the name of an intrinsic")).map(|found| cursor.consumed(Operand::Intrinsic(found)))
+                found
+                    .ok_or_else(|| cursor.expected("the name of an intrinsic"))
+                    .map(|found| cursor.consumed(Operand::Intrinsic(found)))
             })?,
             "intpred" | "floatpred" => cursor.in_parens(|cursor| {
-                let found = Predicate::named(cursor.word(), word == "intpred").ok_or_else(|| cursor.expected("a predicate"))?;
+                let found =
+                    Predicate::named(cursor.word(), word == "intpred").ok_or_else(|| cursor.expected("a predicate"))?;
                 Ok(cursor.consumed(Operand::Predicate(found)))
             })?,
             "shufflemask" => {
@@ -103,19 +109,23 @@ impl Reader<'_, '_> {
             "lanemask" => Operand::Lanes(LaneMask(cursor.in_parens(Cursor::number)?)),
             "liveout" | "CustomRegMask" => {
                 let regs = cursor.in_parens(|cursor| {
-                    cursor.separated(|cursor| if cursor.is(b')') { Ok(None) } else { phys_reg(cursor, facts).map(Some) })
+                    cursor
+                        .separated(|cursor| if cursor.is(b')') { Ok(None) } else { phys_reg(cursor, facts).map(Some) })
                 })?;
                 let mask = RegMask::custom(facts, regs.into_iter().flatten());
                 if word == "liveout" { Operand::LiveOut(mask) } else { Operand::RegMask(mask) }
             }
             "target-index" => {
                 let index = cursor.in_parens(|cursor| {
-                    let index = facts.target_indices().value(cursor.word()).ok_or_else(|| cursor.undefined("target index"))?;
+                    let index =
+                        facts.target_indices().value(cursor.word()).ok_or_else(|| cursor.undefined("target index"))?;
                     Ok(cursor.consumed(index as i32))
                 })?;
                 Operand::new_symbol(Symbol::TargetIndex(index), cursor.offset()?, 0)
             }
-            "blockaddress" => Operand::new_symbol(cursor.in_parens(|cursor| self.block_address(cursor))?, cursor.offset()?, 0),
+            "blockaddress" => {
+                Operand::new_symbol(cursor.in_parens(|cursor| self.block_address(cursor))?, cursor.offset()?, 0)
+            }
             _ if FLOAT_TYPES.contains(&word) => {
                 if !cursor.eat_kind(Kind::Float) && !cursor.eat_kind(Kind::Hex) {
                     return Err(cursor.expected("a floating-point literal"));
@@ -145,7 +155,8 @@ impl Reader<'_, '_> {
                 b'r' => {
                     let no_number = cursor.error("this register has no DWARF number");
                     let reg = phys_reg(cursor, self.func.facts)?;
-                    arguments.push(CfiArgument::Reg(self.func.facts.dwarf_number(reg).ok_or(no_number)?));
+                    arguments
+                        .push(CfiArgument::Reg(self.func.facts.dwarf_number(reg, self.func.hw_mode).ok_or(no_number)?));
                 }
                 b'n' => arguments.push(CfiArgument::Number(cursor.number::<i32>()?.into())),
                 _ => arguments = cursor.separated(|cursor| cursor.number().map(CfiArgument::Byte))?,
@@ -224,7 +235,8 @@ impl Reader<'_, '_> {
             _ => return Err(cursor.expected("a stack object")),
         };
         let (number, name) = cursor.number_and_name()?;
-        let index = *table.get(&number).ok_or_else(|| cursor.undefined("stack object").with_code("undefined-stack-object"))?;
+        let index =
+            *table.get(&number).ok_or_else(|| cursor.undefined("stack object").with_code("undefined-stack-object"))?;
         if !name.is_empty() && Some(name) != self.func.stack_object_name(index) {
             return Err(cursor.error(format!("stack object {number} is not named '{}'", suggest::clip(name))));
         }

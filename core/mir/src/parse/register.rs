@@ -91,7 +91,11 @@ impl Reader<'_, '_> {
     }
 
     /// A register operand, and the index of the def that it says it is tied to.
-    pub(super) fn register_operand(&mut self, cursor: &mut Cursor, mut flags: RegFlags) -> Result<(Operand, Option<usize>)> {
+    pub(super) fn register_operand(
+        &mut self,
+        cursor: &mut Cursor,
+        mut flags: RegFlags,
+    ) -> Result<(Operand, Option<usize>)> {
         let first = cursor.at;
         while let Some(flag) = register_flag(cursor.word()) {
             if flags.contains(flag) {
@@ -154,7 +158,11 @@ impl Reader<'_, '_> {
     }
 
     fn element_type(&self, cursor: &mut Cursor, least_bits: u32) -> Result<Llt> {
-        let ty = match cursor.word().split_at_checked(1).and_then(|(letter, digits)| Some((letter, digits.parse::<u32>().ok()?))) {
+        let ty = match cursor
+            .word()
+            .split_at_checked(1)
+            .and_then(|(letter, digits)| Some((letter, digits.parse::<u32>().ok()?)))
+        {
             Some(("s", bits)) if (least_bits..1 << 16).contains(&bits) => Llt::scalar(bits),
             Some(("p", space)) if space < 1 << 24 => Llt::pointer(space, self.func.ir.layout().pointer_bits(space)),
             _ => return Err(cursor.expected("a type such as s32, p1 or <2 x s16>")),

@@ -62,7 +62,9 @@ impl Printer<'_> {
                 Section::Numbered(number) => format!("bbsections {number}"),
                 named => format!("bbsections {named:?}"),
             }),
-            data.unique_id.map(|(base, clone)| if clone == 0 { format!("bb_id {base}") } else { format!("bb_id {base} {clone}") }),
+            data.unique_id.map(
+                |(base, clone)| if clone == 0 { format!("bb_id {base}") } else { format!("bb_id {base} {clone}") },
+            ),
             (data.call_frame_size != 0).then(|| format!("call-frame-size {}", data.call_frame_size)),
         ];
         if attributes.iter().any(Option::is_some) {

@@ -81,7 +81,8 @@ impl Printer<'_> {
                 out.always("id", reg.index());
                 out.always("class", func.class_or_bank_name(reg));
                 out.text("preferred-register", &func.reg_in_yaml(func[reg].simple_hint()), "");
-                let flags = func.target.virt_reg_flags().iter().enumerate().filter(|(bit, _)| func[reg].flags >> bit & 1 == 1);
+                let flags =
+                    func.target.virt_reg_flags().iter().enumerate().filter(|(bit, _)| func[reg].flags >> bit & 1 == 1);
                 out.flow_list("flags", &flags.map(|(_, &name)| name.to_owned()).collect::<Vec<_>>(), false);
             });
         });
@@ -92,13 +93,19 @@ impl Printer<'_> {
             });
         });
         if let Some(regs) = &func.own_callee_saved {
-            out.flow_list("calleeSavedRegisters", &regs.iter().map(|&reg| func.reg_in_yaml(reg)).collect::<Vec<_>>(), true);
+            out.flow_list(
+                "calleeSavedRegisters",
+                &regs.iter().map(|&reg| func.reg_in_yaml(reg)).collect::<Vec<_>>(),
+                true,
+            );
         }
     }
 
     fn frame_info(&self, out: &mut Writer) {
         let frame = &self.func.frame;
-        let object = |index: Option<FrameIndex>| index.map_or(String::new(), |index| self.func.show_frame_index(index).to_string());
+        let object = |index: Option<FrameIndex>| {
+            index.map_or(String::new(), |index| self.func.show_frame_index(index).to_string())
+        };
         out.flag("isFrameAddressTaken", frame.frame_address_taken);
         out.flag("isReturnAddressTaken", frame.return_address_taken);
         out.flag("hasStackMap", frame.has_stack_map);
@@ -126,7 +133,8 @@ impl Printer<'_> {
         if points.is_empty() {
             return;
         }
-        let mut points: Vec<_> = points.iter().map(|(block, regs)| (self.func.show_block(*block).to_string(), regs)).collect();
+        let mut points: Vec<_> =
+            points.iter().map(|(block, regs)| (self.func.show_block(*block).to_string(), regs)).collect();
         points.sort();
         out.list(key, points, |out, (block, regs)| {
             let mut regs: Vec<String> = regs.iter().map(|&reg| self.func.reg_in_yaml(reg)).collect();
@@ -142,7 +150,10 @@ impl Printer<'_> {
         let object = |out: &mut Writer, index| out.braces(|out| self.stack_object(out, index));
         out.list("fixedStack", frame.fixed_indices().filter(is_live), object);
         out.list("stack", frame.local_indices().filter(is_live), object);
-        let in_regs = frame.variables.iter().filter_map(|it| if let SavePlace::Reg(reg) = it.place { Some((reg, it)) } else { None });
+        let in_regs = frame
+            .variables
+            .iter()
+            .filter_map(|it| if let SavePlace::Reg(reg) = it.place { Some((reg, it)) } else { None });
         out.list("entry_values", in_regs, |out, (reg, variable)| {
             out.braces(|out| {
                 out.text("entry-value-register", &self.func.reg_in_yaml(reg), "");
@@ -159,7 +170,17 @@ impl Printer<'_> {
         if !index.is_fixed() {
             out.text("name", func.stack_object_name(index).unwrap_or(""), "");
         }
-        out.value("type", if object.is_spill_slot { "spill-slot" } else if is_variable { "variable-sized" } else { "default" }, "default");
+        out.value(
+            "type",
+            if object.is_spill_slot {
+                "spill-slot"
+            } else if is_variable {
+                "variable-sized"
+            } else {
+                "default"
+            },
+            "default",
+        );
         out.value("offset", object.offset, 0);
         if !is_variable {
             out.value("size", object.size, 0);
@@ -181,7 +202,9 @@ impl Printer<'_> {
 
     fn variable(&self, out: &mut Writer, variable: Option<&FrameVariable>) {
         let nodes = variable.map_or([None; 3], |it| [it.variable, it.expression, it.loc]);
-        for (key, node) in ["debug-info-variable", "debug-info-expression", "debug-info-location"].into_iter().zip(nodes) {
+        for (key, node) in
+            ["debug-info-variable", "debug-info-expression", "debug-info-location"].into_iter().zip(nodes)
+        {
             out.text(key, &node.map_or(String::new(), |node| self.metadata(node).to_string()), "");
         }
     }
@@ -189,7 +212,13 @@ impl Printer<'_> {
     fn tables(&self, out: &mut Writer) {
         out.value("callSites", "[]", "[]");
         out.list("debugValueSubstitutions", &self.func.debug_substitutions, |out, it| {
-            let entries = [("srcinst", it.from.0), ("srcop", it.from.1), ("dstinst", it.to.0), ("dstop", it.to.1), ("subreg", it.sub)];
+            let entries = [
+                ("srcinst", it.from.0),
+                ("srcop", it.from.1),
+                ("dstinst", it.to.0),
+                ("dstop", it.to.1),
+                ("subreg", it.sub),
+            ];
             out.braces(|out| entries.into_iter().for_each(|(key, number)| out.always(key, number)));
         });
         out.list("constants", self.func.constant_pool.iter().enumerate(), |out, (id, &(value, align))| {
@@ -208,7 +237,11 @@ impl Printer<'_> {
                 out.always("kind", func.jump_table_kind);
                 out.list("entries", func.jump_tables.iter().enumerate(), |out, (id, blocks)| {
                     out.always("id", id);
-                    out.flow_list("blocks", &blocks.iter().map(|&block| func.show_block(block).to_string()).collect::<Vec<_>>(), false);
+                    out.flow_list(
+                        "blocks",
+                        &blocks.iter().map(|&block| func.show_block(block).to_string()).collect::<Vec<_>>(),
+                        false,
+                    );
                 });
             });
         }

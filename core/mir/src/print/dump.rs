@@ -76,7 +76,8 @@ impl Printer<'_> {
         }
         out.push_str(if func.constant_pool.is_empty() { "" } else { "Constant Pool:\n" });
         for (index, &(value, align)) in func.constant_pool.iter().enumerate() {
-            let (typed, ty) = (func.ir.show_typed(value).to_string(), func.ir.show_type(func.ir.value_type(value)).to_string());
+            let (typed, ty) =
+                (func.ir.show_typed(value).to_string(), func.ir.show_type(func.ir.value_type(value)).to_string());
             put!(out, "  cp#{index}: {}, align={align}\n", typed.strip_prefix(&ty).unwrap_or(&typed).trim_start());
         }
     }

@@ -64,10 +64,17 @@ impl Printer<'_> {
     fn asm_immediate(&self, out: &mut String, inst: &InstData, index: usize) {
         let group = inline_asm::groups(inst).enumerate().find(|(_, (first, _))| *first == index);
         match group {
-            Some((number, (_, group))) if self.style == Style::Dump => put!(out, "${number}:[{}]", self.describe(group)),
+            Some((number, (_, group))) if self.style == Style::Dump => {
+                put!(out, "${number}:[{}]", self.describe(group))
+            }
             Some((_, (_, group))) => put!(out, "{} /* {} */", inst.op(index).imm(), self.describe(group)),
             None if index == inline_asm::EFFECTS => {
-                put!(out, "{} /* {} */", inst.op(index).imm(), inline_asm::effects(inst).words().collect::<Vec<_>>().join(" "));
+                put!(
+                    out,
+                    "{} /* {} */",
+                    inst.op(index).imm(),
+                    inline_asm::effects(inst).words().collect::<Vec<_>>().join(" ")
+                );
             }
             None => self.value(out, inst, index),
         }
@@ -94,7 +101,8 @@ impl Printer<'_> {
             out.extend([name, " "]);
         };
         if let Some(extras) = &inst.extras {
-            for (name, label) in [("pre-instr-symbol", extras.label_before), ("post-instr-symbol", extras.label_after)] {
+            for (name, label) in [("pre-instr-symbol", extras.label_before), ("post-instr-symbol", extras.label_after)]
+            {
                 if let Some(label) = label {
                     start(out, name);
                     self.label(out, label);
@@ -124,7 +132,8 @@ impl Printer<'_> {
     fn source_comment(&self, out: &mut String, inst: &InstData) {
         let ir = &self.func.ir;
         let chain: Vec<ir::MdId> = inst.loc.into_iter().flat_map(|loc| ir.inlining_chain(loc)).collect();
-        let variable = inst.debug_variable().filter(|_| !inst.debug_locations().is_empty()).and_then(|node| ir.di(node));
+        let variable =
+            inst.debug_variable().filter(|_| !inst.debug_locations().is_empty()).and_then(|node| ir.di(node));
         out.push_str(if chain.is_empty() && variable.is_none() { "" } else { ";" });
         for (depth, (&loc, location)) in chain.iter().filter_map(|loc| Some((loc, ir.location(*loc)?))).enumerate() {
             let file = ir.di_file(loc).map_or("", |file| file.name);
@@ -135,7 +144,12 @@ impl Printer<'_> {
         }
         out.extend(chain.iter().skip(1).map(|_| " ]"));
         if let Some(variable) = variable {
-            put!(out, " line no:{}{}", variable.uint("line"), if inst.is_indirect_debug_value() { " indirect" } else { "" });
+            put!(
+                out,
+                " line no:{}{}",
+                variable.uint("line"),
+                if inst.is_indirect_debug_value() { " indirect" } else { "" }
+            );
         }
     }
 }
@@ -149,7 +163,8 @@ struct OperandState {
 impl OperandState {
     /// Operands that the descriptor says have the same type show it only once.
     fn first_of_its_type(&mut self, inst: &InstData, index: usize) -> bool {
-        let shared = inst.desc().operand(index).and_then(|info| info.generic_type_index()).filter(|_| !inst.is_variadic());
+        let shared =
+            inst.desc().operand(index).and_then(|info| info.generic_type_index()).filter(|_| !inst.is_variadic());
         let bit = shared.map_or(0, |shared| 1 << shared);
         let is_first = self.typed & bit == 0;
         self.typed |= bit;

@@ -51,7 +51,8 @@ impl Printed {
 
     /// The blocks of one function alone, as they stand in its document.
     pub fn body_of(func: &Function) -> Printed {
-        let (mut text, mut spans) = (String::new(), FunctionSpans { name: func.name.clone(), ..FunctionSpans::default() });
+        let (mut text, mut spans) =
+            (String::new(), FunctionSpans { name: func.name.clone(), ..FunctionSpans::default() });
         Printer::new(func, Style::Mir).body(&mut text, false, &mut spans);
         spans.whole = spans.body;
         Printed { text, functions: vec![spans] }
@@ -97,7 +98,10 @@ impl<'f> Printer<'f> {
 /// Adds numbers for the nodes that only this function's memory operands refer to.
 fn machine_slots(func: &Function, mut slots: ir::MdSlots) -> ir::MdSlots {
     let mems = func.whole_body().flat_map(|inst| &func[inst].mems);
-    slots.set_machine_nodes(&func.ir, mems.flat_map(|mem| [mem.alias.tbaa, mem.alias.scope, mem.alias.no_alias]).flatten());
+    slots.set_machine_nodes(
+        &func.ir,
+        mems.flat_map(|mem| [mem.alias.tbaa, mem.alias.scope, mem.alias.no_alias]).flatten(),
+    );
     slots
 }
 
@@ -111,7 +115,12 @@ macro_rules! put {
 }
 
 /// Writes each item with `separator` between them.
-fn join<T>(out: &mut String, separator: &str, items: impl IntoIterator<Item = T>, mut item: impl FnMut(&mut String, T)) {
+fn join<T>(
+    out: &mut String,
+    separator: &str,
+    items: impl IntoIterator<Item = T>,
+    mut item: impl FnMut(&mut String, T),
+) {
     for (index, next) in items.into_iter().enumerate() {
         out.push_str(if index == 0 { "" } else { separator });
         item(out, next);

@@ -2,7 +2,8 @@
 
 use super::{Printer, Style, join};
 use crate::{
-    CfiArgument, InstData, MemBase, MemFlags, MemOperand, Operand, Reg, RegFlags, RegMask, Str, Symbol, SymbolOperand, ir, put,
+    CfiArgument, InstData, MemBase, MemFlags, MemOperand, Operand, Reg, RegFlags, RegMask, Str, Symbol, SymbolOperand,
+    ir, put,
 };
 
 /// How many of a mask's registers a dump lists.
@@ -46,10 +47,12 @@ impl Printer<'_> {
         let (func, facts) = (self.func, self.func.facts);
         match inst.op(index) {
             operand @ Operand::Reg(_) => put!(out, "{}", func.show_reg(operand.part())),
-            Operand::Imm(value) if inst.holds_sub_reg_index(index) => match (1..facts.num_sub_regs() as i64).contains(&value) {
-                true => out.extend(["%subreg.", facts.sub_reg_name(inst.op(index).imm_sub())]),
-                false => put!(out, "%subreg.{}", value as u64),
-            },
+            Operand::Imm(value) if inst.holds_sub_reg_index(index) => {
+                match (1..facts.num_sub_regs() as i64).contains(&value) {
+                    true => out.extend(["%subreg.", facts.sub_reg_name(inst.op(index).imm_sub())]),
+                    false => put!(out, "%subreg.{}", value as u64),
+                }
+            }
             Operand::Imm(value) => match func.target.format_imm(inst.opcode(), value) {
                 Some(text) => out.push_str(&text),
                 None => put!(out, "{value}"),
@@ -102,7 +105,7 @@ impl Printer<'_> {
         let directive = &self.func.cfi[index as usize];
         out.extend([directive.name, " "]);
         join(out, ", ", &directive.arguments, |out, argument| match *argument {
-            CfiArgument::Reg(number) => match self.func.facts.reg_with_dwarf_number(number) {
+            CfiArgument::Reg(number) => match self.func.facts.reg_with_dwarf_number(number, self.func.hw_mode) {
                 Some(reg) => put!(out, "{}", self.func.show_reg(reg)),
                 None => out.push_str("<badreg>"),
             },
@@ -163,10 +166,17 @@ impl Printer<'_> {
     pub(super) fn memory_operand(&self, out: &mut String, mem: &MemOperand) {
         let ir = &self.func.ir;
         out.push('(');
-        MemFlags::WORDS.iter().filter(|(flag, _)| mem.flags.contains(*flag)).for_each(|(_, word)| out.extend([word, " "]));
+        MemFlags::WORDS
+            .iter()
+            .filter(|(flag, _)| mem.flags.contains(*flag))
+            .for_each(|(_, word)| out.extend([word, " "]));
         for flag in [MemFlags::TARGET_1, MemFlags::TARGET_2, MemFlags::TARGET_3, MemFlags::TARGET_4] {
             if mem.flags.contains(flag) {
-                put!(out, "\"{}\" ", self.func.facts.memory_operand_flags().name(flag.bits().into()).unwrap_or("<unknown>"));
+                put!(
+                    out,
+                    "\"{}\" ",
+                    self.func.facts.memory_operand_flags().name(flag.bits().into()).unwrap_or("<unknown>")
+                );
             }
         }
         out.extend([if mem.is_load() { "load " } else { "" }, if mem.is_store() { "store " } else { "" }]);
