@@ -1,5 +1,6 @@
 //! The AMDGPU target.
 
+pub mod asm;
 pub mod subtarget;
 
 pub use subtarget::Subtarget;

@@ -70,10 +70,19 @@ inline const char OPERAND_NAMES[] =
     "vsrc1X_modifiers vsrc1X src0Y_modifiers src0Y vsrc1Y_modifiers vsrc1Y vsrc2Y src2Y vsrc2Y_modifiers vsrc2X src2X "
     "immX vsrc2X_modifiers ";
 
-inline void pin_numbering(const Gpu &gpu, ArrayRef<StringRef> names) {
+inline const SmallVector<StringRef> operand_names = [] {
+  SmallVector<StringRef> names;
+  SplitString(OPERAND_NAMES, names);
+  return names;
+}();
+
+inline int named_operand(u32 op, StringRef name) {
+  return AMDGPU::getNamedOperandIdx(op, AMDGPU::OpName(find(operand_names, name) - operand_names.begin()));
+}
+
+inline void pin_numbering(const Gpu &gpu) {
   auto pin = [&](StringRef op, StringRef name, int index) {
-    auto id = AMDGPU::OpName(find(names, name) - names.begin());
-    require(AMDGPU::getNamedOperandIdx(gpu.opcode(op), id) == index, (name + " of " + op).str());
+    require(named_operand(gpu.opcode(op), name) == index, (name + " of " + op).str());
   };
   pin("V_ADD_F32_e64", "src0", 2);
   pin("V_ADD_F32_e64", "omod", 6);
@@ -156,9 +165,7 @@ inline void dump_descriptors(Job &job) {
   const Gpu &gpu = *job.cpus[0];
   const TargetInstrInfo &info = *gpu.insts;
   Blob &out = job.blob;
-  SmallVector<StringRef> operand_names;
-  SplitString(OPERAND_NAMES, operand_names);
-  pin_numbering(gpu, operand_names);
+  pin_numbering(gpu);
   Rust rust(job.rust + "name.rs", "The names of operands.");
   rust << "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\npub enum Name {\n";
   for (StringRef name : operand_names)

@@ -1,5 +1,6 @@
 // Dumps the AMDGPU target's tables from LLVM's libraries. The argument is the workspace's core/ folder.
 
+#include "assembly.h"
 #include "instructions.h"
 #include "registers.h"
 #include "subtargets.h"
@@ -31,5 +32,6 @@ int main(int count, char **arguments) {
   dump_sched_models(job);
   dump_intrinsics(job);
   dump_flag_names(job);
+  dump_assembly(job);
   job.blob.save(job.rust + "facts.bin");
 }

@@ -2,6 +2,7 @@
 //!
 //! `generator/run` remakes `src/generated/`. The rest of the crate gives that data types and names.
 
+pub mod assembly;
 mod features;
 mod flags;
 pub mod forms;
@@ -14,6 +15,7 @@ mod generated {
     pub mod bank;
     pub mod class;
     pub mod feature;
+    pub mod field;
     pub mod intrinsic;
     pub mod mask;
     pub mod name;

@@ -133,6 +133,12 @@ impl<T: Cell<N>, const N: usize> Column<T, N> {
     }
 }
 
+impl U8s {
+    pub fn bytes(self) -> &'static [u8] {
+        self.0.as_flattened()
+    }
+}
+
 impl U32s {
     /// Reads the column as a bit set.
     #[inline(always)]

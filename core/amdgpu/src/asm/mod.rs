@@ -1,0 +1,4 @@
+//! The assembly printer.
+
+pub mod inst;
+mod text;
