@@ -1,0 +1,250 @@
+//! Share links: a whole experiment after the `#` of the page's URL.
+//!
+//! Version 1 is `1.` and the base64url of a raw deflate stream, made with the preset dictionary in `link/v1.txt`,
+//! followed by two bytes of the state's CRC-32. The state is `key=value` lines, an empty line, and the input. Defaults
+//! are left out and unknown keys are skipped. The dictionary and the decoder of a version never change.
+
+use std::fmt::{self, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
+
+use crate::{LLVM_VERSION, MAX_INPUT, Options, growing};
+
+const DICTIONARY: &[u8] = include_bytes!("link/v1.txt");
+/// The LLVM release of a version 1 link that names none.
+const FIRST_LLVM_VERSION: &str = "22.1.8";
+/// Room for the lines before the input.
+const MAX_HEADER: usize = 64 << 10;
+const CHUNK: usize = 64 << 10;
+const WINDOW_BITS: u8 = 15;
+
+growing! {
+    /// What a link holds.
+    pub struct State {
+        pub input: String,
+        pub options: Options,
+        /// The first and last selected line of the input.
+        pub selection: Option<(u32, u32)>,
+        /// The LLVM release that the link's maker matched, if it is not this one's.
+        pub other_llvm: Option<String>,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LinkError {
+    NotALink,
+    Cut,
+    Damaged,
+    Newer,
+    TooLarge,
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            LinkError::NotALink => "this is not a mirscope link, which has `#1.` after the page's address",
+            LinkError::Cut => "this link is cut short; ask for the whole of it",
+            LinkError::Damaged => "this link is damaged; ask for a fresh copy",
+            LinkError::Newer => "this link was made by a newer mirscope",
+            LinkError::TooLarge => "this link unpacks to more than the input limit of 32 MiB",
+        })
+    }
+}
+
+impl std::error::Error for LinkError {}
+
+/// The part of a link after the `#`.
+pub fn encode(state: &State) -> String {
+    let text = header(state) + &state.input;
+    format!("1.{}", URL_SAFE_NO_PAD.encode(pack(text.as_bytes())))
+}
+
+/// Reads a whole link, or the part after its `#`.
+pub fn decode(link: &str) -> Result<State, LinkError> {
+    let fragment = link.rsplit('#').next().unwrap_or(link);
+    let (version, payload) = fragment.trim().split_once('.').ok_or(LinkError::NotALink)?;
+    match version.parse::<u64>() {
+        Ok(1) => {}
+        Ok(2..) => return Err(LinkError::Newer),
+        _ => return Err(LinkError::NotALink),
+    }
+    // Mail wraps long links, and prose puts punctuation after them.
+    let payload: String = payload.trim_end_matches(['.', ',', ')', '>', '=']).split_whitespace().collect();
+    let text = match URL_SAFE_NO_PAD.decode(&payload) {
+        Ok(bytes) => unpack(&bytes)?,
+        Err(_) => {
+            let whole_groups = payload.get(..payload.len() / 4 * 4).and_then(|head| URL_SAFE_NO_PAD.decode(head).ok());
+            return Err(whole_groups.and_then(|bytes| unpack(&bytes).err()).unwrap_or(LinkError::Damaged));
+        }
+    };
+    parse(&String::from_utf8(text).map_err(|_| LinkError::Damaged)?)
+}
+
+fn checksum(text: &[u8]) -> [u8; 2] {
+    (zlib_rs::crc32::crc32(0, text) as u16).to_le_bytes()
+}
+
+fn pack(text: &[u8]) -> Vec<u8> {
+    // The best level is slow on megabytes, where a link is no longer shared but only kept as a draft.
+    let mut deflate = Deflate::new(if text.len() < 256 << 10 { 9 } else { 2 }, false, WINDOW_BITS);
+    deflate.set_dictionary(DICTIONARY).expect("a new stream takes a dictionary");
+    let mut out = vec![0; zlib_rs::compress_bound(text.len())];
+    deflate.compress(text, &mut out, DeflateFlush::Finish).expect("the buffer has room for any stream");
+    out.truncate(deflate.total_out() as usize);
+    out.extend(checksum(text));
+    out
+}
+
+fn unpack(bytes: &[u8]) -> Result<Vec<u8>, LinkError> {
+    let mut inflate = Inflate::new(false, WINDOW_BITS);
+    inflate.set_dictionary(DICTIONARY).map_err(|_| LinkError::Damaged)?;
+    let mut text = Vec::new();
+    loop {
+        let written = text.len();
+        if written > MAX_INPUT + MAX_HEADER {
+            return Err(LinkError::TooLarge);
+        }
+        text.resize(written + CHUNK, 0);
+        let rest = &bytes[inflate.total_in() as usize..];
+        let status = inflate.decompress(rest, &mut text[written..], InflateFlush::NoFlush);
+        text.truncate(inflate.total_out() as usize);
+        match status {
+            Ok(Status::StreamEnd) => break,
+            Ok(_) if text.len() == written => return Err(LinkError::Cut),
+            Ok(_) => {}
+            Err(_) => return Err(LinkError::Damaged),
+        }
+    }
+    match &bytes[inflate.total_in() as usize..] {
+        rest if rest == checksum(&text) => Ok(text),
+        [] | [_] => Err(LinkError::Cut),
+        _ => Err(LinkError::Damaged),
+    }
+}
+
+fn header(state: &State) -> String {
+    let options = &state.options;
+    let llvm = state.other_llvm.as_deref().unwrap_or(LLVM_VERSION);
+    let fields = [
+        ("llvm", (llvm != FIRST_LLVM_VERSION).then(|| llvm.to_owned())),
+        ("cpu", options.cpu.clone()),
+        ("triple", options.triple.clone()),
+        ("mattr", options.mattr.clone()),
+        ("passes", options.passes.as_ref().map(|passes| passes.join(","))),
+        ("start", options.start.clone()),
+        ("mode", options.pipeline.then(|| "pipeline".to_owned())),
+        ("disable", (!options.disable.is_empty()).then(|| options.disable.join(","))),
+        ("function", options.function.clone()),
+        ("run", options.run_line.map(|index| index.to_string())),
+        ("step", options.step.map(|step| step.to_string())),
+        ("lines", state.selection.map(|(first, last)| format!("{first}-{last}"))),
+    ];
+    let mut out = String::new();
+    for (key, value) in fields {
+        if let Some(value) = value {
+            let _ = writeln!(out, "{key}={}", value.replace('%', "%25").replace('\n', "%0A"));
+        }
+    }
+    out + "\n"
+}
+
+fn parse(mut text: &str) -> Result<State, LinkError> {
+    let list = |value: &str| value.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect::<Vec<_>>();
+    let number = |value: &str| value.parse::<u32>().map_err(|_| LinkError::Damaged);
+    let mut state = State::default();
+    let mut llvm = FIRST_LLVM_VERSION.to_owned();
+    loop {
+        let (line, rest) = text.split_once('\n').ok_or(LinkError::Damaged)?;
+        text = rest;
+        if line.is_empty() {
+            break;
+        }
+        let (key, value) = line.split_once('=').ok_or(LinkError::Damaged)?;
+        let value = value.replace("%0A", "\n").replace("%25", "%");
+        let options = &mut state.options;
+        match key {
+            "llvm" => llvm = value,
+            "cpu" => options.cpu = Some(value),
+            "triple" => options.triple = Some(value),
+            "mattr" => options.mattr = Some(value),
+            "passes" => options.passes = Some(list(&value)),
+            "start" => options.start = Some(value),
+            "mode" => options.pipeline = value == "pipeline",
+            "disable" => options.disable = list(&value),
+            "function" => options.function = Some(value),
+            "run" => options.run_line = Some(number(&value)?),
+            "step" => options.step = Some(number(&value)?),
+            "lines" => {
+                let (first, last) = value.split_once('-').ok_or(LinkError::Damaged)?;
+                state.selection = Some((number(first)?, number(last)?));
+            }
+            _ => {}
+        }
+    }
+    if text.len() > MAX_INPUT {
+        return Err(LinkError::TooLarge);
+    }
+    state.other_llvm = (llvm != LLVM_VERSION).then_some(llvm);
+    state.input = text.to_owned();
+    Ok(state)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample() -> State {
+        let options = Options {
+            cpu: Some("gfx1200".into()),
+            mattr: Some(String::new()),
+            passes: Some(vec![]),
+            function: Some("odd\n%0A=name".into()),
+            pipeline: true,
+            disable: vec!["machine-cse".into(), "machine-sink".into()],
+            step: Some(3),
+            ..Options::default()
+        };
+        State { input: "\n\nS_NOP 0 ; é\r\n".repeat(40), options, selection: Some((2, 5)), other_llvm: None }
+    }
+
+    #[test]
+    fn round_trips() {
+        assert_eq!(decode(&format!("https://example.org/p/#{}", encode(&sample()))), Ok(sample()));
+        assert_eq!(decode(&encode(&State::default())), Ok(State::default()));
+    }
+
+    #[test]
+    fn every_cut_is_noticed() {
+        let link = encode(&sample());
+        for length in 2..link.len() {
+            assert_eq!(decode(&link[..length]), Err(LinkError::Cut), "at {length}");
+        }
+    }
+
+    #[test]
+    fn damage_never_gives_another_state() {
+        let link = encode(&sample());
+        for at in 2..link.len() {
+            let mut damaged = link.clone();
+            damaged.replace_range(at..=at, if &link[at..=at] == "Q" { "g" } else { "Q" });
+            assert!(decode(&damaged).ok().is_none_or(|state| state == sample()), "at {at}");
+        }
+    }
+
+    #[test]
+    fn names_what_it_cannot_read() {
+        assert_eq!(decode("#2.abcd"), Err(LinkError::Newer));
+        assert_eq!(decode("https://example.org/"), Err(LinkError::NotALink));
+        assert_eq!(decode("#1.é!!!"), Err(LinkError::Damaged));
+        let huge = State { input: " ".repeat(MAX_INPUT + 1), ..State::default() };
+        assert_eq!(decode(&encode(&huge)), Err(LinkError::TooLarge));
+    }
+
+    #[test]
+    fn the_first_dictionary_never_changes() {
+        assert_eq!(zlib_rs::crc32::crc32(0, DICTIONARY), 0x9279_7850);
+    }
+}

@@ -1,0 +1,203 @@
+//! What a run gives back.
+
+use crate::{Mark, Message, Pane, Range, choices, growing};
+
+growing! {
+    /// The result of a [`Request`](crate::Request). Results up to a failure are kept.
+    pub struct Report {
+        /// What ran, with every default filled in.
+        pub setup: Setup,
+        pub functions: Vec<String>,
+        pub before: Option<Pane>,
+        pub after: Option<Pane>,
+        pub assembly: Option<Pane>,
+        /// The families of the input's instructions.
+        pub source: Vec<Mark>,
+        /// Failures first.
+        pub messages: Vec<Message>,
+        pub after_command: Option<Command>,
+        pub assembly_command: Option<Command>,
+        /// Every pass that ran, in order.
+        pub timeline: Vec<Step>,
+        pub counts: Option<Counts>,
+        /// The counts without the ticked passes, or with the disabled ones.
+        pub baseline: Option<Counts>,
+        /// The control flow of After, for the picked function or else the first.
+        pub graph: Option<Graph>,
+        pub run_lines: Vec<RunLine>,
+        pub comparison: Vec<CpuResult>,
+        /// The failed checks of a pasted CI log.
+        pub logged_failures: Vec<CheckFailure>,
+    }
+
+    pub struct Setup {
+        pub cpu: String,
+        pub triple: String,
+        pub mattr: String,
+        pub passes: Vec<String>,
+        /// The first pass on the way to assembly.
+        pub start: Option<String>,
+        /// The RUN line that supplied the defaults.
+        pub run_line: Option<u32>,
+        /// The picked function, if the module has it.
+        pub function: Option<String>,
+        /// The step that Before and After show.
+        pub step: Option<u32>,
+    }
+
+    /// A shell command that makes llc print a pane.
+    pub struct Command {
+        /// The command, which reads one file.
+        pub line: String,
+        /// That file, if it is not the input as pasted.
+        pub file: Option<File>,
+        /// The command with that file in a here-document, or else `line` again.
+        pub script: String,
+    }
+
+    pub struct File {
+        pub name: String,
+        pub text: String,
+    }
+
+    pub struct Step {
+        pub pass: String,
+        /// Whether it changed a function that is shown.
+        pub changed: bool,
+        /// Whether it is a ticked pass, and not a step on the way to assembly.
+        pub ticked: bool,
+        pub failed: bool,
+    }
+
+    /// Sizes are sums over the functions shown, registers and scratch their maximum, and occupancy their minimum.
+    #[derive(Copy)]
+    pub struct Counts {
+        pub instructions: u32,
+        pub code_bytes: Option<u32>,
+        pub vgprs: Option<u32>,
+        pub sgprs: Option<u32>,
+        pub scratch_bytes: Option<u32>,
+        /// Waves for each SIMD.
+        pub occupancy: Option<u32>,
+    }
+
+    pub struct Graph {
+        pub function: String,
+        pub blocks: Vec<GraphBlock>,
+    }
+
+    pub struct GraphBlock {
+        pub name: String,
+        /// Its label's line in After.
+        pub line: u32,
+        pub instructions: u32,
+        /// Positions in `blocks`.
+        pub successors: Vec<u32>,
+    }
+
+    pub struct RunLine {
+        pub range: Option<Range>,
+        pub command: String,
+        /// Its CPU and passes in a few words.
+        pub summary: String,
+        /// Whether the playground can take its CPU and passes.
+        pub applicable: bool,
+        pub verdict: Option<Verdict>,
+        /// Why it failed or cannot run.
+        pub reason: Option<String>,
+        pub failures: Vec<CheckFailure>,
+    }
+
+    /// A FileCheck directive that did not hold.
+    pub struct CheckFailure {
+        pub message: String,
+        /// The directive's line.
+        pub check: String,
+        /// The directive's place in the input.
+        pub range: Option<Range>,
+        /// Where the search began.
+        pub scanned_from: Option<OutputLine>,
+        /// The text that came nearest, or that matched where it must not.
+        pub nearest: Option<OutputLine>,
+    }
+
+    /// A line of the output that FileCheck read.
+    pub struct OutputLine {
+        pub number: u32,
+        pub text: String,
+        /// The same line in After, if After is that output.
+        pub after_line: Option<u32>,
+        /// The same line in Assembly, if Assembly is that output.
+        pub assembly_line: Option<u32>,
+    }
+
+    pub struct CpuResult {
+        pub cpu: String,
+        pub assembly: Option<Pane>,
+        pub counts: Option<Counts>,
+        /// Why there is no assembly.
+        pub failure: Option<Message>,
+    }
+
+    /// A test with fresh checks.
+    pub struct UpdatedTest {
+        pub text: Option<String>,
+        pub messages: Vec<Message>,
+    }
+
+    /// What the controls can be set to.
+    pub struct Catalog {
+        pub cpus: Vec<String>,
+        pub passes: Vec<PassInfo>,
+        /// The `-O0` and `-O2` pipelines, by pass name.
+        pub lowering: Vec<String>,
+        pub pipeline: Vec<String>,
+    }
+
+    pub struct PassInfo {
+        pub name: String,
+        pub sentence: String,
+        pub group: String,
+        /// Whether the pipeline can leave it out.
+        pub optional: bool,
+        /// Whether mirscope has it yet.
+        pub supported: bool,
+    }
+
+    /// What is known about the word under a [`Cursor`](crate::Cursor).
+    pub struct Explanation {
+        pub column: u32,
+        pub end_column: u32,
+        pub title: String,
+        /// Labels with their values.
+        pub rows: Vec<(String, String)>,
+    }
+
+    pub struct Completions {
+        /// The start of the word that they replace.
+        pub column: u32,
+        /// Words, each with a short description.
+        pub words: Vec<(String, String)>,
+    }
+}
+
+choices! {
+    pub enum Verdict {
+        Pass,
+        Fail,
+        #[default]
+        Unsupported,
+    }
+}
+
+impl Report {
+    /// The message that explains why a pane is missing.
+    pub fn failure(&self) -> Option<&Message> {
+        self.messages.iter().find(|message| message.severity.is_failure())
+    }
+
+    /// The command that goes furthest: to assembly, or else to After.
+    pub fn command(&self) -> Option<&Command> {
+        self.assembly_command.as_ref().or(self.after_command.as_ref())
+    }
+}

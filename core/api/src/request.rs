@@ -1,0 +1,59 @@
+//! What to run.
+
+use crate::growing;
+
+growing! {
+    /// One experiment: a paste and the page's controls.
+    pub struct Request {
+        /// MIR, or a mail, diff, dump or snippet that holds some.
+        pub input: String,
+        /// What the llc commands call the input. `input.mir` if not given.
+        pub file_name: Option<String>,
+        pub options: Options,
+        pub extras: Extras,
+    }
+
+    /// The page's controls. What is `None` comes from the RUN line, else from the module, else from the defaults.
+    pub struct Options {
+        pub cpu: Option<String>,
+        pub triple: Option<String>,
+        pub mattr: Option<String>,
+        /// The ticked passes by their llc names, in order. A name may repeat.
+        pub passes: Option<Vec<String>>,
+        /// The first pass on the way to assembly.
+        pub start: Option<String>,
+        /// Run the `-O2` pipeline in place of `passes`.
+        pub pipeline: bool,
+        /// Optional passes that the pipeline leaves out.
+        pub disable: Vec<String>,
+        /// The function to look at. All of them if not given.
+        pub function: Option<String>,
+        /// Which RUN line supplies the defaults, counted from 0. If not given, the first that mirscope can run.
+        pub run_line: Option<u32>,
+        /// The step of the timeline that Before and After show, counted from 0.
+        pub step: Option<u32>,
+    }
+
+    /// Parts of the report that cost further runs of the compiler.
+    pub struct Extras {
+        /// Give each RUN line its verdict.
+        pub verdicts: bool,
+        /// Count what the assembly would be without the ticked passes.
+        pub baseline: bool,
+        /// Compile for every CPU.
+        pub comparison: bool,
+    }
+
+    /// A place in a line of MIR to explain or complete.
+    pub struct Cursor {
+        pub line: String,
+        pub column: u32,
+        pub cpu: String,
+    }
+}
+
+impl Request {
+    pub fn new(input: impl Into<String>) -> Request {
+        Request { input: input.into(), ..Request::default() }
+    }
+}
