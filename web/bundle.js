@@ -1,0 +1,37 @@
+// Trunk's last step: bundles the glue, and moves the release into a folder named by its hash.
+
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const site = process.env.TRUNK_STAGING_DIR;
+if (!site) throw new Error("Trunk runs this script: use `cargo xtask dist`");
+
+/** @type {import("esbuild").BuildOptions} */
+const common = { absWorkingDir: import.meta.dirname, bundle: true, minify: true, target: "es2022", outdir: site };
+
+const modules = { glue: "glue/index.ts", boot: "glue/boot.ts" };
+await build({ ...common, entryPoints: modules, format: "esm", splitting: true });
+await build({ ...common, entryPoints: ["glue/worker.ts"] });
+await build({
+  ...common,
+  entryPoints: ["../public/styles/page.css"],
+  target: ["chrome123", "firefox120", "safari17.5"],
+});
+
+const files = readdirSync(site)
+  .filter((name) => name !== "index.html")
+  .sort();
+const index = readFileSync(join(site, "index.html"), "utf8");
+const hash = createHash("sha256").update(index);
+for (const name of files) hash.update(name).update(readFileSync(join(site, name)));
+const release = `release-${hash.digest("hex").slice(0, 12)}`;
+
+mkdirSync(join(site, release));
+for (const name of files) renameSync(join(site, name), join(site, release, name));
+writeFileSync(join(site, "index.html"), index.replaceAll("RELEASE/", `${release}/`));
+
+// Other sites and the browser know these two by name.
+const define = { RELEASE: JSON.stringify(release), FILES: JSON.stringify(files.map((name) => `${release}/${name}`)) };
+await build({ ...common, entryPoints: ["glue/embed.ts", "glue/service-worker.ts"], define });

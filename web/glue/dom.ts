@@ -1,0 +1,28 @@
+// Small helpers for elements and text positions.
+
+import type { Line, Text } from "@codemirror/state";
+
+/** Children are added as text or nodes, never as markup. */
+export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+export function lineNumbered(doc: Text, number: number): Line {
+  return doc.line(Math.min(Math.max(number, 1), doc.lines));
+}
+
+/** The core counts columns in characters, and CodeMirror in UTF-16 units. */
+export function offsetOf(line: Line, column: number): number {
+  let offset = 0;
+  for (let left = column - 1; left > 0 && offset < line.length; left--) {
+    offset += (line.text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1;
+  }
+  return line.from + offset;
+}
+
+export function columnOf(line: Line, offset: number): number {
+  return Array.from(line.text.slice(0, offset - line.from)).length + 1;
+}

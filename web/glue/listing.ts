@@ -1,0 +1,192 @@
+// A read-only pane: llc's text with its changes, remarks and register pressure.
+
+import { standardKeymap } from "@codemirror/commands";
+import { searchKeymap } from "@codemirror/search";
+import { Compartment, EditorState, RangeSet, StateEffect, StateField, Text, type Range } from "@codemirror/state";
+import {
+  Decoration,
+  EditorView,
+  gutter,
+  GutterMarker,
+  keymap,
+  tooltips,
+  WidgetType,
+  type DecorationSet,
+} from "@codemirror/view";
+import { element, lineNumbered, offsetOf } from "./dom";
+import { hover } from "./help";
+import { Member } from "./relatives";
+import { assembly, mir } from "./syntax";
+import type { Mark, Remark } from "./types";
+
+interface Content {
+  text: string;
+  /** The number that each line has in llc's whole output. */
+  numbers: number[];
+  marks: Mark[];
+  cpu: string;
+  wrap: boolean;
+}
+
+interface Shown {
+  numbers: number[];
+  marks: Map<number, Mark>;
+  /** The highest pressure, which fills a bar. */
+  peak: number;
+  decorations: DecorationSet;
+}
+
+const signs = { same: "", added: "+", removed: "−", edited: "~", moved: "↕" };
+const remarkSigns = { done: "↳", declined: "∅", warning: "⚠", error: "✗" };
+const editedStretch = Decoration.mark({ class: "edit" });
+
+class Remarks extends WidgetType {
+  constructor(private readonly remarks: Remark[]) {
+    super();
+  }
+
+  override eq(other: Remarks): boolean {
+    return JSON.stringify(other.remarks) === JSON.stringify(this.remarks);
+  }
+
+  override get estimatedHeight(): number {
+    return 17 * this.remarks.length;
+  }
+
+  toDOM(): HTMLElement {
+    const row = ({ pass, text, kind }: Remark) =>
+      element("div", `remark ${kind}`, `${remarkSigns[kind]} ${text} `, element("span", "pass", pass));
+    return element("div", "remarks", ...this.remarks.map(row));
+  }
+}
+
+/** What stands left of a line: its number, its pressure and the sign of its change. */
+class Margin extends GutterMarker {
+  constructor(
+    private readonly number: number,
+    private readonly mark?: Mark,
+    private readonly peak = 0,
+  ) {
+    super();
+    this.elementClass = mark?.change ?? "";
+  }
+
+  override eq(other: Margin): boolean {
+    return other.number === this.number && other.mark === this.mark && other.peak === this.peak;
+  }
+
+  override toDOM(): HTMLElement {
+    const cells = [element("span", "number", String(this.number))];
+    if (this.peak > 0) {
+      const cell = element("span", "pressure");
+      if (this.mark?.pressure) {
+        const { vgprs, sgprs } = this.mark.pressure;
+        cell.title = `Live here: ${String(vgprs)} VGPRs (upper bar), ${String(sgprs)} SGPRs (lower bar)`;
+        cell.style.setProperty("--vgprs", String(vgprs / this.peak));
+        cell.style.setProperty("--sgprs", String(sgprs / this.peak));
+      }
+      cells.push(cell);
+    }
+    const sign = element("span", "sign", signs[this.mark?.change ?? "same"]);
+    if (this.mark && this.mark.change !== "same") sign.title = this.mark.change;
+    return element("span", "margin", ...cells, sign);
+  }
+}
+
+const show = StateEffect.define<Shown>();
+const shown = StateField.define<Shown>({
+  create: () => ({ numbers: [], marks: new Map(), peak: 0, decorations: Decoration.none }),
+  update: (value, transaction) => transaction.effects.find((effect) => effect.is(show))?.value ?? value,
+  provide: (field) => EditorView.decorations.from(field, (value) => value.decorations),
+});
+
+const margin = gutter({
+  lineMarker(view, block) {
+    const { numbers, marks, peak } = view.state.field(shown);
+    const line = view.state.doc.lineAt(block.from).number;
+    const number = numbers[line - 1];
+    return number ? new Margin(number, marks.get(line), peak) : null;
+  },
+  lineMarkerChange: (update) => update.startState.field(shown) !== update.state.field(shown),
+});
+
+function decorate(doc: Text, marks: Mark[]): DecorationSet {
+  const ranges: Range<Decoration>[] = [];
+  for (const { line: number, change, edits = [], remarks } of marks) {
+    if (change === "same" && !remarks) continue;
+    const line = lineNumbered(doc, number);
+    if (change !== "same") ranges.push(Decoration.line({ class: change }).range(line.from));
+    for (const [from, to] of edits.map((edit) => [offsetOf(line, edit[0]), offsetOf(line, edit[1])] as const)) {
+      if (from < to) ranges.push(editedStretch.range(from, to));
+    }
+    if (remarks) ranges.push(Decoration.widget({ widget: new Remarks(remarks), block: true, side: 1 }).range(line.to));
+  }
+  return RangeSet.of(ranges, true);
+}
+
+export class Listing {
+  private readonly view: EditorView;
+  private readonly member = new Member("pane");
+  private readonly wrapping = new Compartment();
+  private cpu = "";
+
+  constructor(parent: HTMLElement, label: string, isAssembly: boolean) {
+    this.view = new EditorView({
+      parent,
+      extensions: [
+        shown,
+        margin,
+        isAssembly ? assembly : [mir, hover(() => this.cpu)],
+        tooltips({ parent: document.querySelector<HTMLElement>("main") ?? parent }),
+        this.wrapping.of([]),
+        keymap.of([...standardKeymap, ...searchKeymap]),
+        this.member.extension(),
+        EditorState.readOnly.of(true),
+        EditorState.tabSize.of(2),
+        EditorView.contentAttributes.of({ "aria-label": label, inputmode: "none", tabindex: "0" }),
+      ],
+    });
+    this.member.join(this.view);
+  }
+
+  show({ text, numbers, marks, cpu, wrap }: Content): void {
+    const doc = Text.of(text.split("\n"));
+    const { state, scrollDOM } = this.view;
+    const scrolled = scrollDOM.scrollTop;
+    const peak = marks.reduce(
+      (peak, { pressure }) => (pressure ? Math.max(peak, pressure.vgprs, pressure.sgprs, 4) : peak),
+      0,
+    );
+    const content = {
+      numbers,
+      marks: new Map(marks.map((mark) => [mark.line, mark])),
+      peak,
+      decorations: decorate(doc, marks),
+    };
+    this.cpu = cpu;
+    this.member.setMarks(marks);
+    this.view.dom.style.setProperty("--digits", String(String(numbers.at(-1) ?? 0).length));
+    this.view.dispatch({
+      changes: state.doc.eq(doc) ? [] : { from: 0, to: state.doc.length, insert: doc },
+      effects: [show.of(content), this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])],
+    });
+    scrollDOM.scrollTop = scrolled;
+  }
+
+  /** Goes to the line that has this number in llc's whole output. */
+  goTo(number: number): void {
+    const at = this.view.state.field(shown).numbers.indexOf(number);
+    if (at < 0) return;
+    const anchor = this.view.state.doc.line(at + 1).from;
+    this.view.dispatch({
+      selection: { anchor },
+      effects: EditorView.scrollIntoView(anchor, { y: "center" }),
+      userEvent: "select",
+    });
+  }
+
+  destroy(): void {
+    this.member.leave();
+    this.view.destroy();
+  }
+}

@@ -1,0 +1,50 @@
+// The parts of the Rust types in core/api that reach the glue. Lines and columns count from 1.
+
+export interface Range {
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+export interface Remark {
+  pass: string;
+  text: string;
+  kind: "done" | "declined" | "warning" | "error";
+}
+
+export interface Mark {
+  line: number;
+  change: "same" | "added" | "removed" | "edited" | "moved";
+  family?: number[];
+  edits?: [number, number][];
+  remarks?: Remark[];
+  pressure?: { vgprs: number; sgprs: number };
+}
+
+export interface Underline {
+  range: Range;
+  severity: "error" | "warning" | "info";
+  text: string;
+}
+
+export interface Explanation {
+  column: number;
+  endColumn: number;
+  title: string;
+  rows: [string, string][];
+}
+
+export interface Completions {
+  column: number;
+  words: [string, string][];
+}
+
+export interface Graph {
+  function: string;
+  blocks: { name: string; line: number; instructions: number; successors: number[] }[];
+}
+
+export type ToWorker = { module: WebAssembly.Module; bindings: string } | { method: string; argument: unknown };
+
+export type FromWorker = { result: unknown } | { progress: string } | { crash: string };

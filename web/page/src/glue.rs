@@ -1,0 +1,54 @@
+//! The TypeScript in `web/glue`, as Rust sees it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlElement;
+
+#[wasm_bindgen(raw_module = "./glue.js")]
+extern "C" {
+    #[wasm_bindgen(catch, js_name = callCompiler)]
+    async fn call_compiler(method: &str, argument: JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(js_name = onProgress)]
+    pub fn on_progress(listener: JsValue);
+    #[wasm_bindgen(js_name = joinHost)]
+    pub fn join_host(on_input: JsValue);
+    #[wasm_bindgen(js_name = drawGraph)]
+    pub fn draw_graph(parent: &HtmlElement, graph: JsValue, on_pick: JsValue);
+
+    #[derive(Clone)]
+    pub type Editor;
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &HtmlElement, read_only: bool, on_change: JsValue, on_select: JsValue) -> Editor;
+    #[wasm_bindgen(method, js_name = setText)]
+    pub fn set_text(this: &Editor, text: &str);
+    #[wasm_bindgen(method)]
+    pub fn replace(this: &Editor, range: JsValue, text: &str);
+    #[wasm_bindgen(method, js_name = selectLines)]
+    pub fn select_lines(this: &Editor, first: u32, last: u32);
+    #[wasm_bindgen(method, js_name = goTo)]
+    pub fn go_to(this: &Editor, range: JsValue);
+    #[wasm_bindgen(method)]
+    pub fn annotate(this: &Editor, cpu: &str, marks: JsValue, underlines: JsValue);
+
+    #[derive(Clone)]
+    pub type Listing;
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &HtmlElement, label: &str, is_assembly: bool) -> Listing;
+    #[wasm_bindgen(method)]
+    pub fn show(this: &Listing, content: JsValue);
+    #[wasm_bindgen(method, js_name = goTo)]
+    pub fn go_to(this: &Listing, line: u32);
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Listing);
+}
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    serde_wasm_bindgen::to_value(value).expect_throw("our types have only strings for keys")
+}
+
+/// Calls the worker. `None` means that a newer run overtook this one, and an error is a sentence for the user.
+pub async fn call<Answer: DeserializeOwned>(method: &str, argument: JsValue) -> Result<Option<Answer>, String> {
+    let answer = call_compiler(method, argument).await.map_err(|reason| reason.as_string().unwrap_or_default())?;
+    serde_wasm_bindgen::from_value(answer).map_err(|error| format!("The compiler's answer makes no sense: {error}"))
+}

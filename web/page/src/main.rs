@@ -1,0 +1,34 @@
+//! The playground's page. It holds no compiler logic: it sends a request to the worker and draws the report.
+
+mod address;
+mod browser;
+mod embed;
+mod examples;
+mod glue;
+mod listing;
+mod session;
+mod views;
+
+use leptos::prelude::*;
+
+use crate::embed::Embed;
+use crate::session::Session;
+
+fn main() {
+    console_error_panic_hook::set_once();
+    if let Ok(Some(placeholder)) = document().query_selector(".starting") {
+        placeholder.remove();
+    }
+    mount_to_body(|| {
+        let embed = Embed::from_address();
+        let session = Session::start(embed.is_none());
+        provide_context(session);
+        match embed {
+            Some(embed) => embed::page(embed, session).into_any(),
+            None => {
+                address::follow(session);
+                views::page(session).into_any()
+            }
+        }
+    });
+}

@@ -1,0 +1,46 @@
+//! The llc commands that print the same bytes as the panes.
+
+use api::{Command, LLVM_VERSION};
+use leptos::prelude::*;
+
+use super::controls::copy_button;
+use crate::session::Session;
+
+pub fn commands(session: Session) -> AnyView {
+    let after = Memo::new(move |_| session.report.read().after_command.clone());
+    let assembly = Memo::new(move |_| session.report.read().assembly_command.clone());
+    let available = Signal::derive(move || after.read().is_some() || assembly.read().is_some());
+    let line = |label: &'static str, command: Memo<Option<Command>>| {
+        move || {
+            let text = command.read().as_ref()?.line.clone();
+            Some(view! { <dt>{label}</dt><dd><code>{text}</code></dd> })
+        }
+    };
+    let files = move || {
+        let mut files: Vec<_> = [after, assembly].iter().filter_map(|command| command.read().as_ref()?.file.clone()).collect();
+        files.dedup();
+        files.into_iter().map(file).collect_view()
+    };
+    view! {
+        <div class="block commands" role="group" aria-label="llc commands">
+            <div class="heading">
+                <h3>{format!("The same with llc {LLVM_VERSION}")}</h3>
+                {copy_button("Copy command", available, |session| Some(session.report.get().command()?.script.clone()))}
+            </div>
+            <dl>{line("After", after)} {line("Assembly", assembly)}</dl>
+            {files}
+        </div>
+    }
+    .into_any()
+}
+
+/// The text goes into the document only once it is opened, since it may be megabytes.
+fn file(file: api::File) -> impl IntoView {
+    let opened = RwSignal::new(false);
+    view! {
+        <details on:toggle=move |_| opened.set(true)>
+            <summary>"Show " <code>{file.name}</code> ", which the copied command carries"</summary>
+            <pre tabindex="0">{move || opened.get().then(|| file.text.clone())}</pre>
+        </details>
+    }
+}

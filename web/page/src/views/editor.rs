@@ -1,0 +1,118 @@
+//! The input: its editor, its RUN lines, and the buttons that write checks.
+
+use api::{Fix, Message, Options, Range, Report, RunLine, Severity, UpdatedTest, Verdict, make};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use super::controls::button;
+use crate::glue::{self, Editor, to_js};
+use crate::session::Session;
+
+#[derive(Serialize)]
+struct Underline<'a> {
+    range: Range,
+    severity: &'static str,
+    text: &'a str,
+}
+
+pub fn panel(session: Session) -> AnyView {
+    let run_lines = Memo::new(move |_| session.report.read().run_lines.clone());
+    let chips = move || run_lines.get().into_iter().zip(0..).map(|(line, at)| chip(session, line, at)).collect_view();
+    view! {
+        <section class="input">
+            <div class="bar">
+                <h2>"Input"</h2>
+                <div class="chips" role="group" aria-label="RUN lines">{chips}</div>
+                {button("", "Update checks", move || rewrite(session, "update_checks", false))}
+                {button("", "Export as test", move || rewrite(session, "export_test", true))}
+            </div>
+            {text(session, false)}
+        </section>
+    }
+    .into_any()
+}
+
+pub fn text(session: Session, read_only: bool) -> AnyView {
+    let host = NodeRef::<leptos::html::Div>::new();
+    host.on_load(move |parent| {
+        let on_change = Closure::<dyn Fn(String, bool)>::new(move |text, wholesale| session.edited(text, wholesale));
+        let on_select = move |first, last| session.selected((first > 0).then_some((first, last)));
+        let on_select = Closure::<dyn Fn(u32, u32)>::new(on_select);
+        let editor = Editor::new(&parent, read_only, on_change.into_js_value(), on_select.into_js_value());
+        editor.set_text(&session.input.read_untracked());
+        if let Some((first, last)) = session.selection.get_untracked() {
+            editor.select_lines(first, last);
+        }
+        session.editor.set_value(Some(editor));
+    });
+    Effect::new(move || {
+        let report = session.report.get();
+        if let Some(editor) = session.editor.get_value() {
+            editor.annotate(&report.setup.cpu, to_js(&report.source), to_js(&underlines(&report)));
+        }
+    });
+    view! { <div class="code editor" node_ref=host></div> }.into_any()
+}
+
+fn underlines(report: &Report) -> Vec<Underline<'_>> {
+    let messages = report.messages.iter().filter_map(|message| {
+        let severity = match message.severity {
+            Severity::Note => "info",
+            Severity::Warning => "warning",
+            _ => "error",
+        };
+        Some(Underline { range: message.range?, severity, text: &message.text })
+    });
+    let checks = report.run_lines.iter().flat_map(|line| &line.failures).chain(&report.logged_failures);
+    let checks = checks.filter_map(|check| Some(Underline { range: check.range?, severity: "error", text: &check.message }));
+    messages.chain(checks).collect()
+}
+
+fn chip(session: Session, line: RunLine, position: u32) -> impl IntoView {
+    let (class, verdict) = match line.verdict {
+        Some(Verdict::Pass) => ("chip pass", "✓ PASS"),
+        Some(Verdict::Fail) => ("chip fail", "✗ FAIL"),
+        _ => ("chip unsupported", "– UNSUPPORTED"),
+    };
+    let title = [Some(line.command), line.reason.clone()].into_iter().flatten().collect::<Vec<_>>().join("\n\n");
+    let current = move || (session.report.read().setup.run_line == Some(position)).to_string();
+    let apply = move |_| {
+        if line.applicable {
+            session.choose(|options| {
+                *options = make!(Options { run_line: Some(position), function: options.function.take() });
+            });
+        }
+        if let Some(reason) = line.reason.as_ref().filter(|_| line.verdict != Some(Verdict::Fail)) {
+            session.notify(Message::note(format!("This RUN line cannot run here: {reason}")).at(line.range));
+        }
+    };
+    view! {
+        <button type="button" class=class title=title aria-pressed=current on:click=apply>
+            <b>{verdict}</b>
+            " "
+            {line.summary}
+        </button>
+    }
+}
+
+/// Has the compiler write the input again, as one edit. An exported test's RUN line takes over from the controls.
+fn rewrite(session: Session, method: &'static str, reset_controls: bool) {
+    spawn_local(async move {
+        let request = session.request();
+        match glue::call::<UpdatedTest>(method, to_js(&request)).await {
+            Ok(Some(_)) if *session.input.read_untracked() != request.input => {
+                session.notify(Message::note("The input changed meanwhile, so it was left alone."));
+            }
+            Ok(updated) => {
+                let UpdatedTest { text, messages, .. } = updated.unwrap_or_default();
+                if text.is_some() {
+                    session.apply(&make!(Fix { text, options: reset_controls.then(Options::default) }));
+                }
+                messages.into_iter().for_each(|message| session.notify(message));
+            }
+            Err(reason) => session.notify(Message::error(reason)),
+        }
+    });
+}

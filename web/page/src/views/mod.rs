@@ -1,0 +1,56 @@
+//! The full page: input, notes and passes above, and the results below.
+
+mod commands;
+mod controls;
+mod counts;
+pub mod editor;
+pub mod notes;
+pub mod panes;
+mod passes;
+mod splitter;
+pub mod target;
+mod timeline;
+mod toolbar;
+
+use leptos::prelude::*;
+
+use self::splitter::{Axis, splitter};
+use crate::browser;
+use crate::session::Session;
+
+pub fn page(session: Session) -> impl IntoView {
+    browser::restore_theme();
+    let dragged_over = |event: web_sys::DragEvent| {
+        if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
+            event.prevent_default();
+        }
+    };
+    let dropped = move |event: web_sys::DragEvent| {
+        if let Some(file) = event.data_transfer().and_then(|data| data.files()?.get(0)) {
+            event.prevent_default();
+            session.open_file(file);
+        }
+    };
+    view! {
+        {toolbar::toolbar(session)}
+        <main class="full" on:dragover=dragged_over on:drop=dropped>
+            <div class="upper">
+                {editor::panel(session)} {splitter(Axis::Width, "Width of the editor")}
+                <section class="notes" aria-labelledby="notes-title">
+                    <div class="bar">
+                        <h2 id="notes-title">"Notes"</h2>
+                        <span class="spacer"></span>
+                        {notes::status(session)}
+                    </div>
+                    <div class="scroll" tabindex="0">
+                        {notes::messages(session)} {notes::failed_checks(session)} {counts::counts(session)}
+                        {commands::commands(session)}
+                    </div>
+                </section>
+                {splitter(Axis::Width, "Width of the notes")} {passes::panel(session)}
+            </div>
+            {splitter(Axis::Height, "Height of the upper half")}
+            <div class="lower">{timeline::timeline(session)} {panes::results(session)}</div>
+        </main>
+    }
+}

@@ -1,0 +1,96 @@
+//! Errors, warnings, notes and failed checks.
+
+use api::{CheckFailure, Fix, Message, OutputLine, Range, Severity, Verdict};
+use leptos::prelude::*;
+
+use super::controls::button;
+use crate::session::{Session, Side};
+
+/// What the compiler is doing. The style sheet holds it back for a moment, so that quick runs do not flicker.
+pub fn status(session: Session) -> AnyView {
+    let busy = move || session.busy.read().is_some();
+    view! { <span class="status" class:busy=busy>{move || session.busy.get()}</span> }.into_any()
+}
+
+pub fn messages(session: Session) -> AnyView {
+    let all = Memo::new(move |_| {
+        let crash = session.crash.get().map(|text| Message::error(text).with_help("Your text is as you left it."));
+        let own = crash.into_iter().chain(session.notices.get());
+        own.chain(session.report.read().messages.iter().cloned()).collect::<Vec<_>>()
+    });
+    let items = move || all.get().into_iter().map(|each| message(session, each)).collect_view();
+    view! { <ul class="messages" aria-label="Messages" aria-live="polite">{items}</ul> }.into_any()
+}
+
+pub fn severity_word(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Note => "note",
+        Severity::Warning => "warning",
+        _ => "error",
+    }
+}
+
+fn place(session: Session, range: Option<Range>) -> Option<AnyView> {
+    range.map(|range| button("link", format!("line {}", range.line), move || session.go_to_input(range)))
+}
+
+fn message(session: Session, message: Message) -> impl IntoView {
+    let word = severity_word(message.severity);
+    let fix = move |fix: Fix| button("fix", fix.label.clone(), move || session.apply(&fix));
+    view! {
+        <li class=word>
+            <p>
+                <b>{word}</b>
+                " "
+                {message.text}
+                " "
+                {message.pass.map(|pass| view! { <span class="pass">{pass}</span>" " })}
+                {place(session, message.range)}
+                " "
+                {message.url.map(|url| view! { <a href=url target="_blank" rel="noreferrer">"upstream"</a> })}
+            </p>
+            {message.help.map(|help| view! { <p class="help">{help}</p> })}
+            {message.detail.map(|detail| view! { <pre tabindex="0">{detail}</pre> })}
+            <div class="fixes">{message.fixes.into_iter().map(fix).collect_view()}</div>
+        </li>
+    }
+}
+
+pub fn failed_checks(session: Session) -> AnyView {
+    let failures = Memo::new(move |_| {
+        let report = session.report.read();
+        let mut failures: Vec<_> = report.logged_failures.iter().map(|check| ("CI log".to_owned(), check.clone())).collect();
+        for line in report.run_lines.iter().filter(|line| line.verdict == Some(Verdict::Fail)) {
+            let unexplained = api::make!(CheckFailure { message: line.reason.clone().unwrap_or_default(), range: line.range });
+            let checks = if line.failures.is_empty() { &[unexplained][..] } else { &line.failures };
+            failures.extend(checks.iter().map(|check| (line.summary.clone(), check.clone())));
+        }
+        failures
+    });
+    let items = move || failures.get().into_iter().map(|(run, check)| failed_check(session, run, check)).collect_view();
+    view! { <ul class="messages" aria-label="Failed checks">{items}</ul> }.into_any()
+}
+
+fn failed_check(session: Session, run: String, check: CheckFailure) -> impl IntoView {
+    let row = |label: &'static str, text: String, link: Option<AnyView>| {
+        view! { <dt>{label}" "{link}</dt><dd><code>{text}</code></dd> }
+    };
+    let output = |label, line: OutputLine| {
+        let place = line.after_line.map(|at| (Side::After, at)).or(line.assembly_line.map(|at| (Side::Assembly, at)));
+        let link = match place {
+            Some((side, at)) => button("link", format!("output {at}"), move || session.go_to_pane(side, at)),
+            None => format!("output {}", line.number).into_any(),
+        };
+        row(label, line.text, Some(link))
+    };
+    view! {
+        <li class="error">
+            <p><b>"fail"</b>" "{check.message}" "<span class="pass">{run}</span></p>
+            <dl class="check">
+                {(!check.check.is_empty()).then(|| row("Check", check.check, place(session, check.range)))}
+                {check.nearest.map(|line| output("Nearest", line))}
+                {check.scanned_from.map(|line| output("Searched from", line))}
+            </dl>
+        </li>
+    }
+}

@@ -1,0 +1,202 @@
+//! The results: Before, After and Assembly, or the three CPUs, or the control flow.
+
+use api::{Change, CpuResult, Message, Pane, Report};
+use leptos::html::Div;
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+use super::controls::{button, copy_button, toggle};
+use super::counts;
+use super::splitter::{Axis, splitter};
+use crate::glue::{self, Listing, to_js};
+use crate::listing::{Content, Style};
+use crate::session::{Outlook, Session, Side};
+
+/// Which pane of a report a listing shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Side(Side),
+    /// The assembly for the CPU at this place in the comparison.
+    Cpu(usize),
+}
+
+impl Source {
+    fn pane(self, report: &Report) -> Option<&Pane> {
+        match self {
+            Source::Side(Side::Before) => report.before.as_ref(),
+            Source::Side(Side::After) => report.after.as_ref(),
+            Source::Side(Side::Assembly) => report.assembly.as_ref(),
+            Source::Cpu(at) => report.comparison.get(at)?.assembly.as_ref(),
+        }
+    }
+
+    fn failure(self, report: &Report) -> Option<&Message> {
+        match self {
+            Source::Side(_) => report.failure(),
+            Source::Cpu(at) => report.comparison.get(at)?.failure.as_ref(),
+        }
+    }
+}
+
+pub fn results(session: Session) -> AnyView {
+    let outlook = move |label, outlook| {
+        let pressed = Signal::derive(move || session.outlook.get() == outlook);
+        toggle(label, pressed, Callback::new(move |()| session.outlook.set(outlook)))
+    };
+    let switch = |label, on: RwSignal<bool>| toggle(label, on.into(), Callback::new(move |()| on.update(|on| *on = !*on)));
+    let between = || splitter(Axis::Width, "Width of the pane on the left");
+    let current = Memo::new(move |_| session.outlook.get());
+    let panes = move || match current.get() {
+        Outlook::Panes => {
+            vec![pane(session, Side::Before), between(), pane(session, Side::After), between(), pane(session, Side::Assembly)]
+        }
+        Outlook::Graph => vec![graph(session), between(), pane(session, Side::After)],
+        Outlook::Cpus => {
+            let cpus = session.catalog.read().cpus.clone();
+            cpus.into_iter().enumerate().flat_map(|(at, cpu)| [between(), cpu_pane(session, at, cpu)]).skip(1).collect()
+        }
+    };
+    let picked_step = move || {
+        let report = session.shown.get();
+        let pass = &report.timeline.get(report.setup.step? as usize)?.pass;
+        Some(view! {
+            <span class="picked">"Before and After show " <code>{pass.clone()}</code> " alone."</span>
+            {button("link", "Show the whole run", move || session.choose(|_| {}))}
+        })
+    };
+    view! {
+        <div class="bar views">
+            <span class="segments">
+                {outlook("Side by side", Outlook::Panes)} {outlook("Compare CPUs", Outlook::Cpus)}
+                {outlook("Control flow", Outlook::Graph)}
+            </span>
+            {picked_step}
+            <span class="spacer"></span>
+            {switch("Whole output", session.whole_output)}
+            {switch("Remarks", session.remarks)}
+            {switch("Pressure", session.pressure)}
+            {switch("Wrap", session.wrap)}
+        </div>
+        // A list of views would be patched in place, and a listing cannot change its kind.
+        <For each=move || [(current.get() as u8, session.catalog.read().cpus.len() * usize::from(current.get() == Outlook::Cpus))] key=|key| *key let(_)>
+            <div class="panes">{untrack(panes)}</div>
+        </For>
+    }
+    .into_any()
+}
+
+pub fn pane(session: Session, side: Side) -> AnyView {
+    let source = Source::Side(side);
+    let available = Signal::derive(move || source.pane(&session.shown.read()).is_some());
+    let (title, text_label, copy) = match side {
+        Side::Before => ("Before", "MIR going in", None),
+        Side::After => {
+            let text = |session: Session| Some(session.shown.get().after.as_ref()?.text.clone());
+            ("After", "MIR coming out", Some(copy_button("Copy after", available, text)))
+        }
+        Side::Assembly => {
+            let text = |session: Session| Some(session.shown.get().assembly.as_ref()?.text.clone());
+            ("Assembly", "Generated code", Some(copy_button("Copy assembly", available, text)))
+        }
+    };
+    let summary = move || summary(&session.shown.read(), side);
+    let heading = view! { <span class="summary">{summary}</span> <span class="spacer"></span> {copy} };
+    frame(session, title.into(), heading.into_any(), listing(session, source, text_label.into()))
+}
+
+fn summary(report: &Report, side: Side) -> String {
+    let count = |pane: &Option<Pane>, change| {
+        let Some(pane) = pane else { return 0 };
+        let shown = pane.bodies.iter().filter(|body| report.setup.function.as_ref().is_none_or(|name| *name == body.function));
+        let marks = shown.flat_map(|body| {
+            let from = pane.marks.partition_point(|mark| mark.line < body.first_line);
+            pane.marks[from..].iter().take_while(|mark| mark.line <= body.last_line)
+        });
+        marks.filter(|mark| mark.change == change).count()
+    };
+    match side {
+        Side::After if report.after.is_some() => {
+            let parts = [
+                (count(&report.after, Change::Edited), "edited"),
+                (count(&report.after, Change::Added), "added"),
+                (count(&report.before, Change::Removed), "removed"),
+                (count(&report.after, Change::Moved), "moved"),
+            ];
+            let parts: Vec<_> = parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
+            if parts.is_empty() { "no change".into() } else { parts.join(", ") }
+        }
+        Side::Assembly => report.setup.cpu.clone(),
+        _ => String::new(),
+    }
+}
+
+fn frame(session: Session, title: String, heading: AnyView, content: AnyView) -> AnyView {
+    view! {
+        <section class="pane" class:stale=session.stale aria-label=title.clone() aria-busy=move || session.busy.read().is_some().to_string()>
+            <div class="bar">
+                <h2>{title.clone()}</h2>
+                {move || session.stale.get().then(|| view! { <span class="outdated">"last good result"</span> })}
+                {heading}
+            </div>
+            {content}
+        </section>
+    }
+    .into_any()
+}
+
+fn listing(session: Session, source: Source, label: String) -> AnyView {
+    let host = NodeRef::<Div>::new();
+    let listing = StoredValue::new_local(None::<Listing>);
+    let is_assembly = !matches!(source, Source::Side(Side::Before | Side::After));
+    Effect::new(move || {
+        let Some(parent) = host.get() else { return };
+        let view = listing.write_value().get_or_insert_with(|| Listing::new(&parent, &label, is_assembly)).clone();
+        let style = Style {
+            whole_output: session.whole_output.get(),
+            wrap: session.wrap.get(),
+            remarks: session.remarks.get(),
+            pressure: session.pressure.get(),
+        };
+        let report = session.shown.get();
+        let content = |pane| Content::new(pane, report.setup.function.as_deref(), &report.setup.cpu, style);
+        view.show(to_js(&source.pane(&report).map(content).unwrap_or_default()));
+    });
+    Effect::new(move || {
+        if let (Some((side, line)), Some(view)) = (session.destination.get(), listing.get_value())
+            && source == Source::Side(side)
+        {
+            view.go_to(line);
+        }
+    });
+    on_cleanup(move || _ = listing.try_get_value().flatten().inspect(Listing::destroy));
+
+    let missing = move || {
+        let report = session.shown.get();
+        let failure = source.failure(&report).filter(|_| source.pane(&report).is_none())?;
+        Some(view! { <p class="missing"><b>"No result: "</b>{failure.text.clone()}</p> })
+    };
+    view! { {missing} <div class="code" node_ref=host></div> }.into_any()
+}
+
+fn cpu_pane(session: Session, at: usize, cpu: String) -> AnyView {
+    let counts = move || session.shown.read().comparison.get(at).and_then(|result: &CpuResult| result.counts);
+    let content = view! {
+        {move || counts().map(|counts| counts::table(counts, None))}
+        {listing(session, Source::Cpu(at), format!("Code for {cpu}"))}
+    };
+    frame(session, cpu, ().into_any(), content.into_any())
+}
+
+fn graph(session: Session) -> AnyView {
+    let host = NodeRef::<Div>::new();
+    let graph = Memo::new(move |_| session.shown.read().graph.clone());
+    let on_pick = Closure::<dyn Fn(u32)>::new(move |line| session.go_to_pane(Side::After, line)).into_js_value();
+    Effect::new(move || match (host.get(), graph.get()) {
+        (Some(parent), Some(graph)) => glue::draw_graph(&parent, to_js(&graph), on_pick.clone()),
+        (Some(parent), None) => parent.set_text_content(None),
+        (None, _) => {}
+    });
+    let name = move || graph.read().as_ref().map(|graph| graph.function.clone());
+    let heading = view! { <span class="summary">{name}</span> }.into_any();
+    frame(session, "Control flow".into(), heading, view! { <div class="graph scroll" node_ref=host></div> }.into_any())
+}

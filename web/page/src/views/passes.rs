@@ -1,0 +1,126 @@
+//! The list of passes: tick and order them, or switch parts of the `-O2` pipeline off.
+
+use api::PassInfo;
+use leptos::prelude::*;
+
+use super::controls::toggle;
+use crate::session::Session;
+
+pub fn panel(session: Session) -> AnyView {
+    let pipeline = Memo::new(move |_| session.options.read().pipeline);
+    let query = RwSignal::new(String::new());
+    let mode = move |label, wanted: bool| {
+        let pick = move |()| session.choose(|options| (options.pipeline, options.start) = (wanted, None));
+        toggle(label, Signal::derive(move || pipeline.get() == wanted), Callback::new(pick))
+    };
+    let rows = move || {
+        let catalog = session.catalog.get();
+        let query = query.read().to_lowercase();
+        let mut listed: Vec<&PassInfo> = catalog.passes.iter().collect();
+        if pipeline.get() {
+            let position = |pass: &PassInfo| catalog.pipeline.iter().position(|name| *name == pass.name);
+            listed.retain(|pass| position(pass).is_some());
+            listed.sort_by_key(|pass| position(pass));
+        }
+        listed.retain(|pass| [&pass.name, &pass.sentence].iter().any(|text| text.to_lowercase().contains(query.trim())));
+        let mut views = Vec::new();
+        let mut group = "";
+        for pass in listed {
+            if pass.group != group && !pipeline.get() {
+                group = &pass.group;
+                views.push(view! { <h3>{pass.group.clone()}</h3> }.into_any());
+            }
+            views.push(row(session, pass.clone(), pipeline.get()));
+        }
+        if views.is_empty() && !catalog.passes.is_empty() {
+            views.push(view! { <p class="help">"No pass matches."</p> }.into_any());
+        }
+        views
+    };
+    view! {
+        <section class="passes" aria-labelledby="passes-title">
+            <div class="bar">
+                <h2 id="passes-title" class="unseen">"Passes"</h2>
+                <span class="segments">{mode("Passes", false)} {mode("Pipeline", true)}</span>
+                <input type="search" aria-label="Search" placeholder="Search passes" on:input=move |event| query.set(event_target_value(&event)) />
+            </div>
+            {move || (!pipeline.get()).then(|| order(session))}
+            <div class="scroll">{rows}</div>
+        </section>
+    }
+    .into_any()
+}
+
+fn row(session: Session, pass: PassInfo, pipeline: bool) -> AnyView {
+    let name = StoredValue::new(pass.name.clone());
+    let ticked = move || match pipeline {
+        true => !session.options.read().disable.contains(&name.read_value()),
+        false => session.passes().contains(&name.read_value()),
+    };
+    let change = move |event| {
+        let (name, on) = (name.get_value(), event_target_checked(&event));
+        if pipeline {
+            session.choose(|options| {
+                options.disable.retain(|other| *other != name);
+                options.disable.extend((!on).then_some(name));
+            });
+        } else if on {
+            session.change_passes(|passes| insert_in_order(session, passes, name));
+        } else {
+            session.change_passes(|passes| passes.retain(|other| *other != name));
+        }
+    };
+    let described = format!("about-{}", pass.name);
+    let check_box = (!pipeline || pass.optional).then(|| {
+        view! { <input type="checkbox" aria-describedby=described.clone() prop:checked=ticked on:change=change /> }
+    });
+    let remark = match (pass.supported, check_box.is_some()) {
+        (false, _) => Some(" Not supported yet."),
+        (true, false) => Some(" Always runs."),
+        (true, true) => None,
+    };
+    view! {
+        <div class="pass-row">
+            <label class="name">{check_box} {pass.name}</label>
+            <p id=described.clone()>{pass.sentence} <i>{remark}</i></p>
+        </div>
+    }
+    .into_any()
+}
+
+/// A newly ticked pass goes before the first ticked one that llc runs later.
+fn insert_in_order(session: Session, passes: &mut Vec<String>, name: String) {
+    let catalog = session.catalog.get_untracked();
+    let rank = |name: &String| catalog.passes.iter().position(|pass| pass.name == *name);
+    let at = passes.iter().position(|other| rank(other) > rank(&name)).unwrap_or(passes.len());
+    passes.insert(at, name);
+}
+
+/// The ticked passes in the order that they run.
+fn order(session: Session) -> impl IntoView {
+    let passes = Memo::new(move |_| session.passes());
+    let count = Memo::new(move |_| passes.read().len());
+    // Rows are tied to places and not to passes, so that a button keeps the focus.
+    let item = move |at: usize| {
+        let name = move || passes.read().get(at).cloned().unwrap_or_default();
+        let action = move |sign: &'static str, verb: &'static str, enabled: bool, change: fn(&mut Vec<String>, usize)| {
+            let act = move |_| session.change_passes(|passes| change(passes, at));
+            view! {
+                <button type="button" class="icon" title=verb disabled=!enabled on:click=act>
+                    <span aria-hidden="true">{sign}</span>
+                    <span class="unseen">{verb}" "{name}</span>
+                </button>
+            }
+        };
+        view! {
+            <li>
+                <span class="name">{name}</span>
+                {action("↑", "Move up", at > 0, |passes, at| passes.swap(at - 1, at))}
+                {action("↓", "Move down", at + 1 < count.get(), |passes, at| passes.swap(at, at + 1))}
+                {action("+", "Repeat", true, |passes, at| passes.insert(at, passes[at].clone()))}
+                {action("×", "Remove", true, |passes, at| _ = passes.remove(at))}
+            </li>
+        }
+    };
+    view! { <ol class="order" aria-label="Order of the ticked passes">{move || (0..count.get()).map(item).collect_view()}</ol> }
+}

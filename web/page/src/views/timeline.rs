@@ -1,0 +1,66 @@
+//! Every pass on the way to assembly, and where that way starts.
+
+use api::Step;
+use leptos::prelude::*;
+
+use super::controls::select;
+use crate::session::Session;
+
+pub fn timeline(session: Session) -> AnyView {
+    let steps = Memo::new(move |_| session.shown.read().timeline.clone());
+    let buttons = move || steps.get().into_iter().zip(0..).map(|(each, at)| step(session, each, at)).collect_view();
+    view! {
+        <div class="bar timeline">
+            {start(session)}
+            <div class="steps" role="group" aria-label="Timeline">{buttons}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn start(session: Session) -> AnyView {
+    let choices = move || {
+        let (catalog, options) = (session.catalog.get(), session.options.get());
+        let chosen = session.shown.read().setup.start.clone().filter(|_| options.start.is_none());
+        let mut choices = vec![(String::new(), chosen.map_or("automatic".into(), |name| format!("{name} (automatic)")))];
+        let passes = if options.pipeline { &catalog.pipeline } else { &catalog.lowering };
+        for name in passes.iter().chain(&options.start) {
+            if choices.iter().all(|choice| choice.0 != *name) {
+                choices.push((name.clone(), name.clone()));
+            }
+        }
+        choices
+    };
+    let value = move || session.options.read().start.clone().unwrap_or_default();
+    let pick = move |name: String| session.choose(|options| options.start = (!name.is_empty()).then_some(name));
+    select("start", "Start", Signal::derive(choices), Signal::derive(value), Callback::new(pick))
+}
+
+/// A pass that changed nothing shrinks to a dot.
+fn step(session: Session, step: Step, position: u32) -> impl IntoView {
+    let picked = move || session.options.read().step == Some(position);
+    let pick = move |_| {
+        let step = (!untrack(picked)).then_some(position);
+        session.choose(|options| options.step = step);
+    };
+    let (class, outcome) = match (step.failed, step.changed) {
+        (true, _) => ("step failed", "failed"),
+        (false, true) => ("step changed", "changed the code"),
+        (false, false) => ("step", "changed nothing"),
+    };
+    let named = step.changed || step.ticked || step.failed;
+    view! {
+        <button
+            type="button"
+            class=class
+            class:ticked=step.ticked
+            class:dot=!named
+            title=format!("{} {outcome}", step.pass)
+            aria-pressed=move || picked().to_string()
+            on:click=pick
+        >
+            <span class:unseen=!named>{step.pass.clone()}</span>
+            <span class="unseen">" " {outcome}</span>
+        </button>
+    }
+}

@@ -1,0 +1,78 @@
+//! `cargo xtask`: the commands that set up, serve, test and build the playground.
+
+mod tools;
+
+use std::process::ExitCode;
+
+use crate::tools::{Result, Tools};
+
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  serve [--dev] [TRUNK OPTIONS]   install what is missing, build, and serve the page at http://127.0.0.1:8080
+  dist [--dev]                    build the static site into dist/
+  test [--dev]                    run every test, those in the browser included
+  browser [PLAYWRIGHT OPTIONS]    run the browser tests alone, on dist/ as it is
+  lint                            rustfmt, clippy, Prettier, ESLint and tsc
+
+--dev compiles the page quickly, without optimisation.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (dev, arguments): (Vec<_>, Vec<_>) = arguments.iter().map(String::as_str).partition(|word| *word == "--dev");
+    let profile: &[&str] = if dev.is_empty() { &["--release", "--cargo-profile", "web"] } else { &["--cargo-profile", "web-dev"] };
+    let tools = Tools::new();
+    let outcome = match arguments.as_slice() {
+        ["serve", rest @ ..] => trunk(&tools, "serve", &[profile, rest].concat()),
+        ["dist"] => trunk(&tools, "build", profile),
+        ["test"] => test(&tools, profile),
+        ["browser", rest @ ..] => browser_tests(&tools, rest),
+        ["lint"] => lint(&tools),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn trunk(tools: &Tools, command: &str, options: &[&str]) -> Result {
+    tools.install_for_page()?;
+    tools.run("trunk", &[&[command], options].concat())
+}
+
+fn test(tools: &Tools, profile: &[&str]) -> Result {
+    tools.run("cargo", &["test", "--locked"])?;
+    trunk(tools, "build", profile)?;
+    browser_tests(tools, &[])
+}
+
+fn browser_tests(tools: &Tools, options: &[&str]) -> Result {
+    tools.install_packages()?;
+    tools.install_browser()?;
+    // The tests compare the page with the native binary.
+    tools.run("cargo", &["build", "--locked", "--bin", "mirscope"])?;
+    tools.run("npm", &[&["--prefix", "web", "test", "--"], options].concat())
+}
+
+fn lint(tools: &Tools) -> Result {
+    const WEB: [&str; 2] = ["mirscope-page", "mirscope-worker"];
+    tools.install_wasm_target()?;
+    tools.install_packages()?;
+    tools.run("cargo", &["fmt", "--all", "--check"])?;
+    let clippy = |selection: &[&str]| tools.run("cargo", &[&["clippy", "--locked"], selection, &["--", "-D", "warnings"]].concat());
+    clippy(&["--workspace", "--all-targets", "--exclude", WEB[0], "--exclude", WEB[1]])?;
+    clippy(&["--target", tools::WASM, "-p", WEB[0], "-p", WEB[1]])?;
+    tools.run("npm", &["--prefix", "web", "run", "lint"])?;
+    tools.run("npm", &["--prefix", "web", "run", "types"])
+}
