@@ -20,7 +20,8 @@ usage: cargo xtask COMMAND
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (dev, arguments): (Vec<_>, Vec<_>) = arguments.iter().map(String::as_str).partition(|word| *word == "--dev");
-    let profile: &[&str] = if dev.is_empty() { &["--release", "--cargo-profile", "web"] } else { &["--cargo-profile", "web-dev"] };
+    let profile: &[&str] =
+        if dev.is_empty() { &["--release", "--cargo-profile", "web"] } else { &["--cargo-profile", "web-dev"] };
     let tools = Tools::new();
     let outcome = match arguments.as_slice() {
         ["serve", rest @ ..] => trunk(&tools, "serve", &[profile, rest].concat()),
@@ -70,7 +71,9 @@ fn lint(tools: &Tools) -> Result {
     tools.install_wasm_target()?;
     tools.install_packages()?;
     tools.run("cargo", &["fmt", "--all", "--check"])?;
-    let clippy = |selection: &[&str]| tools.run("cargo", &[&["clippy", "--locked"], selection, &["--", "-D", "warnings"]].concat());
+    let clippy = |selection: &[&str]| {
+        tools.run("cargo", &[&["clippy", "--locked"], selection, &["--", "-D", "warnings"]].concat())
+    };
     clippy(&["--workspace", "--all-targets", "--exclude", WEB[0], "--exclude", WEB[1]])?;
     clippy(&["--target", tools::WASM, "-p", WEB[0], "-p", WEB[1]])?;
     tools.run("npm", &["--prefix", "web", "run", "lint"])?;

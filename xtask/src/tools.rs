@@ -22,7 +22,8 @@ pub struct Tools {
 impl Tools {
     pub fn new() -> Tools {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace").to_owned();
-        let ours = [".tools/bindgen/tools", ".tools/trunk/bin", "web/node_modules/.bin"].map(|folder| root.join(folder));
+        let ours =
+            [".tools/bindgen/tools", ".tools/trunk/bin", "web/node_modules/.bin"].map(|folder| root.join(folder));
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited);
         Tools { root, path }
@@ -41,7 +42,8 @@ impl Tools {
     pub fn run(&self, program: &str, arguments: &[&str]) -> Result {
         let line = [&[program], arguments].concat().join(" ");
         eprintln!("$ {line}");
-        let status = self.command(program, arguments).status().map_err(|error| format!("cannot run {program}: {error}"))?;
+        let status =
+            self.command(program, arguments).status().map_err(|error| format!("cannot run {program}: {error}"))?;
         if status.success() { Ok(()) } else { Err(format!("`{line}` failed")) }
     }
 
@@ -59,7 +61,10 @@ impl Tools {
         self.install_wasm_target()?;
         self.install_trunk()?;
         let folder = ".tools/bindgen";
-        self.run("cargo", &["build", "--locked", "-p", "mirscope-bindgen", "--profile", "tools", "--target-dir", folder])
+        self.run(
+            "cargo",
+            &["build", "--locked", "-p", "mirscope-bindgen", "--profile", "tools", "--target-dir", folder],
+        )
     }
 
     pub fn install_wasm_target(&self) -> Result {
@@ -87,7 +92,8 @@ impl Tools {
         }
         let folder = self.root.join(".tools/trunk").display().to_string();
         let package = format!("trunk={TRUNK}");
-        let ready_built = ["create", "--yes", "--prefix", &folder, "--override-channels", "-c", "conda-forge", &package];
+        let ready_built =
+            ["create", "--yes", "--prefix", &folder, "--override-channels", "-c", "conda-forge", &package];
         if self.has("micromamba") && self.run("micromamba", &ready_built).is_ok() {
             return Ok(());
         }

@@ -76,7 +76,8 @@ pub fn restore_theme() {
 
 pub fn toggle_theme() {
     let chosen = document().document_element().and_then(|root| root.get_attribute("data-theme"));
-    let system_is_dark = || window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
+    let system_is_dark =
+        || window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
     let theme = if chosen.map_or_else(system_is_dark, |theme| theme == "dark") { "light" } else { "dark" };
     Store::Profile.set(THEME_KEY, theme);
     apply_theme(Some(theme));

@@ -63,7 +63,8 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
         session.link()
     };
     let sides = [("before", Side::Before), ("after", Side::After), ("assembly", Side::Assembly)];
-    let shown: Vec<_> = sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect();
+    let shown: Vec<_> =
+        sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect();
     let input = embed.shows("input").then(|| editor::text(session, embed.0.has("readonly")));
     view! {
         <main class="embed">
@@ -88,7 +89,9 @@ fn pass_boxes(session: Session) -> impl IntoView {
     let check_box = move |name: String| {
         let (ticked, toggled) = (name.clone(), name.clone());
         let toggle = move |event| {
-            let keep = |pass: &String| if *pass == toggled { event_target_checked(&event) } else { session.passes().contains(pass) };
+            let keep = |pass: &String| {
+                if *pass == toggled { event_target_checked(&event) } else { session.passes().contains(pass) }
+            };
             let kept = untrack(|| offered.get().into_iter().filter(keep).collect());
             session.change_passes(|passes| *passes = kept);
         };
@@ -110,7 +113,9 @@ pub fn snippet(session: Session) -> String {
     // The element has attributes for Passes mode only.
     if options.pipeline || options.run_line.is_some() || options.step.is_some() {
         let source = format!("{base}?embed#{}", session.fragment());
-        return format!("<iframe src=\"{source}\" title=\"mirscope\" loading=\"lazy\" width=\"100%\" height=\"600\"></iframe>\n");
+        return format!(
+            "<iframe src=\"{source}\" title=\"mirscope\" loading=\"lazy\" width=\"100%\" height=\"600\"></iframe>\n"
+        );
     }
     let attributes = [
         ("cpu", options.cpu),
@@ -120,10 +125,14 @@ pub fn snippet(session: Session) -> String {
         ("start", options.start),
         ("function", options.function),
     ];
-    let attribute = |(name, value): (&str, Option<String>)| Some(format!(" {name}=\"{}\"", escape(&value?).replace('"', "&quot;")));
+    let attribute =
+        |(name, value): (&str, Option<String>)| Some(format!(" {name}=\"{}\"", escape(&value?).replace('"', "&quot;")));
     let attributes: String = attributes.into_iter().filter_map(attribute).collect();
     // Markdown ends an HTML block at an empty line, so the text has none.
     let text = escape(session.input.read_untracked().trim_end());
     let text: Vec<_> = text.lines().map(|line| if line.trim().is_empty() { "<!---->" } else { line }).collect();
-    format!("<div>\n<script src=\"{base}embed.js\" defer></script>\n<mir-scope{attributes}><pre>\n{}\n</pre></mir-scope>\n</div>\n", text.join("\n"))
+    format!(
+        "<div>\n<script src=\"{base}embed.js\" defer></script>\n<mir-scope{attributes}><pre>\n{}\n</pre></mir-scope>\n</div>\n",
+        text.join("\n")
+    )
 }

@@ -17,7 +17,8 @@ pub fn commands(session: Session) -> AnyView {
         }
     };
     let files = move || {
-        let mut files: Vec<_> = [after, assembly].iter().filter_map(|command| command.read().as_ref()?.file.clone()).collect();
+        let mut files: Vec<_> =
+            [after, assembly].iter().filter_map(|command| command.read().as_ref()?.file.clone()).collect();
         files.dedup();
         files.into_iter().map(file).collect_view()
     };

@@ -66,7 +66,8 @@ fn underlines(report: &Report) -> Vec<Underline<'_>> {
         Some(Underline { range: message.range?, severity, text: &message.text })
     });
     let checks = report.run_lines.iter().flat_map(|line| &line.failures).chain(&report.logged_failures);
-    let checks = checks.filter_map(|check| Some(Underline { range: check.range?, severity: "error", text: &check.message }));
+    let checks =
+        checks.filter_map(|check| Some(Underline { range: check.range?, severity: "error", text: &check.message }));
     messages.chain(checks).collect()
 }
 

@@ -59,9 +59,11 @@ fn message(session: Session, message: Message) -> impl IntoView {
 pub fn failed_checks(session: Session) -> AnyView {
     let failures = Memo::new(move |_| {
         let report = session.report.read();
-        let mut failures: Vec<_> = report.logged_failures.iter().map(|check| ("CI log".to_owned(), check.clone())).collect();
+        let mut failures: Vec<_> =
+            report.logged_failures.iter().map(|check| ("CI log".to_owned(), check.clone())).collect();
         for line in report.run_lines.iter().filter(|line| line.verdict == Some(Verdict::Fail)) {
-            let unexplained = api::make!(CheckFailure { message: line.reason.clone().unwrap_or_default(), range: line.range });
+            let unexplained =
+                api::make!(CheckFailure { message: line.reason.clone().unwrap_or_default(), range: line.range });
             let checks = if line.failures.is_empty() { &[unexplained][..] } else { &line.failures };
             failures.extend(checks.iter().map(|check| (line.summary.clone(), check.clone())));
         }

@@ -43,12 +43,19 @@ pub fn results(session: Session) -> AnyView {
         let pressed = Signal::derive(move || session.outlook.get() == outlook);
         toggle(label, pressed, Callback::new(move |()| session.outlook.set(outlook)))
     };
-    let switch = |label, on: RwSignal<bool>| toggle(label, on.into(), Callback::new(move |()| on.update(|on| *on = !*on)));
+    let switch =
+        |label, on: RwSignal<bool>| toggle(label, on.into(), Callback::new(move |()| on.update(|on| *on = !*on)));
     let between = || splitter(Axis::Width, "Width of the pane on the left");
     let current = Memo::new(move |_| session.outlook.get());
     let panes = move || match current.get() {
         Outlook::Panes => {
-            vec![pane(session, Side::Before), between(), pane(session, Side::After), between(), pane(session, Side::Assembly)]
+            vec![
+                pane(session, Side::Before),
+                between(),
+                pane(session, Side::After),
+                between(),
+                pane(session, Side::Assembly),
+            ]
         }
         Outlook::Graph => vec![graph(session), between(), pane(session, Side::After)],
         Outlook::Cpus => {
@@ -107,7 +114,8 @@ pub fn pane(session: Session, side: Side) -> AnyView {
 fn summary(report: &Report, side: Side) -> String {
     let count = |pane: &Option<Pane>, change| {
         let Some(pane) = pane else { return 0 };
-        let shown = pane.bodies.iter().filter(|body| report.setup.function.as_ref().is_none_or(|name| *name == body.function));
+        let shown =
+            pane.bodies.iter().filter(|body| report.setup.function.as_ref().is_none_or(|name| *name == body.function));
         let marks = shown.flat_map(|body| {
             let from = pane.marks.partition_point(|mark| mark.line < body.first_line);
             pane.marks[from..].iter().take_while(|mark| mark.line <= body.last_line)
@@ -122,7 +130,8 @@ fn summary(report: &Report, side: Side) -> String {
                 (count(&report.before, Change::Removed), "removed"),
                 (count(&report.after, Change::Moved), "moved"),
             ];
-            let parts: Vec<_> = parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
+            let parts: Vec<_> =
+                parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
             if parts.is_empty() { "no change".into() } else { parts.join(", ") }
         }
         Side::Assembly => report.setup.cpu.clone(),

@@ -22,7 +22,8 @@ pub fn panel(session: Session) -> AnyView {
             listed.retain(|pass| position(pass).is_some());
             listed.sort_by_key(|pass| position(pass));
         }
-        listed.retain(|pass| [&pass.name, &pass.sentence].iter().any(|text| text.to_lowercase().contains(query.trim())));
+        listed
+            .retain(|pass| [&pass.name, &pass.sentence].iter().any(|text| text.to_lowercase().contains(query.trim())));
         let mut views = Vec::new();
         let mut group = "";
         for pass in listed {
@@ -103,15 +104,16 @@ fn order(session: Session) -> impl IntoView {
     // Rows are tied to places and not to passes, so that a button keeps the focus.
     let item = move |at: usize| {
         let name = move || passes.read().get(at).cloned().unwrap_or_default();
-        let action = move |sign: &'static str, verb: &'static str, enabled: bool, change: fn(&mut Vec<String>, usize)| {
-            let act = move |_| session.change_passes(|passes| change(passes, at));
-            view! {
-                <button type="button" class="icon" title=verb disabled=!enabled on:click=act>
-                    <span aria-hidden="true">{sign}</span>
-                    <span class="unseen">{verb}" "{name}</span>
-                </button>
-            }
-        };
+        let action =
+            move |sign: &'static str, verb: &'static str, enabled: bool, change: fn(&mut Vec<String>, usize)| {
+                let act = move |_| session.change_passes(|passes| change(passes, at));
+                view! {
+                    <button type="button" class="icon" title=verb disabled=!enabled on:click=act>
+                        <span aria-hidden="true">{sign}</span>
+                        <span class="unseen">{verb}" "{name}</span>
+                    </button>
+                }
+            };
         view! {
             <li>
                 <span class="name">{name}</span>

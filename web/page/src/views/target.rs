@@ -21,9 +21,15 @@ pub fn cpu(session: Session) -> AnyView {
 
 pub fn triple(session: Session) -> AnyView {
     let choices = &["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn"];
-    text_field(session, "Triple", choices, |setup| &setup.triple, |options, text| {
-        options.triple = (!text.is_empty()).then_some(text);
-    })
+    text_field(
+        session,
+        "Triple",
+        choices,
+        |setup| &setup.triple,
+        |options, text| {
+            options.triple = (!text.is_empty()).then_some(text);
+        },
+    )
 }
 
 pub fn features(session: Session) -> AnyView {

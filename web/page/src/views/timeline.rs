@@ -22,7 +22,8 @@ fn start(session: Session) -> AnyView {
     let choices = move || {
         let (catalog, options) = (session.catalog.get(), session.options.get());
         let chosen = session.shown.read().setup.start.clone().filter(|_| options.start.is_none());
-        let mut choices = vec![(String::new(), chosen.map_or("automatic".into(), |name| format!("{name} (automatic)")))];
+        let mut choices =
+            vec![(String::new(), chosen.map_or("automatic".into(), |name| format!("{name} (automatic)")))];
         let passes = if options.pipeline { &catalog.pipeline } else { &catalog.lowering };
         for name in passes.iter().chain(&options.start) {
             if choices.iter().all(|choice| choice.0 != *name) {
