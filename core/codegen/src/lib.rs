@@ -1,5 +1,9 @@
 //! Analyses, the verifier, the pass manager, and the passes that every target shares.
 
+pub mod analysis;
+pub mod edges;
+pub mod liveness;
 pub mod manager;
+pub mod regalloc;
 
 pub use manager::{Context, Group, Keeps, Pass};

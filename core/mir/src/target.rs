@@ -71,12 +71,22 @@ pub trait Registers {
     fn largest_legal_super_class(&self, _func: &Function, class: RegClass) -> RegClass {
         class
     }
+
+    /// Whether the function could still align its stack pointer beyond what it has on entry.
+    fn can_realign_stack(&self, func: &Function) -> bool {
+        func.frame.can_realign
+    }
 }
 
 pub trait Instructions {
     /// Whether `inst` must stay at the top of its block, above any new def of `reg` (which may be `$noreg`).
     fn is_block_prologue(&self, _func: &Function, _inst: Inst, _reg: Reg) -> bool {
         false
+    }
+
+    /// The destination and source operands, if all that `inst` does is copy a register.
+    fn copy_operands(&self, func: &Function, inst: Inst) -> Option<[usize; 2]> {
+        func[inst].is_copy().then_some([0, 1])
     }
 
     /// The pair of operands that can be swapped, given those of them that the caller has chosen.

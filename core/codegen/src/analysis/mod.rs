@@ -1,0 +1,16 @@
+//! Analyses that are plain values: a pass computes one when it needs it, and again after it has changed the graph.
+
+mod dominators;
+mod frequency;
+mod live_regs;
+mod live_units;
+mod loops;
+mod scaled;
+mod ssa_updater;
+
+pub use dominators::{Dominators, PostDominators};
+pub use frequency::Frequencies;
+pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};
+pub use live_units::LiveUnits;
+pub use loops::{Loop, LoopData, Loops};
+pub use ssa_updater::SsaUpdater;

@@ -1,0 +1,209 @@
+//! Extending a live range back from a use to the definitions that reach it, with new values where they meet.
+
+use mir::{Block, Function};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{LiveIntervals, LiveRange, Reach, Segment, Slot, Value};
+
+/// A value with the key of its range, for callers that fill several disjoint ranges at once.
+#[derive(Clone, Copy, PartialEq)]
+enum Outflow {
+    Value { key: usize, value: Value, def: Option<Block> },
+    Undefined,
+}
+
+/// A block that a range is live into, with a value that is yet to be found.
+struct Inflow {
+    key: usize,
+    block: Block,
+    /// Where it ends, unless it is live throughout.
+    end: Option<Slot>,
+    value: Option<Value>,
+    is_merge: bool,
+}
+
+/// Remembers what leaves each block, so use one for one range, or for a set of ranges that never overlap.
+#[derive(Default)]
+pub struct Extender {
+    /// `None` for a block that has been looked at, and whose value is not known yet.
+    outflows: FxHashMap<Block, Option<Outflow>>,
+    inflows: Vec<Inflow>,
+    defined_on_entry: FxHashSet<(usize, Block)>,
+    undefined_on_entry: FxHashSet<(usize, Block)>,
+}
+
+fn outflow(key: usize, range: &LiveRange, value: Value) -> Option<Outflow> {
+    Some(Outflow::Value { key, value, def: Some(range.def(value)?.block()) })
+}
+
+impl Extender {
+    /// Makes `range` live up to `slot` on every path from a definition that passes none of `undefs`.
+    pub fn extend(
+        &mut self,
+        func: &Function,
+        live: &LiveIntervals,
+        range: &mut LiveRange,
+        slot: Slot,
+        undefs: &[Slot],
+    ) {
+        self.extend_keyed(func, live, (0, range), slot, undefs);
+    }
+
+    /// [`extend`](Self::extend) for one of several ranges.
+    pub fn extend_keyed(
+        &mut self,
+        func: &Function,
+        live: &LiveIntervals,
+        (key, range): (usize, &mut LiveRange),
+        slot: Slot,
+        undefs: &[Slot],
+    ) {
+        let home = slot.prev_slot().block();
+        if range.reach(live.slots.start(home), slot, undefs) != Reach::Nothing {
+            return;
+        }
+        let (mut blocks, mut done) = (vec![home], 0);
+        let (mut end, mut found, mut differ, mut has_gap) = (Some(slot), None, false, false);
+        while let Some(&block) = blocks.get(done) {
+            done += 1;
+            has_gap |= func[block].preds().is_empty();
+            for &pred in func[block].preds() {
+                let flow = *self.outflows.entry(pred).or_insert_with(|| {
+                    match range.reach(live.slots.start(pred), live.slots.end(pred), undefs) {
+                        Reach::Value(value) => return outflow(key, range, value),
+                        Reach::Undefined => return Some(Outflow::Undefined),
+                        Reach::Nothing if pred == home => end = None,
+                        Reach::Nothing => blocks.push(pred),
+                    }
+                    None
+                });
+                match flow {
+                    Some(Outflow::Value { value, .. }) => {
+                        differ |= found.replace(value).is_some_and(|old| old != value)
+                    }
+                    Some(Outflow::Undefined) => has_gap = true,
+                    None => {}
+                }
+            }
+        }
+        // The order decides how the new values are numbered.
+        if blocks.len() > 4 {
+            blocks.sort_unstable_by_key(|&block| func[block].number());
+        }
+        let end_in = |block| end.filter(|_| block == home);
+        if !differ && (undefs.is_empty() || (found.is_some() && !has_gap)) {
+            let value = found.unwrap_or(Value::MISSING);
+            let through = blocks.iter().filter(|&&block| end_in(block).is_none());
+            self.outflows.extend(through.map(|&block| (block, outflow(key, range, value))));
+            return range.add_all(blocks.iter().map(|&block| span(live, block, end_in(block), value)));
+        }
+        self.inflows.clear();
+        for block in blocks {
+            if undefs.is_empty() || self.is_defined_on_entry(func, live, (key, range), block, undefs) {
+                self.add_live_in(key, block, end_in(block));
+            }
+        }
+        self.settle(func, live, &mut |_, edit| edit(range));
+    }
+
+    /// Says which value of the range `key` leaves `block`, or with `None` that the range is live throughout it.
+    pub fn set_live_out(&mut self, block: Block, value: Option<(usize, &LiveRange, Value)>) {
+        self.outflows.insert(block, value.and_then(|(key, range, value)| outflow(key, range, value)));
+    }
+
+    /// Says that the range `key` is live into `block`, up to `end` or else throughout.
+    pub fn add_live_in(&mut self, key: usize, block: Block, end: Option<Slot>) {
+        self.inflows.push(Inflow { key, block, end, value: None, is_merge: false });
+    }
+
+    /// Finds a value for each block given to [`add_live_in`](Self::add_live_in), and adds the segments. `with_range`
+    /// lends the range that has a key.
+    pub fn settle(&mut self, func: &Function, live: &LiveIntervals, with_range: &mut RangeLender) {
+        let dominators = live.dominators(func);
+        let mut inflows = std::mem::take(&mut self.inflows);
+        inflows.retain(|inflow| dominators.is_reachable(inflow.block));
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for inflow in inflows.iter_mut().filter(|inflow| !inflow.is_merge) {
+                let above =
+                    dominators.parent(inflow.block).and_then(|parent| Some((parent, *self.outflows.get(&parent)?)));
+                // Another value matters once it comes from below the dominator. Until then it is merely out of date.
+                let inherited = above.filter(|&(parent, inherited)| {
+                    let flows = func[inflow.block].preds().iter().filter_map(|pred| *self.outflows.get(pred)?);
+                    flows.filter(|&flow| Some(flow) != inherited).all(|flow| match flow {
+                        Outflow::Value { def, .. } => def.is_some_and(|def| !dominators.dominates(parent, def)),
+                        Outflow::Undefined => false,
+                    })
+                });
+                let flow = match inherited {
+                    Some((_, Some(flow @ Outflow::Value { value, .. }))) => {
+                        inflow.value = Some(value);
+                        flow
+                    }
+                    Some(_) => continue,
+                    None => {
+                        let mut value = Value::MISSING;
+                        with_range(inflow.key, &mut |range| value = range.new_value(live.slots.start(inflow.block)));
+                        (inflow.value, inflow.is_merge, changed) = (Some(value), true, true);
+                        Outflow::Value { key: inflow.key, value, def: Some(inflow.block) }
+                    }
+                };
+                if inflow.end.is_none() {
+                    changed |= self.outflows.insert(inflow.block, Some(flow)) != Some(Some(flow));
+                }
+            }
+        }
+        for group in inflows.chunk_by(|a, b| a.key == b.key) {
+            let segment =
+                |inflow: &Inflow| span(live, inflow.block, inflow.end, inflow.value.unwrap_or(Value::MISSING));
+            with_range(group[0].key, &mut |range| range.add_all(group.iter().map(segment)));
+        }
+    }
+
+    /// Whether some definition reaches the start of `block` without passing one of `undefs`.
+    fn is_defined_on_entry(
+        &mut self,
+        func: &Function,
+        live: &LiveIntervals,
+        (key, range): (usize, &LiveRange),
+        block: Block,
+        undefs: &[Slot],
+    ) -> bool {
+        if self.defined_on_entry.contains(&(key, block)) || self.undefined_on_entry.contains(&(key, block)) {
+            return self.defined_on_entry.contains(&(key, block));
+        }
+        let mut queue: SmallVec<[Block; 16]> = func[block].preds().into();
+        let (mut seen, mut done): (FxHashSet<Block>, usize) = (queue.iter().copied().collect(), 0);
+        while let Some(&pred) = queue.get(done) {
+            done += 1;
+            let (start, end) = (live.slots.start(pred), live.slots.end(pred));
+            let is_undefined_from = |from: Slot| undefs.iter().any(|undef| (from..end).contains(undef));
+            let last = range.segments[..range.started_by(end.prev_slot())].last().filter(|last| last.end > start);
+            let defines = if let Some(Some(Outflow::Value { .. })) = self.outflows.get(&pred) {
+                true
+            } else if let Some(last) = last {
+                !is_undefined_from(last.end)
+            } else if self.undefined_on_entry.contains(&(key, pred)) || is_undefined_from(start) {
+                self.undefined_on_entry.insert((key, pred));
+                false
+            } else {
+                queue.extend(func[pred].preds().iter().copied().filter(|&further| seen.insert(further)));
+                self.defined_on_entry.contains(&(key, pred))
+            };
+            if defines {
+                self.defined_on_entry.extend(func[pred].succs().iter().chain([&block]).map(|&succ| (key, succ)));
+                return true;
+            }
+        }
+        self.undefined_on_entry.insert((key, block));
+        false
+    }
+}
+
+/// Calls its second argument with the range whose key is the first.
+pub type RangeLender<'a> = dyn FnMut(usize, &mut dyn FnMut(&mut LiveRange)) + 'a;
+
+fn span(live: &LiveIntervals, block: Block, end: Option<Slot>, value: Value) -> Segment {
+    Segment::new(live.slots.start(block), end.unwrap_or(live.slots.end(block)), value)
+}

@@ -1,0 +1,72 @@
+//! The order in which one function may be given the registers of each class.
+
+use std::cell::OnceCell;
+
+use mir::{Function, Reg, RegClass};
+
+pub struct ClassOrder {
+    /// The unreserved members. Those that overlap a callee-saved register come last, since using one costs a save.
+    pub regs: Vec<Reg>,
+    pub min_cost: u8,
+    /// From this position on all registers have the same cost per use.
+    pub last_cost_change: usize,
+}
+
+/// Valid until the reserved or callee-saved registers change. Each class is worked out when first asked for.
+pub struct AllocationOrders {
+    classes: Vec<OnceCell<Box<ClassOrder>>>,
+    /// For each unit, the last callee-saved register that holds it.
+    saved_in: Vec<Reg>,
+}
+
+impl AllocationOrders {
+    pub fn new(func: &Function) -> AllocationOrders {
+        let mut saved_in = vec![Reg::NONE; func.facts.num_units()];
+        for saved in func.callee_saved_regs() {
+            func.facts.units(saved).for_each(|unit| saved_in[unit.index()] = saved);
+        }
+        AllocationOrders { classes: (0..func.facts.num_classes()).map(|_| OnceCell::new()).collect(), saved_in }
+    }
+
+    /// A callee-saved register that overlaps `reg`.
+    pub fn callee_saved_alias(&self, func: &Function, reg: Reg) -> Option<Reg> {
+        func.facts.units(reg).find_map(|unit| self.saved_in[unit.index()].some())
+    }
+
+    pub fn regs(&self, func: &Function, class: RegClass) -> &[Reg] {
+        &self.of(func, class).regs
+    }
+
+    pub fn of(&self, func: &Function, class: RegClass) -> &ClassOrder {
+        self.classes[usize::from(class.0)].get_or_init(|| {
+            let unreserved = func.facts.class_regs(class).filter(|&reg| !func.is_reserved(reg));
+            let (mut regs, saved): (Vec<Reg>, Vec<Reg>) =
+                unreserved.partition(|&reg| self.callee_saved_alias(func, reg).is_none());
+            regs.extend(saved);
+            let cost = |reg: Reg| func.facts.cost_per_use(reg);
+            let last_cost_change =
+                regs.windows(2).rposition(|pair| cost(pair[0]) != cost(pair[1])).map_or(0, |at| at + 1);
+            let min_cost = regs.iter().map(|&reg| cost(reg)).min().unwrap_or(u8::MAX);
+            Box::new(ClassOrder { regs, min_cost, last_cost_change })
+        })
+    }
+
+    /// Whether the class could be widened to one with more registers to choose from.
+    pub fn is_proper_sub_class(&self, func: &Function, class: RegClass) -> bool {
+        let widest = func.target.largest_legal_super_class(func, class);
+        widest != class && self.regs(func, widest).len() > self.regs(func, class).len()
+    }
+
+    /// The target's `limit` for a pressure set, less the reserved registers of the set's largest class.
+    pub fn pressure_limit(&self, func: &Function, set: usize, limit: u32) -> u32 {
+        let facts = func.facts;
+        let members = facts.classes().filter(|&class| facts.class_pressure_sets(class).any(|other| other == set));
+        let Some(class) = members.min_by_key(|&class| std::cmp::Reverse(facts.class_weight_limit(class))) else {
+            return limit;
+        };
+        match self.regs(func, class).len() {
+            0 => limit,
+            free => limit.wrapping_sub(facts.class_weight(class) * (facts.class_regs(class).len() - free) as u32),
+        }
+    }
+}

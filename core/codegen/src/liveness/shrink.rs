@@ -1,0 +1,93 @@
+//! Cutting live ranges back: to the uses that remain, or from one point on.
+
+use mir::{Block, Function, Inst, Reg};
+use rustc_hash::FxHashSet;
+
+use super::intervals::mark_unread;
+use super::{LiveIntervals, LiveRange, Segment, Slot, SubRange, Value};
+
+impl LiveIntervals {
+    /// Cuts an interval back to the uses that remain. Returns whether it may have come apart.
+    pub fn shrink(&mut self, func: &mut Function, reg: Reg) -> bool {
+        self.shrink_noting_dead(func, reg, &mut Vec::new())
+    }
+
+    /// [`shrink`](Self::shrink), adding to `dead` each instruction whose results are now all unread.
+    pub fn shrink_noting_dead(&mut self, func: &mut Function, reg: Reg, dead: &mut Vec<Inst>) -> bool {
+        let mut interval = self.take(func, reg);
+        interval.subs.iter_mut().for_each(|sub| self.shrink_sub(func, reg, sub));
+        interval.remove_empty_subs();
+        self.keep_for(func, &mut interval, func.mentioners(reg).filter(|&inst| func[inst].reads_virt(reg)));
+        let may_split = mark_unread(func, &mut interval, dead);
+        self.put(interval);
+        may_split
+    }
+
+    /// Cuts one sub-range of `reg` back to the uses of its lanes.
+    pub fn shrink_sub(&self, func: &Function, reg: Reg, sub: &mut SubRange) {
+        let lanes = sub.lanes;
+        let reads = func.uses(reg).filter(|&at| func[at].reads() && func.facts.lanes(func[at].sub()).overlaps(lanes));
+        self.keep_for(func, sub, reads.map(|at| at.inst));
+        let SubRange { range: LiveRange { segments, defs }, .. } = sub;
+        segments.retain(|segment| {
+            let Some(def) = defs.get_mut(segment.value.index()) else { return true };
+            def.take_if(|def| def.is_base() && segment.start == *def && segment.end == def.dead()).is_none()
+        });
+    }
+
+    /// Keeps of `range` the definitions, and what lies on the way from them to `readers`.
+    fn keep_for(&self, func: &Function, range: &mut LiveRange, readers: impl Iterator<Item = Inst>) {
+        let need = |inst| {
+            let slot = self.slot(func, inst).reg();
+            let query = range.query(slot);
+            // A tied early-clobber result begins before the usual moment of reading.
+            Some((query.value_defined().and_then(|value| range.def(value)).unwrap_or(slot), query.value_in?))
+        };
+        let mut needs: Vec<(Slot, Value)> = readers.filter_map(need).collect();
+        let mut kept = LiveRange::default();
+        kept.add_all(range.values().map(|(value, def)| Segment::new(def, def.dead(), value)));
+        let mut live_out = FxHashSet::<Block>::default();
+        while let Some((slot, value)) = needs.pop() {
+            let block = slot.prev_slot().block();
+            let start = self.slots.start(block);
+            let is_merged_here = range.def(value) == Some(start);
+            if kept.extend_in_block(start, slot).is_none() {
+                kept.add(Segment::new(start, slot, value));
+            } else if !is_merged_here {
+                continue;
+            }
+            for end in
+                func[block].preds().iter().filter(|&&pred| live_out.insert(pred)).map(|&pred| self.slots.end(pred))
+            {
+                needs.extend(
+                    range.value_before(end).map(|arriving| (end, if is_merged_here { arriving } else { value })),
+                );
+            }
+        }
+        range.segments = kept.segments;
+    }
+
+    /// Removes the value that is live at `from` wherever control can go from there. The places where it ended go to
+    /// `ends`, so that [`extend_to`](Self::extend_to) can make the range live there again.
+    pub fn prune(&self, func: &Function, range: &mut LiveRange, from: Slot, ends: &mut Vec<Slot>) {
+        let query = range.query(from);
+        let Some(value) = query.value_out_or_dead.or(query.value_in) else { return };
+        let (mut seen, mut path) = (FxHashSet::default(), Vec::new());
+        let mut cut = query.end.map(|end| (from, end));
+        loop {
+            if let Some((start, end)) = cut {
+                let block_end = self.slots.end(start.block());
+                range.remove(start, end.min(block_end));
+                ends.push(end.min(block_end));
+                path.extend((end >= block_end).then(|| func[start.block()].succs().iter()));
+            }
+            let Some(succs) = path.last_mut() else { return };
+            let Some(&block) = succs.find(|&&succ| seen.insert(succ)) else {
+                (_, cut) = (path.pop(), None);
+                continue;
+            };
+            let query = range.query(self.slots.start(block));
+            cut = query.end.filter(|_| query.value_in == Some(value)).map(|end| (self.slots.start(block), end));
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The passes that lead from SSA form to physical registers.
+
+pub mod unreachable;
