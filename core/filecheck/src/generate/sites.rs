@@ -1,0 +1,101 @@
+//! Finds the functions of a test file, and the place for the checks of each.
+
+use std::ops::Range;
+
+/// A function in the test. Numbers are indexes of lines.
+pub struct Site<'a> {
+    pub name: &'a str,
+    /// Whether this is the function's `define` in the IR module.
+    pub is_ir: bool,
+    /// The lines from which old checks are removed.
+    pub lines: Range<usize>,
+    /// The line that new checks go before.
+    pub insert_at: usize,
+    /// The checks of a function with one block stand inside that block, and leave out its label.
+    pub is_one_block: bool,
+}
+
+/// The prefix of a line that is a comment and looks like a directive.
+pub fn check_prefix(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let (head, _) = line.strip_prefix([';', '#']).or(line.strip_prefix("//"))?.trim_start().split_once(':')?;
+    let suffixes = ["-NEXT", "-NOT", "-DAG", "-LABEL", "-SAME", "-EMPTY"];
+    Some(suffixes.iter().find_map(|suffix| head.strip_suffix(suffix)).unwrap_or(head))
+}
+
+pub fn is_separator(line: &str) -> bool {
+    line.trim() == ";"
+}
+
+/// The value of a `name:` line, without quotes.
+pub fn function_name(line: &str) -> Option<&str> {
+    let value = line.trim_start_matches(' ').strip_prefix("name:")?.trim_start().trim_start_matches(['\'', '"']);
+    value.split(|c: char| c.is_whitespace() || c == '\'' || c == '"').next().filter(|name| !name.is_empty())
+}
+
+pub fn starts_body(line: &str) -> bool {
+    line.trim_start_matches(' ').strip_prefix("body:").is_some_and(|rest| rest.trim_start().starts_with('|'))
+}
+
+fn is_block_label(line: &str) -> bool {
+    let line = line.trim();
+    line.strip_prefix("bb.").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) && line.ends_with(':')
+}
+
+/// A line before the first instruction of a block: blank, a comment, the label, or `liveins:` and the like.
+fn is_block_preamble(line: &str) -> bool {
+    let line = line.trim();
+    let after_word = line.trim_start_matches(|c: char| c.is_ascii_lowercase());
+    line.is_empty()
+        || line.starts_with(';')
+        || is_block_label(line)
+        || (after_word.len() < line.len() && (after_word == ":" || after_word.starts_with(": ")))
+}
+
+fn defined_name(line: &str) -> Option<&str> {
+    let (name, _) = line.trim_start().strip_prefix("define ")?.split_once('@')?.1.split_once('(')?;
+    Some(name.trim().trim_matches('"'))
+}
+
+pub fn sites<'a>(lines: &[&'a str]) -> Vec<Site<'a>> {
+    let first_from = |from: usize, to: usize, accept: &dyn Fn(&str) -> bool| {
+        (from..to).find(|&index| accept(lines[index])).unwrap_or(to)
+    };
+    let is_marker = |line: &str| line.starts_with("---") || line.trim() == "...";
+    let (mut sites, mut start) = (Vec::new(), 0);
+    while start < lines.len() {
+        let end = first_from(start + 1, lines.len(), &is_marker);
+        let name = lines[start..end].iter().find_map(|line| function_name(line));
+        let body = first_from(start, end, &starts_body) + 1;
+        if lines[start].trim_end().strip_prefix("---").is_some_and(|rest| rest.trim() == "|") {
+            let mut index = start;
+            while index < end {
+                index += 1;
+                let Some(name) = defined_name(lines[index - 1]) else { continue };
+                let close = first_from(index - 1, end, &|line| {
+                    line.trim_end().ends_with('}') && !line.contains([';', '!', '=', '<'])
+                });
+                // A function on one line has no room for comments, so its checks go in its MIR.
+                if close >= index {
+                    let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with(';');
+                    sites.push(Site {
+                        name,
+                        is_ir: true,
+                        lines: index..close,
+                        insert_at: first_from(index, close, &is_code),
+                        is_one_block: false,
+                    });
+                    index = close;
+                }
+            }
+        } else if let Some(name) = name.filter(|_| body <= end) {
+            let is_one_block = lines[body..end].iter().filter(|line| is_block_label(line)).count() == 1;
+            let insert_at = if is_one_block { first_from(body, end, &|line| !is_block_preamble(line)) } else { body };
+            // Checks above a first document that has no `---` are the file's, not the function's.
+            let first = if lines[start].starts_with("---") { start } else { body };
+            sites.push(Site { name, is_ir: false, lines: first..end, insert_at, is_one_block });
+        }
+        start = end;
+    }
+    sites
+}
