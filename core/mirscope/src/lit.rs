@@ -1,0 +1,30 @@
+//! Lit tests with mirscope as their llc: running RUN lines, and writing checks.
+
+pub use filecheck::Span;
+pub use filecheck::check::Failure;
+pub use filecheck::generate::{UpdateError, Updated};
+pub use filecheck::lit::{LineReport, LlcCall, LlcResult, LlcStatus, RunLine, TestReport, Verdict, run_lines};
+
+/// Runs every RUN line of a test. `name` stands for `%s`.
+pub fn run_test(text: &str, name: &str) -> TestReport {
+    filecheck::lit::run_test(text, name, &mut llc)
+}
+
+/// The test with its check lines written anew.
+pub fn update_checks(text: &str, name: &str) -> Result<Updated, UpdateError> {
+    filecheck::generate::update_checks(text, name, &mut llc)
+}
+
+/// A test of `mir` with one RUN line, `llc ARGS`, and its checks.
+pub fn export_test(mir: &str, llc_args: &[String]) -> Result<Updated, UpdateError> {
+    filecheck::generate::export_test(mir, llc_args, &mut llc)
+}
+
+/// Answers for one llc command of a RUN line.
+pub fn llc(_call: LlcCall<'_>) -> LlcResult {
+    LlcResult {
+        status: LlcStatus::Unsupported("not supported yet: llc".into()),
+        output: String::new(),
+        stderr: String::new(),
+    }
+}

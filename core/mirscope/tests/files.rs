@@ -1,0 +1,72 @@
+//! Runs the RUN lines of each `.mir` file under `files/` with mirscope. With `MIRSCOPE_CHECK_LLC=1` each file must also
+//! pass under LLVM's own llc and FileCheck, from the folder that `LLVM_BIN` names.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use mirscope::lit::{Verdict, run_lines, run_test};
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    let mut trials = Vec::new();
+    for path in mir_files(&root) {
+        let name = path.strip_prefix(&root).unwrap().display().to_string();
+        if env::var_os("MIRSCOPE_CHECK_LLC").is_some_and(|value| value == "1") {
+            let path = path.clone();
+            trials.push(Trial::test(&name, move || with_llvm(&path)).with_kind("llvm"));
+        }
+        trials.push(Trial::test(name, move || with_mirscope(&path)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn mir_files(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let expand = |path: PathBuf| if path.is_dir() { mir_files(&path) } else { vec![path] };
+    paths
+        .into_iter()
+        .flat_map(expand)
+        .filter(|path| path.extension().is_some_and(|extension| extension == "mir"))
+        .collect()
+}
+
+fn with_mirscope(path: &Path) -> Result<(), Failed> {
+    let report = run_test(&fs::read_to_string(path)?, &path.display().to_string());
+    match report.lines.iter().find(|line| line.verdict != Verdict::Pass) {
+        Some(line) => Err(format!(
+            "{}: {}\n{}\n{}",
+            line.verdict,
+            line.text,
+            line.reason.as_deref().unwrap_or_default(),
+            line.log
+        )
+        .into()),
+        None if report.verdict == Verdict::Pass => Ok(()),
+        None => Err(format!("{}: {}", report.verdict, report.reason.unwrap_or_default()).into()),
+    }
+}
+
+/// A real shell runs the lines, so that no part of the verdict is mirscope's.
+fn with_llvm(path: &Path) -> Result<(), Failed> {
+    let tools = env::var("LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into());
+    if !Path::new(&tools).join("FileCheck").exists() {
+        return Err(format!("there is no FileCheck in {tools}").into());
+    }
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join(path.display().to_string().replace('/', "_"));
+    for line in run_lines(&fs::read_to_string(path)?) {
+        let pieces: Vec<_> =
+            line.text.split("%%").map(|piece| piece.replace("%s", "\"$1\"").replace("%t", "\"$2\"")).collect();
+        let done = Command::new("bash")
+            .args(["-o", "pipefail", "-c", &pieces.join("%"), "test"])
+            .args([path, &scratch])
+            .env("PATH", format!("{tools}:{}", env::var("PATH")?))
+            .output()?;
+        if !done.status.success() {
+            return Err(format!("{}\n{}", line.text, String::from_utf8_lossy(&done.stderr)).into());
+        }
+    }
+    Ok(())
+}
