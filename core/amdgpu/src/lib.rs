@@ -1,6 +1,18 @@
-//! The AMDGPU target.
+//! The AMDGPU target: its rules for instructions and registers, its passes and its assembly printer.
 
-pub mod asm;
+pub mod address_space;
+mod delay_text;
+mod hooks;
+pub mod info;
+pub mod inst;
+pub mod late;
+pub mod pipeline;
+pub mod prelude;
+pub mod regs;
 pub mod subtarget;
+mod target;
 
+pub use hooks::new_context;
 pub use subtarget::Subtarget;
+pub use target::Gcn;
+pub mod asm;

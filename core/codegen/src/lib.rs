@@ -5,5 +5,6 @@ pub mod edges;
 pub mod liveness;
 pub mod manager;
 pub mod regalloc;
+pub mod verifier;
 
 pub use manager::{Context, Group, Keeps, Pass};

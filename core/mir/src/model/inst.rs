@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const NO_UNSIGNED_SIGNED_WRAP = 1 << 18;
         const SAME_SIGN = 1 << 19;
         const IN_BOUNDS = 1 << 20;
+        /// A copy that splitting a live range made. It has no text.
+        const RANGE_SPLIT = 1 << 21;
     }
 }
 

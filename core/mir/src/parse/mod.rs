@@ -40,16 +40,23 @@ impl Parsed {
     }
 }
 
-pub fn parse(text: &str, target: &'static dyn Target, options: &Options) -> Parsed {
+/// `name` is the input's path, which an IR module takes as its name.
+pub fn parse(text: &str, name: &str, target: &'static dyn Target, options: &Options) -> Parsed {
     let mut module = Module::default();
-    let error = read_module(&mut module, text, target, options).err();
+    let error = read_module(&mut module, text, name, target, options).err();
     for func in &mut module.functions {
         func.ir = Arc::clone(&module.ir);
     }
     Parsed { module, error }
 }
 
-fn read_module(module: &mut Module, text: &str, target: &'static dyn Target, options: &Options) -> Result<()> {
+fn read_module(
+    module: &mut Module,
+    text: &str,
+    name: &str,
+    target: &'static dyn Target,
+    options: &Options,
+) -> Result<()> {
     if text.len() > MAX_INPUT {
         return Err(Error::input("the input is larger than 32 MiB").at(Span::default()));
     }
@@ -63,6 +70,7 @@ fn read_module(module: &mut Module, text: &str, target: &'static dyn Target, opt
     if !options.triple.is_empty() || ir.triple.is_empty() {
         ir.triple = if options.triple.is_empty() { target.default_triple().to_owned() } else { options.triple.clone() };
     }
+    ir.id = name.to_owned();
     ir.set_layout(target.data_layout())?;
     for id in ir.functions().map(|(id, _)| id).collect::<Vec<_>>() {
         ir.apply_target_flags(id, &options.cpu, &options.features);

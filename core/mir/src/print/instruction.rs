@@ -12,7 +12,10 @@ impl Printer<'_> {
         join(out, ", ", 0..results, |out, index| self.operand(out, data, index, true, &mut state));
         out.push_str(if results > 0 { " = " } else { "" });
         let undumped = InstFlags::UNPREDICTABLE | InstFlags::NO_CONVERGENT;
-        for flag in (if self.style == Style::Dump { data.flags - undumped } else { data.flags }).iter() {
+        for flag in (if self.style == Style::Dump { data.flags - undumped } else { data.flags })
+            .difference(InstFlags::RANGE_SPLIT)
+            .iter()
+        {
             out.extend([InstFlags::WORDS[flag.bits().trailing_zeros() as usize], " "]);
         }
         out.push_str(data.name());

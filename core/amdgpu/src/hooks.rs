@@ -1,0 +1,10 @@
+//! The target's answers to single generic passes, one line for each.
+
+use crate::prelude::*;
+
+/// A context for compiling one module.
+pub fn new_context() -> Context {
+    let mut cx = Context::default();
+    cx.provide::<dyn mir::target::Target>(&Gcn);
+    cx
+}

@@ -1,0 +1,81 @@
+//! Passes of llc's pipeline that leave code for our CPUs alone, unless it asks for a feature that is refused here.
+
+use crate::prelude::*;
+
+const IDLE: Pass = Pass { group: Group::Late, ..Pass::BASE };
+
+fn refuse_if(condition: bool, what: &str) -> Result<()> {
+    if condition { Err(Error::unsupported(what)) } else { Ok(()) }
+}
+
+pub static STATEPOINTS: Pass = Pass {
+    name: "fixup-statepoint-caller-saved",
+    title: "Fixup Statepoint Caller Saved",
+    sentence: "Spills registers around garbage-collection statepoints, which AMDGPU code does not have.",
+    run: |func, _| refuse_if(func.ir_function().gc.is_some(), "garbage-collected functions"),
+    ..IDLE
+};
+
+pub static FENTRY: Pass = Pass {
+    name: "fentry-insert",
+    title: "Insert fentry calls",
+    sentence: "Adds a profiling call to functions that ask for one, which AMDGPU cannot lower.",
+    run: |func, _| refuse_if(func.attr("fentry-call") == Some("true"), "the attribute fentry-call"),
+    ..IDLE
+};
+
+pub static XRAY: Pass = Pass {
+    name: "xray-instrumentation",
+    title: "Insert XRay ops",
+    sentence: "Adds XRay sleds to functions that ask for them, which AMDGPU cannot lower.",
+    run: |func, _| {
+        let asked =
+            func.attr("function-instrument") == Some("xray-always") || func.has_attr("xray-instruction-threshold");
+        refuse_if(asked, "XRay instrumentation")
+    },
+    ..IDLE
+};
+
+pub static VGPR_ENCODING: Pass = Pass {
+    name: "amdgpu-lower-vgpr-encoding",
+    title: "AMDGPU Lower VGPR Encoding",
+    sentence: "Selects the bank of VGPRs above v255, on CPUs that have them.",
+    run: |func, _| refuse_if(func.st().has(Feature::Has1024AddressableVgprs), "more than 256 addressable VGPRs"),
+    ..IDLE
+};
+
+pub static FAKE_USE_LOADS: Pass = Pass {
+    name: "remove-loads-into-fake-uses",
+    title: "Remove Loads Into Fake Uses",
+    sentence: "Removes reloads that only a FAKE_USE reads, in functions with instruction-referencing debug information.",
+    run: |func, _| {
+        let applies = func.traits.contains(mir::Traits::DEBUG_INST_REFS | mir::Traits::FAKE_USES);
+        refuse_if(applies, "fake uses together with debugInstrRef")
+    },
+    ..IDLE
+};
+
+pub static SANITIZER_METADATA: Pass = Pass {
+    name: "machine-sanmd",
+    title: "Machine Sanitizer Binary Metadata",
+    sentence: "Records the size of stack arguments for functions with sanitizer metadata.",
+    run: |func, _| refuse_if(func.ir.global_attachment(func.id, "pcsections").is_some(), "a function with !pcsections"),
+    ..IDLE
+};
+
+pub static FRAME_LAYOUT_REMARKS: Pass = Pass {
+    name: "stack-frame-layout",
+    title: "Stack Frame Layout Analysis",
+    sentence: "Describes the frame in an optimisation remark, and changes nothing.",
+    keeps: Keeps::All,
+    ..IDLE
+};
+
+pub static SHRINK_WRAP: Pass = Pass {
+    name: "shrink-wrap",
+    title: "Shrink Wrapping analysis",
+    sentence: "Would move the prologue off paths that do not need it, but AMDGPU does not turn it on.",
+    group: Group::Frame,
+    keeps: Keeps::All,
+    ..IDLE
+};

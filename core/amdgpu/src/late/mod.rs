@@ -1,0 +1,3 @@
+//! Passes that run after register allocation.
+
+pub mod idle;

@@ -1,0 +1,25 @@
+//! Every pass that can be run, one to a line. [`order`](super::order) says where each stands in the pipeline.
+
+use crate::prelude::*;
+
+pub static PASSES: &[&Pass] = &[
+    // Analyses.
+    &codegen::verifier::PASS,
+    // On SSA form.
+
+    // Around register allocation.
+
+    // Frames and spills.
+
+    // After allocation.
+
+    // Those that act only on features that AMDGPU code does not use.
+    &crate::late::idle::STATEPOINTS,
+    &crate::late::idle::FENTRY,
+    &crate::late::idle::XRAY,
+    &crate::late::idle::VGPR_ENCODING,
+    &crate::late::idle::FAKE_USE_LOADS,
+    &crate::late::idle::SANITIZER_METADATA,
+    &crate::late::idle::FRAME_LAYOUT_REMARKS,
+    &crate::late::idle::SHRINK_WRAP,
+];

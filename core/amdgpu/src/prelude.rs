@@ -1,0 +1,16 @@
+//! What nearly every file of this crate needs: `use crate::prelude::*`.
+
+pub use amdgpu_facts::{
+    ClassFlags, Feature, InstFlags as Family, Name, OperandType, Traits as OpTraits, class, facts, forms, op, reg, sub,
+};
+pub use codegen::{Context, Group, Keeps, Pass};
+pub use mir::{
+    At, Block, DebugLoc, Error, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask, NewInst, OpRef, Opcode,
+    Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build,
+};
+
+pub use crate::info::{Convention, FunctionInfo, GcnFunction};
+pub use crate::inst::{InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules};
+pub use crate::regs::{Bank, ClassKind, FunctionRegs, PhysReg, Wave};
+pub use crate::subtarget::Subtarget;
+pub use crate::target::Gcn;

@@ -1,0 +1,64 @@
+//! The registers that the allocator must leave alone.
+
+use std::sync::OnceLock;
+
+use crate::prelude::*;
+
+pub const BASE_POINTER: Reg = reg::SGPR34;
+
+#[rustfmt::skip]
+const SPECIAL: [Reg; 28] = {
+    use reg::*;
+    [
+        MODE, EXEC, FLAT_SCR, M0, SRC_VCCZ, SRC_EXECZ, SRC_SCC, SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE,
+        SRC_PRIVATE_LIMIT, SRC_FLAT_SCRATCH_BASE_LO, SRC_FLAT_SCRATCH_BASE_HI, ASYNCcnt, TENSORcnt, SRC_POPS_EXITING_WAVE_ID,
+        XNACK_MASK, LDS_DIRECT, TBA, TMA, TTMP0_TTMP1, TTMP2_TTMP3, TTMP4_TTMP5, TTMP6_TTMP7, TTMP8_TTMP9, TTMP10_TTMP11,
+        TTMP12_TTMP13, TTMP14_TTMP15,
+    ]
+};
+
+/// The registers of each file (SGPR, VGPR, AGPR), grouped by the number of the last dword that they reach.
+fn by_last_dword() -> &'static [Vec<Vec<Reg>>; 3] {
+    static TABLE: OnceLock<[Vec<Vec<Reg>>; 3]> = OnceLock::new();
+    TABLE.get_or_init(|| {
+        let mut files: [Vec<Vec<Reg>>; 3] = Default::default();
+        let num_sgprs = facts().class_regs(class::SGPR_32).len() as u32;
+        for reg in (1..facts().num_regs()).map(|number| Reg::phys(number as u16)) {
+            let Some(class) = facts().base_class(reg) else { continue };
+            let file = match class.bank() {
+                Some(Bank::Sgpr) if reg.hw_index() < num_sgprs => &mut files[0],
+                Some(Bank::Vgpr) => &mut files[1],
+                Some(Bank::Agpr) => &mut files[2],
+                _ => continue,
+            };
+            let last = (reg.hw_index() + class.bits().div_ceil(32) - 1) as usize;
+            file.resize_with(file.len().max(last + 1), Vec::new);
+            file[last].push(reg);
+        }
+        files
+    })
+}
+
+pub(crate) fn reserved_regs(func: &Function) -> RegSet {
+    let (info, spills) = (func.info(), &func.info().spills);
+    let (max_vgprs, max_agprs) = info.max_vgprs_and_agprs();
+    let mut reserved = RegSet::new();
+    for (file, limit) in by_last_dword().iter().zip([info.max_sgprs(), max_vgprs, max_agprs]) {
+        reserved.extend(file.iter().skip(limit as usize).flatten().copied());
+    }
+    let base_pointer = if func.wants_realigned_stack() { BASE_POINTER } else { Reg::NONE };
+    let own = [
+        info.scratch_rsrc,
+        info.long_branch_reg,
+        info.stack_pointer,
+        info.frame_pointer,
+        base_pointer,
+        info.sgpr_for_exec_copy,
+    ];
+    let held =
+        [&spills.wwm_regs, &spills.vgprs_holding_agprs, &spills.agprs_holding_vgprs].into_iter().flatten().copied();
+    let kept_from_wwm = spills.non_wwm_regs.iter().filter(|&reg| class::VGPR_32.contains(reg));
+    let all = SPECIAL.into_iter().chain([reg::SGPR_NULL64]).chain(own).chain(held).chain(kept_from_wwm);
+    reserved.extend(all.filter(|reg| reg.is_some()).flat_map(|reg| facts().aliases_and_self(reg)));
+    reserved
+}

@@ -1,0 +1,110 @@
+//! The target's answers to the questions that target-neutral code asks. The rules themselves live by subject.
+
+use mir::target::{Instructions, Registers, Syntax};
+use mir::yaml::{Fields, Writer};
+use mir::{Facts, MemBase};
+
+use crate::inst::commute;
+use crate::prelude::*;
+use crate::{address_space, delay_text, info, regs};
+
+/// The AMDGPU target.
+pub struct Gcn;
+
+impl Syntax for Gcn {
+    fn facts(&self) -> &'static Facts {
+        facts()
+    }
+
+    fn data_layout(&self) -> &'static str {
+        "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-\
+         p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-\
+         n32:64-S32-A5-G1-ni:7:8:9"
+    }
+
+    fn default_triple(&self) -> &'static str {
+        "amdgcn-amd-amdhsa"
+    }
+
+    fn set_up(&self, func: &mut Function) -> Result<()> {
+        info::set_up(func)
+    }
+
+    fn read_info(&self, func: &mut Function, fields: &mut Fields) -> Result<()> {
+        info::read_info(func, fields)
+    }
+
+    fn write_info(&self, func: &Function, out: &mut Writer) {
+        info::write_info(func, out);
+    }
+
+    fn finish_loading(&self, func: &mut Function) {
+        for inst in func.body().collect::<Vec<_>>() {
+            func.fit_vcc_to_wave(inst);
+        }
+    }
+
+    fn format_imm(&self, opcode: Opcode, value: i64) -> Option<String> {
+        (opcode == op::S_DELAY_ALU).then(|| delay_text::format(value))
+    }
+
+    fn parse_imm(&self, opcode: Opcode, text: &str) -> Option<i64> {
+        delay_text::parse(text).filter(|_| opcode == op::S_DELAY_ALU)
+    }
+
+    fn implicit_stand_in(&self, func: &Function, required: Reg) -> Option<Reg> {
+        (required == reg::VCC).then(|| func.wave().vcc)
+    }
+
+    fn virt_reg_flags(&self) -> &'static [&'static str] {
+        &["WWM_REG"]
+    }
+
+    fn custom_memory(&self) -> &'static [&'static str] {
+        &["GWSResource"]
+    }
+
+    fn address_space_of(&self, base: MemBase) -> u32 {
+        match base {
+            MemBase::Stack | MemBase::Frame(_) => address_space::PRIVATE,
+            MemBase::Custom(_) | MemBase::Unknown | MemBase::Value(_) => address_space::FLAT,
+            _ => address_space::CONSTANT,
+        }
+    }
+}
+
+impl Registers for Gcn {
+    fn reserved_regs(&self, func: &Function) -> RegSet {
+        regs::reserved_regs(func)
+    }
+
+    fn callee_saved_regs(&self, func: &Function) -> Vec<Reg> {
+        let info = func.info();
+        info.convention.saved_regs(&info.st).map_or(Vec::new(), |mask| facts().callee_saved(mask).collect())
+    }
+
+    fn largest_legal_super_class(&self, func: &Function, class: RegClass) -> RegClass {
+        func.info().st.has_agprs().then(|| class.with_both_banks()).flatten().unwrap_or(class)
+    }
+}
+
+impl Instructions for Gcn {
+    fn is_block_prologue(&self, func: &Function, inst: Inst, reg: Reg) -> bool {
+        func.is_exec_prologue(inst, reg)
+    }
+
+    fn commutable_pair(&self, func: &Function, inst: Inst, chosen: [Option<usize>; 2]) -> Option<[usize; 2]> {
+        commute::pair(&func[inst], chosen)
+    }
+
+    fn commute(&self, func: &mut Function, inst: Inst, pair: [usize; 2]) -> bool {
+        commute::commute(func, inst, pair)
+    }
+
+    fn is_ignorable_use(&self, func: &Function, inst: Inst, operand: Operand) -> bool {
+        operand.reg() == reg::EXEC
+            && operand.is_implicit()
+            && func[inst].is_valu()
+            && !func.result_depends_on_exec(inst)
+    }
+}
