@@ -93,6 +93,10 @@ impl Instructions for Gcn {
         func.is_exec_prologue(inst, reg)
     }
 
+    fn copy_operands(&self, func: &Function, inst: Inst) -> Option<[usize; 2]> {
+        (func[inst].is_copy() || func[inst].opcode() == op::WWM_COPY).then_some([0, 1])
+    }
+
     fn commutable_pair(&self, func: &Function, inst: Inst, chosen: [Option<usize>; 2]) -> Option<[usize; 2]> {
         commute::pair(&func[inst], chosen)
     }

@@ -21,10 +21,19 @@ pub fn export_test(mir: &str, llc_args: &[String]) -> Result<Updated, UpdateErro
 }
 
 /// Answers for one llc command of a RUN line.
-pub fn llc(_call: LlcCall<'_>) -> LlcResult {
-    LlcResult {
-        status: LlcStatus::Unsupported("not supported yet: llc".into()),
-        output: String::new(),
-        stderr: String::new(),
-    }
+pub fn llc(call: LlcCall<'_>) -> LlcResult {
+    let output = crate::llc::run(call.args, call.input, call.input_name.unwrap_or("<stdin>"));
+    let status = match output.status {
+        0 => LlcStatus::Done,
+        3 => LlcStatus::Unsupported(
+            output
+                .stderr
+                .find("not supported yet")
+                .and_then(|at| output.stderr[at..].lines().next())
+                .unwrap_or(&output.stderr)
+                .to_owned(),
+        ),
+        _ => LlcStatus::Failed,
+    };
+    LlcResult { status, output: output.stdout, stderr: output.stderr }
 }

@@ -65,6 +65,7 @@ const ROWS: &[Row] = &[
     from(1, "unreachable-mbb-elimination"),
     from(1, "livevars"),
     from(1, "si-opt-vgpr-liverange").rider(),
+    from(1, "machine-loops"),
     always("phi-node-elimination"),
     always("si-lower-control-flow").rider(),
     always("twoaddressinstruction"),

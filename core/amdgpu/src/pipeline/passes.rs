@@ -2,12 +2,20 @@
 
 use crate::prelude::*;
 
+#[rustfmt::skip]
 pub static PASSES: &[&Pass] = &[
     // Analyses.
     &codegen::verifier::PASS,
+    &codegen::liveness::LIVE_VARIABLES,
+    &codegen::liveness::SLOT_INDEXES,
+    &codegen::liveness::LIVE_INTERVALS,
+    &codegen::liveness::MACHINE_LOOPS,
+    &codegen::liveness::VIRT_REG_MAP,
+    &codegen::liveness::LIVE_REG_MATRIX,
     // On SSA form.
 
     // Around register allocation.
+    &codegen::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION,
 
     // Frames and spills.
 

@@ -12,7 +12,9 @@ pub fn read(path: Option<&str>) -> Result<String, String> {
         None => Ok(Box::new(io::stdin())),
     };
     let mut bytes = Vec::new();
-    source.and_then(|source| source.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes)).map_err(|error| format!("{name}: {error}"))?;
+    source
+        .and_then(|source| source.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| format!("{name}: {error}"))?;
     if bytes.len() > MAX_INPUT {
         return Err(format!("{name}:1:1: the input is larger than 32 MiB"));
     }

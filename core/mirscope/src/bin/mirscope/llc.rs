@@ -19,7 +19,9 @@ pub fn main(args: &[String]) -> u8 {
     eprint!("{}", output.stderr);
     match command.output_path() {
         _ if output.status != 0 => output.status,
-        Some(path) => std::fs::write(path, output.stdout).map_or_else(|error| files::fail(&format!("{path}: {error}")), |()| 0),
+        Some(path) => {
+            std::fs::write(path, output.stdout).map_or_else(|error| files::fail(&format!("{path}: {error}")), |()| 0)
+        }
         None => files::print(&output.stdout),
     }
 }

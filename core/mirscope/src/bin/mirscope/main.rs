@@ -1,20 +1,42 @@
-//! The command line.
+//! The `mirscope` command.
 
 mod filecheck;
+mod files;
+mod llc;
 mod llc_choice;
 mod test;
 mod update_checks;
 
 use std::process::ExitCode;
 
+/// A subcommand's name, its arguments and purpose for the help text, and its entry point.
+type Subcommand = (&'static str, &'static str, &'static str, fn(&[String]) -> ExitCode);
+
+const SUBCOMMANDS: &[Subcommand] = &[
+    ("llc", "[FLAGS] [FILE]", "run passes or print assembly, as llc does", |args| llc::main(args).into()),
+    ("filecheck", "[FLAGS] CHECKS", "match standard input, as FileCheck does", filecheck::main),
+    ("test", "PATH...", "run the RUN lines of files or folders, as lit does", test::main),
+    ("update-checks", "FILE...", "write the check lines of tests", update_checks::main),
+];
+
+fn usage() -> String {
+    let line = |(name, arguments, purpose, _): &Subcommand| {
+        format!("  mirscope {:28}{purpose}\n", format!("{name} {arguments}"))
+    };
+    format!("usage:\n{}", SUBCOMMANDS.iter().map(line).collect::<String>())
+}
+
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-    match args.split_first().map(|(command, args)| (command.as_str(), args)) {
-        Some(("filecheck", args)) => filecheck::main(args),
-        Some(("test", args)) => test::main(args),
-        Some(("update-checks", args)) => update_checks::main(args),
-        _ => {
-            eprintln!("usage: mirscope filecheck|test|update-checks ...");
+    let first = args.first().map_or("", String::as_str);
+    match SUBCOMMANDS.iter().find(|(name, ..)| *name == first) {
+        Some((.., run)) => run(&args[1..]),
+        None if matches!(first, "help" | "-h" | "-help" | "--help") => files::print(&usage()).into(),
+        None if matches!(first, "-V" | "-version" | "--version") => {
+            files::print(&format!("mirscope {}, matching llc 22.1.8\n", env!("CARGO_PKG_VERSION"))).into()
+        }
+        None => {
+            eprint!("{}", usage());
             ExitCode::from(2)
         }
     }
