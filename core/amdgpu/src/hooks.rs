@@ -6,5 +6,6 @@ use crate::prelude::*;
 pub fn new_context() -> Context {
     let mut cx = Context::default();
     cx.provide::<dyn mir::target::Target>(&Gcn);
+    cx.provide::<dyn codegen::regalloc::Hooks>(&Gcn);
     cx
 }

@@ -8,6 +8,7 @@ pub mod inst;
 pub mod late;
 pub mod pipeline;
 pub mod prelude;
+pub mod regalloc;
 pub mod regs;
 pub mod subtarget;
 mod target;

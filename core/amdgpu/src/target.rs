@@ -105,6 +105,14 @@ impl Instructions for Gcn {
         commute::commute(func, inst, pair)
     }
 
+    fn is_rematerializable(&self, func: &Function, inst: Inst) -> bool {
+        crate::inst::remat::is_repeatable(func, inst)
+    }
+
+    fn rematerialize(&self, func: &mut Function, pos: Pos, origin: Inst, result: RegPart) -> Inst {
+        crate::inst::remat::repeat(func, pos, origin, result)
+    }
+
     fn is_ignorable_use(&self, func: &Function, inst: Inst, operand: Operand) -> bool {
         operand.reg() == reg::EXEC
             && operand.is_implicit()

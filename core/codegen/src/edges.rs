@@ -1,64 +1,10 @@
 //! Changing the control-flow graph while keeping branches, live-ins and liveness right.
 
 use mir::target::Exit;
-use mir::{Block, DebugLoc, Function, Inst, Reg};
-use smallvec::SmallVec;
+use mir::{Block, Function, Inst, Reg};
 
 use crate::analysis::LiveRegs;
 use crate::liveness::{LiveIntervals, Liveness, Segment};
-
-/// What the debug locations of the block's branches have in common.
-pub fn branch_loc(func: &mut Function, block: Block) -> DebugLoc {
-    let branches = func.terminators(block).filter(|&inst| func[inst].is_branch());
-    let locs: SmallVec<[DebugLoc; 2]> = branches.map(|inst| func[inst].loc).collect();
-    locs.into_iter().reduce(|a, b| func.merge_locs(a, b))?
-}
-
-/// The next block, if control can get there without a branch, or with `or_jump` by one.
-pub fn fall_through(func: &Function, block: Block, or_jump: bool) -> Option<Block> {
-    func.next_block(block).filter(|&next| func.has_edge(block, next)).filter(|&next| {
-        let Some(exit) = func.target.analyze_exit(func, block) else {
-            return !func.last_inst(block).is_some_and(|last| func[last].is_barrier());
-        };
-        exit.taken.is_none()
-            || (or_jump && [exit.taken, exit.otherwise].contains(&Some(next)))
-            || (exit.is_conditional() && exit.otherwise.is_none())
-    })
-}
-
-/// Rewrites the branches of `block` for the block that now follows it, where `was_next` used to.
-pub fn update_branches(func: &mut Function, block: Block, was_next: Option<Block>) {
-    let (target, next) = (func.target, func.next_block(block));
-    let Some(mut exit) = target.analyze_exit(func, block).filter(|_| !func[block].succs().is_empty()) else { return };
-    let loc = branch_loc(func, block);
-    let replace = |func: &mut Function, exit: Exit| {
-        target.remove_branches(func, block);
-        exit.taken.map(|_| target.insert_branches(func, block, &exit, loc));
-    };
-    let jump_unless_next = |to: Option<Block>| Exit { taken: to.filter(|_| to != next), ..Exit::default() };
-    let otherwise = exit.otherwise.or(was_next);
-    if exit.taken.is_none() {
-        if let Some(to) =
-            was_next.filter(|&to| was_next != next && func.has_edge(block, to) && !func[to].is_landing_pad)
-        {
-            target.insert_branches(func, block, &Exit::jump(to), loc);
-        }
-    } else if !exit.is_conditional() {
-        if exit.taken == next {
-            target.remove_branches(func, block);
-        }
-    } else if exit.otherwise.is_none() && exit.taken == was_next {
-        replace(func, jump_unless_next(was_next));
-    } else if exit.taken == next {
-        if target.reverse_condition(&mut exit) {
-            replace(func, Exit { taken: otherwise, otherwise: None, ..exit });
-        } else if let Some(to) = was_next.filter(|_| exit.otherwise.is_none()) {
-            target.insert_branches(func, block, &Exit::jump(to), loc);
-        }
-    } else if exit.otherwise.is_some() == (otherwise == next) {
-        replace(func, Exit { otherwise: otherwise.filter(|_| otherwise != next), ..exit });
-    }
-}
 
 /// Moves everything after `inst` into a new block with the live-ins that it needs, and returns that block. If nothing
 /// follows `inst`, its own block is returned.
@@ -106,10 +52,10 @@ pub fn split_edge(func: &mut Function, from: Block, to: Block, liveness: &mut Li
         }
     }
     func.retarget(from, to, middle);
-    update_branches(func, from, if was_next == Some(to) { Some(middle) } else { was_next });
+    func.update_branches(from, if was_next == Some(to) { Some(middle) } else { was_next });
     func.add_edge(middle, to);
     if was_next != Some(to) {
-        let loc = branch_loc(func, from);
+        let loc = func.branch_loc(from);
         let loc = loc.filter(|&loc| func.ir.location(loc).is_some_and(|at| at.line != 0 || at.column != 0));
         func.target.insert_branches(func, middle, &Exit::jump(to), loc);
     }

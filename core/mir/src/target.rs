@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use crate::yaml::{Fields, Writer};
-use crate::{Block, DebugLoc, Facts, Function, Inst, MemBase, Opcode, Operand, Reg, RegClass, RegSet, Result};
+use crate::{
+    Block, DebugLoc, Facts, Function, Inst, MemBase, Opcode, Operand, Pos, Reg, RegClass, RegPart, RegSet, Result,
+};
 
 pub trait Target: Syntax + Registers + Instructions + Branches + Sync {}
 
@@ -97,6 +99,16 @@ pub trait Instructions {
     /// Swaps a pair of operands in place, changing the opcode if need be. With `false` nothing has changed.
     fn commute(&self, _func: &mut Function, _inst: Inst, _pair: [usize; 2]) -> bool {
         false
+    }
+
+    /// Whether `inst` may be repeated wherever its inputs still hold the same values.
+    fn is_rematerializable(&self, func: &Function, inst: Inst) -> bool {
+        func.is_plainly_repeatable(inst)
+    }
+
+    /// Repeats `origin` at `pos`, with `result` as its result.
+    fn rematerialize(&self, func: &mut Function, pos: Pos, origin: Inst, result: RegPart) -> Inst {
+        func.repeat_as(pos, origin, result)
     }
 
     /// Whether this use of a physical register is no reason to keep `inst` in its place.

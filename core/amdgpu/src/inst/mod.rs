@@ -5,7 +5,9 @@ pub(crate) mod commute;
 pub mod constants;
 mod effects;
 mod kind;
+pub mod latency;
 mod legality;
+pub(crate) mod remat;
 pub(crate) mod size;
 
 pub use effects::InstRules;

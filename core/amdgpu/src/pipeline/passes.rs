@@ -16,6 +16,17 @@ pub static PASSES: &[&Pass] = &[
 
     // Around register allocation.
     &codegen::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION,
+    &codegen::regalloc::phi_elimination::PHI_ELIMINATION,
+    &crate::regalloc::control_flow::PASS,
+    &codegen::regalloc::two_address::TWO_ADDRESS,
+    &crate::regalloc::wqm::PASS,
+    &codegen::regalloc::fast::REG_ALLOC_FAST,
+    &crate::regalloc::fast_rounds::SGPRS,
+    &crate::regalloc::fast_rounds::WWM_REGS,
+    &crate::regalloc::fast_rounds::VGPRS,
+    &crate::regalloc::wwm::PRE_ALLOCATE,
+    &crate::regalloc::wwm::LOWER_COPIES,
+    &crate::regalloc::wwm::RESERVE,
 
     // Frames and spills.
 

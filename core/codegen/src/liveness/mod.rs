@@ -170,6 +170,13 @@ impl Liveness {
         self.slots().map(|slots| slots.replace(old, new));
     }
 
+    /// Records that `new` has taken over the last uses of the registers in `operands` from `old`.
+    pub fn move_kills(&mut self, operands: &[mir::Operand], old: Inst, new: Inst) {
+        if let Some(variables) = &mut self.variables {
+            operands.iter().for_each(|operand| variables.replace_kill(operand.reg(), old, new));
+        }
+    }
+
     /// Erases an instruction and frees its slot.
     pub fn erase(&mut self, func: &mut Function, inst: Inst) {
         self.slots().into_iter().for_each(|slots| slots.remove(inst));

@@ -221,7 +221,9 @@ impl LiveVariables {
 
     /// Records `new` in place of `old`. The flags stay.
     pub fn replace_kill(&mut self, reg: Reg, old: Inst, new: Inst) {
-        self[reg].kills.iter_mut().filter(|kill| **kill == old).for_each(|kill| *kill = new);
+        if reg.is_virt() {
+            self[reg].kills.iter_mut().filter(|kill| **kill == old).for_each(|kill| *kill = new);
+        }
     }
 
     /// Adds a block that was put on an edge into `succ`, whose PHIs name it already.

@@ -142,6 +142,33 @@ impl Function {
         !(*saw_store && data.may_load() && !self.is_invariant_load(inst))
     }
 
+    /// Whether `inst` is marked as repeatable, has one result, and depends on nothing but virtual registers.
+    pub fn is_plainly_repeatable(&self, inst: Inst) -> bool {
+        let (data, result) = (&self[inst], self[inst].op(0));
+        if data.is_implicit_def() && data.num_operands() == 1 {
+            return true;
+        }
+        let has_effects =
+            data.is_not_duplicable() || data.may_store() || data.may_raise_fp_exception() || data.has_side_effects();
+        let is_harmless = |operand: &Operand| match operand.reg() {
+            reg if reg.is_phys() => operand.is_use() && self.is_constant_phys(reg),
+            reg => !operand.is_def() || reg == result.reg(),
+        };
+        data.is_rematerializable()
+            && result.reg().is_some()
+            && !(has_effects || (result.sub().is_some() && data.reads_virt(result.reg())))
+            && (!data.may_load() || self.is_invariant_load(inst))
+            && data.operands.iter().all(is_harmless)
+    }
+
+    /// Inserts a copy of `origin` that has `result` in place of its first operand's register.
+    pub fn repeat_as(&mut self, pos: crate::Pos, origin: Inst, result: crate::RegPart) -> Inst {
+        let copy = self.duplicate(origin);
+        self.substitute_in(copy, self[origin].op(0).reg(), result);
+        self.insert(pos, copy);
+        copy
+    }
+
     /// Whether `inst` could go if nothing read its results.
     pub fn is_removable(&self, inst: Inst) -> bool {
         let data = &self[inst];

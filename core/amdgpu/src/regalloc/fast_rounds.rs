@@ -1,0 +1,30 @@
+//! The fast allocator's three rounds. Scalar registers go first, since their spills need vector registers.
+
+use codegen::regalloc::fast::{FAST_ALLOCATOR, allocate};
+
+use super::stack_slots::SPILL_SGPR_TO_VGPR;
+use crate::prelude::*;
+
+pub static SGPRS: Pass = Pass {
+    new_name: "regallocfast<sgpr>",
+    sentence: "Assigns the scalar registers block by block, and spills what lives across blocks.",
+    sets: Properties::empty(),
+    flags: &[SPILL_SGPR_TO_VGPR],
+    run: |func, cx| allocate(func, cx, |func, reg| func.is_sgpr(reg)),
+    ..FAST_ALLOCATOR
+};
+
+pub static WWM_REGS: Pass = Pass {
+    new_name: "regallocfast<wwm>",
+    sentence: "Assigns the vector registers that are used with all lanes on.",
+    sets: Properties::empty(),
+    run: |func, cx| allocate(func, cx, |func, reg| !func.is_sgpr(reg) && func.is_wwm_reg(reg)),
+    ..FAST_ALLOCATOR
+};
+
+pub static VGPRS: Pass = Pass {
+    new_name: "regallocfast<vgpr>",
+    sentence: "Assigns the remaining vector registers block by block, and spills what lives across blocks.",
+    run: |func, cx| allocate(func, cx, |func, reg| !func.is_sgpr(reg)).map(|()| func.clear_virt_regs()),
+    ..FAST_ALLOCATOR
+};
