@@ -1,5 +1,8 @@
 //! The AMDGPU target: its rules for instructions and registers, its passes and its assembly printer.
 
+// Opcodes keep their LLVM spelling, in patterns too.
+#![allow(non_upper_case_globals)]
+
 pub mod address_space;
 mod delay_text;
 mod hooks;

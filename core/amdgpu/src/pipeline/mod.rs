@@ -17,7 +17,7 @@ pub const TARGET_FLAGS: &[&str] = &[];
 /// The pass of this `-run-pass` or `-passes` name.
 pub fn find(name: &str) -> Option<&'static Pass> {
     let by_key = || PASSES.iter().find(|pass| pass.key() == name);
-    by_key().or_else(|| PASSES.iter().find(|pass| pass.name == name && !pass.key().contains('<'))).copied()
+    by_key().or_else(|| PASSES.iter().find(|pass| pass.name == name && !pass.key().starts_with(name))).copied()
 }
 
 /// [`find`], with an error that tells a pass that is missing here from a mistyped name.
