@@ -7,5 +7,6 @@ pub fn new_context() -> Context {
     let mut cx = Context::default();
     cx.provide::<dyn mir::target::Target>(&Gcn);
     cx.provide::<dyn codegen::regalloc::Hooks>(&Gcn);
+    cx.provide::<dyn codegen::verifier::Rules>(&Gcn);
     cx
 }

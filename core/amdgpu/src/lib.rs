@@ -15,6 +15,7 @@ pub mod regalloc;
 pub mod regs;
 pub mod subtarget;
 mod target;
+mod verify;
 
 pub use hooks::new_context;
 pub use subtarget::Subtarget;

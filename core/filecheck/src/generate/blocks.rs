@@ -128,6 +128,19 @@ impl<'a> Generator<'a> {
         edits
     }
 
+    /// Hand-written checks often stand above their function, where they would clash with the new ones.
+    pub fn remove_checks_between_functions(&mut self, lines: &[&str], edits: &mut Edits) {
+        let mut count = 0;
+        for (line, removed) in lines.iter().zip(&mut edits.removed) {
+            if check_prefix(line).is_some_and(|prefix| self.is_rewritten(prefix)) && !std::mem::replace(removed, true) {
+                count += 1;
+            }
+        }
+        if count > 0 {
+            self.notes.push(format!("replaced {count} check lines that stood outside the functions"));
+        }
+    }
+
     /// The first of a run's prefixes under which all its users print the same. A prefix that is left alone counts if it
     /// has checks here and the run has none of its own.
     fn prefix_for(&mut self, index: usize, function: &str, old: &OldChecks<'_>) -> Option<&'a str> {

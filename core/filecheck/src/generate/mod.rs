@@ -82,7 +82,10 @@ pub fn update_checks(text: &str, name: &str, llc: &mut Llc<'_>) -> Result<Update
         add(&mut out, &format!("# {ADVERT}{script} UTC_ARGS: --version 6"));
     }
 
-    let edits = generator.edits(&lines, &sites(&lines));
+    let mut edits = generator.edits(&lines, &sites(&lines));
+    if !is_regenerated {
+        generator.remove_checks_between_functions(&lines, &mut edits);
+    }
     for (index, line) in lines.iter().enumerate() {
         edits.inserted.get(&index).into_iter().flatten().for_each(|new| add(&mut out, new));
         if !edits.removed[index] {

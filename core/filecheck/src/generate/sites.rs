@@ -19,6 +19,8 @@ pub struct Site<'a> {
 pub fn check_prefix(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let (head, _) = line.strip_prefix([';', '#']).or(line.strip_prefix("//"))?.trim_start().split_once(':')?;
+    let head = head.trim_end_matches("{LITERAL}");
+    let head = head.split_once("-COUNT-").map_or(head, |(prefix, _)| prefix);
     let suffixes = ["-NEXT", "-NOT", "-DAG", "-LABEL", "-SAME", "-EMPTY"];
     Some(suffixes.iter().find_map(|suffix| head.strip_suffix(suffix)).unwrap_or(head))
 }

@@ -420,6 +420,13 @@ impl Module {
         &self.blocks[block]
     }
 
+    /// Whether a `blockaddress` constant names the block.
+    pub fn is_address_taken(&self, block: BlockId) -> bool {
+        self.constants
+            .keys()
+            .any(|(_, constant)| matches!(constant, Constant::BlockAddress { block: named, .. } if *named == block))
+    }
+
     pub fn terminator(&self, block: BlockId) -> Option<&Instruction> {
         self.instruction(*self.block(block).instructions.last()?)
     }

@@ -64,7 +64,7 @@ impl Compiled {
         observe: &mut dyn FnMut(Event),
     ) -> Result<(), Failure> {
         let mut cx = amdgpu::new_context();
-        self.load(command, input, name, &cx)?;
+        self.load(command, input, name, &mut cx)?;
         for func in &mut self.module.functions {
             func.remarks.enabled = remarks;
             observe(Event { func, step: None });
@@ -88,7 +88,7 @@ impl Compiled {
         Ok(())
     }
 
-    fn load(&mut self, command: &Command, input: &str, name: &str, cx: &Context) -> Result<(), Failure> {
+    fn load(&mut self, command: &Command, input: &str, name: &str, cx: &mut Context) -> Result<(), Failure> {
         let mut parsed = mir::parse::parse(input, name, &Gcn, &command.options);
         for func in &parsed.module.functions {
             if let Err(error) = verifier::verify(func, cx) {
