@@ -38,6 +38,7 @@ const RULES: &[fn(&Function, Inst) -> Check] = &[
     operands::special_sources,
     memory::offset_scaling,
     sources::packed_pairs,
+    operands::branch_target,
 ];
 
 fn check(func: &Function, inst: Inst) -> Check {

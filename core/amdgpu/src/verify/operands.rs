@@ -95,3 +95,13 @@ pub fn special_sources(func: &Function, inst: Inst) -> Check {
         _ => Ok(()),
     }
 }
+
+/// llc takes whatever stands there for a block, and then misses it among the successors.
+pub fn branch_target(func: &Function, inst: Inst) -> Check {
+    let data = &func[inst];
+    let is_direct = data.is_sopp() && data.is_branch();
+    require(
+        !is_direct || data.op(0).as_block().is_some(),
+        "MBB exits via jump or conditional branch, but its target isn't a CFG successor!",
+    )
+}
