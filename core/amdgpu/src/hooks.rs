@@ -8,5 +8,6 @@ pub fn new_context() -> Context {
     cx.provide::<dyn mir::target::Target>(&Gcn);
     cx.provide::<dyn codegen::regalloc::Hooks>(&Gcn);
     cx.provide::<dyn codegen::verifier::Rules>(&Gcn);
+    cx.provide::<dyn codegen::live_debug_values::Hooks>(&Gcn);
     cx
 }

@@ -4,6 +4,7 @@
 #![allow(non_upper_case_globals)]
 
 pub mod address_space;
+pub mod asm;
 mod delay_text;
 mod hooks;
 pub mod info;
@@ -20,4 +21,3 @@ mod verify;
 pub use hooks::new_context;
 pub use subtarget::Subtarget;
 pub use target::Gcn;
-pub mod asm;

@@ -142,6 +142,17 @@ pub struct FunctionInfo {
     pub is_stack_realigned: bool,
     pub dynamic_vgpr_scratch: u32,
     pub spills: Spills,
+    pub far_branches: Vec<FarBranch>,
+}
+
+/// A jump that adds a distance to the program counter. MIR text names the symbols and omits their values.
+#[derive(Clone, Copy, Debug)]
+pub struct FarBranch {
+    /// The symbols for the low and high half of the distance.
+    pub halves: [mir::Str; 2],
+    /// The label that the distance is measured from.
+    pub base: mir::Str,
+    pub target: mir::Block,
 }
 
 impl FunctionInfo {
@@ -198,6 +209,35 @@ pub impl Function {
 
     fn is_wwm_reg(&self, reg: Reg) -> bool {
         if reg.is_virt() { self[reg].flags & WWM_REG != 0 } else { self.info().spills.wwm_regs.contains(&reg) }
+    }
+
+    fn has_frame_pointer(&self) -> bool {
+        let (info, frame) = (self.info(), &self.frame);
+        if frame.has_calls && !info.is_entry && !info.is_chain() {
+            return frame.stack_size != 0;
+        }
+        let moves_stack_pointer = frame.has_variable_sized_objects || frame.has_stack_map || frame.has_patch_point;
+        // Such a shader keeps scratch for saving its VGPRs on a context switch, below its frame.
+        let saves_vgprs = info.dynamic_vgpr_block != 0 && info.convention.is_entry() && info.convention.is_compute();
+        let is_asked_for = match self.attr("frame-pointer") {
+            Some("all") => true,
+            Some("non-leaf" | "non-leaf-no-reserve") => frame.has_calls,
+            _ => false,
+        };
+        moves_stack_pointer && !info.is_chain()
+            || frame.frame_address_taken
+            || self.wants_realigned_stack() && frame.can_realign
+            || saves_vgprs
+            || is_asked_for
+    }
+
+    /// The register that stack objects are addressed from: `$noreg` where the frame starts at address 0.
+    fn frame_register(&self) -> Reg {
+        match self.info() {
+            info if self.has_frame_pointer() => info.frame_pointer,
+            info if info.is_bottom_of_stack() => Reg::NONE,
+            info => info.stack_pointer,
+        }
     }
 
     /// Whether the frame needs more alignment than the stack pointer has. It then has a base pointer too.

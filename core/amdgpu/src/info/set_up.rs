@@ -127,6 +127,7 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
         is_stack_realigned: false,
         dynamic_vgpr_scratch: 0,
         spills: Spills::default(),
+        far_branches: Vec::new(),
     })
 }
 

@@ -12,7 +12,8 @@ pub use range::{Boundary, Point, between};
 use crate::prelude::*;
 
 /// llc's flags that no single pass owns.
-pub const TARGET_FLAGS: &[&str] = &[];
+pub const TARGET_FLAGS: &[&str] =
+    &["amdgpu-assume-external-call-stack-size", "amdgpu-assume-dynamic-stack-object-size"];
 
 /// The pass of this `-run-pass` or `-passes` name.
 pub fn find(name: &str) -> Option<&'static Pass> {

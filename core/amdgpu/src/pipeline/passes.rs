@@ -31,6 +31,11 @@ pub static PASSES: &[&Pass] = &[
     // Frames and spills.
 
     // After allocation.
+    &crate::late::far_branches::PASS,
+    &crate::late::call_masks::COLLECT,
+    &crate::late::call_masks::PROPAGATE,
+    &codegen::live_debug_values::PASS,
+    &crate::late::preload_prologue::PASS,
 
     // Those that act only on features that AMDGPU code does not use.
     &crate::late::idle::STATEPOINTS,

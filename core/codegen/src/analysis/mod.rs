@@ -6,6 +6,7 @@ mod live_regs;
 mod live_units;
 mod loops;
 mod scaled;
+mod scopes;
 mod ssa_updater;
 
 pub use dominators::{Dominators, PostDominators};
@@ -13,4 +14,5 @@ pub use frequency::Frequencies;
 pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};
 pub use live_units::LiveUnits;
 pub use loops::{Loop, LoopData, Loops};
+pub use scopes::{Instance, Scopes, emitting_unit};
 pub use ssa_updater::SsaUpdater;

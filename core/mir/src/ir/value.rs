@@ -437,6 +437,34 @@ impl Module {
         blocks.flat_map(|&block| &self.block(block).instructions).filter_map(|&id| Some((id, self.instruction(id)?)))
     }
 
+    /// The blocks that a `blockaddress` names.
+    pub fn address_taken_blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.values.values().filter_map(|value| match value.kind {
+            ValueKind::Constant(Constant::BlockAddress { block, .. }) => Some(block),
+            _ => None,
+        })
+    }
+
+    /// The globals that an instruction, a constant or another global names. One may come many times.
+    pub fn referenced_globals(&self) -> impl Iterator<Item = GlobalId> {
+        let of_values = self.values.values().flat_map(|value| {
+            let (many, one): (&[ValueId], _) = match &value.kind {
+                ValueKind::Instruction(it) => (&it.operands, it.as_call().map(|call| call.callee)),
+                ValueKind::Constant(Constant::Aggregate(parts) | Constant::Expr { operands: parts, .. }) => {
+                    (parts, None)
+                }
+                _ => (&[], None),
+            };
+            many.iter().copied().chain(one)
+        });
+        let of_globals = self.globals().filter_map(|(_, global)| match &global.kind {
+            super::GlobalKind::Variable(variable) => variable.initializer,
+            super::GlobalKind::Alias { aliasee } => Some(*aliasee),
+            _ => None,
+        });
+        of_values.chain(of_globals).filter_map(|value| self.as_global(value))
+    }
+
     /// The one value that is this constant of this type.
     pub fn constant(&mut self, ty: TypeId, constant: Constant) -> ValueId {
         *self.constants.entry((ty, constant)).or_insert_with_key(|(_, constant)| {

@@ -175,7 +175,7 @@ fn looks_numeric(text: &str) -> bool {
 }
 
 /// Writes a string bare if YAML would read it back as the same string, and else in quotes.
-fn quote(out: &mut String, text: &str) {
+pub fn quote(out: &mut String, text: &str) {
     let is_keyword =
         matches!(text, "" | "null" | "Null" | "NULL" | "true" | "True" | "TRUE" | "false" | "False" | "FALSE");
     if text.chars().any(|it| !it.is_ascii() || (it.is_control() && it != '\t')) {

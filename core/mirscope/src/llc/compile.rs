@@ -1,7 +1,7 @@
 //! Carries out one llc command: parse, verify, run the passes, print.
 
 use amdgpu::prelude::GcnFunction;
-use amdgpu::{Gcn, pipeline};
+use amdgpu::{Gcn, asm, pipeline};
 use codegen::manager::{self, Outcome, Step};
 use codegen::{Context, Pass, verifier};
 use mir::print::{Printed, dump_function, print_module};
@@ -31,6 +31,8 @@ pub(crate) struct Compiled {
     pub module: Module,
     /// MIR or assembly. Empty after a failure.
     pub output: Printed,
+    /// For assembly, what each function of `output` needs.
+    pub counts: Vec<asm::Counts>,
     /// Warnings and dumps, for standard error.
     pub log: String,
     pub failure: Option<Failure>,
@@ -81,7 +83,7 @@ impl Compiled {
         }
         missing.map_or(Ok(()), Err)?;
         let prints_mir = command.passes.is_some() || command.stop.is_some();
-        self.output = if prints_mir { print_module(&self.module, command.simplify) } else { self.assemble(&mut cx)? };
+        self.output = if prints_mir { print_module(&self.module, command.simplify) } else { self.assemble(command)? };
         if command.discard_output && !prints_mir {
             self.output = Printed::default();
         }
@@ -105,8 +107,12 @@ impl Compiled {
         Ok(())
     }
 
-    fn assemble(&mut self, _cx: &mut Context) -> Result<Printed> {
-        Err(Error::unsupported("printing assembly"))
+    fn assemble(&mut self, command: &Command) -> Result<Printed> {
+        let mut assembly = asm::Assembly::default();
+        asm::print(&self.module, &command.options, &mut assembly)?;
+        assembly.notes.iter().for_each(|note| put!(self.log, "note: {note}\n"));
+        self.counts = assembly.counts;
+        Ok(assembly.printed)
     }
 }
 

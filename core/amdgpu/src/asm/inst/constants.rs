@@ -3,7 +3,7 @@
 use amdgpu_facts::OperandType::{self, *};
 
 use crate::Subtarget;
-use crate::asm::text::put;
+use mir::put;
 
 const NAMES: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
 

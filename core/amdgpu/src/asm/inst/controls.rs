@@ -3,8 +3,8 @@
 use amdgpu_facts::assembly;
 
 use super::Printer;
-use crate::asm::text::put;
 use crate::subtarget::{Feature, Generation};
+use mir::put;
 
 const MSG_GS: u32 = 2;
 const MSG_GS_DONE: u32 = 3;

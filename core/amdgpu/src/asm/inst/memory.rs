@@ -5,8 +5,8 @@ use amdgpu_facts::{InstFlags, Name, assembly, facts, operand_index};
 use mir::{DescFlags, Result};
 
 use super::{Arg, Printer, print_reg};
-use crate::asm::text::put;
 use crate::subtarget::Feature;
+use mir::put;
 
 fn sign_extend(value: i64, bits: u32) -> i64 {
     value << (64 - bits) >> (64 - bits)

@@ -10,8 +10,8 @@ use amdgpu_facts::{Cpu, InstFlags, Name, OperandType, facts, inst_flags, operand
 use mir::{Error, Opcode, Reg, Result};
 use smallvec::SmallVec;
 
-use super::text::put;
 use crate::Subtarget;
+use mir::put;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Arg {

@@ -6,8 +6,8 @@ use mir::Result;
 use smallvec::SmallVec;
 
 use super::{Arg, Printer};
-use crate::asm::text::put;
 use crate::subtarget::Feature;
+use mir::put;
 
 const NEG: i64 = 1;
 /// In a packed instruction this negates the high half.
