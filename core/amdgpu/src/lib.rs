@@ -6,6 +6,7 @@
 pub mod address_space;
 pub mod asm;
 mod delay_text;
+pub mod frame;
 mod hooks;
 pub mod info;
 pub mod inst;
@@ -14,8 +15,10 @@ pub mod pipeline;
 pub mod prelude;
 pub mod regalloc;
 pub mod regs;
+pub mod ssa;
 pub mod subtarget;
 mod target;
+pub mod valu;
 mod verify;
 
 pub use hooks::new_context;

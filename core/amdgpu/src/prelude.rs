@@ -5,12 +5,12 @@ pub use amdgpu_facts::{
 };
 pub use codegen::{Context, Group, Keeps, Pass};
 pub use mir::{
-    At, Block, DebugLoc, Error, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask, NewInst, OpRef, Opcode,
-    Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build,
+    At, Block, DebugLoc, Emitter, Error, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask, NewInst, OpRef,
+    Opcode, Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build, ops,
 };
 
 pub use crate::info::{Convention, FunctionInfo, GcnFunction};
-pub use crate::inst::{InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules};
+pub use crate::inst::{EmitterRules, InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules};
 pub use crate::regs::{Bank, ClassKind, FunctionRegs, PhysReg, Wave};
 pub use crate::subtarget::Subtarget;
 pub use crate::target::Gcn;

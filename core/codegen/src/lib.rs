@@ -6,6 +6,7 @@ pub mod live_debug_values;
 pub mod liveness;
 pub mod manager;
 pub mod regalloc;
+pub mod ssa;
 pub mod verifier;
 
 pub use manager::{Context, Group, Keeps, Pass};

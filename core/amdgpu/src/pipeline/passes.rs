@@ -13,6 +13,10 @@ pub static PASSES: &[&Pass] = &[
     &codegen::liveness::VIRT_REG_MAP,
     &codegen::liveness::LIVE_REG_MATRIX,
     // On SSA form.
+    &crate::ssa::fix_sgpr_copies::PASS,
+    &crate::ssa::lane_masks::PASS,
+    &crate::ssa::finalize_isel::PASS,
+    &codegen::ssa::cse::PASS,
 
     // Around register allocation.
     &codegen::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION,

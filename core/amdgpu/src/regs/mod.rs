@@ -114,3 +114,10 @@ pub impl Function {
         if from_top { regs.collect::<Vec<_>>().into_iter().rfind(is_unused) } else { regs.find(is_unused) }
     }
 }
+
+/// The highest aligned register of an SGPR class that the function may use.
+pub fn highest_sgprs(info: &FunctionInfo, class: RegClass) -> Reg {
+    let dwords = class.bits() / 32;
+    let first = reg::SGPR0.offset(((info.max_sgprs() / dwords).saturating_sub(1) * dwords) as i32);
+    first.tuple_in(class).unwrap_or(first)
+}

@@ -161,6 +161,15 @@ impl Reg {
     pub const fn part(self, sub: SubReg) -> RegPart {
         RegPart { reg: self, sub }
     }
+
+    /// An operand that names this register with these flags.
+    pub const fn with(self, flags: RegFlags) -> Operand {
+        Operand::new_reg(self, flags)
+    }
+
+    pub const fn killed(self) -> Operand {
+        self.with(RegFlags::KILL)
+    }
 }
 
 impl From<Reg> for RegPart {

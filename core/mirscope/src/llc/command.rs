@@ -92,7 +92,7 @@ impl Command {
         match name {
             "mtriple" => self.options.triple = value()?.to_owned(),
             "march" if self.options.triple.is_empty() => self.options.triple = format!("{}-pc-linux-gnu", value()?),
-            "march" => drop(triple::normalize(value()?)?),
+            "march" => _ = triple::normalize(value()?)?,
             "mcpu" => self.options.cpu = value()?.to_owned(),
             "mattr" => self.options.features = list(&format!("{},{}", self.options.features, value()?)).join(","),
             "O" => {
@@ -128,7 +128,7 @@ impl Command {
             },
             "o" => self.output = Some(value()?.to_owned()),
             _ if pipeline::knows_flag(name) => {
-                drop(self.options.flags.insert(name.to_owned(), attached.unwrap_or("").to_owned()))
+                self.options.flags.insert(name.to_owned(), attached.unwrap_or("").to_owned());
             }
             _ => {
                 return Err(Error::unsupported(format_args!("the llc option -{}", suggest::clip(name)))

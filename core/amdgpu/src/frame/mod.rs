@@ -1,0 +1,5 @@
+//! Stack frames and spills.
+
+mod shape;
+
+pub use shape::*;

@@ -1,0 +1,3 @@
+//! Passes on SSA form.
+
+pub mod cse;
