@@ -79,3 +79,10 @@ pub static SHRINK_WRAP: Pass = Pass {
     keeps: Keeps::All,
     ..IDLE
 };
+
+pub static INIT_UNDEF: Pass = Pass {
+    name: "init-undef",
+    title: "Init Undef Pass",
+    sentence: "Keeps undefined inputs apart from early-clobber results, which AMDGPU does not need.",
+    ..IDLE
+};

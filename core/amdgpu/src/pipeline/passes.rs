@@ -19,11 +19,19 @@ pub static PASSES: &[&Pass] = &[
     &codegen::ssa::cse::PASS,
 
     // Around register allocation.
+    &codegen::regalloc::dead_lanes::DETECT_DEAD_LANES,
+    &codegen::regalloc::implicit_defs::PROCESS_IMPLICIT_DEFS,
     &codegen::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION,
+    &crate::regalloc::vgpr_live_range::PASS,
     &codegen::regalloc::phi_elimination::PHI_ELIMINATION,
     &crate::regalloc::control_flow::PASS,
     &codegen::regalloc::two_address::TWO_ADDRESS,
+    &codegen::regalloc::coalescer::REGISTER_COALESCER,
+    &codegen::regalloc::independent_parts::RENAME_INDEPENDENT_SUBREGS,
+    &crate::regalloc::partial_regs::PASS,
+    &crate::regalloc::pre_ra::PASS,
     &crate::regalloc::wqm::PASS,
+    &crate::regalloc::exec_masks::PASS,
     &codegen::regalloc::fast::REG_ALLOC_FAST,
     &crate::regalloc::fast_rounds::SGPRS,
     &crate::regalloc::fast_rounds::WWM_REGS,
@@ -42,6 +50,7 @@ pub static PASSES: &[&Pass] = &[
     &crate::late::preload_prologue::PASS,
 
     // Those that act only on features that AMDGPU code does not use.
+    &crate::late::idle::INIT_UNDEF,
     &crate::late::idle::STATEPOINTS,
     &crate::late::idle::FENTRY,
     &crate::late::idle::XRAY,

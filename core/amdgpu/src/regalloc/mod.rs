@@ -1,9 +1,13 @@
 //! The target's passes around register allocation, and its answers to the generic ones.
 
 pub mod control_flow;
+pub mod exec_masks;
 pub mod fast_rounds;
+pub mod partial_regs;
+pub mod pre_ra;
 pub mod stack_slots;
 mod three_address;
+pub mod vgpr_live_range;
 pub mod wqm;
 pub mod wwm;
 

@@ -1,6 +1,10 @@
 //! The passes that lead from SSA form to physical registers.
 
+pub mod coalescer;
+pub mod dead_lanes;
 pub mod fast;
+pub mod implicit_defs;
+pub mod independent_parts;
 pub mod phi_elimination;
 pub mod two_address;
 pub mod unreachable;

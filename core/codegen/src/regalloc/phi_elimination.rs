@@ -238,7 +238,7 @@ fn move_first_def(range: &mut LiveRange, start: Slot, def: Slot) {
 }
 
 /// Before the terminators, or before the call or `asm goto` that may jump to `succ`.
-fn input_copy_pos(func: &Function, block: Block, succ: Block, reg: Reg) -> Pos {
+pub(super) fn input_copy_pos(func: &Function, block: Block, succ: Block, reg: Reg) -> Pos {
     let is_asm_goto = |inst: Inst| func[inst].opcode() == op::INLINEASM_BR;
     let unwinds = func[succ].is_landing_pad;
     if !(unwinds || (func[succ].is_asm_branch_target && func.insts(block).any(is_asm_goto))) {
