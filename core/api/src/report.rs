@@ -149,9 +149,11 @@ growing! {
     pub struct Catalog {
         pub cpus: Vec<String>,
         pub passes: Vec<PassInfo>,
-        /// The `-O0` and `-O2` pipelines, by pass name.
-        pub lowering: Vec<String>,
+        /// The `-O2` pipeline, by pass name.
         pub pipeline: Vec<String>,
+        /// The passes at which the way to assembly can start, in Passes mode and in Pipeline mode.
+        pub starts: Vec<String>,
+        pub pipeline_starts: Vec<String>,
     }
 
     pub struct PassInfo {

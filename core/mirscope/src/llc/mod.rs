@@ -13,8 +13,9 @@ mod diagnostic;
 mod triple;
 
 pub use command::Command;
-pub(crate) use compile::{Event, compile};
+pub(crate) use compile::{Event, Failure, compile};
 pub(crate) use diagnostic::{exit_status, render_error};
+pub(crate) use triple::cpu_of as cpu_of_triple;
 
 /// What the process would have printed and returned.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use mir::{Error, Result, suggest};
 const SYSTEMS: [&str; 3] = ["amdhsa", "amdpal", "mesa3d"];
 
 /// The CPU that a newer triple such as `amdgpu9.42` stands for.
-pub(super) fn cpu_of(triple: &str) -> Option<&'static str> {
+pub(crate) fn cpu_of(triple: &str) -> Option<&'static str> {
     let newer = [("amdgpu9.42", "gfx942"), ("amdgpu10.10", "gfx1010"), ("amdgpu12.00", "gfx1200")];
     newer.iter().find(|(arch, _)| triple.split('-').next() == Some(arch)).map(|(_, cpu)| *cpu)
 }

@@ -6,6 +6,11 @@ use mir::parse::MAX_INPUT;
 
 /// The text of a file, or of standard input. An error is a whole message.
 pub fn read(path: Option<&str>) -> Result<String, String> {
+    let bytes = read_bytes(path)?;
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+pub fn read_bytes(path: Option<&str>) -> Result<Vec<u8>, String> {
     let name = path.unwrap_or("<stdin>");
     let source: io::Result<Box<dyn Read>> = match path {
         Some(path) => std::fs::File::open(path).map(|file| Box::new(file) as _),
@@ -18,7 +23,7 @@ pub fn read(path: Option<&str>) -> Result<String, String> {
     if bytes.len() > MAX_INPUT {
         return Err(format!("{name}:1:1: the input is larger than 32 MiB"));
     }
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    Ok(bytes)
 }
 
 /// Writes to standard output and returns the exit status. A reader that has gone away is no error.

@@ -2,8 +2,11 @@
 
 mod filecheck;
 mod files;
+mod link;
 mod llc;
 mod llc_choice;
+mod options;
+mod run;
 mod test;
 mod update_checks;
 
@@ -13,6 +16,8 @@ use std::process::ExitCode;
 type Subcommand = (&'static str, &'static str, &'static str, fn(&[String]) -> ExitCode);
 
 const SUBCOMMANDS: &[Subcommand] = &[
+    ("run", "FILE [OPTIONS]", "print what the page shows for a paste", run::main),
+    ("link", "FILE [OPTIONS]", "print a share link, or --decode one", link::main),
     ("llc", "[FLAGS] [FILE]", "run passes or print assembly, as llc does", |args| llc::main(args).into()),
     ("filecheck", "[FLAGS] CHECKS", "match standard input, as FileCheck does", filecheck::main),
     ("test", "PATH...", "run the RUN lines of files or folders, as lit does", test::main),
@@ -33,7 +38,8 @@ fn main() -> ExitCode {
         Some((.., run)) => run(&args[1..]),
         None if matches!(first, "help" | "-h" | "-help" | "--help") => files::print(&usage()).into(),
         None if matches!(first, "-V" | "-version" | "--version") => {
-            files::print(&format!("mirscope {}, matching llc 22.1.8\n", env!("CARGO_PKG_VERSION"))).into()
+            files::print(&format!("mirscope {}, matching llc {}\n", env!("CARGO_PKG_VERSION"), mirscope::LLVM_VERSION))
+                .into()
         }
         None => {
             eprint!("{}", usage());

@@ -1,0 +1,42 @@
+//! `mirscope link`: makes a share link, or reads one.
+
+use std::process::ExitCode;
+
+use mirscope::link::{self, State};
+
+use crate::files;
+use crate::options::{self, Arguments};
+
+const USAGE: &str = "usage: mirscope link FILE [OPTIONS] [--base URL]\n       mirscope link --decode LINK";
+/// Where `cargo xtask serve` serves the page.
+const DEFAULT_BASE: &str = "http://127.0.0.1:8080/";
+
+pub fn main(args: &[String]) -> ExitCode {
+    let arguments = match Arguments::parse(args, &["base", "decode"], &[]) {
+        Ok(arguments) => arguments,
+        Err(problem) => return options::refuse(problem, USAGE),
+    };
+    let text = match (arguments.value("decode"), &arguments.file) {
+        (Some("-"), None) => options::read_text("-").and_then(|link| decode(&link)),
+        (Some(link), None) => decode(link),
+        (None, Some(file)) => options::read_text(file).map(|input| encode(input, &arguments)),
+        _ => return options::refuse(Some("give either a FILE or --decode".into()), USAGE),
+    };
+    text.map_or_else(|message| files::fail(&message), |text| files::print(&text)).into()
+}
+
+fn encode(input: String, arguments: &Arguments) -> String {
+    let mut state = State::default();
+    (state.input, state.options) = (input, arguments.options.clone());
+    let base = arguments.value("base").unwrap_or(DEFAULT_BASE);
+    format!("{}#{}\n", base.split('#').next().unwrap_or(base), link::encode(&state))
+}
+
+fn decode(link: &str) -> Result<String, String> {
+    let state = link::decode(link).map_err(|error| error.to_string())?;
+    let options = options::spell(&state.options);
+    if !options.is_empty() {
+        eprintln!("note: the link also has {options}");
+    }
+    Ok(state.input)
+}

@@ -1,0 +1,108 @@
+//! The page's controls as command-line options, for `run` and `link`.
+
+use std::process::ExitCode;
+
+use mirscope::Options;
+
+use crate::files;
+
+const HELP: &str = "\
+OPTIONS, which default to the input's RUN line:
+  --cpu C  --triple T  --mattr F    the target
+  --passes A,B                      the passes to run, in order; `none` for none
+  --start NAME                      the first pass on the way to assembly
+  --pipeline  --disable A,B         run the -O2 pipeline, without these passes
+  --function NAME                   the function that decides the start
+FILE may be `-` for standard input.";
+
+#[derive(Default)]
+pub struct Arguments {
+    pub file: Option<String>,
+    pub options: Options,
+    /// The subcommand's own flags.
+    own: Vec<(String, String)>,
+}
+
+impl Arguments {
+    /// Flags take one dash or two, and `=` or a space. The error is `None` if help was asked for.
+    pub fn parse(args: &[String], with_value: &[&str], switches: &[&str]) -> Result<Arguments, Option<String>> {
+        let mut parsed = Arguments::default();
+        let mut args = args.iter();
+        while let Some(arg) = args.next() {
+            let Some(flag) = arg.strip_prefix("--").or(arg.strip_prefix('-')).filter(|flag| !flag.is_empty()) else {
+                if parsed.file.replace(arg.clone()).is_some() {
+                    return Err(Some("there is more than one FILE".into()));
+                }
+                continue;
+            };
+            let (name, attached) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            let mut value = || {
+                attached
+                    .map(str::to_owned)
+                    .or_else(|| args.next().cloned())
+                    .ok_or(Some(format!("--{name} needs a value")))
+            };
+            let list = |text: String| {
+                text.split(',').filter(|name| !matches!(*name, "" | "none")).map(str::to_owned).collect()
+            };
+            let options = &mut parsed.options;
+            match name {
+                "h" | "help" => return Err(None),
+                "cpu" | "mcpu" => options.cpu = Some(value()?),
+                "triple" | "mtriple" => options.triple = Some(value()?),
+                "mattr" => options.mattr = Some(value()?),
+                "passes" => options.passes = Some(list(value()?)),
+                "start" => options.start = Some(value()?),
+                "function" => options.function = Some(value()?),
+                "disable" => options.disable = list(value()?),
+                "pipeline" if attached.is_none() => options.pipeline = true,
+                _ if with_value.contains(&name) => parsed.own.push((name.to_owned(), value()?)),
+                _ if switches.contains(&name) && attached.is_none() => {
+                    parsed.own.push((name.to_owned(), String::new()))
+                }
+                _ => return Err(Some(format!("unknown option {arg}"))),
+            }
+        }
+        match &parsed.options {
+            Options { pipeline: false, disable, .. } if !disable.is_empty() => {
+                Err(Some("--disable needs --pipeline".into()))
+            }
+            Options { pipeline: true, passes: Some(_), .. } => {
+                Err(Some("--passes and --pipeline exclude each other".into()))
+            }
+            _ => Ok(parsed),
+        }
+    }
+
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.own.iter().rfind(|flag| flag.0 == name).map(|flag| flag.1.as_str())
+    }
+}
+
+/// The inverse of parsing, for messages.
+pub fn spell(options: &Options) -> String {
+    let list = |names: &Vec<String>| if names.is_empty() { "none".to_owned() } else { names.join(",") };
+    let values = [
+        ("cpu", options.cpu.clone()),
+        ("triple", options.triple.clone()),
+        ("mattr", options.mattr.clone()),
+        ("passes", options.passes.as_ref().filter(|_| !options.pipeline).map(list)),
+        ("start", options.start.clone()),
+        ("function", options.function.clone()),
+        ("disable", Some(&options.disable).filter(|names| options.pipeline && !names.is_empty()).map(list)),
+    ];
+    let flags = values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
+    flags.chain(options.pipeline.then(|| "--pipeline".to_owned())).collect::<Vec<_>>().join(" ")
+}
+
+/// Prints the usage: as an error if there is a `problem`, and as help if not.
+pub fn refuse(problem: Option<String>, usage: &str) -> ExitCode {
+    let Some(problem) = problem else { return files::print(&format!("{usage}\n\n{HELP}\n")).into() };
+    eprintln!("error: {problem}\n{usage}\n\n{HELP}");
+    ExitCode::from(2)
+}
+
+pub fn read_text(file: &str) -> Result<String, String> {
+    let path = Some(file).filter(|&file| file != "-");
+    mirscope::decode_text(files::read_bytes(path)?).map_err(|reason| format!("{}: {reason}", path.unwrap_or("<stdin>")))
+}

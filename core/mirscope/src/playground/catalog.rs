@@ -1,0 +1,49 @@
+//! What the page's controls can be set to, from the pipeline table.
+
+use amdgpu::pipeline::{self, PASSES, Row};
+use amdgpu_facts::Cpu;
+use api::{Catalog, PassInfo, make};
+use codegen::{Group, Pass};
+
+use super::start;
+
+/// The CPUs, the passes in llc's order within each group, and the places where the way to assembly can start.
+pub fn catalog() -> Catalog {
+    let optimising: Vec<&str> = pipeline::rows(2).iter().map(Row::name).collect();
+    // A pass of -O0 alone sorts with the pass that follows it there.
+    let plain: Vec<&str> = pipeline::rows(0).iter().map(Row::name).collect();
+    let position = |name: &str| optimising.iter().position(|&other| other == name);
+    let rank = |name| {
+        position(name).or_else(|| plain.iter().skip_while(|&&other| other != name).find_map(|other| position(other)))
+    };
+
+    let mut passes: Vec<&Pass> =
+        PASSES.iter().copied().filter(|pass| pipeline::find(pass.name) == Some(pass)).collect();
+    passes.sort_by_key(|pass| (pass.group as u8, rank(pass.name).unwrap_or(usize::MAX)));
+    let mut passes: Vec<PassInfo> = passes.into_iter().map(describe).collect();
+    for &name in &optimising {
+        if passes.iter().all(|pass| pass.name != name) {
+            passes.push(make!(PassInfo { name: name.to_owned() }));
+        }
+    }
+    let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
+    make!(Catalog {
+        cpus: owned(Cpu::ALL.map(Cpu::name).into()),
+        passes,
+        pipeline: owned(optimising),
+        starts: owned(start::choices(0)),
+        pipeline_starts: owned(start::choices(2)),
+    })
+}
+
+fn describe(pass: &Pass) -> PassInfo {
+    let group = match pass.group {
+        Group::Ssa => "On SSA",
+        Group::RegAlloc => "Around register allocation",
+        Group::Frame => "Frames and spills",
+        Group::Late => "After allocation",
+        Group::Analysis => "Analyses",
+    };
+    let (name, sentence) = (pass.name.to_owned(), pass.sentence.to_owned());
+    make!(PassInfo { name, sentence, group: group.to_owned(), optional: pass.optional, supported: true })
+}

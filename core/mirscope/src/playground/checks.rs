@@ -1,0 +1,142 @@
+//! The input as a lit test: verdicts for its RUN lines, and fresh checks.
+
+use api::{
+    CheckFailure, Mark, Message, OutputLine, Pane, Remark, RemarkKind, Report, Request, RunLine, Severity, UpdatedTest,
+    Verdict, make,
+};
+use mir::Span;
+
+use super::choice::Wishes;
+use super::experiment::{Depth, Experiment, Job};
+use crate::lines::LineIndex;
+use crate::lit::{self, LineReport, UpdateError, Updated};
+
+/// Family numbers from here on join failed checks to the output. Instructions never get so far.
+const FIRST_CHECK_FAMILY: u32 = 1 << 30;
+const MAX_QUOTE: usize = 400;
+
+pub(super) fn add_run_lines(report: &mut Report, job: Job, with_verdicts: bool) {
+    let (paste, lines) = (job.paste, lit::run_lines(&job.paste.text));
+    let outcomes = (with_verdicts && !lines.is_empty()).then(|| lit::run_test(&paste.text, job.file_name).lines);
+    for (at, line) in lines.iter().enumerate() {
+        let wishes = Wishes::of(line);
+        let mut entry = make!(RunLine {
+            range: paste.line_range(line.line),
+            command: line.text.clone(),
+            summary: wishes
+                .as_ref()
+                .map_or_else(|| line.text.split(' ').next().unwrap_or_default().to_owned(), Wishes::summary),
+            applicable: wishes.is_some_and(|wishes| wishes.is_for_our_cpus()),
+        });
+        if let Some(outcome) = outcomes.as_ref().and_then(|outcomes| outcomes.get(at)) {
+            entry.verdict = Some(match outcome.verdict {
+                lit::Verdict::Pass => Verdict::Pass,
+                lit::Verdict::Fail => Verdict::Fail,
+                _ => Verdict::Unsupported,
+            });
+            entry.reason = outcome.reason.clone();
+            entry.failures = failures(outcome, job, report, report.setup.run_line == Some(at as u32));
+        }
+        report.run_lines.push(entry);
+    }
+    report.source.sort_by_key(|mark| mark.line);
+}
+
+fn failures(outcome: &LineReport, job: Job, report: &mut Report, is_shown: bool) -> Vec<CheckFailure> {
+    let (index, source_index) = (LineIndex::new(&outcome.output), LineIndex::new(&job.paste.text));
+    let line_text = |index: &LineIndex, text: &'_ str, line| {
+        let line = index.line_span(text, line).map_or("", |span| text[span.range()].trim());
+        line[..line.floor_char_boundary(MAX_QUOTE)].to_owned()
+    };
+    let mut failures = Vec::new();
+    for (failure, family) in outcome.failures.iter().zip(FIRST_CHECK_FAMILY..) {
+        let check = failure.check.map(|span| Span { start: span.start, end: span.end });
+        let range = check.and_then(|span| job.paste.range(span));
+        let which = range.map_or("a check".to_owned(), |range| format!("the check on line {}", range.line));
+        let mut place = |span: Option<lit::Span>, kind, text: String| {
+            let number = index.line(span?.start);
+            let mut line = make!(OutputLine { number, text: line_text(&index, &outcome.output, number) });
+            for (pane, found) in
+                [(&mut report.after, &mut line.after_line), (&mut report.assembly, &mut line.assembly_line)]
+            {
+                if let Some(pane) = pane.as_mut().filter(|pane| is_shown && holds_line(pane, &outcome.output, number)) {
+                    let mark = mark_at(&mut pane.marks, number);
+                    mark.remarks.push(make!(Remark { pass: "FileCheck".to_owned(), text: text.clone(), kind }));
+                    mark.family.push(family);
+                    *found = Some(number);
+                }
+            }
+            Some(line)
+        };
+        let scanned_from = place(failure.searched, RemarkKind::Error, format!("{which} finds no match from here on"));
+        let nearest = place(failure.found, RemarkKind::Error, format!("{which} matches here, where it must not"))
+            .or_else(|| place(failure.nearest, RemarkKind::Warning, format!("nearest match for {which}")));
+        report
+            .source
+            .extend(range.filter(|_| is_shown).map(|range| make!(Mark { line: range.line, family: vec![family] })));
+        let check = check.map(|span| line_text(&source_index, &job.paste.text, source_index.line(span.start)));
+        failures.push(make!(CheckFailure {
+            message: failure.message.clone(),
+            check: check.unwrap_or_default(),
+            range,
+            scanned_from,
+            nearest
+        }));
+    }
+    failures
+}
+
+/// Whether the pane shows `output`, as far as line `number` goes.
+fn holds_line(pane: &Pane, output: &str, number: u32) -> bool {
+    let words =
+        |text: &str| text.lines().nth(number as usize - 1).map(|line| line.split_whitespace().collect::<String>());
+    pane.text.lines().count() == output.lines().count() && words(&pane.text) == words(output)
+}
+
+fn mark_at(marks: &mut Vec<Mark>, line: u32) -> &mut Mark {
+    let at = marks.binary_search_by_key(&line, |mark| mark.line).unwrap_or_else(|at| {
+        marks.insert(at, make!(Mark { line }));
+        at
+    });
+    &mut marks[at]
+}
+
+/// The request's test with its check lines written anew, as `update_mir_test_checks.py` would.
+pub fn update_checks(request: &Request) -> UpdatedTest {
+    rewrite(request, |job| lit::update_checks(&job.paste.text, job.file_name))
+}
+
+/// The request's experiment as a test, with one RUN line and its checks.
+pub fn export_test(request: &Request) -> UpdatedTest {
+    rewrite(request, |job| {
+        let experiment = Experiment::run(job, Depth::Outcome);
+        let stage = experiment.lowering.as_ref().filter(|_| job.options.pipeline).unwrap_or(&experiment.passes);
+        if let Some(failure) = &stage.failure {
+            let is_unsupported = failure.error.kind == mir::ErrorKind::Unsupported;
+            return Err(UpdateError { message: failure.error.message.clone(), is_unsupported });
+        }
+        lit::export_test(&stage.input.for_llc(), &stage.args)
+    })
+}
+
+fn rewrite(request: &Request, write: impl FnOnce(Job) -> Result<Updated, UpdateError>) -> UpdatedTest {
+    let paste = match super::read(request) {
+        Ok(paste) => paste,
+        Err(refusal) => return make!(UpdatedTest { messages: refusal.messages }),
+    };
+    match write(Job::new(request, &paste, &|_| {})) {
+        Ok(Updated { text, notes }) => {
+            let outcome = if text == request.input {
+                "The checks are up to date."
+            } else {
+                "Wrote the checks. Undo takes that back."
+            };
+            let messages = std::iter::once(outcome.to_owned()).chain(notes).map(Message::note).collect();
+            make!(UpdatedTest { text: Some(text), messages })
+        }
+        Err(UpdateError { message, is_unsupported }) => {
+            let severity = if is_unsupported { Severity::Unsupported } else { Severity::Error };
+            make!(UpdatedTest { messages: vec![Message::new(severity, format!("No checks were written: {message}"))] })
+        }
+    }
+}

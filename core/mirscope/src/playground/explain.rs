@@ -1,0 +1,245 @@
+//! The messages of an experiment: what failed and what would mend it, and what happened that the panes do not show.
+
+use amdgpu::prelude::GcnFunction;
+use amdgpu_facts::Cpu;
+use api::{Fix, Message, Options, Severity};
+use mir::ErrorKind;
+
+use super::experiment::{Experiment, is_wave32};
+use super::stage::{Interest, Stage};
+use crate::assist::cpus_with;
+use crate::llc::Failure;
+
+/// More warnings of one run than this stand beside their instructions only.
+const MAX_WARNINGS: usize = 10;
+const MAX_DETAIL: usize = 8000;
+
+pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
+    let mut messages: Vec<Message> =
+        failure(experiment).map(|message| with_target_fixes(experiment, message)).into_iter().collect();
+    if experiment.passes.succeeded() && experiment.focus().is_none() {
+        messages.push(
+            Message::error("The input has no machine function.").with_help("Each needs a `name:` and a `body:`."),
+        );
+    }
+    messages.extend(experiment.notes.iter().cloned());
+    for stage in [Some(&experiment.passes), experiment.lowering.as_ref()].into_iter().flatten() {
+        messages.extend(warnings(experiment, stage));
+        for line in stage.log.lines() {
+            let warning =
+                Message::new(Severity::Warning, line.trim_start_matches("warning: ").trim_start_matches("note: "));
+            messages.extend((!messages.contains(&warning)).then_some(warning));
+        }
+    }
+    let notes = [unknown_function, overruled_cpu, skipped_pass, unticked_pass, missing_newline];
+    messages.extend(notes.iter().filter_map(|note| note(experiment)));
+    if let Some(note) = messages.iter_mut().find(|message| experiment.job.paste.notes.last() == Some(message)) {
+        note.fixes.push(Fix::input("Keep only the MIR", experiment.job.paste.text.clone()));
+    }
+    messages
+}
+
+fn changed(experiment: &Experiment, change: impl FnOnce(&mut Options)) -> Options {
+    let mut options = experiment.job.options.clone();
+    change(&mut options);
+    options
+}
+
+/// Why a pane is missing.
+pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
+    let stage = experiment.failed()?;
+    let Failure { error, pass, .. } = stage.failure.as_ref()?;
+    let severity = match error.kind {
+        ErrorKind::Input | ErrorKind::Verifier => Severity::Error,
+        ErrorKind::Usage => Severity::Usage,
+        ErrorKind::Unsupported => Severity::Unsupported,
+    };
+    let mut message =
+        Message::new(severity, error.message.clone()).at(error.span.and_then(|span| experiment.locate(stage, span)));
+    message.help = error.help.clone();
+    message.detail = error.detail.as_deref().map(reports_only);
+    message.pass = pass.map(|pass| pass.name.to_owned());
+
+    let reads_paste = std::ptr::eq(stage, &experiment.passes);
+    if !reads_paste && !stage.loaded {
+        message.text = format!("llc cannot read After back: {}", message.text);
+        message.pass = culprit(experiment).map(str::to_owned);
+    }
+    if let Some(name) = message.pass.as_ref().filter(|_| error.kind == ErrorKind::Verifier) {
+        message.pass = Some(format!("after {name}"));
+    }
+    if error.code == Some("opcode-not-on-cpu")
+        && let Some(opcode) = error.message.split(' ').find_map(|word| amdgpu_facts::facts().opcode_named(word))
+    {
+        let cpus = cpus_with(opcode).join(" and ");
+        message.help = Some(if cpus.is_empty() {
+            "none of the three CPUs has it".to_owned()
+        } else {
+            format!("it exists on {cpus}")
+        });
+    }
+    let fix = |text: &String| match (error.code, message.range) {
+        (Some("unknown-cpu"), _) => Some(switch_to(experiment, text)),
+        (Some("missing-pass"), _) => {
+            let mend = |name: &String| if amdgpu::pipeline::find(name).is_some() { name.clone() } else { text.clone() };
+            let passes = experiment.choice.passes.iter().map(mend).collect();
+            Some(Fix::options(text, changed(experiment, |options| options.passes = Some(passes))))
+        }
+        (Some("missing-implicit"), Some(mut range)) if reads_paste => {
+            (range.end_line, range.end_column) = (range.line, range.column);
+            Some(Fix::replace(format!("Add {}", text.trim_start_matches([',', ' '])), range, text.clone()))
+        }
+        (_, Some(range)) if reads_paste => Some(Fix::replace(text, range, text.clone())),
+        _ => None,
+    };
+    let fixes = error.suggestions.iter().filter_map(fix).collect();
+    message.fixes = fixes;
+    if error.code == Some("unknown-cpu") && experiment.job.options.cpu.is_none() {
+        let run_line = experiment.choice.run_line.filter(|_| experiment.choice.wishes.cpu.is_some());
+        message.range = run_line.and_then(|(_, line)| experiment.job.paste.line_range(line)).or(message.range);
+    }
+    Some(message)
+}
+
+/// The verifier's reports without the dump of the function above them, which the panes show better.
+fn reports_only(detail: &str) -> String {
+    let reports = detail[detail.find("*** Bad machine code").unwrap_or(0)..].trim_end();
+    match reports.len() > MAX_DETAIL {
+        true => format!("{}…", &reports[..reports.floor_char_boundary(MAX_DETAIL)]),
+        false => reports.to_owned(),
+    }
+}
+
+/// The ticked pass after which the verifier first objects.
+fn culprit(experiment: &Experiment) -> Option<&'static str> {
+    let args = [&experiment.passes.args[..], &["-verify-machineinstrs".to_owned()]].concat();
+    let interest =
+        Interest { remarks: false, parsed: false, step: None, function: None, progress: experiment.job.progress };
+    Some(Stage::run(experiment.passes.input.clone(), args, interest).failure?.pass?.name)
+}
+
+fn switch_to(experiment: &Experiment, cpu: &str) -> Fix {
+    Fix::options(format!("Switch to {cpu}"), changed(experiment, |options| options.cpu = Some(cpu.to_owned())))
+}
+
+/// Offers another wave size or CPU, where the run then gets further.
+fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
+    let Some((stage, failure)) = experiment.failed().and_then(|stage| Some((stage, stage.failure.as_ref()?))) else {
+        return message;
+    };
+    let depends_on_target = matches!(failure.error.code, Some("opcode-not-on-cpu" | "wave-size" | "missing-implicit"));
+    if failure.error.kind != ErrorKind::Verifier && !depends_on_target {
+        return message;
+    }
+    let helps = |fix: &Fix| {
+        let options = fix.options.clone().unwrap_or_default();
+        let gets_further = |other: &Experiment| {
+            other.failed().is_none() || (other.passes.succeeded() && !experiment.passes.succeeded())
+        };
+        experiment.job.try_with(|old| *old = options, gets_further)
+    };
+    let is_wave_size = |feature: &&str| feature.contains("wavefrontsize");
+    let others: Vec<&str> =
+        experiment.choice.mattr.split(',').filter(|it| !it.is_empty() && !is_wave_size(it)).collect();
+    let with_features = |label: &str, features: Vec<&str>| {
+        Fix::options(label, changed(experiment, |options| options.mattr = Some(features.join(","))))
+    };
+    let wave = match is_wave32(stage) {
+        true => Some(with_features("Add +wavefrontsize64", [&others[..], &["+wavefrontsize64"]].concat())),
+        false => experiment
+            .choice
+            .mattr
+            .contains("wavefrontsize")
+            .then(|| with_features("Use the CPU's own wave size", others)),
+    };
+    if let Some(fix) = wave.filter(helps) {
+        let advice = "this code is for the other wave size".to_owned();
+        message.help = Some(message.help.map_or(advice.clone(), |help| format!("{help}; {advice}")));
+        message.fixes.insert(0, fix);
+    }
+    let cpus = Cpu::ALL.iter().map(|cpu| cpu.name()).filter(|&cpu| cpu != experiment.choice.cpu);
+    message.fixes.extend(cpus.map(|cpu| switch_to(experiment, cpu)).filter(helps));
+    message
+}
+
+fn warnings(experiment: &Experiment, stage: &Stage) -> Vec<Message> {
+    let warnings = stage.remarks.iter().filter(|noted| noted.remark.kind == mir::RemarkKind::Warning);
+    let message = |noted: &super::stage::Noted| {
+        let func = &stage.module.functions[noted.function];
+        let span = noted.remark.insts.first().and_then(|&inst| func[inst].span).unwrap_or(func.span);
+        let mut message = Message::new(Severity::Warning, noted.remark.text.clone()).at(experiment.locate(stage, span));
+        (message.pass, message.url) = (Some(noted.remark.pass.to_owned()), noted.bug.map(|bug| bug.url()));
+        message
+    };
+    warnings.take(MAX_WARNINGS).map(message).collect()
+}
+
+fn unknown_function(experiment: &Experiment) -> Option<Message> {
+    let name = experiment
+        .job
+        .options
+        .function
+        .as_ref()
+        .filter(|_| experiment.passes.loaded && experiment.function.is_none())?;
+    Some(Message::new(
+        Severity::Warning,
+        format!("There is no function named {}, so all are shown.", mir::suggest::clip(name)),
+    ))
+}
+
+/// Says when the CPU is not the one that the RUN line names.
+fn overruled_cpu(experiment: &Experiment) -> Option<Message> {
+    let (actual, choice) = (experiment.focus()?.st().cpu().name(), &experiment.choice);
+    if actual != choice.cpu {
+        let text =
+            format!("The attribute target-cpu makes this {actual} code, although the RUN line says {}.", choice.cpu);
+        return Some(Message::note(text).with_fix(switch_to(experiment, &choice.cpu)));
+    }
+    let wished = choice.wishes.cpu.as_ref().filter(|&cpu| cpu != actual)?;
+    Some(Message::note(format!("The RUN line is for {wished}, and you picked {actual}.")))
+}
+
+fn skipped_pass(experiment: &Experiment) -> Option<Message> {
+    let stage = if experiment.job.options.pipeline { experiment.lowering.as_ref()? } else { &experiment.passes };
+    let (step, &function) = stage.steps.iter().find_map(|step| Some((step, step.skipped.first()?)))?;
+    let text = format!("{} skipped {}, which is optnone.", step.name, stage.module.functions[function].name);
+    let without = |line: &str| match line.trim_start().starts_with(['#', ';']) {
+        true => line.to_owned(),
+        false => line
+            .split(' ')
+            .filter(|word| word.trim_end() != "optnone" || word.ends_with('\n'))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(" optnone\n", "\n"),
+    };
+    let mended = experiment.job.paste.text.split_inclusive('\n').map(without).collect();
+    Some(Message::new(Severity::Warning, text).with_fix(Fix::input("Remove optnone", mended)))
+}
+
+/// Says when unticking a pass does not keep it out of the assembly.
+fn unticked_pass(experiment: &Experiment) -> Option<Message> {
+    let (choice, options) = (&experiment.choice, experiment.job.options);
+    let steps = &experiment.lowering.as_ref().filter(|_| options.passes.is_some() && !options.pipeline)?.steps;
+    let has = |list: &[String], name: &str| list.iter().any(|other| other == name);
+    let unticked = steps.iter().filter(|step| !has(&choice.passes, step.name));
+    let mut names: Vec<&str> =
+        unticked.clone().filter(|step| has(&choice.wishes.passes, step.name)).map(|step| step.name).collect();
+    if choice.wishes.passes.is_empty() && choice.passes.is_empty() {
+        names = unticked.filter(|step| step.changed).map(|step| step.name).collect();
+    }
+    let mut seen = Vec::new();
+    names.retain(|name| {
+        !seen.contains(name) && {
+            seen.push(*name);
+            true
+        }
+    });
+    let them = if names.len() == 1 { "it" } else { "they" };
+    (!names.is_empty())
+        .then(|| Message::note(format!("Assembly needs {}, so {them} ran anyway on the way there.", names.join(", "))))
+}
+
+fn missing_newline(experiment: &Experiment) -> Option<Message> {
+    let text = "llc needs a newline after the last `...`, so the command adds one.";
+    experiment.job.paste.text.ends_with("\n...").then(|| Message::note(text))
+}

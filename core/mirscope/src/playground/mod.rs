@@ -1,0 +1,84 @@
+//! `Request -> Report`: the playground's work around the llc commands.
+
+mod catalog;
+mod checks;
+mod choice;
+mod diff;
+mod experiment;
+mod explain;
+mod input;
+mod known_bugs;
+mod lineage;
+mod panes;
+mod pressure;
+mod repair;
+mod snapshot;
+mod stage;
+mod start;
+
+use amdgpu_facts::Cpu;
+use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
+
+pub use self::catalog::catalog;
+pub use self::checks::{export_test, update_checks};
+use self::choice::Choice;
+use self::experiment::{Depth, Experiment, Job};
+use crate::paste::{Foreign, Paste};
+
+/// What the page shows for `request`.
+pub fn run(request: &Request) -> Report {
+    run_with_progress(request, &|_| {})
+}
+
+/// [`run`], telling `progress` the name of each pass as it ends on each function.
+pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
+    let paste = match read(request) {
+        Ok(paste) => paste,
+        Err(refusal) => return *refusal,
+    };
+    let job = Job::new(request, &paste, progress);
+    let experiment = Experiment::run(job, Depth::Full);
+
+    let mut report = panes::report(&experiment);
+    report.messages.extend(explain::messages(&experiment));
+    report.messages.sort_by_key(|message| std::cmp::Reverse(message.severity as u8));
+    checks::add_run_lines(&mut report, job, request.extras.verdicts);
+    if request.extras.baseline {
+        report.baseline = experiment.baseline();
+    }
+    if request.extras.comparison && report.before.is_some() {
+        report.comparison = Cpu::ALL.iter().map(|cpu| on_cpu(job, cpu.name(), &report)).collect();
+    }
+    report
+}
+
+/// The paste's MIR, or a report on why there is none.
+fn read(request: &Request) -> Result<Paste, Box<Report>> {
+    let refusal = |message: &dyn Fn(&Choice) -> Message, logged_failures| {
+        let choice = Choice::new(&request.input[..request.input.floor_char_boundary(1 << 16)], &request.options);
+        Box::new(make!(Report { setup: choice.setup(), messages: vec![message(&choice)], logged_failures }))
+    };
+    if request.input.len() > MAX_INPUT {
+        return Err(refusal(&|_| Message::error("The input is larger than the limit of 32 MiB."), Vec::new()));
+    }
+    Paste::read(&request.input).map_err(|foreign| {
+        let failures = if let Foreign::Log { failures, .. } = &foreign { failures.clone() } else { Vec::new() };
+        refusal(&|choice| foreign.message(&choice.triple, &choice.cpu), failures)
+    })
+}
+
+fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
+    let result = |report: &Report| {
+        let (assembly, failure) = (report.assembly.clone(), report.failure().cloned());
+        make!(CpuResult { cpu: cpu.to_owned(), assembly, counts: report.counts, failure })
+    };
+    if current.setup.cpu == cpu {
+        return result(current);
+    }
+    let mut options: Options = job.options.clone();
+    (options.cpu, options.step) = (Some(cpu.to_owned()), None);
+    let experiment = Experiment::run(Job { options: &options, ..job }, Depth::Full);
+    let mut report = panes::report(&experiment);
+    report.messages.extend(explain::failure(&experiment));
+    result(&report)
+}

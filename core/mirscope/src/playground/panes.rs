@@ -1,0 +1,289 @@
+//! Turns an experiment into the panes, timeline and commands of a report.
+
+use std::collections::BTreeMap;
+
+use amdgpu::pipeline;
+use amdgpu::prelude::GcnFunction;
+use api::{Body, Change, Graph, GraphBlock, Mark, Pane, Remark, RemarkKind, Report, Step, make};
+use mir::print::{FunctionSpans, print_module};
+use mir::{Inst, Span};
+use rustc_hash::FxHashMap;
+
+use super::diff::{self, Listing, Row, What};
+use super::experiment::Experiment;
+use super::lineage::{Family, Lineage};
+use super::snapshot::Snapshot;
+use super::stage::{Noted, Stage};
+use super::start;
+use crate::lines::LineIndex;
+
+/// A pane in the making.
+struct Sheet<'a> {
+    snapshot: &'a Snapshot,
+    stage: &'a Stage,
+    lineage: &'a Lineage,
+    index: LineIndex,
+    marks: BTreeMap<u32, Mark>,
+    /// The first line of each instruction, by function.
+    lines: FxHashMap<(usize, Inst), u32>,
+}
+
+pub(super) fn report(experiment: &Experiment) -> Report {
+    let Experiment { passes, lowering, job, .. } = experiment;
+    let mut report = make!(Report { setup: experiment.choice.setup() });
+    if !passes.loaded {
+        return report;
+    }
+    report.functions = passes.module.functions.iter().map(|func| func.name.clone()).collect();
+    report.setup.function = experiment.function.map(|at| report.functions[at].clone());
+    report.setup.cpu = experiment.focus().map_or(report.setup.cpu, |func| func.st().cpu().name().to_owned());
+    report.setup.start =
+        experiment.start().and_then(|(level, at)| Some(pipeline::rows(level).get(at)?.name().to_owned()));
+    report.timeline = timeline(experiment);
+    report.counts = experiment.counts();
+    report.assembly_command = lowering.as_ref().map(|stage| stage.input.command(&stage.args));
+
+    let mut next_family = 0;
+    let early = Lineage::trace(passes, &mut next_family, |_, _| None);
+    report.source = source_marks(experiment, &early);
+    let handed_on = |function: usize, position: usize| {
+        let (inst, _) = passes.output.printed.functions.get(function)?.insts.get(position)?;
+        Some(Family::from_slice(early.of(function, *inst)))
+    };
+    let late = lowering.as_ref().map(|stage| (stage, Lineage::trace(stage, &mut next_family, handed_on)));
+    let late = late.as_ref().map(|(stage, lineage)| (*stage, lineage));
+
+    if let Some((stage, lineage)) = late.filter(|late| late.0.succeeded()) {
+        let mut sheet = Sheet::new(&stage.output, stage, lineage);
+        place_remarks(stage.remarks.iter(), None, Some(&mut sheet));
+        report.assembly = Some(sheet.finish());
+    }
+
+    let step = job.options.step.map(|step| step as usize).filter(|&step| step < report.timeline.len());
+    report.setup.step = step.map(|step| step as u32);
+    let lowered;
+    let (stage, lineage, step, before, after) = match (step, late) {
+        (Some(step), Some((stage, lineage))) if step >= passes.steps.len() => {
+            (stage, lineage, Some(step - passes.steps.len()), &stage.around[0], Some(&stage.around[1]))
+        }
+        (Some(step), _) => (passes, &early, Some(step), &passes.around[0], Some(&passes.around[1])),
+        (None, Some((stage, lineage))) if job.options.pipeline => {
+            let functions = &stage.module.functions;
+            lowered = stage.succeeded().then(|| Snapshot::of(print_module(&stage.module, false), functions));
+            (stage, lineage, None, &passes.parsed, lowered.as_ref())
+        }
+        (None, _) => (passes, &early, None, &passes.parsed, passes.succeeded().then_some(&passes.output)),
+    };
+    report.after_command = after_command(experiment, stage, step);
+
+    let mut before = Sheet::new(before, stage, lineage);
+    let after = after.filter(|after| after.shapes.len() == before.snapshot.shapes.len());
+    let mut after = after.map(|after| Sheet::new(after, stage, lineage));
+    if let Some(after) = &mut after {
+        compare(&mut before, after);
+        report.graph = after.graph(experiment.function.unwrap_or(0));
+    }
+    let remarks = stage.remarks.iter().filter(|noted| step.is_none_or(|step| step == noted.step));
+    place_remarks(remarks, Some(&mut before), after.as_mut());
+    mark_failure(experiment, &mut before, after.as_mut());
+    (report.before, report.after) = (Some(before.finish()), after.map(Sheet::finish));
+    report
+}
+
+fn timeline(experiment: &Experiment) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for (stage, ticked) in [(Some(&experiment.passes), true), (experiment.lowering.as_ref(), false)] {
+        let Some(stage) = stage else { continue };
+        let first = steps.len();
+        steps.extend(
+            stage.steps.iter().map(|step| make!(Step { pass: step.name.to_owned(), changed: step.changed, ticked })),
+        );
+        let Some(pass) = stage.failure.as_ref().and_then(|failure| failure.pass) else { continue };
+        match stage.steps.iter().rposition(|step| step.key == pass.key()) {
+            Some(at) => steps[first + at].failed = true,
+            None => steps.push(make!(Step { pass: pass.name.to_owned(), ticked, failed: true })),
+        }
+    }
+    steps
+}
+
+/// The command that prints After, when After is all of `stage` or one `step` of it.
+fn after_command(experiment: &Experiment, stage: &Stage, step: Option<usize>) -> Option<api::Command> {
+    if std::ptr::eq(stage, &experiment.passes) {
+        return Some(
+            stage.input.command(&step.map_or(stage.args.clone(), |step| experiment.choice.pass_args(step + 1))),
+        );
+    }
+    let (level, first) = experiment.start()?;
+    let stop = match step {
+        Some(step) => start::stop_after(level, first, stage, step)?,
+        None => format!("-stop-after={}", pipeline::rows(level).last()?.name()),
+    };
+    Some(stage.input.command(&[&stage.args[..], &[stop]].concat()))
+}
+
+fn source_marks(experiment: &Experiment, lineage: &Lineage) -> Vec<Mark> {
+    let stage = &experiment.passes;
+    let mut marks = Vec::new();
+    for (function, originals) in stage.originals.iter().enumerate() {
+        for &(inst, span) in originals {
+            let range = span.and_then(|span| experiment.job.paste.range(stage.input.original(span)));
+            marks.extend(
+                range.map(|range| make!(Mark { line: range.line, family: lineage.of(function, inst).to_vec() })),
+            );
+        }
+    }
+    marks.sort_by_key(|mark| mark.line);
+    marks
+}
+
+impl<'a> Sheet<'a> {
+    fn new(snapshot: &'a Snapshot, stage: &'a Stage, lineage: &'a Lineage) -> Sheet<'a> {
+        let index = LineIndex::new(&snapshot.printed.text);
+        let (mut marks, mut lines) = (BTreeMap::new(), FxHashMap::default());
+        let positions: FxHashMap<&str, usize> =
+            stage.module.functions.iter().map(|func| &*func.name).zip(0..).collect();
+        for (at, spans) in snapshot.printed.functions.iter().enumerate() {
+            let function = positions.get(&*spans.name).copied().unwrap_or(at);
+            for (position, &(inst, span)) in spans.insts.iter().enumerate() {
+                let pressure = snapshot.shapes.get(at).and_then(|shape| shape.pressure.get(position)).copied();
+                let (first, last) = lines_of(&index, span);
+                lines.insert((function, inst), first);
+                for line in first..=last {
+                    marks.insert(line, make!(Mark { line, family: lineage.of(function, inst).to_vec(), pressure }));
+                }
+            }
+        }
+        Sheet { snapshot, stage, lineage, index, marks, lines }
+    }
+
+    fn mark(&mut self, line: u32) -> &mut Mark {
+        self.marks.entry(line).or_insert_with(|| make!(Mark { line }))
+    }
+
+    /// The lines of one function's document, and the number of the first.
+    fn listing(&self, function: usize) -> (Listing<'a>, u32) {
+        let (printed, shape) = (&self.snapshot.printed, &self.snapshot.shapes[function]);
+        let spans = &printed.functions[function];
+        let first = self.index.line(spans.whole.start);
+        let mut rows: Vec<Row> =
+            printed.text[spans.whole.range()].lines().map(|text| Row { text, what: What::Other }).collect();
+        let labels = spans.blocks.iter().map(|&(block, span)| (span, What::Label { block: block.as_u32() }));
+        let insts = spans.insts.iter().map(|&(inst, span)| {
+            (span, What::Instruction { id: inst.as_u32(), family: self.lineage.of(function, inst) })
+        });
+        for (span, what) in labels.chain(insts) {
+            if let Some(row) = rows.get_mut((self.index.line(span.start) - first) as usize) {
+                row.what = what;
+            }
+        }
+        (
+            Listing { rows, blocks: shape.blocks.iter().map(|block| (block.number, block.block.as_u32())).collect() },
+            first,
+        )
+    }
+
+    fn graph(&self, function: usize) -> Option<Graph> {
+        let (spans, shape) = (self.snapshot.printed.functions.get(function)?, self.snapshot.shapes.get(function)?);
+        let positions: FxHashMap<_, u32> = shape.blocks.iter().map(|block| block.block).zip(0..).collect();
+        let blocks = shape.blocks.iter().zip(&spans.blocks).map(|(block, (_, label))| {
+            let successors = block.successors.iter().filter_map(|next| positions.get(next).copied()).collect();
+            let (name, line) = (format!("bb.{}", block.number), self.index.line(label.start));
+            make!(GraphBlock { name, line, instructions: block.instructions, successors })
+        });
+        Some(make!(Graph { function: spans.name.clone(), blocks: blocks.collect() }))
+    }
+
+    /// The line of the first instruction that was made from each one that is gone.
+    fn heirs(&self) -> FxHashMap<(usize, Inst), u32> {
+        let mut shown: Vec<_> = self.lines.iter().map(|(&key, &line)| (line, key)).collect();
+        shown.sort_unstable();
+        let mut heirs = FxHashMap::default();
+        for (line, (function, inst)) in shown {
+            let mut pending = vec![inst];
+            while let (Some(inst), Some(func)) = (pending.pop(), self.stage.module.functions.get(function)) {
+                for &origin in &func[inst].origins {
+                    heirs.entry((function, origin)).or_insert_with(|| {
+                        pending.push(origin);
+                        line
+                    });
+                }
+            }
+        }
+        heirs
+    }
+
+    fn finish(self) -> Pane {
+        let text = &self.snapshot.printed.text;
+        let body = |spans: &FunctionSpans| {
+            let (first_line, last_line) = lines_of(&self.index, spans.body);
+            let title = text[spans.whole.range()].find("\nname:").filter(|_| !self.snapshot.shapes.is_empty());
+            let title_line = title.map_or(first_line, |at| self.index.line(spans.whole.start + at as u32 + 1));
+            make!(Body { function: spans.name.clone(), title_line, first_line, last_line })
+        };
+        let bodies = self.snapshot.printed.functions.iter().map(body).collect();
+        make!(Pane { text: text.clone(), bodies, marks: self.marks.into_values().collect() })
+    }
+}
+
+/// The first and last line of a span that may end with a newline.
+fn lines_of(index: &LineIndex, span: Span) -> (u32, u32) {
+    (index.line(span.start), index.line(span.end.saturating_sub(1).max(span.start)))
+}
+
+fn compare<'s>(before: &mut Sheet<'s>, after: &mut Sheet<'s>) {
+    for function in 0..before.snapshot.shapes.len() {
+        let ((old, old_first), (new, new_first)) = (before.listing(function), after.listing(function));
+        let (old, new) = diff::compare(&old, &new);
+        for (sheet, outcomes, first) in [(&mut *before, old, old_first), (&mut *after, new, new_first)] {
+            for ((change, edits), line) in outcomes.into_iter().zip(first..).filter(|row| row.0.0 != Change::Same) {
+                let mark = sheet.mark(line);
+                (mark.change, mark.edits) = (change, edits);
+            }
+        }
+    }
+}
+
+/// A remark goes beside its instruction if that is still there, else where it was, else beside what became of it.
+fn place_remarks<'a, 's>(
+    remarks: impl Iterator<Item = &'a Noted>,
+    mut before: Option<&mut Sheet<'s>>,
+    mut after: Option<&mut Sheet<'s>>,
+) {
+    let mut remarks = remarks.peekable();
+    let heirs = after.as_ref().filter(|_| remarks.peek().is_some()).map(|sheet| sheet.heirs()).unwrap_or_default();
+    for Noted { function, remark, .. } in remarks {
+        let Some(key) = remark.insts.first().map(|&inst| (*function, inst)) else { continue };
+        let line_in = |sheet: &Option<&mut Sheet<'s>>| sheet.as_ref().and_then(|sheet| sheet.lines.get(&key).copied());
+        let (sheet, line) = match (line_in(&after), line_in(&before)) {
+            (Some(line), _) => (after.as_deref_mut(), Some(line)),
+            (None, Some(line)) => (before.as_deref_mut(), Some(line)),
+            (None, None) => (after.as_deref_mut(), heirs.get(&key).copied()),
+        };
+        let kind = match remark.kind {
+            mir::RemarkKind::Did => RemarkKind::Done,
+            mir::RemarkKind::Declined => RemarkKind::Declined,
+            mir::RemarkKind::Warning => RemarkKind::Warning,
+        };
+        if let (Some(sheet), Some(line)) = (sheet, line) {
+            let remark = make!(Remark { pass: remark.pass.to_owned(), text: remark.text.clone(), kind });
+            let known = &mut sheet.mark(line).remarks;
+            known.extend((!known.contains(&remark)).then_some(remark));
+        }
+    }
+}
+
+/// Shows the error that stopped a stage beside the last instruction on show that it can be traced to.
+fn mark_failure<'s>(experiment: &Experiment, before: &mut Sheet<'s>, after: Option<&mut Sheet<'s>>) -> Option<()> {
+    let stage = experiment.failed()?;
+    let (failure, function) = (stage.failure.as_ref()?, stage.failed_function()?);
+    let sheet = after.unwrap_or(before);
+    let inst = match std::ptr::eq(stage, sheet.stage) {
+        true => failure.error.inst?,
+        false => experiment.before_lowering(function, failure.error.span?)?,
+    };
+    let line = *sheet.lines.get(&(function, inst))?;
+    let pass = failure.pass.map_or("", |pass| pass.name).to_owned();
+    sheet.mark(line).remarks.push(make!(Remark { pass, text: failure.error.message.clone(), kind: RemarkKind::Error }));
+    Some(())
+}

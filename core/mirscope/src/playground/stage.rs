@@ -1,0 +1,174 @@
+//! Runs one llc command and notes what happens on the way.
+
+use amdgpu::asm::Counts;
+use codegen::manager::Outcome;
+use mir::{Function, Inst, Module, Remark, RemarkKind, Span};
+
+use super::input::Input;
+use super::known_bugs::{Bug, Watch};
+use super::snapshot::{Snapshot, fingerprint};
+use crate::llc::{Command, Event, Failure, compile};
+
+/// What to note.
+#[derive(Clone, Copy)]
+pub(super) struct Interest<'a> {
+    pub remarks: bool,
+    /// Keep the functions as parsed.
+    pub parsed: bool,
+    /// Keep the functions before and after this step.
+    pub step: Option<usize>,
+    /// Only this function's changes count for the timeline.
+    pub function: Option<&'a str>,
+    pub progress: &'a dyn Fn(&str),
+}
+
+pub(super) struct StepRecord {
+    pub name: &'static str,
+    pub key: &'static str,
+    /// Whether it changed a function of interest.
+    pub changed: bool,
+    pub changed_any: bool,
+    /// The functions that it skipped because they are `optnone`.
+    pub skipped: Vec<usize>,
+}
+
+pub(super) struct Noted {
+    pub function: usize,
+    pub step: usize,
+    pub remark: Remark,
+    pub bug: Option<&'static Bug>,
+}
+
+pub(super) struct Stage {
+    pub input: Input,
+    pub args: Vec<String>,
+    pub module: Module,
+    pub failure: Option<Failure>,
+    pub log: String,
+    /// Whether the input was read and verified.
+    pub loaded: bool,
+    /// For each function, its instructions as parsed, with their places in the input.
+    pub originals: Vec<Vec<(Inst, Option<Span>)>>,
+    pub parsed: Snapshot,
+    pub output: Snapshot,
+    pub counts: Vec<Counts>,
+    /// The functions before and after the step of interest.
+    pub around: [Snapshot; 2],
+    pub steps: Vec<StepRecord>,
+    pub remarks: Vec<Noted>,
+}
+
+/// One function's way through the steps.
+#[derive(Default)]
+struct Trail {
+    steps: usize,
+    fingerprint: u64,
+    watch: Watch,
+}
+
+impl Stage {
+    pub fn run(input: Input, args: Vec<String>, interest: Interest) -> Stage {
+        let mut stage = Stage {
+            input,
+            args,
+            module: Module::default(),
+            failure: None,
+            log: String::new(),
+            loaded: false,
+            originals: Vec::new(),
+            parsed: Snapshot::default(),
+            output: Snapshot::default(),
+            counts: Vec::new(),
+            around: Default::default(),
+            steps: Vec::new(),
+            remarks: Vec::new(),
+        };
+        match Command::from_args(&stage.args) {
+            Ok(command) => stage.compile(&command, interest),
+            Err(error) => stage.failure = Some(error.into()),
+        }
+        stage
+    }
+
+    fn compile(&mut self, command: &Command, interest: Interest) {
+        let (text, name) = (std::mem::take(&mut self.input.text), self.input.name().to_owned());
+        let mut trails: Vec<Trail> = Vec::new();
+        let mut positions = std::collections::BTreeMap::new();
+        let done = compile(command, &text, &name, interest.remarks, &mut |Event { func, step }| {
+            let Some((step, outcome)) = step else {
+                positions.insert(func.id, trails.len());
+                trails.push(self.begin(func, command.simplify, interest));
+                return;
+            };
+            let Some(&function) = positions.get(&func.id).filter(|_| step.is_listed) else { return };
+            let trail = &mut trails[function];
+            self.record(function, func, step.pass, outcome, trail, interest);
+            for (snapshot, steps_after) in self.around.iter_mut().zip(0..) {
+                if interest.step.is_some_and(|wanted| wanted + steps_after == trail.steps) {
+                    snapshot.add(func, command.simplify);
+                }
+            }
+            (interest.progress)(step.pass.name);
+        });
+        self.input.text = text;
+        self.loaded = !trails.is_empty() || done.failure.is_none();
+        let prints_mir = command.passes.is_some() || command.stop.is_some();
+        let shown =
+            if prints_mir && interest.remarks && done.failure.is_none() { &done.module.functions[..] } else { &[] };
+        self.output = Snapshot::of(done.output, shown);
+        (self.module, self.failure, self.log, self.counts) = (done.module, done.failure, done.log, done.counts);
+    }
+
+    fn begin(&mut self, func: &Function, simplify: bool, interest: Interest) -> Trail {
+        self.originals.push(func.whole_body().map(|inst| (inst, func[inst].span)).collect());
+        if interest.parsed {
+            self.parsed.add(func, simplify);
+        }
+        if interest.step == Some(0) {
+            self.around[0].add(func, simplify);
+        }
+        Trail { steps: 0, fingerprint: fingerprint(func), watch: Watch::new(func) }
+    }
+
+    fn record(
+        &mut self,
+        function: usize,
+        func: &Function,
+        pass: &'static codegen::Pass,
+        outcome: Outcome,
+        trail: &mut Trail,
+        interest: Interest,
+    ) {
+        let step = trail.steps;
+        trail.steps += 1;
+        if step == self.steps.len() {
+            let (name, key) = (pass.name, pass.key());
+            self.steps.push(StepRecord { name, key, changed: false, changed_any: false, skipped: Vec::new() });
+        }
+        let record = &mut self.steps[step];
+        record.skipped.extend((outcome == Outcome::SkippedOptNone).then_some(function));
+        self.remarks.extend(func.remarks.take().into_iter().map(|remark| Noted { function, step, remark, bug: None }));
+
+        let now = fingerprint(func);
+        if std::mem::replace(&mut trail.fingerprint, now) == now {
+            return;
+        }
+        record.changed_any = true;
+        record.changed |= interest.function.is_none_or(|name| name == func.name);
+        for (bug, inst) in trail.watch.after(pass.name, func) {
+            let remark =
+                Remark { kind: RemarkKind::Warning, pass: pass.name, insts: vec![inst], text: bug.text.to_owned() };
+            self.remarks.push(Noted { function, step, remark, bug: Some(bug) });
+        }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// The place in `module` of the function that failed.
+    pub fn failed_function(&self) -> Option<usize> {
+        let name = self.failure.as_ref()?.function.as_ref()?;
+        self.module.functions.iter().position(|func| func.name == *name)
+    }
+}

@@ -1,0 +1,80 @@
+//! Chooses where the way to assembly begins.
+
+use amdgpu::pipeline::{self, Row};
+use amdgpu::prelude::{Function, InstFlags, op};
+
+use super::stage::Stage;
+
+/// Passes that add their code again each time that they run.
+const NOT_REPEATABLE: [&str; 6] = [
+    "si-wqm",
+    "si-lower-sgpr-spills",
+    "prologepilog",
+    "si-memory-legalizer",
+    "si-mode-register",
+    "amdgpu-preload-kern-arg-prolog",
+];
+
+/// Passes whose changes assembly can do without.
+const DISPENSABLE: [&str; 2] = ["si-post-ra-bundler", "si-fix-vgpr-copies"];
+
+/// The first pass that `func` still needs.
+pub(super) fn of(func: &Function) -> &'static str {
+    let code = || func.whole_body().map(|inst| &func[inst]);
+    if func.virt_regs().any(|reg| func.is_mentioned(reg)) {
+        // llc lowers control flow together with PHIs, and cannot start between the two.
+        let unlowered = [op::PHI, op::SI_IF, op::SI_ELSE, op::SI_IF_BREAK, op::SI_LOOP, op::SI_END_CF];
+        return match func.is_ssa() {
+            true => "si-fix-sgpr-copies",
+            false if code().any(|inst| unlowered.contains(&inst.opcode())) => "phi-node-elimination",
+            false => "twoaddressinstruction",
+        };
+    }
+    let has_prologue = || code().any(|inst| inst.flags.contains(InstFlags::FRAME_SETUP));
+    let is_laid_out = func.frame.callee_saves_valid || func.frame.stack_size > 0 || has_prologue();
+    let names_slots =
+        || code().any(|inst| !inst.name().starts_with("DBG_") && inst.operands().iter().any(|it| it.is_frame()));
+    if is_laid_out && !names_slots() { "postrapseudos" } else { "prologepilog" }
+}
+
+/// A ticked pass that `lowering` ran again, and that should not run twice.
+pub(super) struct Repeat {
+    pub pass: &'static str,
+    /// An earlier step that did something, which keeps the start where it is.
+    pub needed: Option<&'static str>,
+}
+
+pub(super) fn repeat(ticked: &[String], lowering: &Stage) -> Option<Repeat> {
+    let is_repeat = |name: &str| NOT_REPEATABLE.contains(&name) && ticked.iter().any(|pass| pass == name);
+    let at = lowering.steps.iter().rposition(|step| is_repeat(step.name))?;
+    let mut earlier = lowering.steps[..at].iter().filter(|step| step.changed_any).map(|step| step.name);
+    let needed = earlier.find(|name| !DISPENSABLE.contains(name) && !is_repeat(name));
+    Some(Repeat { pass: lowering.steps[at].name, needed })
+}
+
+/// The rows at which llc can start, one for each name.
+pub(super) fn choices(level: u8) -> Vec<&'static str> {
+    let mut names: Vec<&str> = Vec::new();
+    for name in pipeline::rows(level).iter().filter(|row| !row.is_rider).map(Row::name) {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    names
+}
+
+/// The argument that stops llc after step `step` of `stage`, which ran the pipeline of `level` from `first` on.
+pub(super) fn stop_after(level: u8, first: usize, stage: &Stage, step: usize) -> Option<String> {
+    let rows = pipeline::rows(level);
+    let mut remaining = first..rows.len();
+    let mut at = first;
+    for record in stage.steps.get(..=step)? {
+        at = remaining.find(|&at| rows[at].key == record.key)?;
+    }
+    // Stopping after a pass includes the riders that llc adds with it.
+    let (flag, at) = match rows.get(at + 1) {
+        Some(next) if next.is_rider && !rows[at].is_rider => ("stop-before", at + 1),
+        _ => ("stop-after", at),
+    };
+    let is_met = |&(index, row): &(usize, &Row)| row.name() == rows[at].name() && !(row.is_rider && index < first);
+    let instance = rows[..at].iter().enumerate().filter(is_met).count();
+    Some(format!("-{flag}={}{}", rows[at].name(), if instance > 0 { format!(",{instance}") } else { String::new() }))
+}
