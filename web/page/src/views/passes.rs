@@ -21,6 +21,8 @@ pub fn panel(session: Session) -> AnyView {
             let position = |pass: &PassInfo| catalog.pipeline.iter().position(|name| *name == pass.name);
             listed.retain(|pass| position(pass).is_some());
             listed.sort_by_key(|pass| position(pass));
+        } else {
+            listed.retain(|pass| pass.supported);
         }
         listed
             .retain(|pass| [&pass.name, &pass.sentence].iter().any(|text| text.to_lowercase().contains(query.trim())));

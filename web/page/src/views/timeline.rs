@@ -24,7 +24,7 @@ fn start(session: Session) -> AnyView {
         let chosen = session.shown.read().setup.start.clone().filter(|_| options.start.is_none());
         let mut choices =
             vec![(String::new(), chosen.map_or("automatic".into(), |name| format!("{name} (automatic)")))];
-        let passes = if options.pipeline { &catalog.pipeline } else { &catalog.lowering };
+        let passes = if options.pipeline { &catalog.pipeline_starts } else { &catalog.starts };
         for name in passes.iter().chain(&options.start) {
             if choices.iter().all(|choice| choice.0 != *name) {
                 choices.push((name.clone(), name.clone()));
