@@ -33,6 +33,7 @@ pub fn llc(call: LlcCall<'_>) -> LlcResult {
                 .unwrap_or(&output.stderr)
                 .to_owned(),
         ),
+        _ if output.stderr.contains("*** Bad machine code") => LlcStatus::Crashed,
         _ => LlcStatus::Failed,
     };
     LlcResult { status, output: output.stdout, stderr: output.stderr }

@@ -6,20 +6,31 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mirscope::lit::{Verdict, run_lines, run_test};
+use mirscope::lit::{Verdict, export_test, run_lines, run_test};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
-    let mut trials = Vec::new();
+    let has_llvm = env::var_os("MIRSCOPE_CHECK_LLC").is_some_and(|value| value == "1");
+    let mut trials = vec![Trial::test("an exported test passes", move || exported(has_llvm))];
     for path in mir_files(&root) {
         let name = path.strip_prefix(&root).unwrap().display().to_string();
-        if env::var_os("MIRSCOPE_CHECK_LLC").is_some_and(|value| value == "1") {
+        if has_llvm {
             let path = path.clone();
             trials.push(Trial::test(&name, move || with_llvm(&path)).with_kind("llvm"));
         }
         trials.push(Trial::test(name, move || with_mirscope(&path)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn exported(has_llvm: bool) -> Result<(), Failed> {
+    let mir = "name: sum\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec\n    \
+               %1:vreg_64 = REG_SEQUENCE %0, %subreg.sub0, %0, %subreg.sub1\n    S_ENDPGM 0, implicit %1";
+    let args = ["-mtriple=amdgcn", "-mcpu=gfx1200", "-run-pass=twoaddressinstruction"].map(String::from);
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("exported.mir");
+    fs::write(&path, export_test(mir, &args)?.text)?;
+    with_mirscope(&path)?;
+    if has_llvm { with_llvm(&path) } else { Ok(()) }
 }
 
 fn mir_files(folder: &Path) -> Vec<PathBuf> {

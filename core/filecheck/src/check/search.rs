@@ -9,7 +9,7 @@ use crate::regex::{Explored, Regex};
 
 /// Only a variable that is used on the line that defines it can make a search more than linear. It ends after this many
 /// steps, besides a few for each byte.
-const MAX_STEPS: u64 = 20_000_000;
+const MAX_STEPS: u64 = 2_000_000;
 
 pub enum Element<'a> {
     Text(Cow<'a, [u8]>),

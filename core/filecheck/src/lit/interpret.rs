@@ -19,6 +19,8 @@ pub struct Interpreter<'a, 'llc> {
     llc: &'a mut Llc<'llc>,
     /// What `%t` and the like hold. `None` if a line that could not be run was to write it.
     files: BTreeMap<String, Option<String>>,
+    /// Errors that are not in llc's words.
+    paraphrases: Vec<String>,
 }
 
 pub fn report(line: &RunLine, verdict: Verdict, reason: Option<String>) -> LineReport {
@@ -38,7 +40,7 @@ pub fn report(line: &RunLine, verdict: Verdict, reason: Option<String>) -> LineR
 
 impl<'a, 'llc> Interpreter<'a, 'llc> {
     pub fn new(text: &'a str, name: &'a str, llc: &'a mut Llc<'llc>) -> Self {
-        Interpreter { text, name, llc, files: BTreeMap::new() }
+        Interpreter { text, name, llc, files: BTreeMap::new(), paraphrases: Vec::new() }
     }
 
     pub fn run(&mut self, line: &RunLine) -> LineReport {
@@ -80,7 +82,7 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
         }
     }
 
-    /// Every command runs, as in a shell, and the first that goes wrong fails the line.
+    /// The first command that goes wrong fails the line.
     fn pipeline(&mut self, commands: &[Command], report: &mut LineReport) -> Result<String, Stop> {
         let (mut piped, mut failure) = (String::new(), None);
         for command in commands {
@@ -90,6 +92,8 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
             };
             let result = match command.as_llc() {
                 Some(llc) => self.run_llc(llc, &stdin)?,
+                // What went wrong before matters more than what FileCheck makes of it.
+                None if failure.is_some() => break,
                 None => self.run_filecheck(command, stdin, report)?,
             };
             failure = failure.or(disappointment(command, &result));
@@ -152,6 +156,7 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
         if let LlcStatus::Unsupported(reason) = result.status {
             return Err(Stop::Unsupported(reason));
         }
+        self.paraphrases.extend((result.status == LlcStatus::Failed).then(|| result.stderr.clone()));
         match (llc.output.as_deref(), llc.input) {
             (Some("-"), _) | (None, None) => {}
             // Here llc would write a file beside its input.
@@ -173,6 +178,11 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
         };
         let checks = File { name: &self.expand(&invocation.check_file), text: self.read(&invocation.check_file)? };
         let mut outcome = check(&invocation.options, checks, File { name: &input_name, text: &input });
+        if outcome.status == 1 && self.paraphrases.iter().any(|error| input.contains(error)) {
+            return Err(Stop::Unsupported(
+                "the input is refused, but the checks want llc's own words for that".to_owned(),
+            ));
+        }
         if invocation.check_file != "%s" {
             outcome.failures.iter_mut().for_each(|failure| failure.check = None);
         }

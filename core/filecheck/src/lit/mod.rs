@@ -31,7 +31,7 @@ pub enum LlcStatus {
     Refused,
     /// llc aborts or crashes.
     Crashed,
-    /// llc does one or the other, so that both `not` and `not --crash` hold.
+    /// llc does one or the other, so that both `not` and `not --crash` hold. The error is not in llc's words.
     Failed,
     /// What llc does is unknown, for this reason.
     Unsupported(String),
