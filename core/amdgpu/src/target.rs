@@ -97,6 +97,10 @@ impl Instructions for Gcn {
         (func[inst].is_copy() || func[inst].opcode() == op::WWM_COPY).then_some([0, 1])
     }
 
+    fn are_disjoint(&self, func: &Function, a: Inst, b: Inst) -> bool {
+        crate::inst::address::are_disjoint(func, a, b)
+    }
+
     fn commutable_pair(&self, func: &Function, inst: Inst, chosen: [Option<usize>; 2]) -> Option<[usize; 2]> {
         commute::pair(&func[inst], chosen)
     }

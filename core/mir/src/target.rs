@@ -111,6 +111,11 @@ pub trait Instructions {
         func.repeat_as(pos, origin, result)
     }
 
+    /// Whether two memory instructions are known from their opcodes and operands alone not to touch the same bytes.
+    fn are_disjoint(&self, _func: &Function, _a: Inst, _b: Inst) -> bool {
+        false
+    }
+
     /// Whether this use of a physical register is no reason to keep `inst` in its place.
     fn is_ignorable_use(&self, _func: &Function, _inst: Inst, _operand: Operand) -> bool {
         false

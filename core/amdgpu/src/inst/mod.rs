@@ -1,5 +1,6 @@
 //! Rules about single instructions, by subject.
 
+pub mod address;
 mod branch;
 pub(crate) mod commute;
 pub mod constants;

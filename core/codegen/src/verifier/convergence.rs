@@ -53,13 +53,15 @@ impl Verifier<'_> {
             .filter_map(|operand| func.only_definer(operand.reg()));
         let mut tokens = definers.filter(|&definer| makes_token(func, definer));
         let token = tokens.next()?;
-        if !func[inst].is_convergent() {
-            self.about_token(inst, "Convergence control tokens can only be used by convergent operations.");
-        } else if tokens.next().is_some() {
-            self.about_token(inst, "An operation can use at most one convergence control token.");
-        } else {
-            return Some(token);
-        }
+        let (message, culprit) = match tokens.next() {
+            _ if !func[inst].is_convergent() => {
+                ("Convergence control tokens can only be used by convergent operations.", token)
+            }
+            Some(second) => ("An operation can use at most one convergence control token.", second),
+            None => return Some(token),
+        };
+        let definition = format_args!("{}: {}", func.show_reg(func[culprit].op(0).reg()), func.dump_inst(culprit));
+        self.in_function(message).shown_by(Some(inst)).line(definition).line(func.dump_inst(inst));
         None
     }
 

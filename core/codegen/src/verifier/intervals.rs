@@ -51,6 +51,14 @@ fn show_value(value: Value, def: Slot) -> String {
     format!("{} (def {def})", value.0)
 }
 
+fn show_interval(interval: &Interval) -> String {
+    let weight = format!("{:.6e}", interval.weight);
+    match weight.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((digits, exponent)) => format!("{interval}  weight:{digits}e{exponent:+03}"),
+        None => format!("{interval}  weight:INF"),
+    }
+}
+
 fn is_well_formed(range: &LiveRange) -> bool {
     range.segments.iter().all(|segment| segment.start < segment.end && segment.value.index() < range.defs.len())
         && range
@@ -111,7 +119,7 @@ impl<'a> Verifier<'a> {
                     (data.is_phi() && live != read, "Not all lanes of PHI source live at use"),
                 ];
                 for (_, message) in rules.into_iter().filter(|rule| rule.0) {
-                    self.at_operand(at, message).field("interval", interval).field("at", slot);
+                    self.at_operand(at, message).field("interval", show_interval(interval)).field("at", slot);
                 }
             }
         }
@@ -185,13 +193,14 @@ impl<'a> Verifier<'a> {
                 (sub.is_empty(), "Subrange must not be empty"),
             ];
             for (_, message) in rules.into_iter().filter(|rule| rule.0) {
-                self.in_function(message).field("interval", interval);
+                self.in_function(message).field("interval", show_interval(interval));
             }
             seen |= sub.lanes;
             is_sound &=
                 self.range(intervals, Owned { range: &sub.range, owner: Owner::Virtual(interval.reg, sub.lanes) });
             if !interval.covers(&sub.range) {
-                self.in_function("A Subrange is not covered by the main range").field("interval", interval);
+                self.in_function("A Subrange is not covered by the main range")
+                    .field("interval", show_interval(interval));
             }
         }
         let Some(components) =
@@ -200,7 +209,7 @@ impl<'a> Verifier<'a> {
             return;
         };
         let report = self.in_function("Multiple connected components in live interval");
-        report.field("interval", interval).shown_by(func.definers(interval.reg).next());
+        report.field("interval", show_interval(interval)).shown_by(func.definers(interval.reg).next());
         for component in 0..components.count {
             let members = components.numbers.iter().enumerate().filter(|(_, number)| **number == component);
             report.line(format_args!(

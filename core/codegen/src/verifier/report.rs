@@ -131,6 +131,7 @@ fn show_operand(func: &Function, at: OpRef) -> String {
     let operand = match inst.operands().get(at.index) {
         None => return "<missing>".to_owned(),
         Some(operand @ Operand::Reg(_)) => *operand,
+        Some(Operand::Imm(value)) => return value.to_string(),
         Some(_) => return func.show_operand(at),
     };
     let words = [

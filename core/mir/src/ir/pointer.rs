@@ -2,6 +2,9 @@
 
 use super::{Constant, Detail, GlobalKind, Linkage, Module, Op, Operation, Type, ValueId, ValueKind, sign_extend};
 
+/// How far LLVM follows a pointer back.
+pub const MAX_POINTER_STEPS: u32 = 10;
+
 /// What one index of a `getelementptr` adds to the address.
 #[derive(Clone, Copy, Debug)]
 pub enum GepStep {
@@ -69,10 +72,10 @@ impl Module {
         inst.operands.get(position).copied()
     }
 
-    /// The object that a pointer was derived from, looking through at most six offsets, casts and aliases.
+    /// The object that a pointer was derived from, looking through at most [`MAX_POINTER_STEPS`] offsets, casts and aliases.
     pub fn underlying_object(&self, mut pointer: ValueId) -> ValueId {
         let is_pointer = |value: &ValueId| matches!(self.ty(self.value_type(*value)), Type::Ptr(_));
-        for _ in 0..6 {
+        for _ in 0..MAX_POINTER_STEPS {
             let next = match (self.operation(pointer), self.as_global(pointer).map(|global| self.global(global))) {
                 (Some(Operation { op: Op::GetElementPtr | Op::BitCast | Op::AddrSpaceCast, operands, .. }), _) => {
                     operands.first().copied().filter(is_pointer)
