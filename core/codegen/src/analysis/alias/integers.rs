@@ -140,6 +140,7 @@ fn computed_bits(ir: &Module, value: ValueId, inst: &Instruction, bits: u32, dep
         }
         (Op::URem, _) => at_most((!operand(0).zeros).min((!operand(1).zeros).saturating_sub(1))),
         (Op::Select, _) => operand(1).common(operand(2)),
+        (Op::Phi, _) if let Some(known) = counter_bits(ir, value, inst, sign, depth) => known,
         // Looking one step into each input keeps the cost of a web of phis in bounds.
         (Op::Phi, _) if depth < MAX_DEPTH - 1 => {
             let inputs = inst.operands.iter().filter(|&&input| input != value);
@@ -175,6 +176,23 @@ fn computed_bits(ir: &Module, value: ValueId, inst: &Instruction, bits: u32, dep
         }
         _ => Bits::default(),
     }
+}
+
+/// For a phi that starts at one value and is changed by the same operation in each round: what no round can change.
+fn counter_bits(ir: &Module, value: ValueId, phi: &Instruction, sign: u64, depth: u32) -> Option<Bits> {
+    let &[first, second] = &phi.operands[..] else { return None };
+    let (start, next, step) = [(first, second), (second, first)].into_iter().find_map(|(start, next)| {
+        let next =
+            ir.instruction(next).filter(|next| matches!(next.op, Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or))?;
+        let own = next.operands.iter().position(|&operand| operand == value)?;
+        Some((start, next, next.operands[1 - own]))
+    })?;
+    let (start, step) = (known_bits(ir, start, depth + 1), known_bits(ir, step, depth + 1));
+    let sign = if next.flags.contains(Flags::NSW) { sign } else { 0 };
+    // The step as an addition would have it.
+    let added = if next.op == Op::Sub { step.inverted() } else { step };
+    let ones = if next.op == Op::Mul { 0 } else { start.ones & added.ones & sign };
+    Some(Bits { zeros: low_bits((start.zeros & step.zeros).trailing_ones()) | start.zeros & added.zeros & sign, ones })
 }
 
 /// The bounds that a constant operand sets.
