@@ -151,7 +151,9 @@ pub fn reserve_wwm_slot(func: &mut Function, vgpr: Reg, size: u64, align: u64) {
 }
 
 fn lower_copies(func: &mut Function, liveness: &mut Liveness, assignment: Option<&Assignment>) -> Result<()> {
-    if func.num_virt_regs() == 0 {
+    // llc does nothing unless some register was declared in `registers` or made by a pass.
+    let body = func[func.entry()].span;
+    if func.virt_regs().all(|reg| func[reg].span > body) {
         return Ok(());
     }
     let saved = func.info().sgpr_for_exec_copy;

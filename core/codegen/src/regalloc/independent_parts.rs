@@ -5,7 +5,7 @@
 //! S_NOP 0, implicit %0.sub0;  S_NOP 0, implicit %0.sub1      S_NOP 0, implicit %0.sub0;  S_NOP 0, implicit %1.sub1
 //! ```
 
-use mir::{Function, LaneMask, OpRef, RegFlags, Result, SubReg, build, op};
+use mir::{Error, Function, LaneMask, OpRef, RegFlags, Result, SubReg, build, op};
 
 use super::phi_elimination::input_copy_pos;
 use crate::liveness::{
@@ -33,7 +33,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
         let groups = group_values(func, live, &live[reg]);
         if groups[0].count > 1 {
             let whole = live.take(func, reg);
-            for piece in rename(func, live, &whole, &groups) {
+            for piece in rename(func, live, &whole, &groups)? {
                 finish(func, live, piece);
             }
         }
@@ -81,12 +81,15 @@ fn group_values(func: &Function, live: &LiveIntervals, interval: &Interval) -> V
 }
 
 /// Rewrites the operands, and returns each group's sub-ranges.
-fn rename(func: &mut Function, live: &LiveIntervals, whole: &Interval, groups: &[Components]) -> Vec<Interval> {
+fn rename(func: &mut Function, live: &LiveIntervals, whole: &Interval, groups: &[Components]) -> Result<Vec<Interval>> {
     let class = func.class(whole.reg);
     let mut pieces = vec![Interval { weight: whole.weight, ..Interval::new(whole.reg) }];
     pieces.extend((1..groups[0].count).map(|_| Interval::new(func.new_reg(class))));
-    for at in func.mentions(whole.reg).collect::<Vec<_>>() {
-        let group = numbers_at(func, live, whole, groups, at).first().copied().unwrap_or(0);
+    for at in func.mentions(whole.reg).filter(|&at| func[at].is_def() || func[at].reads()).collect::<Vec<_>>() {
+        let Some(&group) = numbers_at(func, live, whole, groups, at).first() else {
+            let error = Error::input(format!("operand {} reads a part of a register that has no value here", at.index));
+            return Err(error.on(at.inst).with_help("mark the operand as undef"));
+        };
         if group != 0 && func[at].reg() == whole.reg {
             if func[at].is_def() {
                 func.did(&[at.inst], || {
@@ -103,7 +106,7 @@ fn rename(func: &mut Function, live: &LiveIntervals, whole: &Interval, groups: &
         }
     }
     pieces[0].subs.reverse();
-    pieces
+    Ok(pieces)
 }
 
 fn finish(func: &mut Function, live: &mut LiveIntervals, mut piece: Interval) {
