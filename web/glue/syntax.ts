@@ -26,7 +26,7 @@ const mirRules: Rule[] = [
   [/^%\w+/, "virtual"],
   [/^\$\w+/, "physical"],
   [/^(:[a-z_]\w*|\.(sub|lo16|hi16)\w*)/, "class"],
-  [/^[A-Z][A-Z0-9]+(_\w+)?\b/, "opcode"],
+  [/^[A-Z]([A-Z0-9]*_\w+|[A-Z0-9]+)\b/, "opcode"],
   [/^(implicit(-def)?|killed|dead|undef|renamable|early-clobber|internal|nofpexcept|frame-\w+|tied-def)\b/, "flag"],
   [/^(-?(0x[\da-fA-F]+|\d+(\.\d+)?(e[+-]?\d+)?)\b|"[^"]*"|true\b|false\b)/, "literal"],
   [/^[\w-]+/, null],

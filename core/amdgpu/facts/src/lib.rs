@@ -33,8 +33,9 @@ use mir::Facts;
 use mir::facts::blob::Blob;
 pub use operands::{OperandType, has_operand, operand_index, operand_name, operand_type};
 
-static BYTES: &[u8] = include_bytes!("generated/facts.bin");
-static BLOB: Blob = Blob(BYTES);
+// An array and not a reference: rustc copies nameless data into each unit of code generation that points into it.
+static BYTES: [u8; include_bytes!("generated/facts.bin").len()] = *include_bytes!("generated/facts.bin");
+static BLOB: Blob = Blob(&BYTES);
 static FACTS: Facts = Facts::read(BLOB);
 
 #[inline]

@@ -244,7 +244,7 @@ fn compare<'s>(before: &mut Sheet<'s>, after: &mut Sheet<'s>) {
     }
 }
 
-/// A remark goes beside its instruction if that is still there, else where it was, else beside what became of it.
+/// A remark goes beside its instruction or what replaced that, else where it was removed, else beside what became of it.
 fn place_remarks<'a, 's>(
     remarks: impl Iterator<Item = &'a Noted>,
     mut before: Option<&mut Sheet<'s>>,
@@ -255,7 +255,10 @@ fn place_remarks<'a, 's>(
     for Noted { function, remark, .. } in remarks {
         let Some(key) = remark.insts.first().map(|&inst| (*function, inst)) else { continue };
         let line_in = |sheet: &Option<&mut Sheet<'s>>| sheet.as_ref().and_then(|sheet| sheet.lines.get(&key).copied());
-        let (sheet, line) = match (line_in(&after), line_in(&before)) {
+        let is_replaced = |line: &u32| {
+            heirs.contains_key(&key) && before.as_ref().is_some_and(|sheet| sheet.marks[line].change == Change::Edited)
+        };
+        let (sheet, line) = match (line_in(&after), line_in(&before).filter(|line| !is_replaced(line))) {
             (Some(line), _) => (after.as_deref_mut(), Some(line)),
             (None, Some(line)) => (before.as_deref_mut(), Some(line)),
             (None, None) => (after.as_deref_mut(), heirs.get(&key).copied()),

@@ -12,7 +12,9 @@ pub fn commands(session: Session) -> AnyView {
     let available = Signal::derive(move || after.read().is_some() || assembly.read().is_some());
     let line = |label: &'static str, command: Memo<Option<Command>>| {
         move || {
-            let text = command.read().as_ref()?.line.clone();
+            // A line must not break at the dashes within an option.
+            let word = |word: &str| view! { <span class="word">{word.to_owned()}</span>" " };
+            let text = command.read().as_ref()?.line.split(' ').map(word).collect_view();
             Some(view! { <dt>{label}</dt><dd><code>{text}</code></dd> })
         }
     };
