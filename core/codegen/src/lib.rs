@@ -5,6 +5,7 @@ pub mod edges;
 pub mod live_debug_values;
 pub mod liveness;
 pub mod manager;
+pub mod redundant_debug_values;
 pub mod regalloc;
 pub mod ssa;
 pub mod verifier;

@@ -63,10 +63,13 @@ struct Flow<'f> {
     moves: Vec<(Inst, usize)>,
 }
 
+/// Whether debug information will be written for `func`.
+pub(crate) fn is_described(func: &Function) -> bool {
+    func.ir.subprogram_of(func.id).and_then(|subprogram| emitting_unit(&func.ir, subprogram)).is_some()
+}
+
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let is_described =
-        func.ir.subprogram_of(func.id).and_then(|subprogram| emitting_unit(&func.ir, subprogram)).is_some();
-    if !is_described {
+    if !is_described(func) {
         return Ok(());
     }
     if func.traits.contains(mir::Traits::DEBUG_INST_REFS) {

@@ -113,6 +113,21 @@ pub trait InstKind {
         )
     }
 
+    /// A transfer between vector memory and LDS that goes through no register.
+    fn is_lds_dma(&self) -> bool {
+        self.is_valu() && (self.is_mubuf() || self.is_flat())
+    }
+
+    fn loads_to_lds(&self) -> bool {
+        self.is_lds_dma() && self.own_opcode() != op::BUFFER_STORE_LDS_DWORD
+    }
+
+    /// A write to a hardware register.
+    fn is_set_reg(&self) -> bool {
+        use op::*;
+        matches!(self.own_opcode(), S_SETREG_B32 | S_SETREG_B32_mode | S_SETREG_IMM32_B32 | S_SETREG_IMM32_B32_mode)
+    }
+
     /// Whether it uses GDS whatever its `gds` operand says.
     fn is_always_gds(&self) -> bool {
         self.is_gws()

@@ -43,6 +43,14 @@ pub static PASSES: &[&Pass] = &[
     // Frames and spills.
 
     // After allocation.
+    &codegen::redundant_debug_values::PASS,
+    &crate::late::memory_bundles::PASS,
+    &crate::late::memory_model::PASS,
+    &crate::late::waits::PASS,
+    &crate::late::rounding_mode::PASS,
+    &crate::late::final_branches::PASS,
+    &crate::late::hazards::PASS,
+    &crate::late::sgpr_waits::PASS,
     &crate::late::far_branches::PASS,
     &crate::late::call_masks::COLLECT,
     &crate::late::call_masks::PROPAGATE,

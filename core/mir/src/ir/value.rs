@@ -499,6 +499,11 @@ impl Module {
             SyncScope(number) => &self.sync_scopes[number as usize - 2],
         }
     }
+
+    /// The names of the scopes from number 2 on.
+    pub fn named_sync_scopes(&self) -> impl Iterator<Item = &str> + Clone {
+        self.sync_scopes.iter().map(|name| &**name)
+    }
 }
 
 pub(super) fn position_or_push(names: &mut Vec<Box<str>>, name: &str) -> u32 {

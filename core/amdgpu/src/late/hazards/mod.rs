@@ -1,0 +1,96 @@
+//! Separates instructions that the hardware would run wrongly if they came too close together.
+//!
+//! ```text
+//! $sgpr0 = V_READFIRSTLANE_B32 $vgpr0           $sgpr0 = V_READFIRSTLANE_B32 $vgpr0
+//!                                         =>    S_NOP 4
+//! $vgpr1 = BUFFER_LOAD_DWORD ..., $sgpr0        $vgpr1 = BUFFER_LOAD_DWORD ..., $sgpr0
+//! ```
+
+mod distances;
+mod matrix;
+mod recognizer;
+mod search;
+mod separators;
+
+pub use self::recognizer::{Hazards, Stall};
+use self::separators::Rule;
+use crate::prelude::*;
+
+pub static PASS: Pass = Pass {
+    name: "post-RA-hazard-rec",
+    title: "Post RA hazard recognizer",
+    sentence: "Inserts S_NOP and other separators between instructions that the hardware cannot run close together.",
+    group: Group::Late,
+    flags: &[PADDING, matrix::PADDING_RATIO],
+    run,
+    ..Pass::BASE
+};
+
+const PADDING: &str = "amdgpu-snop-padding";
+const MOST_PADDING: i64 = 1024;
+const LONGEST_NOP_IN_BUNDLE: u32 = 8;
+
+fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+    let padding = padding(func)?;
+    let (mut hazards, rules) = (Hazards::new(func), separators::rules_for(func));
+    let longest_nop = 1 << func.st().nop_bits();
+    for inst in func.body().collect::<Vec<_>>() {
+        let stall = hazards.stall_in_place(func, inst);
+        let states = stall.map_or(0, |stall| stall.missing).max(padding);
+        separate(func, inst, &rules);
+        insert_nops(func, inst, states, longest_nop, stall);
+        (0..states).for_each(|_| hazards.idle());
+        if !func[inst].is_bundle() {
+            hazards.issue(func, inst);
+            continue;
+        }
+        for member in func.bundle(inst).skip(1).collect::<Vec<_>>() {
+            let stall = hazards.stall_in_place(func, member);
+            let states = stall.map_or(0, |stall| stall.missing);
+            separate(func, member, &rules);
+            insert_nops(func, member, states, LONGEST_NOP_IN_BUNDLE, stall);
+            hazards.issue_member(member, states);
+        }
+    }
+    Ok(())
+}
+
+/// The wait states asked for before every instruction. Also refuses the hazards of other CPUs.
+fn padding(func: &Function) -> Result<u32> {
+    let foreign = [Feature::ValuTransUseHazard, Feature::RequiredExportPriority];
+    if let Some(feature) = foreign.into_iter().find(|&feature| func.st().has(feature)) {
+        return Err(Error::unsupported(format_args!("the feature {}", feature.name())));
+    }
+    match func.options.number(PADDING).unwrap_or(0) {
+        states @ 0..=MOST_PADDING => Ok(states as u32),
+        _ => Err(Error::unsupported(format_args!("-{PADDING} outside 0 to {MOST_PADDING}"))),
+    }
+}
+
+fn separate(func: &mut Function, inst: Inst, rules: &[&Rule]) {
+    for rule in rules {
+        if let Some(cause) = (rule.cause)(func, inst) {
+            let new = func.emit_for(inst, (rule.separator)(func, inst));
+            func.did(&[new, cause, inst], || {
+                format!("Separates {} from {}: {}.", func[inst].name(), func[cause].name(), rule.text)
+            });
+        }
+    }
+    if func[inst].is_lds_direct() && func.st().has_lds_direct() {
+        separators::guard_direct_load(func, inst);
+    }
+}
+
+fn insert_nops(func: &mut Function, inst: Inst, mut states: u32, longest: u32, stall: Option<Stall>) {
+    while states > 0 {
+        let (length, loc) = (states.min(longest), func.loc_at(func.before(inst)));
+        let nop = func.emit(inst, build(op::S_NOP).imm(i64::from(length) - 1).because_of(inst).loc(loc));
+        states -= length;
+        let Some(Stall { missing, required, cause, rule }) = stall else { continue };
+        func.did(&[nop, cause, inst], || {
+            let (first, second, unit) =
+                (func[cause].name(), func[inst].name(), if required == 1 { "state" } else { "states" });
+            format!("{second} needs {required} wait {unit} after {first} and had {}: {rule}.", required - missing)
+        });
+    }
+}
