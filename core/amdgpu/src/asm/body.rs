@@ -1,6 +1,7 @@
 //! A function's blocks and instructions, with their labels and comments.
 
 use codegen::analysis::{Loop, Loops};
+use codegen::verifier::Rules;
 use mir::print::FunctionSpans;
 use mir::{CfiArgument, MemBase, MemFlags, Span};
 
@@ -243,6 +244,9 @@ impl Body<'_, '_> {
     fn instruction(&mut self, inst: Inst) -> Result<()> {
         let (func, data) = (self.func, &self.func[inst]);
         let text = &mut self.printer.text;
+        if let Some(rule) = Gcn.broken_rule(func, inst) {
+            return Err(Error::input(format!("Illegal instruction detected: {rule}")));
+        }
         let mask = || format!("mask(0x{:08X})", data.op(0).imm());
         match data.opcode() {
             op::SI_RETURN_TO_EPILOG => emit!(text, "\t; return to shader part epilog"),

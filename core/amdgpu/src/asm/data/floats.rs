@@ -2,16 +2,33 @@
 
 use mir::ir::FloatKind;
 
-/// Digits without a point, and the power of ten of the first.
+/// At most `count` digits without a point, and the power of ten of the first.
 fn digits(value: f64, count: usize) -> (String, i32) {
-    // All of the expansion is taken, since a tie rounds up here and not to even.
     let text = format!("{:.800e}", value.abs());
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    let all = mantissa.replace('.', "");
-    let rounded = all[..count].parse::<u64>().unwrap_or(0) + u64::from(all.as_bytes()[count] >= b'5');
-    let rounded = rounded.to_string();
-    let exponent = exponent.parse().unwrap_or(0) + (rounded.len() - count) as i32;
-    (rounded.trim_end_matches('0').into(), exponent)
+    let (all, exponent) = (mantissa.replace('.', ""), exponent.parse().unwrap_or(0));
+    // llc writes the value as a whole number of tenths, hundredths or so, and cuts off the digits that it judges by
+    // that number's bits to be too many. Only then does it round what is left, ties upwards.
+    let (fraction_digits, bits) = as_whole_number(value);
+    let cut = (bits - (count as i32 * 196 + 58) / 59).max(0) * 59 / 196;
+    let kept = (exponent + 1 + fraction_digits - cut).max(1) as usize;
+    let rounds_up = kept > count && all.as_bytes()[count] >= b'5';
+    let count = count.min(kept);
+    let rounded = (all[..count].parse::<u64>().unwrap_or(0) + u64::from(rounds_up)).to_string();
+    (rounded.trim_end_matches('0').into(), exponent + (rounded.len() - count) as i32)
+}
+
+/// The least power of ten that makes `value` whole, and how many bits it then has.
+fn as_whole_number(value: f64) -> (i32, i32) {
+    let (fraction, biased) = (value.to_bits() & ((1 << 52) - 1), (value.to_bits() >> 52 & 0x7ff) as i32);
+    let significand = fraction | u64::from(biased != 0) << 52;
+    let power_of_two = biased.max(1) - 1075 + significand.trailing_zeros() as i32;
+    let (mut top, mut dropped_bits) = (u128::from(significand >> significand.trailing_zeros()), power_of_two.max(0));
+    for _ in power_of_two..0 {
+        let shift = 3u32.saturating_sub(top.leading_zeros());
+        (top, dropped_bits) = ((top >> shift) * 5, dropped_bits + shift as i32);
+    }
+    ((-power_of_two).max(0), top.ilog2() as i32 + 1 + dropped_bits)
 }
 
 /// With enough digits to tell any two values of `kind` apart, and at most three zeros of padding.
