@@ -159,7 +159,6 @@ impl<'m> Printer<'m> {
     fn open_file(&mut self) -> Result<()> {
         let (module, target) = (self.symbols.ir, self.target_id());
         if !module.inline_asm.is_empty() {
-            self.text.switch_to(Section::text());
             self.text.comment("Start of file scope inline assembly");
             emit!(self.text, "\n{}", module.inline_asm);
             self.text.comment("End of file scope inline assembly");
@@ -204,7 +203,9 @@ impl<'m> Printer<'m> {
         let (mut spans, instructions) = self.code(func, number, &setup, &launch)?;
         needs.print(&mut self.text);
         self.dynamic_vgpr_symbol(func, &setup, &launch)?;
-        self.print_comments(&setup, &needs, &launch, code_bytes);
+        // Where llc has needed the lower bound for the prefetch size, it goes on to print that as the size.
+        let shown_bytes = if is_launched && setup.st.is_gfx11_plus() { least_code_bytes } else { code_bytes };
+        self.print_comments(&setup, &needs, &launch, shown_bytes);
         spans.whole = Span::new(start, self.text.out.len());
         self.functions.push(spans);
         self.programs.push((program, Counts { instructions, code_bytes, ..Counts::default() }));
@@ -355,7 +356,7 @@ impl<'m> Printer<'m> {
         }
         let last = text.switch_to(Section::plain(".AMDGPU.gpr_maximums", ""));
         self.ledger.settle(text);
-        text.switch_to(last);
+        text.switch_to(if self.functions.is_empty() { Section::text() } else { last });
     }
 
     fn close_file(&mut self) -> Result<()> {

@@ -26,6 +26,8 @@ pub(crate) fn of(func: &Function, inst: Inst) -> u32 {
         data.op(inline_asm::TEXT).as_symbol().map(|it| it.symbol).filter(|_| data.is_inline_asm())
     {
         func.text(text).lines().map(|line| asm_line_size(st, line)).fold(0, u32::saturating_add)
+    } else if data.opcode() == op::V_FMA_MIX_F16_t16 {
+        size_of(op::V_FMA_MIXLO_F16)
     } else if data.is_meta() {
         0
     } else {
