@@ -207,7 +207,7 @@ fn free_pair(func: &Function, launcher: Block) -> Option<Reg> {
 }
 
 fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, number: u32, target: Block) {
-    const WAIT_FOR_SCALAR_WRITES: i64 = 0xfffe;
+    const WAIT_FOR_SCALAR_WRITES: i64 = 0xff9e;
     let [base, low, high] =
         ["post_getpc", "offset_lo", "offset_hi"].map(|name| func.intern(format!(".L{name}{number}")));
     let waits = func.st().has_valu_read_sgpr_hazard();
