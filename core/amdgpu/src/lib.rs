@@ -6,6 +6,7 @@
 pub mod address_space;
 pub mod asm;
 mod delay_text;
+mod expand;
 pub mod frame;
 mod hooks;
 pub mod info;

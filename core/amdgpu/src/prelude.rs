@@ -9,6 +9,7 @@ pub use mir::{
     Opcode, Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build, ops,
 };
 
+pub use crate::frame::FrameShape;
 pub use crate::info::{Convention, FunctionInfo, GcnFunction};
 pub use crate::inst::{EmitterRules, InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules};
 pub use crate::regs::{Bank, ClassKind, FunctionRegs, PhysReg, Wave};

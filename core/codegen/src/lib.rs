@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod edges;
+pub mod frame;
 pub mod live_debug_values;
 pub mod liveness;
 pub mod manager;

@@ -145,6 +145,9 @@ impl Body<'_, '_> {
             lines.before(debug, text, symbols, func, inst);
         }
         spill_comment(func, inst).inspect(|comment| text.comment(comment));
+        if func[inst].asm_flags & super::RELOAD_REUSE_MARK != 0 {
+            text.comment(" Reload Reuse");
+        }
         if func[inst].is_bundle() {
             for member in func.bundle(inst).skip(1) {
                 self.with_span(member, Self::instruction).map_err(|error| error.on(member))?;

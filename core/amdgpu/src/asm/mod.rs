@@ -26,6 +26,8 @@ use crate::subtarget::Setting;
 
 /// The bit of [`InstData::asm_flags`] that marks an `IMPLICIT_DEF` of a VGPR whose lanes take spilled SGPRs.
 pub const SGPR_SPILL_MARK: u8 = 1;
+/// The bit that marks a move which stands in for a spill or reload.
+pub const RELOAD_REUSE_MARK: u8 = 2;
 
 #[derive(Clone, Debug, Default)]
 pub struct Assembly {

@@ -1,5 +1,18 @@
 //! Stack frames and spills.
 
+mod access;
+mod callable;
+mod entry;
+mod indices;
+mod lanes;
+pub mod locals;
+pub mod lower_sgpr_spills;
+mod other_bank;
+pub mod prolog_epilog;
+mod saves;
+mod scalar_spills;
 mod shape;
+mod site;
+mod spare;
 
 pub use shape::*;

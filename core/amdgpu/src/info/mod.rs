@@ -210,38 +210,4 @@ pub impl Function {
     fn is_wwm_reg(&self, reg: Reg) -> bool {
         if reg.is_virt() { self[reg].flags & WWM_REG != 0 } else { self.info().spills.wwm_regs.contains(&reg) }
     }
-
-    fn has_frame_pointer(&self) -> bool {
-        let (info, frame) = (self.info(), &self.frame);
-        if frame.has_calls && !info.is_entry && !info.is_chain() {
-            return frame.stack_size != 0;
-        }
-        let moves_stack_pointer = frame.has_variable_sized_objects || frame.has_stack_map || frame.has_patch_point;
-        // Such a shader keeps scratch for saving its VGPRs on a context switch, below its frame.
-        let saves_vgprs = info.dynamic_vgpr_block != 0 && info.convention.is_entry() && info.convention.is_compute();
-        let is_asked_for = match self.attr("frame-pointer") {
-            Some("all") => true,
-            Some("non-leaf" | "non-leaf-no-reserve") => frame.has_calls,
-            _ => false,
-        };
-        moves_stack_pointer && !info.is_chain()
-            || frame.frame_address_taken
-            || self.wants_realigned_stack() && frame.can_realign
-            || saves_vgprs
-            || is_asked_for
-    }
-
-    /// The register that stack objects are addressed from: `$noreg` where the frame starts at address 0.
-    fn frame_register(&self) -> Reg {
-        match self.info() {
-            info if self.has_frame_pointer() => info.frame_pointer,
-            info if info.is_bottom_of_stack() => Reg::NONE,
-            info => info.stack_pointer,
-        }
-    }
-
-    /// Whether the frame needs more alignment than the stack pointer has. It then has a base pointer too.
-    fn wants_realigned_stack(&self) -> bool {
-        !self.info().is_bottom_of_stack() && (self.frame.must_realign || self.frame.max_align > self.frame.stack_align)
-    }
 }

@@ -14,12 +14,19 @@ use mir::target::Exit;
 use crate::info::FarBranch;
 use crate::prelude::*;
 
+pub const OFFSET_BITS: &str = "amdgpu-s-branch-bits";
+
+/// The width of a branch's signed offset, which counts dwords from the next instruction.
+pub fn offset_bits(func: &Function) -> u32 {
+    func.options.number(OFFSET_BITS).unwrap_or(16).clamp(1, 32) as u32
+}
+
 pub static PASS: Pass = Pass {
     name: "branch-relaxation",
     title: "Branch relaxation pass",
     sentence: "Turns a branch whose target is too far away into a jump through the program counter.",
     group: Group::Late,
-    flags: &["amdgpu-s-branch-bits"],
+    flags: &[OFFSET_BITS],
     run,
     ..Pass::BASE
 };
@@ -33,7 +40,7 @@ struct Labels(u32);
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     func.renumber_blocks();
-    let bits = func.options.number("amdgpu-s-branch-bits").unwrap_or(16).clamp(1, 32) as u32;
+    let bits = offset_bits(func);
     let rewrites_left = 16 * func.num_blocks();
     let mut layout = Layout {
         func,

@@ -32,6 +32,7 @@ pub static PASSES: &[&Pass] = &[
     &crate::regalloc::pre_ra::PASS,
     &crate::regalloc::wqm::PASS,
     &crate::regalloc::exec_masks::PASS,
+    &crate::regalloc::long_branch::PASS,
     &codegen::regalloc::fast::REG_ALLOC_FAST,
     &crate::regalloc::fast_rounds::SGPRS,
     &crate::regalloc::fast_rounds::WWM_REGS,
@@ -41,6 +42,11 @@ pub static PASSES: &[&Pass] = &[
     &crate::regalloc::wwm::RESERVE,
 
     // Frames and spills.
+    &crate::frame::locals::PASS,
+    &crate::frame::lower_sgpr_spills::PASS,
+    &crate::frame::prolog_epilog::PASS,
+    &crate::expand::MARK_VECTOR_COPIES,
+    &crate::expand::PASS,
 
     // After allocation.
     &codegen::redundant_debug_values::PASS,

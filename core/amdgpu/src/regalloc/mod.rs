@@ -3,6 +3,7 @@
 pub mod control_flow;
 pub mod exec_masks;
 pub mod fast_rounds;
+pub mod long_branch;
 pub mod partial_regs;
 pub mod pre_ra;
 pub mod stack_slots;

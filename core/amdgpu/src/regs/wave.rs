@@ -42,3 +42,15 @@ wave! {
     bfm: Opcode = op::S_BFM_B32, op::S_BFM_B64;
     wqm: Opcode = op::S_WQM_B32, op::S_WQM_B64;
 }
+
+impl Wave {
+    /// The ordinary instruction for one that is marked as a terminator to keep spills above it.
+    pub fn without_terminator(opcode: Opcode) -> Option<Opcode> {
+        let pairs = [Wave::OF_32, Wave::OF_64].into_iter().flat_map(|wave| {
+            let marked =
+                [wave.mov_term, wave.and_term, wave.and_n2_term, wave.or_term, wave.xor_term, wave.and_save_exec_term];
+            marked.into_iter().zip([wave.mov, wave.and, wave.and_n2, wave.or, wave.xor, wave.and_save_exec])
+        });
+        pairs.filter(|pair| pair.0 == opcode).map(|pair| pair.1).next()
+    }
+}

@@ -187,4 +187,14 @@ impl Subtarget {
     pub fn implicit_arg_align(&self) -> u32 {
         if self.is_hsa() { 8 } else { 4 }
     }
+
+    /// Whether a scratch instruction can hold this offset.
+    pub fn fits_scratch_offset(&self, offset: i64) -> bool {
+        let is_mishandled = self.has(Feature::NegativeUnalignedScratchOffsetBug) && offset < 0 && offset % 4 != 0;
+        matches!(offset >> (self.flat_offset_bits() - 1), -1 | 0) && !is_mishandled
+    }
+
+    pub fn max_buffer_offset(&self) -> u32 {
+        (1 << if self.is_gfx12_plus() { 23 } else { 12 }) - 1
+    }
 }

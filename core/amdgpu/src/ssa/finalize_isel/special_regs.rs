@@ -1,6 +1,5 @@
 //! Chooses the stack pointer, the frame pointer, the scratch descriptor and the register that saves EXEC.
 
-use crate::frame::has_frame_pointer;
 use crate::info::Input;
 use crate::prelude::*;
 use crate::regs::highest_sgprs;
@@ -48,7 +47,7 @@ fn assign_for_entry(func: &mut Function) -> Result<()> {
         .or_else(|| facts().class_regs(class::SGPR_32).find(is_free).filter(|_| !func.frame.has_calls));
     let stack_pointer = stack_pointer
         .ok_or_else(|| Error::input("the shader has so many SGPR inputs that none is left for the stack pointer"))?;
-    let needs_frame_pointer = has_frame_pointer(func);
+    let needs_frame_pointer = func.has_frame_pointer();
     let info = func.info_mut();
     info.has_non_spill_stack_objects |= has_objects;
     info.stack_pointer = stack_pointer;
