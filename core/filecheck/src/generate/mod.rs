@@ -75,7 +75,7 @@ pub fn update_checks(text: &str, name: &str, llc: &mut Llc<'_>) -> Result<Update
     };
     let mut out = String::with_capacity(text.len());
     let add = |out: &mut String, line: &str| {
-        out.extend([if out.is_empty() || out.ends_with('\n') { "" } else { newline }, line, newline]);
+        out.extend([line, newline]);
     };
     if !is_regenerated {
         let script = if generator.writes_assembly() { ASSEMBLY_SCRIPT } else { MIR_SCRIPT };
@@ -92,6 +92,8 @@ pub fn update_checks(text: &str, name: &str, llc: &mut Llc<'_>) -> Result<Update
             out.push_str(line);
         }
     }
+    // llc cannot read a last line `...` without its newline.
+    out.push_str(if out.ends_with('\n') { "" } else { newline });
     let kept = old_unused.iter().filter_map(|line| check_prefix(line)).filter(|prefix| generator.is_left_alone(prefix));
     let mut unused: Vec<&str> = generator.unused_assembly_prefixes().chain(kept).collect();
     unused.sort_unstable();

@@ -1,7 +1,7 @@
 //! `mirscope test`: runs the RUN lines of files and folders in parallel, and sums up as lit does.
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -20,6 +20,13 @@ usage: mirscope test [-q | -a] [--llc-binary PROGRAM] PATH...
 
 /// As much as a main thread commonly has.
 const STACK_BYTES: usize = 8 << 20;
+
+/// Prints a line. A reader that has gone away, such as `head`, changes nothing about the verdict.
+macro_rules! say {
+    ($($format:tt)*) => {
+        drop(writeln!(io::stdout(), $($format)*))
+    };
+}
 
 pub fn main(args: &[String]) -> ExitCode {
     run(args).unwrap_or_else(|message| {
@@ -44,7 +51,7 @@ fn run(args: &[String]) -> Result<ExitCode, String> {
 
     let (start, on_terminal) = (Instant::now(), io::stderr().is_terminal());
     let mut summary = Summary::default();
-    println!("-- Testing: {} tests --", files.len());
+    say!("-- Testing: {} tests --", files.len());
     run_all(&files, &llc, |file, report| {
         if on_terminal {
             eprint!("\r\x1b[K");
@@ -52,7 +59,7 @@ fn run(args: &[String]) -> Result<ExitCode, String> {
         summary.add(file, &report);
         // On a terminal, the count stands for the tests that need no attention.
         if !on_terminal || report.verdict.is_failure() || flags.contains(&"-a") {
-            println!("{}: {} ({} of {}){}", report.verdict, file.display(), summary.total(), files.len(), why(&report));
+            say!("{}: {} ({} of {}){}", report.verdict, file.display(), summary.total(), files.len(), why(&report));
             show_lines(&report, flags.contains(&"-a"), !flags.contains(&"-q"));
         }
         if on_terminal && summary.total() < files.len() {
@@ -133,11 +140,11 @@ fn show_lines(report: &TestReport, shows_all: bool, shows_logs: bool) {
     for line in &report.lines {
         let is_cause = line.verdict == Verdict::Fail && report.verdict.is_failure();
         if shows_all || is_cause {
-            println!("  line {}: {}: {}", line.line, line.verdict, line.text);
-            line.reason.iter().for_each(|reason| println!("    {reason}"));
+            say!("  line {}: {}: {}", line.line, line.verdict, line.text);
+            line.reason.iter().for_each(|reason| say!("    {reason}"));
         }
         if is_cause && shows_logs {
-            line.log.lines().for_each(|text| println!("    | {text}"));
+            line.log.lines().for_each(|text| say!("    | {text}"));
         }
     }
 }
@@ -171,16 +178,16 @@ impl<'a> Summary<'a> {
             .filter_map(|(verdict, heading)| Some((verdict, heading, self.files.get(verdict)?)))
             .collect();
         for (_, heading, files) in groups.iter().filter(|(verdict, ..)| verdict.is_failure()) {
-            println!("********************\n{heading} Tests ({}):", files.len());
-            files.iter().for_each(|file| println!("  {}", file.display()));
+            say!("********************\n{heading} Tests ({}):", files.len());
+            files.iter().for_each(|file| say!("  {}", file.display()));
         }
-        println!("\nTesting Time: {:.2}s\n\nTotal Discovered Tests: {}", start.elapsed().as_secs_f64(), self.total());
+        say!("\nTesting Time: {:.2}s\n\nTotal Discovered Tests: {}", start.elapsed().as_secs_f64(), self.total());
         let width = groups.iter().map(|(_, heading, _)| heading.len()).max().unwrap_or(0);
         for (_, heading, files) in groups {
-            println!("  {heading:width$}: {} ({:.2}%)", files.len(), 100.0 * files.len() as f64 / self.total() as f64);
+            say!("  {heading:width$}: {} ({:.2}%)", files.len(), 100.0 * files.len() as f64 / self.total() as f64);
         }
         let [passed, failed, unsupported] =
             [Verdict::Pass, Verdict::Fail, Verdict::Unsupported].map(|verdict| self.lines.get(&verdict).unwrap_or(&0));
-        println!("RUN lines: {passed} passed, {failed} failed, {unsupported} unsupported");
+        say!("RUN lines: {passed} passed, {failed} failed, {unsupported} unsupported");
     }
 }
