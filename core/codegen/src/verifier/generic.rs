@@ -109,6 +109,7 @@ impl Verifier<'_> {
             self.memory(inst);
             self.assembly_of_parts(inst);
             self.vector_access(inst);
+            self.whole_vectors(inst);
         }
     }
 

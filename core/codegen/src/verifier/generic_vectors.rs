@@ -240,26 +240,32 @@ impl Verifier<'_> {
                     ),
                 ],
             ),
-            op::G_SHUFFLE_VECTOR => return self.shuffle(inst, result, first, second),
-            opcode if (op::G_VECREDUCE_SEQ_FADD..=op::G_VECREDUCE_UMIN).contains(&opcode) => {
-                let is_sequential = matches!(opcode, op::G_VECREDUCE_SEQ_FADD | op::G_VECREDUCE_SEQ_FMUL);
-                return self.report_each(
-                    inst,
-                    [
-                        (!result.is_scalar(), "Vector reduction requires a scalar destination type"),
-                        (
-                            is_sequential && !first.is_scalar(),
-                            "Sequential FADD/FMUL vector reduction requires a scalar 1st operand",
-                        ),
-                        (
-                            is_sequential && !second.is_vector(),
-                            "Sequential FADD/FMUL vector reduction must have a vector 2nd operand",
-                        ),
-                    ],
-                );
-            }
-            _ => return,
+            _ => true,
         };
+    }
+
+    pub(super) fn whole_vectors(&mut self, inst: Inst) {
+        let opcode = self.func[inst].opcode();
+        let [result, first, second] = [0, 1, 2].map(|index| self.ty(inst, index));
+        if opcode == op::G_SHUFFLE_VECTOR {
+            self.shuffle(inst, result, first, second);
+        } else if (op::G_VECREDUCE_SEQ_FADD..=op::G_VECREDUCE_UMIN).contains(&opcode) {
+            let is_sequential = matches!(opcode, op::G_VECREDUCE_SEQ_FADD | op::G_VECREDUCE_SEQ_FMUL);
+            self.report_each(
+                inst,
+                [
+                    (!result.is_scalar(), "Vector reduction requires a scalar destination type"),
+                    (
+                        is_sequential && !first.is_scalar(),
+                        "Sequential FADD/FMUL vector reduction requires a scalar 1st operand",
+                    ),
+                    (
+                        is_sequential && !second.is_vector(),
+                        "Sequential FADD/FMUL vector reduction must have a vector 2nd operand",
+                    ),
+                ],
+            );
+        }
     }
 
     fn shuffle(&mut self, inst: Inst, result: Ty, first: Ty, second: Ty) {

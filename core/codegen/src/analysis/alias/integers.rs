@@ -89,7 +89,7 @@ fn stated_bounds(ir: &Module, value: ValueId, bits: u32) -> Option<Bounds> {
         .reduce(|a, b| Bounds { least: a.least.max(b.least), most: a.most.min(b.most) })
 }
 
-fn intrinsic<'a>(ir: &'a Module, value: ValueId) -> &'a str {
+fn intrinsic(ir: &Module, value: ValueId) -> &str {
     let name = ir.callee(value).and_then(|callee| ir.global(callee).name().strip_prefix("llvm."));
     name.and_then(|name| name.split('.').next()).unwrap_or_default()
 }

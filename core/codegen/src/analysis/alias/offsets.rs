@@ -69,12 +69,14 @@ impl Gap<'_> {
         };
         let stride = match &self.distance.terms[..] {
             [only] if scales_exactly(only) && is_non_zero(self.ir, only.variable.value, 0) => only.scale.abs(),
-            [a, b] if in_one_iteration && self.are_opposite(a, b) && scales_exactly(a) && scales_exactly(b) => {
-                if are_unequal(self.ir, a.variable.value, b.variable.value, 0) {
-                    a.scale.abs()
-                } else {
-                    return false;
-                }
+            [a, b]
+                if in_one_iteration
+                    && self.are_opposite(a, b)
+                    && scales_exactly(a)
+                    && scales_exactly(b)
+                    && are_unequal(self.ir, a.variable.value, b.variable.value, 0) =>
+            {
+                a.scale.abs()
             }
             _ => return false,
         };
