@@ -109,7 +109,9 @@ impl Command {
             "start-before" | "start-after" => set_point(&mut self.start, name, value()?)?,
             "stop-before" | "stop-after" => set_point(&mut self.stop, name, value()?)?,
             "opt-disable" => self.disabled.extend(list(value()?)),
-            "verify-machineinstrs" => self.verify = is_on,
+            "verify-machineinstrs" | "verify-each" => self.verify = is_on,
+            // Dominators are computed afresh by each pass that wants them, so there is nothing to verify.
+            "verify-machine-dom-info" => {}
             "simplify-mir" => self.simplify = is_on,
             "print-changed" => {
                 self.print_changed = match attached {
