@@ -97,17 +97,12 @@ pub impl Function {
     }
 }
 
-/// A load that writes to LDS and not to registers.
-pub fn loads_into_lds(data: &InstData) -> bool {
-    data.is_valu() && (data.is_mubuf() || data.is_flat())
-}
-
 /// Whether the kinds of two instructions, or their offsets from one base, keep them apart.
 pub(crate) fn are_disjoint(func: &Function, a: Inst, b: Inst) -> bool {
     let (first, second) = (&func[a], &func[b]);
     if [first, second]
         .iter()
-        .any(|data| data.has_side_effects() || data.has_ordered_access() || loads_into_lds(data) || data.is_bundle())
+        .any(|data| data.has_side_effects() || data.has_ordered_access() || data.is_lds_dma() || data.is_bundle())
     {
         return false;
     }

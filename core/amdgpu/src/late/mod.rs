@@ -1,11 +1,15 @@
 //! Passes that run after register allocation.
 
+pub mod alu_delays;
 pub mod call_masks;
 mod debug_values;
+pub mod dual_issue;
 pub mod far_branches;
 pub mod final_branches;
+pub mod hard_clauses;
 pub mod hazards;
 pub mod idle;
+pub mod last_peephole;
 pub mod memory_bundles;
 pub mod memory_model;
 pub mod preload_prologue;

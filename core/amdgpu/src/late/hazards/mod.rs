@@ -13,7 +13,9 @@ mod search;
 mod separators;
 
 pub use self::recognizer::{Hazards, Stall};
+pub use self::search::wait_states;
 use self::separators::Rule;
+use super::waits::counts::Dependency;
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {
@@ -74,6 +76,12 @@ fn separate(func: &mut Function, inst: Inst, rules: &[&Rule]) {
             func.did(&[new, cause, inst], || {
                 format!("Separates {} from {}: {}.", func[inst].name(), func[cause].name(), rule.text)
             });
+        }
+    }
+    if func[inst].opcode() == op::DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64 && func.st().is_gfx12_plus() {
+        for at in [func.before(inst), func.just_after(inst)] {
+            let new = func.emit(at, Dependency::MEMORY_SOURCES.drain(&func.st()).derived_from(inst));
+            func.did(&[new, inst], || "This arrival at a barrier must not overlap other memory instructions.".into());
         }
     }
     if func[inst].is_lds_direct() && func.st().has_lds_direct() {

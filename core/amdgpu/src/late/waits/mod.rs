@@ -18,7 +18,7 @@ mod place;
 
 use std::collections::BTreeSet;
 
-use codegen::analysis::{Loops, PostDominators};
+use codegen::analysis::{Aliasing, Loops, PostDominators};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -44,6 +44,8 @@ const EXPERT_MODE: &str = "amdgpu-expert-scheduling-mode";
 struct Waits<'f> {
     func: &'f mut Function,
     st: Subtarget,
+    /// As in llc, there is alias analysis here only if an earlier pass needed it.
+    aliasing: Option<&'f Aliasing>,
     /// Whether soft waits may be relaxed.
     optimizes: bool,
     is_expert: bool,
@@ -62,11 +64,11 @@ struct Waits<'f> {
     reasons: explain::Reasons,
 }
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     if func.st().has(Feature::WaitXcnt) {
         return Err(Error::unsupported("the feature wait-xcnt"));
     }
-    let mut waits = Waits::new(func);
+    let mut waits = Waits::new(func, cx.get());
     let on_entry = (!waits.func.info().is_entry).then(|| {
         waits.wait_on_entry();
         let mut pending = Pending::new(waits.st);
@@ -84,10 +86,11 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
 }
 
 impl Waits<'_> {
-    fn new(func: &mut Function) -> Waits<'_> {
+    fn new<'f>(func: &'f mut Function, aliasing: Option<&'f Aliasing>) -> Waits<'f> {
         let (st, options) = (func.st(), &func.options);
         Waits {
             st,
+            aliasing,
             optimizes: options.level > 0 && !func.has_attr("optnone"),
             is_expert: st.has_expert_scheduling_mode()
                 && options.is_on(EXPERT_MODE, func.attr(EXPERT_MODE) == Some("true")),

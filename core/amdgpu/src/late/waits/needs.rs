@@ -84,8 +84,9 @@ impl Waits<'_> {
             }
             _ if data.is_call() => {
                 // The callee waits for everything else.
-                let (callee, link) = (data.named_reg(Name::Src0), data.named_reg(Name::Dst));
-                if data.named(Name::Src0).is_some_and(Operand::is_reg) {
+                let usual_place = if matches!(opcode, op::STATEPOINT | op::STACKMAP | op::PATCHPOINT) { 3 } else { 0 };
+                if let Some(callee) = data.op(data.index_of(Name::Src0).unwrap_or(usual_place)).as_reg() {
+                    let link = data.named_reg(Name::Dst);
                     self.free(Counter::of_scalar_loads(&st), callee, Why::Reads(callee), pending, &mut needs);
                     self.free(Counter::of_scalar_loads(&st), link, Why::Overwrites(link), pending, &mut needs);
                 }
@@ -159,7 +160,7 @@ impl Waits<'_> {
             return needs.release(Counter::Load, Held::Lds, pending, why);
         }
         for (part, &writer) in pending.lds_writers.iter().enumerate() {
-            if may_alias(self.func, inst, writer, None) {
+            if may_alias(self.func, inst, writer, self.aliasing) {
                 needs.release(Counter::Load, Held::LdsPart(part as u32), pending, why);
             }
         }

@@ -279,6 +279,7 @@ impl Pending {
         for (mine, theirs) in self.queues.iter_mut().zip(&other.queues) {
             is_stricter |= mine.join(theirs);
         }
+        #[expect(clippy::iter_over_hash_type, reason = "each unit is joined by itself")]
         for (&unit, &kinds) in &other.load_kinds {
             is_stricter |= !self.load_kinds(unit).contains(kinds);
             self.add_load_kinds(unit, kinds);
