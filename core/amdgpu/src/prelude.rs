@@ -11,7 +11,7 @@ pub use mir::{
 
 pub use crate::frame::FrameShape;
 pub use crate::info::{Convention, FunctionInfo, GcnFunction};
-pub use crate::inst::{EmitterRules, InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules};
+pub use crate::inst::{EmitterRules, InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules, Reshape};
 pub use crate::regs::{Bank, ClassKind, FunctionRegs, PhysReg, Wave};
 pub use crate::subtarget::Subtarget;
 pub use crate::target::Gcn;

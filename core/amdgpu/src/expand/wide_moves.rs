@@ -13,7 +13,7 @@ use crate::prelude::*;
 
 const HALVES: [SubReg; 2] = [sub::sub0, sub::sub1];
 /// The DPP controls that 64-bit instructions have: a broadcast within each row.
-const ROW_BROADCASTS: std::ops::RangeInclusive<i64> = 0x150..=0x15f;
+pub const ROW_BROADCASTS: std::ops::RangeInclusive<i64> = 0x150..=0x15f;
 
 fn in_halves(out: &mut Emitter, opcode: Opcode) {
     let result = out.source(0).reg();

@@ -17,3 +17,5 @@ pub use effects::InstRules;
 pub use emit::EmitterRules;
 pub use kind::{InstKind, NamedOperands, modifier};
 pub use legality::{OpcodeRules, OperandRules};
+mod reshape;
+pub use reshape::Reshape;

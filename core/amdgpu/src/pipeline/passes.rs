@@ -17,6 +17,12 @@ pub static PASSES: &[&Pass] = &[
     &crate::ssa::lane_masks::PASS,
     &crate::ssa::finalize_isel::PASS,
     &codegen::ssa::cse::PASS,
+    &codegen::ssa::dead_code::PASS,
+    &codegen::ssa::phi_cycles::PASS,
+    &crate::ssa::fold_operands::PASS,
+    &crate::ssa::dpp::PASS,
+    &crate::ssa::either_bank::PASS,
+    &crate::shrink::PASS,
 
     // Around register allocation.
     &codegen::regalloc::dead_lanes::DETECT_DEAD_LANES,

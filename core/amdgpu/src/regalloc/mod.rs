@@ -7,7 +7,7 @@ pub mod long_branch;
 pub mod partial_regs;
 pub mod pre_ra;
 pub mod stack_slots;
-mod three_address;
+pub mod three_address;
 pub mod vgpr_live_range;
 pub mod wqm;
 pub mod wwm;

@@ -31,7 +31,7 @@ fn forms_of(st: Subtarget, opcode: Opcode) -> Option<Forms> {
 }
 
 /// See [`codegen::regalloc::Hooks::untied_form`].
-pub(super) fn convert(func: &mut Function, inst: Inst, liveness: &mut Liveness) -> Option<Inst> {
+pub fn convert(func: &mut Function, inst: Inst, liveness: &mut Liveness) -> Option<Inst> {
     let old =
         if func[inst].is_bundle() { func.next_any(inst).filter(|_| func.bundle(inst).count() == 2)? } else { inst };
     let (new, folded) = untied(func, old)?;

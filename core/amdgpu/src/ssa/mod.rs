@@ -1,5 +1,9 @@
 //! Passes on SSA form.
 
+pub mod dpp;
+pub mod either_bank;
 pub mod finalize_isel;
 pub mod fix_sgpr_copies;
+pub mod fold_operands;
 pub mod lane_masks;
+pub mod values;

@@ -1,3 +1,5 @@
 //! Passes on SSA form.
 
 pub mod cse;
+pub mod dead_code;
+pub mod phi_cycles;

@@ -7,7 +7,6 @@
 use amdgpu_facts::op::*;
 
 use super::{How, Mention};
-use crate::inst::commute;
 use crate::inst::constants::is_inline_int;
 use crate::prelude::*;
 
@@ -79,10 +78,7 @@ impl Mention<'_> {
         self.set(offset);
 
         let (mut own, mut other) = (self.at, other);
-        let swap = |func: &mut Function| {
-            commute::pair(&func[inst], [None; 2]).is_some_and(|pair| commute::commute(func, inst, pair))
-        };
-        if !self.func.is_legal(second) && swap(self.func) {
+        if !self.func.is_legal(second) && self.func.swap_sources(inst) {
             (own, other) = (other, own);
         }
         if let Some(illegal) = [own, other].into_iter().find(|&at| !self.func.is_legal(at)) {

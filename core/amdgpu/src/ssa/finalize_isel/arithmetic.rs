@@ -44,7 +44,10 @@ pub(super) fn vector_64(out: &mut Emitter, adds: bool) -> Result<()> {
         return legalize(out, sum);
     }
     let ([low, high], [carry, carry_out]) = (out.new_regs(class::VGPR_32), out.new_regs(out.wave().mask_class));
-    let [lows, highs] = out.paired_halves([a, b]);
+    // llc gives both halves of the second operand the class of its high half.
+    let second_class = out.class_of(b.reg()).and_then(|class| class.part(sub::sub1));
+    let [lows, highs] =
+        [sub::sub0, sub::sub1].map(|index| [out.half(a, index, None), out.half(b, index, second_class)]);
     let (first, second) =
         if adds { (op::V_ADD_CO_U32_e64, op::V_ADDC_U32_e64) } else { (op::V_SUB_CO_U32_e64, op::V_SUBB_U32_e64) };
     let first = out.add(build(first).def(low).def(carry).ops(lows).imm(0));

@@ -1,0 +1,103 @@
+//! Replaces the operands that a plan has chosen.
+
+use super::plan::{Fold, Plan, describe, refuse};
+use super::{algebra, packed};
+use crate::prelude::*;
+use crate::ssa::values::lanes_may_change;
+
+/// How far the search for a use of VCC goes.
+const VCC_REACH: usize = 16;
+
+/// Returns whether the plan held anything.
+pub fn carry_out(func: &mut Function, plan: Plan) -> bool {
+    plan.rewritten.iter().for_each(|&copy| func.add_descriptor_implicits(copy));
+    let mut have_constants = Vec::new();
+    for fold in &plan.folds {
+        let (user, def, value) = (fold.at.inst, fold.source.def.inst, fold.source.value);
+        if value.is_virt() && func[def].reads_reg(reg::EXEC) && lanes_may_change(func, def, user) {
+            refuse(
+                func,
+                user,
+                fold.source,
+                "EXEC may change in between, and the move writes only the lanes that are on",
+            );
+            continue;
+        }
+        match replace(func, fold) {
+            Ok(()) => {
+                func.did(&[user, def], || format!("{} is folded into it", describe(func, fold.source)));
+                value.as_reg().into_iter().for_each(|reg| func.clear_kills(reg));
+                have_constants.extend(value.is_imm().then_some(user));
+            }
+            Err(reason) => {
+                refuse(func, user, fold.source, reason);
+                _ = fold.is_commuted && func.swap_sources(user);
+            }
+        }
+    }
+    have_constants.dedup();
+    have_constants.into_iter().for_each(|user| _ = algebra::evaluate(func, user));
+    !plan.folds.is_empty() || !plan.rewritten.is_empty()
+}
+
+fn replace(func: &mut Function, fold: &Fold) -> Result<(), &'static str> {
+    let (at, new) = (fold.at, fold.source.operand());
+    if !func[at.inst].op(at.index).is_reg() {
+        return Err("an earlier fold has changed the instruction");
+    }
+    if let Some(value) = new.as_imm().filter(|&value| packed::can_select_halves(func, at, value)) {
+        if packed::fold_inline(func, at, value) {
+            return Ok(());
+        }
+    } else if fold.needs_short_form {
+        return shorten_carry_op(func, at.inst);
+    } else if new.is_reg() {
+        return replace_register(func, at, new);
+    } else if new.is_imm() && func[at].is_tied() {
+        let untied = forms::mfma_early_clobber(func[at.inst].opcode()).ok_or("the operand is tied to the result")?;
+        func.set_opcode(at.inst, untied);
+        func.untie(at.inst.op(0));
+        func.set_flag(at.inst.op(0), RegFlags::EARLY_CLOBBER, true);
+    }
+    // Another fold may have used up the instruction's literal since this one was planned.
+    func.objection_to(at, new).filter(|_| new.is_imm()).map_or(Ok(()), Err)?;
+    func.set_operand(at, new);
+    Ok(())
+}
+
+/// Only the 32-bit form has room for a literal, and it leaves its carry in VCC. A later run then folds the constant.
+fn shorten_carry_op(func: &mut Function, inst: Inst) -> Result<(), &'static str> {
+    let short = forms::e32(func[inst].opcode()).ok_or("it has no 32-bit form")?;
+    if func.nearby_liveness(reg::VCC, func.before(inst), VCC_REACH) != Some(false) {
+        return Err("only the 32-bit form takes a literal, and that writes VCC, which may be live");
+    }
+    let (carry, leftover) = (func[inst].op(1).reg(), func.new_reg(func.class(func[inst].op(0).reg())));
+    let new = func.emit_short_form(inst, short);
+    if func.has_uses(carry) {
+        func.emitter(inst).put(op::COPY, carry, [reg::VCC.killed()]);
+    }
+    func.set_reg(inst.op(0), leftover);
+    func.become_simpler(inst, op::IMPLICIT_DEF);
+    func.swap_sources(new);
+    Ok(())
+}
+
+fn replace_register(func: &mut Function, at: OpRef, new: Operand) -> Result<(), &'static str> {
+    const WRONG_CLASS: &str = "the operand does not take a register of that class";
+    if let Some(mut class) = func.operand_class(func[at.inst].opcode(), at.index) {
+        if new.sub().is_some() {
+            class = facts().matching_super_class(func.class(new.reg()), class, new.sub()).ok_or(WRONG_CLASS)?;
+        }
+        if new.is_virt() {
+            func.constrain(new.reg(), class).ok_or(WRONG_CLASS)?;
+        }
+    }
+    if func[at].sub() == sub::lo16 && func.is_sgpr(new.reg()) {
+        func.set_sub(at, SubReg::default());
+    }
+    func.substitute(at, new.part());
+    if new.is_virt() {
+        func.set_undef(at, new.is_undef());
+    }
+    Ok(())
+}
