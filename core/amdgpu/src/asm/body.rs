@@ -184,6 +184,7 @@ impl Body<'_, '_> {
         let mut comment = String::new();
         match data.opcode() {
             op::DBG_INSTR_REF | op::DBG_PHI | op::JUMP_TABLE_DEBUG_INFO | op::INIT_UNDEF | op::PSEUDO_PROBE => {}
+            op::DBG_VALUE if data.num_operands() != 4 => return self.instruction(inst),
             op::DBG_VALUE | op::DBG_VALUE_LIST | op::DBG_LABEL => emit!(text, "\t;{}", debug::comment(func, inst)?),
             op::ARITH_FENCE | op::MEMBARRIER => emit!(text, "\t;{}", data.name()),
             op::CFI_INSTRUCTION => self.frame_directive(inst),

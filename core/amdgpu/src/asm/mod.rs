@@ -192,7 +192,7 @@ impl<'m> Printer<'m> {
         let program = Program::new(&setup, &needs, self.machine, self.xnack.may_be_on(), least_code_bytes);
         let is_launched = setup.convention.is_module_entry();
         // A function that is an entry only by its MIR has no settings worked out.
-        let launch = if is_launched { program.clone() } else { Program::default() };
+        let launch = if is_launched { program.clone() } else { Program::blank(self.machine, self.xnack.may_be_on()) };
         match (self.machine.is_hsa(), self.machine.is_pal()) {
             (false, false) => mesa::print_config(&mut self.text, &setup, &launch),
             (_, true) if setup.is_entry => self.pal.add_shader(&setup, &launch),

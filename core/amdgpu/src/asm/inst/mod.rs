@@ -65,16 +65,20 @@ pub fn print_reg(reg: Reg, out: &mut String) -> Result<()> {
         _ if reg.is_virt() => return Err(Error::input("a virtual register is left when assembly is printed")),
         _ => return Err(Error::input("an operand is $noreg when assembly is printed")),
     };
-    let mut numbers = name.split('_').filter_map(|part| part.strip_prefix(&name[..4]));
-    let first = numbers.next().unwrap_or_default();
-    if bank == "v" && first.len() >= 3 && (first.len() > 3 || first > "255") {
-        return Err(Error::input(format!("${name} is beyond the 256 VGPRs that an instruction can name")));
-    }
-    match numbers.next_back() {
-        Some(last) => put!(out, "{bank}[{first}:{last}]"),
-        None if name.ends_with("_lo16") => put!(out, "{bank}{first}.l"),
-        None if name.ends_with("_hi16") => put!(out, "{bank}{first}.h"),
-        None => out.extend([bank, first]),
+    let numbers = name.split('_').filter_map(|part| part.strip_prefix(&name[..4])?.parse::<u32>().ok());
+    let (first, last) = (numbers.clone().next().unwrap_or(0), numbers.skip(1).last());
+    let spell = |out: &mut String, below: u32| match last {
+        Some(last) => put!(out, "{bank}[{}:{}]", first - below, last - below),
+        None if name.ends_with("_lo16") => put!(out, "{bank}{}.l", first - below),
+        None if name.ends_with("_hi16") => put!(out, "{bank}{}.h", first - below),
+        None => put!(out, "{bank}{}", first - below),
+    };
+    // An instruction has eight bits for a VGPR. llc writes those, and the whole name as a comment.
+    spell(out, first & !255);
+    if first > 255 {
+        out.push_str(" /*");
+        spell(out, 0);
+        out.push_str("*/");
     }
     Ok(())
 }

@@ -55,6 +55,14 @@ pub(super) fn lds_granule(st: &Subtarget) -> u32 {
 }
 
 impl Program {
+    /// All zeros. llc still takes the SGPRs for XNACK and flat scratch from its count, which goes below zero.
+    pub fn blank(machine: Subtarget, xnack: bool) -> Program {
+        Program {
+            extra_sgprs: Builtin::ExtraSgprs(machine).of([0.into(), 0.into(), xnack.into()]),
+            ..Program::default()
+        }
+    }
+
     /// `machine` is the module's subtarget, and `xnack` its setting. `least_code` is the code size without inline assembly.
     pub fn new(setup: &Setup, needs: &Needs, machine: Subtarget, xnack: bool, least_code: u64) -> Program {
         let st = &setup.st;
