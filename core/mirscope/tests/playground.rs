@@ -51,9 +51,10 @@ fn check_commands(input: &str, report: &Report) {
             .env("PATH", format!("{tools}:{}", env::var("PATH").unwrap()))
             .output()
             .unwrap();
-        assert!(done.status.success(), "{script}\n{}", String::from_utf8_lossy(&done.stderr));
+        assert!(done.status.success(), "{script}\n{:.600}", String::from_utf8_lossy(&done.stderr));
         let without_ir = |text: &str| text.split_once("\n---\nname:").map_or(text, |parts| parts.1).to_owned();
-        assert_eq!(without_ir(&pane.text), without_ir(&String::from_utf8_lossy(&done.stdout)), "{script}");
+        let (ours, theirs) = (without_ir(&pane.text), without_ir(&String::from_utf8_lossy(&done.stdout)));
+        assert!(ours == theirs, "{script}\n{:?}", ours.lines().zip(theirs.lines()).find(|pair| pair.0 != pair.1));
     }
     fs::remove_dir_all(folder).unwrap();
 }
@@ -220,7 +221,7 @@ fn the_start_follows_the_stage() {
     assert_eq!(start(&example("atomics")), "si-insert-waitcnts");
     assert_eq!(start(&example("divergent-branch").replace(",si-lower-control-flow", "")), "phi-node-elimination");
 
-    let with_copy = example("atomics").replace("    SI_RETURN", "    $vgpr1 = COPY $vgpr0\n    SI_RETURN");
+    let with_copy = example("atomics").replace("    S_ENDPGM", "    $vgpr1 = COPY $vgpr0\n    S_ENDPGM");
     message(&run(&with_copy), "si-memory-legalizer runs again");
 }
 

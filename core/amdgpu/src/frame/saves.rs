@@ -91,6 +91,12 @@ pub fn vector(func: &mut Function) -> Result<Option<Vec<Reg>>> {
     for vgpr in func.info().spills.wwm_regs.clone() {
         reserve_wwm_slot(func, vgpr, (func.bits_of(vgpr) / 8).into(), 4);
     }
+    if func.info().sgpr_for_exec_copy.is_none()
+        && let Some(spill) = func.body().find(|&inst| func[inst].is_wwm_spill())
+    {
+        let error = Error::input("this spill of all lanes needs sgprForEXECCopy in machineFunctionInfo");
+        return Err(error.on(spill).with_help("finalize-isel chooses that register").with_code("no-exec-copy"));
+    }
     plan_special_sgprs(func, !regs.is_empty());
     regs.retain(|&reg| func.info().spills.wwm_slots.iter().all(|slot| slot.0 != reg));
     Ok(Some(regs))

@@ -2,44 +2,45 @@
 
 use std::collections::BTreeSet;
 
-use amdgpu::prelude::{Block, Function, GcnFunction, Reg, reg};
+use amdgpu::prelude::{Block, Function, GcnFunction, Reg, class, facts, reg};
+use amdgpu::regs::highest_sgprs;
 use api::Message;
-use mir::Span;
+use mir::{ErrorKind, Span};
 
 use super::input::{Edit, Input};
 use super::stage::{Interest, Stage};
 use crate::shell;
 
 /// One for each kind of repair, and a few more for passes that fail one function at a time.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 12;
 /// From this round on, a repair is made in every function and not only in the one that failed.
 const EVERYWHERE_FROM: usize = 4;
 
-/// A register that `machineFunctionInfo` must name, and the placeholder that stands for it until then.
-struct Placeholder {
-    key: &'static str,
-    reg: Reg,
-    name: &'static str,
-    /// The calling convention's register.
-    value: &'static str,
-}
-
-const PLACEHOLDERS: [Placeholder; 3] = [
-    Placeholder { key: "stackPtrOffsetReg", reg: reg::SP_REG, name: "$sp_reg", value: "$sgpr32" },
-    Placeholder { key: "frameOffsetReg", reg: reg::FP_REG, name: "$fp_reg", value: "$sgpr33" },
-    Placeholder {
-        key: "scratchRSrcReg",
-        reg: reg::PRIVATE_RSRC_REG,
-        name: "$private_rsrc_reg",
-        value: "$sgpr0_sgpr1_sgpr2_sgpr3",
-    },
+/// The registers that `machineFunctionInfo` must name: the key, the placeholder that stands in until then, and the
+/// calling convention's register.
+const PLACEHOLDERS: [(&str, Reg, Reg); 3] = [
+    ("stackPtrOffsetReg", reg::SP_REG, reg::SGPR32),
+    ("frameOffsetReg", reg::FP_REG, reg::SGPR33),
+    ("scratchRSrcReg", reg::PRIVATE_RSRC_REG, reg::SGPR0_SGPR1_SGPR2_SGPR3),
 ];
+
+/// A value for a key of `machineFunctionInfo`.
+struct Supply<'f> {
+    key: &'static str,
+    value: String,
+    /// Text that shows the key to be unset, and what takes its place.
+    unset: String,
+    set: String,
+    functions: Vec<&'f Function>,
+}
 
 /// Runs llc, and again after each repair for as long as there is one. Adds a note for each.
 pub(super) fn run(input: Input, args: Vec<String>, interest: Interest, notes: &mut Vec<Message>) -> Stage {
     let mut stage = Stage::run(input, args, interest);
     for round in 0..MAX_ROUNDS {
-        let repair = supply_register(&stage, round >= EVERYWHERE_FROM).or_else(|| add_live_ins(&stage));
+        let everywhere = round >= EVERYWHERE_FROM;
+        let supply = for_placeholder(&stage, everywhere).or_else(|| for_exec_copy(&stage, everywhere));
+        let repair = supply.and_then(|supply| supply.apply(&stage)).or_else(|| add_live_ins(&stage));
         let Some((input, note)) = repair else { break };
         let repaired = Stage::run(input, stage.args.clone(), interest);
         if !repaired.loaded
@@ -60,48 +61,76 @@ fn names(functions: &[&Function]) -> String {
     }
 }
 
-fn supply_register(stage: &Stage, everywhere: bool) -> Option<(Input, Message)> {
+fn for_placeholder(stage: &Stage, everywhere: bool) -> Option<Supply<'_>> {
     let failure = stage.failure.as_ref()?;
-    let named = PLACEHOLDERS
-        .iter()
-        .find(|it| failure.error.message.contains(it.name) || failure.error.message.contains(it.key));
-    let placeholder = match failure.error.code? {
-        "no-stack-pointer" => named.unwrap_or(&PLACEHOLDERS[0]),
-        "no-scratch-rsrc" => &PLACEHOLDERS[2],
-        _ => return None,
+    let is_coded = matches!(failure.error.code, Some("no-stack-pointer" | "no-scratch-rsrc"));
+    let is_in_printer = stage.loaded && failure.pass.is_none() && failure.error.kind == ErrorKind::Input;
+    let functions = &stage.module.functions;
+    let supply = |&(key, placeholder, register): &(&'static str, Reg, Reg)| {
+        let [unset, value] = [placeholder, register].map(|reg| format!("${}", facts().reg_name(reg)));
+        let is_blamed = is_coded && [key, &unset].iter().any(|name| failure.error.message.contains(name));
+        let needs_it = |func: &&Function| {
+            let info = func.info();
+            let lacks_it = [info.stack_pointer, info.frame_pointer, info.scratch_rsrc].contains(&placeholder);
+            let has_failed = everywhere || failure.function.as_ref() == Some(&func.name);
+            func.is_mentioned(placeholder) || (is_blamed && has_failed && lacks_it)
+        };
+        let functions: Vec<_> = functions.iter().filter(needs_it).collect();
+        (!functions.is_empty()).then(|| Supply { key, set: value.clone(), value, unset, functions })
     };
-    let lacks = |func: &Function| {
-        let info = func.info();
-        [info.stack_pointer, info.frame_pointer, info.scratch_rsrc].contains(&placeholder.reg)
-    };
-    let is_mentioned = |func: &Function| func.all_mentions(placeholder.reg).next().is_some();
-    let has_failed = |func: &Function| everywhere || failure.function.as_ref() == Some(&func.name);
-    let needy = stage.module.functions.iter().filter(|func| is_mentioned(func) || (has_failed(func) && lacks(func)));
-    let needy: Vec<&Function> = needy.collect();
+    PLACEHOLDERS.iter().filter(|_| is_coded || is_in_printer).find_map(supply)
+}
 
-    let text = &stage.input.text;
-    let (mut edits, mut adds_lines) = (Vec::new(), false);
-    for func in &needy {
-        let document = document_around(text, func.span.start as usize);
-        let at = |offset: usize, length: usize| Span::new(document.start + offset, document.start + offset + length);
-        let own = &text[document.clone()];
-        edits.extend(
-            own.match_indices(placeholder.name)
-                .map(|(offset, old)| (at(offset, old.len()), placeholder.value.to_owned())),
-        );
-        if !own.contains(&format!("{}:", placeholder.key)) {
-            let (offset, lines) = new_key(own, placeholder)?;
-            edits.push((at(offset, 0), lines));
-            adds_lines = true;
+/// `finalize-isel` chooses this register, and hand-written MIR often starts after that pass.
+fn for_exec_copy(stage: &Stage, everywhere: bool) -> Option<Supply<'_>> {
+    stage.failure.as_ref().filter(|failure| failure.error.code == Some("no-exec-copy"))?;
+    let register = |func: &Function| {
+        highest_sgprs(func.info(), if func.st().is_wave32() { class::SGPR_32 } else { class::SGPR_64 })
+    };
+    let (failed, later) = stage.module.functions[stage.failed_function()?..].split_first()?;
+    let alike = later.iter().filter(|func| everywhere && func.info().sgpr_for_exec_copy.is_none());
+    let functions = std::iter::once(failed).chain(alike.filter(|func| register(func) == register(failed))).collect();
+    let (key, value) = ("sgprForEXECCopy", format!("${}", facts().reg_name(register(failed))));
+    Some(Supply { key, unset: format!("{key}: ''"), set: format!("{key}: {value}"), value, functions })
+}
+
+impl Supply<'_> {
+    fn apply(&self, stage: &Stage) -> Option<(Input, Message)> {
+        let Supply { key, value, .. } = self;
+        let text = &stage.input.text;
+        let (mut edits, mut adds_lines) = (Vec::new(), false);
+        for func in &self.functions {
+            let document = document_around(text, func.span.start as usize);
+            let at =
+                |offset: usize, length: usize| Span::new(document.start + offset, document.start + offset + length);
+            let own = &text[document.clone()];
+            edits.extend(own.match_indices(&self.unset).map(|(offset, old)| (at(offset, old.len()), self.set.clone())));
+            if !own.contains(&format!("{key}:")) {
+                let (offset, lines) = new_key(own, &format!("{key}: '{value}'"))?;
+                edits.push((at(offset, 0), lines));
+                adds_lines = true;
+            }
         }
+        if edits.is_empty() {
+            return None;
+        }
+        let mut input = stage.input.clone();
+        input.edit(edits, if adds_lines { None } else { self.filter(stage.module.functions.len()) });
+        let names = names(&self.functions);
+        Some((input, Message::note(format!("Supplied {key}: '{value}' for {names}, without which llc fails."))))
     }
-    if edits.is_empty() {
-        return None;
+
+    /// A `sed` command that makes the same edits, if the functions' names are simple enough for one.
+    fn filter(&self, total: usize) -> Option<String> {
+        let replace = format!("s/{}/{}/g", self.unset.replace('$', "\\$").replace('\'', "."), self.set);
+        if self.functions.len() == total {
+            return Some(format!("sed {}", shell::quote(&replace)));
+        }
+        let is_simple = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let names: Vec<_> = self.functions.iter().map(|func| func.name.as_str()).collect();
+        let script = format!("/^name: *({}) *$/,/^---/{replace}", names.join("|"));
+        names.iter().all(is_simple).then(|| format!("sed -E {}", shell::quote(&script)))
     }
-    let mut input = stage.input.clone();
-    input.edit(edits, if adds_lines { None } else { substitution(&needy, stage.module.functions.len(), placeholder) });
-    let Placeholder { key, value, .. } = placeholder;
-    Some((input, Message::note(format!("Supplied {key}: '{value}' for {}, without which llc fails.", names(&needy)))))
 }
 
 /// The YAML document that holds `offset`.
@@ -110,10 +139,9 @@ fn document_around(text: &str, offset: usize) -> std::ops::Range<usize> {
     before.rfind("\n---").map_or(0, |at| at + 1)..after.find("\n---").map_or(text.len(), |at| before.len() + at + 1)
 }
 
-/// Where in a document to add the placeholder's key, and the text that does.
-fn new_key(document: &str, placeholder: &Placeholder) -> Option<(usize, String)> {
+/// Where in a document to add an entry of `machineFunctionInfo`, and the text that does.
+fn new_key(document: &str, entry: &str) -> Option<(usize, String)> {
     const SECTION: &str = "\nmachineFunctionInfo:";
-    let entry = format!("{}: '{}'", placeholder.key, placeholder.value);
     let Some(section) = document.find(SECTION).map(|at| at + SECTION.len()) else {
         return Some((document.find("\nbody:")?, format!("{SECTION}\n  {entry}")));
     };
@@ -124,18 +152,6 @@ fn new_key(document: &str, placeholder: &Placeholder) -> Option<(usize, String)>
     let first_key = rest.lines().skip(1).find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     let indent = first_key.map(|line| line.len() - line.trim_start().len()).filter(|&indent| indent > 0).unwrap_or(2);
     Some((section + rest.find('\n')?, format!("\n{}{entry}", " ".repeat(indent))))
-}
-
-/// A `sed` command that replaces the placeholder in these functions, if their names are simple enough for one.
-fn substitution(functions: &[&Function], total: usize, placeholder: &Placeholder) -> Option<String> {
-    let replace = format!("s/\\{}/{}/g", placeholder.name, placeholder.value);
-    if functions.len() == total {
-        return Some(format!("sed {}", shell::quote(&replace)));
-    }
-    let is_simple = |func: &&Function| func.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let names: Vec<_> = functions.iter().map(|func| func.name.as_str()).collect();
-    let script = format!("/^name: *({}) *$/,/^---/{replace}", names.join("|"));
-    functions.iter().all(is_simple).then(|| format!("sed -E {}", shell::quote(&script)))
 }
 
 fn add_live_ins(stage: &Stage) -> Option<(Input, Message)> {

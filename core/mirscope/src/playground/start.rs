@@ -67,7 +67,7 @@ pub(super) fn stop_after(level: u8, first: usize, stage: &Stage, step: usize) ->
     let mut remaining = first..rows.len();
     let mut at = first;
     for record in stage.steps.get(..=step)? {
-        at = remaining.find(|&at| rows[at].key == record.key)?;
+        at = remaining.find(|&at| rows[at].name() == record.name)?;
     }
     // Stopping after a pass includes the riders that llc adds with it.
     let (flag, at) = match rows.get(at + 1) {

@@ -145,7 +145,10 @@ impl Mention<'_> {
         if let Some(zero) = [other, self.at].into_iter().find(|&at| is_scc_dead && self.func[at] == Operand::Imm(0)) {
             self.func.remove_operand(inst.op(3));
             self.func.remove_operand(zero);
-            self.func.set_opcode(inst, if self.func[inst].op(1).is_reg() { COPY } else { S_MOV_B32 });
+            // llc judges by what now stands in the other source's old place, which may be an implicit operand.
+            let data = &self.func[inst];
+            let judged = if zero.index == 1 && data.num_operands() > 2 { data.op(2) } else { data.op(1) };
+            self.func.set_opcode(inst, if judged.is_reg() { COPY } else { S_MOV_B32 });
         }
         how
     }
