@@ -16,6 +16,7 @@ pub mod pipeline;
 pub mod prelude;
 pub mod regalloc;
 pub mod regs;
+pub mod schedule;
 mod shrink;
 pub mod ssa;
 pub mod subtarget;

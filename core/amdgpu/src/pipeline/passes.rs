@@ -35,6 +35,7 @@ pub static PASSES: &[&Pass] = &[
     &codegen::regalloc::coalescer::REGISTER_COALESCER,
     &codegen::regalloc::independent_parts::RENAME_INDEPENDENT_SUBREGS,
     &crate::regalloc::partial_regs::PASS,
+    &crate::schedule::BEFORE_ALLOCATION,
     &crate::regalloc::pre_ra::PASS,
     &crate::regalloc::wqm::PASS,
     &crate::regalloc::exec_masks::PASS,
@@ -57,6 +58,7 @@ pub static PASSES: &[&Pass] = &[
     // After allocation.
     &codegen::redundant_debug_values::PASS,
     &crate::late::memory_bundles::PASS,
+    &crate::schedule::AFTER_ALLOCATION,
     &crate::late::dual_issue::PASS,
     &crate::late::memory_model::PASS,
     &crate::late::waits::PASS,

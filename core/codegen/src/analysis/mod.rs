@@ -10,7 +10,7 @@ mod scaled;
 mod scopes;
 mod ssa_updater;
 
-pub use alias::{Aliasing, accesses_may_alias, may_alias};
+pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias};
 pub use dominators::{Dominators, PostDominators};
 pub use frequency::Frequencies;
 pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};

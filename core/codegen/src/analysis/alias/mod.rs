@@ -15,6 +15,7 @@ use mir::{Function, Inst, MemBase, MemOperand};
 use rustc_hash::FxHashMap;
 
 use self::escape::Escapes;
+pub use self::objects::identified_objects;
 use self::query::{Overlap, Place, Query};
 
 /// With more pairs of memory operands than this, two instructions are taken to alias.

@@ -97,3 +97,34 @@ pub fn without_casts(ir: &Module, mut pointer: ValueId) -> ValueId {
     }
     pointer
 }
+
+/// All objects that `pointer` may point into, if each is apart from every other object.
+pub fn identified_objects(ir: &Module, pointer: ValueId) -> Option<Vec<ValueId>> {
+    let (mut work, mut seen, mut objects) = (vec![pointer], Vec::new(), Vec::new());
+    while let Some(pointer) = work.pop() {
+        let object = ir.underlying_object(pointer);
+        if seen.contains(&object) {
+            continue;
+        }
+        seen.push(object);
+        match ir.operation(object).map(|operation| (operation.op, operation.operands)) {
+            Some((Op::Select, [_, choices @ ..]) | (Op::Phi, choices)) => work.extend(choices),
+            Some((Op::IntToPtr, [number])) => work.push(pointer_behind(ir, *number)?),
+            _ => objects.push(Some(object).filter(|&object| is_identified(ir, object))?),
+        }
+    }
+    Some(objects)
+}
+
+/// The pointer that a number was made from, by adding offsets.
+fn pointer_behind(ir: &Module, mut number: ValueId) -> Option<ValueId> {
+    let is_offset = |value| ir.as_uint(value).is_some() || matches!(op_of(ir, value), Some(Op::Mul | Op::Phi));
+    for _ in 0..1000 {
+        match ir.operation(number).map(|operation| (operation.op, operation.operands))? {
+            (Op::PtrToInt, [pointer]) => return Some(*pointer),
+            (Op::Add, [base, offset]) if is_offset(*offset) => number = *base,
+            _ => break,
+        }
+    }
+    None
+}

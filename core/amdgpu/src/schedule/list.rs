@@ -1,0 +1,390 @@
+//! List scheduling: picks one ready node after another, for the top or the bottom of a region, and moves it there.
+
+use std::cmp::{Ordering, Reverse};
+
+use codegen::liveness::LiveIntervals;
+
+use super::front::{Front, Load, MOST_READY};
+use super::graph::{Graph, NodeId, Reason, Side, Sides};
+use super::pressure::{Counts, Pressure};
+use super::region::Region;
+use crate::late::hazards::Hazards;
+use crate::prelude::*;
+
+/// A ground for preferring one node to another. A strategy is a list of them, the weightiest first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ground {
+    /// Copies from and to physical registers stay near the other end of that register's life.
+    PhysicalRegs,
+    /// Needs no more registers than there are.
+    Spills,
+    /// Needs no more registers than the occupancy allows.
+    Occupancy,
+    /// Slow loads go first.
+    SlowLoads,
+    Stalls,
+    Cluster,
+    /// Does not leave members of its cluster behind.
+    ClusterOrder,
+    Units,
+    /// Shortens the longest path, when that is what limits the schedule.
+    LongPath,
+    LongPathAlways,
+    SourceOrder,
+}
+
+const FOR_HELD_NODES: &[Ground] = &[Ground::PhysicalRegs, Ground::Spills, Ground::Occupancy, Ground::Units];
+
+/// What a scheduler before register allocation watches.
+pub struct Registers<'a> {
+    pub live: &'a mut LiveIntervals,
+    pub pressure: Pressure,
+    pub available: Counts,
+    pub for_occupancy: Counts,
+    /// Set once a node has been considered that would reach one of the two limits.
+    pub was_tight: &'a mut bool,
+}
+
+pub struct Setup<'a> {
+    pub grounds: &'static [Ground],
+    /// `None` to work from both ends.
+    pub only_from: Option<Side>,
+    pub registers: Option<Registers<'a>>,
+    pub hazards: Option<&'a mut Hazards>,
+}
+
+/// What limits the schedule at one end. Unit 0 is none.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Aim {
+    shorten_path: bool,
+    spare_unit: usize,
+    feed_unit: usize,
+}
+
+/// How far a limit is passed. Less is better, and vector registers are the lesser evil.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Excess {
+    None,
+    Vgprs(i32),
+    Sgprs(i32),
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    node: NodeId,
+    side: Side,
+    spills: Excess,
+    occupancy: Excess,
+    unit_use: (u32, Reverse<u32>),
+}
+
+struct Scheduler<'a> {
+    func: &'a mut Function,
+    graph: &'a Graph,
+    grounds: &'static [Ground],
+    registers: Option<Registers<'a>>,
+    fronts: Sides<Front<'a>>,
+    total: Load,
+    longest_path: u32,
+    /// For each node, the binding edges and the wishes toward each side whose other end has not been placed there.
+    bonds: Vec<Sides<u32>>,
+    wishes: Vec<Sides<u32>>,
+    is_placed: Vec<bool>,
+    /// The winner at each end, kept until a node is admitted there.
+    best: Sides<Option<Candidate>>,
+    /// The instructions that have not been placed lie from the first up to the second.
+    open: Sides<Pos>,
+}
+
+pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, setup: Setup<'a>) {
+    let count = |wishes: bool| {
+        let at = |node, side| {
+            graph.edges(node, side).filter(|edge| (edge.reason == Reason::Cluster) == wishes).count() as u32
+        };
+        (0..=graph.exit()).map(|node| Sides([at(node, Side::Top), at(node, Side::Bottom)])).collect()
+    };
+    let mut scheduler = Scheduler {
+        graph,
+        grounds: setup.grounds,
+        registers: setup.registers,
+        fronts: Sides([Front::new(func, graph, Side::Top, setup.hazards), Front::new(func, graph, Side::Bottom, None)]),
+        total: Load::of(func, &graph.nodes),
+        longest_path: 0,
+        bonds: count(false),
+        wishes: count(true),
+        is_placed: (0..=graph.exit()).map(|node| node == graph.exit()).collect(),
+        best: Sides([None, None]),
+        open: Sides([region.start(func), region.end()]),
+        func,
+    };
+    scheduler.start();
+    for _ in graph.ids() {
+        let Some((node, side)) = scheduler.pick(setup.only_from) else { break };
+        scheduler.place(node, side);
+    }
+}
+
+impl Scheduler<'_> {
+    fn start(&mut self) {
+        let graph = self.graph;
+        let roots = graph.ids().map(|node| (node, Side::Top)).chain(graph.ids().rev().map(|node| (node, Side::Bottom)));
+        for (node, side) in roots.filter(|&(node, side)| self.bonds[node][side] == 0) {
+            self.fronts[side].admit(self.func, graph, node);
+        }
+        self.release_neighbours(graph.exit(), Side::Bottom);
+        let last = self.fronts[Side::Bottom].ready.iter().copied().chain([graph.exit()]);
+        self.longest_path = last.map(|node| graph.links[node].distance[Side::Top]).max().unwrap_or(0);
+        self.skip_debug();
+    }
+
+    fn skip_debug(&mut self) {
+        while self.open[Side::Top] != self.open[Side::Bottom]
+            && let Some(inst) = self.open[Side::Top].inst.filter(|&inst| self.func[inst].is_debug_or_probe())
+        {
+            self.open[Side::Top] = self.func.after(inst);
+        }
+    }
+
+    fn release_neighbours(&mut self, node: NodeId, side: Side) {
+        for edge in self.graph.edges(node, side.other()) {
+            let (next, front) = (edge.end(side.other()), &mut self.fronts[side]);
+            if edge.reason == Reason::Cluster {
+                self.wishes[next][side] -= 1;
+                continue;
+            }
+            front.earliest[next] = front.earliest[next].max(front.earliest[node] + edge.latency);
+            self.bonds[next][side] -= 1;
+            if self.bonds[next][side] == 0 && !self.is_placed[next] {
+                front.admit(self.func, self.graph, next);
+                self.best[side] = None;
+            }
+        }
+    }
+
+    /// Before allocation, a node that is held back may still be worth waiting for.
+    fn weighs_held(&self, side: Side) -> bool {
+        let front = &self.fronts[side];
+        self.registers.is_some() && !front.held.is_empty() && front.ready.len() + front.held.len() <= MOST_READY
+    }
+
+    fn only_choice(&mut self, side: Side) -> Option<(NodeId, Side)> {
+        self.fronts[side].refresh(self.func, self.graph);
+        match self.fronts[side].ready[..] {
+            [node] if !self.weighs_held(side) => Some((node, side)),
+            _ => None,
+        }
+    }
+
+    fn pick(&mut self, only_from: Option<Side>) -> Option<(NodeId, Side)> {
+        let sides = only_from.as_ref().map_or(&[Side::Bottom, Side::Top][..], std::slice::from_ref);
+        if let Some(choice) = sides.iter().find_map(|&side| self.only_choice(side)) {
+            return Some(choice);
+        }
+        let (winner, must_wait) = match only_from {
+            Some(side) if self.registers.is_some() => self.best_at(side, Aim::default())?,
+            Some(side) => self.best_at(side, self.aim(side, false))?,
+            None => self.best_of_both()?,
+        };
+        if must_wait {
+            self.fronts[winner.side].wait_for(self.func, self.graph, winner.node);
+        }
+        Some((winner.node, winner.side))
+    }
+
+    fn best_of_both(&mut self) -> Option<(Candidate, bool)> {
+        let [bottom, top] = [Side::Bottom, Side::Top].map(|side| {
+            let aim = self.aim(side, true);
+            if let Some(known) = self.best[side].filter(|known| !self.is_placed[known.node] && aim == Aim::default()) {
+                return Some((known, false));
+            }
+            let found = self.best_at(side, if self.registers.is_some() { aim } else { Aim::default() })?;
+            self.best[side] = Some(found.0);
+            Some(found)
+        });
+        let ((bottom, bottom_is_held), (top, top_is_held)) = (bottom?, top?);
+        let compare = |grounds| self.compare(grounds, Aim::default(), &top, &bottom);
+        Some(match (bottom_is_held, top_is_held) {
+            (true, _) => (top, top_is_held),
+            (false, true) => (bottom, compare(FOR_HELD_NODES).is_ne()),
+            (false, false) => (if compare(self.grounds).is_lt() { top } else { bottom }, false),
+        })
+    }
+
+    fn aim(&self, side: Side, from_both_ends: bool) -> Aim {
+        let front = &self.fronts[side];
+        let (unit, work) = if from_both_ends { self.total.busiest_without(front) } else { (0, 0) };
+        let remaining = front.remaining(self.graph);
+        let rest_is_bound = work > remaining + 1;
+        let is_late = front.cycle > 0 && front.cycle + remaining > self.longest_path;
+        let differs = front.busiest_unit != unit;
+        Aim {
+            shorten_path: !rest_is_bound && (is_late || self.registers.is_none()),
+            spare_unit: if differs && front.is_bound_by_unit { front.busiest_unit } else { 0 },
+            feed_unit: if differs && rest_is_bound { unit } else { 0 },
+        }
+    }
+
+    /// The best node for one end, and whether it is being held back.
+    fn best_at(&mut self, side: Side, aim: Aim) -> Option<(Candidate, bool)> {
+        let front = &self.fronts[side];
+        let held = front.held.iter().filter(|_| self.weighs_held(side)).map(|&node| (node, true));
+        let (mut best, mut is_tight): (Option<(Candidate, bool)>, _) = (None, false);
+        for (node, is_held) in front.ready.iter().map(|&node| (node, false)).chain(held) {
+            let rival = self.candidate(node, side, aim);
+            is_tight |= (rival.spills, rival.occupancy) != (Excess::None, Excess::None);
+            let grounds = if is_held { FOR_HELD_NODES } else { self.grounds };
+            if best.is_none_or(|(best, _)| self.compare(grounds, aim, &rival, &best).is_lt()) {
+                best = Some((rival, is_held));
+            }
+        }
+        if let Some(registers) = &mut self.registers {
+            *registers.was_tight |= is_tight;
+        }
+        best
+    }
+
+    fn candidate(&self, node: NodeId, side: Side, aim: Aim) -> Candidate {
+        let cycles_on = |wanted: usize| match wanted {
+            0 => 0,
+            _ => self.graph.nodes[node]
+                .class
+                .resources()
+                .filter(|unit| unit.resource == wanted)
+                .map(|unit| unit.release_at)
+                .sum(),
+        };
+        let (spills, occupancy) = self.excesses(node, side).unwrap_or((Excess::None, Excess::None));
+        Candidate {
+            node,
+            side,
+            spills,
+            occupancy,
+            unit_use: (cycles_on(aim.spare_unit), Reverse(cycles_on(aim.feed_unit))),
+        }
+    }
+
+    fn excesses(&self, node: NodeId, side: Side) -> Option<(Excess, Excess)> {
+        /// Vector registers are watched from this far below their limit, and scalar ones only while those are not.
+        const WARNING: i32 = 16;
+        let Registers { live, pressure, available, for_occupancy, .. } = self.registers.as_ref()?;
+        let (inst, now) = (self.graph.nodes[node].inst, pressure.now(side));
+        let then = pressure.with(self.func, live, (node, inst), side, self.open[Side::Top].inst?, *for_occupancy)?;
+        let spills = match now.vgprs + WARNING >= available.vgprs {
+            true if then.vgprs >= available.vgprs => Excess::Vgprs(then.vgprs - available.vgprs),
+            false if now.sgprs.min(then.sgprs) >= available.sgprs => Excess::Sgprs(then.sgprs - available.sgprs),
+            _ => Excess::None,
+        };
+        let occupancy = match (then.sgprs - for_occupancy.sgprs, then.vgprs - for_occupancy.vgprs) {
+            (..0, ..0) => Excess::None,
+            (sgprs, vgprs) if sgprs > vgprs => Excess::Sgprs(sgprs),
+            (_, vgprs) => Excess::Vgprs(vgprs),
+        };
+        Some((spills, occupancy))
+    }
+
+    /// `Less` if `a` is the better one.
+    fn compare(&self, grounds: &[Ground], aim: Aim, a: &Candidate, b: &Candidate) -> Ordering {
+        let (graph, side) = (self.graph, a.side);
+        let by = |key: &dyn Fn(&Candidate) -> i64| key(a).cmp(&key(b));
+        let is_late = self.registers.is_none();
+        let judge = |ground: &Ground| match ground {
+            Ground::PhysicalRegs => by(&|it| -self.pull_of_physical_regs(it)),
+            Ground::Cluster => by(&|it| {
+                let cluster = graph.links[it.node].cluster;
+                -i64::from(cluster.is_some() && cluster == self.fronts[it.side].cluster)
+            }),
+            Ground::Stalls if is_late => by(&|it| self.fronts[Side::Top].stall(graph, it.node).into()),
+            Ground::SourceOrder if is_late => a.node.cmp(&b.node),
+            _ if a.side != b.side => Ordering::Equal,
+            Ground::Spills => a.spills.cmp(&b.spills),
+            Ground::Occupancy => a.occupancy.cmp(&b.occupancy),
+            Ground::SlowLoads => {
+                let dwarfs = |x: &Candidate, y: &Candidate| {
+                    let (x, y) = (&graph.nodes[x.node], &graph.nodes[y.node]);
+                    self.func[x.inst].may_load() && x.latency > 10 * y.latency
+                };
+                let order = dwarfs(b, a).cmp(&dwarfs(a, b));
+                if side == Side::Top { order } else { order.reverse() }
+            }
+            Ground::Stalls => by(&|it| self.fronts[side].stall(graph, it.node).into()),
+            Ground::ClusterOrder => by(&|it| self.wishes[it.node][side].into()),
+            Ground::Units => a.unit_use.cmp(&b.unit_use),
+            Ground::LongPath if !aim.shorten_path => Ordering::Equal,
+            Ground::LongPath | Ground::LongPathAlways => {
+                let (a, b) = (graph.links[a.node].distance, graph.links[b.node].distance);
+                let would_wait = a[side].max(b[side]) > self.fronts[side].elapsed();
+                let sooner = if would_wait { a[side].cmp(&b[side]) } else { Ordering::Equal };
+                sooner.then(b[side.other()].cmp(&a[side.other()]))
+            }
+            Ground::SourceOrder if side == Side::Top => a.node.cmp(&b.node),
+            Ground::SourceOrder => b.node.cmp(&a.node),
+        };
+        grounds.iter().map(judge).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+
+    /// 1 if placing the node now shortens the life of a physical register, -1 if putting it off does.
+    fn pull_of_physical_regs(&self, &Candidate { node, side, .. }: &Candidate) -> i64 {
+        let data = &self.func[self.graph.nodes[node].inst];
+        if data.is_copy() {
+            let is_phys = Sides([data.op(1).is_phys(), data.op(0).is_phys()]);
+            if is_phys[side] || is_phys[side.other()] {
+                return if is_phys[side] || self.bonds[node][side.other()] > 0 { 1 } else { -1 };
+            }
+        }
+        match data.is_move_imm() && data.explicit_defs().iter().all(|result| result.is_phys()) {
+            true if side == Side::Top => -1,
+            is_phys_constant => is_phys_constant.into(),
+        }
+    }
+
+    fn move_to(&mut self, place: Pos, inst: Inst) {
+        if place.inst != Some(inst) {
+            self.func.move_to(place, inst);
+        }
+        if let Some(registers) = &mut self.registers {
+            registers.live.moved(self.func, inst, true);
+        }
+    }
+
+    fn place(&mut self, node: NodeId, side: Side) {
+        let inst = self.graph.nodes[node].inst;
+        self.fronts.0.iter_mut().for_each(|front| front.withdraw(node));
+        let is_first = self.open[Side::Top].inst == Some(inst);
+        let is_last = || self.func.insts_before(self.open[Side::Bottom]).without_debug().next_back() == Some(inst);
+        let stays = if side == Side::Top { is_first } else { is_last() };
+        if is_first {
+            self.open[Side::Top] = self.func.after(inst);
+            self.skip_debug();
+        }
+        if !stays {
+            self.move_to(self.open[side], inst);
+        }
+        if side == Side::Bottom {
+            self.open[side] = self.func.before(inst);
+        }
+        self.fronts[side].place(self.func, self.graph, node);
+        if let Some(registers) = &mut self.registers {
+            registers.pressure.place(self.func, registers.live, inst, side);
+            self.fetch_copies(node, side);
+        }
+        self.release_neighbours(node, side);
+        self.is_placed[node] = true;
+    }
+
+    /// Brings next to `node` the copies, already placed, that only pass it a physical register or take one from it.
+    fn fetch_copies(&mut self, node: NodeId, side: Side) {
+        let (graph, inst) = (self.graph, self.graph.nodes[node].inst);
+        let place = if side == Side::Top { self.func.before(inst) } else { self.func.after(inst) };
+        for edge in
+            graph.edges(node, side).filter(|edge| matches!(edge.reason, Reason::ReadAfterWrite(reg) if reg.is_phys()))
+        {
+            let other = edge.end(side);
+            let Some(copy) = graph.nodes.get(other).map(|copy| copy.inst) else { continue };
+            if graph.edges(other, side.other()).len() == 1
+                && (self.func[copy].is_copy() || self.func[copy].is_move_imm())
+            {
+                self.move_to(place, copy);
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! `machine-scheduler` and `postmisched`: reorder the instructions of each region to hide latency. Before register
+//! allocation they must also leave enough registers for many waves; after it, they also avoid hazards.
+//!
+//! ```text
+//! %1 = V_ADD_U32 …            %2 = GLOBAL_LOAD_DWORD %0
+//! %2 = GLOBAL_LOAD_DWORD  =>  %1 = V_ADD_U32 …
+//! %3 = V_MUL_F32 %2, …        %3 = V_MUL_F32 %2, …
+//! ```
+
+mod dependences;
+mod front;
+mod graph;
+mod groups;
+mod list;
+mod pressure;
+mod region;
+mod remat;
+mod rounds;
+mod tuning;
+mod usage;
+
+use codegen::analysis::{Aliasing, LiveUnits};
+use codegen::liveness::{LIVE_INTERVALS, LiveIntervals, MACHINE_LOOPS, SLOT_INDEXES};
+
+use self::dependences::{Phase, graph_of};
+use self::graph::Side;
+use self::list::{Ground, Setup};
+use self::region::Region;
+use self::tuning::Tuning;
+use crate::late::hazards::Hazards;
+use crate::prelude::*;
+
+const VERIFY: &str = "verify-misched";
+const LATE_DIRECTION: &str = "misched-postra-direction";
+
+pub static BEFORE_ALLOCATION: Pass = Pass {
+    name: "machine-scheduler",
+    title: "Machine Instruction Scheduler",
+    sentence: "Reorders instructions to hide latency, without needing so many registers that fewer waves fit.",
+    group: Group::RegAlloc,
+    optional: true,
+    requires: &[&MACHINE_LOOPS, &SLOT_INDEXES, &LIVE_INTERVALS],
+    keeps: Keeps::Only(&[&MACHINE_LOOPS, &SLOT_INDEXES, &LIVE_INTERVALS]),
+    flags: &[
+        "enable-misched",
+        "misched-cluster",
+        "misched-fusion",
+        VERIFY,
+        rounds::STRATEGY,
+        rounds::DIRECTION,
+        rounds::NO_UNCLUSTERED,
+        rounds::NO_LOW_OCCUPANCY,
+        rounds::METRIC_BIAS,
+        rounds::RELAXED,
+        tuning::SIGNAL_LATENCY,
+    ],
+    run: |func, cx| {
+        run_if_on(func, cx, "enable-misched", |func, cx, aliasing| {
+            rounds::run(func, cx.require::<LiveIntervals>()?, aliasing)
+        })
+    },
+    ..Pass::BASE
+};
+
+pub static AFTER_ALLOCATION: Pass = Pass {
+    name: "postmisched",
+    title: "PostRA Machine Instruction Scheduler",
+    sentence: "Reorders instructions once more, with their final registers, to hide latency and avoid hazards.",
+    group: Group::Late,
+    optional: true,
+    requires: &[&MACHINE_LOOPS],
+    keeps: Keeps::Only(&[&MACHINE_LOOPS]),
+    flags: &[
+        "enable-post-misched",
+        "misched-cluster",
+        "amdgpu-enable-vopd",
+        VERIFY,
+        LATE_DIRECTION,
+        tuning::SIGNAL_LATENCY,
+    ],
+    run: |func, cx| run_if_on(func, cx, "enable-post-misched", |func, _, aliasing| schedule_late(func, aliasing)),
+    ..Pass::BASE
+};
+
+fn run_if_on(
+    func: &mut Function,
+    cx: &mut Context,
+    switch: &str,
+    work: fn(&mut Function, &mut Context, &Aliasing) -> Result<()>,
+) -> Result<()> {
+    if !func.options.is_on(switch, true) {
+        return Ok(());
+    }
+    let verify = |func: &mut Function, cx: &mut Context| match func.options.is_on(VERIFY, false) {
+        true => codegen::verifier::verify(func, cx),
+        false => Ok(()),
+    };
+    verify(func, cx)?;
+    let aliasing: Aliasing = cx.take_if_present().unwrap_or_default();
+    work(func, cx, &aliasing)?;
+    cx.put(aliasing);
+    verify(func, cx)
+}
+
+/// The end that a direction starts from. `None` for both.
+fn side_named(direction: &str) -> Option<Side> {
+    match direction {
+        "topdown" => Some(Side::Top),
+        "bottomup" => Some(Side::Bottom),
+        _ => None,
+    }
+}
+
+fn schedule_late(func: &mut Function, aliasing: &Aliasing) -> Result<()> {
+    use Tuning::*;
+    let grounds = &[Ground::Stalls, Ground::Cluster, Ground::Units, Ground::LongPath, Ground::SourceOrder];
+    let mut tunings: &[Tuning] =
+        &[ClusterLoads, ClusterStores, Requests, PairForDualIssue, ClusterExports, StretchBarriers];
+    let attribute = func.ir.function(func.id).and_then(|function| function.attr("amdgpu-post-ra-direction"));
+    let only_from = match func.options.text(LATE_DIRECTION).or(attribute) {
+        Some("bidirectional") => None,
+        direction => direction.and_then(side_named).or(Some(Side::Top)),
+    };
+    let mut hazards = Hazards::new(func);
+    for block in func.blocks().collect::<Vec<_>>() {
+        for region in Region::all_in(func, block) {
+            if !region.has_choice(func) {
+                continue;
+            }
+            let original: Vec<Inst> = region.insts(func).collect();
+            // As in llc, the other tuning stays off for the rest of the function.
+            if original.iter().any(|&inst| groups::asks_for_pipeline(&func[inst])) {
+                tunings = &[Requests];
+            }
+            let mut graph = graph_of(func, region, Phase::AfterAllocation, aliasing);
+            tunings.iter().try_for_each(|tuning| tuning.apply(func, &mut graph))?;
+            graph.finish();
+            hazards.reset();
+            list::schedule(
+                func,
+                region,
+                &graph,
+                Setup { grounds, only_from, registers: None, hazards: Some(&mut hazards) },
+            );
+            region.restore_debug_values(func, &original);
+        }
+        mark_kills(func, block);
+    }
+    Ok(())
+}
+
+/// Sets `killed` on the last read of each register, and nowhere else.
+fn mark_kills(func: &mut Function, block: Block) {
+    let mut live = LiveUnits::at_end(func, block);
+    for inst in func.insts(block).without_debug().rev().collect::<Vec<_>>() {
+        for (_, operand) in func.bundle_operands(inst) {
+            match operand.as_reg_mask() {
+                Some(mask) => live.remove_clobbered(mask),
+                None if operand.is_def() && operand.is_phys() => live.remove(operand.reg()),
+                None => {}
+            }
+        }
+        // A bundle's header is judged first, and keeps nothing alive for its members.
+        let mut members: Vec<Inst> = func.bundle(inst).filter(|&member| !func[member].is_debug_or_probe()).collect();
+        members[1..].reverse();
+        for member in members {
+            for at in (0..func[member].num_operands()).map(|index| member.op(index)) {
+                let operand = func[at];
+                if operand.is_phys() && operand.is_use() && operand.reads() {
+                    func.set_kill(at, live.is_available(operand.reg()) && !func.is_reserved(operand.reg()));
+                    if !func[member].is_bundle() {
+                        live.add(operand.reg());
+                    }
+                }
+            }
+        }
+    }
+}
