@@ -1,8 +1,10 @@
 //! Analyses, the verifier, the pass manager, and the passes that every target shares.
 
 pub mod analysis;
+pub mod cleanup;
 pub mod edges;
 pub mod frame;
+pub mod layout;
 pub mod live_debug_values;
 pub mod liveness;
 pub mod manager;

@@ -147,7 +147,8 @@ public:
         continue;
       }
       const StringRef field = parts[0], printer = parts[1];
-      const int index = stoi(parts[2].str());
+      // These printers ignore their operand's index, so LLVM passes them whatever the register holds.
+      const int index = field.starts_with("OpSel") || field.starts_with("Neg") ? 0 : stoi(parts[2].str());
       if (field == "Other")
         return "";
       if (printer == "VOPDst" && index == 0)

@@ -14,5 +14,6 @@ pub mod memory_bundles;
 pub mod memory_model;
 pub mod preload_prologue;
 pub mod rounding_mode;
+pub mod save_exec;
 pub mod sgpr_waits;
 pub mod waits;

@@ -16,6 +16,7 @@ pub static PASSES: &[&Pass] = &[
     &crate::ssa::fix_sgpr_copies::PASS,
     &crate::ssa::lane_masks::PASS,
     &crate::ssa::finalize_isel::PASS,
+    &codegen::layout::duplication::EARLY,
     &codegen::ssa::cse::PASS,
     &codegen::ssa::dead_code::PASS,
     &codegen::ssa::phi_cycles::PASS,
@@ -56,7 +57,13 @@ pub static PASSES: &[&Pass] = &[
     &crate::expand::PASS,
 
     // After allocation.
+    &codegen::cleanup::copies::PASS,
+    &crate::late::save_exec::PASS,
     &codegen::redundant_debug_values::PASS,
+    &codegen::cleanup::sink_copies::PASS,
+    &codegen::cleanup::repeats::PASS,
+    &codegen::layout::folding::PASS,
+    &codegen::layout::duplication::LATE,
     &crate::late::memory_bundles::PASS,
     &crate::schedule::AFTER_ALLOCATION,
     &crate::late::dual_issue::PASS,

@@ -83,12 +83,10 @@ impl Lines {
         let (module, block) = (&*func.ir, func.block_of(inst));
         let enters_block = self.previous_block.is_some_and(|previous| previous != block);
         let own = if self.relocated_call == Some(inst) { Some(self.opening(module)) } else { location(func, inst) };
+        let sets_up_frame = func[inst].flags.contains(InstFlags::FRAME_SETUP);
         match own {
-            _ if func[inst].flags.contains(InstFlags::FRAME_SETUP) => {
-                if enters_block {
-                    self.leave_line(debug, text, module);
-                }
-            }
+            _ if sets_up_frame && enters_block => self.leave_line(debug, text, module),
+            _ if sets_up_frame => {}
             Some(own) => self.enter(debug, text, func, inst, own),
             None if self.prologue_end == Some(inst) => {
                 let row = Row { is_statement: true, ends_prologue: true, ..Row::default() };
@@ -112,9 +110,7 @@ impl Lines {
     fn leave_line(&self, debug: &mut DebugInfo, text: &mut Text, module: &ir::Module) {
         match &self.previous {
             _ if debug.last.line == 0 => {}
-            Some(previous) => {
-                write(debug, text, module, &Location { line: 0, ..previous.clone() }, Row::default(), false)
-            }
+            Some(previous) => write(debug, text, module, &Location { line: 0, ..*previous }, Row::default(), false),
             None => debug.loc_directive(text, Row { file: 1, ..Row::default() }, format_args!(":0:0")),
         }
     }

@@ -101,7 +101,7 @@ impl Printer<'_> {
     pub(super) fn swizzle(&mut self, bits: u16) {
         match bits {
             0 => {}
-            ..0x8000 => self.lane_mask_swizzle(bits & 31, bits >> 5 & 31, bits >> 10),
+            1..0x8000 => self.lane_mask_swizzle(bits & 31, bits >> 5 & 31, bits >> 10),
             0x8000..0x8100 => {
                 let [a, b, c, d] = [0, 2, 4, 6].map(|shift| bits >> shift & 3);
                 put!(self.out, " offset:swizzle(QUAD_PERM,{a},{b},{c},{d})");
