@@ -115,11 +115,13 @@ pub trait InstKind {
 
     /// A transfer between vector memory and LDS that goes through no register.
     fn is_lds_dma(&self) -> bool {
-        self.is_valu() && (self.is_mubuf() || self.is_flat())
+        (self.is_valu() && (self.is_mubuf() || self.is_flat())) || self.family().contains(Family::TENSOR_CNT)
     }
 
     fn loads_to_lds(&self) -> bool {
-        self.is_lds_dma() && self.own_opcode() != op::BUFFER_STORE_LDS_DWORD
+        use op::*;
+        self.is_lds_dma()
+            && !matches!(self.own_opcode(), BUFFER_STORE_LDS_DWORD | TENSOR_STORE_FROM_LDS | TENSOR_STORE_FROM_LDS_D2)
     }
 
     /// A write to a hardware register.

@@ -50,7 +50,7 @@ static RULES: [Rule; 6] = [
     },
     Rule {
         text: "a WMMA multiplies the result of the one before it",
-        applies: |func| func.st().is_gfx11_plus(),
+        applies: |_| true,
         cause: chained_wmma,
         separator: |_, _| build(op::V_NOP_e32),
     },
@@ -81,7 +81,16 @@ fn permutation_after_exec_compare(func: &Function, inst: Inst) -> Option<Inst> {
     | V_PERMLANEX16_B32_e64
     | V_PERMLANE64_B32
     | V_PERMLANE16_VAR_B32_e64
-    | V_PERMLANEX16_VAR_B32_e64) = func[inst].opcode()
+    | V_PERMLANEX16_VAR_B32_e64
+    | V_PERMLANE16_SWAP_B32_e32
+    | V_PERMLANE16_SWAP_B32_e64
+    | V_PERMLANE32_SWAP_B32_e32
+    | V_PERMLANE32_SWAP_B32_e64
+    | V_PERMLANE_BCAST_B32_e64
+    | V_PERMLANE_UP_B32_e64
+    | V_PERMLANE_DOWN_B32_e64
+    | V_PERMLANE_XOR_B32_e64
+    | V_PERMLANE_IDX_GEN_B32_e64) = func[inst].opcode()
     else {
         return None;
     };
@@ -147,7 +156,8 @@ fn chained_wmma(func: &Function, inst: Inst) -> Option<Inst> {
         return None;
     }
     // The third source of a sparse one is its index.
-    let inputs = &[Name::Src0, Name::Src1, Name::Src2][..if data.is_swmmac() { 3 } else { 2 }];
+    let inputs =
+        &[Name::Src0, Name::Src1, Name::Src2][..if data.is_swmmac() && func.st().is_gfx12_plus() { 3 } else { 2 }];
     let feeds =
         |it: &InstData| inputs.iter().any(|&name| facts().overlap(it.named_reg(Name::Vdst), data.named_reg(name)));
     unshielded(func, inst, &|_, it| is_matrix(it) && feeds(it), &InstData::is_valu)

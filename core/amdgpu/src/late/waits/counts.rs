@@ -14,6 +14,8 @@ pub enum Counter {
     Sample,
     Bvh,
     Scalar,
+    /// Address translations. Only later CPUs count them, but llc tidies the waits for them on gfx1200 too.
+    Translation,
     /// Vector ALU results not yet written. Code waits for these only in expert scheduling mode.
     AluResult,
     /// Memory instructions that have not read their VGPRs yet. Likewise.
@@ -23,14 +25,15 @@ pub enum Counter {
 use Counter::*;
 
 impl Counter {
-    pub const COUNT: usize = 9;
-    pub const ALL: [Counter; Self::COUNT] = [Load, Ds, Export, Store, Sample, Bvh, Scalar, AluResult, MemorySource];
+    pub const COUNT: usize = 10;
+    pub const ALL: [Counter; Self::COUNT] =
+        [Load, Ds, Export, Store, Sample, Bvh, Scalar, Translation, AluResult, MemorySource];
     /// Those that `S_WAITCNT` holds.
     pub const PACKED: [Counter; 3] = [Load, Ds, Export];
     /// Those that count vector memory results.
     pub const VECTOR_LOADS: [Counter; 3] = [Load, Sample, Bvh];
     /// gfx12's instruction for each.
-    pub const OPCODES: [(Counter, Opcode); 7] = [
+    pub const OPCODES: [(Counter, Opcode); 8] = [
         (Load, op::S_WAIT_LOADCNT),
         (Ds, op::S_WAIT_DSCNT),
         (Export, op::S_WAIT_EXPCNT),
@@ -38,6 +41,7 @@ impl Counter {
         (Sample, op::S_WAIT_SAMPLECNT),
         (Bvh, op::S_WAIT_BVHCNT),
         (Scalar, op::S_WAIT_KMCNT),
+        (Translation, op::S_WAIT_XCNT),
     ];
     /// gfx12's instructions that wait for one of these and for [`Ds`] at once.
     pub const PAIRED: [(Counter, Opcode); 2] = [(Load, op::S_WAIT_LOADCNT_DSCNT), (Store, op::S_WAIT_STORECNT_DSCNT)];
@@ -50,6 +54,7 @@ impl Counter {
             Load | Ds | Store | Sample => 63,
             Export | Bvh | MemorySource => 7,
             Scalar => 31,
+            Translation => 0,
             AluResult => 15,
         }
     }
@@ -64,6 +69,7 @@ impl Counter {
             Sample => ("vmcnt", "samplecnt"),
             Bvh => ("vmcnt", "bvhcnt"),
             Scalar => ("lgkmcnt", "kmcnt"),
+            Translation => ("", "xcnt"),
             AluResult => ("", "va_vdst"),
             MemorySource => ("", "vm_vsrc"),
         };
@@ -172,6 +178,7 @@ pub fn hard_form(opcode: Opcode) -> Opcode {
         op::S_WAIT_BVHCNT_soft => op::S_WAIT_BVHCNT,
         op::S_WAIT_DSCNT_soft => op::S_WAIT_DSCNT,
         op::S_WAIT_KMCNT_soft => op::S_WAIT_KMCNT,
+        op::S_WAIT_XCNT_soft => op::S_WAIT_XCNT,
         _ => opcode,
     }
 }
@@ -181,7 +188,7 @@ pub fn is_memory_wait(opcode: Opcode) -> bool {
     use op::*;
     let opcode = hard_form(opcode);
     matches!(opcode, S_WAITCNT | S_WAITCNT_VSCNT | S_WAITCNT_VMCNT | S_WAITCNT_EXPCNT | S_WAITCNT_LGKMCNT | S_WAIT_IDLE)
-        || Counter::OPCODES.iter().chain(&Counter::PAIRED).any(|row| row.1 == opcode)
+        || Counter::OPCODES.iter().chain(&Counter::PAIRED).any(|row| row.1 == opcode && row.0 != Translation)
 }
 
 /// A wait for the stores of gfx10.

@@ -198,7 +198,7 @@ fn holds_for_export(data: &InstData, index: usize) -> bool {
 /// The dependencies that the hardware stops checking in expert scheduling mode.
 fn expert_work(data: &InstData) -> Option<Work> {
     Some(match data.is_valu() {
-        true if data.is_dot() => Work::MATRIX_RESULT,
+        true if data.is_dot() || data.is_wmma() || data.is_swmmac() => Work::MATRIX_RESULT,
         true if data.is_trans() => Work::TRANS_RESULT,
         true if data.traits().contains(OpTraits::DPMACC) => Work::DOUBLE_RESULT,
         true => Work::PLAIN_RESULT,

@@ -115,6 +115,7 @@ impl Waits<'_> {
             Counter::Load | Counter::Ds | Counter::Export => true,
             Counter::Store => with_stores && self.st.has(Feature::Vscnt),
             Counter::Sample | Counter::Bvh | Counter::Scalar => self.st.has_extended_wait_counts(),
+            Counter::Translation => false,
             Counter::AluResult | Counter::MemorySource => self.is_expert,
         };
         Counter::ALL.into_iter().filter(exists).fold(Wait::NONE, |wait, counter| wait.and(counter, 0))
@@ -171,7 +172,7 @@ impl Waits<'_> {
             op::S_WAITCNT | op::S_WAITCNT_lds_direct => true,
             op::S_WAITCNT_VSCNT => data.op(0).reg() == reg::SGPR_NULL,
             op::S_WAITCNT_DEPCTR => self.is_expert,
-            opcode => data.is_sopp() && Counter::OPCODES.iter().chain(&Counter::PAIRED).any(|row| row.1 == opcode),
+            opcode => Counter::OPCODES.iter().chain(&Counter::PAIRED).any(|row| row.1 == opcode),
         }
     }
 

@@ -190,7 +190,7 @@ impl Waits<'_> {
                 Counter::Export => operand.is_def() || pending.has_any(Work::DIRECT_LDS),
                 Counter::MemorySource => operand.is_def(),
                 Counter::Ds | Counter::AluResult => true,
-                Counter::Store | Counter::Scalar => false,
+                Counter::Store | Counter::Scalar | Counter::Translation => false,
             };
             if matters {
                 self.free(counter, reg, why, pending, needs);

@@ -42,6 +42,8 @@ impl Work {
     fn counter(self, st: &Subtarget) -> Counter {
         let is_split = st.has_extended_wait_counts();
         match self {
+            // Older CPUs have no such instructions, and llc counts them where nothing waits.
+            Work::INVALIDATE | Work::BARRIER_SCC if !is_split => Counter::MemorySource,
             Work::SAMPLE if is_split => Counter::Sample,
             Work::BVH if is_split => Counter::Bvh,
             Work::VECTOR_MEMORY | Work::SAMPLE | Work::BVH | Work::INVALIDATE => Counter::Load,

@@ -69,7 +69,14 @@ impl Waits<'_> {
                 self.func.remove(inst);
                 continue;
             }
-            let (asked, is_soft) = (Wait::asked_by(&self.func[inst], &self.st), self.is_soft(inst));
+            // llc takes any other wait for one on stores, even those of later CPUs.
+            let bits = self.func[inst].named_imm(Name::Simm16);
+            let asked = if opcode == op::S_WAITCNT {
+                Wait::unpack(bits, &self.st)
+            } else {
+                Wait::of(Counter::Store, bits as u32)
+            };
+            let is_soft = self.is_soft(inst);
             needs.wait = needs.wait.join(if is_soft { pending.relaxed(asked) } else { asked });
             let (keeper, is_needed) = match opcode {
                 op::S_WAITCNT => (&mut packed, needs.wait.has_packed()),
