@@ -3,7 +3,12 @@
 pub mod control_flow;
 pub mod exec_masks;
 pub mod fast_rounds;
+pub mod greedy_rounds;
+pub mod image_addresses;
+pub mod last_scratch_load;
 pub mod long_branch;
+pub mod matrix_copies;
+pub mod memory_clauses;
 pub mod partial_regs;
 pub mod pre_ra;
 pub mod stack_slots;
@@ -13,7 +18,7 @@ pub mod wqm;
 pub mod wwm;
 
 use codegen::liveness::Liveness;
-use codegen::regalloc::{Hooks, Spill};
+use codegen::regalloc::{Hooks, Spill, StackAccess};
 
 use crate::prelude::*;
 
@@ -53,5 +58,44 @@ impl Hooks for Gcn {
 
     fn load_from_slot(&self, func: &mut Function, pos: Pos, spill: Spill) -> Result<Inst> {
         stack_slots::load(func, pos, spill)
+    }
+
+    fn stack_access(&self, func: &Function, inst: Inst) -> Option<StackAccess> {
+        stack_slots::access(&func[inst])
+    }
+
+    /// M0 and EXEC cannot be spilled directly.
+    fn before_folding_copy(&self, func: &mut Function, copy: Inst) {
+        let (to, from) = (func[copy].op(0).reg(), func[copy].op(1).reg());
+        let reg = if to.is_virt() { to } else { from };
+        for (wide, narrow) in [(class::SReg_32, class::SReg_32_XM0_XEXEC), (class::SReg_64, class::SReg_64_XEXEC)] {
+            if to.is_virt() != from.is_virt() && facts().has_sub_class_or_same(wide, func.class(reg)) {
+                func.constrain(reg, narrow);
+            }
+        }
+    }
+
+    fn split_copy(&self, func: &Function, reg: Reg) -> Opcode {
+        if func.is_wwm_reg(reg) { op::WWM_COPY } else { op::COPY }
+    }
+
+    fn own_hints(&self, func: &Function, reg: Reg, partner: Option<Reg>, order: &[Reg]) -> Vec<Reg> {
+        if func[reg].hint_kind == pre_ra::HINT_WHOLE_OF {
+            return Vec::from_iter(
+                partner.and_then(|half| facts().matching_super_reg(half, sub::lo16, class::VGPR_32)),
+            );
+        }
+        let is_low_half = |&half: &Reg| facts().matching_super_reg(half, sub::lo16, class::VGPR_32).is_some();
+        let low_half = partner.and_then(|whole| facts().sub_reg(whole, sub::lo16));
+        low_half.map_or_else(|| order.iter().copied().filter(is_low_half).collect(), |half| vec![half])
+    }
+
+    fn first_save_cost(&self) -> u64 {
+        100
+    }
+
+    /// Few registers will do for these classes, so they should not give way to those that have the choice.
+    fn spill_weight_factor(&self, class: RegClass) -> f32 {
+        if matches!(class, class::VGPR_32_Lo256 | class::VReg_64_Lo256_Align2) { 2.0 } else { 1.0 }
     }
 }

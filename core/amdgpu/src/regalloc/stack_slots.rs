@@ -1,7 +1,7 @@
 //! Storing a register in a stack slot and loading it again, with pseudo instructions that frame lowering expands.
 
 use amdgpu_facts::op::*;
-use codegen::regalloc::Spill;
+use codegen::regalloc::{Spill, StackAccess};
 use mir::{MemFlags, StackId};
 
 use crate::prelude::*;
@@ -75,4 +75,19 @@ fn finish(func: &mut Function, pos: Pos, spill: Spill, access: MemFlags, new: Ne
         func.frame[spill.slot].stack_id = StackId::ScalarSpill;
     }
     func.emit(pos, new.implicit_use(stack_pointer))
+}
+
+/// What `inst` loads from or stores to a stack slot, if it is a spill or a buffer access that names one.
+pub fn access(inst: &InstData) -> Option<StackAccess> {
+    let (address, data) = match () {
+        () if !inst.may_load_or_store() => return None,
+        () if inst.is_sgpr_spill() => (Name::Addr, Name::Data),
+        () if inst.is_mubuf() || inst.is_vgpr_spill() => (Name::Vaddr, Name::Vdata),
+        () => return None,
+    };
+    Some(StackAccess {
+        slot: inst.named(address)?.as_frame()?,
+        reg: inst.named(data)?.reg(),
+        is_store: inst.may_store(),
+    })
 }

@@ -15,6 +15,7 @@ mod range;
 mod repair;
 mod shrink;
 mod slots;
+mod stacks;
 mod variables;
 
 pub use assignment::{Assignment, new_spill_slot};
@@ -29,6 +30,7 @@ use mir::{Function, Inst};
 pub use orders::{AllocationOrders, ClassOrder};
 pub use range::{LiveRange, Query, Reach, Segment, Value};
 pub use slots::{Slot, SlotIndexes};
+pub use stacks::LiveStacks;
 pub use variables::{LiveVariables, VarInfo};
 
 use crate::analysis::Loops;
@@ -127,6 +129,21 @@ pub static LIVE_REG_MATRIX: Pass = Pass {
         Ok(())
     },
     discard: Some(Context::discard::<RegMatrix>),
+    ..ANALYSIS
+};
+
+/// Leaves empty [`LiveStacks`] in the context.
+pub static LIVE_STACKS: Pass = Pass {
+    name: "livestacks",
+    new_name: "require<live-stacks>",
+    title: "Live Stack Slot Analysis",
+    sentence: "Records when each spill slot holds a value.",
+    requires: &[&SLOT_INDEXES],
+    run: |_, cx| {
+        cx.put(LiveStacks::default());
+        Ok(())
+    },
+    discard: Some(Context::discard::<LiveStacks>),
     ..ANALYSIS
 };
 

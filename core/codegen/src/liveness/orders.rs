@@ -20,6 +20,9 @@ pub struct AllocationOrders {
 }
 
 impl AllocationOrders {
+    /// The flag that cuts each class down to its first few registers, to make an allocator split and spill.
+    pub const LIMIT: &str = "stress-regalloc";
+
     pub fn new(func: &Function) -> AllocationOrders {
         let mut saved_in = vec![Reg::NONE; func.facts.num_units()];
         for saved in func.callee_saved_regs() {
@@ -33,6 +36,10 @@ impl AllocationOrders {
         func.facts.units(reg).find_map(|unit| self.saved_in[unit.index()].some())
     }
 
+    pub fn is_wholly_saved(&self, func: &Function, reg: Reg) -> bool {
+        func.facts.units(reg).all(|unit| self.saved_in[unit.index()].is_some())
+    }
+
     pub fn regs(&self, func: &Function, class: RegClass) -> &[Reg] {
         &self.of(func, class).regs
     }
@@ -43,6 +50,9 @@ impl AllocationOrders {
             let (mut regs, saved): (Vec<Reg>, Vec<Reg>) =
                 unreserved.partition(|&reg| self.callee_saved_alias(func, reg).is_none());
             regs.extend(saved);
+            regs.truncate(
+                func.options.number(Self::LIMIT).filter(|&limit| limit > 0).map_or(usize::MAX, |limit| limit as usize),
+            );
             let cost = |reg: Reg| func.facts.cost_per_use(reg);
             let last_cost_change =
                 regs.windows(2).rposition(|pair| cost(pair[0]) != cost(pair[1])).map_or(0, |at| at + 1);

@@ -109,14 +109,7 @@ impl Allocator<'_> {
     }
 
     pub(super) fn exhausted(&self, inst: Inst, reg: Reg) -> Error {
-        let (func, class) = (&*self.func, self.func.class(reg));
-        let count = self.orders.regs(func, class).len();
-        let message = match count {
-            0 => "no registers from class available to allocate",
-            _ if func[inst].is_inline_asm() => "inline assembly requires more registers than available",
-            _ => "ran out of registers during register allocation",
-        };
-        let help = format!("this function may use {count} registers of class {}", func.facts.class_name(class));
-        Error::input(format!("{message} in function '{}'", func.name)).on(inst).with_help(help)
+        let class = self.func.class(reg);
+        crate::regalloc::out_of_registers(self.func, Some(inst), class, self.orders.regs(self.func, class).len())
     }
 }
