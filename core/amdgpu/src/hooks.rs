@@ -9,5 +9,6 @@ pub fn new_context() -> Context {
     cx.provide::<dyn codegen::regalloc::Hooks>(&Gcn);
     cx.provide::<dyn codegen::verifier::Rules>(&Gcn);
     cx.provide::<dyn codegen::live_debug_values::Hooks>(&Gcn);
+    cx.provide::<dyn codegen::invariants::Hooks>(&Gcn);
     cx
 }

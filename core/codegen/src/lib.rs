@@ -4,6 +4,7 @@ pub mod analysis;
 pub mod cleanup;
 pub mod edges;
 pub mod frame;
+pub mod invariants;
 pub mod layout;
 pub mod live_debug_values;
 pub mod liveness;

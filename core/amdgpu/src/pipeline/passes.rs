@@ -19,6 +19,8 @@ pub static PASSES: &[&Pass] = &[
     &crate::ssa::lane_masks::PASS,
     &crate::ssa::finalize_isel::PASS,
     &codegen::layout::duplication::EARLY,
+    &codegen::frame::sharing::PASS,
+    &codegen::invariants::EARLY,
     &codegen::ssa::cse::PASS,
     &codegen::ssa::dead_code::PASS,
     &codegen::ssa::phi_cycles::PASS,
@@ -71,12 +73,14 @@ pub static PASSES: &[&Pass] = &[
 
     // After allocation.
     &codegen::cleanup::copies::PASS,
+    &codegen::invariants::LATE,
     &crate::late::save_exec::PASS,
     &codegen::redundant_debug_values::PASS,
     &codegen::cleanup::sink_copies::PASS,
     &codegen::cleanup::repeats::PASS,
     &codegen::layout::folding::PASS,
     &codegen::layout::duplication::LATE,
+    &codegen::layout::placement::PASS,
     &crate::late::memory_bundles::PASS,
     &crate::schedule::AFTER_ALLOCATION,
     &crate::late::dual_issue::PASS,

@@ -5,5 +5,6 @@ pub mod either_bank;
 pub mod finalize_isel;
 pub mod fix_sgpr_copies;
 pub mod fold_operands;
+mod invariants;
 pub mod lane_masks;
 pub mod values;

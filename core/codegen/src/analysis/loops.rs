@@ -117,6 +117,7 @@ impl Loops {
         let mut next = self.innermost[block].take();
         while let Some(id) = next {
             self.loops[id].blocks.retain(|&member| member != block);
+            self.loops[id].header = self[id].blocks.first().copied().unwrap_or(block);
             next = self[id].parent;
         }
     }

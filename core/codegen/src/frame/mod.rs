@@ -3,6 +3,7 @@
 pub mod debug;
 pub mod layout;
 pub mod scavenger;
+pub mod sharing;
 
 use mir::{Block, Function};
 

@@ -2,6 +2,7 @@
 
 pub mod duplication;
 pub mod folding;
+pub mod placement;
 
 use mir::target::Exit;
 use mir::{Block, Function};

@@ -3,6 +3,7 @@
 //! Everything lives in tables of one [`Module`] and is named by a `Copy` handle. Types, constants and metadata that is
 //! not `distinct` are uniqued, so two handles are equal exactly when LLVM's two pointers are.
 
+mod allocas;
 mod attrs;
 mod debug;
 mod expression;
