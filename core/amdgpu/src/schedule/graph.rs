@@ -204,6 +204,9 @@ impl Graph {
         if let Some(id) = self.find(from, to, |edge| edge.reason == reason) {
             self.links[from].toward[Side::Bottom].retain(|&edge| edge as usize != id);
             self.links[to].toward[Side::Top].retain(|&edge| edge as usize != id);
+            if id + 1 == self.edges.len() {
+                self.edges.pop();
+            }
         }
     }
 

@@ -1,4 +1,6 @@
-//! What a program asks of the scheduler with `SCHED_BARRIER`.
+//! What a program asks of the scheduler with `SCHED_BARRIER`, `SCHED_GROUP_BARRIER` and `IGLP_OPT`.
+
+use std::collections::BTreeMap;
 
 use super::graph::{Graph, NodeId, Reason};
 use crate::prelude::*;
@@ -45,7 +47,7 @@ impl Kinds {
         if data.is_bundle() {
             return func.bundle(inst).skip(1).all(|member| self.include(func, member));
         }
-        let is_matrix = data.is_mfma() || data.is_wmma() || data.is_swmmac();
+        let is_matrix = is_matrix(data);
         let arithmetic = [
             (Kinds::ALU, data.is_valu() || is_matrix || data.is_salu() || data.is_trans()),
             (Kinds::VALU, data.is_valu() && !is_matrix && !data.is_trans()),
@@ -71,16 +73,122 @@ pub fn asks_for_pipeline(data: &InstData) -> bool {
     matches!(data.opcode(), op::SCHED_GROUP_BARRIER | op::IGLP_OPT)
 }
 
+/// A step of a pipeline: up to `room` more instructions of some kinds, which are to come after those of earlier steps.
+struct Step {
+    kinds: Kinds,
+    room: usize,
+    /// The barrier that asks for it. Only what comes before that may join.
+    barrier: Option<NodeId>,
+    members: Vec<NodeId>,
+}
+
+impl Step {
+    fn new(kinds: Kinds, room: usize, barrier: Option<NodeId>) -> Step {
+        Step { kinds, room, barrier, members: Vec::new() }
+    }
+
+    fn accepts(&self, func: &Function, graph: &Graph, node: NodeId) -> bool {
+        self.room > 0
+            && self.barrier.is_none_or(|barrier| node < barrier)
+            && self.kinds.include(func, graph.nodes[node].inst)
+    }
+}
+
 pub fn apply(func: &Function, graph: &mut Graph) -> Result<()> {
+    // By their number, each with its last step first.
+    let mut pipelines: BTreeMap<u32, Vec<Step>> = BTreeMap::new();
+    let mut is_first_request = true;
     for node in graph.ids().rev() {
         let data = &func[graph.nodes[node].inst];
-        if data.opcode() == op::SCHED_BARRIER {
-            hold_back(func, graph, node, Kinds::named_by(data).others());
-        } else if asks_for_pipeline(data) {
-            return Err(Error::unsupported(format!("scheduling with {}", data.name())));
+        match data.opcode() {
+            op::SCHED_BARRIER => hold_back(func, graph, node, Kinds::named_by(data).others()),
+            op::SCHED_GROUP_BARRIER => {
+                let step = Step::new(Kinds::named_by(data), data.op(1).imm() as u32 as usize, Some(node));
+                pipelines.entry(data.op(2).imm() as u32).or_default().push(step);
+            }
+            op::IGLP_OPT if is_first_request => {
+                pipelines.insert(0, preset(func, graph, data.op(0).imm())?);
+            }
+            _ => continue,
+        }
+        is_first_request = false;
+    }
+    let mut pipelines: Vec<(u32, Vec<Step>)> = pipelines.into_iter().collect();
+    // Pipelines compete for instructions, in the order of llc's hash table.
+    pipelines.sort_by_key(|(number, _)| std::cmp::Reverse(number.wrapping_mul(37) % 64));
+    for (_, steps) in &mut pipelines {
+        steps.reverse();
+        graph.ids().for_each(|node| assign(func, graph, steps, node));
+    }
+    for step in pipelines.iter().flat_map(|(_, steps)| steps) {
+        connect_all(graph, &step.members, step.barrier.as_slice());
+    }
+    for (_, steps) in pipelines.iter() {
+        for (index, step) in steps.iter().enumerate() {
+            for later in &steps[index + 1..] {
+                connect_all(graph, &step.members, later.barrier.as_slice());
+                connect_all(graph, &step.members, &later.members);
+            }
         }
     }
     Ok(())
+}
+
+/// The pipeline that `IGLP_OPT` names: matrix instructions take turns with others.
+fn preset(func: &Function, graph: &Graph, number: i64) -> Result<Vec<Step>> {
+    let (between, count) = match number {
+        0 => (Kinds::DS, 2),
+        3 => (Kinds::TRANS, 1),
+        _ => return Err(Error::unsupported(format!("scheduling with IGLP_OPT {number}"))),
+    };
+    let turns = 3 * graph.nodes.iter().filter(|node| is_matrix(&func[node.inst])).count();
+    Ok((0..turns).flat_map(|_| [Step::new(between, count, None), Step::new(Kinds::MATRIX, 1, None)]).collect())
+}
+
+fn connect_all(graph: &mut Graph, earlier: &[NodeId], later: &[NodeId]) {
+    for &to in later {
+        for &from in earlier {
+            graph.try_connect(from, to, Reason::Tuning);
+        }
+    }
+}
+
+/// Puts `node` into the first of the steps where it is out of order with the fewest members of the others.
+fn assign(func: &Function, graph: &mut Graph, steps: &mut [Step], node: NodeId) {
+    let mut best: Option<(usize, usize)> = None;
+    for index in 0..steps.len() {
+        if steps[index].accepts(func, graph, node) && best.is_none_or(|(misses, _)| misses > 0) {
+            let (misses, added) = join(graph, steps, index, node);
+            added.into_iter().rev().for_each(|(from, to)| graph.disconnect(from, to, Reason::Tuning));
+            best = best.into_iter().chain([(misses, index)]).min();
+        }
+    }
+    if let Some((_, index)) = best {
+        join(graph, steps, index, node);
+        steps[index].members.push(node);
+        steps[index].room -= 1;
+    }
+}
+
+/// Orders `node` as a member of step `own`. Returns how many orders were impossible, and the new edges.
+fn join(graph: &mut Graph, steps: &[Step], own: usize, node: NodeId) -> (usize, Vec<(NodeId, NodeId)>) {
+    let (mut misses, mut added) = (0, Vec::new());
+    for (index, step) in steps.iter().enumerate().filter(|(index, _)| *index != own) {
+        for &member in &step.members {
+            let (from, to) = if index < own { (member, node) } else { (node, member) };
+            if !graph.reaches(from, to) {
+                match graph.try_connect(from, to, Reason::Tuning) {
+                    true => added.push((from, to)),
+                    false => misses += 1,
+                }
+            }
+        }
+    }
+    (misses, added)
+}
+
+fn is_matrix(data: &InstData) -> bool {
+    data.is_mfma() || data.is_wmma() || data.is_swmmac()
 }
 
 /// Keeps all instructions of some kinds on their side of `barrier`.
