@@ -179,6 +179,28 @@ fn a_missing_live_in_is_added() {
 }
 
 #[test]
+fn output_with_an_unreadable_emergency_slot_reads_back() {
+    let input = "name: f\nframeInfo:\n  stackSize: 8\nstack:\n  - { id: 3, size: 4, alignment: 4 }\n\
+                 machineFunctionInfo:\n  scavengeFI: '%stack.3'\n  stackPtrOffsetReg: '$sgpr32'\n\
+                 body: |\n  bb.0:\n    S_ENDPGM 0\n";
+    let report = run(input);
+    message(&report, "Left out scavengeFI");
+    assert!(assembly(&report).contains("s_endpgm"));
+}
+
+#[test]
+fn a_dump_with_a_call_runs() {
+    let dump = "# Machine code for function f: IsSSA, TracksLiveness\n\nbb.0 (%ir-block.0):\n  \
+                ADJCALLSTACKUP 0, 0, implicit-def dead $scc, implicit-def $sgpr32, implicit $sgpr32\n  \
+                %0:sreg_64 = SI_PC_ADD_REL_OFFSET target-flags(amdgpu-rel32-lo) @g, target-flags(amdgpu-rel32-hi) @g, \
+                implicit-def dead $scc\n  \
+                dead $sgpr30_sgpr31 = SI_CALL %0:sreg_64, @g, <regmask $sgpr_null $sgpr30 and 9 more...>\n  \
+                ADJCALLSTACKDOWN 0, 0, implicit-def dead $scc, implicit-def $sgpr32, implicit $sgpr32\n  \
+                SI_RETURN\n\n# End machine code for function f.\n";
+    assert!(assembly(&run(dump)).contains("s_swappc_b64"));
+}
+
+#[test]
 fn wave32_output_reads_back() {
     let input = "liveins: $vgpr0\nV_CMP_NE_U32_e32 4, $vgpr0, implicit-def $vcc, implicit $exec\nS_ENDPGM 0";
     let first = run_on(input, "gfx1010");

@@ -42,6 +42,7 @@ pub(super) fn to_mir<'a>(lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<
         file.extend(slots.iter().map(|id| Line::supplied(format!("  - {{ id: {id}, size: 4, alignment: 4 }}"))));
         extra = ", with 4 bytes for each stack slot";
     }
+    file.extend(implied_keys(&body));
     file.push(Line::supplied("body: |"));
     let first = body.iter().find(|line| !line.is_blank() && !line.text.trim_start().starts_with(';'));
     if !first.is_some_and(|line| shape::is_block_label(&line.text)) {
@@ -68,6 +69,23 @@ pub(super) fn indent_body(body: &mut [Line]) {
         let indent = if shape::is_block_label(&line.text) { 2 } else { 4 };
         line.replace_prefix(line.indent(), indent);
     }
+}
+
+/// What the header of a function must say, given how its body uses the stack.
+pub(super) fn implied_keys(body: &[Line]) -> Vec<Line<'static>> {
+    let has = |words: &[&str]| body.iter().any(|line| words.iter().all(|word| line.text.contains(word)));
+    let names = |register: &str| words_after(body, "$").any(|word| word == register);
+    let mut keys = Vec::new();
+    if has(&["ADJCALLSTACK"]) {
+        keys.extend(["frameInfo:", "  adjustsStack: true"]);
+    }
+    if names("sgpr32") && !has(&["liveins:", "$sgpr32"]) {
+        keys.extend(["machineFunctionInfo:", "  stackPtrOffsetReg: '$sgpr32'"]);
+        keys.extend(names("sgpr33").then_some("  frameOffsetReg: '$sgpr33'"));
+        let has_buffer = has(&["BUFFER_", "$sgpr0_sgpr1_sgpr2_sgpr3", "addrspace 5"]);
+        keys.extend(has_buffer.then_some("  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'"));
+    }
+    keys.into_iter().map(Line::supplied).collect()
 }
 
 /// The names that follow `sigil` in the code of `body`.

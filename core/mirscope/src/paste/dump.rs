@@ -33,7 +33,7 @@ pub(super) fn to_mir<'a>(lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<
     let which = if total > dumps.len() { "the last dump of each function" } else { "llc's dump" };
     let banner = dumps.last().and_then(|dump| dump.banner.as_ref()).map(|pass| format!(" ({pass})"));
     notes.push(Message::note(format!("Turned {which}{} into MIR.", banner.unwrap_or_default())).with_help(
-        "A dump has no IR, debug info, call masks or machineFunctionInfo, so these take their defaults. \
+        "A dump has no IR, debug info, call masks or machineFunctionInfo, so these are inferred or take their defaults. \
          `llc -stop-after=PASS` prints them all.",
     ));
     file
@@ -82,6 +82,7 @@ fn document<'a>(dump: &Dump<'a>) -> Vec<Line<'a>> {
     }
     out.extend(live_ins(&lines));
     out.extend(frame_objects(&lines));
+    out.extend(bare::implied_keys(&body));
     out.push(Line::supplied("body: |"));
     body.retain(|line| !["; predecessors:", "DBG_"].iter().any(|start| line.text.trim_start().starts_with(start)));
     bare::indent_body(&mut body);

@@ -18,14 +18,16 @@ const MAX_QUOTE: usize = 400;
 pub(super) fn add_run_lines(report: &mut Report, job: Job, with_verdicts: bool) {
     let (paste, lines) = (job.paste, lit::run_lines(&job.paste.text));
     let outcomes = (with_verdicts && !lines.is_empty()).then(|| lit::run_test(&paste.text, job.file_name).lines);
+    let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());
     for (at, line) in lines.iter().enumerate() {
         let wishes = Wishes::of(line);
         let mut entry = make!(RunLine {
             range: paste.line_range(line.line),
             command: line.text.clone(),
-            summary: wishes
-                .as_ref()
-                .map_or_else(|| line.text.split(' ').next().unwrap_or_default().to_owned(), Wishes::summary),
+            summary: wishes.as_ref().map_or_else(
+                || line.text.split(' ').next().unwrap_or_default().to_owned(),
+                |wishes| wishes.summary(passes_tell_apart)
+            ),
             applicable: wishes.is_some_and(|wishes| wishes.is_for_our_cpus()),
         });
         if let Some(outcome) = outcomes.as_ref().and_then(|outcomes| outcomes.get(at)) {

@@ -94,9 +94,10 @@ impl Wishes {
         self.cpu.as_ref().is_none_or(|cpu| Cpu::named(cpu).is_some())
     }
 
-    /// The CPU and the passes in a few words.
-    pub fn summary(&self) -> String {
+    /// The CPU and features in a few words, and the passes too if `with_passes`.
+    pub fn summary(&self, with_passes: bool) -> String {
         let what = match (self.passes.as_slice(), &self.lowering) {
+            _ if !with_passes => String::new(),
             (_, Some((level, _))) => format!("-O{level}"),
             ([first, _, _, ..], _) => format!("{first} +{}", self.passes.len() - 1),
             (passes, _) => passes.join(","),

@@ -216,7 +216,10 @@ impl<'a> Sheet<'a> {
     fn finish(self) -> Pane {
         let text = &self.snapshot.printed.text;
         let body = |spans: &FunctionSpans| {
-            let (first_line, last_line) = lines_of(&self.index, spans.body);
+            // A kernel's descriptor stands between its last instruction and its end.
+            let descriptor = text[spans.body.range()].find("\t.section\t.rodata");
+            let end = descriptor.map_or(spans.body.end, |at| spans.body.start + at as u32);
+            let (first_line, last_line) = lines_of(&self.index, Span { end, ..spans.body });
             let title = text[spans.whole.range()].find("\nname:").filter(|_| !self.snapshot.shapes.is_empty());
             let title_line = title.map_or(first_line, |at| self.index.line(spans.whole.start + at as u32 + 1));
             make!(Body { function: spans.name.clone(), title_line, first_line, last_line })
@@ -261,6 +264,8 @@ fn place_remarks<'a, 's>(
         let (sheet, line) = match (line_in(&after), line_in(&before).filter(|line| !is_replaced(line))) {
             (Some(line), _) => (after.as_deref_mut(), Some(line)),
             (None, Some(line)) => (before.as_deref_mut(), Some(line)),
+            // What was made for an instruction, such as a spill, is not what became of it when it is erased.
+            (None, None) if ["erased", "removed"].iter().any(|word| remark.text.starts_with(word)) => continue,
             (None, None) => (after.as_deref_mut(), heirs.get(&key).copied()),
         };
         let kind = match remark.kind {

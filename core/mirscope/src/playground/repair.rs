@@ -40,12 +40,14 @@ pub(super) fn run(input: Input, args: Vec<String>, interest: Interest, notes: &m
     for round in 0..MAX_ROUNDS {
         let everywhere = round >= EVERYWHERE_FROM;
         let supply = for_placeholder(&stage, everywhere).or_else(|| for_exec_copy(&stage, everywhere));
-        let repair = supply.and_then(|supply| supply.apply(&stage)).or_else(|| add_live_ins(&stage));
+        let repair = supply
+            .and_then(|supply| supply.apply(&stage))
+            .or_else(|| add_live_ins(&stage))
+            .or_else(|| drop_emergency_slot(&stage));
         let Some((input, note)) = repair else { break };
         let repaired = Stage::run(input, stage.args.clone(), interest);
-        if !repaired.loaded
-            && repaired.failure.as_ref().map(|it| &it.function) == stage.failure.as_ref().map(|it| &it.function)
-        {
+        let blamed = |stage: &Stage| stage.failure.as_ref().and_then(|failure| failure.function.clone());
+        if !repaired.loaded && blamed(&repaired).is_some() && blamed(&repaired) == blamed(&stage) {
             break;
         }
         notes.push(note);
@@ -152,6 +154,20 @@ fn new_key(document: &str, entry: &str) -> Option<(usize, String)> {
     let first_key = rest.lines().skip(1).find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     let indent = first_key.map(|line| line.len() - line.trim_start().len()).filter(|&indent| indent > 0).unwrap_or(2);
     Some((section + rest.find('\n')?, format!("\n{}{entry}", " ".repeat(indent))))
+}
+
+/// llc prints this slot by its number and reads it by its position, and the two differ once slots have been removed.
+fn drop_emergency_slot(stage: &Stage) -> Option<(Input, Message)> {
+    const KEY: &str = "  scavengeFI:";
+    let text = &stage.input.text;
+    let at = stage.failure.as_ref().filter(|_| !stage.loaded)?.error.span?.start as usize;
+    text.get(..at)?.rsplit('\n').next().filter(|line| line.starts_with(KEY))?;
+    let line_at =
+        |start: usize| Span::new(start, text[start + 1..].find('\n').map_or(text.len(), |end| start + 1 + end));
+    let edits = text.match_indices(&format!("\n{KEY}")).map(|(start, _)| (line_at(start), String::new())).collect();
+    let mut input = stage.input.clone();
+    input.edit(edits, Some(format!("sed '/^{KEY}/d'")));
+    Some((input, Message::note("Left out scavengeFI, which llc prints after prologepilog and cannot read back.")))
 }
 
 fn add_live_ins(stage: &Stage) -> Option<(Input, Message)> {

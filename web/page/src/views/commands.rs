@@ -6,10 +6,14 @@ use leptos::prelude::*;
 use super::controls::copy_button;
 use crate::session::Session;
 
+pub fn copy(session: Session) -> AnyView {
+    let available = Signal::derive(move || session.report.read().command().is_some());
+    copy_button("Copy command", available, |session| Some(session.report.get().command()?.script.clone()))
+}
+
 pub fn commands(session: Session) -> AnyView {
     let after = Memo::new(move |_| session.report.read().after_command.clone());
     let assembly = Memo::new(move |_| session.report.read().assembly_command.clone());
-    let available = Signal::derive(move || after.read().is_some() || assembly.read().is_some());
     let line = |label: &'static str, command: Memo<Option<Command>>| {
         move || {
             // A line must not break at the dashes within an option.
@@ -25,11 +29,8 @@ pub fn commands(session: Session) -> AnyView {
         files.into_iter().map(file).collect_view()
     };
     view! {
-        <div class="block commands" role="group" aria-label="llc commands">
-            <div class="heading">
-                <h3>{format!("The same with llc {LLVM_VERSION}")}</h3>
-                {copy_button("Copy command", available, |session| Some(session.report.get().command()?.script.clone()))}
-            </div>
+        <div class="block commands" hidden=move || after.read().is_none() && assembly.read().is_none() role="group" aria-label="llc commands">
+            <h3>{format!("The same with llc {LLVM_VERSION}")}</h3>
             <dl>{line("After", after)} {line("Assembly", assembly)}</dl>
             {files}
         </div>

@@ -40,10 +40,10 @@ pub fn page(session: Session) -> impl IntoView {
                     <div class="bar">
                         <h2 id="notes-title">"Notes"</h2>
                         <span class="spacer"></span>
-                        {notes::status(session)}
+                        {notes::status(session)} {commands::copy(session)}
                     </div>
                     <div class="scroll" tabindex="0">
-                        {notes::messages(session)} {notes::failed_checks(session)} {counts::counts(session)}
+                        {notes::failed_checks(session)} {notes::messages(session)} {counts::counts(session)}
                         {commands::commands(session)}
                     </div>
                 </section>

@@ -61,7 +61,9 @@ pub fn failed_checks(session: Session) -> AnyView {
         let report = session.report.read();
         let mut failures: Vec<_> =
             report.logged_failures.iter().map(|check| ("CI log".to_owned(), check.clone())).collect();
-        for line in report.run_lines.iter().filter(|line| line.verdict == Some(Verdict::Fail)) {
+        // An input that cannot be read fails every line, and its error says why.
+        for line in report.run_lines.iter().filter(|line| line.verdict == Some(Verdict::Fail) && report.after.is_some())
+        {
             let unexplained =
                 api::make!(CheckFailure { message: line.reason.clone().unwrap_or_default(), range: line.range });
             let checks = if line.failures.is_empty() { &[unexplained][..] } else { &line.failures };
