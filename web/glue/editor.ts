@@ -138,8 +138,7 @@ export class Editor {
       });
       const pasted = update.transactions.some((transaction) => transaction.isUserEvent("input"));
       this.onChange(doc.toString(), pasted && removed >= before - 1 && inserted > 1);
-    }
-    if (update.docChanged || update.selectionSet) {
+    } else if (update.selectionSet) {
       const { from, to, empty } = selection.main;
       if (empty) this.onSelect(0, 0);
       else this.onSelect(doc.lineAt(from).number, doc.lineAt(to - 1).number);

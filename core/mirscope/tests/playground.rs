@@ -171,6 +171,14 @@ fn a_stack_pointer_is_supplied_only_on_the_way_to_assembly() {
 }
 
 #[test]
+fn a_placeholder_that_a_ticked_pass_leaves_is_replaced() {
+    let example = example("stack-slots");
+    let info = example.find("machineFunctionInfo").unwrap()..example.find("body: |").unwrap();
+    let report = run(&example.replace(&example[info], ""));
+    assert!(assembly(&report).contains("s32") && report.after.unwrap().text.contains("5, $sp_reg"));
+}
+
+#[test]
 fn a_missing_live_in_is_added() {
     let report = run(&example("commute").replace("liveins: $vgpr0, $vgpr1", "liveins: $vgpr0"));
     assert_eq!(assembly(&report), assembly(&run(&example("commute"))));

@@ -203,6 +203,7 @@ impl Session {
             self.options.set(self.options_for(&text));
         }
         self.input.set(text);
+        self.selection.set(None);
         self.did(if wholesale { Action::Chose } else { Action::Typed });
     }
 
@@ -217,10 +218,7 @@ impl Session {
     pub fn selected(self, lines: Option<(u32, u32)>) {
         if self.selection.get_untracked() != lines {
             self.selection.set(lines);
-            // Typing over a selection is still typing.
-            if lines.is_some() || self.action.get_untracked() != Action::Typed {
-                self.did(Action::Selected);
-            }
+            self.did(Action::Selected);
         }
     }
 

@@ -80,7 +80,7 @@ fn document<'a>(dump: &Dump<'a>) -> Vec<Line<'a>> {
     if dump.tracks_liveness {
         out.push(Line::supplied("tracksRegLiveness: true"));
     }
-    out.extend(live_ins(&lines));
+    out.extend(live_ins(&lines, &body));
     out.extend(frame_objects(&lines));
     out.extend(bare::implied_keys(&body));
     out.push(Line::supplied("body: |"));
@@ -107,13 +107,16 @@ fn remove_slot_index(line: &mut Line) {
 }
 
 /// `Function Live Ins: $sgpr0 in %1, $vgpr0`
-fn live_ins(header: &[Line]) -> Vec<Line<'static>> {
+fn live_ins(header: &[Line], body: &[Line]) -> Vec<Line<'static>> {
     let Some(list) = header.iter().find_map(|line| line.text.strip_prefix("Function Live Ins:")) else {
         return Vec::new();
     };
     let entry = |entry: &str| match entry.trim().split_once(" in ") {
-        Some((physical, copy)) => Line::supplied(format!("  - {{ reg: '{physical}', virtual-reg: '{copy}' }}")),
-        None => Line::supplied(format!("  - {{ reg: '{}' }}", entry.trim())),
+        // The list outlives the virtual registers in it.
+        Some((physical, copy)) if body.iter().any(|line| line.text.contains(&format!("{copy}:"))) => {
+            Line::supplied(format!("  - {{ reg: '{physical}', virtual-reg: '{copy}' }}"))
+        }
+        parts => Line::supplied(format!("  - {{ reg: '{}' }}", parts.map_or(entry.trim(), |parts| parts.0))),
     };
     std::iter::once(Line::supplied("liveins:")).chain(list.split(',').map(entry)).collect()
 }

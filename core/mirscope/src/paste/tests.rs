@@ -99,7 +99,7 @@ bb.0:
 Frame Objects:
   fi#-1: size=4, align=16, fixed, at location [SP]
   fi#0: size=8, align=4, at location [SP+4]
-Function Live Ins: $sgpr0 in %1
+Function Live Ins: $sgpr0 in %2, $sgpr1 in %9
 
 0B\tbb.0 (%ir-block.2):
 \t  successors: %bb.1(0x80000000); %bb.1(100.00%)
@@ -115,7 +115,8 @@ Function Live Ins: $sgpr0 in %1
 name: 'f'
 tracksRegLiveness: true
 liveins:
-  - { reg: '$sgpr0', virtual-reg: '%1' }
+  - { reg: '$sgpr0', virtual-reg: '%2' }
+  - { reg: '$sgpr1' }
 fixedStack:
   - { id: 0, size: 4, offset: 0, alignment: 16 }
 stack:

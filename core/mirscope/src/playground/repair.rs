@@ -47,7 +47,9 @@ pub(super) fn run(input: Input, args: Vec<String>, interest: Interest, notes: &m
         let Some((input, note)) = repair else { break };
         let repaired = Stage::run(input, stage.args.clone(), interest);
         let blamed = |stage: &Stage| stage.failure.as_ref().and_then(|failure| failure.function.clone());
-        if !repaired.loaded && blamed(&repaired).is_some() && blamed(&repaired) == blamed(&stage) {
+        // A live-in that does not mend its function was not what was missing.
+        let was_guess = stage.failure.as_ref().is_some_and(|failure| failure.error.code == Some("missing-live-in"));
+        if was_guess && !repaired.loaded && blamed(&repaired) == blamed(&stage) {
             break;
         }
         notes.push(note);
@@ -67,6 +69,9 @@ fn for_placeholder(stage: &Stage, everywhere: bool) -> Option<Supply<'_>> {
     let failure = stage.failure.as_ref()?;
     let is_coded = matches!(failure.error.code, Some("no-stack-pointer" | "no-scratch-rsrc"));
     let is_in_printer = stage.loaded && failure.pass.is_none() && failure.error.kind == ErrorKind::Input;
+    let reports = failure.error.detail.as_deref().and_then(|detail| detail.split_once("*** Bad machine code"));
+    let is_reported =
+        |placeholder: Reg| reports.is_some_and(|reports| reports.1.contains(facts().reg_name(placeholder)));
     let functions = &stage.module.functions;
     let supply = |&(key, placeholder, register): &(&'static str, Reg, Reg)| {
         let [unset, value] = [placeholder, register].map(|reg| format!("${}", facts().reg_name(reg)));
@@ -80,7 +85,7 @@ fn for_placeholder(stage: &Stage, everywhere: bool) -> Option<Supply<'_>> {
         let functions: Vec<_> = functions.iter().filter(needs_it).collect();
         (!functions.is_empty()).then(|| Supply { key, set: value.clone(), value, unset, functions })
     };
-    PLACEHOLDERS.iter().filter(|_| is_coded || is_in_printer).find_map(supply)
+    PLACEHOLDERS.iter().filter(|entry| is_coded || is_in_printer || is_reported(entry.1)).find_map(supply)
 }
 
 /// `finalize-isel` chooses this register, and hand-written MIR often starts after that pass.
