@@ -10,5 +10,7 @@ pub fn new_context() -> Context {
     cx.provide::<dyn codegen::verifier::Rules>(&Gcn);
     cx.provide::<dyn codegen::live_debug_values::Hooks>(&Gcn);
     cx.provide::<dyn codegen::invariants::Hooks>(&Gcn);
+    cx.provide::<dyn codegen::ssa::peephole::Hooks>(&Gcn);
+    cx.provide::<dyn codegen::ssa::sink::Hooks>(&Gcn);
     cx
 }

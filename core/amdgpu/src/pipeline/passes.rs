@@ -26,6 +26,10 @@ pub static PASSES: &[&Pass] = &[
     &codegen::ssa::phi_cycles::PASS,
     &crate::ssa::fold_operands::PASS,
     &crate::ssa::dpp::PASS,
+    &codegen::ssa::peephole::PASS,
+    &codegen::ssa::sink::PASS,
+    &crate::ssa::sdwa::PASS,
+    &crate::ssa::merge_accesses::PASS,
     &crate::ssa::either_bank::PASS,
     &crate::shrink::PASS,
 

@@ -121,3 +121,12 @@ pub fn highest_sgprs(info: &FunctionInfo, class: RegClass) -> Reg {
     let first = reg::SGPR0.offset(((info.max_sgprs() / dwords).saturating_sub(1) * dwords) as i32);
     first.tuple_in(class).unwrap_or(first)
 }
+
+/// How many registers of a pressure set the function can use at the lowest occupancy that its work groups allow.
+pub fn pressure_limit(func: &Function, set: usize) -> u32 {
+    let (info, waves) = (func.info(), func.info().occupancy_bounds().0);
+    match facts().pressure_set_name(set) {
+        "SReg_32" => info.st.max_sgprs_for_waves(waves, true).min(info.max_sgprs()),
+        _ => info.st.max_vgprs_for_waves(waves, info.dynamic_vgpr_block).min(info.vector_budget),
+    }
+}

@@ -7,4 +7,7 @@ pub mod fix_sgpr_copies;
 pub mod fold_operands;
 mod invariants;
 pub mod lane_masks;
+pub mod merge_accesses;
+mod peephole;
+pub mod sdwa;
 pub mod values;

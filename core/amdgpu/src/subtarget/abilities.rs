@@ -194,6 +194,12 @@ impl Subtarget {
         matches!(offset >> (self.flat_offset_bits() - 1), -1 | 0) && !is_mishandled
     }
 
+    /// Whether a global instruction, or a flat one, can hold this offset.
+    pub fn fits_flat_offset(&self, offset: i64, is_global: bool) -> bool {
+        let allows = is_global || !self.has(Feature::FlatSegmentOffsetBug) && (offset >= 0 || self.is_gfx12_plus());
+        allows && matches!(offset >> (self.flat_offset_bits() - 1), -1 | 0)
+    }
+
     pub fn max_buffer_offset(&self) -> u32 {
         (1 << if self.is_gfx12_plus() { 23 } else { 12 }) - 1
     }

@@ -1,6 +1,7 @@
 //! Analyses that are plain values: a pass computes one when it needs it, and again after it has changed the graph.
 
 mod alias;
+mod cycles;
 mod dominators;
 mod frequency;
 mod live_regs;
@@ -11,6 +12,7 @@ mod scopes;
 mod ssa_updater;
 
 pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias};
+pub use cycles::{Cycle, Cycles};
 pub use dominators::{Dominators, PostDominators};
 pub use frequency::Frequencies;
 pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};
