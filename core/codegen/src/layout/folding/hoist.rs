@@ -81,15 +81,15 @@ pub fn hoist_from_successors(func: &mut Function, block: Block) -> Option<()> {
     let taken = exit.taken?;
     let other = exit.otherwise.or_else(|| func[block].succs().iter().copied().find(|&succ| succ != taken))?;
     let sides = [taken, other];
-    if sides.iter().any(|&side| side == block || func[side].preds().len() > 1) {
+    if sides.iter().any(|&side| func[side].preds().len() > 1) {
         return None;
     }
     let pairs = func.insts(taken).without_debug().zip(func.insts(other).without_debug());
     let mut pairs: Vec<_> = pairs.take_while(|&(a, b)| func.same_insts(a, b, Sameness::Liveness)).collect();
     let site = pairs.first().and_then(|_| Site::find(func, block))?;
     let (mut live, mut written) = (Overlaps::default(), Overlaps::default());
-    let admitted = pairs.iter().take_while(|&&(inst, _)| {
-        let is_admitted = site.admits(func, inst, &live);
+    let admitted = pairs.iter().take_while(|&&(inst, twin)| {
+        let is_admitted = ![inst, twin].contains(&site.inst) && site.admits(func, inst, &live);
         for killed in func[inst].uses().filter(|&it| it.is_kill() && written.has(it)) {
             overlapping(func, killed.reg()).for_each(|reg| _ = live.0.remove(&reg));
         }
