@@ -12,10 +12,4 @@ impl codegen::invariants::Hooks for Gcn {
         let is_scalar = |set| facts().class_pressure_sets(class::SReg_32).any(|it| it == set);
         (0..facts().num_pressure_sets()).map(|set| if is_scalar(set) { scalar } else { vector }).collect()
     }
-
-    fn reloaded_slot(&self, func: &Function, inst: Inst) -> Option<FrameIndex> {
-        let data = &func[inst];
-        let is_reload = data.may_load() && (data.is_sgpr_spill() || data.is_mubuf() || data.is_vgpr_spill());
-        data.named(Name::Addr).or(data.named(Name::Vaddr)).filter(|_| is_reload)?.as_frame()
-    }
 }

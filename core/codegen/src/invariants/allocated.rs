@@ -56,7 +56,8 @@ pub(super) fn hoist_from(func: &mut Function, nest: &Nest, id: Loop, preheader: 
         for inst in func.insts(block) {
             let Some(result) = writes.add(func, inst) else { continue };
             let names_slot = func[inst].operands().iter().any(|operand| operand.is_frame());
-            let slot = nest.hooks.reloaded_slot(func, inst).filter(|&slot| func.frame[slot].is_spill_slot);
+            let reload = nest.spills.stack_access(func, inst).filter(|access| !access.is_store);
+            let slot = reload.map(|access| access.slot).filter(|&slot| func.frame[slot].is_spill_slot);
             if slot.is_some() || !names_slot && nest.is_movable(func, id, inst, &mut always_runs) {
                 candidates.push((inst, result, slot));
             }

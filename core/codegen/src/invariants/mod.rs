@@ -9,7 +9,7 @@ mod allocated;
 mod pressure;
 mod ssa;
 
-use mir::{Block, FrameIndex, Function, Inst, MemBase, Result};
+use mir::{Block, Function, Inst, MemBase, Result};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Dominators, Loop, Loops};
@@ -41,14 +41,12 @@ pub static LATE: Pass = Pass {
 pub trait Hooks {
     /// How much of each pressure set the function can use.
     fn pressure_limits(&self, func: &Function) -> Vec<u32>;
-
-    /// The stack object that `inst` loads a register from, if that is all it does.
-    fn reloaded_slot(&self, func: &Function, inst: Inst) -> Option<FrameIndex>;
 }
 
 /// The function's loops, and what both passes ask about them.
 struct Nest {
     hooks: &'static dyn Hooks,
+    spills: &'static dyn crate::regalloc::Hooks,
     loops: Loops,
     dominators: Dominators,
     /// The loops that may change what a load reads.
@@ -64,7 +62,7 @@ fn run(func: &mut Function, cx: &mut Context, hoist_from: fn(&mut Function, &Nes
     let barring =
         func.blocks().filter(|&block| loops.depth(block) > 0 && (!moves_loads || func.insts(block).any(is_barrier)));
     let storing = barring.flat_map(|block| loops.enclosing(block)).collect();
-    let mut nest = Nest { hooks: cx.hooks()?, loops, dominators, storing };
+    let mut nest = Nest { hooks: cx.hooks()?, spills: cx.hooks()?, loops, dominators, storing };
     for id in nest.loops.outermost().to_vec().into_iter().rev() {
         let preheader = nest.loops.preheader(func, id).or_else(|| nest.add_preheader(func, id));
         if let Some(preheader) = preheader.filter(|_| !func[nest.loops[id].header].is_landing_pad) {
