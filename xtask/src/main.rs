@@ -13,6 +13,7 @@ usage: cargo xtask COMMAND
   dist [--dev]                    build the static site into dist/
   test [--dev]                    run every test, those in the browser included
   browser [PLAYWRIGHT OPTIONS]    run the browser tests alone, on dist/ as it is
+  bench [LARGE.ll]                time mirscope against llc-22
   lint                            rustfmt, clippy, Prettier, ESLint and tsc
 
 --dev compiles the page quickly, without optimisation.";
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         ["dist"] => trunk(&tools, "build", profile),
         ["test"] => test(&tools, profile),
         ["browser", rest @ ..] => browser_tests(&tools, rest),
+        ["bench", rest @ ..] => bench(&tools, rest),
         ["lint"] => lint(&tools),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
@@ -64,6 +66,12 @@ fn browser_tests(tools: &Tools, options: &[&str]) -> Result {
     // The tests compare the page with the native binary.
     tools.run("cargo", &["build", "--locked", "--bin", "mirscope"])?;
     tools.run("npm", &[&["--prefix", "web", "test", "--"], options].concat())
+}
+
+fn bench(tools: &Tools, large: &[&str]) -> Result {
+    tools.run("cargo", &["build", "--locked", "--release", "--bin", "mirscope"])?;
+    let command = ["run", "--locked", "-p", "mirscope-bench", "--", "target/release/mirscope", "target/bench"];
+    tools.run("cargo", &[&command, large].concat())
 }
 
 fn lint(tools: &Tools) -> Result {
