@@ -5,6 +5,7 @@ use mir::facts::SchedClass;
 use crate::prelude::*;
 
 /// The scheduling class of `inst`. A copy's depends on its result, and an MFMA's on whether it reads a VGPR.
+/// llc takes a vector copy for a wide one only above 32 bytes.
 pub fn sched_class(func: &Function, inst: Inst) -> SchedClass {
     let (model, data) = (func.st().sched_model(), &func[inst]);
     let class = model.class(data.desc().sched_class());
@@ -14,7 +15,7 @@ pub fn sched_class(func: &Function, inst: Inst) -> SchedClass {
     let result = data.op(0).part();
     let choice = match data.is_copy() {
         true if func.is_sgpr(result.reg) => 2,
-        true => usize::from(func.bits_of(result) > 32),
+        true => usize::from(func.bits_of(result) > 256),
         false => usize::from(!data.explicit_inputs().iter().any(|input| func.is_vgpr(input.reg()))),
     };
     class.variants().nth(choice).map_or(class, |variant| model.class(variant))
