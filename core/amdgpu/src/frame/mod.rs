@@ -15,4 +15,5 @@ mod shape;
 mod site;
 mod spare;
 
+pub use scalar_spills::park_in_lanes;
 pub use shape::*;

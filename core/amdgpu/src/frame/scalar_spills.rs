@@ -64,7 +64,34 @@ struct Loan<'a> {
     saved_exec: Option<Reg>,
 }
 
-impl Loan<'_> {
+impl<'a> Loan<'a> {
+    /// Chooses the registers for moving `sgprs` just before `inst`.
+    fn new(func: &mut Function, spare: &'a mut Spare, inst: Inst, sgprs: Reg) -> Result<Loan<'a>> {
+        let (dead_vgpr, own_slot) = (spare.free(func, class::VGPR_32, inst), emergency_slot(func));
+        let vgpr = dead_vgpr.unwrap_or(reg::VGPR0);
+        if dead_vgpr.is_none() {
+            spare.occupy(own_slot, None);
+        }
+        [vgpr, sgprs].into_iter().for_each(|reg| spare.scavenger.live.add(reg));
+        let saved_exec = spare.free(func, if func.st().is_wave32() { class::SGPR_32 } else { class::SGPR_64 }, inst);
+        match saved_exec {
+            Some(saved) => spare.scavenger.live.add(saved),
+            None if spare.is_scc_live(func) => {
+                let help = "no SGPR is free to hold EXEC, and SCC is live, so EXEC cannot be flipped either";
+                return Err(Error::input("unhandled SGPR spill to memory").on(inst).with_help(help));
+            }
+            None => {}
+        }
+        Ok(Loan {
+            site: Site::before(func, inst),
+            spare,
+            vgpr,
+            is_live: dead_vgpr.is_none(),
+            slot: own_slot,
+            saved_exec,
+        })
+    }
+
     fn access(&mut self, func: &mut Function, slot: FrameIndex, is_store: bool, is_kill: bool) -> Result<()> {
         func.info_mut().spills.num_spilled_vgprs += u32::from(is_store);
         let transfer = Transfer { is_kill, ..Transfer::new(func, self.vgpr, slot, base_of(func, slot), is_store) };
@@ -119,22 +146,8 @@ impl Loan<'_> {
 /// Writes the instructions that do `spill`'s work through memory. The caller erases it.
 pub fn through_memory(func: &mut Function, spare: &mut Spare, spill: Inst, slot: FrameIndex) -> Result<()> {
     let (site, (value, parts)) = (Site::before(func, spill), spilled_parts(func, spill)?);
-    let (dead_vgpr, own_slot) = (spare.free(func, class::VGPR_32, spill), emergency_slot(func));
-    let vgpr = dead_vgpr.unwrap_or(reg::VGPR0);
-    if dead_vgpr.is_none() {
-        spare.occupy(own_slot, None);
-    }
-    [vgpr, value.reg()].into_iter().for_each(|reg| spare.scavenger.live.add(reg));
-    let saved_exec = spare.free(func, if func.st().is_wave32() { class::SGPR_32 } else { class::SGPR_64 }, spill);
-    match saved_exec {
-        Some(saved) => spare.scavenger.live.add(saved),
-        None if spare.is_scc_live(func) => {
-            let help = "no SGPR is free to hold EXEC, and SCC is live, so EXEC cannot be flipped either";
-            return Err(Error::input("unhandled SGPR spill to memory").on(spill).with_help(help));
-        }
-        None => {}
-    }
-    let mut loan = Loan { site, spare, vgpr, is_live: dead_vgpr.is_none(), slot: own_slot, saved_exec };
+    let mut loan = Loan::new(func, spare, spill, value.reg())?;
+    let vgpr = loan.vgpr;
     loan.open(func, parts.len())?;
     let count = parts.len() as u32;
     let kill_at = |lane: u32| RegFlags::KILL.when(lane + 1 == count);
@@ -151,5 +164,24 @@ pub fn through_memory(func: &mut Function, spare: &mut Spare, spill: Inst, slot:
         loan.exchange(func, slot, true)?;
         func.info_mut().spills.num_spilled_sgprs += count;
     }
+    loan.close(func)
+}
+
+/// Frees `sgprs` from `first` to the end of its block, and brings them back at the end of `landing`.
+pub fn park_in_lanes(func: &mut Function, sgprs: Reg, first: Inst, landing: Block) -> Result<()> {
+    let mut spare = Spare::at_end(func, func.block_of(first), &[]);
+    let (mut loan, parts) = (Loan::new(func, &mut spare, first, sgprs)?, dwords(func, sgprs));
+    loan.open(func, parts.len())?;
+    for (lane, &part) in parts.iter().enumerate() {
+        let inputs = ops![part, lane as u32, loan.vgpr.with(RegFlags::UNDEF.when(lane == 0))];
+        loan.site.add(func, build(op::V_WRITELANE_B32).def(loan.vgpr).ops(inputs).implicit_use(sgprs));
+    }
+    loan.site.pos = func.end(landing);
+    for (lane, &part) in parts.iter().enumerate() {
+        let inputs = ops![loan.vgpr.with(RegFlags::KILL.when(lane + 1 == parts.len())), lane as u32];
+        let read = build(op::V_READLANE_B32).def(part).ops(inputs);
+        loan.site.add(func, read.when(lane == 0, |read| read.implicit_def(sgprs)));
+    }
+    func.info_mut().spills.num_spilled_sgprs += parts.len() as u32;
     loan.close(func)
 }

@@ -11,6 +11,7 @@ use cranelift_entity::SecondaryMap;
 use mir::Symbol;
 use mir::target::Exit;
 
+use crate::frame::park_in_lanes;
 use crate::info::FarBranch;
 use crate::prelude::*;
 
@@ -33,6 +34,8 @@ pub static PASS: Pass = Pass {
 
 /// The target flag of a symbol that stands for half of a distance. MIR has no name for it.
 const FAR_BRANCH_OFFSET: u16 = 8;
+
+const BORROWED_PAIR: Reg = reg::SGPR0_SGPR1;
 
 /// How many far branches the module has so far, which numbers their labels.
 #[derive(Default)]
@@ -188,17 +191,38 @@ impl Layout<'_> {
         func.replace_edge(block, target, launcher);
         func.erase(jump);
         // llc makes a block for restoring a spilled register whether or not it needs one, which uses up a number.
-        let unused = func.new_block_before(None, None);
-        func.erase_block(unused);
-        let counter = free_pair(func, launcher)
-            .ok_or_else(|| Error::unsupported("a far branch with no free pair of SGPRs").on(jump))?;
-        let number = self.labels.0;
+        let landing = func.new_block_before(None, func[target].ir_block);
+        let (free, number) = (free_pair(func, launcher), self.labels.0);
         self.labels.0 += 1;
-        emit_far_jump(func, launcher, jump, counter, number, target);
+        if let Some(counter) = free {
+            func.erase_block(landing);
+            emit_far_jump(func, launcher, jump, counter, number, target);
+        } else {
+            let first = emit_far_jump(func, launcher, jump, BORROWED_PAIR, number, landing);
+            park_in_lanes(func, BORROWED_PAIR, first, landing)?;
+            func.did(&[first], || "No pair of SGPRs is free for this jump, so two wait in lanes of a VGPR.".into());
+        }
         self.measure(block);
         self.measure(launcher);
         self.place(block, Some(launcher));
+        if free.is_none() {
+            self.land_before(target, launcher, landing).ok_or_else(|| stuck(jump))?;
+        }
         Ok(())
+    }
+
+    /// Puts `landing` on the way from `launcher` to `target`, and on no other.
+    fn land_before(&mut self, target: Block, launcher: Block, landing: Block) -> Option<()> {
+        let func = &mut *self.func;
+        let above = func.prev_block(target)?;
+        if func.fall_through(above, false).is_some() {
+            func.append_jump(above, target, None);
+        }
+        func.move_block_before(landing, Some(target));
+        func.add_edge(landing, target);
+        func.replace_edge(launcher, target, landing);
+        self.settle_new_block(above, landing);
+        Some(())
     }
 }
 
@@ -213,7 +237,8 @@ fn free_pair(func: &Function, launcher: Block) -> Option<Reg> {
     func.info().long_branch_reg.some().or_else(|| free.next())
 }
 
-fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, number: u32, target: Block) {
+/// Returns the first instruction.
+fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, number: u32, target: Block) -> Inst {
     const WAIT_FOR_SCALAR_WRITES: i64 = 0xff9e;
     let [base, low, high] =
         ["post_getpc", "offset_lo", "offset_hi"].map(|name| func.intern(format!(".L{name}{number}")));
@@ -230,4 +255,5 @@ fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, 
     emit(build(op::S_SETPC_B64).reg(counter));
     func[get].extras_mut().label_after = Some(base);
     func.info_mut().far_branches.push(FarBranch { halves: [low, high], base, target });
+    get
 }
