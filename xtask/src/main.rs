@@ -14,9 +14,10 @@ usage: cargo xtask COMMAND
   test [--dev]                    run every test, those in the browser included
   browser [PLAYWRIGHT OPTIONS]    run the browser tests alone, on dist/ as it is
   bench [LARGE.ll]                time mirscope against llc-22
+  compare [OPTIONS] [PASS...]     compare passes with llc 22 on fresh input; --help lists the options
   lint                            rustfmt, clippy, Prettier, ESLint and tsc
 
---dev compiles the page quickly, without optimisation.";
+--dev compiles quickly, without optimisation.";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -30,6 +31,10 @@ fn main() -> ExitCode {
         ["test"] => test(&tools, profile),
         ["browser", rest @ ..] => browser_tests(&tools, rest),
         ["bench", rest @ ..] => bench(&tools, rest),
+        ["compare", rest @ ..] => {
+            let optimised: &[&str] = if dev.is_empty() { &["--release"] } else { &[] };
+            tools.run("cargo", &[&["run", "--example", "compare"], optimised, &["--"], rest].concat())
+        }
         ["lint"] => lint(&tools),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");

@@ -1,0 +1,56 @@
+// The compiler as WebAssembly prints what the native one prints, for every file test. It runs in Node, without a page.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { runInThisContext } from "node:vm";
+import { expect, test } from "@playwright/test";
+import { dist } from "./playground";
+import { mirscope, repository } from "./programs";
+
+interface Report {
+  before?: { text: string } | null;
+  after?: { text: string } | null;
+  assembly?: { text: string } | null;
+  messages: { text: string }[];
+}
+
+interface Compiler {
+  (options: { module_or_path: Uint8Array }): Promise<unknown>;
+  run(request: { input: string; options: { pipeline: boolean } }): Report;
+}
+
+const files = join(repository, "core/mirscope/tests/files");
+
+async function load(): Promise<Compiler> {
+  const release = join(dist, readdirSync(dist).find((name) => name.startsWith("release-")) ?? "");
+  Object.assign(globalThis, { reportPanic: console.error, reportProgress: () => undefined });
+  const bindings = readFileSync(join(release, "mirscope-worker.js"), "utf8");
+  const compiler = runInThisContext(`(() => { ${bindings}; return wasm_bindgen; })()`) as Compiler;
+  await compiler({ module_or_path: readFileSync(join(release, "mirscope-worker_bg.wasm")) });
+  return compiler;
+}
+
+/** A report with an error is printed too, though the exit status is not 0. */
+function native(input: string, pipeline: boolean): Report {
+  try {
+    return JSON.parse(mirscope(["run", "-", "--json", ...(pipeline ? ["--pipeline"] : [])], input)) as Report;
+  } catch (failure) {
+    return JSON.parse((failure as { stdout: string }).stdout) as Report;
+  }
+}
+
+const texts = (report: Report): (string | undefined)[] =>
+  [report.before, report.after, report.assembly, ...report.messages].map((part) => part?.text);
+
+for (const pipeline of [false, true]) {
+  test(`every file test gives the native bytes ${pipeline ? "through the -O2 pipeline" : "with its own passes"}`, async () => {
+    test.slow();
+    const compiler = await load();
+    const names = readdirSync(files, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".mir"));
+    expect(names).not.toEqual([]);
+    for (const name of names) {
+      const input = readFileSync(join(files, name), "utf8");
+      expect(texts(compiler.run({ input, options: { pipeline } })), name).toEqual(texts(native(input, pipeline)));
+    }
+  });
+}
