@@ -43,6 +43,7 @@ pub(super) fn run(input: Input, args: Vec<String>, interest: Interest, notes: &m
         let repair = supply
             .and_then(|supply| supply.apply(&stage))
             .or_else(|| add_live_ins(&stage))
+            .or_else(|| drop_lifetime_markers(&stage))
             .or_else(|| drop_emergency_slot(&stage));
         let Some((input, note)) = repair else { break };
         let repaired = Stage::run(input, stage.args.clone(), interest);
@@ -173,6 +174,22 @@ fn drop_emergency_slot(stage: &Stage) -> Option<(Input, Message)> {
     let mut input = stage.input.clone();
     input.edit(edits, Some(format!("sed '/^{KEY}/d'")));
     Some((input, Message::note("Left out scavengeFI, which llc prints after prologepilog and cannot read back.")))
+}
+
+/// Optimised code has these until `stack-coloring`, which the `-O0` steps do not include.
+fn drop_lifetime_markers(stage: &Stage) -> Option<(Input, Message)> {
+    stage.failure.as_ref().filter(|failure| failure.error.code == Some("lifetime-marker"))?;
+    let (mut edits, mut start) = (Vec::new(), 0);
+    for line in stage.input.text.split_inclusive('\n') {
+        if line.trim_start_matches(' ').starts_with("LIFETIME_") {
+            edits.push((Span::new(start, start + line.len()), String::new()));
+        }
+        start += line.len();
+    }
+    edits.first()?;
+    let mut input = stage.input.clone();
+    input.edit(edits, Some("sed '/^ *LIFETIME_/d'".to_owned()));
+    Some((input, Message::note("Left out LIFETIME_START and LIFETIME_END, on which llc crashes at -O0.")))
 }
 
 fn add_live_ins(stage: &Stage) -> Option<(Input, Message)> {

@@ -30,6 +30,12 @@ impl Mention<'_> {
                 return Ok("its offset is folded into the instruction's");
             }
         } else if !self.func.info().is_bottom_of_stack() {
+            if self.func[self.inst].is_lifetime_marker() {
+                let error =
+                    Error::input("llc crashes on a lifetime marker that reaches prologepilog in a callable function");
+                let help = "remove the marker, or run stack-coloring, which -O0 leaves out";
+                return Err(error.on(self.inst).with_help(help).with_code("lifetime-marker"));
+            }
             return self.lane_address();
         }
         if self.takes_offset_as_constant(self.offset) {
