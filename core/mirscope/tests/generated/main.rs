@@ -66,10 +66,18 @@ fn read_back(cpu: &str, seeds: Range<u64>) -> Result<(), Failed> {
 
 /// The verifier accepts the result of every pass, and the assembly is llc's.
 fn compile(cpu: &str, level: &str, seeds: Range<u64>, has_llvm: bool) -> Result<(), Failed> {
+    let first = seeds.start;
     let (triple, cpu_flag, input) = (format!("-mtriple={TRIPLE}"), format!("-mcpu={cpu}"), program::module(cpu, seeds));
     let args = [&triple, &cpu_flag, level, "-start-before=si-fix-sgpr-copies", "-verify-machineinstrs"];
-    let assembly = mirscope(&args, &input)?;
-    if has_llvm { same(&llc(&args, &input)?, &assembly) } else { Ok(()) }
+    let check = || {
+        let assembly = mirscope(&args, &input)?;
+        if has_llvm { same(&llc(&args, &input)?, &assembly) } else { Ok(()) }
+    };
+    check().or_else(|failure: Failed| {
+        let kept = format!("{}/{cpu}-{first}.mir", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&kept, &input)?;
+        Err(format!("llc {} -o - {kept}\n{}", args.join(" "), failure.message().unwrap_or_default()).into())
+    })
 }
 
 /// Wherever compilation was stopped, the playground finds the right pass to go on from.
