@@ -65,10 +65,12 @@ class MirScope extends HTMLElement {
     if (source === null || source !== this.frame.contentWindow) return;
     if (data?.mirscope === "listening") {
       this.frame.contentWindow.postMessage({ mirscope: "input", text: dedent(this.textContent) }, "*");
-    } else if (data?.mirscope === "height") {
-      this.frame.style.height = `${String(Number(data.height))}px`;
+      // A browser does not lay out a hidden frame, so it must show before it can tell its height.
+      this.frame.style.height = `${String(Math.max(this.offsetHeight, 100))}px`;
       this.frame.style.visibility = "";
       this.fallback.remove();
+    } else if (data?.mirscope === "height") {
+      this.frame.style.height = `${String(Number(data.height))}px`;
     } else if (data?.mirscope === "loaded") {
       this.loaded();
     }

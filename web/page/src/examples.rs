@@ -21,5 +21,9 @@ pub const ALL: &[(&str, &str)] = examples! {
     "A matrix hazard": "matrix-hazard",
     "gfx1200's s_wait_alu": "wait-alu",
     "The memory model": "atomics",
+    "Folding constants": "fold",
+    "Coalescing copies": "coalesce",
+    "Dual issue on gfx1200": "dual-issue",
+    "A clause of loads": "clause",
     "A test that fails": "stale-checks",
 };

@@ -32,8 +32,11 @@ pub(super) struct Listing<'a> {
     pub blocks: FxHashMap<u32, u32>,
 }
 
+/// Stretches of a line, as first column and the column after the last.
+type Edits = Vec<(u32, u32)>;
+
 /// How a line changed, and where within it.
-pub(super) type Outcome = (Change, Vec<(u32, u32)>);
+pub(super) type Outcome = (Change, Edits);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
@@ -139,7 +142,7 @@ enum Word<'a> {
     Text(&'a str),
 }
 
-fn edits(old: (&Listing, usize), new: (&Listing, usize)) -> (Vec<(u32, u32)>, Vec<(u32, u32)>) {
+fn edits(old: (&Listing, usize), new: (&Listing, usize)) -> (Edits, Edits) {
     let (old_text, new_text) = (old.0.rows[old.1].text, new.0.rows[new.1].text);
     if old_text == new_text {
         return Default::default();
