@@ -21,7 +21,7 @@ await build({
 });
 
 const files = readdirSync(site)
-  .filter((name) => name !== "index.html")
+  .filter((name) => name !== "index.html" && name !== "NOTICE")
   .sort();
 const index = readFileSync(join(site, "index.html"), "utf8");
 const hash = createHash("sha256").update(index);

@@ -10,7 +10,7 @@ try {
   throw error;
 }
 
-// Waiting for the compiler lets the service worker take every file from the browser's cache.
+// Waiting for the compiler lets the service worker use what has been downloaded already.
 const glue = (await import(new URL("glue.js", import.meta.url).href)) as typeof import("./index");
 try {
   await glue.callCompiler("catalog");

@@ -25,13 +25,27 @@ let progress: (pass: string) => void = () => undefined;
 
 const asset = (name: string): string => new URL(name, import.meta.url).href;
 
+/** The service worker's cache for this release, where the browser allows one. */
+async function releaseCache(): Promise<Cache | undefined> {
+  const [root, folder] = [asset(".."), asset(".")];
+  try {
+    return await caches.open(`mirscope ${root} ${folder.slice(root.length, -1)}`);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The compiler is too large for some browsers' own caches, so embeds share it through ours. */
 async function download(): Promise<WebAssembly.Module> {
-  const response = await fetch(asset("mirscope-worker_bg.wasm"));
+  const url = asset("mirscope-worker_bg.wasm");
+  const cache = await releaseCache();
+  const kept = await cache?.match(url);
+  const response = kept ?? (await fetch(url));
   if (!response.ok) throw new Error(`the server answered ${String(response.status)}`);
-  // Streaming needs the right media type, which not every static server sends.
-  return response.headers.get("content-type") === "application/wasm"
-    ? WebAssembly.compileStreaming(response)
-    : WebAssembly.compile(await response.arrayBuffer());
+  const bytes = await response.arrayBuffer();
+  const compiled = await WebAssembly.compile(bytes);
+  if (!kept) await cache?.put(url, new Response(bytes)).catch(() => undefined);
+  return compiled;
 }
 
 async function startWorker(): Promise<Worker> {

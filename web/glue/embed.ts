@@ -5,7 +5,7 @@ const PASSED_ON = ["cpu", "triple", "mattr", "passes", "start", "function", "pan
 /** If the first frame says nothing for this long, the others stop waiting for it. */
 const PATIENCE_MS = 20_000;
 
-/** Later frames wait for the first, so that they find its downloads in the browser's cache. */
+/** Later frames wait for the first, so that they find its downloads cached. */
 let firstLoaded: Promise<void> | undefined;
 
 function dedent(text: string): string {

@@ -35,7 +35,7 @@ async function install(): Promise<void> {
   const index = await fetch(root, { cache: "no-cache" });
   if (!(await index.clone().text()).includes(RELEASE)) throw new Error("the server is between two releases");
   const cache = await caches.open(prefix + RELEASE);
-  await cache.addAll(FILES);
+  await Promise.all(FILES.map(async (file) => (await cache.match(file)) ?? cache.add(file)));
   await cache.put(root, index);
   await scope.skipWaiting();
 }

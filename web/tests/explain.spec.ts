@@ -11,6 +11,15 @@ test("changed operands are marked within the line, and remarks stand beside it",
   await expect(app.page.locator(".remark")).toHaveCount(0);
 });
 
+test("a fold and a refusal each give their reason", async ({ app }) => {
+  await app.paste(example("fold").replace(/# RUN.*/, ""));
+  await app.pass("si-fix-sgpr-copies").setChecked(false);
+  await app.pass("si-fold-operands").check();
+  await expect(app.line("After", "V_MUL_LO_U32").locator(".edit")).toHaveText("7");
+  await expect(app.pane("After").locator(".remark.done")).toContainText(/.{20}si-fold-operands/);
+  await expect(app.pane("After").locator(".remark.declined")).toContainText(/literal.*si-fold-operands/);
+});
+
 test("pointing lights up relatives, defs and uses", async ({ app }) => {
   await app.line("After", "S_XOR_B32").getByText("%3", { exact: true }).hover();
   await expect(app.editor.locator(".relative")).toContainText("S_XOR_B32");

@@ -100,8 +100,12 @@ test("the start can be overridden", async ({ app, page }) => {
 });
 
 test("Pipeline mode switches optional passes off with -opt-disable", async ({ app, page }) => {
+  await app.paste(example("commute"));
   await app.button("Pipeline").click();
+  await expect(app.pane("After")).not.toContainText("%0");
+  await expect(app.line("Assembly", "v_mul_lo_u32")).toHaveCount(1);
   await app.pass("machine-cse").uncheck();
+  await expect(app.line("Assembly", "v_mul_lo_u32")).toHaveCount(2);
   await expect(page.getByRole("group", { name: "llc commands" })).toContainText(/-O2 .*-opt-disable=machine-cse/);
   await expect(app.pass("prologepilog")).toHaveCount(0);
 });

@@ -100,6 +100,22 @@ fn every_step_has_a_command_that_prints_it() {
 }
 
 #[test]
+fn the_pipeline_leaves_out_what_is_unticked() {
+    let pipeline = |input: &str, disable: Vec<String>, step| {
+        run_with(input, |options| (options.pipeline, options.disable, options.step) = (true, disable, step))
+    };
+    let products = |report: &Report| assembly(report).matches("v_mul_lo_u32").count();
+    let whole = pipeline(&example("commute"), vec![], None);
+    assert_eq!(products(&whole), 1);
+    let optional = mirscope::catalog().passes.into_iter().filter(|pass| pass.optional).map(|pass| pass.name);
+    assert_eq!(products(&pipeline(&example("commute"), optional.collect(), None)), 2);
+    for (step, at) in whole.timeline.iter().zip(0..).filter(|(step, _)| step.changed) {
+        let report = pipeline(&example("commute"), vec![], Some(at));
+        assert_ne!(report.before.unwrap().text, report.after.unwrap().text, "{}", step.pass);
+    }
+}
+
+#[test]
 fn the_diff_follows_identity() {
     let report = run(&example("commute"));
     assert_eq!(lines_with(&report.before, Change::Removed), ["%3:vgpr_32 = V_MUL_LO_U32_e64 %1, %0, implicit $exec"]);

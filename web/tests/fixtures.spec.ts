@@ -1,0 +1,41 @@
+// What earlier releases gave to users must open for good. Add to `fixtures/`, and never change what is there.
+
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "./playground";
+import { Site } from "./site";
+
+const fixture = (name: string): string => readFileSync(join(import.meta.dirname, "fixtures", name), "utf8").trim();
+
+test("version 1 links", async ({ app, page, site }) => {
+  await app.open(site.url + fixture("v1-link.txt"));
+  await expect(app.pane("After")).toContainText("1 removed");
+  await expect(app.pane("Assembly")).toContainText("s_wait_kmcnt");
+  await app.open(site.url + fixture("v1-pipeline-link.txt"));
+  await expect(app.button("Pipeline")).toHaveAttribute("aria-pressed", "true");
+  await expect(app.pass("machine-cse")).not.toBeChecked();
+  await expect(page.getByLabel("Features")).toHaveValue("+wavefrontsize64");
+});
+
+test("a version 1 draft and theme", async ({ app, page, site }) => {
+  await page.evaluate((saved) => {
+    Object.assign(localStorage, JSON.parse(saved));
+  }, fixture("v1-storage.json"));
+  await page.goto("about:blank");
+  await app.open(site.url);
+  await expect(app.pane("Assembly")).toContainText("s_wait_alu");
+  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+});
+
+test("a version 1 embed", async ({ page, site }, info) => {
+  mkdirSync(info.outputDir, { recursive: true });
+  writeFileSync(
+    info.outputPath("index.html"),
+    fixture("v1-embed.html").replace("https://example.org/mirscope/", site.url),
+  );
+  const host = await Site.serve(info.outputDir, "/", "localhost");
+  await page.goto(host.url);
+  const frame = page.locator("mir-scope").frameLocator("iframe");
+  await expect(frame.getByRole("region", { name: "Assembly" })).toContainText("s_wait_kmcnt");
+  host.close();
+});
