@@ -1,5 +1,6 @@
 //! The passes that lead from SSA form to physical registers.
 
+pub mod checker;
 pub mod coalescer;
 pub mod dead_lanes;
 pub mod debug_vars;

@@ -9,8 +9,9 @@ use std::iter::successors;
 
 use mir::{Error, Function, Inst, LaneMask, LiveIn, OpRef, Properties, Reg, RegFlags, RegSet, Result, SubReg, op};
 
-use super::covering_parts;
-use super::debug_vars::LIVE_DEBUG_VARIABLES;
+use super::checker::{self, Unallocated};
+use super::debug_vars::{DebugVariables, LIVE_DEBUG_VARIABLES};
+use super::{Hooks, covering_parts};
 use crate::liveness::{
     Assignment, LIVE_INTERVALS, LIVE_REG_MATRIX, LIVE_STACKS, LiveIntervals, MACHINE_LOOPS, RegMatrix, SLOT_INDEXES,
     VIRT_REG_MAP, tracks_lanes,
@@ -30,7 +31,8 @@ pub static VIRT_REG_REWRITER: Pass = Pass {
     sets: Properties::NO_VREGS,
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS, &LIVE_STACKS, &MACHINE_LOOPS]),
     run: |func, cx| {
-        rewrite(func, cx)?;
+        let assignment = rewrite(func, cx)?;
+        cx.take::<DebugVariables>()?.put_back(func, cx.require()?, &assignment);
         if let Some(inst) = func.virt_regs().find_map(|reg| func.mentioners(reg).next()) {
             let error = Error::input("a virtual register has not been given a physical one").on(inst);
             return Err(error.with_help("run an allocator first, as in -run-pass=greedy,virtregrewriter"));
@@ -45,16 +47,19 @@ pub static VIRT_REG_REWRITER: Pass = Pass {
 pub static PARTIAL_REWRITER: Pass = Pass {
     new_name: "virtregrewriter<no-clear-vregs>",
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS, &LIVE_DEBUG_VARIABLES, &LIVE_STACKS, &MACHINE_LOOPS]),
-    run: rewrite,
+    run: |func, cx| rewrite(func, cx).map(drop),
     ..REWRITER
 };
 
-fn rewrite(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn rewrite(func: &mut Function, cx: &mut Context) -> Result<Assignment> {
     let (live, assignment, matrix) = (cx.take()?, cx.take()?, cx.take()?);
     let mut rewriter = Rewriter { func, live, assignment, matrix, written: RegSet::new() };
-    let result = rewriter.run();
+    rewriter.run()?;
     cx.put(rewriter.live);
-    result
+    if let Some(Unallocated(old)) = cx.take_if_present() {
+        checker::check(&old, rewriter.func, cx.hooks::<dyn Hooks>()?)?;
+    }
+    Ok(rewriter.assignment)
 }
 
 struct Rewriter<'a> {

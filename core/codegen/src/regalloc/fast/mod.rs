@@ -17,7 +17,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 pub use self::debug::point_debug_value_at_slot;
-use super::{Hooks, Spill};
+use super::{Hooks, Spill, checker};
 use crate::liveness::{AllocationOrders, MACHINE_LOOPS, new_spill_slot};
 use crate::{Context, Group, Keeps, Pass};
 
@@ -27,6 +27,7 @@ pub const FAST_ALLOCATOR: Pass = Pass {
     title: "Fast Register Allocator",
     sentence: "Assigns physical registers block by block, and keeps on the stack what lives across blocks.",
     group: Group::RegAlloc,
+    flags: &[checker::VERIFY],
     needs: Properties::NO_PHIS,
     sets: Properties::NO_VREGS,
     clears: Properties::SSA,
@@ -49,6 +50,7 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
         }
         wanted.extend((func[reg].class.is_some() && filter(func, reg)).then_some(reg));
     }
+    let old = func.options.is_on(checker::VERIFY, false).then(|| func.clone());
     let mut allocator = Allocator {
         hooks: cx.hooks::<dyn Hooks>()?,
         orders: AllocationOrders::new(func),
@@ -66,7 +68,8 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
         debug: debug::DebugValues::default(),
         func,
     };
-    allocator.func.block_list().into_iter().try_for_each(|block| allocator.allocate_block(block))
+    allocator.func.block_list().into_iter().try_for_each(|block| allocator.allocate_block(block))?;
+    old.map_or(Ok(()), |old| checker::check(&old, allocator.func, allocator.hooks))
 }
 
 /// What a register unit holds below the current instruction.

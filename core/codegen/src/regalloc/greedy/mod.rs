@@ -28,7 +28,8 @@ use self::placement::Borders;
 use self::queue::{Ledger, Stage};
 use self::uses::Uses;
 use super::Hooks;
-use super::debug_vars::LIVE_DEBUG_VARIABLES;
+use super::checker::{Unallocated, VERIFY};
+use super::debug_vars::{DebugVariables, LIVE_DEBUG_VARIABLES};
 use crate::analysis::{Frequencies, Loops};
 use crate::liveness::{
     AllocationOrders, Interference, LIVE_INTERVALS, LIVE_REG_MATRIX, LIVE_STACKS, LiveIntervals, LiveStacks,
@@ -59,7 +60,7 @@ pub const GREEDY_ALLOCATOR: Pass = Pass {
     clears: Properties::SSA,
     requires: ANALYSES,
     keeps: Keeps::Only(ANALYSES),
-    flags: &[EXHAUSTIVE, FIRST_SAVE_COST, AllocationOrders::LIMIT],
+    flags: &[EXHAUSTIVE, FIRST_SAVE_COST, VERIFY, AllocationOrders::LIMIT],
     run: |func, cx| allocate(func, cx, |_, _| true),
     ..Pass::BASE
 };
@@ -78,11 +79,13 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
     if !func.virt_regs().any(|reg| func.is_mentioned(reg) && filter(func, reg)) {
         return Ok(());
     }
+    cx.put_if_present(func.options.is_on(VERIFY, false).then(|| Unallocated(func.clone())));
     let (hooks, loops) = (cx.hooks::<dyn Hooks>()?, Loops::of_function(func));
     let frequencies = Frequencies::new(func, &loops);
     let mut greedy = Greedy {
         live: cx.take()?,
         stacks: cx.take()?,
+        variables: cx.take()?,
         ledger: Ledger::new(func, cx.take()?, cx.take()?, filter),
         borders: Borders::new(func),
         first_save_cost: first_save_cost(func, hooks, frequencies.of_entry()),
@@ -99,6 +102,7 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
     let result = greedy.run();
     cx.put(greedy.live);
     cx.put(greedy.stacks);
+    cx.put(greedy.variables);
     cx.put(greedy.ledger.assignment);
     cx.put(greedy.ledger.matrix);
     result
@@ -119,6 +123,7 @@ struct Greedy<'a> {
     func: &'a mut Function,
     live: LiveIntervals,
     stacks: LiveStacks,
+    variables: DebugVariables,
     ledger: Ledger,
     hooks: &'static dyn Hooks,
     loops: Loops,

@@ -48,7 +48,7 @@ impl Editor<'_, '_> {
                 all.push((part, piece));
             }
         }
-        greedy.admit(&all.iter().map(|&(reg, _)| reg).collect::<Vec<_>>());
+        greedy.admit(&[self.whole.reg], &all.iter().map(|&(reg, _)| reg).collect::<Vec<_>>());
         all
     }
 

@@ -30,10 +30,11 @@ impl Greedy<'_> {
         if reg != original {
             spiller.take_in_neighbors(reg);
         }
+        let old_regs = spiller.regs.clone();
         spiller.repeat_defs();
         spiller.move_to_memory()?;
         let new_regs = spiller.new_regs;
-        self.admit(&new_regs);
+        self.admit(&old_regs, &new_regs);
         Ok(())
     }
 
@@ -285,6 +286,7 @@ impl Spiller<'_, '_> {
 
     /// If `copy` ends a value of `source` that began in the same block, stores that value where it began.
     fn store_at_source(&mut self, copy: Inst, source: Reg, slot: FrameIndex) -> Result<bool> {
+        self.greedy.live.interval(self.greedy.func, source);
         let (at, live) = (self.slot_of(copy), &self.greedy.live);
         let def = live[source].value_at(at).and_then(|value| live[source].def(value));
         let Some(def) = def.filter(|def| def.block() == at.block() && live[source].query(at).is_kill) else {
@@ -309,7 +311,7 @@ impl Spiller<'_, '_> {
     fn drop_stores_of(&mut self, reg: Reg, at: Slot, slot: FrameIndex) {
         let (mut pending, mut seen) = (vec![(reg, at)], FxHashSet::default());
         while let Some((reg, at)) = pending.pop() {
-            let value = self.greedy.live[reg].value_at(at);
+            let value = self.greedy.live.interval(self.greedy.func, reg).value_at(at);
             if value.is_none() || self.regs.contains(&reg) || !seen.insert((reg, value)) {
                 continue;
             }

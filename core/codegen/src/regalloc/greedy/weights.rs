@@ -13,13 +13,14 @@ pub fn density(accesses: f32, size: u32) -> f32 {
 }
 
 impl Greedy<'_> {
-    /// Prepares newly made registers for the queue.
-    pub(super) fn admit(&mut self, regs: &[Reg]) {
+    /// Prepares the registers that have taken the place of `old` for the queue.
+    pub(super) fn admit(&mut self, old: &[Reg], regs: &[Reg]) {
+        regs.iter().for_each(|&reg| _ = self.live.interval(self.func, reg));
         for &reg in regs {
-            self.live.interval(self.func, reg);
             self.func.widen_class(reg);
             self.weigh(reg);
         }
+        old.iter().for_each(|&old| self.variables.follow_split(&self.live, old, regs));
         self.waiting.extend(regs);
     }
 
