@@ -1,0 +1,79 @@
+//! Huge and deep inputs, run by the binary with 1 GiB of address space and 10 seconds of CPU time.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::process::Command;
+
+const DEEP: usize = 100_000;
+
+fn function(keys: &str, body: &str) -> String {
+    format!("---\nname: f\n{keys}\nbody: |\n  bb.0:\n    {body}\n    S_ENDPGM 0\n...\n")
+}
+
+fn with_ir(ir: &str) -> String {
+    format!("--- |\n  {ir}\n  define void @f() {{ ret void }}\n...\n{}", function("", ""))
+}
+
+/// Whether it succeeded, and what it said.
+fn run_capped(name: &str, command: &str, text: &str) -> (bool, String) {
+    let path = format!("{}/{name}.mir", env!("CARGO_TARGET_TMPDIR"));
+    fs::write(&path, text).unwrap();
+    let script = format!("ulimit -v 1048576 && ulimit -t 10 && exec \"$0\" {command} \"$1\"");
+    let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_mirscope"), &path]).output().unwrap();
+    fs::remove_file(path).unwrap();
+    let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+    assert!(matches!(output.status.code(), Some(0..=3)), "{name}: {}\n{said}", output.status);
+    (output.status.success(), said)
+}
+
+const LLC: &str = "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -O0 -start-after=finalize-isel -o -";
+
+#[test]
+fn what_is_past_a_limit_is_refused_in_few_words() {
+    let nested = "nested more than 128 deep";
+    for (name, text, reason) in [
+        ("size", "#".repeat(33 << 20), "larger than 32 MiB"),
+        ("lists", function(&format!("stack: {}", "[".repeat(DEEP)), ""), nested),
+        ("maps", function(&format!("frameInfo: {}", "{a: ".repeat(DEEP)), ""), nested),
+        ("dashes", function(&format!("stack:\n  {}1", "- ".repeat(DEEP)), ""), nested),
+        ("types", with_ir(&format!("@g = external global {}", "[1 x ".repeat(DEEP))), nested),
+        ("constants", with_ir(&format!("@g = global ptr {}", "getelementptr (i8, ptr ".repeat(DEEP))), nested),
+        ("metadata", with_ir(&format!("!0 = {}", "!{".repeat(DEEP))), nested),
+        ("alias", function("a: &a [x, x]\nb: &b [*a, *a]", ""), "YAML anchors, aliases and tags"),
+        ("long-line", function("", &format!("S_NOP 0 {}", "x".repeat(DEEP))), "expected ','"),
+    ] {
+        let (succeeded, said) = run_capped(name, LLC, &text);
+        assert!(!succeeded && said.contains(reason) && said.len() < 1000, "{name}: {said}");
+    }
+}
+
+#[test]
+fn deep_check_expressions_are_refused() {
+    let run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=none -o - %s | FileCheck %s";
+    for (name, open, close) in [("regex", "{{", "}}"), ("number", "[[#", "]]")] {
+        let text =
+            format!("{run}\n# CHECK: {open}{}1{}{close}\n{}", "(".repeat(DEEP), ")".repeat(DEEP), function("", ""));
+        let (succeeded, said) = run_capped(name, "test", &text);
+        assert!(!succeeded && said.contains("nested") && said.len() < DEEP / 4, "{name}: {said:.2000}");
+    }
+}
+
+#[test]
+fn huge_numbers_allocate_nothing_huge() {
+    let doubling: String = (0..50).map(|it| format!("%t{it} = type {{ %t{0}, %t{0} }}\n  ", it + 1)).collect();
+    let chain: String = (0..20_000).map(|it| format!("!{it} = !{{!{}}}\n  ", it + 1)).collect();
+    for (name, text) in [
+        ("register", function("", "%4000000000:vgpr_32 = IMPLICIT_DEF")),
+        ("declared", function("registers:\n  - { id: 2000000000, class: vgpr_32 }", "")),
+        ("block", function("", "S_BRANCH %bb.4000000000\n  bb.4000000000:")),
+        ("node", with_ir("!4000000000 = !{}")),
+        ("chain", with_ir(&format!("!n = !{{!0}}\n  {chain}!20000 = !{{}}"))),
+        (
+            "doubling",
+            with_ir(&format!("{doubling}%t50 = type {{ i8 }}\n  @g = addrspace(1) global %t0 zeroinitializer")),
+        ),
+    ] {
+        let (succeeded, said) = run_capped(name, LLC, &text);
+        assert!(succeeded && said.contains("s_endpgm"), "{name}: {said}");
+    }
+}
