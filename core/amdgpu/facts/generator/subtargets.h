@@ -47,7 +47,7 @@ inline void dump_features(Job &job) {
   });
 }
 
-/// The classes that a COPY resolves to: of 32 vector bits, of more, and any other.
+/// The classes that a COPY resolves to: of up to 32 vector bytes, of more, and any other.
 inline vector<u16> copy_variants(const Gpu &gpu) {
   TargetSchedModel model;
   model.init(gpu.subtarget);
@@ -56,7 +56,7 @@ inline vector<u16> copy_variants(const Gpu &gpu) {
   function.push_back(block);
   const MCInstrDesc &copy = gpu.insts->get(TargetOpcode::COPY);
   vector<u16> classes;
-  for (const char *name : {"VGPR_32", "VReg_64", "SReg_32"}) {
+  for (const char *name : {"VGPR_32", "VReg_512", "SReg_32"}) {
     Register reg = function.getRegInfo().createVirtualRegister(gpu.reg_class(name));
     MachineInstr *inst = BuildMI(block, DebugLoc(), copy, reg).addReg(reg);
     classes.push_back(gpu.subtarget->resolveSchedClass(copy.getSchedClass(), inst, &model));
