@@ -21,6 +21,10 @@ impl Load {
         load
     }
 
+    pub fn issue(&self) -> u32 {
+        self.0[0]
+    }
+
     /// The unit with the most work, and that work, leaving out what `front` has placed.
     pub fn busiest_without(&self, front: &Front) -> (usize, u32) {
         let left = self.0.iter().zip(&front.done.0).map(|(all, done)| all - done).enumerate();

@@ -30,6 +30,8 @@ pub enum Ground {
     /// Shortens the longest path, when that is what limits the schedule.
     LongPath,
     LongPathAlways,
+    /// The same, in a one-block loop whose iterations could overlap if the hardware looked ahead.
+    LongPathInLoop,
     SourceOrder,
 }
 
@@ -86,6 +88,7 @@ struct Scheduler<'a> {
     fronts: Sides<Front<'a>>,
     total: Load,
     longest_path: u32,
+    is_slow_loop: bool,
     /// For each node, the binding edges and the wishes toward each side whose other end has not been placed there.
     bonds: Vec<Sides<u32>>,
     wishes: Vec<Sides<u32>>,
@@ -110,6 +113,7 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
         fronts: Sides([Front::new(func, graph, Side::Top, setup.hazards), Front::new(func, graph, Side::Bottom, None)]),
         total: Load::of(func, &graph.nodes),
         longest_path: 0,
+        is_slow_loop: false,
         bonds: count(false),
         wishes: count(true),
         is_placed: (0..=graph.exit()).map(|node| node == graph.exit()).collect(),
@@ -117,7 +121,7 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
         open: Sides([region.start(func), region.end()]),
         func,
     };
-    scheduler.start();
+    scheduler.start(region.block);
     for _ in graph.ids() {
         let Some((node, side)) = scheduler.pick(setup.only_from) else { break };
         scheduler.place(node, side);
@@ -125,7 +129,7 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
 }
 
 impl Scheduler<'_> {
-    fn start(&mut self) {
+    fn start(&mut self, block: Block) {
         let graph = self.graph;
         let roots = graph.ids().map(|node| (node, Side::Top)).chain(graph.ids().rev().map(|node| (node, Side::Bottom)));
         for (node, side) in roots.filter(|&(node, side)| self.bonds[node][side] == 0) {
@@ -134,7 +138,36 @@ impl Scheduler<'_> {
         self.release_neighbours(graph.exit(), Side::Bottom);
         let last = self.fronts[Side::Bottom].ready.iter().copied().chain([graph.exit()]);
         self.longest_path = last.map(|node| graph.links[node].distance[Side::Top]).max().unwrap_or(0);
+        let [carried, longest, issue] =
+            [self.carried_path(block), self.longest_path, self.total.issue()].map(u64::from);
+        self.is_slow_loop = (1..longest).contains(&carried) && longest * issue > carried.max(issue);
         self.skip_debug();
+    }
+
+    /// An estimate of the longest path that leads round a one-block loop into its next iteration, or else 0.
+    fn carried_path(&self, block: Block) -> u32 {
+        let (func, graph) = (&*self.func, self.graph);
+        let Some(Registers { live, pressure, .. }) = &self.registers else { return 0 };
+        if !func[block].succs().contains(&block) {
+            return 0;
+        }
+        let mut longest = 0;
+        for (writer, node) in graph.nodes.iter().enumerate() {
+            for reg in func[node.inst].defs().filter(|result| result.is_virt()).map(Operand::reg) {
+                let range = &live[reg].main;
+                let last_write = range.value_before(live.slots.end(block)).and_then(|value| range.def(value)?.inst());
+                for &reader in pressure.readers_of(reg).iter().filter(|_| last_write == Some(node.inst)) {
+                    let value = range.query(live.slot(func, graph.nodes[reader].inst)).value_in;
+                    if value.is_some_and(|value| range.is_phi(value)) {
+                        let (write, read) = (graph.links[writer].distance, graph.links[reader].distance);
+                        let by_depth = (write[Side::Top] + node.latency).saturating_sub(read[Side::Top]);
+                        let by_height = (read[Side::Bottom] + node.latency).saturating_sub(write[Side::Bottom]);
+                        longest = longest.max(by_depth.min(by_height));
+                    }
+                }
+            }
+        }
+        longest
     }
 
     fn skip_debug(&mut self) {
@@ -310,7 +343,8 @@ impl Scheduler<'_> {
             Ground::ClusterOrder => by(&|it| self.wishes[it.node][side].into()),
             Ground::Units => a.unit_use.cmp(&b.unit_use),
             Ground::LongPath if !aim.shorten_path => Ordering::Equal,
-            Ground::LongPath | Ground::LongPathAlways => {
+            Ground::LongPathInLoop if !self.is_slow_loop => Ordering::Equal,
+            Ground::LongPath | Ground::LongPathAlways | Ground::LongPathInLoop => {
                 let (a, b) = (graph.links[a.node].distance, graph.links[b.node].distance);
                 let would_wait = a[side].max(b[side]) > self.fronts[side].elapsed();
                 let sooner = if would_wait { a[side].cmp(&b[side]) } else { Ordering::Equal };

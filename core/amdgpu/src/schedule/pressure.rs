@@ -303,6 +303,11 @@ impl Pressure {
         }
     }
 
+    /// The nodes that read `reg` without writing it.
+    pub fn readers_of(&self, reg: Reg) -> &[NodeId] {
+        self.readers.get(&reg).map_or(&[], |readers| readers)
+    }
+
     pub fn now(&self, side: Side) -> Counts {
         self.ends[side].counts
     }
