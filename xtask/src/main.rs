@@ -1,7 +1,10 @@
 //! `cargo xtask`: the commands that set up, serve, test and build the playground.
 
+mod agreement;
+mod first_difference;
 mod tools;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::tools::{Result, Tools};
@@ -16,6 +19,8 @@ usage: cargo xtask COMMAND
   bench [LARGE.ll]                time mirscope against llc-22
   compare [OPTIONS] [PASS...]     compare passes with llc 22 on fresh input; --help lists the options
   lint                            rustfmt, clippy, Prettier, ESLint and tsc
+  first-difference LLC-ARGUMENTS  name the first pass after which mirscope differs from llc-22
+  agreement [GAUGE-OUTPUT]        measure each pass against llc-22, for the manual and the page
 
 --dev compiles quickly, without optimisation.";
 
@@ -36,6 +41,13 @@ fn main() -> ExitCode {
             tools.run("cargo", &[&["run", "--example", "compare"], optimised, &["--"], rest].concat())
         }
         ["lint"] => lint(&tools),
+        ["first-difference", rest @ ..] if !rest.is_empty() => {
+            native_binary(&tools).and_then(|binary| first_difference::search(&binary, rest))
+        }
+        ["agreement"] => native_binary(&tools).and_then(|binary| agreement::measure(&tools.root, &binary)),
+        ["agreement", file] => std::fs::read_to_string(file)
+            .map_err(|error| format!("{file}: {error}"))
+            .and_then(|printed| agreement::write(&tools.root, &printed)),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -91,4 +103,9 @@ fn lint(tools: &Tools) -> Result {
     clippy(&["--target", tools::WASM, "-p", WEB[0], "-p", WEB[1]])?;
     tools.run("npm", &["--prefix", "web", "run", "lint"])?;
     tools.run("npm", &["--prefix", "web", "run", "types"])
+}
+
+fn native_binary(tools: &Tools) -> Result<PathBuf> {
+    tools.run("cargo", &["build", "--locked", "--bin", "mirscope"])?;
+    Ok(tools.root.join("target/debug/mirscope"))
 }

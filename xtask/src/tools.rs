@@ -14,7 +14,7 @@ const TRUNK: &str = "0.21.14";
 const BROWSERS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
 pub struct Tools {
-    root: PathBuf,
+    pub root: PathBuf,
     /// `PATH`, with our own tools in front.
     path: OsString,
 }

@@ -1,5 +1,6 @@
 //! `Request -> Report`: the playground's work around the llc commands.
 
+mod agreement;
 mod catalog;
 mod checks;
 mod choice;
@@ -19,6 +20,7 @@ mod start;
 use amdgpu_facts::Cpu;
 use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
 
+pub use self::agreement::agreement;
 pub use self::catalog::catalog;
 pub use self::checks::{export_test, update_checks};
 use self::choice::Choice;

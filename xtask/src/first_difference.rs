@@ -1,0 +1,109 @@
+//! Finds, for each function, the first pass after which mirscope's code is not llc's.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use crate::tools::Result;
+
+/// A function's code after a pass that changed it.
+#[derive(PartialEq)]
+struct Step<'a> {
+    pass: &'a str,
+    function: &'a str,
+    code: Vec<&'a str>,
+}
+
+/// The steps in the output of `-print-changed`.
+fn steps(log: &str) -> Vec<Step<'_>> {
+    let dumps = log.split("*** IR Dump After ").skip(1).filter_map(|dump| {
+        let (heading, code) = dump.split_once(" ***\n")?;
+        let (pass, function) = heading.split_once(") on ")?;
+        let code: Vec<&str> = code.lines().take_while(|line| !line.starts_with("# End machine code")).collect();
+        let is_machine_code = code.first()?.starts_with("# Machine code");
+        is_machine_code.then_some(Step { pass: pass.rsplit('(').next()?, function, code })
+    });
+    dumps.collect()
+}
+
+fn first_other_line(theirs: &[&str], ours: &[&str]) -> String {
+    let at = theirs.iter().zip(ours).take_while(|(a, b)| a == b).count();
+    let [theirs, ours] = [theirs, ours].map(|lines| lines.get(at).map_or("(nothing)", |line| line.trim()));
+    format!("    llc:      {theirs}\n    mirscope: {ours}")
+}
+
+fn difference(function: &str, theirs: &[Step], ours: &[Step]) -> Option<String> {
+    let [mut theirs, mut ours] = [theirs, ours].map(|steps| steps.iter().filter(|step| step.function == function));
+    loop {
+        return Some(match (theirs.next(), ours.next()) {
+            (None, None) => return None,
+            (a, b) if a == b => continue,
+            (Some(a), Some(b)) if a.pass == b.pass => format!("{}\n{}", a.pass, first_other_line(&a.code, &b.code)),
+            (a, b) => {
+                let [a, b] = [a, b].map(|step| step.map_or("none", |step| step.pass));
+                format!("the next pass to change it is {a} in llc, and {b} in mirscope")
+            }
+        });
+    }
+}
+
+/// The output and the log of one compiler.
+fn compile(command: &mut Command, arguments: &[&str]) -> Result<(String, String)> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let output = command.args(arguments).args(["-print-changed", "-o", "-"]).output();
+    let output = output.map_err(|error| format!("cannot run {name}: {error}"))?;
+    let [text, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    if !output.status.success() {
+        let reason = log.lines().find(|line| line.to_lowercase().contains("error")).unwrap_or_default();
+        println!("{name} failed: {reason}");
+    }
+    if text.is_empty() && steps(&log).is_empty() { Err("nothing to compare".into()) } else { Ok((text, log)) }
+}
+
+pub fn search(mirscope: &Path, arguments: &[&str]) -> Result {
+    let llc = env::var_os("LLVM_BIN").map_or("llc-22".into(), |folder| Path::new(&folder).join("llc"));
+    let (their_text, their_log) = compile(&mut Command::new(llc), arguments)?;
+    let (our_text, our_log) = compile(Command::new(mirscope).arg("llc"), arguments)?;
+    let (theirs, ours) = (steps(&their_log), steps(&our_log));
+    let mut functions: Vec<&str> = Vec::new();
+    for step in theirs.iter().chain(&ours) {
+        if !functions.contains(&step.function) {
+            functions.push(step.function);
+        }
+    }
+    let found = functions.iter().filter_map(|name| Some((name, difference(name, &theirs, &ours)?)));
+    match found.inspect(|(name, what)| println!("{name}: {what}")).count() {
+        0 => {
+            // The IR module above the functions is printed in another way.
+            let [theirs, ours] = [&their_text, &our_text].map(|text| {
+                let has_ir = text.starts_with("--- |");
+                text.lines().skip_while(|line| has_ir && *line != "...").collect::<Vec<_>>()
+            });
+            if theirs != ours {
+                return Err(format!("the passes agree, but the output does not\n{}", first_other_line(&theirs, &ours)));
+            }
+            println!("No difference.");
+            Ok(())
+        }
+        count => Err(format!("{count} of {} functions differ", functions.len())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_the_first_pass_with_other_code() {
+        let log = |last: &str| {
+            "*** IR Dump After Loops (machine-loops) on f omitted because no change ***\n\
+             *** IR Dump After First (first) on f ***\n# Machine code\n  A\n# End machine code\n\
+             *** IR Dump After Second (Again) (second) on f ***\n# Machine code\n  "
+                .to_owned()
+                + last
+        };
+        let (b, c) = (log("B"), log("C"));
+        assert_eq!(difference("f", &steps(&b), &steps(&b)), None);
+        assert_eq!(difference("f", &steps(&b), &steps(&c)).unwrap(), "second\n    llc:      B\n    mirscope: C");
+    }
+}
