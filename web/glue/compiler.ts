@@ -1,5 +1,6 @@
 // Keeps the compiler's worker alive: one call at a time, the newest run first, and a fresh worker after a crash.
 
+import { borrow, lend } from "./siblings";
 import type { FromWorker, ToWorker } from "./types";
 
 /** A run that has been overtaken may go on this long, since a restart costs about as much. */
@@ -35,15 +36,16 @@ async function releaseCache(): Promise<Cache | undefined> {
   }
 }
 
-/** The compiler is too large for some browsers' own caches, so embeds share it through ours. */
+/** The compiler is too large for some browsers' own caches, so it is kept in ours or borrowed from another embed. */
 async function download(): Promise<WebAssembly.Module> {
   const url = asset("mirscope-worker_bg.wasm");
   const cache = await releaseCache();
   const kept = await cache?.match(url);
-  const response = kept ?? (await fetch(url));
+  const response = kept ?? (await borrow(url)) ?? (await fetch(url));
   if (!response.ok) throw new Error(`the server answered ${String(response.status)}`);
   const bytes = await response.arrayBuffer();
   const compiled = await WebAssembly.compile(bytes);
+  lend(url, bytes);
   if (!kept) await cache?.put(url, new Response(bytes)).catch(() => undefined);
   return compiled;
 }

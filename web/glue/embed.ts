@@ -41,15 +41,16 @@ class MirScope extends HTMLElement {
 
   private async load(): Promise<void> {
     this.sight.disconnect();
+    const query = new URLSearchParams({ embed: "" });
     if (firstLoaded) {
       await firstLoaded;
+      query.set("later", "");
     } else {
       firstLoaded = new Promise((resolve) => {
         this.loaded = resolve;
         setTimeout(resolve, PATIENCE_MS);
       });
     }
-    const query = new URLSearchParams({ embed: "" });
     for (const name of PASSED_ON) {
       const value = this.getAttribute(name);
       if (value !== null) query.set(name, value);
