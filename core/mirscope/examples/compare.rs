@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use program::{CPUS, TRIPLE};
-use reference::{difference, functions, llc, llvm, mirscope};
+use reference::{difference, functions, llc, llvm, mirscope, readable};
 
 const USAGE: &str = "\
 usage: cargo xtask compare [--seed N] [--count N] [--ir FOLDER] [--cpu CPU] [PASS...]
@@ -132,7 +132,7 @@ fn compare(sample: &Sample, pass: &str, tally: &mut Tally) -> Option<()> {
         false if pass == "si-fix-sgpr-copies" => Ok(sample.text.clone()),
         false => llc(&[&triple, &cpu, "-start-before=si-fix-sgpr-copies", &stop], &sample.text),
     };
-    let input = with_whole_vcc(&input.ok()?);
+    let input = readable(&input.ok()?);
     let expected = llc(&[&triple, &cpu, &run], &input).ok()?;
     let before = mirscope(&[&triple, &cpu, "-run-pass=none"], &input).unwrap_or_default();
     let outcome = mirscope(&[&triple, &cpu, &run], &input);
@@ -161,14 +161,4 @@ fn compare(sample: &Sample, pass: &str, tally: &mut Tally) -> Option<()> {
 fn without_stage(function: &str) -> impl Iterator<Item = &str> {
     const FLAGS: [&str; 4] = ["isSSA:", "noPhis:", "noVRegs:", "isCalleeSavedInfoValid:"];
     function.lines().filter(|line| !FLAGS.iter().any(|flag| line.trim_start().starts_with(flag)))
-}
-
-/// llc cannot read the `implicit $vcc_lo` that it prints in wave32.
-fn with_whole_vcc(mir: &str) -> String {
-    let pieces = mir.split_inclusive("$vcc_lo").map(|piece| {
-        let operand = piece.rsplit([',', '\n']).next().unwrap_or_default();
-        let is_implicit = operand.split(' ').any(|word| word == "implicit" || word == "implicit-def");
-        piece.strip_suffix("_lo").filter(|_| is_implicit).unwrap_or(piece)
-    });
-    pieces.collect()
 }

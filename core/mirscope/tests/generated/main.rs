@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Failed, Trial};
 use mirscope::Request;
 use program::{CPUS, TRIPLE};
-use reference::{difference, functions, llc, llvm, mirscope};
+use reference::{difference, functions, llc, llvm, mirscope, readable};
 
 const FUNCTIONS_PER_MODULE: u64 = 10;
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
@@ -56,9 +56,7 @@ fn read_back(cpu: &str, seeds: Range<u64>) -> Result<(), Failed> {
     let print = |mir: &str| mirscope(&[&triple, &cpu_flag, "-run-pass=none"], mir);
     for stop in STOPS {
         let stopped = mirscope(&[&triple, &cpu_flag, "-O0", "-start-before=si-fix-sgpr-copies", stop], &input)?;
-        // As in llc, this key names a slot by a number that the parser may not know.
-        let stopped: String = stopped.split_inclusive('\n').filter(|line| !line.contains("scavengeFI:")).collect();
-        let printed = print(&print(&stopped)?)?;
+        let printed = print(&print(&readable(&stopped))?)?;
         same(&printed, &print(&printed)?)?;
     }
     Ok(())

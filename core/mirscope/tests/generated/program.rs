@@ -184,7 +184,8 @@ impl<'a> Writer<'a> {
         if is_divergent {
             let class = self.class('m');
             self.write(&format!(
-                "%{saved}:{class} = SI_IF {{m}}, %bb.{join}, implicit-def dead $exec +C +E; S_BRANCH %bb.{then}"
+                "{{M1}} = V_CMP_NE_U32_e64 {{v}}, {{s}} +E; \
+                 %{saved}:{class} = SI_IF {{m1}}, %bb.{join}, implicit-def dead $exec +C +E; S_BRANCH %bb.{then}"
             ));
             sources.push((head, self.picks(letters)));
         } else {

@@ -47,3 +47,14 @@ pub fn difference(expected: &[&str], actual: &[&str]) -> Option<String> {
     let excerpt: Vec<&str> = diff.lines().take(24).collect();
     Some(format!("in {}\n{}", expected.lines().next().unwrap_or_default(), excerpt.join("\n")))
 }
+
+/// Mends two things that llc prints and cannot read: `scavengeFI`, and wave32's `implicit $vcc_lo`.
+pub fn readable(mir: &str) -> String {
+    let lines = mir.split_inclusive('\n').filter(|line| !line.starts_with("  scavengeFI:"));
+    let pieces = lines.flat_map(|line| line.split_inclusive("$vcc_lo")).map(|piece| {
+        let operand = piece.rsplit(',').next().unwrap_or_default();
+        let is_implicit = operand.split(' ').any(|word| word == "implicit" || word == "implicit-def");
+        piece.strip_suffix("_lo").filter(|_| is_implicit).unwrap_or(piece)
+    });
+    pieces.collect()
+}
