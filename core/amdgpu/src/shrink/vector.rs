@@ -70,7 +70,11 @@ fn short_form(func: &mut Function, inst: Inst) -> Result<Opcode, &'static str> {
     let is_true16 = data.traits().contains(OpTraits::TRUE16);
     let reads_mask = short == V_CNDMASK_B32_e32 || data.has_operand(Name::Sdst);
     let masks = [data.named(Name::Sdst), data.named(Name::Src2).filter(|_| reads_mask)];
-    if masks.iter().flatten().any(|mask| mask.reg() != vcc) {
+    let first = data.op(0);
+    if short.is_vopc() && !data.has_operand(Name::Sdst) && first.is_reg() && first.reg() != vcc {
+        hint(func, first.reg(), vcc);
+        Err("llc takes the first source of a compare that writes only EXEC for its result, which would have to be VCC")
+    } else if masks.iter().flatten().any(|mask| mask.reg() != vcc) {
         masks.iter().flatten().for_each(|mask| hint(func, mask.reg(), vcc));
         Err("its carry or condition is not in VCC, which the short one implies")
     } else if st.has(Feature::Vop3Literal) && !is_allocated(func) {

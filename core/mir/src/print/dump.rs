@@ -61,6 +61,13 @@ impl Printer<'_> {
                 offset => put!(out, ", at location [SP{offset:+}]\n"),
             }
         }
+        if frame.has_objects() {
+            out.push_str("save/restore points:\n");
+            for (kind, blocks) in [("save", &frame.save_points), ("restore", &frame.restore_points)] {
+                put!(out, "{kind} points{}\n", if blocks.is_empty() { " are empty" } else { ":" });
+                blocks.iter().for_each(|&(block, _)| put!(out, "{}\n", self.func.show_block(block)));
+            }
+        }
     }
 
     fn dump_tables(&self, out: &mut String) {
