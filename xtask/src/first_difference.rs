@@ -11,7 +11,17 @@ use crate::tools::Result;
 struct Step<'a> {
     pass: &'a str,
     function: &'a str,
-    code: Vec<&'a str>,
+    code: Vec<String>,
+}
+
+/// llc's dumps name some metadata by its address, so no name of a node is compared.
+fn without_metadata_names(line: &str) -> String {
+    let word = |word: &str| {
+        let is_node =
+            word.starts_with("<0x") || word.strip_prefix('!').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        if is_node { "!".to_owned() } else { word.to_owned() }
+    };
+    line.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// The steps in the output of `-print-changed`.
@@ -19,14 +29,15 @@ fn steps(log: &str) -> Vec<Step<'_>> {
     let dumps = log.split("*** IR Dump After ").skip(1).filter_map(|dump| {
         let (heading, code) = dump.split_once(" ***\n")?;
         let (pass, function) = heading.split_once(") on ")?;
-        let code: Vec<&str> = code.lines().take_while(|line| !line.starts_with("# End machine code")).collect();
+        let lines = code.lines().take_while(|line| !line.starts_with("# End machine code"));
+        let code: Vec<String> = lines.map(without_metadata_names).collect();
         let is_machine_code = code.first()?.starts_with("# Machine code");
         is_machine_code.then_some(Step { pass: pass.rsplit('(').next()?, function, code })
     });
     dumps.collect()
 }
 
-fn first_other_line(theirs: &[&str], ours: &[&str]) -> String {
+fn first_other_line(theirs: &[String], ours: &[String]) -> String {
     let at = theirs.iter().zip(ours).take_while(|(a, b)| a == b).count();
     let [theirs, ours] = [theirs, ours].map(|lines| lines.get(at).map_or("(nothing)", |line| line.trim()));
     format!("    llc:      {theirs}\n    mirscope: {ours}")
@@ -77,7 +88,7 @@ pub fn search(mirscope: &Path, arguments: &[&str]) -> Result {
             // The IR module above the functions is printed in another way.
             let [theirs, ours] = [&their_text, &our_text].map(|text| {
                 let has_ir = text.starts_with("--- |");
-                text.lines().skip_while(|line| has_ir && *line != "...").collect::<Vec<_>>()
+                text.lines().skip_while(|line| has_ir && *line != "...").map(str::to_owned).collect::<Vec<_>>()
             });
             if theirs != ours {
                 return Err(format!("the passes agree, but the output does not\n{}", first_other_line(&theirs, &ours)));
