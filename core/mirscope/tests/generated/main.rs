@@ -62,13 +62,17 @@ fn read_back(cpu: &str, seeds: Range<u64>) -> Result<(), Failed> {
     Ok(())
 }
 
-/// The verifier accepts the result of every pass, and the assembly is llc's.
+/// The verifier accepts the result of every pass, the checker accepts the allocation, and the assembly is llc's.
 fn compile(cpu: &str, level: &str, seeds: Range<u64>, has_llvm: bool) -> Result<(), Failed> {
     let first = seeds.start;
     let (triple, cpu_flag, input) = (format!("-mtriple={TRIPLE}"), format!("-mcpu={cpu}"), program::module(cpu, seeds));
     let args = [&triple, &cpu_flag, level, "-start-before=si-fix-sgpr-copies", "-verify-machineinstrs"];
     let check = || {
         let assembly = mirscope(&args, &input)?;
+        // With few registers the greedy allocator has to split and spill.
+        let checked = [&args[..4], &["-verify-regalloc", "-stress-regalloc=6"]].concat();
+        let stop = if level == "-O0" { "-stop-after=regallocfast,2" } else { "-stop-after=virtregrewriter,2" };
+        mirscope(&[&checked[..], &[stop]].concat(), &input)?;
         if has_llvm { same(&llc(&args, &input)?, &assembly) } else { Ok(()) }
     };
     check().or_else(|failure: Failed| {
