@@ -168,6 +168,15 @@ impl Function {
         self.definers(reg).next()
     }
 
+    /// The register at the start of the chain of copies that ends in `reg`.
+    pub fn copied_value(&self, reg: Reg) -> Reg {
+        let source = |&reg: &Reg| {
+            let def = self.def_of(reg).filter(|&def| reg.is_virt() && self[def].is_copy_like())?;
+            Some(self[def].op(if self[def].is_copy() { 1 } else { 2 }).reg())
+        };
+        std::iter::successors(Some(reg), source).take(self.num_virt_regs() + 1).last().unwrap_or(reg)
+    }
+
     /// The instruction that defines `reg`, if there is just one.
     pub fn only_definer(&self, reg: Reg) -> Option<Inst> {
         single(self.definers(reg))

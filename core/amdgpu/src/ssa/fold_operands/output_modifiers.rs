@@ -11,7 +11,6 @@ use codegen::liveness::Liveness;
 use crate::inst::modifier::OP_SEL_1;
 use crate::prelude::*;
 use crate::regalloc::three_address;
-use crate::ssa::values::CHAIN_LIMIT;
 
 const DOUBLING: i64 = 1;
 /// The bits of 2, 4 and 0.5, which are the values 1, 2 and 3 of `omod`.
@@ -117,11 +116,7 @@ fn clamped(func: &Function, inst: Inst) -> Option<Reg> {
 }
 
 fn fold_clamp(func: &mut Function, inst: Inst, value: Reg) -> Result<Inst, &'static str> {
-    let copied = |reg: &Reg| {
-        let def = func.def_of(*reg).filter(|&def| reg.is_virt() && func[def].is_copy_like())?;
-        Some(func[def].op(if func[def].is_copy() { 1 } else { 2 }).reg())
-    };
-    let origin = std::iter::successors(Some(value), copied).take(CHAIN_LIMIT).last().filter(|reg| reg.is_virt());
+    let origin = Some(func.copied_value(value)).filter(|reg| reg.is_virt());
     let def = producer(func, value, origin.unwrap_or(value))?;
     let kind =
         |inst: Inst| func[inst].family() & (Family::FP_CLAMP | Family::INT_CLAMP | Family::CLAMP_LO | Family::CLAMP_HI);

@@ -1,6 +1,6 @@
 //! Which critical edges are split so that an instruction can sink onto them in the next round.
 
-use mir::{Block, Function, Inst, Probability, Reg};
+use mir::{Block, Inst, Probability, Reg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choose::Destination;
@@ -12,14 +12,6 @@ pub struct Wishes {
     /// For a value and a block, the first predecessor that had a cheap copy of it to sink.
     first_source: FxHashMap<(Reg, Block), Block>,
     pub granted: Vec<(Block, Block)>,
-}
-
-fn copied_value(func: &Function, reg: Reg) -> Reg {
-    let source = |&reg: &Reg| {
-        let def = func.def_of(reg).filter(|&def| reg.is_virt() && func[def].is_copy_like())?;
-        Some(func[def].op(if func[def].is_copy() { 1 } else { 2 }).reg())
-    };
-    std::iter::successors(Some(reg), source).take(func.num_virt_regs() + 1).last().unwrap_or(reg)
 }
 
 impl Sinker<'_> {
@@ -43,7 +35,7 @@ impl Sinker<'_> {
             return Some(None);
         }
         for def in data.defs().filter(|def| def.reg().is_some()) {
-            let key = (copied_value(func, def.reg()), to);
+            let key = (func.copied_value(def.reg()), to);
             if let Some(&other) = self.wishes.first_source.get(&key) {
                 return Some(Some(other));
             }

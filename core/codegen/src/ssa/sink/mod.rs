@@ -11,13 +11,13 @@ mod edges;
 mod into_cycles;
 mod pressure;
 
-use choose::is_steady_use;
 use debug::DebugValues;
-use mir::{Block, Function, Inst, Pos, Reg, RegSet};
+use mir::{Block, Function, Inst, Reg, RegSet};
 use rustc_hash::FxHashMap;
 
 use crate::Pass;
 use crate::analysis::{Aliasing, Cycles, Dominators, Frequencies, Loops, PostDominators, may_alias};
+use crate::cleanup::sink_copies::meets_prologue;
 use crate::edges::split_edge;
 use crate::liveness::{AllocationOrders, Liveness};
 
@@ -164,7 +164,7 @@ impl<'a> Sinker<'a> {
         }
         let func = &mut *self.func;
         let pos = func.skip_prologue(func.start(to.block));
-        if clashes_with_prologue(func, inst, pos) {
+        if meets_prologue(func, inst, pos) {
             return decline(func, "the code that restores EXEC there uses the same registers");
         }
         func[inst].loc = pos.inst.and_then(|next| func.merge_locs(func[inst].loc, func[next].loc));
@@ -215,19 +215,4 @@ fn merge_copy(func: &mut Function, copy: Inst) -> bool {
     func.erase(copy);
     func.clear_kills(source);
     true
-}
-
-fn clashes_with_prologue(func: &Function, inst: Inst, end: Pos) -> bool {
-    let mut prologue = func
-        .insts_between(func.after_phis(end.block), end)
-        .filter(|&it| func.target.is_block_prologue(func, it, Reg::NONE));
-    prologue.any(|it| {
-        func[inst].operands().iter().filter(|operand| operand.reg().is_some()).any(|&operand| match operand.is_def() {
-            true => {
-                func[it].reads_reg(operand.reg())
-                    || func[it].find_clobber(operand.reg()).is_some_and(|def| !func[it].op(def).is_dead())
-            }
-            false => !(operand.is_phys() && is_steady_use(func, inst, operand)) && func[it].modifies_reg(operand.reg()),
-        })
-    })
 }
