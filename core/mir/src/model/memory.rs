@@ -54,7 +54,7 @@ impl Atomicity {
         Self::WORDS.iter().find(|(ordering, _)| *ordering == self).map(|(_, word)| *word)
     }
 
-    /// The weakest ordering that is at least as strong as both.
+    /// The weakest ordering that implies this one and `other`.
     pub fn join(self, other: Atomicity) -> Atomicity {
         match (self, other) {
             (Atomicity::Acquire, Atomicity::Release) | (Atomicity::Release, Atomicity::Acquire) => {
