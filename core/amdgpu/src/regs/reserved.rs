@@ -1,5 +1,6 @@
 //! The registers that the allocator must leave alone.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use crate::prelude::*;
@@ -39,13 +40,29 @@ fn by_last_dword() -> &'static [Vec<Vec<Reg>>; 3] {
     })
 }
 
+/// The special registers, and those beyond these many SGPRs, VGPRs and AGPRs. Successive functions mostly ask alike.
+fn beyond(limits: [u32; 3]) -> RegSet {
+    thread_local!(static LAST: RefCell<Option<([u32; 3], RegSet)>> = const { RefCell::new(None) });
+    let compute = || {
+        let special = SPECIAL.into_iter().chain([reg::SGPR_NULL64]).flat_map(|reg| facts().overlapping(reg));
+        let files = by_last_dword().iter().zip(limits);
+        (
+            limits,
+            special
+                .chain(files.flat_map(|(file, limit)| file.iter().skip(limit as usize).flatten().copied()))
+                .collect(),
+        )
+    };
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|known| known.0 != limits);
+        last.get_or_insert_with(compute).1.clone()
+    })
+}
+
 pub(crate) fn reserved_regs(func: &Function) -> RegSet {
     let (info, spills) = (func.info(), &func.info().spills);
     let (max_vgprs, max_agprs) = info.max_vgprs_and_agprs();
-    let mut reserved = RegSet::new();
-    for (file, limit) in by_last_dword().iter().zip([info.max_sgprs(), max_vgprs, max_agprs]) {
-        reserved.extend(file.iter().skip(limit as usize).flatten().copied());
-    }
+    let mut reserved = beyond([info.max_sgprs(), max_vgprs, max_agprs]);
     let base_pointer = if func.wants_realigned_stack() { BASE_POINTER } else { Reg::NONE };
     let own = [
         info.scratch_rsrc,
@@ -58,7 +75,7 @@ pub(crate) fn reserved_regs(func: &Function) -> RegSet {
     let held =
         [&spills.wwm_regs, &spills.vgprs_holding_agprs, &spills.agprs_holding_vgprs].into_iter().flatten().copied();
     let kept_from_wwm = spills.non_wwm_regs.iter().filter(|&reg| class::VGPR_32.contains(reg));
-    let all = SPECIAL.into_iter().chain([reg::SGPR_NULL64]).chain(own).chain(held).chain(kept_from_wwm);
-    reserved.extend(all.filter(|reg| reg.is_some()).flat_map(|reg| facts().aliases_and_self(reg)));
+    let all = own.into_iter().chain(held).chain(kept_from_wwm);
+    reserved.extend(all.filter(|reg| reg.is_some()).flat_map(|reg| facts().overlapping(reg)));
     reserved
 }

@@ -20,10 +20,12 @@ pub struct Cycles {
     innermost: SecondaryMap<Block, Option<Cycle>>,
 }
 
+type Spans = SecondaryMap<Block, Option<(usize, usize)>>;
+
 /// The blocks in the order of the walk, and for each the positions of itself and its descendants. It takes the last
 /// successor first, as llc does.
-fn walk(func: &Function) -> (Vec<Block>, SecondaryMap<Block, Option<(usize, usize)>>) {
-    let (mut order, mut spans) = (Vec::new(), SecondaryMap::<Block, Option<(usize, usize)>>::new());
+fn walk(func: &Function) -> (Vec<Block>, Spans) {
+    let (mut order, mut spans) = (Vec::new(), Spans::new());
     let mut pending = vec![(func.entry(), false)];
     while let Some((block, is_done)) = pending.pop() {
         if is_done {

@@ -178,6 +178,12 @@ impl Facts {
         found.into_ones().map(|number| Reg::phys(number as u16))
     }
 
+    /// `reg` and its aliases, in no order and with repeats, for a search that is likely to end early.
+    pub fn overlapping(&self, reg: Reg) -> impl Iterator<Item = Reg> {
+        let roots = self.units(reg).flat_map(|unit| self.unit_roots(unit));
+        std::iter::once(reg).chain(roots.flat_map(|root| self.super_regs_and_self(root)))
+    }
+
     /// `reg` comes last.
     pub fn aliases_and_self(&self, reg: Reg) -> impl Iterator<Item = Reg> + use<> {
         self.aliases(reg).chain([reg])

@@ -209,12 +209,12 @@ impl Function {
     /// Whether the physical register holds one value throughout the function.
     pub fn is_constant_phys(&self, reg: Reg) -> bool {
         self.facts.is_constant(reg)
-            || self.facts.aliases_and_self(reg).all(|alias| !self.has_defs(alias) && !self.is_allocatable(alias))
+            || self.facts.overlapping(reg).all(|alias| !self.has_defs(alias) && !self.is_allocatable(alias))
     }
 
     /// Whether anything that overlaps `reg` is named by an instruction.
     pub fn is_phys_mentioned(&self, reg: Reg) -> bool {
-        self.facts.aliases_and_self(reg).any(|alias| self.is_mentioned(alias))
+        self.facts.overlapping(reg).any(|alias| self.is_mentioned(alias))
     }
 
     /// Whether anything that overlaps `reg` is named by an instruction, or a call clobbers it.
@@ -225,7 +225,7 @@ impl Function {
     /// Whether the function changes `reg`. What a call writes counts only if it can return, or if `count_no_return`.
     pub fn is_phys_modified(&self, reg: Reg, count_no_return: bool) -> bool {
         let counts = |at: OpRef| count_no_return || !self.is_final_call(at);
-        self.is_clobbered_by_calls(reg) || self.facts.aliases_and_self(reg).any(|alias| self.defs(alias).any(counts))
+        self.is_clobbered_by_calls(reg) || self.facts.overlapping(reg).any(|alias| self.defs(alias).any(counts))
     }
 
     pub fn is_clobbered_by_calls(&self, reg: Reg) -> bool {

@@ -79,8 +79,14 @@ impl Waits<'_> {
         let release: &[(Opcode, i64)] = if self.func.info().dynamic_vgpr_block != 0 {
             &[(op::S_ALLOC_VGPR, 0)]
         } else {
-            let used = (0..256).rev().find(|&index| self.func.is_phys_used(reg::VGPR0.offset(index)));
-            let occupancy = self.st.occupancy_for_vgprs(used.map_or(0, |index| index as u32 + 1), 0);
+            let func = &*self.func;
+            let named = func.whole_body().filter(|&inst| !func[inst].is_debug()).flat_map(|inst| func[inst].operands());
+            let ends = named
+                .filter(|it| it.is_phys() && func.is_vgpr(it.reg()))
+                .map(|it| it.reg().hw_index() + func.bits_of(it.reg()).div_ceil(32));
+            let clobbered =
+                (1..=256).rev().find(|&count| func.is_clobbered_by_calls(reg::VGPR0.offset(count as i32 - 1)));
+            let occupancy = self.st.occupancy_for_vgprs(ends.chain(clobbered).max().unwrap_or(0), 0);
             if !self.func.frame.has_calls && occupancy >= self.st.max_waves() {
                 return;
             }

@@ -28,10 +28,8 @@ pub static PASS: Pass = Pass {
     sentence: "Folds shifts and masks that pick a byte or word into their neighbours, as SDWA selections.",
     optional: true,
     run: |func, _| {
-        for block in func.block_list().into_iter().filter({
-            let has_sdwa = func.st().has(Feature::Sdwa);
-            move |_| has_sdwa
-        }) {
+        let has_sdwa = func.st().has(Feature::Sdwa);
+        for block in func.block_list().into_iter().filter(|_| has_sdwa) {
             // Each round uses a pattern up. Only input that is not in SSA form could offer them for ever.
             (0..=func.insts(block).count()).all(|_| convert_some(func, block));
         }

@@ -36,25 +36,28 @@ pub static PASS: Pass = Pass {
     optional: true,
     needs: Properties::SSA,
     flags: &[OFF, ONLY_PLAIN_COPIES, KEEP_RESTORES, RECURRENCE_LIMIT],
-    run: |func, cx| {
-        let (hooks, loops) = (cx.hooks::<dyn Hooks>()?, Loops::of_function(func));
-        for block in func.block_list().into_iter().filter({
-            let is_on = !func.options.is_on(OFF, false);
-            move |_| is_on
-        }) {
-            let mut seen = Seen::default();
-            for inst in func.insts(block).without_debug().collect::<Vec<_>>() {
-                if func[inst].is_phi() && loops.is_header(block) {
-                    align_recurrence(func, inst);
-                } else if !func[inst].is_erased() {
-                    seen.visit(func, hooks, inst)?;
-                }
-            }
-        }
-        Ok(())
-    },
+    run,
     ..Pass::BASE
 };
+
+fn run(func: &mut Function, cx: &mut crate::Context) -> mir::Result<()> {
+    if func.options.is_on(OFF, false) {
+        return Ok(());
+    }
+    let (hooks, loops) = (cx.hooks::<dyn Hooks>()?, Loops::of_function(func));
+    let verdicts = cx.get_or_default();
+    for block in func.block_list() {
+        let mut seen = Seen::default();
+        for inst in func.insts(block).without_debug().collect::<Vec<_>>() {
+            if func[inst].is_phi() && loops.is_header(block) {
+                align_recurrence(func, inst);
+            } else if !func[inst].is_erased() {
+                seen.visit(func, hooks, verdicts, inst)?;
+            }
+        }
+    }
+    Ok(())
+}
 
 /// What has been met so far in a block.
 #[derive(Default)]
@@ -67,7 +70,13 @@ struct Seen {
 }
 
 impl Seen {
-    fn visit(&mut self, func: &mut Function, hooks: &dyn Hooks, inst: Inst) -> mir::Result<()> {
+    fn visit(
+        &mut self,
+        func: &mut Function,
+        hooks: &dyn Hooks,
+        verdicts: &mut sources::Verdicts,
+        inst: Inst,
+    ) -> mir::Result<()> {
         let data = &func[inst];
         if !data.is_copy() {
             let loses_all = data.is_inline_asm() || data.has_side_effects();
@@ -79,7 +88,7 @@ impl Seen {
         if data.is_compare() && hooks.drop_comparison(func, inst) {
             return Ok(());
         }
-        if sources::shorten_chains(func, inst, !func.options.is_on(ONLY_PLAIN_COPIES, false)) {
+        if sources::shorten_chains(func, inst, !func.options.is_on(ONLY_PLAIN_COPIES, false), verdicts) {
             func.did(&[inst], || "now reads an earlier register that holds the same value".into());
             return Ok(());
         }

@@ -10,8 +10,11 @@ use mir::{Function, Inst, Operand, RegClass, RegPart, SubReg, op};
 /// Only invalid input, in which copies go round, makes a chain this long.
 const CHAIN_LIMIT: usize = 4096;
 
+/// Which parts of which classes can share a register. Finding out is slow, and the same few pairs recur.
+pub type Verdicts = rustc_hash::FxHashMap<[(RegClass, SubReg); 2], bool>;
+
 /// `sees_tuples` turns on all but plain copies. Returns whether anything changed.
-pub fn shorten_chains(func: &mut Function, inst: Inst, sees_tuples: bool) -> bool {
+pub fn shorten_chains(func: &mut Function, inst: Inst, sees_tuples: bool, verdicts: &mut Verdicts) -> bool {
     let (data, result) = (&func[inst], func[inst].op(0));
     let Some(class) = func.class_of(result.reg()).filter(|_| result.is_virt()) else { return false };
     // Each source operand, what it reads, and which part of the result it gives.
@@ -32,7 +35,8 @@ pub fn shorten_chains(func: &mut Function, inst: Inst, sees_tuples: bool) -> boo
         let class = func.class_of(result.reg()).unwrap_or(class);
         let earlier = std::iter::successors(Some(old), |&part| step(func, part, sees_tuples)).take(CHAIN_LIMIT).skip(1);
         let found = earlier.take_while(|part| part.reg.is_virt()).find(|part| {
-            func.class_of(part.reg).is_some_and(|own| can_coalesce(func, (class, place), (own, part.sub)))
+            let pair = func.class_of(part.reg).map(|own| [(class, place), (own, part.sub)]);
+            pair.is_some_and(|pair| *verdicts.entry(pair).or_insert_with(|| can_coalesce(func, pair[0], pair[1])))
         });
         let Some(new) = found.filter(|new| new.reg != old.reg) else { continue };
         if new.sub.is_some() {

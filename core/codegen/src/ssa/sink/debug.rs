@@ -6,12 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Dominators;
 
+/// A source variable, the bits of it that are meant, and the call that it was inlined at.
+type Variable = (Option<MdId>, Option<(u64, u64)>, Option<MdId>);
+
 /// The debug values below the current instruction of a block.
 #[derive(Default)]
 pub struct DebugValues {
     /// With whether a later value of the same variable follows, which this one must not be moved past.
     by_reg: FxHashMap<Reg, Vec<(Inst, bool)>>,
-    variables: FxHashSet<(Option<MdId>, Option<(u64, u64)>, Option<MdId>)>,
+    variables: FxHashSet<Variable>,
 }
 
 /// Points `value` at the source of `copy`, which stays behind, if that is possible.
