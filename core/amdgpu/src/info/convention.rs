@@ -7,6 +7,7 @@ use mir::ir::CallingConv as Cc;
 use crate::prelude::*;
 
 #[easy_ext::ext(Convention)]
+#[allow(clippy::wrong_self_convention, reason = "the trait is for one Copy type")]
 pub impl Cc {
     fn is_kernel(self) -> bool {
         matches!(self, Cc::AMDGPU_KERNEL | Cc::SPIR_KERNEL)

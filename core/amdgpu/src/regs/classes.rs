@@ -56,6 +56,7 @@ impl Bank {
 }
 
 #[easy_ext::ext(ClassKind)]
+#[allow(clippy::wrong_self_convention, reason = "the trait is for one Copy type")]
 pub impl RegClass {
     fn bits(self) -> u32 {
         facts().class_bits(self)

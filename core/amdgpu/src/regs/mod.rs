@@ -15,6 +15,7 @@ use crate::prelude::*;
 pub const RETURN_ADDRESS: Reg = reg::SGPR30_SGPR31;
 
 #[easy_ext::ext(PhysReg)]
+#[allow(clippy::wrong_self_convention, reason = "the trait is for one Copy type")]
 pub impl Reg {
     /// The number of a physical register, or of a tuple's first, within its file.
     fn hw_index(self) -> u32 {

@@ -16,7 +16,7 @@ pub fn lift_parameters(func: &mut Function, block: Block) -> Vec<Inst> {
     for inst in func.insts(block).take_while(|&inst| func[inst].is_debug()) {
         let data = &func[inst];
         if !data.is_debug_value()
-            || !data.debug_variable().and_then(|md| func.ir.di(md)).is_some_and(|node| node.uint("arg") != 0)
+            || data.debug_variable().and_then(|md| func.ir.di(md)).is_none_or(|node| node.uint("arg") == 0)
         {
             continue;
         }

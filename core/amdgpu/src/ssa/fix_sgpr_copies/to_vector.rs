@@ -79,7 +79,7 @@ fn feeds_only_agprs(func: &Function, phi: Inst) -> bool {
         let value = func[inst].op(0).reg();
         for reader in func.all_users(value) {
             let data = &func[reader];
-            if !func.is_agpr(value) && !(data.is_copy() && func.is_agpr(data.op(0).reg())) {
+            if !(func.is_agpr(value) || data.is_copy() && func.is_agpr(data.op(0).reg())) {
                 return false;
             }
             pending.extend(((data.is_copy() || data.is_reg_sequence()) && seen.insert(reader)).then_some(reader));

@@ -102,8 +102,8 @@ impl Cycles {
             for &succ in func[block].succs() {
                 if succ == self.start {
                     self.cyclic_level = self.cyclic_level.min(level + usize::from(is_bound));
-                } else if !self.levels.contains_key(&succ) {
-                    self.levels.insert(succ, usize::MAX);
+                } else if let std::collections::hash_map::Entry::Vacant(level) = self.levels.entry(succ) {
+                    level.insert(usize::MAX);
                     if is_bound { &mut self.waiting } else { &mut pending }.push(succ);
                 }
             }

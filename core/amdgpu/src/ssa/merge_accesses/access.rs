@@ -220,7 +220,7 @@ impl LdsPair {
         // The roundest base that reaches both is the likeliest to serve other pairs too.
         let roundest = |stride: u32| {
             let shared_bits = (high.wrapping_sub(255 * stride + 1) ^ low).leading_zeros() + 1;
-            low & !u32::MAX.checked_shr(shared_bits).unwrap_or(0) | low % stride
+            low & !u32::MAX.checked_shr(shared_bits).unwrap_or(0) | (low % stride)
         };
         from(0, 64).or_else(|| from(0, 1)).or_else(|| from(roundest(64), 64)).or_else(|| from(roundest(1), 1))
     }

@@ -161,7 +161,7 @@ fn absorb_source(func: &mut Function, inst: Inst, pattern: &Pattern, is_signed: 
         data.opcode(),
         V_CVT_F32_FP8_sdwa | V_CVT_F32_BF8_sdwa | V_CVT_PK_F32_FP8_sdwa | V_CVT_PK_F32_BF8_sdwa
     );
-    (!is_special && !(is_signed && data.opcode() == V_CNDMASK_B32_sdwa)).then_some(())?;
+    (!(is_special || is_signed && data.opcode() == V_CNDMASK_B32_sdwa)).then_some(())?;
     let is_result = |names: &[Name; 3]| {
         data.named(names[0]).is_some_and(|source| source.is_reg() && source.part() == pattern.result.part())
     };
