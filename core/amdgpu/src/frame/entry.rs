@@ -186,7 +186,7 @@ fn set_flat_scratch(func: &mut Function, site: Site, wave_offset: Reg) -> Result
 /// The last word of a descriptor for scratch: its format, and that each lane has its own interleaved part.
 fn format_word(st: &Subtarget) -> u32 {
     const ADD_LANE_ID: u32 = 1 << 23;
-    let format = if st.is_gfx10_plus() { 22 << 12 | 1 << 24 | 3 << 28 } else { 0 };
+    let format = if st.is_gfx10_plus() { st.default_buffer_format() } else { 0 };
     format | ADD_LANE_ID | (if st.is_wave32() { 2 } else { 3 }) << 21
 }
 

@@ -116,6 +116,7 @@ fn transfer<'a>(func: &mut Function, pos: Pos, saved: impl Iterator<Item = &'a S
         let new = new.mem(func.frame_access(access, slot, func.frame[slot].size));
         Site::at(pos, pos.inst.and_then(|inst| func[inst].loc)).add(func, new);
         func[pos.block].add_live_in(reg);
+        func.info_mut().spills.has_vgpr_spills = true;
     }
     if func.st().has(Feature::BlockVgprCsr) {
         func[pos.block].sort_live_ins();

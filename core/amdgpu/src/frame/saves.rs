@@ -192,11 +192,9 @@ pub fn assign_slots(func: &mut Function, mut regs: Vec<Reg>) -> Vec<Saved> {
             saved.push(Saved { reg: regs.remove(0), slot: func.frame.add_spill_slot(4, 4), mask: None });
             continue;
         }
-        // A block that would run off the end of the file starts earlier.
-        let start = if first.hw_index() <= 224 { first.hw_index() } else { 224 };
         let members = regs.extract_if(.., |reg| joins_block(*reg));
-        let mask = members.fold(0u32, |mask, reg| mask | 1 << (reg.hw_index().wrapping_sub(start) % 32));
-        let reg = reg::VGPR0.offset(start as i32).tuple_in(class::VReg_1024).unwrap_or(first);
+        let mask = members.fold(0u32, |mask, reg| mask | 1 << (reg.hw_index().wrapping_sub(first.hw_index()) % 32));
+        let reg = first.tuple_in(class::VReg_1024).unwrap_or(first);
         let slot = func.frame.add_spill_slot(u64::from(32 - mask.leading_zeros()) * 4, 4);
         saved.push(Saved { reg, slot, mask: Some(mask) });
     }

@@ -10,6 +10,7 @@ pub mod hard_clauses;
 pub mod hazards;
 pub mod idle;
 pub mod last_peephole;
+pub mod loop_alignment;
 pub mod memory_bundles;
 pub mod memory_model;
 pub mod preload_prologue;

@@ -84,7 +84,7 @@ pub static PASSES: &[&Pass] = &[
     &codegen::cleanup::repeats::PASS,
     &codegen::layout::folding::PASS,
     &codegen::layout::duplication::LATE,
-    &codegen::layout::placement::PASS,
+    &crate::late::loop_alignment::PLACEMENT,
     &crate::late::memory_bundles::PASS,
     &crate::schedule::AFTER_ALLOCATION,
     &crate::late::dual_issue::PASS,

@@ -200,6 +200,11 @@ impl Subtarget {
         allows && matches!(offset >> (self.flat_offset_bits() - 1), -1 | 0)
     }
 
+    /// The last word of a descriptor for a buffer of plain dwords.
+    pub fn default_buffer_format(&self) -> u32 {
+        if self.is_gfx10_plus() { 22 << 12 | 1 << 24 | 3 << 28 } else { 15 << 12 }
+    }
+
     pub fn max_buffer_offset(&self) -> u32 {
         (1 << if self.is_gfx12_plus() { 23 } else { 12 }) - 1
     }

@@ -37,13 +37,40 @@ pub fn legalize(func: &mut Function, inst: Inst) -> Result<()> {
                 waterfall_named(func, inst, &[name]);
             }
         }
-        _ => waterfall_named(func, inst, &[Name::Srsrc, Name::Soffset]),
+        _ => {
+            move_base_into_address(func, inst);
+            waterfall_named(func, inst, &[Name::Srsrc, Name::Soffset]);
+        }
     }
     Ok(())
 }
 
 fn is_vector_reg(func: &Function, at: OpRef) -> bool {
     func[at].is_virt() && !func.is_sgpr(func[at].reg())
+}
+
+/// A buffer access with a 64-bit address needs no loop for a descriptor in VGPRs: the base is added to that address.
+fn move_base_into_address(func: &mut Function, inst: Inst) -> Option<()> {
+    forms::if_addr64(func[inst].opcode())?;
+    let descriptor = func.named(inst, Name::Srsrc).filter(|&at| is_vector_reg(func, at))?;
+    let (address, format) = (func.named(inst, Name::Vaddr)?, func.st().default_buffer_format());
+    let out = &mut func.emitter(inst);
+    let ([low, high], sum) = (out.new_regs(class::VGPR_32), out.new_reg(class::VReg_64));
+    let [carry, unused] = out.new_regs(out.wave().mask_class);
+    let (whole, old) = (out[descriptor], out[address].reg());
+    let base =
+        out.value(class::VReg_64, op::COPY, ops![whole.reg().part(facts().compose(whole.sub(), sub::sub0_sub1))]);
+    let zero = out.value(class::SReg_64, op::S_MOV_B64, ops![0]);
+    let words = [0, format].map(|word| out.value(class::SGPR_32, op::S_MOV_B32, ops![word]));
+    let plain = out.new_reg(class::SGPR_128);
+    out.sequence(plain, [(zero, sub::sub0_sub1), (words[0], sub::sub2), (words[1], sub::sub3)]);
+    out.add(build(op::V_ADD_CO_U32_e64).def(low).def(carry).ops(ops![base.part(sub::sub0), old.part(sub::sub0), 0]));
+    let inputs = ops![base.part(sub::sub1), old.part(sub::sub1), carry.killed(), 0];
+    out.add(build(op::V_ADDC_U32_e64).def(high).dead_def(unused).ops(inputs));
+    out.join(sum, low, high);
+    func.set_reg(address, sum);
+    func.set_reg(descriptor, plain);
+    Some(())
 }
 
 fn waterfall_named(func: &mut Function, inst: Inst, names: &[Name]) {
