@@ -16,7 +16,8 @@ pub enum Shape {
 pub fn function(shape: Shape, instructions: usize) -> String {
     let mut text = String::from(
         "---\nname: long\ntracksRegLiveness: true\nmachineFunctionInfo:\n  isEntryFunction: true\n  \
-         stackPtrOffsetReg: '$sgpr32'\nstack:\n  - { id: 0, size: 4 }\nbody: |\n  bb.0:\n    liveins: $vgpr0_vgpr1, $sgpr0\n    \
+         stackPtrOffsetReg: '$sgpr32'\n  sgprForEXECCopy: '$sgpr100_sgpr101'\n\
+         stack:\n  - { id: 0, size: 4 }\nbody: |\n  bb.0:\n    liveins: $vgpr0_vgpr1, $sgpr0\n    \
          %0:vreg_64_align2 = COPY $vgpr0_vgpr1\n    %1:sreg_32 = COPY $sgpr0\n",
     );
     let mut line = |line: String| _ = writeln!(text, "    {line}");
