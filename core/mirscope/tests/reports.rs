@@ -26,7 +26,7 @@ fn only_the_faults_that_llc_has_are_warned_of() {
 
 #[test]
 fn an_instruction_that_crashes_the_verifier_of_llc_gets_a_located_error() {
-    let report = mirscope::run(&Request::new(include_str!("invalid/211581-verifier-no-operands.mir")));
+    let report = mirscope::run(&Request::new(include_str!("unlike_llc/211581-verifier-no-operands.mir")));
     let error = report.messages.iter().find(|message| message.severity == Severity::Error).unwrap();
     assert!(error.range.is_some(), "{}", error.text);
 }
