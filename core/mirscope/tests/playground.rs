@@ -266,6 +266,9 @@ fn the_start_follows_the_stage() {
     assert_eq!(start(&example("frame-register")), "postrapseudos");
     assert_eq!(start(&example("atomics")), "si-insert-waitcnts");
     assert_eq!(start(&example("divergent-branch").replace(",si-lower-control-flow", "")), "phi-node-elimination");
+    let leaf = |frame: &str| format!("name: f\nframeInfo: {{ {frame} }}\nbody: |\n  bb.0:\n    S_ENDPGM 0\n");
+    assert_eq!(start(&leaf("isCalleeSavedInfoValid: true")), "prologepilog");
+    assert_eq!(start(&leaf("isCalleeSavedInfoValid: true, maxCallFrameSize: 0")), "postrapseudos");
 
     let with_copy = example("atomics").replace("    S_ENDPGM", "    $vgpr1 = COPY $vgpr0\n    S_ENDPGM");
     message(&run(&with_copy), "si-memory-legalizer runs again");

@@ -31,7 +31,9 @@ pub(super) fn of(func: &Function) -> &'static str {
         };
     }
     let has_prologue = || code().any(|inst| inst.flags.contains(InstFlags::FRAME_SETUP));
-    let is_laid_out = func.frame.callee_saves_valid || func.frame.stack_size > 0 || has_prologue();
+    // si-lower-sgpr-spills sets the first of these too.
+    let is_marked = func.frame.callee_saves_valid && func.frame.max_call_frame_size.is_some();
+    let is_laid_out = is_marked || func.frame.stack_size > 0 || has_prologue();
     let names_slots =
         || code().any(|inst| !inst.name().starts_with("DBG_") && inst.operands().iter().any(|it| it.is_frame()));
     if is_laid_out && !names_slots() { "postrapseudos" } else { "prologepilog" }
