@@ -32,7 +32,9 @@ impl Writes {
         for operand in data.operands() {
             self.slots.extend(operand.as_frame().filter(|&slot| data.may_store() && stores_to(slot)));
             if let Some(mask) = operand.as_reg_mask() {
-                self.by_calls.add_clobbered(mask);
+                // llc counts every part of a tuple that the call does not preserve whole.
+                let regs = (1..func.facts.num_regs()).map(|number| Reg::phys(number as u16));
+                regs.filter(|&reg| mask.clobbers(reg)).for_each(|reg| self.by_calls.add(reg));
             } else if operand.is_def() && operand.is_phys() {
                 is_first &= self.spares(operand.reg());
                 self.again.extend(func.facts.units(operand.reg()).filter(|&unit| self.once.contains(unit)));
