@@ -44,6 +44,9 @@ fn describe(pass: &Pass) -> PassInfo {
         Group::Late => "After allocation",
         Group::Analysis => "Analyses",
     };
-    let (name, sentence) = (pass.name.to_owned(), pass.sentence.to_owned());
+    let (name, mut sentence) = (pass.name.to_owned(), pass.sentence.to_owned());
+    if let Some(percent) = super::agreement(pass.name).filter(|&percent| percent < 100.0) {
+        sentence = format!("{sentence} Agrees with llc on {percent:.1} % of the functions measured.");
+    }
     make!(PassInfo { name, sentence, group: group.to_owned(), optional: pass.optional, supported: true })
 }
