@@ -36,7 +36,8 @@ export function draw(parent: HTMLElement, { function: name, blocks }: Graph, onP
   layout(graph);
 
   const edges = graph.edges().map((edge) => {
-    const { points } = graph.edge(edge) as { points: { x: number; y: number }[] };
+    const laidOut = graph.edge(edge) as { points: Point[] };
+    const points = edge.v === edge.w ? selfLoop(graph.node(edge.v) as Placed) : laidOut.points;
     const backward = (graph.node(edge.w) as Placed).y <= (graph.node(edge.v) as Placed).y;
     const d = `M${points.map(({ x, y }) => `${String(x)} ${String(y)}`).join("L")}`;
     return shape("path", { d, class: backward ? "edge back" : "edge", "marker-end": "url(#arrow)" });
@@ -68,4 +69,20 @@ export function draw(parent: HTMLElement, { function: name, blocks }: Graph, onP
   const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
   const picture = { width, height, role: "group", "aria-label": `Blocks of ${name}` };
   parent.replaceChildren(shape("svg", picture, shape("defs", {}, arrow), ...edges, ...nodes));
+}
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+/** The layout leaves room beside a block for an edge to itself, but its points do not return to the block. */
+function selfLoop({ x, y, width }: Placed): Point[] {
+  const side = x + width / 2;
+  return [
+    { x: side, y: y + 8 },
+    { x: side + 20, y: y + 8 },
+    { x: side + 20, y: y - 8 },
+    { x: side, y: y - 8 },
+  ];
 }
