@@ -4,13 +4,14 @@ use mir::facts::blob::{Names, U8Lists, U8s, U16s};
 use mir::{Opcode, Reg};
 
 pub use crate::generated::field::Field;
-use crate::{BLOB, Cpu, facts, generated};
+use crate::storage::{Table, blob, table};
+use crate::{Cpu, facts, generated};
 
 /// How much of the opcode's name, in lower case, begins its text.
-static STEMS: U8s = BLOB.column("asm.stem");
+static STEMS: Table<U8s> = table!(blob().column("asm.stem"));
 /// The rest: ASCII, and for each field 128 plus its number, its operand's index and its word's number.
-static TEMPLATES: U8Lists = BLOB.lists("asm.template");
-static WORDS: Names = BLOB.names("asm.word");
+static TEMPLATES: Table<U8Lists> = table!(blob().lists("asm.template"));
+static WORDS: Table<Names> = table!(blob().names("asm.word"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece {
@@ -48,7 +49,7 @@ fn as_text(bytes: &'static [u8]) -> Option<&'static str> {
 
 /// `None` for SGPRs, VGPRs, AGPRs, trap temporaries and their tuples.
 pub fn special_reg_name(reg: Reg) -> Option<&'static str> {
-    static NAMES: U8Lists = BLOB.lists("asm.special_reg");
+    static NAMES: Table<U8Lists> = table!(blob().lists("asm.special_reg"));
     as_text(NAMES.at(reg.bits() as usize).bytes())
 }
 
@@ -56,7 +57,7 @@ macro_rules! symbols {
     ($($(#[$doc:meta])* $name:ident: $per_cpu:literal,)*) => {$(
         $(#[$doc])*
         pub fn $name(cpu: Cpu, value: u32) -> Option<&'static str> {
-            static NAMES: U8Lists = BLOB.lists(concat!("symbol.", stringify!($name)));
+            static NAMES: Table<U8Lists> = table!(blob().lists(concat!("symbol.", stringify!($name))));
             if value < $per_cpu { as_text(NAMES.at(cpu as usize * $per_cpu + value as usize).bytes()) } else { None }
         }
     )*};
@@ -77,7 +78,7 @@ symbols! {
 
 /// The name of a register in PAL metadata.
 pub fn pal_register(number: u64) -> Option<&'static str> {
-    static NUMBERS: U16s = BLOB.column("pal_register");
-    static NAMES: Names = BLOB.names("pal_register");
+    static NUMBERS: Table<U16s> = table!(blob().column("pal_register"));
+    static NAMES: Table<Names> = table!(blob().names("pal_register"));
     NUMBERS.search(number.try_into().ok()?).map(|row| NAMES.at(row))
 }

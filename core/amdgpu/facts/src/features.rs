@@ -4,13 +4,14 @@ use mir::HwMode;
 use mir::facts::SchedModel;
 use mir::facts::blob::{Names, U8Lists, U16Lists};
 
-use crate::{BLOB, Feature, facts};
+use crate::storage::{Table, blob, table};
+use crate::{Feature, facts};
 
-static NAMES: Names = BLOB.names("feature.name");
-static IMPLIES: U16Lists = BLOB.lists("feature.implies");
-static OF_CPU: U16Lists = BLOB.lists("cpu.features");
-static HW_MODES: U8Lists = BLOB.lists("cpu.hw_modes");
-static LLVM_CPUS: Names = BLOB.names("known_cpu");
+static NAMES: Table<Names> = table!(blob().names("feature.name"));
+static IMPLIES: Table<U16Lists> = table!(blob().lists("feature.implies"));
+static OF_CPU: Table<U16Lists> = table!(blob().lists("cpu.features"));
+static HW_MODES: Table<U8Lists> = table!(blob().lists("cpu.hw_modes"));
+static LLVM_CPUS: Table<Names> = table!(blob().names("known_cpu"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cpu {

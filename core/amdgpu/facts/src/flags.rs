@@ -3,7 +3,8 @@
 use mir::facts::blob::{U8s, U32s};
 use mir::{Intrinsic, Opcode, RegClass};
 
-use crate::{BLOB, facts};
+use crate::facts;
+use crate::storage::{Table, blob, table};
 
 bitflags::bitflags! {
     /// An opcode's encoding family and main properties: [`mir::Desc::target_flags`].
@@ -122,8 +123,8 @@ bitflags::bitflags! {
     }
 }
 
-static TRAITS: U32s = BLOB.column("shape.traits");
-static UNIFORMITY: U8s = BLOB.column("intrinsic.uniformity");
+static TRAITS: Table<U32s> = table!(blob().column("shape.traits"));
+static UNIFORMITY: Table<U8s> = table!(blob().column("intrinsic.uniformity"));
 
 #[inline]
 pub fn inst_flags(opcode: Opcode) -> InstFlags {

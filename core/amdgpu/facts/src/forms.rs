@@ -6,7 +6,8 @@
 use mir::Opcode;
 use mir::facts::blob::{U8Lists, U8s, U16Lists, U16s};
 
-use crate::{BLOB, Cpu, facts};
+use crate::storage::{Table, blob, table};
+use crate::{Cpu, facts};
 
 /// A map holds its first opcode, then for that and each later one the distance to its image, or 0 for none.
 fn look_up(map: U16s, opcode: Opcode) -> Option<Opcode> {
@@ -22,8 +23,8 @@ macro_rules! maps {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         pub fn $name(opcode: Opcode) -> Option<Opcode> {
-            static MAP: U16s = BLOB.column(concat!("map.", stringify!($name)));
-            look_up(MAP, opcode)
+            static MAP: Table<U16s> = table!(blob().column(concat!("map.", stringify!($name))));
+            look_up(*MAP, opcode)
         }
     )*};
 }
@@ -82,24 +83,24 @@ maps! {
 /// is expanded instead, gives itself. `None` means that `cpu` lacks the instruction; `Some` does not prove that it has it.
 pub fn encoded(opcode: Opcode, cpu: Cpu) -> Option<Opcode> {
     // The table swaps "itself" and "none", since most opcodes are their own encoding.
-    static MAPS: U16Lists = BLOB.lists("map.encoded");
+    static MAPS: Table<U16Lists> = table!(blob().lists("map.encoded"));
     look_up(MAPS.at(cpu as usize), opcode).map_or(Some(opcode), |real| (real != opcode).then_some(real))
 }
 
 /// The dwords or components that a MUBUF or MTBUF access moves, or 0.
 pub fn buffer_elements(opcode: Opcode) -> u32 {
-    static ELEMENTS: U8s = BLOB.column("shape.elements");
+    static ELEMENTS: Table<U8s> = table!(blob().column("shape.elements"));
     ELEMENTS.at(facts().desc(opcode).shape()).into()
 }
 
 /// The access of the family of `base`, a result of [`buffer_base`], that moves `elements`.
 pub fn buffer_with_elements(base: Opcode, elements: u32) -> Option<Opcode> {
-    static MAPS: U16Lists = BLOB.lists("map.buffer_with_elements");
+    static MAPS: Table<U16Lists> = table!(blob().lists("map.buffer_with_elements"));
     look_up(MAPS.at(elements as usize), base)
 }
 
-static DUAL_HALVES: U16s = BLOB.column("dual.halves");
-static DUAL_PAIRS: U16s = BLOB.column("dual.pairs");
+static DUAL_HALVES: Table<U16s> = table!(blob().column("dual.halves"));
+static DUAL_PAIRS: Table<U16s> = table!(blob().column("dual.pairs"));
 
 /// The VOPD opcode that does both.
 pub fn dual(x: Opcode, y: Opcode) -> Option<Opcode> {
@@ -123,7 +124,7 @@ pub struct BufferFormat {
 }
 
 pub fn buffer_formats(cpu: Cpu) -> impl Iterator<Item = BufferFormat> {
-    static FORMATS: U8Lists = BLOB.lists("buffer_formats");
+    static FORMATS: Table<U8Lists> = table!(blob().lists("buffer_formats"));
     let list = FORMATS.at(cpu as usize);
     (0..list.len()).step_by(4).map(move |at| BufferFormat {
         format: list.at(at),

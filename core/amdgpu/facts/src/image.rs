@@ -3,17 +3,17 @@
 use mir::Opcode;
 use mir::facts::blob::{Names, U8Lists, U8s, U16s};
 
-use crate::BLOB;
+use crate::storage::{Table, blob, table};
 
 /// The opcode of row 0 of the two tables below.
-static FIRST: U16s = BLOB.column("image.first");
+static FIRST: Table<U16s> = table!(blob().column("image.first"));
 /// The operation plus one.
-static OPERATIONS: U16s = BLOB.column("image.base");
-static FORMS: U16s = BLOB.column("image.form");
-static FLAGS: U16s = BLOB.column("image_base.flags");
-static EXTRA_ARGS: U8s = BLOB.column("image_base.extra_args");
-static DIMS: U8Lists = BLOB.lists("image_dim");
-static DIM_NAMES: Names = BLOB.names("image_dim.name");
+static OPERATIONS: Table<U16s> = table!(blob().column("image.base"));
+static FORMS: Table<U16s> = table!(blob().column("image.form"));
+static FLAGS: Table<U16s> = table!(blob().column("image_base.flags"));
+static EXTRA_ARGS: Table<U8s> = table!(blob().column("image_base.extra_args"));
+static DIMS: Table<U8Lists> = table!(blob().lists("image_dim"));
+static DIM_NAMES: Table<Names> = table!(blob().names("image_dim.name"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {

@@ -8,6 +8,9 @@ mod flags;
 pub mod forms;
 pub mod image;
 mod operands;
+#[cfg(any(test, target_arch = "wasm32"))]
+mod packing;
+mod storage;
 
 #[rustfmt::skip]
 #[allow(non_upper_case_globals, non_camel_case_types)]
@@ -30,13 +33,11 @@ pub use generated::feature::Feature;
 pub use generated::name::Name;
 pub use generated::{bank, class, intrinsic, mask, op, reg, sub};
 use mir::Facts;
-use mir::facts::blob::Blob;
 pub use operands::{OperandType, has_operand, operand_index, operand_name, operand_type};
 
-// An array and not a reference: rustc copies nameless data into each unit of code generation that points into it.
-static BYTES: [u8; include_bytes!("generated/facts.bin").len()] = *include_bytes!("generated/facts.bin");
-static BLOB: Blob = Blob(&BYTES);
-static FACTS: Facts = Facts::read(BLOB);
+use crate::storage::{Table, blob, table};
+
+static FACTS: Table<Facts> = table!(Facts::read(blob()));
 
 #[inline]
 pub fn facts() -> &'static Facts {

@@ -3,11 +3,12 @@
 use mir::facts::blob::{Names, U8Lists};
 use mir::{Opcode, OperandInfo};
 
-use crate::{BLOB, Name, facts};
+use crate::storage::{Table, blob, table};
+use crate::{Name, facts};
 
 /// For each shape and name, the operand's index plus one.
-static PLACES: U8Lists = BLOB.lists("shape.named");
-static NAMES: Names = BLOB.names("operand_name");
+static PLACES: Table<U8Lists> = table!(blob().lists("shape.named"));
+static NAMES: Table<Names> = table!(blob().names("operand_name"));
 
 #[inline]
 pub fn operand_index(opcode: Opcode, name: Name) -> Option<usize> {
