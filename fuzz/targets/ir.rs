@@ -1,4 +1,4 @@
 //! Fuzzes [`mirscope_fuzz::targets::ir`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| mirscope_fuzz::targets::ir(text));
+mirscope_fuzz::target!(ir);

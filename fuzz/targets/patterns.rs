@@ -1,4 +1,4 @@
 //! Fuzzes [`mirscope_fuzz::targets::patterns`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| mirscope_fuzz::targets::patterns(text));
+mirscope_fuzz::target!(patterns);

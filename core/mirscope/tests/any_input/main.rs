@@ -1,5 +1,6 @@
 //! No input makes mirscope panic, hang or take memory without bound.
 
+mod damage;
 mod limits;
 mod mutations;
 mod stages;

@@ -1,6 +1,8 @@
 //! One entry to each parser, shared with `cargo fuzz`. Each returns normally on any text, or panics on a bug.
 
-use mirscope::{Request, link, lit, llc};
+use filecheck::check::{File, Options, check};
+use mirscope::lit::{LlcCall, LlcResult, LlcStatus};
+use mirscope::{Request, link, llc};
 
 const FUNCTION: &str = "---\nname: f\nbody: |\n  bb.0:\n    $sgpr0 = S_MOV_B32 42\n    S_ENDPGM 0\n...\n";
 
@@ -11,25 +13,44 @@ pub fn compile(text: &str, args: &[&str]) -> llc::Output {
     output
 }
 
+fn cpu_for(text: &str) -> &'static str {
+    ["-mcpu=gfx942", "-mcpu=gfx1010", "-mcpu=gfx1200"][text.len() % 3]
+}
+
 pub fn mir(text: &str) {
-    let cpu = ["-mcpu=gfx942", "-mcpu=gfx1010", "-mcpu=gfx1200"][text.len() % 3];
-    if compile(text, &[cpu, "-run-pass=none"]).status == 0 {
-        compile(text, &[cpu, "-start-before=si-fix-sgpr-copies"]);
-    }
+    compile(text, &[cpu_for(text), "-run-pass=none"]);
+}
+
+pub fn as_module(ir: &str) -> String {
+    format!("--- |\n  {}\n...\n", ir.replace('\n', "\n  "))
 }
 
 pub fn ir(text: &str) {
-    mir(&format!("--- |\n  {}\n...\n", text.replace('\n', "\n  ")));
+    mir(&as_module(text));
 }
 
+/// What lies behind the parsers: every pass, and the assembly printer.
+pub fn passes(text: &str) {
+    let level = ["-O0", "-O2"][text.len() / 3 % 2];
+    compile(text, &[cpu_for(text), level, "-start-before=si-fix-sgpr-copies"]);
+}
+
+/// Each line is what follows `CHECK`. They are matched against a function, and against themselves.
 pub fn patterns(text: &str) {
-    let run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=none -o - %s | FileCheck %s";
     let checks: String = text.lines().map(|line| format!("# CHECK{line}\n")).collect();
-    lit::run_test(&format!("{run}\n{checks}{FUNCTION}"), "input.mir");
+    for input in [FUNCTION, text] {
+        check(&Options::default(), File { name: "checks", text: &checks }, File { name: "input", text: input });
+    }
 }
 
+/// Runs a test and updates its checks, with an llc that reads its arguments and prints its input.
 pub fn run_lines(text: &str) {
-    lit::run_test(text, "input.mir");
+    let mut echo = |call: LlcCall| {
+        let status = if llc::Command::parse(call.args).is_ok() { LlcStatus::Done } else { LlcStatus::Refused };
+        LlcResult { status, output: call.input.to_owned(), stderr: String::new() }
+    };
+    filecheck::lit::run_test(text, "input.mir", &mut echo);
+    _ = filecheck::generate::update_checks(text, "input.mir", &mut echo);
 }
 
 pub fn paste(text: &str) {
