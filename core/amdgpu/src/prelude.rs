@@ -5,8 +5,8 @@ pub use amdgpu_facts::{
 };
 pub use codegen::{Context, Group, Keeps, Pass};
 pub use mir::{
-    At, Block, DebugLoc, Emitter, Error, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask, NewInst, OpRef,
-    Opcode, Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build, ops,
+    Arrange, At, Block, DebugLoc, Emitter, Error, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask, NewInst,
+    OpRef, Opcode, Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build, ops,
 };
 
 pub use crate::frame::FrameShape;

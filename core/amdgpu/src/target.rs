@@ -4,6 +4,7 @@ use mir::target::{Instructions, Registers, Syntax};
 use mir::yaml::{Fields, Writer};
 use mir::{Facts, MemBase};
 
+use crate::inst::address::Footprint;
 use crate::inst::commute;
 use crate::prelude::*;
 use crate::{address_space, delay_text, info, regs};
@@ -98,7 +99,7 @@ impl Instructions for Gcn {
     }
 
     fn are_disjoint(&self, func: &Function, a: Inst, b: Inst) -> bool {
-        crate::inst::address::are_disjoint(func, a, b)
+        Footprint::of(func, a).is_apart_from(&Footprint::of(func, b))
     }
 
     fn commutable_pair(&self, func: &Function, inst: Inst, chosen: [Option<usize>; 2]) -> Option<[usize; 2]> {

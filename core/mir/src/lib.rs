@@ -1,5 +1,6 @@
 //! LLVM's Machine IR: the data model, its parser and printer, and the traits that a target implements.
 
+mod arrange;
 mod error;
 pub mod facts;
 mod ids;
@@ -12,6 +13,7 @@ pub mod suggest;
 pub mod target;
 pub mod yaml;
 
+pub use arrange::Arrange;
 pub use error::*;
 pub use facts::{Desc, DescFlags, Facts, Intrinsic, IntrinsicFlags, OperandInfo, RegMask, op};
 pub use ids::*;

@@ -1,6 +1,6 @@
 //! Errors for a name that does not exist, with the nearest names that do.
 
-use crate::Error;
+use crate::{Arrange, Error};
 
 const MAX_QUOTED: usize = 80;
 const MAX_SUGGESTIONS: usize = 3;
@@ -19,7 +19,7 @@ pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Vec<Stri
         .map(|candidate| (strsim::osa_distance(&name, &candidate.to_ascii_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= limit)
         .collect();
-    close.sort_by_key(|&(distance, _)| distance);
+    close.arrange_by_key(|&(distance, _)| distance);
     close.iter().take(MAX_SUGGESTIONS).map(|(_, candidate)| (*candidate).to_owned()).collect()
 }
 

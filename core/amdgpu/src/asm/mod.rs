@@ -132,7 +132,7 @@ impl<'m> Printer<'m> {
         self.open_file()?;
         // Block labels number the functions in the order of the input.
         let mut starts: Vec<u32> = module.functions.iter().map(|func| func.span.start).collect();
-        starts.sort_unstable();
+        starts.arrange();
         let mut needs = Vec::new();
         for func in &module.functions {
             let number = starts.partition_point(|&start| start < func.span.start);

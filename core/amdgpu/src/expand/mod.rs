@@ -10,8 +10,8 @@ pub mod wide_moves;
 
 use amdgpu_facts::op::*;
 
-use crate::frame::RETURN_ADDRESS;
 use crate::prelude::*;
+use crate::regs::RETURN_ADDRESS;
 
 /// The operands that `S_SET_GPR_IDX_ON` can index.
 const INDEX_SOURCE: i64 = 1;

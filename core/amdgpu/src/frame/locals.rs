@@ -47,7 +47,7 @@ fn run(func: &mut Function) -> Result<()> {
     (frame.local_size, frame.local_max_align) = (extent.end, extent.align);
 
     let mut references: Vec<Reference> = func.body().filter_map(|inst| reference(func, inst)).collect();
-    references.sort_by_key(|reference| (reference.local.wrapping_add(reference.added), reference.slot));
+    references.arrange_by_key(|reference| (reference.local.wrapping_add(reference.added), reference.slot));
     let mut base: Option<(Reg, i64)> = None;
     for (index, &here) in references.iter().enumerate() {
         if Some(here.slot) == func.frame.stack_protector {
@@ -76,7 +76,8 @@ fn is_add(opcode: Opcode) -> bool {
     matches!(opcode, V_ADD_U32_e32 | V_ADD_U32_e64 | V_ADD_CO_U32_e32 | V_ADD_CO_U32_e64)
 }
 
-fn other_addend(func: &Function, at: OpRef) -> OpRef {
+/// The addend that is not the frame index at `at`.
+pub(super) fn other_addend(func: &Function, at: OpRef) -> OpRef {
     let first = func[at.inst].num_explicit_defs();
     at.inst.op(if at.index == first { first + 1 } else { first })
 }

@@ -4,11 +4,12 @@ use codegen::analysis::LiveUnits;
 use mir::{CalleeSave, SavePlace, StackId, StackObject, ir};
 
 use super::lanes::{self, Holder};
-use super::shape::{RETURN_ADDRESS, has_live_objects};
+use super::shape::has_live_objects;
 use crate::info::SgprSave;
 use crate::prelude::*;
 use crate::regalloc::stack_slots::SPILL_SGPR_TO_VGPR;
 use crate::regalloc::wwm::reserve_wwm_slot;
+use crate::regs::RETURN_ADDRESS;
 
 /// Whether every call is a plain one from this module, which learns what the function changes and saves that itself.
 fn callers_know_clobbers(func: &Function) -> bool {
@@ -106,7 +107,7 @@ pub fn vector(func: &mut Function) -> Result<Option<Vec<Reg>>> {
 fn lower_wwm_regs(func: &mut Function, saved: &mut Vec<Reg>) {
     let mut singles: Vec<Reg> =
         func.info().spills.wwm_regs.iter().copied().filter(|&reg| func.bits_of(reg) == 32).collect();
-    singles.sort_unstable();
+    singles.arrange();
     for old in singles.into_iter().rev() {
         let Some(new) = func.unused_reg(class::VGPR_32, false).filter(|&new| new < old) else { break };
         func.replace_reg(old, new);

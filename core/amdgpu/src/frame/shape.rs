@@ -3,7 +3,6 @@
 use crate::prelude::*;
 
 const BASE_POINTER: Reg = reg::SGPR34;
-pub const RETURN_ADDRESS: Reg = reg::SGPR30_SGPR31;
 
 /// Whether the stack pointer moves, or must be known, after the prologue for a reason other than calls.
 fn stack_pointer_is_observed(func: &Function) -> bool {

@@ -97,34 +97,68 @@ pub impl Function {
     }
 }
 
-/// Whether the kinds of two instructions, or their offsets from one base, keep them apart.
-pub(crate) fn are_disjoint(func: &Function, a: Inst, b: Inst) -> bool {
-    let (first, second) = (&func[a], &func[b]);
-    if [first, second]
-        .iter()
-        .any(|data| data.has_side_effects() || data.has_ordered_access() || data.is_lds_dma() || data.is_bundle())
-    {
-        return false;
-    }
-    let kind = |data: &InstData| [data.is_ds(), data.is_buffer(), data.is_smem(), data.is_flat()];
-    if kind(first) == kind(second) && kind(first).contains(&true) {
-        let in_two_segments =
-            first.is_segment_flat() && second.is_segment_flat() && first.is_flat_global() != second.is_flat_global();
-        return in_two_segments || offsets_differ(func, a, b).unwrap_or(false);
-    }
-    // This is not symmetric, as llc's is not.
-    if first.is_ds() {
-        !second.is_flat() || second.is_segment_flat()
-    } else if first.is_buffer() || first.is_smem() {
-        if second.is_flat() { second.is_flat_scratch() } else { !second.is_buffer() && !second.is_smem() }
-    } else {
-        false
-    }
+/// What an instruction's kind and operands say of the memory that it touches. It is worked out once for an
+/// instruction, since a scheduler compares each access with hundreds of others.
+#[derive(Default)]
+pub(crate) struct Footprint {
+    /// `None` if it keeps its order with every access.
+    route: Option<Route>,
+    /// The address and the size in bytes.
+    extent: Option<(Address, Option<u64>)>,
 }
 
-fn offsets_differ(func: &Function, a: Inst, b: Inst) -> Option<bool> {
-    let (first, second) = (func.address_of(a)?, func.address_of(b)?);
-    let ([x], [y]) = (&func[a].mems[..], &func[b].mems[..]) else { return None };
-    let lower = if first.offset <= second.offset { x } else { y };
-    Some(first.bases == second.bases && lower.size()? <= first.offset.abs_diff(second.offset))
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Lds,
+    Buffer,
+    Scalar,
+    Flat,
+    Global,
+    Scratch,
+    Other,
+}
+
+impl Footprint {
+    pub fn of(func: &Function, inst: Inst) -> Footprint {
+        let data = &func[inst];
+        let route = match () {
+            _ if data.has_side_effects() || data.has_ordered_access() || data.is_lds_dma() || data.is_bundle() => {
+                return Footprint::default();
+            }
+            _ if data.is_ds() => Route::Lds,
+            _ if data.is_buffer() => Route::Buffer,
+            _ if data.is_smem() => Route::Scalar,
+            _ if data.is_flat_global() => Route::Global,
+            _ if data.is_flat_scratch() => Route::Scratch,
+            _ if data.is_flat() => Route::Flat,
+            _ => Route::Other,
+        };
+        let size = if let [access] = &data.mems[..] { Some(access.size()) } else { None };
+        Footprint { route: Some(route), extent: func.address_of(inst).zip(size) }
+    }
+
+    /// Whether the kinds of two instructions, or their offsets from one base, keep them apart. This is not symmetric, as
+    /// llc's test is not.
+    #[inline]
+    pub fn is_apart_from(&self, other: &Footprint) -> bool {
+        use Route::*;
+        let Some(routes) = self.route.zip(other.route) else { return false };
+        match routes {
+            (Global, Scratch) | (Scratch, Global) => true,
+            (Lds, Lds) | (Buffer, Buffer) | (Scalar, Scalar) | (Flat | Global | Scratch, Flat | Global | Scratch) => {
+                self.offsets_differ(other)
+            }
+            (Lds, second) => second != Flat,
+            (Buffer | Scalar, second) => matches!(second, Scratch | Lds | Other),
+            _ => false,
+        }
+    }
+
+    fn offsets_differ(&self, other: &Footprint) -> bool {
+        let (Some((first, first_size)), Some((second, second_size))) = (&self.extent, &other.extent) else {
+            return false;
+        };
+        let lower = if first.offset <= second.offset { first_size } else { second_size };
+        lower.is_some_and(|size| size <= first.offset.abs_diff(second.offset)) && first.bases == second.bases
+    }
 }

@@ -76,3 +76,17 @@ pub fn source_bytes(ty: OperandType) -> u32 {
         _ => 4,
     }
 }
+
+/// The forms of a multiply-add with a literal addend, and with a literal factor.
+pub fn literal_forms(opcode: Opcode) -> Option<[Opcode; 2]> {
+    use op::*;
+    Some(match opcode {
+        V_MAD_F32_e64 => [V_MADAK_F32, V_MADMK_F32],
+        V_FMA_F32_e64 => [V_FMAAK_F32, V_FMAMK_F32],
+        V_MAD_F16_e64 => [V_MADAK_F16, V_MADMK_F16],
+        V_FMA_F16_e64 | V_FMA_F16_gfx9_e64 => [V_FMAAK_F16, V_FMAMK_F16],
+        V_FMA_F16_gfx9_t16_e64 => [V_FMAAK_F16_t16, V_FMAMK_F16_t16],
+        V_FMA_F16_gfx9_fake16_e64 => [V_FMAAK_F16_fake16, V_FMAMK_F16_fake16],
+        _ => return None,
+    })
+}

@@ -24,7 +24,7 @@ pub impl Function {
 
     fn remove_named(&mut self, inst: Inst, names: &[Name]) {
         let mut present: Vec<usize> = names.iter().filter_map(|&name| self[inst].index_of(name)).collect();
-        present.sort_unstable();
+        present.arrange();
         present.into_iter().rev().for_each(|index| self.remove_operand(inst.op(index)));
     }
 

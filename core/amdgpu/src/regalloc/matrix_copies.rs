@@ -93,7 +93,7 @@ impl Allocation<'_> {
         let mut slots: Vec<_> =
             stacks.slots().filter_map(|slot| Some((slot, stacks.range(slot)?, stacks.class(slot)?))).collect();
         slots.retain(|&(slot, _, class)| class.has_vgprs() && !self.func.frame[slot].is_dead);
-        slots.sort_by_key(|(_, range, _)| Reverse(range.size()));
+        slots.arrange_by_key(|(_, range, _)| Reverse(range.size()));
         for (slot, range, class) in slots {
             let (func, live) = (&mut *self.func, &mut self.live);
             let names_slot =

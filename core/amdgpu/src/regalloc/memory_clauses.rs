@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::info::number_attr;
 use crate::prelude::*;
+use crate::regs::demand::{LiveSet, dwords, kind_of, live_sets};
 
 const MAX_LENGTH: &str = "amdgpu-max-memory-clause";
 
@@ -37,14 +38,16 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     let half_of = |class| facts().class_regs(class).filter(|&reg| !func.is_reserved(reg)).count() as u32 / 2;
     let limits = Limits { max_length, sgprs: half_of(class::SGPR_32), vgprs: half_of(class::VGPR_32) };
     let live = cx.require::<LiveIntervals>()?;
-    for block in func.block_list() {
-        let (mut demand, mut next) = (None, func.first_inst(block));
+    let is_load = |inst: &InstData| can_join(inst, inst.is_vmem());
+    let starts: Vec<_> = func.blocks().map(|block| func.insts(block).find(|&inst| is_load(&func[inst]))).collect();
+    for (&start, live_in) in starts.iter().zip(live_sets(func, live, &starts)) {
+        let Some(start) = start else { continue };
+        let (demand, mut next) = (&mut Demand::new(func, start, live_in), Some(start));
         while let Some(first) = next {
             next = func.next(first);
-            if !can_join(&func[first], func[first].is_vmem()) {
+            if !is_load(&func[first]) {
                 continue;
             }
-            let demand = demand.get_or_insert_with(|| Demand::before(func, live, first));
             let peak = demand.advance_to(func, live, first);
             let clause = Clause::grow(func, first, demand, peak, &limits);
             next = clause.stop;
@@ -75,19 +78,6 @@ fn can_join(inst: &InstData, is_vector: bool) -> bool {
 /// The 32-bit registers in use: scalar ones, VGPRs, AGPRs, and those that could be either.
 type Counts = [u32; 4];
 
-fn dwords(lanes: LaneMask) -> u32 {
-    ((lanes.0 | lanes.0 >> 1) & 0x5555_5555_5555_5555).count_ones()
-}
-
-fn kind(func: &Function, reg: Reg) -> usize {
-    match func.class(reg) {
-        class if class.is_sgpr() => 0,
-        class if class.is_agpr() => 2,
-        class if class.is_av() => 3,
-        _ => 1,
-    }
-}
-
 /// What is live before one instruction.
 struct Demand {
     at: Inst,
@@ -96,16 +86,15 @@ struct Demand {
 }
 
 impl Demand {
-    fn before(func: &Function, live: &LiveIntervals, at: Inst) -> Demand {
-        let (mut demand, slot) = (Demand { at, lanes: FxHashMap::default(), counts: [0; 4] }, live.slot(func, at));
-        for reg in func.virt_regs().filter(|&reg| live[reg].is_live_at(slot)) {
-            demand.change(func, reg, |_| live[reg].lanes_at(slot));
-        }
+    fn new(func: &Function, at: Inst, live: LiveSet) -> Demand {
+        let mut demand = Demand { at, lanes: FxHashMap::default(), counts: [0; 4] };
+        live.into_iter().for_each(|(reg, lanes)| demand.change(func, reg, |_| lanes));
         demand
     }
 
     fn change(&mut self, func: &Function, reg: Reg, edit: impl FnOnce(LaneMask) -> LaneMask) {
-        let (lanes, count) = (self.lanes.entry(reg).or_insert(LaneMask::NONE), &mut self.counts[kind(func, reg)]);
+        let (lanes, count) =
+            (self.lanes.entry(reg).or_insert(LaneMask::NONE), &mut self.counts[kind_of(func.class(reg))]);
         *count -= dwords(*lanes);
         *lanes = edit(*lanes) & func.lanes_of(reg);
         *count += dwords(*lanes);

@@ -28,7 +28,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     for reg in func.virt_regs() {
         let named = func.mentions(reg).map(|at| Some(func[at].sub()).filter(|sub| sub.is_some()));
         let Some((mut named, old)) = named.collect::<Option<Vec<SubReg>>>().zip(func[reg].class) else { continue };
-        named.sort_unstable();
+        named.arrange();
         named.dedup();
         let Some((class, moves)) = narrowest(old, &named) else { continue };
         let new = func.new_reg(class);

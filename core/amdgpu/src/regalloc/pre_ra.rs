@@ -55,7 +55,7 @@ fn join_halves(func: &mut Function, live: &mut LiveIntervals, reg: Reg) -> Optio
     };
     let value = half(sub::sub0)? & 0xffff_ffff | half(sub::sub1)? << 32;
     (func.block_of(moves[0]) == func.block_of(moves[1])).then_some(())?;
-    moves.sort_by_key(|&inst| live.slot(func, inst));
+    moves.arrange_by_key(|&inst| live.slot(func, inst));
     let joined = func.emit_for(
         moves[0],
         build(op::S_MOV_B64_IMM_PSEUDO).def(reg).imm(value).derived_from(moves[0]).because_of(moves[1]),

@@ -2,32 +2,26 @@
 
 use codegen::liveness::{LiveIntervals, Liveness};
 
+use crate::inst::constants::literal_forms;
 use crate::prelude::*;
 
-/// The untied forms of one multiply-accumulate.
-struct Forms {
-    general: Opcode,
-    /// With a literal addend, and with a literal factor.
-    literal: Option<[Opcode; 2]>,
-}
-
-fn forms_of(st: Subtarget, opcode: Opcode) -> Option<Forms> {
+/// The multiply-add that does the same with a separate result.
+fn general_form(st: Subtarget, opcode: Opcode) -> Option<Opcode> {
     use op::*;
-    let (general, literal) = match opcode {
-        V_MAC_F16_e32 | V_MAC_F16_e64 => (V_MAD_F16_e64, Some([V_MADAK_F16, V_MADMK_F16])),
-        V_MAC_F32_e32 | V_MAC_F32_e64 => (V_MAD_F32_e64, Some([V_MADAK_F32, V_MADMK_F32])),
-        V_FMAC_F32_e32 | V_FMAC_F32_e64 => (V_FMA_F32_e64, Some([V_FMAAK_F32, V_FMAMK_F32])),
-        V_FMAC_F64_e32 | V_FMAC_F64_e64 => (V_FMA_F64_e64, None),
-        V_MAC_LEGACY_F32_e32 | V_MAC_LEGACY_F32_e64 => (V_MAD_LEGACY_F32_e64, None),
-        V_FMAC_LEGACY_F32_e32 | V_FMAC_LEGACY_F32_e64 => (V_FMA_LEGACY_F32_e64, None),
+    Some(match opcode {
+        V_MAC_F16_e32 | V_MAC_F16_e64 => V_MAD_F16_e64,
+        V_MAC_F32_e32 | V_MAC_F32_e64 => V_MAD_F32_e64,
+        V_FMAC_F32_e32 | V_FMAC_F32_e64 => V_FMA_F32_e64,
+        V_FMAC_F64_e32 | V_FMAC_F64_e64 => V_FMA_F64_e64,
+        V_MAC_LEGACY_F32_e32 | V_MAC_LEGACY_F32_e64 => V_MAD_LEGACY_F32_e64,
+        V_FMAC_LEGACY_F32_e32 | V_FMAC_LEGACY_F32_e64 => V_FMA_LEGACY_F32_e64,
         V_FMAC_F16_e32 | V_FMAC_F16_e64 | V_FMAC_F16_t16_e64 | V_FMAC_F16_fake16_e64 => match st.has(Feature::True16) {
-            false => (V_FMA_F16_gfx9_e64, Some([V_FMAAK_F16, V_FMAMK_F16])),
-            true if st.uses_real_true16() => (V_FMA_F16_gfx9_t16_e64, Some([V_FMAAK_F16_t16, V_FMAMK_F16_t16])),
-            true => (V_FMA_F16_gfx9_fake16_e64, Some([V_FMAAK_F16_fake16, V_FMAMK_F16_fake16])),
+            false => V_FMA_F16_gfx9_e64,
+            true if st.uses_real_true16() => V_FMA_F16_gfx9_t16_e64,
+            true => V_FMA_F16_gfx9_fake16_e64,
         },
         _ => return None,
-    };
-    Some(Forms { general, literal })
+    })
 }
 
 /// See [`codegen::regalloc::Hooks::untied_form`].
@@ -60,7 +54,7 @@ fn untied(func: &Function, inst: Inst) -> Option<(NewInst, Option<Inst>)> {
     } else if data.is_wmma() {
         return Some((same_operands(forms::wmma_three_address(data.opcode())?).flags(data.flags), None));
     }
-    let forms = forms_of(st, data.opcode())?;
+    let general = general_form(st, data.opcode())?;
     let [result, a, b, addend] =
         [Name::Vdst, Name::Src0, Name::Src1, Name::Src2].map(|name| data.named(name).unwrap_or(Operand::NONE));
     let is_short = !data.has_operand(Name::Src0Modifiers);
@@ -70,7 +64,7 @@ fn untied(func: &Function, inst: Inst) -> Option<(NewInst, Option<Inst>)> {
     let literal =
         a.as_imm().filter(|_| is_short && data.index_of(Name::Src0).is_some_and(|at| !func.is_inline_at(inst.op(at))));
     let start = |opcode| st.has_encoding(opcode).then(|| build(opcode).op(result).flags(data.flags));
-    if let Some([add_literal, mul_literal]) = forms.literal
+    if let Some([add_literal, mul_literal]) = literal_forms(general)
         && is_short
         && (st.constant_bus_limit(data.opcode()) > 1 || !func.is_sgpr(a.reg()))
     {
@@ -86,12 +80,12 @@ fn untied(func: &Function, inst: Inst) -> Option<(NewInst, Option<Inst>)> {
             return Some((new.op(b).imm(value).op(addend), def));
         }
     }
-    let mut new = start(forms.general).filter(|_| literal.is_none() || st.has(Feature::Vop3Literal))?;
+    let mut new = start(general).filter(|_| literal.is_none() || st.has(Feature::Vop3Literal))?;
     for (modifiers, source) in [(Name::Src0Modifiers, a), (Name::Src1Modifiers, b), (Name::Src2Modifiers, addend)] {
         new = new.imm(data.named_imm(modifiers)).op(source);
     }
     let new = new.imm(data.named_imm(Name::Clamp)).imm(data.named_imm(Name::Omod));
-    Some((new.when(forms.general.has_operand(Name::OpSel), |new| new.imm(data.named_imm(Name::OpSel))), None))
+    Some((new.when(general.has_operand(Name::OpSel), |new| new.imm(data.named_imm(Name::OpSel))), None))
 }
 
 /// The constant that a register's only definition moves into it, and that definition.

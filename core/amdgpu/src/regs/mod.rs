@@ -1,11 +1,11 @@
 //! Register banks, classes and tuples.
 
 mod classes;
+pub(crate) mod demand;
 mod reserved;
 mod wave;
 
 pub use classes::{Bank, ClassKind, channels, split_parts};
-pub use reserved::BASE_POINTER;
 pub(crate) use reserved::reserved_regs;
 pub use wave::Wave;
 

@@ -5,8 +5,6 @@ use std::sync::OnceLock;
 
 use crate::prelude::*;
 
-pub const BASE_POINTER: Reg = reg::SGPR34;
-
 #[rustfmt::skip]
 const SPECIAL: [Reg; 28] = {
     use reg::*;
@@ -18,25 +16,23 @@ const SPECIAL: [Reg; 28] = {
     ]
 };
 
-/// The registers of each file (SGPR, VGPR, AGPR), grouped by the number of the last dword that they reach.
-fn by_last_dword() -> &'static [Vec<Vec<Reg>>; 3] {
-    static TABLE: OnceLock<[Vec<Vec<Reg>>; 3]> = OnceLock::new();
+/// For each register of a file (SGPR, VGPR, AGPR): the file, and the number of the last dword that it reaches.
+fn last_dwords() -> &'static [(Reg, u16, u16)] {
+    static TABLE: OnceLock<Vec<(Reg, u16, u16)>> = OnceLock::new();
     TABLE.get_or_init(|| {
-        let mut files: [Vec<Vec<Reg>>; 3] = Default::default();
+        let mut table = Vec::with_capacity(facts().num_regs());
         let num_sgprs = facts().class_regs(class::SGPR_32).len() as u32;
         for reg in (1..facts().num_regs()).map(|number| Reg::phys(number as u16)) {
             let Some(class) = facts().base_class(reg) else { continue };
             let file = match class.bank() {
-                Some(Bank::Sgpr) if reg.hw_index() < num_sgprs => &mut files[0],
-                Some(Bank::Vgpr) => &mut files[1],
-                Some(Bank::Agpr) => &mut files[2],
+                Some(Bank::Sgpr) if reg.hw_index() < num_sgprs => 0,
+                Some(Bank::Vgpr) => 1,
+                Some(Bank::Agpr) => 2,
                 _ => continue,
             };
-            let last = (reg.hw_index() + class.bits().div_ceil(32) - 1) as usize;
-            file.resize_with(file.len().max(last + 1), Vec::new);
-            file[last].push(reg);
+            table.push((reg, file, (reg.hw_index() + class.bits().div_ceil(32) - 1) as u16));
         }
-        files
+        table
     })
 }
 
@@ -44,14 +40,14 @@ fn by_last_dword() -> &'static [Vec<Vec<Reg>>; 3] {
 fn beyond(limits: [u32; 3]) -> RegSet {
     thread_local!(static LAST: RefCell<Option<([u32; 3], RegSet)>> = const { RefCell::new(None) });
     let compute = || {
-        let special = SPECIAL.into_iter().chain([reg::SGPR_NULL64]).flat_map(|reg| facts().overlapping(reg));
-        let files = by_last_dword().iter().zip(limits);
-        (
-            limits,
-            special
-                .chain(files.flat_map(|(file, limit)| file.iter().skip(limit as usize).flatten().copied()))
-                .collect(),
-        )
+        let mut regs = RegSet::new();
+        regs.extend(SPECIAL.into_iter().chain([reg::SGPR_NULL64]).flat_map(|reg| facts().overlapping(reg)));
+        for &(reg, file, last) in last_dwords() {
+            if u32::from(last) >= limits[usize::from(file)] {
+                regs.insert(reg);
+            }
+        }
+        (limits, regs)
     };
     LAST.with_borrow_mut(|last| {
         last.take_if(|known| known.0 != limits);
@@ -63,13 +59,12 @@ pub(crate) fn reserved_regs(func: &Function) -> RegSet {
     let (info, spills) = (func.info(), &func.info().spills);
     let (max_vgprs, max_agprs) = info.max_vgprs_and_agprs();
     let mut reserved = beyond([info.max_sgprs(), max_vgprs, max_agprs]);
-    let base_pointer = if func.wants_realigned_stack() { BASE_POINTER } else { Reg::NONE };
     let own = [
         info.scratch_rsrc,
         info.long_branch_reg,
         info.stack_pointer,
         info.frame_pointer,
-        base_pointer,
+        func.base_pointer().unwrap_or_default(),
         info.sgpr_for_exec_copy,
     ];
     let held =

@@ -92,6 +92,8 @@ pub struct Node {
     pub waits_for_inputs: bool,
     /// Whether it uses a unit that takes one instruction at a time.
     pub blocks_unit: bool,
+    /// Whether it is a copy, or moves a constant.
+    pub is_move: bool,
 }
 
 pub struct Graph {
@@ -122,6 +124,7 @@ impl Graph {
                 micro_ops: if class.is_valid() { class.micro_ops() } else { u32::from(!func[inst].is_transient()) },
                 waits_for_inputs: uses_buffer(1),
                 blocks_unit: uses_buffer(0),
+                is_move: func[inst].is_copy() || func[inst].is_move_imm(),
             }
         };
         let nodes: Vec<Node> = region.code(func).map(node).collect();
@@ -191,7 +194,7 @@ impl Graph {
             // The search has just marked what follows `to` in that stretch: it all moves behind `from`.
             let first = self.rank[to];
             let stretch = &mut self.order[first..=self.rank[from]];
-            stretch.sort_by_key(|&node| self.seen[node] == self.searches);
+            stretch.arrange_by_key(|&node| self.seen[node] == self.searches);
             stretch.iter().enumerate().for_each(|(offset, &node)| self.rank[node] = first + offset);
         }
         if reason != Reason::Tuning || !self.has_edge(from, to) {

@@ -115,7 +115,7 @@ pub fn apply(func: &Function, graph: &mut Graph) -> Result<()> {
     }
     let mut pipelines: Vec<(u32, Vec<Step>)> = pipelines.into_iter().collect();
     // Pipelines compete for instructions, in the order of llc's hash table.
-    pipelines.sort_by_key(|(number, _)| std::cmp::Reverse(number.wrapping_mul(37) % 64));
+    pipelines.arrange_by_key(|(number, _)| std::cmp::Reverse(number.wrapping_mul(37) % 64));
     for (_, steps) in &mut pipelines {
         steps.reverse();
         graph.ids().for_each(|node| assign(func, graph, steps, node));

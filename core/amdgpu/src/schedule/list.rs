@@ -3,6 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 
 use codegen::liveness::LiveIntervals;
+use smallvec::SmallVec;
 
 use super::front::{Front, Load, MOST_READY};
 use super::graph::{Graph, NodeId, Reason, Side, Sides};
@@ -33,6 +34,17 @@ pub enum Ground {
     /// The same, in a one-block loop whose iterations could overlap if the hardware looked ahead.
     LongPathInLoop,
     SourceOrder,
+}
+
+impl Ground {
+    /// Whether it can tell two nodes with the same [`Marks`] apart.
+    fn breaks_ties(self, aim: Aim, is_slow_loop: bool) -> bool {
+        match self {
+            Ground::LongPath => aim.shorten_path,
+            Ground::LongPathInLoop => is_slow_loop,
+            other => matches!(other, Ground::SlowLoads | Ground::LongPathAlways | Ground::SourceOrder),
+        }
+    }
 }
 
 const FOR_HELD_NODES: &[Ground] = &[Ground::PhysicalRegs, Ground::Spills, Ground::Occupancy, Ground::Units];
@@ -75,9 +87,19 @@ enum Excess {
 struct Candidate {
     node: NodeId,
     side: Side,
+    marks: Marks,
+}
+
+/// What most grounds compare. In a long queue nearly all nodes have the same marks.
+#[derive(Clone, Copy, PartialEq)]
+struct Marks {
     spills: Excess,
     occupancy: Excess,
     unit_use: (u32, Reverse<u32>),
+    stall: u32,
+    open_wishes: u32,
+    pull: i8,
+    continues_cluster: bool,
 }
 
 struct Scheduler<'a> {
@@ -228,7 +250,9 @@ impl Scheduler<'_> {
         let [bottom, top] = [Side::Bottom, Side::Top].map(|side| {
             let aim = self.aim(side, true);
             if let Some(known) = self.best[side].filter(|known| !self.is_placed[known.node] && aim == Aim::default()) {
-                return Some((known, false));
+                let (pull, continues_cluster) =
+                    (self.pull_of_physical_regs(known.node, side), self.continues_cluster(known.node, side));
+                return Some((Candidate { marks: Marks { pull, continues_cluster, ..known.marks }, ..known }, false));
             }
             let found = self.best_at(side, if self.registers.is_some() { aim } else { Aim::default() })?;
             self.best[side] = Some(found.0);
@@ -262,11 +286,17 @@ impl Scheduler<'_> {
         let front = &self.fronts[side];
         let held = front.held.iter().filter(|_| self.weighs_held(side)).map(|&node| (node, true));
         let (mut best, mut is_tight): (Option<(Candidate, bool)>, _) = (None, false);
+        let for_ties: SmallVec<[Ground; 8]> =
+            self.grounds.iter().copied().filter(|ground| ground.breaks_ties(aim, self.is_slow_loop)).collect();
         for (node, is_held) in front.ready.iter().map(|&node| (node, false)).chain(held) {
             let rival = self.candidate(node, side, aim);
-            is_tight |= (rival.spills, rival.occupancy) != (Excess::None, Excess::None);
-            let grounds = if is_held { FOR_HELD_NODES } else { self.grounds };
-            if best.is_none_or(|(best, _)| self.compare(grounds, aim, &rival, &best).is_lt()) {
+            is_tight |= (rival.marks.spills, rival.marks.occupancy) != (Excess::None, Excess::None);
+            let beats = |best: &Candidate| match (is_held, rival.marks == best.marks) {
+                (true, _) => self.compare(FOR_HELD_NODES, aim, &rival, best).is_lt(),
+                (false, false) => self.compare(self.grounds, aim, &rival, best).is_lt(),
+                (false, true) => self.compare(&for_ties, aim, &rival, best).is_lt(),
+            };
+            if best.as_ref().is_none_or(|(best, _)| beats(best)) {
                 best = Some((rival, is_held));
             }
         }
@@ -287,13 +317,21 @@ impl Scheduler<'_> {
                 .sum(),
         };
         let (spills, occupancy) = self.excesses(node, side).unwrap_or((Excess::None, Excess::None));
-        Candidate {
-            node,
-            side,
+        let marks = Marks {
+            stall: self.fronts[if self.registers.is_some() { side } else { Side::Top }].stall(self.graph, node),
+            open_wishes: self.wishes[node][side],
             spills,
             occupancy,
             unit_use: (cycles_on(aim.spare_unit), Reverse(cycles_on(aim.feed_unit))),
-        }
+            pull: self.pull_of_physical_regs(node, side),
+            continues_cluster: self.continues_cluster(node, side),
+        };
+        Candidate { node, side, marks }
+    }
+
+    fn continues_cluster(&self, node: NodeId, side: Side) -> bool {
+        let cluster = self.graph.links[node].cluster;
+        cluster.is_some() && cluster == self.fronts[side].cluster
     }
 
     fn excesses(&self, node: NodeId, side: Side) -> Option<(Excess, Excess)> {
@@ -318,19 +356,16 @@ impl Scheduler<'_> {
     /// `Less` if `a` is the better one.
     fn compare(&self, grounds: &[Ground], aim: Aim, a: &Candidate, b: &Candidate) -> Ordering {
         let (graph, side) = (self.graph, a.side);
-        let by = |key: &dyn Fn(&Candidate) -> i64| key(a).cmp(&key(b));
+        let by_stall = |side: Side| self.fronts[side].stall(graph, a.node).cmp(&self.fronts[side].stall(graph, b.node));
         let is_late = self.registers.is_none();
         let judge = |ground: &Ground| match ground {
-            Ground::PhysicalRegs => by(&|it| -self.pull_of_physical_regs(it)),
-            Ground::Cluster => by(&|it| {
-                let cluster = graph.links[it.node].cluster;
-                -i64::from(cluster.is_some() && cluster == self.fronts[it.side].cluster)
-            }),
-            Ground::Stalls if is_late => by(&|it| self.fronts[Side::Top].stall(graph, it.node).into()),
+            Ground::PhysicalRegs => b.marks.pull.cmp(&a.marks.pull),
+            Ground::Cluster => b.marks.continues_cluster.cmp(&a.marks.continues_cluster),
+            Ground::Stalls if is_late => by_stall(Side::Top),
             Ground::SourceOrder if is_late => a.node.cmp(&b.node),
             _ if a.side != b.side => Ordering::Equal,
-            Ground::Spills => a.spills.cmp(&b.spills),
-            Ground::Occupancy => a.occupancy.cmp(&b.occupancy),
+            Ground::Spills => a.marks.spills.cmp(&b.marks.spills),
+            Ground::Occupancy => a.marks.occupancy.cmp(&b.marks.occupancy),
             Ground::SlowLoads => {
                 let dwarfs = |x: &Candidate, y: &Candidate| {
                     let (x, y) = (&graph.nodes[x.node], &graph.nodes[y.node]);
@@ -339,9 +374,9 @@ impl Scheduler<'_> {
                 let order = dwarfs(b, a).cmp(&dwarfs(a, b));
                 if side == Side::Top { order } else { order.reverse() }
             }
-            Ground::Stalls => by(&|it| self.fronts[side].stall(graph, it.node).into()),
-            Ground::ClusterOrder => by(&|it| self.wishes[it.node][side].into()),
-            Ground::Units => a.unit_use.cmp(&b.unit_use),
+            Ground::Stalls => a.marks.stall.cmp(&b.marks.stall),
+            Ground::ClusterOrder => a.marks.open_wishes.cmp(&b.marks.open_wishes),
+            Ground::Units => a.marks.unit_use.cmp(&b.marks.unit_use),
             Ground::LongPath if !aim.shorten_path => Ordering::Equal,
             Ground::LongPathInLoop if !self.is_slow_loop => Ordering::Equal,
             Ground::LongPath | Ground::LongPathAlways | Ground::LongPathInLoop => {
@@ -357,7 +392,11 @@ impl Scheduler<'_> {
     }
 
     /// 1 if placing the node now shortens the life of a physical register, -1 if putting it off does.
-    fn pull_of_physical_regs(&self, &Candidate { node, side, .. }: &Candidate) -> i64 {
+    #[inline]
+    fn pull_of_physical_regs(&self, node: NodeId, side: Side) -> i8 {
+        if !self.graph.nodes[node].is_move {
+            return 0;
+        }
         let data = &self.func[self.graph.nodes[node].inst];
         if data.is_copy() {
             let is_phys = Sides([data.op(1).is_phys(), data.op(0).is_phys()]);

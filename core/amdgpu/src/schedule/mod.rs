@@ -12,6 +12,7 @@ mod front;
 mod graph;
 mod groups;
 mod list;
+mod memory_order;
 mod pressure;
 mod region;
 mod remat;

@@ -4,8 +4,9 @@ use codegen::liveness::LiveIntervals;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rounds::RegionState;
-use super::usage::{Usage, lanes_in};
+use super::usage::Usage;
 use crate::prelude::*;
+use crate::regs::demand::lanes_in;
 
 /// The registers that no region should exceed.
 #[derive(Clone, Copy)]

@@ -12,9 +12,10 @@ use super::list::{self, Ground, Registers, Setup};
 use super::pressure::{Counts, Pressure, update_undef};
 use super::region::Region;
 use super::tuning::Tuning;
-use super::usage::{LiveSet, Usage, live_sets};
+use super::usage::Usage;
 use super::{remat, side_named};
 use crate::prelude::*;
+use crate::regs::demand::{LiveSet, live_sets};
 
 pub const STRATEGY: &str = "amdgpu-sched-strategy";
 pub const DIRECTION: &str = "misched-prera-direction";
@@ -123,7 +124,8 @@ struct Rounds<'a> {
 
 pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing) -> Result<()> {
     let regions: Vec<Region> = func.blocks().flat_map(|block| Region::all_in(func, block)).collect();
-    let states = regions.iter().zip(live_sets(func, live, &regions)).map(|(&region, live_in)| RegionState {
+    let starts: Vec<_> = regions.iter().map(|region| region.code(func).next()).collect();
+    let states = regions.iter().zip(live_sets(func, live, &starts)).map(|(&region, live_in)| RegionState {
         region,
         usage: Usage::of(func, live, region, &live_in),
         live_in,

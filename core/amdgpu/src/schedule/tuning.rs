@@ -55,7 +55,7 @@ fn cluster_accesses(func: &Function, graph: &mut Graph, loads: bool) {
         Some((node, is_wanted.then(|| func.address_of(inst))??))
     };
     let mut accesses: Vec<(NodeId, Address)> = graph.ids().filter_map(access).collect();
-    accesses.sort_by_cached_key(|(_, address)| {
+    accesses.arrange_by_costly_key(|(_, address)| {
         let bases = address.bases.iter().map(|base| (base.as_frame(), base.as_reg().map(Reg::bits)));
         (bases.collect::<Vec<_>>(), address.offset)
     });
@@ -185,7 +185,7 @@ fn cluster_exports(func: &Function, graph: &mut Graph) {
         untie(graph, export);
         graph.outputs(export).into_iter().for_each(|edge| untie(graph, edge.to));
     }
-    exports.sort_by_key(|&node| !POSITIONS.contains(&func[graph.nodes[node].inst].named_imm(Name::Tgt)));
+    exports.arrange_by_key(|&node| !POSITIONS.contains(&func[graph.nodes[node].inst].named_imm(Name::Tgt)));
     for pair in exports.windows(2) {
         for edge in graph.inputs(pair[1]).iter().filter(|edge| !is_export(edge.from) && edge.reason != Reason::Cluster)
         {

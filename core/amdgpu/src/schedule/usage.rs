@@ -8,37 +8,7 @@ use rustc_hash::FxHashMap;
 use super::dependences::lanes_named;
 use super::region::Region;
 use crate::prelude::*;
-
-/// Virtual registers with their live lanes, sorted by register.
-pub type LiveSet = Vec<(Reg, LaneMask)>;
-
-/// What is live at the start of each region.
-pub fn live_sets(func: &Function, live: &LiveIntervals, regions: &[Region]) -> Vec<LiveSet> {
-    let start = |(index, region): (usize, &Region)| Some((live.slot(func, region.code(func).next()?).base(), index));
-    let mut starts: Vec<_> = regions.iter().enumerate().filter_map(start).collect();
-    starts.sort_unstable();
-    let mut sets = vec![LiveSet::new(); regions.len()];
-    for interval in func.virt_regs().filter_map(|reg| live.get(reg)) {
-        for segment in &interval.main.segments {
-            let from = starts.partition_point(|start| start.0 < segment.start);
-            for &(slot, index) in starts[from..].iter().take_while(|start| start.0 < segment.end) {
-                let lanes = interval.lanes_at(slot) & func.lanes_of(interval.reg);
-                sets[index].extend(lanes.any().then_some((interval.reg, lanes)));
-            }
-        }
-    }
-    sets
-}
-
-pub fn lanes_in(set: &LiveSet, reg: Reg) -> Option<LaneMask> {
-    set.binary_search_by_key(&reg.index(), |entry| entry.0.index()).ok().map(|index| set[index].1)
-}
-
-const SCALAR: usize = 0;
-const VECTOR: usize = 1;
-const ACCUMULATOR: usize = 2;
-/// Not yet bound to one of the two vector banks.
-const EITHER: usize = 3;
+use crate::regs::demand::{ACCUMULATOR, EITHER, LiveSet, SCALAR, VECTOR, dwords, kind_of, lanes_in};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Usage {
@@ -87,13 +57,7 @@ impl Usage {
     /// Accounts for a change in the live lanes of `reg`.
     pub fn change(&mut self, func: &Function, reg: Reg, from: LaneMask, to: LaneMask) {
         let Some(class) = func.class_of(reg).filter(|_| from != to) else { return };
-        let dwords = |lanes: LaneMask| ((lanes.0 | lanes.0 >> 1) & 0x5555_5555_5555_5555).count_ones();
-        let kind = match class.is_sgpr() {
-            true => SCALAR,
-            false if class.is_agpr() => ACCUMULATOR,
-            false if class.is_av() => EITHER,
-            false => VECTOR,
-        };
+        let kind = kind_of(class);
         self.dwords[kind] = (self.dwords[kind] + dwords(to)).saturating_sub(dwords(from));
         if class.bits() != 32 {
             let weight = |lanes: LaneMask| if lanes.any() { func.facts.class_weight(class) } else { 0 };

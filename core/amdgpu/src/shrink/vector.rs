@@ -4,20 +4,8 @@ use amdgpu_facts::image::{Encoding, Image};
 use amdgpu_facts::op::*;
 
 use super::{hint, is_allocated};
+use crate::inst::constants::literal_forms;
 use crate::prelude::*;
-
-/// The forms of a multiply-add with a literal addend, and with a literal factor.
-fn literal_forms(opcode: Opcode) -> Option<[Opcode; 2]> {
-    Some(match opcode {
-        V_MAD_F32_e64 => [V_MADAK_F32, V_MADMK_F32],
-        V_FMA_F32_e64 => [V_FMAAK_F32, V_FMAMK_F32],
-        V_MAD_F16_e64 => [V_MADAK_F16, V_MADMK_F16],
-        V_FMA_F16_e64 | V_FMA_F16_gfx9_e64 => [V_FMAAK_F16, V_FMAMK_F16],
-        V_FMA_F16_gfx9_t16_e64 => [V_FMAAK_F16_t16, V_FMAMK_F16_t16],
-        V_FMA_F16_gfx9_fake16_e64 => [V_FMAAK_F16_fake16, V_FMAMK_F16_fake16],
-        _ => return None,
-    })
-}
 
 /// The short encodings of 16-bit instructions use the top bit of a VGPR's number to choose its half.
 fn has_high_vgpr(func: &Function, inst: Inst) -> bool {

@@ -6,8 +6,9 @@
 //! ```
 
 use amdgpu_facts::op::*;
+use codegen::ssa::CHAIN_LIMIT;
 
-use super::values::{CHAIN_LIMIT, lanes_may_change_before_uses};
+use super::values::lanes_may_change_before_uses;
 use crate::expand::wide_moves::{ROW_BROADCASTS, expand_dpp};
 use crate::inst::modifier::{ABS, DST_OP_SEL, NEG, OP_SEL_0, OP_SEL_1};
 use crate::prelude::*;

@@ -9,6 +9,7 @@ use amdgpu_facts::op::*;
 use codegen::analysis::Cycles;
 
 use crate::inst::constants::is_inline_32;
+use crate::inst::constants::literal_forms;
 use crate::inst::moves::{constant_of, fold_constant_into_copy, foldable_source, part_of_constant};
 use crate::prelude::*;
 use crate::valu::legalize::legalize;
@@ -159,13 +160,13 @@ fn reuse_nonzero_test(func: &mut Function, compare: Inst, def: Inst) -> bool {
 /// Gives a multiply-add the form with a literal factor or addend. Returns whether its operands may need legalizing.
 fn fold_into_multiply_add(func: &mut Function, user: Inst, def: Inst) -> Option<bool> {
     let (st, data, reg) = (func.st(), &func[user], func[def].op(0).reg());
-    let [with_addend, with_factor] = match data.opcode() {
-        V_MAD_F32_e64 | V_MAC_F32_e64 => [V_MADAK_F32, V_MADMK_F32],
-        V_MAD_F16_e64 | V_MAC_F16_e64 => [V_MADAK_F16, V_MADMK_F16],
-        V_FMA_F32_e64 | V_FMAC_F32_e64 => [V_FMAAK_F32, V_FMAMK_F32],
-        V_FMA_F16_e64 | V_FMAC_F16_e64 if !st.has(Feature::True16) => [V_FMAAK_F16, V_FMAMK_F16],
+    let [with_addend, with_factor] = literal_forms(match data.opcode() {
+        V_MAD_F32_e64 | V_MAC_F32_e64 => V_MAD_F32_e64,
+        V_MAD_F16_e64 | V_MAC_F16_e64 => V_MAD_F16_e64,
+        V_FMA_F32_e64 | V_FMAC_F32_e64 => V_FMA_F32_e64,
+        V_FMA_F16_e64 | V_FMAC_F16_e64 if !st.has(Feature::True16) => V_FMA_F16_e64,
         _ => return None,
-    };
+    })?;
     let value = constant_of(&func[def]).filter(|_| func.has_one_use(reg) && !data.has_modifiers_set())?;
     let [a, b, c] = [func.named(user, Name::Src0)?, func.named(user, Name::Src1)?, func.named(user, Name::Src2)?];
     (!func.is_inline_for(data.opcode(), a.index, Operand::Imm(value))).then_some(())?;

@@ -6,8 +6,6 @@ use crate::prelude::*;
 /// How many instructions, and how many uses, the searches for a change of EXEC look at.
 const SCAN_LIMIT: usize = 20;
 const USE_LIMIT: usize = 10;
-/// How far a chain of copies is followed. Only invalid input, in which one goes round, gets near it.
-pub const CHAIN_LIMIT: usize = 4096;
 
 /// Whether the lanes that are on at `user` may differ from those at `def`.
 pub fn lanes_may_change(func: &Function, def: Inst, user: Inst) -> bool {
@@ -39,18 +37,4 @@ pub fn known_constant(func: &Function, operand: Operand) -> Option<i64> {
     }
     let def = func.def_of(operand.reg()).filter(|&def| func[def].is_move_imm())?;
     part_of_constant(func[def].op(1).as_imm()?, operand.sub())
-}
-
-/// Calls `visit` for each instruction of `block`. It may erase that one; what it inserts just after it is skipped.
-pub fn each_inst(
-    func: &mut Function,
-    block: Block,
-    mut visit: impl FnMut(&mut Function, Inst) -> Result<()>,
-) -> Result<()> {
-    let mut next = func.first_inst(block);
-    while let Some(inst) = next.filter(|&inst| !func[inst].is_erased()) {
-        next = func.next(inst);
-        visit(func, inst)?;
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Dominator and post-dominator trees. Children come in the order of a depth-first walk, as in llc.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mir::{Block, Function, Inst};
+use mir::{Arrange, Block, Function, Inst};
 use smallvec::SmallVec;
 
 #[derive(Clone, Default)]
@@ -284,7 +284,7 @@ fn ends_of(func: &Function) -> Vec<Block> {
                 last = next;
                 let from = pending.len();
                 pending.extend(func[next].succs());
-                pending[from..].sort_by_key(|&succ| places[succ]);
+                pending[from..].arrange_by_key(|&succ| places[succ]);
             }
         }
         ends.push(last);

@@ -5,7 +5,7 @@
 //! becomes such a region too, once the sharing runs into it.
 
 use cranelift_entity::SecondaryMap;
-use mir::{Block, Function, Probability};
+use mir::{Arrange, Block, Function, Probability};
 use smallvec::SmallVec;
 
 use super::Loops;
@@ -233,7 +233,7 @@ fn fraction(mass: Mass) -> Scaled {
 /// Splits `mass` by weight, in node order. Each share is taken from what is left, so that none is lost to rounding.
 fn share_out(mut mass: Mass, mut weights: SmallVec<[(Node, u64); 4]>) -> SmallVec<[(Node, Mass); 4]> {
     let total: u128 = weights.iter().map(|&(_, weight)| u128::from(weight)).sum();
-    weights.sort_by_key(|&(node, _)| node);
+    weights.arrange_by_key(|&(node, _)| node);
     weights.dedup_by(|repeat, kept| {
         if repeat.0 == kept.0 {
             kept.1 = kept.1.saturating_add(repeat.1);
@@ -277,7 +277,7 @@ fn components(succs: &[Vec<usize>], preds: &[Vec<usize>]) -> Vec<Vec<usize>> {
                 pending.extend(&preds[node]);
             }
         }
-        component.sort_unstable();
+        component.arrange();
         all.push(component);
     }
     all

@@ -1,7 +1,7 @@
 //! The set of physical registers that are live at one point, and the live-in lists and flags that follow from it.
 
 use indexmap::IndexSet;
-use mir::{Block, Facts, Function, Inst, LiveIn, Reg, RegFlags, RegMask};
+use mir::{Arrange, Block, Facts, Function, Inst, LiveIn, Reg, RegFlags, RegMask};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -75,7 +75,7 @@ impl LiveRegs {
     pub fn remove(&mut self, reg: Reg) {
         let around = self.live_roots(reg).flat_map(|root| self.facts.super_regs_and_self(root));
         let mut overlapping: SmallVec<[Reg; 16]> = around.filter(|&alias| self.contains(alias)).collect();
-        overlapping.sort_unstable_by_key(|&alias| (alias == reg, alias));
+        overlapping.arrange_by_key(|&alias| (alias == reg, alias));
         for alias in overlapping {
             self.regs.swap_remove(&alias);
         }

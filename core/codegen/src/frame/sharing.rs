@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
-use mir::{AliasInfo, Block, FrameIndex, Function, Inst, MemBase, Operand, Result, SavePlace, ir, op};
+use mir::{AliasInfo, Arrange, Block, FrameIndex, Function, Inst, MemBase, Operand, Result, SavePlace, ir, op};
 use smallvec::SmallVec;
 
 use crate::analysis::identified_objects;
@@ -140,7 +140,7 @@ fn lifetimes(func: &Function, order: &[Block]) -> Vec<Lifetime> {
 /// For each slot that goes, the slot that takes it in. The largest take in all that they can.
 fn choose_hosts(func: &Function, lifetimes: Vec<Lifetime>) -> BTreeMap<FrameIndex, FrameIndex> {
     let mut guests: Vec<_> = func.frame.local_indices().zip(lifetimes).filter(|it| !it.1.spans.is_empty()).collect();
-    guests.sort_by_key(|guest| Reverse(func.frame[guest.0].size));
+    guests.arrange_by_key(|guest| Reverse(func.frame[guest.0].size));
     let (mut hosts, mut host_of) = (Vec::<(FrameIndex, Lifetime)>::new(), BTreeMap::new());
     for (slot, lifetime) in guests {
         let has_room = |(host, taken): &&mut (FrameIndex, Lifetime)| {

@@ -1,6 +1,6 @@
 //! Extending a live range back from a use to the definitions that reach it, with new values where they meet.
 
-use mir::{Block, Function};
+use mir::{Arrange, Block, Function};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -89,7 +89,7 @@ impl Extender {
         }
         // The order decides how the new values are numbered.
         if blocks.len() > 4 {
-            blocks.sort_unstable_by_key(|&block| func[block].number());
+            blocks.arrange_by_key(|&block| func[block].number());
         }
         let end_in = |block| end.filter(|_| block == home);
         if !differ && (undefs.is_empty() || (found.is_some() && !has_gap)) {

@@ -1,6 +1,6 @@
 //! Which virtual register occupies each register unit when, for finding interference.
 
-use mir::{Facts, Function, LaneMask, Reg, RegMask, RegUnit};
+use mir::{Arrange, Facts, Function, LaneMask, Reg, RegMask, RegUnit};
 use smallvec::SmallVec;
 
 use super::{Assignment, CopyPair, Interval, LiveIntervals, LiveRange, Slot};
@@ -33,6 +33,8 @@ struct Row {
 #[derive(Default)]
 pub struct RegMatrix {
     rows: Vec<Row>,
+    /// For each unit, the place of its row plus one. Most units never get one.
+    places: Vec<u16>,
     /// The calls that the register last asked about is live across.
     crossed: Option<(Reg, SmallVec<[RegMask; 2]>)>,
 }
@@ -47,23 +49,29 @@ impl Interval {
 }
 
 impl RegMatrix {
+    fn row(&self, unit: RegUnit) -> Option<&Row> {
+        self.rows.get(usize::from(*self.places.get(unit.index())?).checked_sub(1)?)
+    }
+
     fn row_mut(&mut self, unit: RegUnit) -> &mut Vec<Tenancy> {
-        if self.rows.len() <= unit.index() {
-            self.rows.resize_with(unit.index() + 1, Row::default);
+        if self.row(unit).is_none() {
+            self.places.resize(self.places.len().max(unit.index() + 1), 0);
+            self.rows.push(Row::default());
+            self.places[unit.index()] = self.rows.len() as u16;
         }
-        let row = &mut self.rows[unit.index()];
+        let row = &mut self.rows[usize::from(self.places[unit.index()]) - 1];
         row.version += 1;
         &mut row.tenancies
     }
 
     /// In slot order.
     pub fn tenancies(&self, unit: RegUnit) -> &[Tenancy] {
-        self.rows.get(unit.index()).map_or(&[], |row| &row.tenancies)
+        self.row(unit).map_or(&[], |row| &row.tenancies)
     }
 
     /// Changes whenever the unit's tenancies do.
     pub fn version(&self, unit: RegUnit) -> u32 {
-        self.rows.get(unit.index()).map_or(0, |row| row.version)
+        self.row(unit).map_or(0, |row| row.version)
     }
 
     /// Call after changing the interval of an unassigned register.
@@ -80,7 +88,7 @@ impl RegMatrix {
             let (from, to) = (row.partition_point(|it| it.start < begin), row.partition_point(|it| it.start < end));
             row.splice(to..to, range.segments.iter().map(|it| Tenancy { start: it.start, end: it.end, reg }));
             if from < to {
-                row[from..to + range.segments.len()].sort_by_key(|tenancy| tenancy.start.number());
+                row[from..to + range.segments.len()].arrange_by_key(|tenancy| tenancy.start.number());
             }
         }
     }

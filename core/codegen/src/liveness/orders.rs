@@ -2,7 +2,9 @@
 
 use std::cell::OnceCell;
 
-use mir::{Function, Reg, RegClass};
+use mir::{Function, Reg, RegClass, RegUnit};
+
+const PAGE: usize = 16;
 
 pub struct ClassOrder {
     /// The unreserved members. Those that overlap a callee-saved register come last, since using one costs a save.
@@ -14,8 +16,9 @@ pub struct ClassOrder {
 
 /// Valid until the reserved or callee-saved registers change. Each class is worked out when first asked for.
 pub struct AllocationOrders {
-    classes: Vec<OnceCell<Box<ClassOrder>>>,
-    /// For each unit, the last callee-saved register that holds it.
+    /// In pages, since a function uses few of the hundreds of classes.
+    classes: Vec<OnceCell<Box<[OnceCell<ClassOrder>; PAGE]>>>,
+    /// For each unit, the last callee-saved register that holds it. Empty if there is none.
     saved_in: Vec<Reg>,
 }
 
@@ -24,20 +27,26 @@ impl AllocationOrders {
     pub const LIMIT: &str = "stress-regalloc";
 
     pub fn new(func: &Function) -> AllocationOrders {
-        let mut saved_in = vec![Reg::NONE; func.facts.num_units()];
+        let mut saved_in = Vec::new();
         for saved in func.callee_saved_regs() {
+            saved_in.resize(func.facts.num_units(), Reg::NONE);
             func.facts.units(saved).for_each(|unit| saved_in[unit.index()] = saved);
         }
-        AllocationOrders { classes: (0..func.facts.num_classes()).map(|_| OnceCell::new()).collect(), saved_in }
+        let pages = func.facts.num_classes().div_ceil(PAGE);
+        AllocationOrders { classes: (0..pages).map(|_| OnceCell::new()).collect(), saved_in }
+    }
+
+    fn saved_in(&self, unit: RegUnit) -> Option<Reg> {
+        self.saved_in.get(unit.index())?.some()
     }
 
     /// A callee-saved register that overlaps `reg`.
     pub fn callee_saved_alias(&self, func: &Function, reg: Reg) -> Option<Reg> {
-        func.facts.units(reg).find_map(|unit| self.saved_in[unit.index()].some())
+        func.facts.units(reg).find_map(|unit| self.saved_in(unit))
     }
 
     pub fn is_wholly_saved(&self, func: &Function, reg: Reg) -> bool {
-        func.facts.units(reg).all(|unit| self.saved_in[unit.index()].is_some())
+        func.facts.units(reg).all(|unit| self.saved_in(unit).is_some())
     }
 
     pub fn regs(&self, func: &Function, class: RegClass) -> &[Reg] {
@@ -45,11 +54,20 @@ impl AllocationOrders {
     }
 
     pub fn of(&self, func: &Function, class: RegClass) -> &ClassOrder {
-        self.classes[usize::from(class.0)].get_or_init(|| {
-            let unreserved = func.facts.class_regs(class).filter(|&reg| !func.is_reserved(reg));
-            let (mut regs, saved): (Vec<Reg>, Vec<Reg>) =
-                unreserved.partition(|&reg| self.callee_saved_alias(func, reg).is_none());
-            regs.extend(saved);
+        let number = usize::from(class.0);
+        self.classes[number / PAGE].get_or_init(Box::default)[number % PAGE].get_or_init(|| {
+            let members = func.facts.class_regs(class);
+            let mut regs = Vec::with_capacity(members.len());
+            for reg in members {
+                if !func.is_reserved(reg) {
+                    regs.push(reg);
+                }
+            }
+            if !self.saved_in.is_empty() {
+                let saved: Vec<Reg> =
+                    regs.extract_if(.., |reg| self.callee_saved_alias(func, *reg).is_some()).collect();
+                regs.extend(saved);
+            }
             regs.truncate(
                 func.options.number(Self::LIMIT).filter(|&limit| limit > 0).map_or(usize::MAX, |limit| limit as usize),
             );
@@ -57,7 +75,7 @@ impl AllocationOrders {
             let last_cost_change =
                 regs.windows(2).rposition(|pair| cost(pair[0]) != cost(pair[1])).map_or(0, |at| at + 1);
             let min_cost = regs.iter().map(|&reg| cost(reg)).min().unwrap_or(u8::MAX);
-            Box::new(ClassOrder { regs, min_cost, last_cost_change })
+            ClassOrder { regs, min_cost, last_cost_change }
         })
     }
 

@@ -3,7 +3,7 @@
 //! Where a register is written whole and read in parts, or the other way round, implicit operands are added so that
 //! each flag has an operand to stand on.
 
-use mir::{Block, Function, Inst, Operand, Reg, RegFlags, RegMask};
+use mir::{Arrange, Block, Function, Inst, Operand, Reg, RegFlags, RegMask};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An instruction with its place in the block, by which these are ordered.
@@ -29,7 +29,7 @@ impl PhysFlags {
 
     fn touched(&self) -> Vec<Reg> {
         let mut regs: Vec<Reg> = self.histories.keys().copied().collect();
-        regs.sort_unstable();
+        regs.arrange();
         regs
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mir::Arrange;
 use smallvec::SmallVec;
 
 use super::Slot;
@@ -297,7 +298,7 @@ impl LiveRange {
         let from = self.segments.partition_point(|segment| segment.end < first);
         let to = self.started_by(last).max(from);
         merged.splice(..0, self.segments[from..to].iter().copied());
-        merged.sort_by_key(|segment| segment.start.number());
+        merged.arrange_by_key(|segment| segment.start.number());
         fuse(&mut merged);
         self.segments.splice(from..to, merged);
     }

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mir::{Block, Error, Function, Inst, Operand, Reg, RegFlags, Result};
+use mir::{Arrange, Block, Error, Function, Inst, Operand, Reg, RegFlags, Result};
 use smallvec::SmallVec;
 
 use super::phys_flags::PhysFlags;
@@ -150,7 +150,7 @@ impl LiveVariables {
                 pending.extend(func[block].preds());
             }
         }
-        use_blocks.sort_unstable_by_key(|&block| func[block].number());
+        use_blocks.arrange_by_key(|&block| func[block].number());
         use_blocks.dedup();
         use_blocks.retain(|&block| !(info.through.contains(block) || (block == home && leaves_home)));
         for block in use_blocks {

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mir::{Block, Error, ErrorKind, FrameIndex, Function, Inst, Operand, Reg, RegPart, Result};
+use mir::{Arrange, Block, Error, ErrorKind, FrameIndex, Function, Inst, Operand, Reg, RegPart, Result};
 use rustc_hash::FxHashSet;
 
 use super::Hooks;
@@ -78,7 +78,7 @@ fn cells(func: &Function, part: RegPart) -> Vec<Cell> {
     }
     let reg = func.phys_part(part.reg, part.sub).some().filter(|&reg| !func.is_reserved(reg));
     let mut units: Vec<_> = reg.into_iter().flat_map(|reg| func.facts.units_with_lanes(reg)).collect();
-    units.sort_by_key(|(_, lanes)| lanes.0);
+    units.arrange_by_key(|(_, lanes)| lanes.0);
     units.into_iter().map(|(unit, _)| Cell::Unit(unit.index())).collect()
 }
 

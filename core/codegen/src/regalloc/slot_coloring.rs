@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use mir::{FrameIndex, Function, Inst, MemBase, Operand, Result, Traits};
+use mir::{Arrange, FrameIndex, Function, Inst, MemBase, Operand, Result, Traits};
 
 use super::Hooks;
 use super::debug_vars::LIVE_DEBUG_VARIABLES;
@@ -73,7 +73,7 @@ fn choose_homes(func: &mut Function, stacks: &LiveStacks, slots: &[FrameIndex]) 
     }
     let mut guests: Vec<_> = slots.iter().map(|&slot| (slot, func.frame[slot].size, func.frame[slot].align)).collect();
     let weight = |slot| weights.get(&slot).copied().unwrap_or(0.0);
-    guests.sort_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
+    guests.arrange_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
     let (mut taken, mut homes, may_share) =
         (LiveStacks::default(), BTreeMap::new(), !func.options.is_on(NO_SHARING, false));
     for (slot, size, align) in guests {

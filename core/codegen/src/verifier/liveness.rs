@@ -1,7 +1,7 @@
 //! Rules for liveness as the flags tell it: nothing is read before it is defined or after it is killed, on any path.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mir::{Block, Function, Inst, OpRef, Operand, Reg, RegFlags, RegMask, RegSet};
+use mir::{Arrange, Block, Function, Inst, OpRef, Operand, Reg, RegFlags, RegMask, RegSet};
 use rustc_hash::FxHashSet;
 
 use super::{Reports, Verifier};
@@ -240,7 +240,7 @@ impl Verifier<'_> {
         // Each need of a register at the end of a block, with the instruction that has it.
         let mut needs: Vec<(Reg, Block, Inst)> = Vec::new();
         let mut exposed = std::mem::take(&mut self.flow.exposed);
-        exposed.sort_by_key(|&(reg, _)| reg);
+        exposed.arrange_by_key(|&(reg, _)| reg);
         exposed.dedup_by_key(|&mut (reg, inst)| (reg, func.block_of(inst)));
         for (reg, inst) in exposed {
             needs.extend(func[func.block_of(inst)].preds().iter().map(|&pred| (reg, pred, inst)));
@@ -249,7 +249,7 @@ impl Verifier<'_> {
             let inputs = func[phi].phi_inputs().filter(|(_, input, _)| input.is_virt() && input.reads());
             needs.extend(inputs.map(|(_, input, source)| (input.reg(), source, phi)));
         }
-        needs.sort_by_key(|&(reg, ..)| reg);
+        needs.arrange_by_key(|&(reg, ..)| reg);
 
         let (mut killed, mut undefined, mut passes) = (Vec::new(), Vec::new(), FxHashSet::default());
         let mut last_needed = SecondaryMap::<Block, Reg>::new();
@@ -263,7 +263,7 @@ impl Verifier<'_> {
             passes.extend(self.variables.map(|_| (block, reg)));
             needs.extend(func[block].preds().iter().map(|&pred| (reg, pred, inst)));
         }
-        killed.sort_by_key(|&(block, ..)| func[block].number());
+        killed.arrange_by_key(|&(block, ..)| func[block].number());
         for (block, reg, inst) in killed {
             self.in_block(block, "Virtual register killed in block, but needed live out.")
                 .explain(format_args!("Virtual register {} is used after the block.", func.show_reg(reg)))
@@ -286,7 +286,7 @@ impl Verifier<'_> {
             .map(|pair| (pair, false))
             .collect();
         faults.extend(passes.into_iter().map(|pair| (pair, true)));
-        faults.sort_by_key(|&((block, reg), _)| (reg, func[block].number()));
+        faults.arrange_by_key(|&((block, reg), _)| (reg, func[block].number()));
         for ((block, reg), is_missing) in faults {
             let (message, need) = match is_missing {
                 true => ("LiveVariables: Block missing from AliveBlocks", "must be"),

@@ -206,11 +206,12 @@ impl Names {
     }
 
     fn bytes(&self, row: usize) -> &'static [u8] {
-        let group = row >> self.stride_log2;
-        let mut start = self.starts.at(group) as usize;
-        for earlier in group << self.stride_log2..row {
-            start += self.lengths.at(earlier) as usize;
+        if row >= self.len() {
+            return &[];
         }
+        let group = row >> self.stride_log2;
+        let earlier = self.lengths.slice(group << self.stride_log2, row);
+        let start = self.starts.at(group) as usize + earlier.iter().map(usize::from).sum::<usize>();
         &self.text[start..start + self.lengths.at(row) as usize]
     }
 

@@ -258,7 +258,12 @@ impl Facts {
             for at_b in places(b).filter(|&at_b| self.compose(at_b, sub_b) == shared) {
                 let holds_both =
                     |&class: &RegClass| self.parts_are_in(class, at_a, a) && self.parts_are_in(class, at_b, b);
-                let Some(class) = self.classes().find(holds_both) else { continue };
+                let found = match (at_a, at_b) {
+                    (SubReg::NONE, _) => self.sub_classes_and_self(a).find(holds_both),
+                    (_, SubReg::NONE) => self.sub_classes_and_self(b).find(holds_both),
+                    _ => self.classes().find(holds_both),
+                };
+                let Some(class) = found else { continue };
                 let bits = self.class_bits(class);
                 if bits == least {
                     return Some((class, at_a, at_b));

@@ -50,7 +50,6 @@ pub struct SchedModel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProcResource {
-    pub name: &'static str,
     pub units: u32,
     /// 0: reserved while in use. 1: issued in order. -1: shares the processor's buffer.
     pub buffer_size: i32,
@@ -114,13 +113,13 @@ impl SchedModel {
         self.tables.resources.at(self.index).len() / 3
     }
 
+    pub fn resource_name(self, resource: usize) -> &'static str {
+        self.tables.resource_names.at(self.tables.resources.at(self.index).at(resource * 3) as usize)
+    }
+
     pub fn resource(self, resource: usize) -> ProcResource {
         let field = |field| self.tables.resources.at(self.index).at(resource * 3 + field);
-        ProcResource {
-            name: self.tables.resource_names.at(field(0) as usize),
-            units: field(1) as u32,
-            buffer_size: field(2).into(),
-        }
+        ProcResource { units: field(1) as u32, buffer_size: field(2).into() }
     }
 
     /// Takes [`super::Desc::sched_class`].

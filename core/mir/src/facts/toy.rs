@@ -2,7 +2,7 @@
 
 use super::blob::{Blob, Cell};
 use super::{DescFlags, Facts, OperandInfo, classes, op, regs};
-use crate::{Opcode, Reg, RegClass, SubReg};
+use crate::{Arrange, Opcode, Reg, RegClass, SubReg};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ToyOperand {
@@ -237,7 +237,7 @@ impl Writer {
     fn names(&mut self, name: &str, rows: impl IntoIterator<Item = String>) {
         let rows: Vec<String> = rows.into_iter().collect();
         let mut sorted: Vec<u16> = (0..rows.len() as u16).collect();
-        sorted.sort_by_key(|&row| &rows[row as usize]);
+        sorted.arrange_by_key(|&row| &rows[row as usize]);
         let starts = rows.iter().scan(0u32, |at, row| Some(std::mem::replace(at, *at + row.len() as u32)));
         self.column(&format!("{name}.text"), rows.concat().into_bytes());
         self.column(&format!("{name}.starts"), starts);

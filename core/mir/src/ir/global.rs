@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::Arrange;
 use rustc_hash::FxHashMap;
 
 use super::names::keywords;
@@ -403,7 +404,7 @@ impl Module {
     /// Gives unnamed globals the numbers that LLVM prints: variables first, functions last.
     pub(super) fn number_unnamed_globals(&mut self) {
         let mut unnamed: Vec<_> = self.globals.values_mut().filter(|global| global.name.text().is_none()).collect();
-        unnamed.sort_by_key(|global| global.kind.print_order());
+        unnamed.arrange_by_key(|global| global.kind.print_order());
         for (number, global) in (0..).zip(unnamed) {
             global.name = Name::Number(number);
         }

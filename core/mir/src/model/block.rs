@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Block, Inst, LaneMask, Probability, Reg, Span, ir};
+use crate::{Arrange, Block, Inst, LaneMask, Probability, Reg, Span, ir};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LiveIn {
@@ -142,7 +142,7 @@ impl BlockData {
 
     /// Sorts the live-ins by register number and merges repeats.
     pub fn sort_live_ins(&mut self) {
-        self.live_ins.sort_by_key(|live| live.reg);
+        self.live_ins.arrange_by_key(|live| live.reg);
         self.live_ins.dedup_by(|repeat, kept| {
             if repeat.reg == kept.reg {
                 kept.lanes |= repeat.lanes;

@@ -67,6 +67,7 @@ impl Function {
             self.set_operand(at, new);
         } else if let Some(operand) = self.reg_operand_mut(at) {
             operand.flags = new.flags();
+            self.use_lists.note_flags(new.reg(), new.flags());
         }
     }
 

@@ -168,6 +168,9 @@ impl Function {
 
     /// Clears the kill flag of every use of `reg`.
     pub fn clear_kills(&mut self, reg: Reg) {
+        if !self.use_lists.forget_kills(reg) {
+            return;
+        }
         for at in self.all_uses(reg).filter(|&at| self[at].is_kill()).collect::<SmallVec<[OpRef; 4]>>() {
             self.set_kill(at, false);
         }

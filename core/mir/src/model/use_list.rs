@@ -3,6 +3,8 @@
 //! Defs go to the front and uses to the back. llc visits operands in this order, which decides, for example, who
 //! folds first. An operand is listed only while its instruction is in a block.
 
+use fixedbitset::FixedBitSet;
+
 use crate::{Function, Inst, OpRef, Operand, Reg, RegFlags};
 
 /// Node 0 stands for none.
@@ -23,14 +25,33 @@ pub(crate) struct UseLists {
     free: Vec<u32>,
     virt_heads: Vec<u32>,
     phys_heads: Vec<u32>,
+    /// Virtual registers that are known to have no kill flag, so that clearing their flags again and again costs nothing.
+    never_killed: FixedBitSet,
 }
 
 impl UseLists {
     pub(crate) fn new() -> UseLists {
         let none = Node { inst: Inst::from_u32(0), index: 0, prev: 0, next: 0, is_def: false, is_debug: false };
-        UseLists { nodes: vec![none], free: Vec::new(), virt_heads: Vec::new(), phys_heads: Vec::new() }
+        let (free, virt_heads, phys_heads, never_killed) = Default::default();
+        UseLists { nodes: vec![none], free, virt_heads, phys_heads, never_killed }
     }
 
+    /// Call when an operand gets these flags.
+    pub(crate) fn note_flags(&mut self, reg: Reg, flags: RegFlags) {
+        if flags.contains(RegFlags::KILL) && reg.is_virt() && reg.index() < self.never_killed.len() {
+            self.never_killed.remove(reg.index());
+        }
+    }
+
+    /// Call before clearing the kill flags of `reg`. Returns whether it may have any.
+    pub(crate) fn forget_kills(&mut self, reg: Reg) -> bool {
+        !reg.is_virt() || {
+            self.never_killed.grow((reg.index() + 1).next_power_of_two());
+            !self.never_killed.put(reg.index())
+        }
+    }
+
+    #[inline]
     fn head(&self, reg: Reg) -> u32 {
         let heads = if reg.is_virt() { &self.virt_heads } else { &self.phys_heads };
         heads.get(reg.index()).copied().unwrap_or(0)
@@ -49,6 +70,7 @@ impl UseLists {
         if operand.reg.is_none() {
             return;
         }
+        self.note_flags(operand.reg, operand.flags);
         let (is_def, is_debug) = (operand.flags.contains(RegFlags::DEF), operand.flags.contains(RegFlags::DEBUG));
         let mut node = Node { inst: at.inst, index: at.index as u32, prev: 0, next: 0, is_def, is_debug };
         let id = self.free.pop().unwrap_or_else(|| {
@@ -208,7 +230,8 @@ impl Function {
     }
 
     /// Whether anything but a debug instruction defines or uses `reg`.
+    #[inline]
     pub fn is_mentioned(&self, reg: Reg) -> bool {
-        self.mentions(reg).next().is_some()
+        self.use_lists.head(reg) != 0 && self.mentions(reg).next().is_some()
     }
 }

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::target::Target;
 use crate::yaml::{Documents, Node, Value};
-use crate::{Block, Error, FrameIndex, Function, Module, Options, Reg, Result, Span, ir, suggest};
+use crate::{Arrange, Block, Error, FrameIndex, Function, Module, Options, Reg, Result, Span, ir, suggest};
 
 /// The largest input, in bytes, that is read.
 pub const MAX_INPUT: usize = 32 << 20;
@@ -35,7 +35,7 @@ impl Parsed {
     pub fn finish(mut self) -> Result<Module> {
         self.error.map_or(Ok(()), Err)?;
         let order: FxHashMap<ir::GlobalId, usize> = self.module.ir.functions().map(|(id, _)| id).zip(0..).collect();
-        self.module.functions.sort_by_key(|func| order.get(&func.id).copied());
+        self.module.functions.arrange_by_key(|func| order.get(&func.id).copied());
         Ok(self.module)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{FunctionSpans, Printer};
 use crate::yaml::Writer;
-use crate::{Block, FrameIndex, FrameVariable, Properties, Reg, SavePlace, Span, Traits};
+use crate::{Arrange, Block, FrameIndex, FrameVariable, Properties, Reg, SavePlace, Span, Traits};
 
 #[derive(Clone, Copy)]
 pub(crate) enum HeaderFlag {
@@ -135,10 +135,10 @@ impl Printer<'_> {
         }
         let mut points: Vec<_> =
             points.iter().map(|(block, regs)| (self.func.show_block(*block).to_string(), regs)).collect();
-        points.sort();
+        points.arrange();
         out.list(key, points, |out, (block, regs)| {
             let mut regs: Vec<String> = regs.iter().map(|&reg| self.func.reg_in_yaml(reg)).collect();
-            regs.sort();
+            regs.arrange();
             out.text("point", &block, "");
             out.list("registers", regs, |out, reg| out.item_text(&reg));
         });
@@ -252,7 +252,7 @@ impl Printer<'_> {
             let block = func.block_of(call);
             calls.push((func[block].number(), func.all_insts_between(func.start(block), call).count(), callee, flags));
         }
-        calls.sort();
+        calls.arrange();
         if !calls.is_empty() {
             out.list("calledGlobals", calls, |out, (block, offset, callee, flags)| {
                 out.always("bb", block);

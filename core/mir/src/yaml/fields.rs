@@ -1,7 +1,11 @@
 //! Typed access to YAML nodes. Every key of a mapping must be asked for, so that a mistyped one is an error.
 
+use smallvec::SmallVec;
+
 use super::{Node, Value};
 use crate::{Error, Result, Span, suggest};
+
+const FEW_KEYS: usize = 4;
 
 /// An integer with an optional sign and a `0x`, `0b`, `0o` or `0` prefix.
 pub fn parse_integer(text: &str) -> Option<i128> {
@@ -27,6 +31,14 @@ impl<'a> Node<'a> {
             Value::Scalar(text) => Ok(text),
             Value::Block(text, _) => Ok(text),
             _ => Err(self.error("expected a single value")),
+        }
+    }
+
+    fn is(&self, text: &str) -> bool {
+        match &self.value {
+            Value::Scalar(own) => own == text,
+            Value::Block(own, _) => *own == text,
+            _ => false,
         }
     }
 
@@ -58,13 +70,15 @@ impl<'a> Node<'a> {
             Value::Empty => &[],
             _ => return Err(self.error("expected keys with values")),
         };
-        let mut seen = rustc_hash::FxHashSet::default();
-        for (key, _) in entries {
-            if !seen.insert(key.text()?) {
+        // Most mappings are a register's or a stack object's few keys, for which a set is too costly.
+        let (mut seen, is_small) = (rustc_hash::FxHashSet::default(), entries.len() <= FEW_KEYS);
+        for (at, (key, _)) in entries.iter().enumerate() {
+            let name = key.text()?;
+            if if is_small { entries[..at].iter().any(|(other, _)| other.is(name)) } else { !seen.insert(name) } {
                 return Err(key.error(format!("the key '{}' is given twice", suggest::clip(key.text()?))));
             }
         }
-        Ok(Fields { span: self.span, entries, asked: Vec::new() })
+        Ok(Fields { span: self.span, entries, asked: SmallVec::new() })
     }
 }
 
@@ -73,13 +87,13 @@ impl<'a> Node<'a> {
 pub struct Fields<'n, 'a> {
     pub span: Span,
     entries: &'n [(Node<'a>, Node<'a>)],
-    asked: Vec<&'static str>,
+    asked: SmallVec<[&'static str; FEW_KEYS]>,
 }
 
 impl<'n, 'a> Fields<'n, 'a> {
     pub fn get(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
         self.asked.push(key);
-        self.entries.iter().find(|(found, _)| found.text() == Ok(key)).map(|(_, value)| value)
+        self.entries.iter().find(|(found, _)| found.is(key)).map(|(_, value)| value)
     }
 
     pub fn required(&mut self, key: &'static str) -> Result<&'n Node<'a>> {
@@ -88,7 +102,7 @@ impl<'n, 'a> Fields<'n, 'a> {
 
     /// The value of `key`, unless it is absent or the empty string.
     pub fn filled(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
-        self.get(key).filter(|node| node.text() != Ok(""))
+        self.get(key).filter(|node| !node.is(""))
     }
 
     pub fn maybe_flag(&mut self, key: &'static str) -> Result<Option<bool>> {

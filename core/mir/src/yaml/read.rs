@@ -287,7 +287,7 @@ impl<'a> Documents<'a> {
 
     fn plain(&mut self, in_flow: bool) -> &'a str {
         let start = self.at;
-        let is_flow_mark = |byte: u8| in_flow && b",[]{}".contains(&byte);
+        let is_flow_mark = |byte: u8| in_flow && matches!(byte, b',' | b'[' | b']' | b'{' | b'}');
         loop {
             match self.peek() {
                 b'\n' | b'\r' => break,
@@ -301,14 +301,13 @@ impl<'a> Documents<'a> {
     }
 
     fn quoted(&mut self, quote: u8) -> Result<Cow<'a, str>> {
-        let open = self.error("this quote is never closed");
         self.at += 1;
         let start = self.at;
         while self.peek() != quote || (quote == b'\'' && self.byte(1) == quote) {
             self.at += if self.peek() == quote || (quote == b'"' && self.peek() == b'\\') { 2 } else { 1 };
             if self.at >= self.text.len() {
                 self.at = self.text.len();
-                return Err(open);
+                return Err(Error::input("this quote is never closed").at(Span::new(start - 1, start)));
             }
         }
         let raw = &self.text[start..self.at];

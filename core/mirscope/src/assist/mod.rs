@@ -7,7 +7,7 @@ mod meaning;
 use amdgpu_facts::{Cpu, facts, forms, operand_name};
 use api::{Completions, Cursor, Explanation, make};
 use mir::facts::DescFlags;
-use mir::{HwMode, Opcode, Reg};
+use mir::{Arrange, HwMode, Opcode, Reg};
 
 const MAX_COMPLETIONS: usize = 60;
 
@@ -65,7 +65,7 @@ pub fn complete(cursor: &Cursor) -> Option<Completions> {
         _ => return None,
     };
     words.retain(|(word, _)| word.get(..typed.len()).is_some_and(|start| start.eq_ignore_ascii_case(typed)));
-    words.sort_by_key(|&(word, _)| (word.len(), word));
+    words.arrange_by_key(|&(word, _)| (word.len(), word));
     let describe =
         |(word, opcode): (&str, Option<Opcode>)| (word.to_owned(), opcode.map(signature).unwrap_or_default());
     let words: Vec<_> = words.into_iter().take(MAX_COMPLETIONS).map(describe).collect();

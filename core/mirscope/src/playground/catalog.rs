@@ -4,6 +4,7 @@ use amdgpu::pipeline::{self, PASSES, Row};
 use amdgpu_facts::Cpu;
 use api::{Catalog, PassInfo, make};
 use codegen::{Group, Pass};
+use mir::Arrange;
 
 use super::start;
 
@@ -19,7 +20,7 @@ pub fn catalog() -> Catalog {
 
     let mut passes: Vec<&Pass> =
         PASSES.iter().copied().filter(|pass| pipeline::find(pass.name) == Some(pass)).collect();
-    passes.sort_by_key(|pass| (pass.group as u8, rank(pass.name).unwrap_or(usize::MAX)));
+    passes.arrange_by_key(|pass| (pass.group as u8, rank(pass.name).unwrap_or(usize::MAX)));
     let mut passes: Vec<PassInfo> = passes.into_iter().map(describe).collect();
     for &name in &optimising {
         if passes.iter().all(|pass| pass.name != name) {

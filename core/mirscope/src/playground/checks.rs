@@ -4,7 +4,7 @@ use api::{
     CheckFailure, Mark, Message, OutputLine, Pane, Remark, RemarkKind, Report, Request, RunLine, Severity, UpdatedTest,
     Verdict, make,
 };
-use mir::Span;
+use mir::{Arrange, Span};
 
 use super::choice::Wishes;
 use super::experiment::{Depth, Experiment, Job};
@@ -41,7 +41,7 @@ pub(super) fn add_run_lines(report: &mut Report, job: Job, with_verdicts: bool) 
         }
         report.run_lines.push(entry);
     }
-    report.source.sort_by_key(|mark| mark.line);
+    report.source.arrange_by_key(|mark| mark.line);
 }
 
 fn failures(outcome: &LineReport, job: Job, report: &mut Report, is_shown: bool) -> Vec<CheckFailure> {

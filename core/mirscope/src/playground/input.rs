@@ -1,7 +1,7 @@
 //! The text that an llc command reads, with the way back to the paste and the way to make it in a shell.
 
 use api::{Command, File, make};
-use mir::Span;
+use mir::{Arrange, Span};
 
 use crate::shell;
 
@@ -69,7 +69,7 @@ impl Input {
     /// Makes `edits`, which do not overlap. `filter` is a command that does the same. Without one, the result becomes
     /// a file of its own.
     pub fn edit(&mut self, mut edits: Vec<Edit>, filter: Option<String>) {
-        edits.sort_by_key(|edit| edit.0);
+        edits.arrange_by_key(|edit| edit.0);
         let (mut text, mut done) = (String::with_capacity(self.text.len()), 0);
         for (span, replacement) in &edits {
             text.extend([&self.text[done..span.start as usize], replacement]);

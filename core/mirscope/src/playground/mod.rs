@@ -19,6 +19,7 @@ mod start;
 
 use amdgpu_facts::Cpu;
 use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
+use mir::Arrange;
 
 pub use self::agreement::agreement;
 pub use self::catalog::catalog;
@@ -43,7 +44,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
 
     let mut report = panes::report(&experiment);
     report.messages.extend(explain::messages(&experiment));
-    report.messages.sort_by_key(|message| std::cmp::Reverse(message.severity as u8));
+    report.messages.arrange_by_key(|message| std::cmp::Reverse(message.severity as u8));
     checks::add_run_lines(&mut report, job, request.extras.verdicts);
     if request.extras.baseline {
         report.baseline = experiment.baseline();

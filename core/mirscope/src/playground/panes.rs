@@ -6,7 +6,7 @@ use amdgpu::pipeline;
 use amdgpu::prelude::GcnFunction;
 use api::{Body, Change, Graph, GraphBlock, Mark, Pane, Remark, RemarkKind, Report, Step, make};
 use mir::print::{FunctionSpans, print_module};
-use mir::{Inst, Span};
+use mir::{Arrange, Inst, Span};
 use rustc_hash::FxHashMap;
 
 use super::diff::{self, Listing, Row, What};
@@ -133,7 +133,7 @@ fn source_marks(experiment: &Experiment, lineage: &Lineage) -> Vec<Mark> {
             );
         }
     }
-    marks.sort_by_key(|mark| mark.line);
+    marks.arrange_by_key(|mark| mark.line);
     marks
 }
 
@@ -197,7 +197,7 @@ impl<'a> Sheet<'a> {
     /// The line of the first instruction that was made from each one that is gone.
     fn heirs(&self) -> FxHashMap<(usize, Inst), u32> {
         let mut shown: Vec<_> = self.lines.iter().map(|(&key, &line)| (line, key)).collect();
-        shown.sort_unstable();
+        shown.arrange();
         let mut heirs = FxHashMap::default();
         for (line, (function, inst)) in shown {
             let mut pending = vec![inst];

@@ -60,7 +60,7 @@ impl Shape {
 
 /// Changes when the body does. It costs far less than printing, and no memory for each pass.
 pub(super) fn fingerprint(func: &Function) -> u64 {
-    let mut hasher = std::hash::DefaultHasher::new();
+    let mut hasher = rustc_hash::FxHasher::default();
     for block in func.blocks() {
         let data = &func[block];
         (block, data.log_align, data.succs()).hash(&mut hasher);

@@ -69,6 +69,6 @@ pub(in crate::asm) fn scientific(value: f64) -> String {
     match text.split_once('e') {
         Some((mantissa, exponent)) => format!("{mantissa}e{:+03}", exponent.parse::<i32>().unwrap_or(0)),
         None if value.is_nan() => "nan".into(),
-        None => text.to_uppercase(),
+        None => text.to_ascii_uppercase(),
     }
 }

@@ -6,7 +6,7 @@ mod initializer;
 pub(super) use floats::scientific;
 use initializer::Initializer;
 use mir::ir::{self, Constant, Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, ValueId, Variable};
-use mir::{Error, Result};
+use mir::{Arrange, Error, Result};
 
 use super::text::{Literal, Section, SectionName, Symbols, Text, emit};
 use crate::Subtarget;
@@ -249,7 +249,7 @@ fn print_constructors(text: &mut Text, symbols: &Symbols, name: &str, list: Valu
         _ => None,
     };
     let mut entries: Vec<(u64, ValueId)> = parts(list).iter().map_while(entry).collect();
-    entries.sort_by_key(|entry| entry.0);
+    entries.arrange_by_key(|entry| entry.0);
     for (priority, function) in entries {
         let name = if priority == 65535 { format!(".{kind}") } else { format!(".{kind}.{priority}") };
         let section = Section::new(&name, "aw", kind);

@@ -160,7 +160,7 @@ impl DebugInfo {
     fn file_directive(&self, text: &mut Text, number: usize, directory: &str, name: &str, file: &SourceFile) {
         let quoted = |text: &str| Literal(&ir::string_bytes(text).collect::<Vec<u8>>()).to_string();
         let directory = if directory.is_empty() { String::new() } else { quoted(directory) + " " };
-        let md5 = file.md5.filter(|_| self.version >= 5).map(|md5| format!(" md5 0x{}", md5.to_lowercase()));
+        let md5 = file.md5.filter(|_| self.version >= 5).map(|md5| format!(" md5 0x{}", md5.to_ascii_lowercase()));
         let source = file.source.map(|source| format!(" source {}", quoted(source)));
         emit!(
             text,

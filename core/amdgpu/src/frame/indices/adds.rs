@@ -7,6 +7,7 @@
 use amdgpu_facts::op::*;
 
 use super::{How, Mention};
+use crate::frame::locals::other_addend;
 use crate::inst::constants::is_inline_int;
 use crate::prelude::*;
 
@@ -15,12 +16,6 @@ const SPLIT: How = "the base and the offset are added in separate steps";
 const FOLDED: How = "its offset is folded into the addition";
 
 impl Mention<'_> {
-    /// The addend that is not the frame index.
-    fn other_addend(&self) -> OpRef {
-        let first = self.func[self.inst].num_explicit_defs();
-        self.inst.op(if self.at.index == first { first + 1 } else { first })
-    }
-
     /// Whether the base counts the bytes of the whole wave, and must be shifted to give one lane's address.
     fn base_is_scaled(&self) -> bool {
         self.base.is_some() && !self.func.st().has_flat_scratch()
@@ -28,7 +23,8 @@ impl Mention<'_> {
 
     /// `None` if the sum would need a literal that the instruction cannot have.
     pub(super) fn vector_add(&mut self) -> Result<Option<How>> {
-        let (inst, st, other, data) = (self.inst, self.func.st(), self.other_addend(), &self.func[self.inst]);
+        let (inst, st, other, data) =
+            (self.inst, self.func.st(), other_addend(self.func, self.at), &self.func[self.inst]);
         let (opcode, result, num_defs) = (data.opcode(), data.op(0).reg(), data.num_explicit_defs());
         let carry = match opcode {
             V_ADD_CO_U32_e32 => Some(data.op(3)),
@@ -109,7 +105,7 @@ impl Mention<'_> {
     }
 
     pub(super) fn scalar_add(&mut self) -> How {
-        let (inst, other, data) = (self.inst, self.other_addend(), &self.func[self.inst]);
+        let (inst, other, data) = (self.inst, other_addend(self.func, self.at), &self.func[self.inst]);
         let (opcode, result, addend, is_scc_dead) =
             (data.opcode(), data.op(0).reg(), self.func[other], data.op(3).is_dead());
         // The result can hold a partial sum, unless it is also the other addend.

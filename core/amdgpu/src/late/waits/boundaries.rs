@@ -65,7 +65,7 @@ impl Waits<'_> {
         }
         switches.extend(self.returns.iter().map(|&inst| (self.func.before(inst), false)));
         // Where one switch follows another, that to expert mode comes first.
-        switches.sort_by_key(|&(_, is_on)| !is_on);
+        switches.arrange_by_key(|&(_, is_on)| !is_on);
         for (at, is_on) in switches {
             self.func.emit(at, build(op::S_SETREG_IMM32_B32).imm(if is_on { 2 } else { 0 }).imm(SCHEDULING_MODE));
         }

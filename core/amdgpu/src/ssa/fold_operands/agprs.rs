@@ -1,9 +1,10 @@
 //! Keeps values in AGPRs that would otherwise go to VGPRs only to be copied back.
 
+use codegen::ssa::CHAIN_LIMIT;
+
 use super::tuples::{first_source, inputs, part_class};
 use crate::inst::constants::is_inline_32;
 use crate::prelude::*;
-use crate::ssa::values::CHAIN_LIMIT;
 
 /// Returns whether it changed `inst`.
 pub fn stay_in_agprs(func: &mut Function, inst: Inst) -> bool {

@@ -16,7 +16,6 @@ mod tuples;
 use amdgpu_facts::op::*;
 use plan::{Plan, Source};
 
-use super::values::each_inst;
 use crate::inst::moves::foldable_source;
 use crate::prelude::*;
 
@@ -27,13 +26,15 @@ pub static PASS: Pass = Pass {
     optional: true,
     needs: Properties::SSA,
     run: |func, _| {
-        func.pre_order().into_iter().try_for_each(|block| {
-            let mut m0 = None;
-            each_inst(func, block, |func, inst| {
+        for block in func.pre_order() {
+            // A visit may erase its instruction. What it inserts just after that is not visited.
+            let (mut next, mut m0) = (func.first_inst(block), None);
+            while let Some(inst) = next.filter(|&inst| !func[inst].is_erased()) {
+                next = func.next(inst);
                 visit(func, inst, &mut m0);
-                Ok(())
-            })
-        })
+            }
+        }
+        Ok(())
     },
     ..Pass::BASE
 };

@@ -2,6 +2,7 @@
 //! another opcode at once to make room; the operand itself is replaced later.
 
 use amdgpu_facts::op::*;
+use codegen::ssa::CHAIN_LIMIT;
 use rustc_hash::FxHashSet;
 
 use super::{agprs, packed, tuples};
@@ -9,7 +10,7 @@ use crate::inst::commute;
 use crate::inst::moves::part_of_constant;
 use crate::prelude::*;
 use crate::regs::channels;
-use crate::ssa::values::{CHAIN_LIMIT, lanes_may_change};
+use crate::ssa::values::lanes_may_change;
 
 const NESTING_LIMIT: usize = 128;
 

@@ -1,8 +1,9 @@
 //! What the parts of a `REG_SEQUENCE` come from, and tuples that hold one constant throughout.
 
+use codegen::ssa::CHAIN_LIMIT;
+
 use crate::inst::moves::foldable_source;
 use crate::prelude::*;
-use crate::ssa::values::CHAIN_LIMIT;
 
 /// The constant or the earliest register that moves and copies hand on to the operand at `at`.
 pub fn first_source(func: &Function, at: OpRef) -> OpRef {

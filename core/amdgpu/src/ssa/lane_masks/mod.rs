@@ -84,7 +84,7 @@ fn lower_phis(func: &mut Function, trees: &Trees) {
         let mut cycles = Cycles::new(block);
         for phi in original_phis(func, block) {
             let mut inputs = incoming_masks(func, phi);
-            inputs.sort_by_key(|&(_, from)| rank[from]);
+            inputs.arrange_by_key(|&(_, from)| rank[from]);
             lower_phi(func, trees, &mut cycles, phi, &inputs);
         }
     }

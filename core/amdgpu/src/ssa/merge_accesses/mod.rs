@@ -53,7 +53,9 @@ fn merge_in_block(func: &mut Function, block: Block, aliasing: &Aliasing) {
             groups[group].push((Some(access), position));
         }
         for mut group in groups {
-            group.sort_by_key(|entry| entry.0.filter(|access| access.kind != Kind::Image).map(|access| access.offset));
+            group.arrange_by_key(|entry| {
+                entry.0.filter(|access| access.kind != Kind::Image).map(|access| access.offset)
+            });
             while merge_neighbours(func, &mut group, aliasing) {}
         }
     }

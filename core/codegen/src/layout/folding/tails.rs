@@ -1,7 +1,9 @@
 //! Makes blocks that end in the same instructions share one copy of them.
 
 use mir::target::Exit;
-use mir::{Block, DebugLoc, Function, Inst, InstFlags, Operand, Probability, Reg, Sameness, Symbol, build, op};
+use mir::{
+    Arrange, Block, DebugLoc, Function, Inst, InstFlags, Operand, Probability, Reg, Sameness, Symbol, build, op,
+};
 
 use super::Folder;
 use crate::analysis::{LiveRegs, add_computed_live_ins};
@@ -169,7 +171,7 @@ impl Folder<'_> {
         if siblings.candidates.len() == most {
             siblings.candidates.iter().for_each(|candidate| _ = self.tried.insert(candidate.block));
         }
-        siblings.candidates.sort_by_key(|candidate| (candidate.hash, self.func[candidate.block].number()));
+        siblings.candidates.arrange_by_key(|candidate| (candidate.hash, self.func[candidate.block].number()));
         let mut changed = false;
         while let [_, .., last] = siblings.candidates[..] {
             let alike = siblings.candidates.partition_point(|candidate| candidate.hash != last.hash);

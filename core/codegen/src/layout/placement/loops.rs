@@ -1,7 +1,7 @@
 //! Lays out one loop: which block is its top, and which exit ends it.
 
 use cranelift_entity::EntitySet;
-use mir::Block;
+use mir::{Arrange, Block};
 
 use super::{Choice, Placer};
 use crate::analysis::Loop;
@@ -24,7 +24,7 @@ impl Placer<'_> {
         let Some(&header) = blocks.first() else { return };
         let mut body = Body { id, header, members: EntitySet::new() };
         blocks.iter().for_each(|&block| _ = body.members.insert(block));
-        blocks.sort_by_key(|&block| self.func[block].number());
+        blocks.arrange_by_key(|&block| self.func[block].number());
         let mut top = header;
         for _ in blocks.iter().filter(|_| !self.func.optimizes_for_size()) {
             let Some(higher) = self.better_top(&body, top).filter(|&higher| higher != top) else { break };

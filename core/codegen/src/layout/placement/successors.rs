@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use mir::{Block, Probability};
+use mir::{Arrange, Block, Probability};
 use rustc_hash::FxHashMap;
 
 use super::{Choice, Growth, MOST_PREDS, Placer};
@@ -98,7 +98,7 @@ impl Placer<'_> {
             open.iter().partition(|&&it| self.is_claimed(growth, block, it));
         let best = free.into_iter().rev().max_by_key(share);
         let best_share = best.as_ref().map_or(Probability::ZERO, share);
-        claimed.sort_by_key(|succ| Reverse(share(succ)));
+        claimed.arrange_by_key(|succ| Reverse(share(succ)));
         let copied = claimed.into_iter().take_while(|succ| share(succ) >= best_share).find(|&succ| {
             self.can_copy_into_others(growth, block, succ) && self.do_copies_pay(growth, block, succ, best_share)
         });
@@ -132,7 +132,7 @@ impl Placer<'_> {
                 |&from: &Block| from == block || self.is_pending(growth, from) && !self.are_chained(from, to);
             let sources = self.func[to].preds().iter().copied().filter(competes);
             let mut edges: Vec<Edge> = sources.map(|from| Edge { from, to, flow: self.flow(from, to) }).collect();
-            edges.sort_by_key(|edge| Reverse(edge.flow));
+            edges.arrange_by_key(|edge| Reverse(edge.flow));
             edges
         });
         let (&[a, next_a, ..], &[b, next_b, ..]) = (&into_first[..], &into_second[..]) else { return None };

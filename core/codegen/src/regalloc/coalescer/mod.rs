@@ -14,7 +14,7 @@ mod values;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use mir::{Block, Function, Inst, LaneMask, Properties, Reg, Result, Traits};
+use mir::{Arrange, Block, Function, Inst, LaneMask, Properties, Reg, Result, Traits};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Loops;
@@ -80,7 +80,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
 fn hottest_first(func: &Function, loops: &Loops) -> Vec<(Block, u32)> {
     let mut blocks: Vec<(Block, u32)> = func.blocks().map(|block| (block, loops.depth(block))).collect();
     let split_edges_first = func.options.is_on(SPLIT_EDGES_FIRST, false);
-    blocks.sort_by_cached_key(|&(block, depth)| {
+    blocks.arrange_by_costly_key(|&(block, depth)| {
         let (preds, succs) = (func[block].preds().len(), func[block].succs().len());
         let only_copies =
             || func.insts(block).all(|inst| func[inst].is_copy_like() || func[inst].is_unconditional_branch());
@@ -139,7 +139,7 @@ impl Coalescer<'_> {
             }
             let mut copies: Vec<Inst> = self.func.insts(block).filter(|&inst| self.func[inst].is_copy_like()).collect();
             if self.func.options.is_on(TERMINAL_RULE, true) {
-                copies.sort_by_cached_key(|&copy| self.should_yield(copy));
+                copies.arrange_by_costly_key(|&copy| self.should_yield(copy));
             }
             local.extend(copies.extract_if(.., |copy| defers_local && self.is_local(*copy)));
             self.try_each(copies, &mut retry);

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use mir::{Function, Inst, OpRef, Operand, Reg, RegClass, RegFlags, Result, build, op};
+use mir::{Arrange, Function, Inst, OpRef, Operand, Reg, RegClass, RegFlags, Result, build, op};
 use smallvec::SmallVec;
 
 use super::{Allocator, Holder, Live};
@@ -99,7 +99,7 @@ impl Allocator<'_> {
             _ if reg.is_virt() => self.is_wanted(reg) && facts.has_sub_class_or_same(func.class(reg), class),
             _ => facts.class_regs(class).any(|member| facts.overlap(member, reg)),
         };
-        defs.sort_by_cached_key(|&at| {
+        defs.arrange_by_costly_key(|&at| {
             let (def, class) = (func[at], func.class(func[at].reg()));
             let size = self.orders.regs(func, class).len();
             let is_scarce = size < func[inst].num_operands()

@@ -21,7 +21,6 @@ mod uses;
 mod weights;
 
 use mir::{Error, Function, Inst, Probability, Properties, Reg, Result};
-use smallvec::SmallVec;
 
 use self::hoist::EqualSpills;
 use self::placement::Borders;
@@ -294,9 +293,14 @@ impl Greedy<'_> {
                 regs.extend((order.contains(&hint) && !regs.contains(&hint)).then_some(hint));
             }
         }
-        let hints: SmallVec<[Reg; 4]> = regs.as_slice().into();
-        regs.extend(order.iter().filter(|phys| !hints.contains(phys)));
-        Choices { regs, num_hints: hints.len() }
+        let num_hints = regs.len();
+        regs.extend_from_slice(order);
+        for hint in 0..num_hints {
+            if let Some(again) = regs[num_hints..].iter().position(|&phys| phys == regs[hint]) {
+                regs.remove(num_hints + again);
+            }
+        }
+        Choices { regs, num_hints }
     }
 
     fn interference(&mut self, reg: Reg, phys: Reg) -> Interference {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use mir::{Block, Function};
+use mir::{Arrange, Block, Function};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -134,7 +134,7 @@ impl Placement<'_> {
     /// The first round, before there are links. Returns the borders that want a register.
     pub fn start(&mut self) -> Vec<usize> {
         let mut borders = self.pending.clone();
-        borders.sort_unstable();
+        borders.arrange();
         borders.retain(|&border| self.update(border));
         borders
     }

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use mir::{Block, Reg};
+use mir::{Arrange, Block, Reg};
 
 use super::Greedy;
 use crate::liveness::{LiveRange, Slot};
@@ -32,7 +32,7 @@ impl Uses {
         let (func, live, range) = (&*greedy.func, &greedy.live, &greedy.live[reg]);
         let mut slots: Vec<Slot> = range.values().map(|(_, def)| def).filter(|def| !def.is_base()).collect();
         slots.extend(func.uses(reg).filter(|&at| !func[at].is_undef()).map(|at| live.slot(func, at.inst).reg()));
-        slots.sort();
+        slots.arrange();
         slots.dedup_by(|a, b| a.same_inst(*b));
         let (mut blocks, mut through) = (Vec::new(), Vec::new());
         for block in greedy.live_blocks(range) {

@@ -1,7 +1,7 @@
 //! How costly each register is to spill, which registers it would like to share with, and whether it can be recomputed.
 
 use indexmap::IndexMap;
-use mir::{Inst, Pos, Reg, RegFlags};
+use mir::{Arrange, Inst, Pos, Reg, RegFlags};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Greedy;
@@ -83,7 +83,7 @@ impl Greedy<'_> {
 
     fn set_hints(&mut self, reg: Reg, mut hints: Vec<(Reg, f32)>) {
         let is_saved = |hint: Reg| hint.is_phys() && self.ledger.orders.is_wholly_saved(self.func, hint);
-        hints.sort_by(|a, b| {
+        hints.arrange_by(|a, b| {
             let by_weight = b.0.is_phys().cmp(&a.0.is_phys()).then(b.1.total_cmp(&a.1));
             by_weight.then_with(|| (is_saved(a.0), a.0).cmp(&(is_saved(b.0), b.0)))
         });

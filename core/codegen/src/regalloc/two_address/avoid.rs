@@ -1,12 +1,14 @@
 //! Avoiding the copy for a tied operand by commuting, reordering or changing to an untied opcode.
 
 use mir::{DebugSubstitution, DescFlags, Inst, InstData, Operand, Reg};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Rewriter, Tie};
 
 pub(super) const CHAIN_LIMIT: &str = "dataflow-edge-limit";
+/// A chain of this many ties is remembered, since each of its instructions would follow the rest of it again.
+const LONG_CHAIN: usize = 32;
 
 /// The result and the source of anything that acts as a copy.
 fn copied_regs(data: &InstData) -> Option<(Reg, Reg)> {
@@ -39,22 +41,23 @@ impl Rewriter<'_> {
         let has_untied_form =
             self.func.bundle(inst).any(|it| self.func[it].desc().has(DescFlags::CONVERTIBLE_TO_3_ADDR));
         if !commuted && self.sink_below_last_use(inst, source) {
+            self.on_long_chain.clear();
             return Some(inst);
         }
         let source = self.func[inst].op(tie.used).reg();
         if commuted && has_untied_form {
             source_ends = self.chain_ends_at(inst, source, true);
         }
-        let ends = phys_behind(&self.comes_from, source).zip(phys_behind(&self.goes_to, result));
+        let ends = || Some((phys_behind(&self.goes_to, result)?, phys_behind(&self.comes_from, source)?));
         if has_untied_form
-            && (!source_ends || ends.is_some_and(|(from, to)| !self.func.facts.overlap(from, to)))
+            && (!source_ends || ends().is_some_and(|(to, from)| !self.func.facts.overlap(from, to)))
             && let Some(untied) = self.untie(inst)
         {
             self.comes_from.remove(&result);
             self.goes_to.remove(&source);
             return Some(untied);
         }
-        (!commuted && self.hoist_last_use(inst, source)).then_some(inst)
+        (!commuted && self.hoist_last_use(inst, source)).then_some(inst).inspect(|_| self.on_long_chain.clear())
     }
 
     fn untie(&mut self, inst: Inst) -> Option<Inst> {
@@ -105,19 +108,28 @@ impl Rewriter<'_> {
 
     /// Records where the value of `reg` goes through the copies and ties further down.
     fn follow_uses(&mut self, mut reg: Reg) {
-        let (mut chain, mut has_met_copy) = (SmallVec::<[Reg; 4]>::new(), false);
+        if self.on_long_chain.contains(&reg) {
+            return;
+        }
+        let (mut chain, mut has_met_copy, mut has_single_defs) = (FxHashSet::default(), false, true);
         while let Some((inst, result)) = self.passing_use(reg).filter(|_| !chain.contains(&reg)) {
             has_met_copy |= copied_regs(&self.func[inst]).is_some();
             if (has_met_copy && !self.followed.insert(inst)) || self.places.contains_key(&inst) {
                 break;
             }
-            chain.push(reg);
+            chain.insert(reg);
+            has_single_defs &= self.func.only_def(reg).is_some();
             self.goes_to.entry(reg).or_insert(result);
             if result.is_phys() {
                 break;
             }
-            self.comes_from.insert(result, reg);
+            if self.comes_from.insert(result, reg).is_some_and(|other| other != reg) {
+                self.on_long_chain.clear();
+            }
             reg = result;
+        }
+        if chain.len() >= LONG_CHAIN && has_single_defs {
+            self.on_long_chain = chain;
         }
     }
 

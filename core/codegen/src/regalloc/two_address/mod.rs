@@ -41,7 +41,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     let mut table_size = 4;
     Liveness::with(cx, |liveness, _| {
         for block in func.block_list() {
-            let (places, comes_from, goes_to, followed) = Default::default();
+            let (places, comes_from, goes_to, followed, on_long_chain) = Default::default();
             let rewriter = Rewriter {
                 func,
                 hooks,
@@ -53,6 +53,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
                 comes_from,
                 goes_to,
                 followed,
+                on_long_chain,
                 next: None,
             };
             rewriter.run(&mut table_size);
@@ -85,6 +86,8 @@ struct Rewriter<'a> {
     goes_to: FxHashMap<Reg, Reg>,
     /// The copies that those two maps account for.
     followed: FxHashSet<Inst>,
+    /// The registers of the last long chain, for as long as following it again would leave the maps as they are.
+    on_long_chain: FxHashSet<Reg>,
     next: Option<Inst>,
 }
 

@@ -7,8 +7,7 @@
 
 use mir::{Function, Inst, Operand, RegClass, RegPart, SubReg, op};
 
-/// Only invalid input, in which copies go round, makes a chain this long.
-const CHAIN_LIMIT: usize = 4096;
+use crate::ssa::CHAIN_LIMIT;
 
 /// Which parts of which classes can share a register. Finding out is slow, and the same few pairs recur.
 pub type Verdicts = rustc_hash::FxHashMap<[(RegClass, SubReg); 2], bool>;

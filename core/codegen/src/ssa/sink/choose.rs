@@ -1,6 +1,6 @@
 //! Finds the block that an instruction could sink to, and judges whether that pays.
 
-use mir::{Block, Function, Inst, Operand, Reg};
+use mir::{Arrange, Block, Function, Inst, Operand, Reg};
 
 use super::{Sinker, pressure};
 
@@ -47,7 +47,7 @@ impl Sinker<'_> {
         let dominated =
             self.dominators.children(from).iter().filter(|child| func.block_of(inst) == from && !succs.contains(child));
         let mut options: Vec<Block> = succs.iter().chain(dominated).copied().collect();
-        options.sort_by_key(|&block| match self.frequencies.as_ref().filter(|_| !func.optimizes_for_size()) {
+        options.arrange_by_key(|&block| match self.frequencies.as_ref().filter(|_| !func.optimizes_for_size()) {
             Some(frequencies) => frequencies.of(block),
             None => self.cycles.depth(block) as u64,
         });

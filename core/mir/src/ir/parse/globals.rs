@@ -7,7 +7,7 @@ use crate::ir::{
     Attachments, Attrs, DataLayout, Function, Global, GlobalId, GlobalKind, Linkage, Name, Param, Type, TypeId,
     UnnamedAddr, ValueId, ValueKind, Variable, Visibility,
 };
-use crate::{Error, Result, Span};
+use crate::{Arrange, Error, Result, Span};
 
 /// What stands before the type of a global.
 #[derive(Default)]
@@ -321,7 +321,7 @@ impl Parser<'_> {
         if missing.is_empty() {
             return Ok(());
         }
-        missing.sort_by(|a, b| a.0.text().cmp(&b.0.text()));
+        missing.arrange_by(|a, b| a.0.text().cmp(&b.0.text()));
         let calls = self.module.values.keys().filter_map(|value| self.module.instruction(value)?.as_call());
         let signatures: rustc_hash::FxHashMap<_, _> = calls.map(|call| (call.callee, call.signature)).collect();
         for (name, value, span) in missing {

@@ -7,6 +7,7 @@ mod values;
 use std::cell::RefCell;
 use std::fmt::{self, Display, Formatter, from_fn};
 
+use crate::Arrange;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -106,7 +107,7 @@ impl<'a> Printer<'a> {
 
     fn attrs(&self, attrs: &Attrs, in_group: bool) -> impl Display {
         let mut sorted: Vec<_> = attrs.as_slice().iter().collect();
-        sorted.sort_by_key(|attr| match attr.value {
+        sorted.arrange_by_key(|attr| match attr.value {
             AttrValue::Flag => 0,
             AttrValue::Type(_) => 1,
             AttrValue::Int(_) | AttrValue::Arguments(_) => 2,
