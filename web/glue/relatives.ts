@@ -6,8 +6,8 @@ import { lineNumbered } from "./dom";
 import { mentions } from "./registers";
 import type { Mark } from "./types";
 
-/** A pane that was just moved does not move the others back. */
-const ECHO_MS = 150;
+/** The ways in which a user starts to scroll. */
+const GESTURES = ["wheel", "pointerdown", "keydown"];
 
 interface Pointed {
   family: number[];
@@ -25,13 +25,14 @@ const definition = Decoration.mark({ class: "register-def" });
 const use = Decoration.mark({ class: "register-use" });
 
 const members = new Set<Member>();
+/** The view that the user scrolled last. The others follow it, and never move it back. */
+const scrolling: { leader?: Member } = {};
 
 /** One view's part in the whole. */
 export class Member {
   private view: EditorView | undefined;
   private familyOfLine = new Map<number, number[]>();
   private firstLineOf = new Map<number, number>();
-  private movedAt = -ECHO_MS;
   private last = "";
 
   /** The editor numbers virtual registers as the user does, and the panes as llc does, so the two do not mix. */
@@ -42,6 +43,8 @@ export class Member {
       pointed,
       EditorView.decorations.of((view) => this.decorate(view)),
       EditorView.updateListener.of((update) => {
+        // Lines that come into view are measured only then, which shifts them.
+        if (update.heightChanged && !update.docChanged) requestAnimationFrame(() => scrolling.leader?.lead());
         if (!update.transactions.some((transaction) => transaction.isUserEvent("select"))) return;
         const head = update.state.selection.main.head;
         queueMicrotask(() => {
@@ -58,7 +61,7 @@ export class Member {
           this.pointAt(null);
         },
         scroll: () => {
-          if (this.role === "pane" && performance.now() - this.movedAt > ECHO_MS) this.lead();
+          if (scrolling.leader === this) this.lead();
         },
       }),
     ];
@@ -67,10 +70,14 @@ export class Member {
   join(view: EditorView): void {
     this.view = view;
     members.add(this);
+    for (const gesture of GESTURES) {
+      view.dom.addEventListener(gesture, () => (scrolling.leader = this), { passive: true });
+    }
   }
 
   leave(): void {
     members.delete(this);
+    if (scrolling.leader === this) scrolling.leader = undefined;
   }
 
   setMarks(marks: Mark[]): void {
@@ -125,12 +132,12 @@ export class Member {
 
   // Setting scrollTop moves this view alone, where scrollIntoView would move a narrow page too.
   private moveTo(top: number): void {
-    this.movedAt = performance.now();
     if (this.view) this.view.scrollDOM.scrollTop = top;
   }
 
   private reveal(offset: number): void {
     if (!this.view || offset > this.view.state.doc.length) return;
+    if (scrolling.leader !== this) scrolling.leader = undefined;
     const family = this.familyOfLine.get(this.view.state.doc.lineAt(offset).number) ?? [];
     for (const member of members) {
       const [block, scroller] = [member.locate(family), member.view?.scrollDOM];
@@ -143,7 +150,7 @@ export class Member {
 
   /** Brings the other panes level with the first visible instruction that they share with this one. */
   private lead(): void {
-    if (!this.view) return;
+    if (!this.view || this.role !== "pane") return;
     const { view } = this;
     const scrolled = view.scrollDOM.scrollTop;
     const visible = view.viewportLineBlocks.filter((block) => block.top >= scrolled);
