@@ -146,3 +146,22 @@ test.describe("a broken worker is restarted", () => {
     });
   }
 });
+
+test("a long run shows its progress, and is dropped when the user types", async ({ app, page }) => {
+  await app.paste("S_NOP 0");
+  const dropped = page.workers()[0];
+  // However quick the machine, this run goes on until the worker is stopped.
+  await dropped?.evaluate(() => {
+    const scope = self as unknown as { reportProgress: (pass: string) => void };
+    const report = scope.reportProgress;
+    scope.reportProgress = (pass) => {
+      for (;;) report(pass);
+    };
+  });
+  await page.keyboard.type("0");
+  await expect(page.locator(".status")).toHaveText(/Running [a-z-]+…/);
+  await page.keyboard.type("7");
+  await expect(app.pane("Assembly")).toContainText("s_nop 7");
+  await expect.poll(() => page.workers()).not.toContain(dropped);
+  await expect(app.messages).not.toContainText("restarted");
+});

@@ -77,3 +77,15 @@ fn huge_numbers_allocate_nothing_huge() {
         assert!(succeeded && said.contains("s_endpgm"), "{name}: {said}");
     }
 }
+
+#[test]
+fn the_timeline_keeps_no_text_for_each_pass() {
+    // Each run of the pass changes the function. A copy of its 4 MB for each would pass the cap.
+    let long_line = format!("INLINEASM &\"; {}\", 1\n    ", "x".repeat(1 << 20));
+    let load =
+        "$vgpr0 = GLOBAL_LOAD_DWORD undef $vgpr0_vgpr1, 0, 0, implicit $exec :: (volatile load (s32), addrspace 1)";
+    let command = format!("run --json --passes {}", ["si-memory-legalizer"; 300].join(","));
+    let (succeeded, said) = run_capped("timeline", &command, &function("", &(long_line.repeat(4) + load)));
+    let report: mirscope::Report = serde_json::from_str(&said[said.find('{').unwrap()..]).unwrap();
+    assert!(succeeded && report.timeline.iter().filter(|step| step.ticked && step.changed).count() == 300);
+}
