@@ -16,7 +16,8 @@ usage: cargo xtask COMMAND
   dist [--dev]                    build the static site into dist/
   test [--dev]                    run every test, those in the browser included
   browser [PLAYWRIGHT OPTIONS]    run the browser tests alone, on dist/ as it is
-  bench [LARGE.ll]                time mirscope against llc-22
+  bench [--native] [SMALL.mir] [LARGE.ll]
+                                  time mirscope and the page against llc-22; --native leaves the page out
   compare [OPTIONS] [PASS...]     compare passes with llc 22 on fresh input; --help lists the options
   lint                            rustfmt, clippy, Prettier, ESLint and tsc
   first-difference LLC-ARGUMENTS  name the first pass after which mirscope differs from llc-22
@@ -35,7 +36,7 @@ fn main() -> ExitCode {
         ["dist"] => trunk(&tools, "build", profile),
         ["test"] => test(&tools, profile),
         ["browser", rest @ ..] => browser_tests(&tools, rest),
-        ["bench", rest @ ..] => bench(&tools, rest),
+        ["bench", rest @ ..] => bench(&tools, profile, rest),
         ["compare", rest @ ..] => {
             let optimised: &[&str] = if dev.is_empty() { &["--release"] } else { &[] };
             tools.run("cargo", &[&["run", "--example", "compare"], optimised, &["--"], rest].concat())
@@ -85,10 +86,14 @@ fn browser_tests(tools: &Tools, options: &[&str]) -> Result {
     tools.run("npm", &[&["--prefix", "web", "test", "--"], options].concat())
 }
 
-fn bench(tools: &Tools, large: &[&str]) -> Result {
+fn bench(tools: &Tools, profile: &[&str], options: &[&str]) -> Result {
+    if !options.contains(&"--native") {
+        trunk(tools, "build", profile)?;
+        tools.install_browser()?;
+    }
     tools.run("cargo", &["build", "--locked", "--release", "--bin", "mirscope"])?;
     let command = ["run", "--locked", "-p", "mirscope-bench", "--", "target/release/mirscope", "target/bench"];
-    tools.run("cargo", &[&command, large].concat())
+    tools.run("cargo", &[&command, options].concat())
 }
 
 fn lint(tools: &Tools) -> Result {
@@ -96,6 +101,7 @@ fn lint(tools: &Tools) -> Result {
     tools.install_wasm_target()?;
     tools.install_packages()?;
     tools.run("cargo", &["fmt", "--all", "--check"])?;
+    tools.run("cargo", &["fmt", "--manifest-path", "fuzz/Cargo.toml", "--check"])?;
     let clippy = |selection: &[&str]| {
         tools.run("cargo", &[&["clippy", "--locked"], selection, &["--", "-D", "warnings"]].concat())
     };

@@ -22,8 +22,7 @@ pub struct Tools {
 impl Tools {
     pub fn new() -> Tools {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace").to_owned();
-        let ours =
-            [".tools/bindgen/tools", ".tools/trunk/bin", "web/node_modules/.bin"].map(|folder| root.join(folder));
+        let ours = [".tools/bindgen/tools", ".tools/trunk/bin"].map(|folder| root.join(folder));
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited);
         Tools { root, path }

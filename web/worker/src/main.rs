@@ -12,6 +12,10 @@ extern "C" {
     fn report_progress(pass: &str);
 }
 
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 fn main() {
     std::panic::set_hook(Box::new(|panic| {
         console_error_panic_hook::hook(panic);
@@ -51,4 +55,12 @@ pub fn explain(cursor: JsValue) -> Result<JsValue, Error> {
 #[wasm_bindgen]
 pub fn complete(cursor: JsValue) -> Result<JsValue, Error> {
     answer(mirscope::complete(&from_value(cursor)?))
+}
+
+/// One llc command, from its arguments and its input to what it prints. The benchmark times this.
+#[wasm_bindgen]
+pub fn llc(command: JsValue) -> Result<JsValue, Error> {
+    let (arguments, input): (Vec<String>, String) = from_value(command)?;
+    let output = mirscope::llc::run(&arguments, &input, "input.mir");
+    Ok(if output.status == 0 { output.stdout } else { output.stderr }.into())
 }

@@ -1,15 +1,18 @@
 //! Runs mirscope and llc-22 in turn on one core, checks that they print the same, and compares time and memory.
 //!
-//! Usage: `mirscope-bench MIRSCOPE FOLDER [LARGE.ll]`, from the root of the project. It writes its inputs to the folder.
+//! Usage: `mirscope-bench MIRSCOPE FOLDER [--native] [SMALL.mir] [LARGE.ll]`, from the root of the project. It writes its
+//! inputs to the folder.
 
+mod browser;
 mod programs;
 
 use std::error::Error;
 use std::fs;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use browser::Figures;
 use programs::Shape;
 use wait4::Wait4;
 
@@ -37,7 +40,24 @@ impl Cost {
     }
 }
 
-fn run(program: &[&str], flags: &str, input: &Path) -> Result<(Cost, Vec<u8>)> {
+/// An input with llc's flags for it.
+struct Job {
+    input: PathBuf,
+    flags: String,
+}
+
+impl Job {
+    /// A lit test, with the flags of its first RUN line.
+    fn of_test(path: &str) -> Result<Job> {
+        let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
+        let line = text.lines().find_map(|line| line.split_once("RUN: llc ")).ok_or("the test has no RUN line")?.1;
+        let words = line.split_whitespace().take_while(|&word| word != "|");
+        let flags: Vec<&str> = words.filter(|word| !["-o", "-", "%s"].contains(word)).collect();
+        Ok(Job { input: path.into(), flags: flags.join(" ") })
+    }
+}
+
+fn run(program: &[&str], Job { input, flags }: &Job) -> Result<(Cost, Vec<u8>)> {
     let mut command = Command::new(program[0]);
     command.args(&program[1..]).args(flags.split(' ')).args(["-o", "-"]).arg(input).stdout(Stdio::piped());
     let (mut child, mut output) = (command.spawn().map_err(|error| format!("{}: {error}", program[0]))?, Vec::new());
@@ -51,10 +71,10 @@ fn run(program: &[&str], flags: &str, input: &Path) -> Result<(Cost, Vec<u8>)> {
 }
 
 /// Prints and returns the least costs of mirscope and of llc.
-fn compare(title: &str, mirscope: &str, flags: &str, input: &Path, rounds: usize) -> Result<[Cost; 2]> {
+fn compare(title: &str, mirscope: &str, job: &Job, rounds: usize) -> Result<[Cost; 2]> {
     let (mut best, mut agree) = ([Cost { time: f64::MAX, memory: f64::MAX }; 2], true);
     for _ in 0..rounds {
-        let (ours, theirs) = (run(&[mirscope, "llc"], flags, input)?, run(&[LLC], flags, input)?);
+        let (ours, theirs) = (run(&[mirscope, "llc"], job)?, run(&[LLC], job)?);
         best = [best[0].least(ours.0), best[1].least(theirs.0)];
         agree &= ours.1 == theirs.1;
     }
@@ -64,31 +84,74 @@ fn compare(title: &str, mirscope: &str, flags: &str, input: &Path, rounds: usize
     Ok(best)
 }
 
-fn main() -> Result {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [mirscope, folder, large @ ..] = &arguments[..] else { return Err("usage: MIRSCOPE FOLDER [LARGE.ll]".into()) };
-    // The children inherit this.
-    let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
-    core.filter(|&core| core_affinity::set_for_current(core)).ok_or("cannot pin to one core")?;
-    fs::create_dir_all(folder)?;
-    let input = Path::new(folder).join("input.mir");
-
-    let flags = "-mtriple=amdgcn -mcpu=gfx942 -run-pass=si-fix-sgpr-copies";
-    compare("A small test", mirscope, flags, Path::new(SMALL_TEST), 40)?;
-    if let [large] = large {
-        fs::write(&input, run(&[LLC], &format!("{LARGE_TARGET} -stop-after=finalize-isel"), Path::new(large))?.1)?;
-        compare("The large module", mirscope, &format!("{LARGE_TARGET} -start-after=finalize-isel"), &input, 5)?;
-    }
+fn growth(mirscope: &str, folder: &Path) -> Result {
     for (shape, name) in [(Shape::OneBlock, "one block"), (Shape::ManyBlocks, "many blocks")] {
         for level in ["-O0", "-O2"] {
             let flags = format!("-mtriple=amdgcn -mcpu=gfx942 {level} -start-after=finalize-isel");
-            let measure = |length: usize, rounds: usize| {
-                fs::write(&input, programs::function(shape, length))?;
-                compare(&format!("{length} instructions in {name}, {level}"), mirscope, &flags, &input, rounds)
+            let job = Job { input: folder.join("long.mir"), flags };
+            let measure = |length: usize| {
+                fs::write(&job.input, programs::function(shape, length))?;
+                compare(&format!("{length} instructions in {name}, {level}"), mirscope, &job, 5)
             };
-            let (short, long) = (measure(SHORT_FUNCTION, 3)?, measure(SHORT_FUNCTION * 10, 1)?);
+            let (short, long) = (measure(SHORT_FUNCTION)?, measure(SHORT_FUNCTION * 10)?);
             println!("  growth: mirscope {}; llc {}", long[0].over(short[0]), long[1].over(short[1]));
         }
+    }
+    Ok(())
+}
+
+/// Takes IR through instruction selection, and saves the assembly that llc makes from there.
+fn select(ir: &str, folder: &Path) -> Result<(Job, PathBuf)> {
+    let selection = Job { input: ir.into(), flags: format!("{LARGE_TARGET} -stop-after=finalize-isel") };
+    let rest = Job { input: folder.join("input.mir"), flags: format!("{LARGE_TARGET} -start-after=finalize-isel") };
+    let assembly = folder.join("output.s");
+    fs::write(&rest.input, run(&[LLC], &selection)?.1)?;
+    fs::write(&assembly, run(&[LLC], &rest)?.1)?;
+    Ok((rest, assembly))
+}
+
+fn main() -> Result {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let usage = "usage: cargo xtask bench [--native] [SMALL.mir] [LARGE.ll]";
+    let [mirscope, folder, rest @ ..] = &arguments[..] else { return Err(usage.into()) };
+    let [native, small, large] = ["--native", ".mir", ".ll"].map(|end| rest.iter().find(|word| word.ends_with(end)));
+    if [native, small, large].iter().flatten().count() != rest.len() {
+        return Err(usage.into());
+    }
+    // The children inherit this, and so do all of the browser's processes.
+    let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
+    core.filter(|&core| core_affinity::set_for_current(core)).ok_or("cannot pin to one core")?;
+    let folder = Path::new(folder);
+    fs::create_dir_all(folder)?;
+
+    let small = Job::of_test(small.map_or(SMALL_TEST, String::as_str))?;
+    let large = large.map(|ir| select(ir, folder)).transpose()?;
+    let large = large.as_ref().map(|(job, assembly)| (job, assembly.as_path()));
+    let page = native.is_none().then(|| Figures::measure(folder, &small, large)).transpose()?;
+    let in_page = |title: &str, name: &str, llc: Cost| -> Result {
+        if let Some(time) = page.as_ref().map(|page| page.get(name)).transpose()? {
+            println!("  {title}: {time:.0} ms, {:.2} times llc's", time / llc.time);
+        }
+        Ok(())
+    };
+
+    let [_, llc] = compare("A small test", mirscope, &small, 40)?;
+    in_page("a keystroke in Chromium, median", "keystroke-median", llc)?;
+    in_page("a keystroke in Chromium, 95th percentile", "keystroke-95", llc)?;
+    if let Some((job, _)) = large {
+        let [_, llc] = compare("The large module", mirscope, job, 20)?;
+        in_page("in Chromium, least", "large-least", llc)?;
+        in_page("in Chromium, median", "large-median", llc)?;
+        in_page("in Chromium, first run", "large-first", llc)?;
+        in_page("in Chromium with diffs, remarks and timeline, least", "report-least", llc)?;
+    }
+    growth(mirscope, folder)?;
+    if let Some(page) = page {
+        println!(
+            "The download: {} bytes with brotli, {} of them the compiler",
+            page.get("download")?,
+            page.get("compiler")?
+        );
     }
     Ok(())
 }
