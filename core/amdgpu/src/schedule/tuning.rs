@@ -152,9 +152,13 @@ fn fuse_conditions(func: &Function, graph: &mut Graph) {
 fn pair_for_dual_issue(func: &Function, graph: &mut Graph) {
     let halves: Vec<NodeId> =
         graph.ids().filter(|&node| dual_issue::can_be_half(func[graph.nodes[node].inst].opcode())).collect();
-    for (index, &first) in halves.iter().enumerate() {
+    // Every pair needs one of these.
+    let leads = |&node: &NodeId| func[graph.nodes[node].inst].traits().contains(OpTraits::CAN_BE_VOPD_X);
+    let leaders: Vec<NodeId> = halves.iter().copied().filter(leads).collect();
+    for &first in &halves {
         if !is_clustered(graph, first, Side::Top) {
-            halves[index + 1..].iter().any(|&second| {
+            let partners = if leaders.binary_search(&first).is_ok() { &halves } else { &leaders };
+            partners[partners.partition_point(|&node| node <= first)..].iter().any(|&second| {
                 dual_issue::can_pair(func, graph.nodes[first].inst, graph.nodes[second].inst)
                     && fuse(graph, first, second)
             });

@@ -89,6 +89,11 @@ impl<'a> Reporter<'a> {
         self.details(directive, meaning, details, log);
     }
 
+    fn about_outcome(&mut self, directive: &'a Directive, is_error: bool, message: &str) {
+        let severity = if is_error { Severity::Error } else { Severity::Remark };
+        self.about_check(directive, directive.range.start, severity, message);
+    }
+
     pub fn found(&mut self, directive: &'a Directive, found: &Match, round: u32, variables: &Variables) {
         let is_error = directive.kind == Kind::Not;
         if !is_error && self.options.verbosity < if directive.kind == Kind::End { 2 } else { 1 } {
@@ -96,12 +101,7 @@ impl<'a> Reporter<'a> {
         }
         let (message, log) = (headline(directive, "found", round), is_error || self.logs_remarks());
         if log {
-            self.about_check(
-                directive,
-                directive.range.start,
-                if is_error { Severity::Error } else { Severity::Remark },
-                &message,
-            );
+            self.about_outcome(directive, is_error, &message);
             self.note(found.range.clone(), "found here");
         }
         self.mark_match(directive, if is_error { Meaning::Excluded } else { Meaning::Matched }, found, variables, log);
@@ -126,12 +126,7 @@ impl<'a> Reporter<'a> {
         }
         let (message, log) = (headline(directive, "not found", round), is_error || self.logs_remarks());
         if log {
-            self.about_check(
-                directive,
-                directive.range.start,
-                if is_error { Severity::Error } else { Severity::Remark },
-                &message,
-            );
+            self.about_outcome(directive, is_error, &message);
             self.note(region.start..region.start, "scanning from here");
         }
         let meaning = if is_error { Meaning::Missing } else { Meaning::RightlyMissing };

@@ -80,19 +80,16 @@ fn leave_undefined(func: &mut Function, updater: &mut SsaUpdater, blocks: Vec<Bl
 fn lower_phis(func: &mut Function, trees: &Trees) {
     let mut rank = SecondaryMap::new();
     trees.dominators.pre_order().into_iter().zip(0_u32..).for_each(|(block, position)| rank[block] = position);
-    for block in func.block_list() {
+    // Lowering one PHI can give its own result, a mask by then, to the PHI that feeds it. So they are listed first.
+    let boolean_phis = |block| func.phis(block).filter(|&phi| is_boolean(func, func[phi].op(0).reg())).collect();
+    for (block, phis) in func.blocks().map(|block| (block, boolean_phis(block))).collect::<Vec<(Block, Vec<Inst>)>>() {
         let mut cycles = Cycles::new(block);
-        for phi in original_phis(func, block) {
+        for phi in phis {
             let mut inputs = incoming_masks(func, phi);
             inputs.arrange_by_key(|&(_, from)| rank[from]);
             lower_phi(func, trees, &mut cycles, phi, &inputs);
         }
     }
-}
-
-/// Those that the lowering adds have their final class.
-fn original_phis(func: &Function, block: Block) -> Vec<Inst> {
-    func.phis(block).filter(|&phi| is_boolean(func, func[phi].op(0).reg())).collect()
 }
 
 fn incoming_masks(func: &Function, phi: Inst) -> Vec<(Reg, Block)> {
