@@ -26,3 +26,12 @@ export function offsetOf(line: Line, column: number): number {
 export function columnOf(line: Line, offset: number): number {
   return Array.from(line.text.slice(0, offset - line.from)).length + 1;
 }
+
+/** The one change that turns `old` into `fresh` and spares their common start and end, which then need no redrawing. */
+export function changeBetween(old: string, fresh: string): { from: number; to: number; insert: string } {
+  const shorter = Math.min(old.length, fresh.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && old[head] === fresh[head]) head++;
+  while (head + tail < shorter && old[old.length - 1 - tail] === fresh[fresh.length - 1 - tail]) tail++;
+  return { from: head, to: old.length - tail, insert: fresh.slice(head, fresh.length - tail) };
+}

@@ -13,7 +13,7 @@ import {
   tooltips,
   type ViewUpdate,
 } from "@codemirror/view";
-import { lineNumbered, offsetOf } from "./dom";
+import { changeBetween, lineNumbered, offsetOf } from "./dom";
 import { completion, hover } from "./help";
 import { Member } from "./relatives";
 import { mir } from "./syntax";
@@ -66,14 +66,10 @@ export class Editor {
     const old = this.view.state.doc.toString();
     const fresh = text.replace(/\r\n?/g, "\n");
     if (old === fresh) return;
-    const shorter = Math.min(old.length, fresh.length);
-    let [head, tail] = [0, 0];
-    while (head < shorter && old[head] === fresh[head]) head++;
-    while (head + tail < shorter && old[old.length - 1 - tail] === fresh[fresh.length - 1 - tail]) tail++;
-    const changes = { from: head, to: old.length - tail, insert: fresh.slice(head, fresh.length - tail) };
+    const changes = changeBetween(old, fresh);
     const first = old === "" ? [Transaction.addToHistory.of(false)] : [];
     this.view.dispatch({ changes, annotations: [fromPage.of(true), isolateHistory.of("full"), ...first] });
-    if (head < shorter / 20) this.view.scrollDOM.scrollTo(0, 0);
+    if (changes.from < Math.min(old.length, fresh.length) / 20) this.view.scrollDOM.scrollTo(0, 0);
   }
 
   /** Makes an edit as if the user had. */

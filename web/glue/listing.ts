@@ -13,7 +13,7 @@ import {
   WidgetType,
   type DecorationSet,
 } from "@codemirror/view";
-import { element, lineNumbered, offsetOf } from "./dom";
+import { changeBetween, element, lineNumbered, offsetOf } from "./dom";
 import { hover } from "./help";
 import { Member } from "./relatives";
 import { assembly, mir } from "./syntax";
@@ -72,7 +72,9 @@ class Margin extends GutterMarker {
   }
 
   override eq(other: Margin): boolean {
-    return other.number === this.number && other.mark === this.mark && other.peak === this.peak;
+    const shape = ({ number, mark, peak }: Margin): string =>
+      [number, peak, mark?.change, mark?.pressure?.vgprs, mark?.pressure?.sgprs].join();
+    return shape(other) === shape(this);
   }
 
   override toDOM(): HTMLElement {
@@ -129,6 +131,7 @@ export class Listing {
   private readonly member = new Member("pane");
   private readonly wrapping = new Compartment();
   private cpu = "";
+  private wraps = false;
 
   constructor(parent: HTMLElement, label: string, isAssembly: boolean) {
     this.view = new EditorView({
@@ -142,6 +145,8 @@ export class Listing {
         keymap.of([...standardKeymap, ...searchKeymap]),
         this.member.extension(),
         EditorState.readOnly.of(true),
+        // Marks count lines as the core does, so a carriage return in a string breaks none.
+        EditorState.lineSeparator.of("\n"),
         EditorState.tabSize.of(2),
         EditorView.contentAttributes.of({ "aria-label": label, inputmode: "none", tabindex: "0" }),
       ],
@@ -151,8 +156,6 @@ export class Listing {
 
   show({ text, numbers, marks, cpu, wrap }: Content): void {
     const doc = Text.of(text.split("\n"));
-    const { state, scrollDOM } = this.view;
-    const scrolled = scrollDOM.scrollTop;
     const peak = marks.reduce(
       (peak, { pressure }) => (pressure ? Math.max(peak, pressure.vgprs, pressure.sgprs, 4) : peak),
       0,
@@ -166,11 +169,12 @@ export class Listing {
     this.cpu = cpu;
     this.member.setMarks(marks);
     this.view.dom.style.setProperty("--digits", String(String(numbers.at(-1) ?? 0).length));
+    const rewrap = wrap === this.wraps ? [] : [this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])];
+    this.wraps = wrap;
     this.view.dispatch({
-      changes: state.doc.eq(doc) ? [] : { from: 0, to: state.doc.length, insert: doc },
-      effects: [show.of(content), this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])],
+      changes: changeBetween(this.view.state.doc.toString(), text),
+      effects: [show.of(content), ...rewrap],
     });
-    scrollDOM.scrollTop = scrolled;
   }
 
   /** Goes to the line that has this number in llc's whole output. */

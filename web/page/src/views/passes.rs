@@ -8,6 +8,7 @@ use crate::session::Session;
 
 pub fn panel(session: Session) -> AnyView {
     let pipeline = Memo::new(move |_| session.options.read().pipeline);
+    let passes = Memo::new(move |_| session.passes());
     let query = RwSignal::new(String::new());
     let mode = move |label, wanted: bool| {
         let pick = move |()| session.choose(|options| (options.pipeline, options.start) = (wanted, None));
@@ -15,17 +16,18 @@ pub fn panel(session: Session) -> AnyView {
     };
     let rows = move || {
         let catalog = session.catalog.get();
-        let query = query.read().to_lowercase();
+        let query = query.read().to_ascii_lowercase();
         let mut listed: Vec<&PassInfo> = catalog.passes.iter().collect();
         if pipeline.get() {
-            let position = |pass: &PassInfo| catalog.pipeline.iter().position(|name| *name == pass.name);
-            listed.retain(|pass| position(pass).is_some());
-            listed.sort_by_key(|pass| position(pass));
+            let first_runs =
+                catalog.pipeline.iter().enumerate().filter(|&(at, name)| !catalog.pipeline[..at].contains(name));
+            listed = first_runs.filter_map(|(_, name)| catalog.passes.iter().find(|pass| pass.name == *name)).collect();
         } else {
             listed.retain(|pass| pass.supported);
         }
-        listed
-            .retain(|pass| [&pass.name, &pass.sentence].iter().any(|text| text.to_lowercase().contains(query.trim())));
+        listed.retain(|pass| {
+            [&pass.name, &pass.sentence].iter().any(|text| text.to_ascii_lowercase().contains(query.trim()))
+        });
         let mut views = Vec::new();
         let mut group = "";
         for pass in listed {
@@ -33,7 +35,7 @@ pub fn panel(session: Session) -> AnyView {
                 group = &pass.group;
                 views.push(view! { <h3>{pass.group.clone()}</h3> }.into_any());
             }
-            views.push(row(session, pass.clone(), pipeline.get()));
+            views.push(row(session, pass.clone(), pipeline.get(), passes));
         }
         if views.is_empty() && !catalog.passes.is_empty() {
             views.push(view! { <p class="help">"No pass matches."</p> }.into_any());
@@ -47,18 +49,18 @@ pub fn panel(session: Session) -> AnyView {
                 <span class="segments">{mode("Passes", false)} {mode("Pipeline", true)}</span>
                 <input type="search" aria-label="Search" placeholder="Search passes" on:input=move |event| query.set(event_target_value(&event)) />
             </div>
-            {move || (!pipeline.get()).then(|| order(session))}
+            {move || (!pipeline.get()).then(|| order(session, passes))}
             <div class="scroll">{rows}</div>
         </section>
     }
     .into_any()
 }
 
-fn row(session: Session, pass: PassInfo, pipeline: bool) -> AnyView {
+fn row(session: Session, pass: PassInfo, pipeline: bool, passes: Memo<Vec<String>>) -> AnyView {
     let name = StoredValue::new(pass.name.clone());
     let ticked = move || match pipeline {
         true => !session.options.read().disable.contains(&name.read_value()),
-        false => session.passes().contains(&name.read_value()),
+        false => passes.read().contains(&name.read_value()),
     };
     let change = move |event| {
         let (name, on) = (name.get_value(), event_target_checked(&event));
@@ -100,8 +102,7 @@ fn insert_in_order(session: Session, passes: &mut Vec<String>, name: String) {
 }
 
 /// The ticked passes in the order that they run.
-fn order(session: Session) -> impl IntoView {
-    let passes = Memo::new(move |_| session.passes());
+fn order(session: Session, passes: Memo<Vec<String>>) -> impl IntoView {
     let count = Memo::new(move |_| passes.read().len());
     // Rows are tied to places and not to passes, so that a button keeps the focus.
     let item = move |at: usize| {
