@@ -121,10 +121,11 @@ enum Route {
 impl Footprint {
     pub fn of(func: &Function, inst: Inst) -> Footprint {
         let data = &func[inst];
+        let is_ordered = data.has_side_effects() || data.has_ordered_access() || data.is_call();
+        if is_ordered || data.is_lds_dma() || data.is_bundle() {
+            return Footprint::default();
+        }
         let route = match () {
-            _ if data.has_side_effects() || data.has_ordered_access() || data.is_lds_dma() || data.is_bundle() => {
-                return Footprint::default();
-            }
             _ if data.is_ds() => Route::Lds,
             _ if data.is_buffer() => Route::Buffer,
             _ if data.is_smem() => Route::Scalar,

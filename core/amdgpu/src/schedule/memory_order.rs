@@ -1,6 +1,6 @@
 //! The orders that a schedule must keep between accesses to memory.
 
-use codegen::analysis::{Aliasing, identified_objects, may_alias_unless};
+use codegen::analysis::{Aliasing, identified_objects, operands_may_alias};
 use indexmap::IndexMap;
 use mir::MemBase;
 use rustc_hash::FxBuildHasher;
@@ -109,8 +109,9 @@ impl<'f> Memory<'f> {
             for (pool, cycles) in [(&accesses.stores, 0), (&accesses.loads, 1)].into_iter().take(1 + is_store as usize)
             {
                 let mut order = |later: NodeId| {
-                    let are_apart = || self.footprints[node].is_apart_from(&self.footprints[later]);
-                    if may_alias_unless(func, inst, graph.nodes[later].inst, Some(self.aliasing), are_apart) {
+                    if !self.footprints[node].is_apart_from(&self.footprints[later])
+                        && operands_may_alias(func, inst, graph.nodes[later].inst, Some(self.aliasing))
+                    {
                         graph.connect(node, later, Reason::Memory, cycles);
                     }
                 };

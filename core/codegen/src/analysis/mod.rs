@@ -11,7 +11,7 @@ mod scaled;
 mod scopes;
 mod ssa_updater;
 
-pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias, may_alias_unless};
+pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias, operands_may_alias};
 pub use cycles::{Cycle, Cycles};
 pub use dominators::{Dominators, PostDominators};
 pub use frequency::Frequencies;

@@ -30,7 +30,7 @@ impl Hazards {
         Hazards {
             recent: VecDeque::new(),
             depth: if func.is_phys_used(reg::AGPR0) { 19 } else { 5 },
-            has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mai() || func[inst].is_dot()),
+            has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mfma() || func[inst].is_dot()),
         }
     }
 

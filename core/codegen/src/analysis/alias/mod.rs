@@ -51,25 +51,16 @@ impl Aliasing {
 /// Whether the order of `a` and `b` may matter to memory: one of them stores, and the other may touch the same bytes.
 /// Without `aliasing`, different IR values may always alias.
 pub fn may_alias(func: &Function, a: Inst, b: Inst, aliasing: Option<&Aliasing>) -> bool {
-    may_alias_unless(func, a, b, aliasing, || func.target.are_disjoint(func, a, b))
+    !func.target.are_disjoint(func, a, b) && operands_may_alias(func, a, b, aliasing)
 }
 
-/// [`may_alias`], for a caller that has a quicker way to the target's answer on whether the two are disjoint.
-#[inline]
-pub fn may_alias_unless(
-    func: &Function,
-    a: Inst,
-    b: Inst,
-    aliasing: Option<&Aliasing>,
-    are_disjoint: impl FnOnce() -> bool,
-) -> bool {
+/// [`may_alias`] without the target's knowledge of addresses, for a caller that has asked about those already.
+pub fn operands_may_alias(func: &Function, a: Inst, b: Inst, aliasing: Option<&Aliasing>) -> bool {
     let (first, second) = (&func[a], &func[b]);
     if first.is_call() || second.is_call() {
         return true;
     }
-    let conflict =
-        || (first.may_store() && second.may_load_or_store()) || (second.may_store() && first.may_load_or_store());
-    if are_disjoint() || !conflict() {
+    if !((first.may_store() && second.may_load_or_store()) || (second.may_store() && first.may_load_or_store())) {
         return false;
     }
     let collides = |x: &MemOperand| {
