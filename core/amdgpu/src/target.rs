@@ -99,7 +99,8 @@ impl Instructions for Gcn {
     }
 
     fn are_disjoint(&self, func: &Function, a: Inst, b: Inst) -> bool {
-        Footprint::of(func, a).is_apart_from(&Footprint::of(func, b))
+        let footprint = |inst| Footprint::of(func, inst, |bases| bases);
+        footprint(a).is_apart_from(&footprint(b))
     }
 
     fn commutable_pair(&self, func: &Function, inst: Inst, chosen: [Option<usize>; 2]) -> Option<[usize; 2]> {

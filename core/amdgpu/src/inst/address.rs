@@ -4,10 +4,12 @@ use smallvec::SmallVec;
 
 use crate::prelude::*;
 
+pub type Bases = SmallVec<[Operand; 3]>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Address {
     /// Registers or frame indexes. Empty for a scratch access at a constant address.
-    pub bases: SmallVec<[Operand; 3]>,
+    pub bases: Bases,
     pub offset: i64,
     /// The size of the registers that are loaded or stored, in bytes.
     pub width: u32,
@@ -99,12 +101,12 @@ pub impl Function {
 
 /// What an instruction's kind and operands say of the memory that it touches. It is worked out once for an
 /// instruction, since a scheduler compares each access with hundreds of others.
-#[derive(Default)]
-pub(crate) struct Footprint {
+#[derive(Clone, Default)]
+pub(crate) struct Footprint<Base> {
     /// `None` if it keeps its order with every access.
     route: Option<Route>,
-    /// The address and the size in bytes.
-    extent: Option<(Address, Option<u64>)>,
+    /// The base, the offset and the size in bytes.
+    extent: Option<(Base, i64, Option<u64>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -118,8 +120,9 @@ enum Route {
     Other,
 }
 
-impl Footprint {
-    pub fn of(func: &Function, inst: Inst) -> Footprint {
+impl<Base: Default + PartialEq> Footprint<Base> {
+    /// `name` gives equal bases equal names.
+    pub fn of(func: &Function, inst: Inst, name: impl FnOnce(Bases) -> Base) -> Self {
         let data = &func[inst];
         let is_ordered = data.has_side_effects() || data.has_ordered_access() || data.is_call();
         if is_ordered || data.is_lds_dma() || data.is_bundle() {
@@ -135,13 +138,14 @@ impl Footprint {
             _ => Route::Other,
         };
         let size = if let [access] = &data.mems[..] { Some(access.size()) } else { None };
-        Footprint { route: Some(route), extent: func.address_of(inst).zip(size) }
+        let extent = func.address_of(inst).zip(size).map(|(address, size)| (name(address.bases), address.offset, size));
+        Footprint { route: Some(route), extent }
     }
 
     /// Whether the kinds of two instructions, or their offsets from one base, keep them apart. This is not symmetric, as
     /// llc's test is not.
     #[inline]
-    pub fn is_apart_from(&self, other: &Footprint) -> bool {
+    pub fn is_apart_from(&self, other: &Self) -> bool {
         use Route::*;
         let Some(routes) = self.route.zip(other.route) else { return false };
         match routes {
@@ -155,11 +159,12 @@ impl Footprint {
         }
     }
 
-    fn offsets_differ(&self, other: &Footprint) -> bool {
-        let (Some((first, first_size)), Some((second, second_size))) = (&self.extent, &other.extent) else {
+    fn offsets_differ(&self, other: &Self) -> bool {
+        let (Some((base, offset, size)), Some((other_base, other_offset, other_size))) = (&self.extent, &other.extent)
+        else {
             return false;
         };
-        let lower = if first.offset <= second.offset { first_size } else { second_size };
-        lower.is_some_and(|size| size <= first.offset.abs_diff(second.offset)) && first.bases == second.bases
+        let lower = if offset <= other_offset { size } else { other_size };
+        lower.is_some_and(|size| size <= offset.abs_diff(*other_offset)) && base == other_base
     }
 }

@@ -288,12 +288,16 @@ impl Scheduler<'_> {
         let (mut best, mut is_tight): (Option<(Candidate, bool)>, _) = (None, false);
         let for_ties: SmallVec<[Ground; 8]> =
             self.grounds.iter().copied().filter(|ground| ground.breaks_ties(aim, self.is_slow_loop)).collect();
+        let is_by_order = for_ties[..] == [Ground::SourceOrder];
         for (node, is_held) in front.ready.iter().map(|&node| (node, false)).chain(held) {
             let rival = self.candidate(node, side, aim);
             is_tight |= (rival.marks.spills, rival.marks.occupancy) != (Excess::None, Excess::None);
             let beats = |best: &Candidate| match (is_held, rival.marks == best.marks) {
                 (true, _) => self.compare(FOR_HELD_NODES, aim, &rival, best).is_lt(),
                 (false, false) => self.compare(self.grounds, aim, &rival, best).is_lt(),
+                (false, true) if is_by_order => {
+                    (rival.node < best.node) == (side == Side::Top || self.registers.is_none())
+                }
                 (false, true) => self.compare(&for_ties, aim, &rival, best).is_lt(),
             };
             if best.as_ref().is_none_or(|(best, _)| beats(best)) {

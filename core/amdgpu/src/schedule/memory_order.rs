@@ -1,13 +1,13 @@
 //! The orders that a schedule must keep between accesses to memory.
 
 use codegen::analysis::{Aliasing, identified_objects, operands_may_alias};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use mir::MemBase;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::graph::{Graph, NodeId, Reason};
-use crate::inst::address::Footprint;
+use crate::inst::address::{Bases, Footprint};
 use crate::prelude::*;
 
 /// With this many accesses remembered, the later half is put behind a barrier.
@@ -57,7 +57,8 @@ pub struct Memory<'f> {
     /// Instructions that may raise a floating-point exception.
     trapping: Pool,
     /// By node. Empty until the first access.
-    footprints: Vec<Footprint>,
+    footprints: Vec<Footprint<u32>>,
+    bases: IndexSet<Bases, FxBuildHasher>,
 }
 
 fn fence(func: &Function, graph: &mut Graph, from: NodeId, to: NodeId) {
@@ -67,8 +68,8 @@ fn fence(func: &Function, graph: &mut Graph, from: NodeId, to: NodeId) {
 
 impl<'f> Memory<'f> {
     pub fn new(func: &'f Function, aliasing: &'f Aliasing) -> Memory<'f> {
-        let (pools, trapping, footprints) = Default::default();
-        Memory { func, aliasing, barrier: None, pools, trapping, footprints }
+        let (pools, trapping, footprints, bases) = Default::default();
+        Memory { func, aliasing, barrier: None, pools, trapping, footprints, bases }
     }
 
     /// Takes in the node above those that it has seen.
@@ -104,20 +105,23 @@ impl<'f> Memory<'f> {
         let (func, inst) = (self.func, graph.nodes[node].inst);
         let is_store = func[inst].may_store();
         self.footprints.resize_with(self.footprints.len().max(node + 1), Footprint::default);
-        self.footprints[node] = Footprint::of(func, inst);
+        self.footprints[node] = Footprint::of(func, inst, |bases| self.bases.insert_full(bases).0 as u32);
+        let (footprints, own) = (&self.footprints[..], self.footprints[node].clone());
         let mut order_before = |accesses: &Accesses, object: Option<MemBase>| {
             for (pool, cycles) in [(&accesses.stores, 0), (&accesses.loads, 1)].into_iter().take(1 + is_store as usize)
             {
-                let mut order = |later: NodeId| {
-                    if !self.footprints[node].is_apart_from(&self.footprints[later])
-                        && operands_may_alias(func, inst, graph.nodes[later].inst, Some(self.aliasing))
-                    {
-                        graph.connect(node, later, Reason::Memory, cycles);
+                let mut order = |nodes: &Vec<NodeId>| {
+                    for &later in nodes {
+                        if !own.is_apart_from(&footprints[later])
+                            && operands_may_alias(func, inst, graph.nodes[later].inst, Some(self.aliasing))
+                        {
+                            graph.connect(node, later, Reason::Memory, cycles);
+                        }
                     }
                 };
                 match object {
-                    Some(object) => pool.by_object.get(&object).into_iter().flatten().for_each(|&later| order(later)),
-                    None => pool.all().for_each(order),
+                    Some(object) => pool.by_object.get(&object).into_iter().for_each(&mut order),
+                    None => pool.by_object.values().for_each(order),
                 }
             }
         };

@@ -164,7 +164,9 @@ impl RegMatrix {
         live.interval(func, reg);
         if self.masks_crossed(live, reg).iter().any(|mask| mask.clobbers(phys)) {
             Interference::Call
-        } else if RegMatrix::meets_fixed(func, live, reg, phys) {
+        } else if !func.facts.units(phys).all(|unit| live.known_unit(unit).is_some_and(LiveRange::is_empty))
+            && RegMatrix::meets_fixed(func, live, reg, phys)
+        {
             Interference::Fixed
         } else if live[reg]
             .unit_ranges(func.facts, phys)

@@ -48,6 +48,14 @@ impl Function {
         self.set_joined(inst, true);
     }
 
+    /// [`bundle_with_prev`](Self::bundle_with_prev) in constant time, for the instruction that follows a bundle.
+    pub(crate) fn extend_bundle(&mut self, first: Inst, inst: Inst) {
+        let Some(prev) = self[inst].prev else { return };
+        (self[inst].joins_prev, self[prev].joins_next) = (true, true);
+        let added = self[inst].properties;
+        self[first].properties |= added;
+    }
+
     pub fn unbundle_from_prev(&mut self, inst: Inst) {
         self.set_joined(inst, false);
     }

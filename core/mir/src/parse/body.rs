@@ -79,20 +79,20 @@ impl Reader<'_, '_> {
     pub(super) fn fill_block(&mut self, cursor: &mut Cursor, (block, start): BlockStart) -> Result<()> {
         cursor.at = start;
         let has_successors = self.block_header(cursor, block)?;
-        let mut in_bundle = false;
+        let mut bundle = None;
         while !matches!(cursor.kind(), Kind::Label | Kind::End) {
             if cursor.eat(b'}') {
-                in_bundle = false;
+                bundle = None;
             } else if !cursor.eat_kind(Kind::Newline) {
                 let inst = self.instruction(cursor)?;
                 self.func.insert(self.func.end(block), inst);
-                if in_bundle {
-                    self.func.bundle_with_prev(inst);
+                if let Some(first) = bundle {
+                    self.func.extend_bundle(first, inst);
                 }
-                if in_bundle && cursor.is(b'{') {
+                if bundle.is_some() && cursor.is(b'{') {
                     return Err(cursor.error("a bundle cannot be inside another"));
                 }
-                in_bundle |= cursor.eat(b'{');
+                bundle = bundle.or(cursor.eat(b'{').then_some(inst));
             }
         }
         if !has_successors {

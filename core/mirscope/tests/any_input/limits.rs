@@ -66,6 +66,7 @@ fn huge_numbers_allocate_nothing_huge() {
         ("register", function("", "%4000000000:vgpr_32 = IMPLICIT_DEF")),
         ("declared", function("registers:\n  - { id: 2000000000, class: vgpr_32 }", "")),
         ("block", function("", "S_BRANCH %bb.4000000000\n  bb.4000000000:")),
+        ("bundle", function("", &format!("BUNDLE {{\n{}    }}", "      S_NOP 0\n".repeat(20_000)))),
         ("node", with_ir("!4000000000 = !{}")),
         ("chain", with_ir(&format!("!n = !{{!0}}\n  {chain}!20000 = !{{}}"))),
         (
