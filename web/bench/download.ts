@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, constants } from "node:zlib";
-import { dist } from "./playground";
+import { dist } from "../tests/playground";
 
 /** The bytes of each file of `dist/`, with brotli's best setting. */
 export function compressedSizes(): Map<string, number> {

@@ -1,11 +1,13 @@
 // The browser's part of `cargo xtask bench`, which gives it the inputs and reads its figures.
 
+import { execFileSync } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
-import { compressedSizes } from "../tests/download";
+import type { Page } from "@playwright/test";
+import { compressedSizes } from "./download";
 import { expect, test } from "../tests/playground";
 
 const KEYSTROKES = 200;
-const RUNS = 20;
+const RUNS = 40;
 const PANES = ["Before", "After", "Assembly"];
 
 function given(name: string): string {
@@ -67,34 +69,40 @@ test("a keystroke", async ({ app, page }) => {
   record("keystroke-95", percentile(times, 0.95));
 });
 
-/** Runs in the page. Times calls to its own worker, with the copying of text both ways. */
-async function timeCalls({ method, argument, runs }: { method: string; argument: object; runs: number }) {
+/** Runs in the page. Times a call to its own worker, with the copying both ways. */
+async function timeCall(call: { method: string; argument: object }): Promise<{ time: number; text: string }> {
   const glue = document.querySelector<HTMLLinkElement>("link[href$='/glue.js']")?.href ?? "";
   const { callCompiler } = (await import(glue)) as typeof import("../glue/index");
-  const times: number[] = [];
-  let answer: unknown;
-  while (times.length < runs) {
+  const start = performance.now();
+  const answer = await callCompiler(call.method, call.argument);
+  return { time: performance.now() - start, text: typeof answer === "string" ? answer : "" };
+}
+
+/** Records the median of the runs, and the first. llc runs after each, so that both meet the same load. */
+async function race(page: Page, name: string, method: "llc" | "run"): Promise<void> {
+  const [input, flags] = [readFileSync(given("BENCH_LARGE"), "utf8"), given("BENCH_LARGE_FLAGS").split(" ")];
+  const argument = method === "llc" ? [flags, input] : { input, options: { pipeline: true } };
+  const call = await page.evaluateHandle((call) => call, { method, argument });
+  const [ours, theirs]: [number[], number[]] = [[], []];
+  while (ours.length < RUNS) {
+    const { time, text } = await call.evaluate(timeCall);
+    // The browser optimises hot code in the background, which must not slow llc.
+    await page.waitForTimeout(ours.length < RUNS / 4 ? 1000 : 200);
     const start = performance.now();
-    answer = await callCompiler(method, argument);
-    times.push(performance.now() - start);
-    await new Promise((resolve) => setTimeout(resolve, 200));
+    const expected = execFileSync("llc-22", [...flags, "-o", "-", given("BENCH_LARGE")], { encoding: "utf8" });
+    theirs.push(performance.now() - start);
+    ours.push(time);
+    if (method === "llc") expect(text).toBe(expected);
   }
-  return { times, text: typeof answer === "string" ? answer : "" };
+  record(`${name}-first`, ours[0] ?? NaN);
+  record(name, percentile(ours, 0.5));
+  record(`${name}-llc`, percentile(theirs, 0.5));
 }
 
 if (process.env.BENCH_LARGE) {
   test("the large module", async ({ app }) => {
-    const input = readFileSync(given("BENCH_LARGE"), "utf8");
-    const command = [given("BENCH_LARGE_FLAGS").split(" "), input];
-    const { times, text } = await app.page.evaluate(timeCalls, { method: "llc", argument: command, runs: RUNS });
-    expect(text).toBe(readFileSync(given("BENCH_LARGE_OUTPUT"), "utf8"));
-    record("large-first", times[0] ?? NaN);
-    record("large-median", percentile(times, 0.5));
-    record("large-least", Math.min(...times));
-
-    const request = { input, options: { pipeline: true } };
-    const whole = await app.page.evaluate(timeCalls, { method: "run", argument: request, runs: RUNS });
-    record("report-least", Math.min(...whole.times));
+    await race(app.page, "large", "llc");
+    await race(app.page, "report", "run");
   });
 }
 

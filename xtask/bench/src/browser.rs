@@ -11,16 +11,14 @@ use crate::{Job, Result};
 pub struct Figures(BTreeMap<String, f64>);
 
 impl Figures {
-    /// `large` comes with the file that holds llc's output for it.
-    pub fn measure(folder: &Path, small: &Job, large: Option<(&Job, &Path)>) -> Result<Figures> {
+    pub fn measure(folder: &Path, small: &Job, large: Option<&Job>) -> Result<Figures> {
         let file = absolute(folder.join("figures.txt"))?;
         fs::write(&file, "")?;
         let mut command = Command::new("npm");
         command.args(["--silent", "--prefix", "web", "run", "bench"]).stdout(Stdio::from(std::io::stderr()));
         command.env("BENCH_FIGURES", &file).env("BENCH_SMALL", absolute(&small.input)?);
-        if let Some((job, output)) = large {
+        if let Some(job) = large {
             command.env("BENCH_LARGE", absolute(&job.input)?).env("BENCH_LARGE_FLAGS", &job.flags);
-            command.env("BENCH_LARGE_OUTPUT", absolute(output)?);
         }
         if !command.status()?.success() {
             return Err("the browser's benchmark failed".into());

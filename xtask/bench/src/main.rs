@@ -84,6 +84,10 @@ fn compare(title: &str, mirscope: &str, job: &Job, rounds: usize) -> Result<[Cos
     Ok(best)
 }
 
+fn print_ratio(title: &str, ours: f64, llc: f64) {
+    println!("  {title}: {ours:.0} ms; llc {llc:.0} ms; mirscope over llc {:.2}", ours / llc);
+}
+
 fn growth(mirscope: &str, folder: &Path) -> Result {
     for (shape, name) in [(Shape::OneBlock, "one block"), (Shape::ManyBlocks, "many blocks")] {
         for level in ["-O0", "-O2"] {
@@ -100,14 +104,12 @@ fn growth(mirscope: &str, folder: &Path) -> Result {
     Ok(())
 }
 
-/// Takes IR through instruction selection, and saves the assembly that llc makes from there.
-fn select(ir: &str, folder: &Path) -> Result<(Job, PathBuf)> {
+/// Takes IR through instruction selection.
+fn select(ir: &str, folder: &Path) -> Result<Job> {
     let selection = Job { input: ir.into(), flags: format!("{LARGE_TARGET} -stop-after=finalize-isel") };
     let rest = Job { input: folder.join("input.mir"), flags: format!("{LARGE_TARGET} -start-after=finalize-isel") };
-    let assembly = folder.join("output.s");
     fs::write(&rest.input, run(&[LLC], &selection)?.1)?;
-    fs::write(&assembly, run(&[LLC], &rest)?.1)?;
-    Ok((rest, assembly))
+    Ok(rest)
 }
 
 fn main() -> Result {
@@ -126,24 +128,20 @@ fn main() -> Result {
 
     let small = Job::of_test(small.map_or(SMALL_TEST, String::as_str))?;
     let large = large.map(|ir| select(ir, folder)).transpose()?;
-    let large = large.as_ref().map(|(job, assembly)| (job, assembly.as_path()));
-    let page = native.is_none().then(|| Figures::measure(folder, &small, large)).transpose()?;
-    let in_page = |title: &str, name: &str, llc: Cost| -> Result {
-        if let Some(time) = page.as_ref().map(|page| page.get(name)).transpose()? {
-            println!("  {title}: {time:.0} ms, {:.2} times llc's", time / llc.time);
-        }
-        Ok(())
-    };
+    let page = native.is_none().then(|| Figures::measure(folder, &small, large.as_ref())).transpose()?;
 
     let [_, llc] = compare("A small test", mirscope, &small, 40)?;
-    in_page("a keystroke in Chromium, median", "keystroke-median", llc)?;
-    in_page("a keystroke in Chromium, 95th percentile", "keystroke-95", llc)?;
-    if let Some((job, _)) = large {
-        let [_, llc] = compare("The large module", mirscope, job, 20)?;
-        in_page("in Chromium, least", "large-least", llc)?;
-        in_page("in Chromium, median", "large-median", llc)?;
-        in_page("in Chromium, first run", "large-first", llc)?;
-        in_page("in Chromium with diffs, remarks and timeline, least", "report-least", llc)?;
+    if let Some(page) = &page {
+        print_ratio("a keystroke in Chromium, median", page.get("keystroke-median")?, llc.time);
+        print_ratio("a keystroke in Chromium, 95th percentile", page.get("keystroke-95")?, llc.time);
+    }
+    if let Some(large) = &large {
+        compare("The large module", mirscope, large, 20)?;
+        if let Some(page) = &page {
+            print_ratio("in Chromium", page.get("large")?, page.get("large-llc")?);
+            print_ratio("its first run", page.get("large-first")?, page.get("large-llc")?);
+            print_ratio("with diffs, remarks and timeline", page.get("report")?, page.get("report-llc")?);
+        }
     }
     growth(mirscope, folder)?;
     if let Some(page) = page {
