@@ -2,7 +2,16 @@
 
 import { standardKeymap } from "@codemirror/commands";
 import { searchKeymap } from "@codemirror/search";
-import { Compartment, EditorState, RangeSet, StateEffect, StateField, Text, type Range } from "@codemirror/state";
+import {
+  Compartment,
+  EditorState,
+  RangeSet,
+  StateEffect,
+  StateField,
+  Text,
+  type ChangeSpec,
+  type Range,
+} from "@codemirror/state";
 import {
   Decoration,
   EditorView,
@@ -35,6 +44,9 @@ interface Shown {
   peak: number;
   decorations: DecorationSet;
 }
+
+/** How far below a view's edge CodeMirror looks for its top line, in pixels. */
+const ANCHOR_INSET = 8;
 
 const signs = { same: "", added: "+", removed: "−", edited: "~", moved: "↕" };
 const remarkSigns = { done: "↳", declined: "∅", warning: "⚠", error: "✗" };
@@ -172,9 +184,23 @@ export class Listing {
     const rewrap = wrap === this.wraps ? [] : [this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])];
     this.wraps = wrap;
     this.view.dispatch({
-      changes: changeBetween(this.view.state.doc.toString(), text),
+      changes: this.changesTo(doc, text),
       effects: [show.of(content), ...rewrap],
     });
+  }
+
+  /** CodeMirror keeps the top line in place, and would go to the start of a change that swallows it. So that is cut there. */
+  private changesTo(doc: Text, text: string): ChangeSpec {
+    const old = this.view.state.doc;
+    const change = changeBetween(old.toString(), text);
+    if (old.lineAt(change.from).to >= change.to) return change;
+    const top = old.lineAt(this.view.lineBlockAtHeight(this.view.scrollDOM.scrollTop + ANCHOR_INSET).from);
+    const cut = lineNumbered(doc, top.number).from - change.from;
+    if (top.from <= change.from || top.from >= change.to || cut < 0) return change;
+    return [
+      { from: change.from, to: top.from, insert: change.insert.slice(0, cut) },
+      { from: top.from, to: change.to, insert: change.insert.slice(cut) },
+    ];
   }
 
   /** Goes to the line that has this number in llc's whole output. */

@@ -105,3 +105,20 @@ test("long panes draw only what is in view, and scroll together", async ({ app }
     await expect.poll(async () => Math.abs((await middle(pane)) - (await middle("Before")))).toBeLessThan(60);
   }
 });
+
+test("a pane stays where it is when lines above and below change", async ({ app, page }) => {
+  const moves = Array.from({ length: 600 }, (_, at) => `$sgpr4 = S_MOV_B32 ${String(at + 1000)}`);
+  const top = () =>
+    app
+      .pane("Assembly")
+      .locator(".cm-scroller")
+      .evaluate((scroller) => scroller.scrollTop);
+  await app.paste(moves.join("\n"));
+  await app.pane("Assembly").hover();
+  await page.mouse.wheel(0, 4000);
+  await expect.poll(top).toBeGreaterThan(3900);
+  await app.pass("si-shrink-instructions").check();
+  await expect(app.pane("Assembly")).toContainText("s_movk_i32 s4, 0x4d8");
+  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+  expect(await top()).toBeGreaterThan(3900);
+});
