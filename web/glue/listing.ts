@@ -143,7 +143,6 @@ export class Listing {
   private readonly member = new Member("pane");
   private readonly wrapping = new Compartment();
   private cpu = "";
-  private wraps = false;
 
   constructor(parent: HTMLElement, label: string, isAssembly: boolean) {
     this.view = new EditorView({
@@ -181,8 +180,8 @@ export class Listing {
     this.cpu = cpu;
     this.member.setMarks(marks);
     this.view.dom.style.setProperty("--digits", String(String(numbers.at(-1) ?? 0).length));
-    const rewrap = wrap === this.wraps ? [] : [this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])];
-    this.wraps = wrap;
+    const isWrapped = this.wrapping.get(this.view.state) === EditorView.lineWrapping;
+    const rewrap = wrap === isWrapped ? [] : [this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])];
     this.view.dispatch({
       changes: this.changesTo(doc, text),
       effects: [show.of(content), ...rewrap],

@@ -295,9 +295,7 @@ impl Scheduler<'_> {
             let beats = |best: &Candidate| match (is_held, rival.marks == best.marks) {
                 (true, _) => self.compare(FOR_HELD_NODES, aim, &rival, best).is_lt(),
                 (false, false) => self.compare(self.grounds, aim, &rival, best).is_lt(),
-                (false, true) if is_by_order => {
-                    (rival.node < best.node) == (side == Side::Top || self.registers.is_none())
-                }
+                (false, true) if is_by_order => self.source_order(&rival, best).is_lt(),
                 (false, true) => self.compare(&for_ties, aim, &rival, best).is_lt(),
             };
             if best.as_ref().is_none_or(|(best, _)| beats(best)) {
@@ -366,7 +364,7 @@ impl Scheduler<'_> {
             Ground::PhysicalRegs => b.marks.pull.cmp(&a.marks.pull),
             Ground::Cluster => b.marks.continues_cluster.cmp(&a.marks.continues_cluster),
             Ground::Stalls if is_late => by_stall(Side::Top),
-            Ground::SourceOrder if is_late => a.node.cmp(&b.node),
+            Ground::SourceOrder if is_late => self.source_order(a, b),
             _ if a.side != b.side => Ordering::Equal,
             Ground::Spills => a.marks.spills.cmp(&b.marks.spills),
             Ground::Occupancy => a.marks.occupancy.cmp(&b.marks.occupancy),
@@ -389,10 +387,14 @@ impl Scheduler<'_> {
                 let sooner = if would_wait { a[side].cmp(&b[side]) } else { Ordering::Equal };
                 sooner.then(b[side.other()].cmp(&a[side.other()]))
             }
-            Ground::SourceOrder if side == Side::Top => a.node.cmp(&b.node),
-            Ground::SourceOrder => b.node.cmp(&a.node),
+            Ground::SourceOrder => self.source_order(a, b),
         };
         grounds.iter().map(judge).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+
+    /// The earlier node wins, except at the bottom of a schedule before allocation.
+    fn source_order(&self, a: &Candidate, b: &Candidate) -> Ordering {
+        if a.side == Side::Top || self.registers.is_none() { a.node.cmp(&b.node) } else { b.node.cmp(&a.node) }
     }
 
     /// 1 if placing the node now shortens the life of a physical register, -1 if putting it off does.

@@ -8,8 +8,7 @@
 use amdgpu_facts::op::*;
 use codegen::analysis::Cycles;
 
-use crate::inst::constants::is_inline_32;
-use crate::inst::constants::literal_forms;
+use crate::inst::constants::{is_inline_32, literal_forms};
 use crate::inst::moves::{constant_of, fold_constant_into_copy, foldable_source, part_of_constant};
 use crate::prelude::*;
 use crate::valu::legalize::legalize;

@@ -1,13 +1,12 @@
 //! Scheduling models: the latencies and resources of each class of instructions on each CPU.
 
 use super::Facts;
-use super::blob::{Blob, Lists, Names, U16Lists, U16s};
+use super::blob::{Blob, Lists, U16Lists, U16s};
 
 /// Rows of the class tables run through all classes of model 0, then of model 1, and so on.
 pub(super) struct Tables {
     /// The numbers that [`SchedModel`]'s methods give.
     models: U16Lists,
-    resource_names: Names,
     /// For each resource of a model: its name's row, its units and its buffer size.
     resources: Lists<i16, 2>,
     /// The micro-ops plus one, or 0 where the model lacks the class.
@@ -23,7 +22,6 @@ impl Tables {
     pub(super) const fn read(blob: Blob) -> Tables {
         Tables {
             models: blob.lists("sched.models"),
-            resource_names: blob.names("sched.resource_name"),
             resources: blob.lists("sched.resources"),
             micro_ops: blob.column("sched.micro_ops"),
             flags: blob.column("sched.flags"),
@@ -111,10 +109,6 @@ impl SchedModel {
     /// Resource 0 is a placeholder with no units.
     pub fn num_resources(self) -> usize {
         self.tables.resources.at(self.index).len() / 3
-    }
-
-    pub fn resource_name(self, resource: usize) -> &'static str {
-        self.tables.resource_names.at(self.tables.resources.at(self.index).at(resource * 3) as usize)
     }
 
     pub fn resource(self, resource: usize) -> ProcResource {

@@ -74,8 +74,10 @@ impl<'a> Node<'a> {
         let (mut seen, is_small) = (rustc_hash::FxHashSet::default(), entries.len() <= FEW_KEYS);
         for (at, (key, _)) in entries.iter().enumerate() {
             let name = key.text()?;
-            if if is_small { entries[..at].iter().any(|(other, _)| other.is(name)) } else { !seen.insert(name) } {
-                return Err(key.error(format!("the key '{}' is given twice", suggest::clip(key.text()?))));
+            let is_repeat =
+                if is_small { entries[..at].iter().any(|(other, _)| other.is(name)) } else { !seen.insert(name) };
+            if is_repeat {
+                return Err(key.error(format!("the key '{}' is given twice", suggest::clip(name))));
             }
         }
         Ok(Fields { span: self.span, entries, asked: SmallVec::new() })

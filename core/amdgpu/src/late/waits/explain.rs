@@ -56,7 +56,7 @@ impl Reasons {
             let producer = reason.cause.map_or(reason.newest.filter(|_| limit == 0), |cause| cause.producer);
             let waiter = reason.waiter.filter(|_| reason.cause.is_some());
             let subject = waiter.map_or("the block", |inst| func[inst].name());
-            let spelled = |reg| facts().reg_name(reg).to_owned();
+            let spelled = |reg| facts().reg_name(reg);
             let because = match reason.cause.map(|cause| cause.why) {
                 Some(Why::Reads(reg)) => format!("{subject} reads ${}", spelled(reg)),
                 Some(Why::Overwrites(reg)) => format!("{subject} overwrites ${}", spelled(reg)),
