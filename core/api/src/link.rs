@@ -136,6 +136,7 @@ fn header(state: &State) -> String {
         ("passes", options.passes.as_ref().map(|passes| passes.join(","))),
         ("start", options.start.clone()),
         ("mode", options.pipeline.then(|| "pipeline".to_owned())),
+        ("auto", options.auto_mode.then(|| "mode".to_owned())),
         ("disable", (!options.disable.is_empty()).then(|| options.disable.join(","))),
         ("function", options.function.clone()),
         ("run", options.run_line.map(|index| index.to_string())),
@@ -173,6 +174,7 @@ fn parse(mut text: &str) -> Result<State, LinkError> {
             "passes" => options.passes = Some(list(&value)),
             "start" => options.start = Some(value),
             "mode" => options.pipeline = value == "pipeline",
+            "auto" => options.auto_mode = value == "mode",
             "disable" => options.disable = list(&value),
             "function" => options.function = Some(value),
             "run" => options.run_line = Some(number(&value)?),
@@ -203,6 +205,7 @@ mod tests {
             passes: Some(vec![]),
             function: Some("odd\n%0A=name".into()),
             pipeline: true,
+            auto_mode: true,
             disable: vec!["machine-cse".into(), "machine-sink".into()],
             step: Some(3),
             ..Options::default()

@@ -13,7 +13,9 @@ growing! {
         pub assembly: Option<Pane>,
         /// The families of the input's instructions.
         pub source: Vec<Mark>,
-        /// Failures first.
+        /// The lines of the input that were left out as text around the MIR.
+        pub left_out: Vec<Range>,
+        /// Failures first. There may be several.
         pub messages: Vec<Message>,
         pub after_command: Option<Command>,
         pub assembly_command: Option<Command>,
@@ -35,6 +37,10 @@ growing! {
         pub triple: String,
         pub mattr: String,
         pub passes: Vec<String>,
+        /// Whether the `-O2` pipeline ran in place of `passes`, be it asked for or picked by `auto_mode`.
+        pub pipeline: bool,
+        /// The `-O` level of the way to assembly.
+        pub level: Option<u8>,
         /// The first pass on the way to assembly.
         pub start: Option<String>,
         /// The RUN line that supplied the defaults.
@@ -79,6 +85,8 @@ growing! {
         pub scratch_bytes: Option<u32>,
         /// Waves for each SIMD.
         pub occupancy: Option<u32>,
+        /// Whether only the module's kernels were counted, and not its other functions.
+        pub of_kernels: bool,
     }
 
     pub struct Graph {

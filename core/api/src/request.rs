@@ -9,6 +9,8 @@ growing! {
         pub input: String,
         /// What the llc commands call the input. `input.mir` if not given.
         pub file_name: Option<String>,
+        /// The program that the llc commands run, such as `llc-22` or a path. `llc` if not given.
+        pub llc_program: Option<String>,
         pub options: Options,
         pub extras: Extras,
     }
@@ -24,6 +26,9 @@ growing! {
         pub start: Option<String>,
         /// Run the `-O2` pipeline in place of `passes`.
         pub pipeline: bool,
+        /// Run the pipeline also if the input is a compiler's output with no RUN line, and no pass is ticked.
+        /// [`Setup::pipeline`](crate::Setup::pipeline) tells the mode that ran.
+        pub auto_mode: bool,
         /// Optional passes that the pipeline leaves out.
         pub disable: Vec<String>,
         /// The function to look at. All of them if not given.
