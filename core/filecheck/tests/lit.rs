@@ -18,7 +18,7 @@ fn llc(call: LlcCall<'_>) -> LlcResult {
         "asm" => (LlcStatus::Done, ASSEMBLY.to_owned(), ""),
         _ => (LlcStatus::Done, format!("---\nname:            f\nbody:             |\n{body}...\n"), ""),
     };
-    LlcResult { status, output, stderr: stderr.to_owned() }
+    LlcResult { status, output, stderr: stderr.to_owned(), own_words: cpu == "paraphrases" }
 }
 
 fn verdicts(test: &str) -> (Verdict, Vec<Verdict>) {

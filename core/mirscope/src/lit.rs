@@ -36,5 +36,5 @@ pub fn llc(call: LlcCall<'_>) -> LlcResult {
         _ if output.stderr.contains("*** Bad machine code") => LlcStatus::Crashed,
         _ => LlcStatus::Failed,
     };
-    LlcResult { status, output: output.stdout, stderr: output.stderr }
+    LlcResult { own_words: status == LlcStatus::Failed, status, output: output.stdout, stderr: output.stderr }
 }

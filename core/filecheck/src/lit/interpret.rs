@@ -156,7 +156,7 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
         if let LlcStatus::Unsupported(reason) = result.status {
             return Err(Stop::Unsupported(reason));
         }
-        self.paraphrases.extend((result.status == LlcStatus::Failed).then(|| result.stderr.clone()));
+        self.paraphrases.extend(result.own_words.then(|| result.stderr.clone()));
         match (llc.output.as_deref(), llc.input) {
             (Some("-"), _) | (None, None) => {}
             // Here llc would write a file beside its input.
@@ -192,7 +192,7 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
             report.failures = if command.expects == Expectation::Success { outcome.failures } else { Vec::new() };
         }
         let status = if outcome.status == 0 { LlcStatus::Done } else { LlcStatus::Refused };
-        Ok(LlcResult { status, output: String::new(), stderr })
+        Ok(LlcResult { status, output: String::new(), stderr, own_words: false })
     }
 }
 

@@ -31,7 +31,7 @@ pub enum LlcStatus {
     Refused,
     /// llc aborts or crashes.
     Crashed,
-    /// llc does one or the other, so that both `not` and `not --crash` hold. The error is not in llc's words.
+    /// llc does one or the other, and which is unknown.
     Failed,
     /// What llc does is unknown, for this reason.
     Unsupported(String),
@@ -43,6 +43,8 @@ pub struct LlcResult {
     /// What llc writes where `-o` says.
     pub output: String,
     pub stderr: String,
+    /// Whether `stderr` tells of a failure in mirscope's words, which are not llc's.
+    pub own_words: bool,
 }
 
 pub type Llc<'a> = dyn FnMut(LlcCall<'_>) -> LlcResult + 'a;

@@ -47,7 +47,7 @@ pub fn patterns(text: &str) {
 pub fn run_lines(text: &str) {
     let mut echo = |call: LlcCall| {
         let status = if llc::Command::parse(call.args).is_ok() { LlcStatus::Done } else { LlcStatus::Refused };
-        LlcResult { status, output: call.input.to_owned(), stderr: String::new() }
+        LlcResult { status, output: call.input.to_owned(), stderr: String::new(), own_words: false }
     };
     filecheck::lit::run_test(text, "input.mir", &mut echo);
     _ = filecheck::generate::update_checks(text, "input.mir", &mut echo);

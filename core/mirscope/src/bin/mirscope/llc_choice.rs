@@ -35,11 +35,12 @@ impl LlcChoice {
                     None => LlcStatus::Crashed,
                 };
                 let name = call.input_name.unwrap_or("<stdin>");
-                LlcResult { status, output: text(&done.stdout), stderr: text(&done.stderr).replace("<stdin>", name) }
+                let stderr = text(&done.stderr).replace("<stdin>", name);
+                LlcResult { status, output: text(&done.stdout), stderr, own_words: false }
             }
             Err(error) => {
                 let status = LlcStatus::Unsupported(format!("cannot run {binary}: {error}"));
-                LlcResult { status, output: String::new(), stderr: String::new() }
+                LlcResult { status, output: String::new(), stderr: String::new(), own_words: false }
             }
         }
     }
