@@ -35,7 +35,9 @@ pub struct Assembly {
     pub printed: Printed,
     /// One for each printed function.
     pub counts: Vec<Counts>,
-    /// What llc would warn of, and what was left out.
+    /// llc's warnings, as whole lines.
+    pub warnings: String,
+    /// What was left out.
     pub notes: Vec<String>,
 }
 
@@ -72,6 +74,7 @@ pub fn print(module: &Module, options: &Options, out: &mut Assembly) -> Result<(
     *out = Assembly {
         counts: printer.programs.iter().map(complete).collect(),
         printed: Printed { text: printer.text.out, functions: printer.functions },
+        warnings: printer.warnings,
         notes: printer.notes,
     };
     result
@@ -95,6 +98,7 @@ struct Printer<'m> {
     functions: Vec<FunctionSpans>,
     /// One for each of `functions`.
     programs: Vec<(Program, Counts)>,
+    warnings: String,
     notes: Vec<String>,
 }
 
@@ -124,6 +128,7 @@ impl<'m> Printer<'m> {
             has_code_in_text: false,
             functions: Vec::new(),
             programs: Vec::new(),
+            warnings: String::new(),
             notes: Vec::new(),
         })
     }
@@ -136,7 +141,9 @@ impl<'m> Printer<'m> {
         let mut needs = Vec::new();
         for func in &module.functions {
             let number = starts.partition_point(|&start| start < func.span.start);
-            needs.push(self.function(func, number).map_err(|error| func.locate(error))?);
+            let result = self.function(func, number);
+            self.warnings.push_str(&func.take_warnings());
+            needs.push(result.map_err(|error| func.locate(error))?);
         }
         self.close_code();
         for (place, (func, needs)) in module.functions.iter().zip(&needs).enumerate() {

@@ -1,6 +1,7 @@
 //! A machine function, and a module of them.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -122,6 +123,7 @@ pub struct Function {
     pub traits: Traits,
     pub frame: Frame,
     pub remarks: Remarks,
+    pub(crate) warnings: RefCell<String>,
 
     pub(crate) insts: PrimaryMap<Inst, InstData>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
@@ -173,6 +175,7 @@ impl Function {
             traits: Traits::empty(),
             frame: Frame::new(1, true, false),
             remarks: Remarks::default(),
+            warnings: RefCell::default(),
             insts: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             first_block: None,

@@ -1,4 +1,5 @@
 //! Remarks: what a pass did or declined to do, and why. While they are off, their text is never built.
+//! Also llc's own warnings, which are always kept.
 
 use std::cell::RefCell;
 
@@ -38,6 +39,16 @@ impl Remarks {
 }
 
 impl Function {
+    /// Adds a line to standard error. It is all of what llc prints, with the `warning: ` or `note: `.
+    pub fn warn(&self, line: impl std::fmt::Display) {
+        self.warnings.borrow_mut().push_str(&format!("{line}\n"));
+    }
+
+    /// The lines of [`Function::warn`] so far, which leaves none.
+    pub fn take_warnings(&self) -> String {
+        self.warnings.take()
+    }
+
     pub fn remark(&self, kind: RemarkKind, insts: &[Inst], text: impl FnOnce() -> String) {
         if self.remarks.enabled {
             let remark = Remark { kind, pass: self.remarks.pass, insts: insts.to_vec(), text: text() };

@@ -84,9 +84,11 @@ impl Compiled {
             }
             let mut changes = ChangeLog::new(command.print_changed, func);
             let result = manager::run_steps(func, &mut cx, &steps, &command.disabled, &mut |step, outcome, func, _| {
+                self.log.push_str(&func.take_warnings());
                 changes.record(&mut self.log, step.pass, func);
                 observe(Event { func, step: Some((step, outcome)) });
             });
+            self.log.push_str(&func.take_warnings());
             result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })?;
             if shares_ir {
                 self.module.ir = func.ir.clone();
@@ -120,7 +122,9 @@ impl Compiled {
 
     fn assemble(&mut self, command: &Command) -> Result<Printed> {
         let mut assembly = asm::Assembly::default();
-        asm::print(&self.module, &command.options, &mut assembly)?;
+        let result = asm::print(&self.module, &command.options, &mut assembly);
+        self.log.push_str(&assembly.warnings);
+        result?;
         assembly.notes.iter().for_each(|note| put!(self.log, "note: {note}\n"));
         self.counts = assembly.counts;
         Ok(assembly.printed)
