@@ -109,7 +109,7 @@ pub struct Function {
     pub name: String,
     /// The IR function that this is the code of.
     pub id: ir::GlobalId,
-    /// Shared by the module's functions. One that adds metadata gets its own copy through `Arc::make_mut`.
+    /// Shared by the module's functions. See [`Module::change_each`].
     pub ir: Arc<ir::Module>,
     pub facts: &'static Facts,
     pub target: &'static dyn Target,
@@ -311,6 +311,21 @@ pub struct Module {
 }
 
 impl Module {
+    /// Calls `change` on each function until it fails. What it adds to the IR goes into the one IR that all share.
+    pub fn change_each<E>(&mut self, mut change: impl FnMut(&mut Function) -> Result<(), E>) -> Result<(), E> {
+        // Each function borrows the IR in turn. From the first change on it is the only holder, so nothing is copied.
+        let result = self.functions.iter_mut().try_for_each(|func| {
+            std::mem::swap(&mut func.ir, &mut self.ir);
+            let result = change(func);
+            std::mem::swap(&mut func.ir, &mut self.ir);
+            result
+        });
+        for func in &mut self.functions {
+            func.ir = Arc::clone(&self.ir);
+        }
+        result
+    }
+
     pub fn function(&self, id: ir::GlobalId) -> Option<&Function> {
         self.functions.iter().find(|function| function.id == id)
     }

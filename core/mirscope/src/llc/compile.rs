@@ -1,7 +1,5 @@
 //! Carries out one llc command: parse, verify, run the passes, print.
 
-use std::sync::Arc;
-
 use amdgpu::prelude::GcnFunction;
 use amdgpu::{Gcn, asm, pipeline};
 use codegen::manager::{self, Outcome, Step};
@@ -75,13 +73,7 @@ impl Compiled {
         }
         let (passes, missing) = passes_of(command)?;
         let steps = manager::plan(&passes, command.verify.then_some(&verifier::PASS));
-        let parsed_ir = self.module.ir.clone();
-        for func in &mut self.module.functions {
-            // What a pass changes in the IR shows in the printed module, so each function takes over from the last.
-            let shares_ir = Arc::ptr_eq(&func.ir, &parsed_ir);
-            if shares_ir {
-                func.ir = self.module.ir.clone();
-            }
+        self.module.change_each(|func| {
             let mut changes = ChangeLog::new(command.print_changed, func);
             let result = manager::run_steps(func, &mut cx, &steps, &command.disabled, &mut |step, outcome, func, _| {
                 self.log.push_str(&func.take_warnings());
@@ -89,11 +81,8 @@ impl Compiled {
                 observe(Event { func, step: Some((step, outcome)) });
             });
             self.log.push_str(&func.take_warnings());
-            result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })?;
-            if shares_ir {
-                self.module.ir = func.ir.clone();
-            }
-        }
+            result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })
+        })?;
         missing.map_or(Ok(()), Err)?;
         let prints_mir = command.passes.is_some() || command.stop.is_some();
         self.output = if prints_mir { print_module(&self.module, command.simplify) } else { self.assemble(command)? };
