@@ -3,12 +3,13 @@
 use codegen::analysis::{Loop, Loops};
 use codegen::verifier::Rules;
 use mir::print::FunctionSpans;
-use mir::{CfiArgument, MemBase, MemFlags, Span};
+use mir::{CfiArgument, MemBase, MemFlags, RemarkKind, Span};
 
 use super::debug::{self, Lines};
 use super::lower::Operands;
 use super::text::{Symbol, emit};
 use super::{Printer, SGPR_SPILL_MARK, inline_asm};
+use crate::late::waits::counts::hard_form;
 use crate::prelude::*;
 use mir::put;
 
@@ -72,7 +73,7 @@ impl Body<'_, '_> {
         if data.log_align > 0 && self.lines.is_some() {
             debug.before_padding(text);
         }
-        text.align(1 << data.log_align.min(63), true);
+        text.align(1 << data.log_align.min(63));
         if data.has_address_taken() {
             text.comment("Block address taken");
         } else if data.is_asm_branch_target {
@@ -140,7 +141,10 @@ impl Body<'_, '_> {
     fn statement(&mut self, inst: Inst) -> Result<()> {
         let (func, extras) = (self.func, self.func[inst].extras.as_deref());
         self.label(extras.and_then(|extras| extras.label_before));
-        let Printer { text, symbols, debug, .. } = &mut *self.printer;
+        let Printer { text, symbols, debug, pc_tables, .. } = &mut *self.printer;
+        if let Some(node) = extras.and_then(|extras| extras.pc_sections) {
+            pc_tables.mark(text, symbols, node);
+        }
         if let Some(lines) = &mut self.lines {
             lines.before(debug, text, symbols, func, inst);
         }
@@ -190,6 +194,14 @@ impl Body<'_, '_> {
             op::CFI_INSTRUCTION => self.frame_directive(inst),
             op::INLINEASM | op::INLINEASM_BR => {
                 inline_asm::print(text, &operands, inst, &mut self.printer.next_unique_id)?
+            }
+            op::RELOC_NONE => {
+                let label = operands.symbols.fresh("reloc_none");
+                emit!(text, "{label}:\n\t.reloc {label}, BFD_RELOC_NONE, {}", operands.symbolic(data.op(0))?);
+            }
+            op::LOCAL_ESCAPE => emit!(text, ".set {}, {}", operands.symbolic(data.op(0))?, data.op(1).imm()),
+            op::EH_LABEL if func.ir.module_flag("eh-asynch").is_some() => {
+                return Err(Error::unsupported("asynchronous exceptions in assembly"));
             }
             op::EH_LABEL | op::GC_LABEL | op::ANNOTATION_LABEL => {
                 if data.opcode() == op::EH_LABEL {
@@ -268,7 +280,17 @@ impl Body<'_, '_> {
                 );
             }
             _ if data.is_meta() => emit!(text, "\t; meta instruction"),
+            // si-insert-waitcnts does not visit unreachable blocks, so their soft waits get this far.
+            opcode if hard_form(opcode) != opcode => {
+                func.remark(RemarkKind::Warning, &[inst], || {
+                    "llc prints an empty line for a soft wait that si-insert-waitcnts has not seen.".into()
+                });
+                emit!(text, "\t");
+            }
             _ => {
+                if let Some(regs) = transferred_regs(func, data) {
+                    emit!(text, "\t; transferring at most {regs}");
+                }
                 let encoded = Operands { func, number: self.number, symbols: &self.printer.symbols }.encode(inst)?;
                 text.out.push('\t');
                 encoded.print(&func.info().st, &mut text.out)?;
@@ -278,6 +300,19 @@ impl Body<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// For a load or store of a block of VGPRs that the prologue has set up: those of them that it saves.
+fn transferred_regs(func: &Function, data: &InstData) -> Option<String> {
+    let name = match data.opcode() {
+        op::SCRATCH_LOAD_BLOCK_SADDR | op::SCRATCH_LOAD_BLOCK_SVS => Name::Vdst,
+        op::SCRATCH_STORE_BLOCK_SADDR | op::SCRATCH_STORE_BLOCK_SVS => Name::Vdata,
+        _ => return None,
+    };
+    let block = data.op(data.index_of(name)?).reg();
+    let &(_, mask) = func.info().spills.saved_blocks.iter().find(|saved| saved.0 == block)?;
+    let members = (0..32).filter(|place| mask >> place & 1 != 0);
+    Some(members.map(|place| format!(" v{}", block.hw_index() + place)).collect())
 }
 
 fn is_only_fallen_into(func: &Function, block: Block) -> bool {

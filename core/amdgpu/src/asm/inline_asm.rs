@@ -21,9 +21,34 @@ pub(super) fn print(text: &mut Text, operands: &Operands, inst: Inst, next_uniqu
             Expansion { operands, inst, out: String::new(), unique_id: *next_unique_id, used_unique_id: false };
         expansion.expand(&source).map_err(|fault| Error::input(format!("{fault} in inline asm: '{source}'")))?;
         *next_unique_id += u32::from(expansion.used_unique_id);
+        warn_of_reserved_clobbers(func, &func[inst])?;
         emit!(text, "\t{}", expansion.out);
     }
     emit!(text, "\t;;#ASMEND");
+    Ok(())
+}
+
+fn warn_of_reserved_clobbers(func: &Function, data: &InstData) -> Result<()> {
+    let clobbers = inline_asm::groups(data).filter(|(_, group)| group.kind() == Kind::Clobber);
+    let mut names = String::new();
+    for reg in clobbers.filter_map(|(index, _)| data.op(index + 1).as_reg()).filter(|&reg| func.is_reserved(reg)) {
+        names.push_str(if names.is_empty() { "" } else { ", " });
+        print_reg(reg, &mut names)?;
+    }
+    if names.is_empty() {
+        return Ok(());
+    }
+    // The front end's `!srcloc`.
+    let mut nodes = data.operands().iter().rev().filter_map(|operand| operand.as_metadata());
+    let place = match nodes.find_map(|node| func.ir.md_uint(func.ir.md_operand(node, 0)?)) {
+        None | Some(0) => String::new(),
+        Some(line) => format!(" at line {line}"),
+    };
+    func.warn(format_args!("warning: inline asm clobber list contains reserved registers: {names}{place}"));
+    func.warn(format_args!(
+        "note: Reserved registers on the clobber list may not be preserved across the asm statement, \
+         and clobbering them may lead to undefined behaviour.{place}"
+    ));
     Ok(())
 }
 

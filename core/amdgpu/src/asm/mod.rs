@@ -1,5 +1,6 @@
 //! The assembly printer: a module's machine code, with all that an assembler and a runtime need to know about it.
 
+mod annotations;
 mod body;
 mod data;
 mod debug;
@@ -8,6 +9,7 @@ mod inline_asm;
 pub mod inst;
 mod lower;
 mod runtime;
+mod section;
 mod text;
 mod usage;
 
@@ -15,12 +17,14 @@ use mir::ir;
 use mir::print::{FunctionSpans, Printed};
 use mir::{Module, Options, Span};
 
+use self::annotations::PcTables;
 use self::debug::DebugInfo;
 use self::expr::{Builtin, Expr};
 use self::runtime::{Program, Setup, descriptor, hsa, mesa, pal};
-use self::text::{Section, Symbol, Symbols, Text, emit};
+use self::section::Section;
+use self::text::{Symbol, Symbols, Text, emit};
 use self::usage::{Ledger, Needs, OwnUsage, Resource};
-use crate::info::code_object_version;
+use crate::info::{code_object_version, pair_attr};
 use crate::prelude::*;
 use crate::subtarget::Setting;
 
@@ -94,6 +98,7 @@ struct Printer<'m> {
     pal: pal::Metadata,
     /// The number of `${:uid}` for the next inline assembly that asks for one.
     next_unique_id: u32,
+    pc_tables: PcTables,
     has_code_in_text: bool,
     functions: Vec<FunctionSpans>,
     /// One for each of `functions`.
@@ -125,6 +130,7 @@ impl<'m> Printer<'m> {
             hsa: hsa::Metadata::default(),
             pal: if machine.is_pal() { pal::Metadata::new(module)? } else { pal::Metadata::default() },
             next_unique_id: 0,
+            pc_tables: PcTables::default(),
             has_code_in_text: false,
             functions: Vec::new(),
             programs: Vec::new(),
@@ -134,6 +140,8 @@ impl<'m> Printer<'m> {
     }
 
     fn print(&mut self, module: &Module) -> Result<()> {
+        let in_ir = |error: Error| if let Some(span) = module.ir_span { error.at(span) } else { error };
+        data::lists::refuse_unsupported(&module.ir).map_err(in_ir)?;
         self.open_file()?;
         // Block labels number the functions in the order of the input.
         let mut starts: Vec<u32> = module.functions.iter().map(|func| func.span.start).collect();
@@ -146,13 +154,12 @@ impl<'m> Printer<'m> {
             needs.push(result.map_err(|error| func.locate(error))?);
         }
         self.close_code();
-        for (place, (func, needs)) in module.functions.iter().zip(&needs).enumerate() {
+        for (func, needs) in module.functions.iter().zip(&needs) {
             if func.info().convention.is_module_entry() {
                 Program::check(&Setup::of(func), needs).map_err(|error| func.locate(error))?;
-                self.notes.extend(missed_occupancy(func, &self.programs[place].0));
             }
         }
-        self.close_file().map_err(|error| if let Some(span) = module.ir_span { error.at(span) } else { error })
+        self.close_file(module).map_err(in_ir)
     }
 
     fn target_id(&self) -> String {
@@ -198,6 +205,9 @@ impl<'m> Printer<'m> {
         let (code_bytes, least_code_bytes) = body::code_size(func);
         let program = Program::new(&setup, &needs, self.machine, self.xnack.may_be_on(), least_code_bytes);
         let is_launched = setup.convention.is_module_entry();
+        if is_launched {
+            warn_of_low_occupancy(func, &program)?;
+        }
         // A function that is an entry only by its MIR has no settings worked out.
         let launch = if is_launched { program.clone() } else { Program::blank(self.machine, self.xnack.may_be_on()) };
         match (self.machine.is_hsa(), self.machine.is_pal()) {
@@ -237,10 +247,7 @@ impl<'m> Printer<'m> {
             (!func.constant_pool.is_empty(), "a constant pool"),
             (func.jump_tables.iter().any(|table| !table.is_empty()), "a jump table"),
             (func.blocks().any(|block| func[block].section.is_some()), "basic block sections"),
-            (
-                ir.prefix.is_some() || ir.prologue.is_some() || ir.personality.is_some(),
-                "prefix data, prologue data or a personality",
-            ),
+            (ir.personality.is_some(), "a personality"),
             (ir.has_attr("patchable-function-entry") || ir.has_attr("patchable-function-prefix"), "a patchable entry"),
         ];
         match missing.into_iter().find(|row| row.0) {
@@ -262,7 +269,7 @@ impl<'m> Printer<'m> {
     ) -> Result<(FunctionSpans, u32)> {
         let (global, symbol, alias) =
             (func.ir.global(func.id), self.symbols.of(func.id), self.symbols.local_alias(func.id));
-        let section = data::code_section(&self.symbols, func.id);
+        let section = data::section_of(&mut self.text.sections, &self.symbols, func.id, data::Kind::Code)?;
         let least_align = if setup.is_entry { 256 } else { 4 };
         let is_mesa_kernel = setup.is_entry && setup.st.is_mesa() && !setup.convention.is_shader();
         let text = &mut self.text;
@@ -272,9 +279,9 @@ impl<'m> Printer<'m> {
         text.linkage(&symbol, global.linkage);
         text.align(
             global.align.filter(|&align| align > least_align || global.section.is_some()).unwrap_or(least_align),
-            true,
         );
         emit!(text, "\t.type\t{symbol},@function");
+        annotations::print_prefix(text, &self.symbols, func)?;
         if is_mesa_kernel {
             emit!(text, "\t.amdgpu_hsa_kernel {}", symbol.0);
         }
@@ -282,8 +289,16 @@ impl<'m> Printer<'m> {
         text.comment(func.ir.show_global(func.id));
         emit!(text, "{symbol}:");
         alias.iter().for_each(|alias| emit!(text, "{alias}:\n\t.type\t{alias},@function"));
-        let end_label = format!(".Lfunc_end{}", self.functions.len());
-        let lines = self.debug.open_function(text, func, self.functions.len());
+        let has_start_label = self.debug.is_present() || annotations::need_start_label(func);
+        let start_label = has_start_label.then(|| self.symbols.fresh("func_begin"));
+        let end_label = self.symbols.fresh("func_end");
+        if let Some(label) = &start_label {
+            emit!(text, "{label}:");
+        }
+        let lines = self.debug.open_function(text, func);
+        if let Some(prologue) = func.ir_function().prologue {
+            data::print_constant(text, &self.symbols, prologue)?;
+        }
         if is_mesa_kernel && setup.convention.is_kernel() {
             mesa::print_header(text, setup, launch);
         }
@@ -297,6 +312,8 @@ impl<'m> Printer<'m> {
         spans.body = Span::new(start, text.out.len());
         std::iter::once(&symbol).chain(&alias).for_each(|name| emit!(text, "\t.size\t{name}, {end_label}-{symbol}"));
         self.debug.close_function(text, func);
+        let extent = start_label.as_ref().map(|start| [start, &end_label]);
+        std::mem::take(&mut self.pc_tables).print(text, &self.symbols, func, extent)?;
         text.comment("-- End function");
         text.end_line();
         Ok((spans, instructions))
@@ -368,11 +385,13 @@ impl<'m> Printer<'m> {
         text.switch_to(if self.functions.is_empty() { Section::text() } else { last });
     }
 
-    fn close_file(&mut self) -> Result<()> {
+    fn close_file(&mut self, module: &Module) -> Result<()> {
         let target = self.target_id();
         let text = &mut self.text;
         data::print(text, &self.symbols, &self.machine)?;
+        note_split_stacks(text, module);
         text.switch_to(Section::plain(".note.GNU-stack", ""));
+        data::lists::print_partitions(text, &self.symbols);
         if self.machine.is_hsa() {
             return std::mem::take(&mut self.hsa).print(text, self.symbols.ir, &target);
         }
@@ -391,8 +410,29 @@ fn full_triple(module: &ir::Module) -> String {
     parts.join("-")
 }
 
-fn missed_occupancy(func: &Function, program: &Program) -> Option<String> {
-    let wanted: i64 = func.attr("amdgpu-waves-per-eu")?.split(',').next()?.trim().parse().ok()?;
-    let reached = program.occupancy.value().filter(|&reached| reached < wanted)?;
-    Some(format!("'{}' asks for {wanted} waves by amdgpu-waves-per-eu, and its occupancy is {reached}", func.name))
+/// Tells the linker that some functions grow their stacks in pieces, and whether others do not.
+fn note_split_stacks(text: &mut Text, module: &Module) {
+    if !module.functions.iter().any(|func| func.has_attr("split-stack")) {
+        return;
+    }
+    text.switch_to(Section::plain(".note.GNU-split-stack", ""));
+    let grows = |func: &Function| func.has_attr("split-stack") && (func.frame.stack_size > 0 || func.frame.has_tail_call);
+    if !module.functions.iter().all(grows) {
+        text.switch_to(Section::plain(".note.GNU-no-split-stack", ""));
+    }
+}
+
+/// llc is silent if the occupancy depends on a callee that it has not printed yet.
+fn warn_of_low_occupancy(func: &Function, program: &Program) -> Result<()> {
+    if let Some((wanted, _)) = pair_attr(func, "amdgpu-waves-per-eu", Some(0))?
+        && let Some(reached) = program.occupancy.value()
+        && reached < i64::from(wanted)
+    {
+        func.warn_at_definition(format_args!(
+            "failed to meet occupancy target given by 'amdgpu-waves-per-eu' in '{}': \
+             desired occupancy was {wanted}, final occupancy is {reached}",
+            func.name
+        ));
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! The text of an assembly file: sections, symbols, and comments that line up in a column.
+//! The text of an assembly file: symbols, and comments that line up in a column.
 
 use std::cell::RefCell;
 use std::fmt::{self, Display};
@@ -6,6 +6,9 @@ use std::fmt::{self, Display};
 use mir::ir::{self, GlobalId, Linkage, Visibility};
 
 use mir::put;
+use rustc_hash::FxHashMap;
+
+use super::section::{Section, Sections};
 
 /// Writes a whole line to a [`Text`].
 macro_rules! emit {
@@ -17,45 +20,13 @@ pub(super) use emit;
 
 const COMMENT_COLUMN: usize = 40;
 
-/// A section, as the directive that switches to it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Section(String);
-
-impl Section {
-    pub fn text() -> Section {
-        Section::plain(".text", "ax")
-    }
-
-    pub fn plain(name: &str, flags: &str) -> Section {
-        Section::new(name, flags, "progbits")
-    }
-
-    /// `rest` is the type and what follows it.
-    pub fn new(name: &str, flags: &str, rest: &str) -> Section {
-        if matches!(name, ".text" | ".data") {
-            return Section(name.into());
-        }
-        Section(format!(".section\t{},\"{flags}\",@{rest}", SectionName(name)))
-    }
-}
-
-pub(super) struct SectionName<'a>(pub &'a str);
-
-impl Display for SectionName<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte)) {
-            return f.write_str(self.0);
-        }
-        write!(f, "\"{}\"", self.0.replace('"', "\\\""))
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Text {
     pub out: String,
     /// Lines that wait for the end of the current line.
     comments: String,
     section: Section,
+    pub sections: Sections,
 }
 
 impl Text {
@@ -87,15 +58,30 @@ impl Text {
 
     /// Returns the section that was current. Waiting comments go on waiting.
     pub fn switch_to(&mut self, section: Section) -> Section {
-        if section != self.section && !section.0.is_empty() {
-            self.out.extend(["\t", &section.0, "\n"]);
+        let section = self.sections.open(section);
+        if section != self.section && !section.id.name.is_empty() {
+            put!(self.out, "\t{section}\n");
         }
         std::mem::replace(&mut self.section, section)
     }
 
-    pub fn align(&mut self, bytes: u64, is_code: bool) {
+    pub fn section(&self) -> &Section {
+        &self.section
+    }
+
+    pub fn align(&mut self, bytes: u64) {
         if bytes > 1 {
-            emit!(self, "\t.p2align\t{}{}", bytes.ilog2(), if is_code { "" } else { ", 0x0" });
+            let filler = if self.section.holds_code() { "" } else { ", 0x0" };
+            emit!(self, "\t.p2align\t{}{filler}", bytes.ilog2());
+        }
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        match bytes {
+            [] => {}
+            [only] => emit!(self, "\t.byte\t{only}"),
+            [letters @ .., 0] => emit!(self, "\t.asciz\t{}", Literal(letters)),
+            _ => emit!(self, "\t.ascii\t{}", Literal(bytes)),
         }
     }
 
@@ -154,6 +140,8 @@ pub(super) struct Symbols<'m> {
     taken_blocks: Vec<ir::BlockId>,
     /// The next number, and those that blocks have been given.
     temporaries: RefCell<(u32, Vec<(ir::BlockId, u32)>)>,
+    /// How many labels of each stem there are.
+    stems: RefCell<FxHashMap<&'static str, u32>>,
 }
 
 impl<'m> Symbols<'m> {
@@ -163,6 +151,7 @@ impl<'m> Symbols<'m> {
             taken_blocks: ir.address_taken_blocks().collect(),
             unnamed: RefCell::default(),
             temporaries: RefCell::default(),
+            stems: RefCell::default(),
         }
     }
 
@@ -191,6 +180,14 @@ impl<'m> Symbols<'m> {
         let is_library = self.ir.module_flag_uint("PIE Level").unwrap_or(0) == 0;
         (is_exported && global.dso_local && !global.is_declaration() && !is_deduplicated && is_library)
             .then(|| Symbol(format!(".L{}$local", self.of(id).0)))
+    }
+
+    /// A new `.LstemN`.
+    pub fn fresh(&self, stem: &'static str) -> Symbol {
+        let mut stems = self.stems.borrow_mut();
+        let count = stems.entry(stem).or_default();
+        *count += 1;
+        Symbol(format!(".L{stem}{}", *count - 1))
     }
 
     /// The `N` of a new `.LtmpN`.

@@ -64,7 +64,16 @@ fn run(func: &mut Function) -> Result<()> {
         func.block_list().into_iter().try_for_each(|block| indices::rewrite_block(func, block, &emergency))?;
     }
     (func.frame.save_points, func.frame.restore_points) = (Vec::new(), Vec::new());
+    warn_of_large_frame(func);
     Ok(())
+}
+
+fn warn_of_large_frame(func: &Function) {
+    let limit = func.attr("warn-stack-size").and_then(|limit| limit.parse().ok()).unwrap_or(u64::from(u32::MAX));
+    let (size, name) = (func.frame.stack_size, &func.name);
+    if size > limit {
+        func.warn_at_definition(format_args!("stack frame size ({size}) exceeds limit ({limit}) in function '{name}'"));
+    }
 }
 
 /// Removes the markers around calls. Where the frame has no room for outgoing arguments, they move the stack pointer.

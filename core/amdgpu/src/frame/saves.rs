@@ -198,6 +198,7 @@ pub fn assign_slots(func: &mut Function, mut regs: Vec<Reg>) -> Vec<Saved> {
         let reg = first.tuple_in(class::VReg_1024).unwrap_or(first);
         let slot = func.frame.add_spill_slot(u64::from(32 - mask.leading_zeros()) * 4, 4);
         saved.push(Saved { reg, slot, mask: Some(mask) });
+        func.info_mut().spills.saved_blocks.push((reg, mask));
     }
     let record = |save: &Saved| CalleeSave { reg: save.reg, place: SavePlace::Stack(save.slot), is_restored: true };
     func.frame.callee_saves = saved.iter().map(record).collect();

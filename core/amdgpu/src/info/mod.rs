@@ -11,7 +11,7 @@ pub use convention::Convention;
 pub use inputs::{Input, Inputs, Place};
 use mir::ir::CallingConv;
 pub(crate) use set_up::set_up;
-pub use set_up::{code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size};
+pub use set_up::{code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size, triple_attr};
 pub(crate) use text::{read_info, write_info};
 
 use crate::prelude::*;
@@ -80,6 +80,8 @@ pub struct Spills {
     pub non_wwm_regs: RegSet,
     /// Sorted by register.
     pub prologue_saves: Vec<(Reg, SgprSave)>,
+    /// Each block of 32 VGPRs that the prologue saves at once, with a bit for each VGPR that needs it.
+    pub saved_blocks: Vec<(Reg, u32)>,
     pub in_other_bank: BTreeMap<FrameIndex, BankSpill>,
     /// The VGPRs that hold spilled AGPRs.
     pub vgprs_holding_agprs: Vec<Reg>,

@@ -31,6 +31,12 @@ pub fn pair_attr(func: &Function, name: &str, default_second: Option<u32>) -> Re
     func.attr(name).map(|text| parse(text).ok_or_else(|| malformed(func, name))).transpose()
 }
 
+/// An attribute `"x,y,z"`.
+pub fn triple_attr(func: &Function, name: &str) -> Result<Option<[u32; 3]>> {
+    let parse = |text: &str| text.split_terminator(',').map(parse_number).collect::<Option<Vec<_>>>()?.try_into().ok();
+    func.attr(name).map(|text| parse(text).ok_or_else(|| malformed(func, name))).transpose()
+}
+
 pub fn code_object_version(ir: &ir::Module) -> u32 {
     ir.module_flag_uint("amdhsa_code_object_version").map_or(6, |version| (version / 100) as u32)
 }
@@ -80,6 +86,14 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
         st.waves_per_eu(pair_attr(func, "amdgpu-waves-per-eu", Some(st.max_waves()))?, work_group_sizes, lds);
     let block =
         number_attr(func, "amdgpu-dynamic-vgpr-block-size")?.filter(|size| matches!(size, 16 | 32)).unwrap_or(0);
+    // llc refuses a bad value of these even where it has no use for them.
+    triple_attr(func, "amdgpu-max-num-workgroups")?;
+    triple_attr(func, "amdgpu-cluster-dims")?;
+    number_attr(func, "amdgpu-max-memory-cluster-dwords")?;
+    number_attr(func, "warn-stack-size")?;
+    if convention.is_kernel() && !func.has_attr("amdgpu-no-implicitarg-ptr") {
+        number_attr(func, "amdgpu-implicitarg-num-bytes")?;
+    }
     let ieee = !convention.is_shader();
     let has_lds_argument =
         func.ir_function().params.iter().any(|param| func.ir.address_space(param.value) == Some(address_space::LOCAL));

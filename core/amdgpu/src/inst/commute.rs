@@ -71,23 +71,29 @@ fn swap_registers(func: &mut Function, first: OpRef, second: OpRef) {
     let mut moves = [(second, as_moved(first)), (first, as_moved(second))];
     // A result that already shares the register of its tied source goes with the source that takes its place.
     let result = func[inst].op(0).reg();
+    let restated = restatements_of_result(&func[inst]);
     let is_tied = |at: OpRef| func[inst].desc().operand(at.index).and_then(|info| info.tied_to()) == Some(0);
     if let Some((_, arriving)) = moves.iter_mut().rev().find(|(to, _)| is_tied(*to) && func[*to].reg() == result) {
         *arriving = arriving.without(RegFlags::KILL);
-        let covers_result =
-            |reg: Reg| reg == result || (reg.is_phys() && result.is_phys() && facts().is_sub_reg(reg, result));
-        let data = &func[inst];
-        let has_implicit_def = data.implicit().iter().any(|operand| operand.is_def());
-        let restated = (data.num_explicit()..data.num_operands())
-            .filter(|&index| has_implicit_def && covers_result(data.op(index).reg()));
-        let restated: Vec<usize> = restated.collect();
         func.set_part(inst.op(0), arriving.part());
-        restated.into_iter().for_each(|index| func.set_reg(inst.op(index), arriving.reg()));
     }
+    // llc narrows a wider register to the result even if that has not moved.
+    let result = func[inst].op(0).reg();
+    restated.into_iter().for_each(|index| func.set_reg(inst.op(index), result));
     for (to, operand) in moves {
         func.set_part(to, operand.part());
         for flag in [RegFlags::KILL, RegFlags::UNDEF, RegFlags::INTERNAL, RegFlags::RENAMABLE] {
             func.set_flag(to, flag, operand.flags().contains(flag));
         }
     }
+}
+
+/// The implicit operands that cover the result, if any implicit operand is written.
+fn restatements_of_result(data: &InstData) -> Vec<usize> {
+    if data.desc().num_defs() == 0 || !data.implicit().iter().any(|operand| operand.is_def()) {
+        return Vec::new();
+    }
+    let result = data.op(0).reg();
+    let covers = |reg: Reg| reg == result || (reg.is_phys() && result.is_phys() && facts().is_sub_reg(reg, result));
+    (data.num_explicit()..data.num_operands()).filter(|&index| data.op(index).as_reg().is_some_and(covers)).collect()
 }

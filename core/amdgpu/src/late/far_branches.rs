@@ -241,7 +241,7 @@ fn free_pair(func: &Function, launcher: Block) -> Option<Reg> {
 fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, number: u32, target: Block) -> Inst {
     const WAIT_FOR_SCALAR_WRITES: i64 = 0xff9e;
     let [base, low, high] =
-        ["post_getpc", "offset_lo", "offset_hi"].map(|name| func.intern(format!(".L{name}{number}")));
+        ["post_getpc", "offset_lo", "offset_hi"].map(|name| func.temporary_label(format!(".L{name}{number}")));
     let waits = func.st().has_valu_read_sgpr_hazard();
     let mut emit = |new: NewInst| func.emit(func.end(block), new.derived_from(origin));
     let wait = || waits.then(|| build(op::S_WAITCNT_DEPCTR).imm(WAIT_FOR_SCALAR_WRITES));

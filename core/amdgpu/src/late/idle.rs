@@ -59,7 +59,11 @@ pub static SANITIZER_METADATA: Pass = Pass {
     name: "machine-sanmd",
     title: "Machine Sanitizer Binary Metadata",
     sentence: "Records the size of stack arguments for functions with sanitizer metadata.",
-    run: |func, _| refuse_if(func.ir.global_attachment(func.id, "pcsections").is_some(), "a function with !pcsections"),
+    run: |func, _| {
+        let node = func.ir.global_attachment(func.id, "pcsections");
+        let section = node.and_then(|node| func.ir.md_string(func.ir.md_operand(node, 0)?));
+        refuse_if(section.is_some_and(|name| name.starts_with("sanmd_covered")), "sanitizer metadata")
+    },
     ..IDLE
 };
 

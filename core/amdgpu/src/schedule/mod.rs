@@ -25,6 +25,7 @@ use codegen::liveness::{LIVE_INTERVALS, LiveIntervals, MACHINE_LOOPS, SLOT_INDEX
 
 use self::dependences::{Phase, graph_of};
 use self::graph::Side;
+use self::groups::{Findings, Visit};
 use self::list::{Ground, Setup};
 use self::region::Region;
 use self::tuning::Tuning;
@@ -53,11 +54,18 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
         rounds::NO_LOW_OCCUPANCY,
         rounds::METRIC_BIAS,
         rounds::RELAXED,
+        groups::EXACT,
+        groups::EXACT_CUTOFF,
+        groups::EXACT_MAX_BRANCHES,
+        groups::EXACT_BY_COST,
         tuning::SIGNAL_LATENCY,
     ],
     run: |func, cx| {
         run_if_on(func, cx, "enable-misched", |func, cx, aliasing| {
-            rounds::run(func, cx.require::<LiveIntervals>()?, aliasing)
+            let mut findings: Findings = cx.take_if_present().unwrap_or_default();
+            rounds::run(func, cx.require::<LiveIntervals>()?, aliasing, &mut findings)?;
+            cx.put(findings);
+            Ok(())
         })
     },
     ..Pass::BASE
@@ -77,9 +85,13 @@ pub static AFTER_ALLOCATION: Pass = Pass {
         "amdgpu-enable-vopd",
         VERIFY,
         LATE_DIRECTION,
+        groups::EXACT,
+        groups::EXACT_CUTOFF,
+        groups::EXACT_MAX_BRANCHES,
+        groups::EXACT_BY_COST,
         tuning::SIGNAL_LATENCY,
     ],
-    run: |func, cx| run_if_on(func, cx, "enable-post-misched", |func, _, aliasing| schedule_late(func, aliasing)),
+    run: |func, cx| run_if_on(func, cx, "enable-post-misched", schedule_late),
     ..Pass::BASE
 };
 
@@ -112,7 +124,7 @@ fn side_named(direction: &str) -> Option<Side> {
     }
 }
 
-fn schedule_late(func: &mut Function, aliasing: &Aliasing) -> Result<()> {
+fn schedule_late(func: &mut Function, cx: &mut Context, aliasing: &Aliasing) -> Result<()> {
     use Tuning::*;
     let grounds = &[Ground::Stalls, Ground::Cluster, Ground::Units, Ground::LongPath, Ground::SourceOrder];
     let mut tunings: &[Tuning] =
@@ -122,9 +134,14 @@ fn schedule_late(func: &mut Function, aliasing: &Aliasing) -> Result<()> {
         Some("bidirectional") => None,
         direction => direction.and_then(side_named).or(Some(Side::Top)),
     };
+    let is_misspelt = attribute.is_some_and(|direction| direction != "bidirectional" && side_named(direction).is_none());
+    let findings: &mut Findings = cx.get_or_default();
     let mut hazards = Hazards::new(func);
     for block in func.blocks().collect::<Vec<_>>() {
         for region in Region::all_in(func, block) {
+            if is_misspelt {
+                func.warn_at_definition("invalid value for postRA direction attribute");
+            }
             if !region.has_choice(func) {
                 continue;
             }
@@ -134,7 +151,7 @@ fn schedule_late(func: &mut Function, aliasing: &Aliasing) -> Result<()> {
                 tunings = &[Requests];
             }
             let mut graph = graph_of(func, region, Phase::AfterAllocation, aliasing);
-            tunings.iter().try_for_each(|tuning| tuning.apply(func, &mut graph))?;
+            tunings.iter().try_for_each(|tuning| tuning.apply(func, &mut graph, Visit::AfterAllocation, findings))?;
             graph.finish();
             hazards.reset();
             list::schedule(

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::dependences::{Phase, graph_of};
 use super::graph::{Graph, NodeId, Side};
-use super::groups::asks_for_pipeline;
+use super::groups::{Findings, Visit, asks_for_pipeline};
 use super::list::{self, Ground, Registers, Setup};
 use super::pressure::{Counts, Pressure, update_undef};
 use super::region::Region;
@@ -115,6 +115,8 @@ struct Rounds<'a> {
     func: &'a mut Function,
     live: &'a mut LiveIntervals,
     aliasing: &'a Aliasing,
+    findings: &'a mut Findings,
+    visit: Visit,
     strategy: Strategy,
     regions: Vec<RegionState>,
     allocatable: Counts,
@@ -122,7 +124,7 @@ struct Rounds<'a> {
     occupancy: u32,
 }
 
-pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing) -> Result<()> {
+pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing, findings: &mut Findings) -> Result<()> {
     let regions: Vec<Region> = func.blocks().flat_map(|block| Region::all_in(func, block)).collect();
     let starts: Vec<_> = regions.iter().map(|region| region.code(func).next()).collect();
     let states = regions.iter().zip(live_sets(func, live, &starts)).map(|(&region, live_in)| RegionState {
@@ -135,7 +137,8 @@ pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing) -
     let orders = AllocationOrders::new(func);
     let [sgprs, vgprs] = [class::SGPR_32, class::VGPR_32].map(|class| orders.regs(func, class).len() as i32);
     let (strategy, regions, occupancy) = (Strategy::of(func)?, states.collect(), wanted_occupancy(func));
-    Rounds { func, live, aliasing, strategy, regions, allocatable: Counts { sgprs, vgprs }, occupancy }.run()
+    let allocatable = Counts { sgprs, vgprs };
+    Rounds { func, live, aliasing, findings, visit: Visit::First, strategy, regions, allocatable, occupancy }.run()
 }
 
 /// A function that waits on memory gains little from more than four waves.
@@ -155,6 +158,7 @@ impl Rounds<'_> {
         if self.strategy.first_round == Round::Only {
             return Ok(());
         }
+        self.visit = Visit::Again;
         if !self.func.options.is_on(NO_UNCLUSTERED, false) && self.regions.iter().any(|state| state.was_tight) {
             self.try_without_clusters()?;
         }
@@ -238,7 +242,7 @@ impl Rounds<'_> {
         let is_bare = round == Round::Unclustered
             || (heeds_requests && original.iter().any(|&inst| asks_for_pipeline(&func[inst])));
         let tunings = if is_bare { &[Tuning::Requests] } else { self.strategy.tunings };
-        tunings.iter().try_for_each(|tuning| tuning.apply(func, &mut graph))?;
+        tunings.iter().try_for_each(|tuning| tuning.apply(func, &mut graph, self.visit, self.findings))?;
         graph.finish();
         let registers =
             Registers { live: self.live, pressure, available, for_occupancy, was_tight: &mut state.was_tight };

@@ -6,7 +6,7 @@ use mir::ir::SyncScope;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Edge, Graph, NodeId, Reason, Side};
-use super::groups;
+use super::groups::{self, Findings, Visit};
 use crate::inst::address::{Address, AddressRules};
 use crate::late::dual_issue;
 use crate::prelude::*;
@@ -28,14 +28,14 @@ pub enum Tuning {
 pub const SIGNAL_LATENCY: &str = "amdgpu-barrier-signal-wait-latency";
 
 impl Tuning {
-    pub fn apply(self, func: &Function, graph: &mut Graph) -> Result<()> {
+    pub fn apply(self, func: &Function, graph: &mut Graph, visit: Visit, findings: &mut Findings) -> Result<()> {
         let is_on = |flag| func.options.is_on(flag, true);
         match self {
             Tuning::ClusterLoads if is_on("misched-cluster") => cluster_accesses(func, graph, true),
             Tuning::ClusterStores if is_on("misched-cluster") && func.st().should_cluster_stores() => {
                 cluster_accesses(func, graph, false);
             }
-            Tuning::Requests => groups::apply(func, graph)?,
+            Tuning::Requests => groups::apply(func, graph, visit, findings)?,
             Tuning::FuseConditions if is_on("misched-fusion") => fuse_conditions(func, graph),
             Tuning::PairForDualIssue if is_on("amdgpu-enable-vopd") && dual_issue::is_available(&func.st()) => {
                 pair_for_dual_issue(func, graph);

@@ -146,6 +146,10 @@ impl Module {
         self.named_metadata.get(name).map_or(&[], Vec::as_slice)
     }
 
+    pub fn has_named_metadata(&self, name: &str) -> bool {
+        self.named_metadata.contains_key(name)
+    }
+
     pub fn module_flag(&self, name: &str) -> Option<MdId> {
         let is_wanted = |&&flag: &&MdId| self.md_operand(flag, 1).and_then(|key| self.md_string(key)) == Some(name);
         self.md_operand(*self.named_metadata("llvm.module.flags").iter().find(is_wanted)?, 2)

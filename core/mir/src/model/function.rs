@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::use_list::UseLists;
 use crate::target::Target;
@@ -143,6 +143,8 @@ pub struct Function {
     pub call_masks: Vec<RegMask>,
 
     strings: IndexSet<Box<[u8]>, FxBuildHasher>,
+    /// The labels that passes have made.
+    pub(crate) temporary_labels: FxHashSet<Str>,
     /// Each constant with its alignment.
     pub constant_pool: Vec<(ir::ValueId, u64)>,
     pub jump_table_kind: &'static str,
@@ -190,6 +192,7 @@ impl Function {
             own_callee_saved: None,
             call_masks: Vec::new(),
             strings: IndexSet::default(),
+            temporary_labels: FxHashSet::default(),
             constant_pool: Vec::new(),
             jump_table_kind: "custom32",
             jump_tables: Vec::new(),
@@ -248,6 +251,13 @@ impl Function {
     pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Str {
         let text = text.as_ref();
         Str(self.strings.get_index_of(text).unwrap_or_else(|| self.strings.insert_full(text.into()).0) as u32)
+    }
+
+    /// A label that has its name only on the way to assembly. In MIR, llc prints it without one.
+    pub fn temporary_label(&mut self, name: String) -> Str {
+        let label = self.intern(name);
+        self.temporary_labels.insert(label);
+        label
     }
 
     pub fn bytes(&self, string: Str) -> &[u8] {

@@ -44,6 +44,16 @@ impl Function {
         self.warnings.borrow_mut().push_str(&format!("{line}\n"));
     }
 
+    /// A warning about the whole function. llc places it where the debug information says that its body starts.
+    pub fn warn_at_definition(&self, text: impl std::fmt::Display) {
+        let subprogram = self.ir.subprogram_of(self.id);
+        let file = subprogram.and_then(|node| self.ir.di_file(node));
+        match file.zip(subprogram.and_then(|node| self.ir.di(node))) {
+            Some((file, node)) => self.warn(format_args!("warning: {}:{}:0: {text}", file.name, node.uint("scopeLine"))),
+            None => self.warn(format_args!("warning: <unknown>:0:0: {text}")),
+        }
+    }
+
     /// The lines of [`Function::warn`] so far, which leaves none.
     pub fn take_warnings(&self) -> String {
         self.warnings.take()

@@ -115,6 +115,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn label(&self, out: &mut String, name: Str) {
+        if self.style == super::Style::Mir && self.func.temporary_labels.contains(&name) {
+            return out.push_str("<mcsymbol >");
+        }
         let name = self.func.text(name);
         if !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.@".contains(&byte)) {
             put!(out, "<mcsymbol {name}>");

@@ -4,7 +4,7 @@ use mir::ir::{self, Constant, GlobalId, Op, Type, TypeId, ValueId};
 use mir::{Error, Result};
 
 use super::floats;
-use crate::asm::text::{Literal, Offset, Symbols, Text, emit};
+use crate::asm::text::{Offset, Symbols, Text, emit};
 
 /// Longer vectors of one value are refused, since each lane takes a line.
 const MAX_SPLAT: u32 = 1 << 16;
@@ -64,10 +64,8 @@ impl Initializer<'_> {
 
     fn string(&mut self, bytes: &[u8]) {
         match bytes {
-            [only] => emit!(self.text, "\t.byte\t{only}"),
-            [first, rest @ ..] if rest.iter().all(|byte| byte == first) => self.fill(bytes.len() as u64, *first),
-            [letters @ .., 0] => emit!(self.text, "\t.asciz\t{}", Literal(letters)),
-            _ => emit!(self.text, "\t.ascii\t{}", Literal(bytes)),
+            [first, _, ..] if bytes.iter().all(|byte| byte == first) => self.fill(bytes.len() as u64, *first),
+            _ => self.text.bytes(bytes),
         }
     }
 

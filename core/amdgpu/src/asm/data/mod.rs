@@ -1,143 +1,35 @@
-//! A module's variables and aliases, and the sections that globals go in.
+//! A module's variables and aliases.
 
 mod floats;
 mod initializer;
+pub(super) mod lists;
+mod placement;
 
 pub(super) use floats::scientific;
 use initializer::Initializer;
-use mir::ir::{self, Constant, Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, ValueId, Variable};
+use mir::ir::{self, Constant, GlobalId, GlobalKind, Linkage, Type, ValueId, Variable};
 use mir::{Arrange, Error, Result};
+pub(super) use placement::{Kind, section_of};
 
-use super::text::{Literal, Section, SectionName, Symbols, Text, emit};
+use super::section::Section;
+use super::text::{Symbols, Text, emit};
 use crate::Subtarget;
 
 const LDS: u32 = 3;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Code,
-    ReadOnly,
-    /// The linker may merge equal strings of characters this wide.
-    Strings(u64),
-    /// The linker may merge equal constants of this size.
-    Constants(u64),
-    /// Constant once addresses have been filled in.
-    Relocated,
-    Data,
-    Zeros,
-    ThreadData,
-    ThreadZeros,
+pub(super) fn print_constant(text: &mut Text, symbols: &Symbols, value: ValueId) -> Result<()> {
+    Initializer { text, symbols, module: symbols.ir }.print(value)
 }
 
-/// The section that a function's code goes in.
-pub(super) fn code_section(symbols: &Symbols, function: GlobalId) -> Section {
-    section(symbols, function, Kind::Code)
+fn parts(module: &ir::Module, value: ValueId) -> &[ValueId] {
+    if let Some(Constant::Aggregate(parts)) = module.as_constant(value) { parts } else { &[] }
 }
 
-fn section(symbols: &Symbols, id: GlobalId, mut kind: Kind) -> Section {
-    let (module, global) = (symbols.ir, symbols.ir.global(id));
-    let is_under = |parent: &str| {
-        let rest = global.section.as_deref().and_then(|name| name.strip_prefix(parent));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    kind = match kind {
-        _ if is_under(".bss") || is_under(".sbss") => Kind::Zeros,
-        _ if is_under(".tdata") => Kind::ThreadData,
-        _ if is_under(".tbss") => Kind::ThreadZeros,
-        // Without its own assembler, llc does not merge in a section that the user names.
-        Kind::Strings(_) | Kind::Constants(_) if global.section.is_some() => Kind::ReadOnly,
-        _ => kind,
-    };
-    let (mut name, flags, mut rest): (String, _, String) = match kind {
-        Kind::Code => (".text".into(), "ax", "progbits".into()),
-        Kind::ReadOnly => (".rodata".into(), "a", "progbits".into()),
-        Kind::Strings(width) => {
-            (format!(".rodata.str{width}.{}", module.preferred_global_align(id)), "aMS", format!("progbits,{width}"))
-        }
-        Kind::Constants(size) => (format!(".rodata.cst{size}"), "aM", format!("progbits,{size}")),
-        Kind::Relocated => (".data.rel.ro".into(), "aw", "progbits".into()),
-        Kind::Data => (".data".into(), "aw", "progbits".into()),
-        Kind::Zeros => (".bss".into(), "aw", "nobits".into()),
-        Kind::ThreadData => (".tdata".into(), "awT", "progbits".into()),
-        Kind::ThreadZeros => (".tbss".into(), "awT", "nobits".into()),
-    };
-    let mut flags = flags.to_string();
-    if let Some(own) = &global.section {
-        name = own.to_string();
-        let special =
-            ["init_array", "fini_array", "preinit_array"].into_iter().find(|kind| is_under(&format!(".{kind}")));
-        rest = special.or(name.starts_with(".note").then_some("note")).map_or(rest, String::from);
-        if name.starts_with(".AMDGPU.comment.") {
-            flags.clear();
-        }
-    } else {
-        let prefix = module
-            .global_attachment(id, "section_prefix")
-            .and_then(|tuple| module.md_string(module.md_operand(tuple, 1)?));
-        name.extend(prefix.map(|prefix| format!(".{prefix}")));
-        if prefix.is_some() || global.comdat.is_some() {
-            name.push('.');
-        }
-        name.extend(global.comdat.as_ref().map(|_| symbols.of(id).0));
-    }
-    if let Some(group) = &global.comdat {
-        flags.push('G');
-        rest = format!(
-            "{rest},{}{}",
-            SectionName(group),
-            if module.comdat_kind(group) == Some("any") { ",comdat" } else { "" }
-        );
-    }
-    Section::new(&name, &flags, &rest)
-}
-
-fn kind_of(module: &ir::Module, global: &Global, variable: &Variable, value: ValueId) -> Kind {
-    let is_blank = !any_leaf(module, value, |leaf| !module.is_zero(leaf) && !module.is_undef(leaf));
-    let is_zeros = is_blank && !variable.is_constant && global.section.is_none();
-    let has_address = |leaf| {
-        module.as_global(leaf).is_some() || matches!(module.as_constant(leaf), Some(Constant::BlockAddress { .. }))
-    };
-    match (global.thread_local.is_some(), is_zeros) {
-        (true, true) => Kind::ThreadZeros,
-        (true, false) => Kind::ThreadData,
-        (false, true) => Kind::Zeros,
-        _ if !variable.is_constant => Kind::Data,
-        _ if any_leaf(module, value, has_address) => Kind::Relocated,
-        _ if global.unnamed_addr != Some(UnnamedAddr::Global) => Kind::ReadOnly,
-        _ => match (character_width(module, value), module.alloc_size(global.value_type)) {
-            (Some(width), _) => Kind::Strings(width),
-            (None, size @ (4 | 8 | 16 | 32)) => Kind::Constants(size),
-            _ => Kind::ReadOnly,
-        },
-    }
-}
-
-/// Whether `test` holds for any constant within `value` that has no parts.
-fn any_leaf(module: &ir::Module, value: ValueId, test: impl Fn(ValueId) -> bool + Copy) -> bool {
-    match module.as_constant(value) {
-        Some(Constant::Aggregate(parts) | Constant::Expr { operands: parts, .. }) => {
-            parts.iter().any(|&part| any_leaf(module, part, test))
-        }
-        Some(&(Constant::Splat(part) | Constant::DsoLocalEquivalent(part) | Constant::NoCfi(part))) => {
-            any_leaf(module, part, test)
-        }
-        _ => test(value),
-    }
-}
-
-/// For an array of characters whose only zero is its last, their width in bytes.
-fn character_width(module: &ir::Module, value: ValueId) -> Option<u64> {
-    let &Type::Array { len, element } = module.ty(module.value_type(value)) else { return None };
-    let width = module.int_bits(element).filter(|bits| matches!(bits, 8 | 16 | 32))? / 8;
-    let first_zero = match module.as_constant(value)? {
-        Constant::Bytes(bytes) => bytes.iter().position(|&byte| byte == 0)?,
-        Constant::Aggregate(parts) => {
-            parts.iter().position(|&part| module.as_int(part).is_none_or(|letter| letter == 0))?
-        }
-        Constant::Zero => 0,
-        _ => return None,
-    };
-    (first_zero as u64 + 1 == len).then_some(width.into())
+/// The members of `@llvm.used`.
+fn listed_as_used(module: &ir::Module) -> impl Iterator<Item = GlobalId> {
+    let list = module.global_named("llvm.used").and_then(|id| module.global(id).as_variable()?.initializer);
+    let members = list.map_or(&[][..], |list| parts(module, list));
+    members.iter().filter_map(|&member| initializer::global_behind_casts(module, member))
 }
 
 /// Prints all that a module holds besides code.
@@ -155,16 +47,13 @@ pub(super) fn print(text: &mut Text, symbols: &Symbols, machine: &Subtarget) -> 
             text.visibility(&symbols.of(id), global.visibility);
         }
     }
+    lists::print_for_linker(text, symbols)?;
     print_aliases(text, symbols)?;
     let objects = module.functions().map(|function| function.0).chain(module.variables().map(|variable| variable.0));
     for id in objects.filter(|&id| module.global(id).linkage == Linkage::ExternWeak) {
         emit!(text, "\t.weak\t{}", symbols.of(id));
     }
-    for name in
-        module.named_metadata("llvm.ident").iter().filter_map(|&tuple| module.md_string(module.md_operand(tuple, 0)?))
-    {
-        emit!(text, "\t.ident\t{}", Literal(&ir::string_bytes(name).collect::<Vec<u8>>()));
-    }
+    lists::print_origin(text, module);
     Ok(())
 }
 
@@ -197,15 +86,16 @@ fn print_lds_variable(
 
 fn print_variable(text: &mut Text, symbols: &Symbols, id: GlobalId, variable: &Variable) -> Result<()> {
     let (module, global, symbol) = (symbols.ir, symbols.ir.global(id), symbols.of(id));
+    let can_hold_tag = !variable.is_constant && global.section.is_none() && global.thread_local.is_none();
+    if global.other_properties.iter().any(|it| &**it == "sanitize_memtag") && (can_hold_tag || global.is_declaration()) {
+        return Err(Error::input("tagged symbols (-fsanitize=memtag-globals) are only supported on AArch64 Android"));
+    }
     let Some(value) = variable.initializer else {
         text.visibility(&symbol, global.visibility);
         return Ok(());
     };
     if global.name() == "llvm.used" {
-        if let Some(Constant::Aggregate(parts)) = module.as_constant(value) {
-            let used = parts.iter().filter_map(|&part| initializer::global_behind_casts(module, part));
-            used.for_each(|global| emit!(text, "\t.no_dead_strip\t{}", symbols.of(global)));
-        }
+        listed_as_used(module).for_each(|used| emit!(text, "\t.no_dead_strip\t{}", symbols.of(used)));
         return Ok(());
     }
     if global.section.as_deref() == Some("llvm.metadata") || global.linkage == Linkage::AvailableExternally {
@@ -217,9 +107,11 @@ fn print_variable(text: &mut Text, symbols: &Symbols, id: GlobalId, variable: &V
     text.comment(module.show_global(id));
     text.visibility(&symbol, global.visibility);
     emit!(text, "\t.type\t{symbol},@object");
-    let (size, kind) = (module.alloc_size(global.value_type), kind_of(module, global, variable, value));
+    let (size, kind) = (module.alloc_size(global.value_type), placement::kind_of(module, id, variable, value));
     let align = module.preferred_global_align(id);
-    let is_local_zeros = kind == Kind::Zeros && global.linkage.is_local() && global.comdat.is_none();
+    let section = section_of(&mut text.sections, symbols, id, kind)?;
+    let is_local_zeros =
+        kind == Kind::Zeros && global.linkage.is_local() && section == Section::new(".bss", "aw", "nobits");
     if is_local_zeros {
         emit!(text, "\t.local\t{symbol}");
     }
@@ -227,11 +119,14 @@ fn print_variable(text: &mut Text, symbols: &Symbols, id: GlobalId, variable: &V
         emit!(text, "\t.comm\t{symbol},{},{}", size.max(1), align.ilog2());
         return Ok(());
     }
-    text.switch_to(section(symbols, id, kind));
+    if section.id.name == symbol.0 {
+        return Err(Error::input(format!("symbol '{}' is already defined", symbol.0)).with_help("it names its section"));
+    }
+    text.switch_to(section);
     text.linkage(&symbol, global.linkage);
-    text.align(align, false);
+    text.align(align);
     std::iter::once(symbol.clone()).chain(symbols.local_alias(id)).for_each(|label| emit!(text, "{label}:"));
-    Initializer { text, symbols, module }.print(value)?;
+    print_constant(text, symbols, value)?;
     emit!(text, "\t.size\t{symbol}, {size}\n");
     Ok(())
 }
@@ -243,20 +138,30 @@ fn print_constructors(text: &mut Text, symbols: &Symbols, name: &str, list: Valu
         "llvm.global_dtors" => "fini_array",
         _ => return Err(Error::input(format!("unknown special variable with appending linkage: {name}"))),
     };
-    let parts = |value| if let Some(Constant::Aggregate(parts)) = module.as_constant(value) { &parts[..] } else { &[] };
-    let entry = |&entry: &ValueId| match *parts(entry) {
-        [priority, function, ..] if !module.is_zero(function) => Some((module.as_uint(priority)?.min(65535), function)),
+    let entry = |&entry: &ValueId| match *parts(module, entry) {
+        [priority, function, ref key @ ..] if !module.is_zero(function) => {
+            let key = key.first().and_then(|&key| initializer::global_behind_casts(module, key));
+            Some((module.as_uint(priority)?.min(65535), function, key))
+        }
         _ => None,
     };
-    let mut entries: Vec<(u64, ValueId)> = parts(list).iter().map_while(entry).collect();
+    let mut entries: Vec<_> = parts(module, list).iter().map_while(entry).collect();
     entries.arrange_by_key(|entry| entry.0);
-    for (priority, function) in entries {
+    for (priority, function, key) in entries {
         let name = if priority == 65535 { format!(".{kind}") } else { format!(".{kind}.{priority}") };
-        let section = Section::new(&name, "aw", kind);
-        if text.switch_to(section.clone()) != section {
-            text.align(8, false);
+        let mut section = Section::new(&name, "aw", kind);
+        // An entry with a key belongs to the module that defines the key.
+        if let Some(key) = key {
+            if module.global(key).is_declaration() || module.global(key).linkage == Linkage::AvailableExternally {
+                continue;
+            }
+            section.id.group = Some(symbols.of(key).0);
+            section.is_comdat = true;
         }
-        Initializer { text, symbols, module }.print(function)?;
+        if text.switch_to(section.clone()) != section {
+            text.align(8);
+        }
+        print_constant(text, symbols, function)?;
     }
     Ok(())
 }

@@ -89,11 +89,8 @@ impl DebugInfo {
         }
     }
 
-    /// `place` counts the functions printed so far. Returns the state for a function that has line information.
-    pub fn open_function(&mut self, text: &mut Text, func: &Function, place: usize) -> Option<Lines> {
-        if self.is_present() {
-            emit!(text, ".Lfunc_begin{place}:");
-        }
+    /// Returns the state for a function that has line information.
+    pub fn open_function(&mut self, text: &mut Text, func: &Function) -> Option<Lines> {
         let module = &*func.ir;
         let lines = module.subprogram_of(func.id).and_then(|subprogram| {
             self.open_unit(text, module, emitting_unit(module, subprogram)?);

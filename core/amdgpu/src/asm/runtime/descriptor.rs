@@ -4,7 +4,8 @@ use mir::ir::CallingConv;
 
 use super::{Program, Setup};
 use crate::asm::expr::Expr;
-use crate::asm::text::{Section, Symbol, Text, emit};
+use crate::asm::section::Section;
+use crate::asm::text::{Symbol, Text, emit};
 use crate::subtarget::{Feature, Setting};
 
 const EXCEPTIONS: [&str; 7] = [
@@ -72,7 +73,7 @@ pub fn print(text: &mut Text, name: &Symbol, setup: &Setup, program: &Program, v
         (gfx12, "round_robin_scheduling", rsrc1.field(21, 1)),
     ];
     let code = text.switch_to(Section::plain(".rodata", "a"));
-    text.align(64, false);
+    text.align(64);
     emit!(text, "\t.amdhsa_kernel {}", name.0);
     for (_, field, value) in rows.iter().filter(|row| row.0) {
         emit!(text, "\t\t.amdhsa_{field} {}", value.simplified());

@@ -6,7 +6,7 @@ use mir::{Error, Function, Result};
 use super::document::{Node, Pending};
 use super::{Program, Setup};
 use crate::asm::text::{Symbols, Text, emit};
-use crate::info::{Input, code_object_version};
+use crate::info::{Input, code_object_version, triple_attr};
 
 const LDS: u32 = 3;
 const ADDRESS_SPACES: [&str; 6] = ["generic", "global", "region", "local", "constant", "private"];
@@ -116,15 +116,15 @@ fn add_attributes(kernel: &mut Node, func: &Function, symbols: &Symbols, version
     if version >= 5 && func.attr("uniform-work-group-size") == Some("true") {
         kernel.set(".uniform_work_group_size", 1u32);
     }
-    let triple = |name| func.attr(name)?.split(',').map(|part| part.trim().parse().ok()).collect::<Option<Vec<u32>>>();
-    for (axis, limit) in ["x", "y", "z"].into_iter().zip(triple("amdgpu-max-num-workgroups").unwrap_or_default()) {
+    let limits = triple_attr(func, "amdgpu-max-num-workgroups").ok().flatten().unwrap_or_default();
+    for (axis, limit) in ["x", "y", "z"].into_iter().zip(limits) {
         if limit != 0 && limit != u32::MAX {
             kernel.set(&format!(".max_num_workgroups_{axis}"), limit);
         }
     }
     // All zeros stands for no cluster, and all 1024 for one of any shape.
     if let Some(dims) =
-        triple("amdgpu-cluster-dims").filter(|dims| version >= 6 && *dims != [0; 3] && *dims != [1024; 3])
+        triple_attr(func, "amdgpu-cluster-dims").ok().flatten().filter(|dims| version >= 6 && *dims != [0; 3] && *dims != [1024; 3])
     {
         kernel.set(".cluster_dims", Node::list(dims));
     }

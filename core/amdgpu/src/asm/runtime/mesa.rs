@@ -5,7 +5,8 @@ use mir::ir::CallingConv;
 use super::program::{PS_INPUT_ADDR, PS_INPUT_ENA, stage};
 use super::{Program, Setup};
 use crate::asm::expr::Expr;
-use crate::asm::text::{Section, Text, emit};
+use crate::asm::section::Section;
+use crate::asm::text::{Text, emit};
 use crate::info::Convention;
 
 const COMPUTE_SCRATCH_RING: u32 = 0xb860;
