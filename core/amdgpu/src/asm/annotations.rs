@@ -16,7 +16,8 @@ fn constants(module: &ir::Module, tuple: MdId) -> impl Iterator<Item = ValueId> 
 /// Prefix data, then the type hashes that KCFI and the function sanitizer check before a call.
 pub(super) fn print_prefix(text: &mut Text, symbols: &Symbols, func: &Function) -> Result<()> {
     let attached = |kind| func.ir.global_attachment(func.id, kind).into_iter().flat_map(|it| constants(&func.ir, it));
-    let mut values = func.ir_function().prefix.into_iter().chain(attached("kcfi_type")).chain(attached("func_sanitize"));
+    let mut values =
+        func.ir_function().prefix.into_iter().chain(attached("kcfi_type")).chain(attached("func_sanitize"));
     values.try_for_each(|value| print_constant(text, symbols, value))
 }
 
@@ -40,7 +41,13 @@ impl PcTables {
     }
 
     /// `extent` is the labels at the function's start and end. The current section must be the function's.
-    pub fn print(self, text: &mut Text, symbols: &Symbols, func: &Function, extent: Option<[&Symbol; 2]>) -> Result<()> {
+    pub fn print(
+        self,
+        text: &mut Text,
+        symbols: &Symbols,
+        func: &Function,
+        extent: Option<[&Symbol; 2]>,
+    ) -> Result<()> {
         let code = text.section().clone();
         let mut table = Table { text, symbols, module: &func.ir, code: &code };
         if let Some((node, [start, end])) = func.ir.global_attachment(func.id, "pcsections").zip(extent) {

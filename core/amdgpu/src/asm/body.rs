@@ -133,14 +133,22 @@ impl Body<'_, '_> {
         }
     }
 
-    fn label(&mut self, name: Option<mir::Str>) {
-        name.inspect(|&name| emit!(self.printer.text, "{}:", Symbol(self.func.text(name).into())));
+    fn label(&mut self, name: Option<mir::Str>) -> Result<()> {
+        let Some(name) = name else { return Ok(()) };
+        let symbol = Symbol(self.func.text(name).into());
+        let names_definition =
+            self.func.ir.global_named(&symbol.0).is_some_and(|id| !self.func.ir.global(id).is_declaration());
+        if names_definition || !self.printer.labels.insert(symbol.clone()) {
+            return Err(Error::input(format!("symbol '{}' is already defined", symbol.0)));
+        }
+        emit!(self.printer.text, "{symbol}:");
+        Ok(())
     }
 
     /// An instruction or bundle, with what goes before and after it.
     fn statement(&mut self, inst: Inst) -> Result<()> {
         let (func, extras) = (self.func, self.func[inst].extras.as_deref());
-        self.label(extras.and_then(|extras| extras.label_before));
+        self.label(extras.and_then(|extras| extras.label_before))?;
         let Printer { text, symbols, debug, pc_tables, .. } = &mut *self.printer;
         if let Some(node) = extras.and_then(|extras| extras.pc_sections) {
             pc_tables.mark(text, symbols, node);
@@ -159,7 +167,7 @@ impl Body<'_, '_> {
         } else {
             self.with_span(inst, Self::generic)?;
         }
-        self.label(extras.and_then(|extras| extras.label_after));
+        self.label(extras.and_then(|extras| extras.label_after))?;
         if let Some(lines) = &mut self.lines {
             lines.after(&mut self.printer.text, &self.printer.symbols, func, inst);
         }
@@ -207,7 +215,10 @@ impl Body<'_, '_> {
                 if data.opcode() == op::EH_LABEL {
                     text.comment("EH_LABEL");
                 }
-                emit!(text, "{}:", operands.symbolic(data.op(0))?);
+                match data.op(0).as_symbol().map(|operand| operand.symbol) {
+                    Some(mir::Symbol::Label(name)) => self.label(Some(name))?,
+                    _ => return Err(Error::input(format!("{} must name an mcsymbol", data.name()))),
+                }
             }
             op::IMPLICIT_DEF => {
                 let reason = if data.asm_flags & SGPR_SPILL_MARK != 0 { " : SGPR spill to VGPR lane" } else { "" };

@@ -16,6 +16,7 @@ mod usage;
 use mir::ir;
 use mir::print::{FunctionSpans, Printed};
 use mir::{Module, Options, Span};
+use rustc_hash::FxHashSet;
 
 use self::annotations::PcTables;
 use self::debug::DebugInfo;
@@ -99,6 +100,8 @@ struct Printer<'m> {
     /// The number of `${:uid}` for the next inline assembly that asks for one.
     next_unique_id: u32,
     pc_tables: PcTables,
+    /// The labels that instructions have had.
+    labels: FxHashSet<Symbol>,
     has_code_in_text: bool,
     functions: Vec<FunctionSpans>,
     /// One for each of `functions`.
@@ -131,6 +134,7 @@ impl<'m> Printer<'m> {
             pal: if machine.is_pal() { pal::Metadata::new(module)? } else { pal::Metadata::default() },
             next_unique_id: 0,
             pc_tables: PcTables::default(),
+            labels: FxHashSet::default(),
             has_code_in_text: false,
             functions: Vec::new(),
             programs: Vec::new(),
@@ -416,7 +420,8 @@ fn note_split_stacks(text: &mut Text, module: &Module) {
         return;
     }
     text.switch_to(Section::plain(".note.GNU-split-stack", ""));
-    let grows = |func: &Function| func.has_attr("split-stack") && (func.frame.stack_size > 0 || func.frame.has_tail_call);
+    let grows =
+        |func: &Function| func.has_attr("split-stack") && (func.frame.stack_size > 0 || func.frame.has_tail_call);
     if !module.functions.iter().all(grows) {
         text.switch_to(Section::plain(".note.GNU-no-split-stack", ""));
     }

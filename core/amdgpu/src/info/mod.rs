@@ -11,7 +11,9 @@ pub use convention::Convention;
 pub use inputs::{Input, Inputs, Place};
 use mir::ir::CallingConv;
 pub(crate) use set_up::set_up;
-pub use set_up::{code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size, triple_attr};
+pub use set_up::{
+    code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size, triple_attr,
+};
 pub(crate) use text::{read_info, write_info};
 
 use crate::prelude::*;

@@ -8,6 +8,7 @@
 
 use amdgpu_facts::image::{Encoding, Image, ImageFlags};
 
+use crate::info::number_attr;
 use crate::inst::address::{Address, AddressRules};
 use crate::prelude::*;
 
@@ -48,7 +49,7 @@ struct Clause {
 }
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    let attribute = func.attr(LENGTH_LIMIT).and_then(mir::yaml::parse_integer).map(|limit| limit as u32);
+    let attribute = number_attr(func, LENGTH_LIMIT)?;
     let asked = func.options.number(LENGTH_LIMIT).map(|limit| limit as u32).or(attribute);
     let limit = func.st().max_hard_clause_length().min(asked.unwrap_or(u32::MAX));
     if limit <= 1 {

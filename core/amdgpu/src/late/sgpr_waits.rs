@@ -13,6 +13,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::waits::counts::Dependency;
+use crate::info::number_attr;
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {
@@ -86,11 +87,11 @@ struct Rules {
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let (st, options) = (func.st(), &func.options);
-    let attribute = |name| func.attr(name).and_then(mir::yaml::parse_integer).map(|value| value as i64);
-    if !st.has_valu_read_sgpr_hazard() || !options.is_on(ENABLED, attribute(ENABLED) != Some(0)) {
+    if !st.has_valu_read_sgpr_hazard() || !options.is_on(ENABLED, number_attr(func, ENABLED)? != Some(0)) {
         return Ok(());
     }
-    let threshold = options.number(FORGET_THRESHOLD).or(attribute(FORGET_THRESHOLD)).unwrap_or(8);
+    let threshold =
+        options.number(FORGET_THRESHOLD).or(number_attr(func, FORGET_THRESHOLD)?.map(i64::from)).unwrap_or(8);
     let rules = Rules {
         no_wait: Dependency::none(&st),
         nops_to_forget: st.wave_size() / 8,

@@ -134,7 +134,8 @@ fn schedule_late(func: &mut Function, cx: &mut Context, aliasing: &Aliasing) -> 
         Some("bidirectional") => None,
         direction => direction.and_then(side_named).or(Some(Side::Top)),
     };
-    let is_misspelt = attribute.is_some_and(|direction| direction != "bidirectional" && side_named(direction).is_none());
+    let is_misspelt =
+        attribute.is_some_and(|direction| direction != "bidirectional" && side_named(direction).is_none());
     let findings: &mut Findings = cx.get_or_default();
     let mut hazards = Hazards::new(func);
     for block in func.blocks().collect::<Vec<_>>() {

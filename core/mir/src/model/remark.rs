@@ -49,7 +49,9 @@ impl Function {
         let subprogram = self.ir.subprogram_of(self.id);
         let file = subprogram.and_then(|node| self.ir.di_file(node));
         match file.zip(subprogram.and_then(|node| self.ir.di(node))) {
-            Some((file, node)) => self.warn(format_args!("warning: {}:{}:0: {text}", file.name, node.uint("scopeLine"))),
+            Some((file, node)) => {
+                self.warn(format_args!("warning: {}:{}:0: {text}", file.name, node.uint("scopeLine")))
+            }
             None => self.warn(format_args!("warning: <unknown>:0:0: {text}")),
         }
     }

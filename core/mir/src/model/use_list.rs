@@ -24,9 +24,41 @@ pub(crate) struct UseLists {
     nodes: Vec<Node>,
     free: Vec<u32>,
     virt_heads: Vec<u32>,
-    phys_heads: Vec<u32>,
+    phys_heads: PhysHeads,
     /// Virtual registers that are known to have no kill flag, so that clearing their flags again and again costs nothing.
     never_killed: FixedBitSet,
+}
+
+/// The first node of each physical register. A function names few of the thousands, so they are kept in pages.
+#[derive(Clone, Default)]
+struct PhysHeads {
+    /// For each page, where it ends in `heads`, or 0 if it has not been made.
+    ends: Vec<u32>,
+    heads: Vec<u32>,
+}
+
+impl PhysHeads {
+    const PAGE: usize = 64;
+
+    #[inline]
+    fn get(&self, index: usize) -> u32 {
+        match self.ends.get(index / Self::PAGE) {
+            None | Some(0) => 0,
+            Some(&end) => self.heads[end as usize - Self::PAGE + index % Self::PAGE],
+        }
+    }
+
+    fn set(&mut self, index: usize, node: u32) {
+        let page = index / Self::PAGE;
+        if self.ends.len() <= page {
+            self.ends.resize(page + 1, 0);
+        }
+        if self.ends[page] == 0 {
+            self.heads.resize(self.heads.len() + Self::PAGE, 0);
+            self.ends[page] = self.heads.len() as u32;
+        }
+        self.heads[self.ends[page] as usize - Self::PAGE + index % Self::PAGE] = node;
+    }
 }
 
 impl UseLists {
@@ -53,16 +85,20 @@ impl UseLists {
 
     #[inline]
     fn head(&self, reg: Reg) -> u32 {
-        let heads = if reg.is_virt() { &self.virt_heads } else { &self.phys_heads };
-        heads.get(reg.index()).copied().unwrap_or(0)
+        match reg.is_virt() {
+            true => self.virt_heads.get(reg.index()).copied().unwrap_or(0),
+            false => self.phys_heads.get(reg.index()),
+        }
     }
 
     fn set_head(&mut self, reg: Reg, node: u32) {
-        let heads = if reg.is_virt() { &mut self.virt_heads } else { &mut self.phys_heads };
-        if heads.len() <= reg.index() {
-            heads.resize(reg.index() + 1, 0);
+        if !reg.is_virt() {
+            return self.phys_heads.set(reg.index(), node);
         }
-        heads[reg.index()] = node;
+        if self.virt_heads.len() <= reg.index() {
+            self.virt_heads.resize(reg.index() + 1, 0);
+        }
+        self.virt_heads[reg.index()] = node;
     }
 
     pub(crate) fn link(&mut self, at: OpRef, operand: &mut Operand) {

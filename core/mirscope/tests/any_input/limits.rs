@@ -90,3 +90,31 @@ fn the_timeline_keeps_no_text_for_each_pass() {
     let report: mirscope::Report = serde_json::from_str(&said[said.find('{').unwrap()..]).unwrap();
     assert!(succeeded && report.timeline.iter().filter(|step| step.ticked && step.changed).count() == 300);
 }
+
+#[test]
+fn debug_information_is_not_copied_for_each_function() {
+    // prologepilog adds an expression to the module for each function. A copy of the 4 MB for each would pass the cap.
+    let mut ir = format!(
+        "--- |\n  !llvm.dbg.cu = !{{!0}}\n  !llvm.module.flags = !{{!2}}\n  \
+         !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, producer: \"{}\", emissionKind: FullDebug)\n  \
+         !1 = !DIFile(filename: \"a.c\", directory: \"/\")\n  !2 = !{{i32 2, !\"Debug Info Version\", i32 3}}\n",
+        "x".repeat(4 << 20)
+    );
+    let mut functions = String::new();
+    for number in 1..=300 {
+        ir += &format!(
+            "  define void @f{number}() !dbg !{number}0 {{ ret void }}\n  \
+             !{number}0 = distinct !DISubprogram(file: !1, unit: !0, retainedNodes: !{{!{number}1}}, spFlags: DISPFlagDefinition)\n  \
+             !{number}1 = !DILocalVariable(name: \"v\", scope: !{number}0)\n"
+        );
+        let keys = "stack:\n  - { id: 0, size: 4 }\nmachineFunctionInfo:\n  stackPtrOffsetReg: $sgpr32\n  frameOffsetReg: $sgpr33";
+        let value = format!(
+            "DBG_VALUE %stack.0, 0, !{number}1, !DIExpression(), debug-location !DILocation(line: 1, scope: !{number}0)"
+        );
+        functions += &function(keys, &value).replace("name: f", &format!("name: f{number}"));
+    }
+    for command in [LLC, "run --cpu gfx1200 --show assembly"] {
+        let (succeeded, said) = run_capped("debug", command, &format!("{ir}...\n{functions}"));
+        assert!(succeeded && said.matches(";DEBUG_VALUE: v <- ").count() == 300, "{command}: {said:.2000}");
+    }
+}

@@ -87,7 +87,8 @@ fn print_lds_variable(
 fn print_variable(text: &mut Text, symbols: &Symbols, id: GlobalId, variable: &Variable) -> Result<()> {
     let (module, global, symbol) = (symbols.ir, symbols.ir.global(id), symbols.of(id));
     let can_hold_tag = !variable.is_constant && global.section.is_none() && global.thread_local.is_none();
-    if global.other_properties.iter().any(|it| &**it == "sanitize_memtag") && (can_hold_tag || global.is_declaration()) {
+    if global.other_properties.iter().any(|it| &**it == "sanitize_memtag") && (can_hold_tag || global.is_declaration())
+    {
         return Err(Error::input("tagged symbols (-fsanitize=memtag-globals) are only supported on AArch64 Android"));
     }
     let Some(value) = variable.initializer else {

@@ -65,8 +65,7 @@ const KINDS_BY_NAME: [(&str, &str, Kind); 4] = [
     (".tbss", "tb", Kind::ThreadZeros),
 ];
 
-const NOTES: [&str; 6] =
-    ["__llvm_covmap", "__llvm_covfun", "__llvm_covdata", "__llvm_covnames", ".llvmbc", ".llvmcmd"];
+const NOTES: [&str; 6] = ["__llvm_covmap", "__llvm_covfun", "__llvm_covdata", "__llvm_covnames", ".llvmbc", ".llvmcmd"];
 
 const TYPES_BY_NAME: [(&str, &str); 4] = [
     (".init_array", "init_array"),
@@ -137,7 +136,8 @@ fn named_section(name: &str, kind: Kind) -> Result<Section> {
     if TAKEN.iter().any(|start| name.starts_with(start)) {
         return Err(Error::unsupported(format_args!("a global in the section {name}")));
     }
-    let is_under = |parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let is_under =
+        |parent: &str| name.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
     let once = name.strip_prefix(".gnu.linkonce.").or_else(|| name.strip_prefix(".llvm.linkonce."));
     let once = once.and_then(|rest| rest.split_once('.')).map(|(letters, _)| letters);
     let kind = match KINDS_BY_NAME.iter().find(|&&(parent, letters, _)| is_under(parent) || once == Some(letters)) {

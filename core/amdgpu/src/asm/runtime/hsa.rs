@@ -123,8 +123,10 @@ fn add_attributes(kernel: &mut Node, func: &Function, symbols: &Symbols, version
         }
     }
     // All zeros stands for no cluster, and all 1024 for one of any shape.
-    if let Some(dims) =
-        triple_attr(func, "amdgpu-cluster-dims").ok().flatten().filter(|dims| version >= 6 && *dims != [0; 3] && *dims != [1024; 3])
+    if let Some(dims) = triple_attr(func, "amdgpu-cluster-dims")
+        .ok()
+        .flatten()
+        .filter(|dims| version >= 6 && *dims != [0; 3] && *dims != [1024; 3])
     {
         kernel.set(".cluster_dims", Node::list(dims));
     }

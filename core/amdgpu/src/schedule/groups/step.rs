@@ -99,13 +99,21 @@ pub enum Condition {
     FeedsLink(ChainLink),
     IsLink(ChainLink),
     /// Whether it, or with `or_next` one of its successors, has eight readers or more.
-    IsWidelyRead { expected: bool, or_next: bool },
+    IsWidelyRead {
+        expected: bool,
+        or_next: bool,
+    },
     /// It comes after a member of the step so many before, if that has any.
     Follows(usize, Tie),
     /// It permutes bytes for one of the LDS writes that the step's first member does.
-    PermutesFor { writes: Vec<NodeId> },
+    PermutesFor {
+        writes: Vec<NodeId>,
+    },
     /// It must wait for a permute that feeds the step so many before, if that has members.
-    Refills { back: usize, permutes: Vec<NodeId> },
+    Refills {
+        back: usize,
+        permutes: Vec<NodeId>,
+    },
     /// The step loads no more than 128 bits with it.
     FitsLoad,
 }
