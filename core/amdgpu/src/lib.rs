@@ -6,24 +6,28 @@
 pub mod address_space;
 pub mod asm;
 mod delay_text;
-mod expand;
+pub mod expand;
+mod fault;
 pub mod frame;
 mod hooks;
 pub mod info;
 pub mod inst;
 pub mod late;
-pub mod pipeline;
 pub mod prelude;
 pub mod regalloc;
 pub mod regs;
 pub mod schedule;
-mod shrink;
+pub mod shrink;
 pub mod ssa;
 pub mod subtarget;
 mod target;
 pub mod valu;
 mod verify;
 
+pub use fault::Fault;
 pub use hooks::new_context;
 pub use subtarget::Subtarget;
 pub use target::Gcn;
+
+/// llc's flags that no single pass owns.
+pub const FLAGS: &[mir::flags::Spec] = &[asm::UNKNOWN_CALL_STACK.spec, asm::DYNAMIC_STACK.spec];

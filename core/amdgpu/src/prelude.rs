@@ -5,10 +5,12 @@ pub use amdgpu_facts::{
 };
 pub use codegen::{Context, Group, Keeps, Pass};
 pub use mir::{
-    Arrange, At, Block, DebugLoc, Emitter, Error, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask, NewInst,
-    OpRef, Opcode, Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build, ops,
+    Arrange, At, Block, DebugLoc, Emitter, Error, Flag, FrameIndex, Function, Inst, InstData, InstFlags, LaneMask,
+    NewInst, OpRef, Opcode, Operand, Pos, Properties, Reg, RegClass, RegFlags, RegPart, RegSet, Result, SubReg, build,
+    ops,
 };
 
+pub use crate::fault::Fault;
 pub use crate::frame::FrameShape;
 pub use crate::info::{Convention, FunctionInfo, GcnFunction};
 pub use crate::inst::{EmitterRules, InstKind, InstRules, NamedOperands, OpcodeRules, OperandRules, Reshape};

@@ -91,7 +91,7 @@ fn settings() -> Option<Settings> {
         }
     }
     if settings.passes.is_empty() {
-        for name in amdgpu::pipeline::rows(2).iter().map(|row| row.name().to_owned()) {
+        for name in llc::pipeline::Pipeline::of_level(2).passes().map(|pass| pass.name.to_owned()) {
             settings.passes.extend((!settings.passes.contains(&name)).then_some(name));
         }
     }

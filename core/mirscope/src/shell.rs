@@ -15,6 +15,16 @@ pub(crate) fn flag(name: &str, value: &str) -> String {
     format!("-{name}={}", quote(value))
 }
 
+/// A program's name or path. A leading `~/` keeps its meaning.
+pub(crate) fn program(name: &str) -> String {
+    match name.strip_prefix("~/") {
+        Some(rest) => format!("~/{}", quote(rest)),
+        // Bare, this would set a variable.
+        None if name.contains('=') => format!("'{}'", name.replace('\'', r"'\''")),
+        None => path(name),
+    }
+}
+
 /// A file name that no program takes for an option.
 pub(crate) fn path(name: &str) -> String {
     if name.starts_with('-') { quote(&format!("./{name}")).into_owned() } else { quote(name).into_owned() }

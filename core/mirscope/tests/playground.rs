@@ -199,7 +199,7 @@ fn a_missing_live_in_is_added() {
     let report = run(&example("commute").replace("liveins: $vgpr0, $vgpr1", "liveins: $vgpr0"));
     assert_eq!(assembly(&report), assembly(&run(&example("commute"))));
     message(&report, "Added $vgpr1 to the live-ins");
-    assert_eq!(report.after_command.unwrap().file.unwrap().name, "repaired.mir");
+    assert!(report.after_command.unwrap().line.contains("liveins: $vgpr1/g;}' input.mir | llc "));
 }
 
 #[test]

@@ -49,7 +49,8 @@ pub(super) fn print(
         body.open_block(block);
         body.spans.blocks.push((block, Span::new(start, body.printer.text.out.len() - 1)));
         for inst in func.insts(block) {
-            body.statement(inst).map_err(|error| if error.inst.is_some() { error } else { error.on(inst) })?;
+            body.statement(inst)
+                .map_err(|error| if error.inst::<Inst>().is_some() { error } else { error.on(inst) })?;
         }
     }
     body.orphan_labels();

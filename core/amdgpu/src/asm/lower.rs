@@ -41,9 +41,8 @@ impl Operands<'_> {
         };
         let opcode = st.encoded(pseudo).ok_or_else(|| missing_on(data.name(), pseudo, st.cpu()))?;
         if facts().desc(opcode).has(mir::DescFlags::PSEUDO) && assembly::template(opcode).is_none() {
-            return Err(Error::input(format!("{} is a pseudo-instruction that has no assembly", data.name()))
-                .with_help("start at an earlier pass, so that the one which expands it runs")
-                .with_code("unexpanded-pseudo"));
+            return Err(Error::crash(format!("{} is a pseudo-instruction that has no assembly", data.name()))
+                .with_help("start at an earlier pass, so that the one which expands it runs"));
         }
         Ok(Encoded { opcode, args })
     }
@@ -70,10 +69,10 @@ impl Operands<'_> {
             Operand::Symbol(symbol) => symbol,
             Operand::Frame(_) => {
                 return Err(
-                    Error::input("a frame index is left when assembly is printed").with_help("run prologepilog first")
+                    Error::crash("a frame index is left when assembly is printed").with_help("run prologepilog first")
                 );
             }
-            _ => return Err(Error::input("this kind of operand has no form in assembly")),
+            _ => return Err(Error::crash("this kind of operand has no form in assembly")),
         };
         match symbol {
             Base::Global(global) => {
@@ -91,7 +90,7 @@ impl Operands<'_> {
                 Ok(format!("({}-{}){half}", self.block(far.target), func.text(far.base)))
             }
             Base::External(name) | Base::Label(name) => Ok(Symbol(func.text(name).into()).to_string()),
-            _ => Err(Error::input("this kind of operand has no form in assembly")),
+            _ => Err(Error::crash("this kind of operand has no form in assembly")),
         }
     }
 }
@@ -111,7 +110,7 @@ fn for_whole_vgpr(opcode: Opcode, args: &mut [Arg]) -> Option<Opcode> {
 }
 
 fn missing_on(name: &str, pseudo: Opcode, cpu: Cpu) -> Error {
-    let error = Error::input(format!("{name} does not exist on {}", cpu.name())).with_code("opcode-not-on-cpu");
+    let error = Error::crash(format!("{name} does not exist on {}", cpu.name())).because(Fault::OpcodeNotOnCpu(pseudo));
     let others: Vec<&str> =
         Cpu::ALL.into_iter().filter(|&cpu| forms::encoded(pseudo, cpu).is_some()).map(Cpu::name).collect();
     if others.is_empty() { error } else { error.with_help(format!("it exists on {}", others.join(" and "))) }

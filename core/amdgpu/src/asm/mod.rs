@@ -24,6 +24,7 @@ use self::expr::{Builtin, Expr};
 use self::runtime::{Program, Setup, descriptor, hsa, mesa, pal};
 use self::section::Section;
 use self::text::{Symbol, Symbols, Text, emit};
+pub(crate) use self::usage::{DYNAMIC_STACK, UNKNOWN_CALL_STACK};
 use self::usage::{Ledger, Needs, OwnUsage, Resource};
 use crate::info::{code_object_version, pair_attr};
 use crate::prelude::*;
@@ -59,6 +60,8 @@ pub struct Counts {
     pub scratch_bytes: u64,
     /// Waves per execution unit.
     pub occupancy: u32,
+    /// Whether it is a kernel or a shader.
+    pub is_entry: bool,
 }
 
 /// Prints `module`, whose functions have been through the whole pipeline. After an error `out` holds what came before.
@@ -231,7 +234,8 @@ impl<'m> Printer<'m> {
         self.print_comments(&setup, &needs, &launch, shown_bytes);
         spans.whole = Span::new(start, self.text.out.len());
         self.functions.push(spans);
-        self.programs.push((program, Counts { instructions, code_bytes, ..Counts::default() }));
+        self.programs
+            .push((program, Counts { instructions, code_bytes, is_entry: func.info().is_entry, ..Counts::default() }));
         Ok(needs)
     }
 
@@ -409,7 +413,10 @@ impl<'m> Printer<'m> {
 
 /// The triple with all four of its parts, of which the later ones may be empty.
 fn full_triple(module: &ir::Module) -> String {
-    let mut parts: Vec<&str> = module.triple.splitn(4, '-').collect();
+    // With `-march` alone, Debian's llc keeps the rest of its own triple.
+    let triple = if module.triple.is_empty() { "-pc-linux-gnu" } else { &module.triple };
+    let mut parts: Vec<&str> = triple.splitn(4, '-').collect();
+    parts[0] = "amdgcn";
     parts.resize(4, "");
     parts.join("-")
 }

@@ -6,7 +6,7 @@ use amdgpu_facts::{ClassFlags, InstFlags, Name, class, inst_flags, operand_index
 use fixedbitset::FixedBitSet;
 use indexmap::{IndexMap, IndexSet};
 use mir::ir::{self, GlobalId, GlobalKind};
-use mir::{Function, Inst, Reg, RegClass};
+use mir::{Flag, Function, Inst, Reg, RegClass};
 use rustc_hash::FxBuildHasher;
 
 use super::expr::{Builtin, Expr, Variable};
@@ -14,6 +14,17 @@ use super::runtime::Setup;
 use super::text::{Symbols, Text, emit};
 use crate::info::{Input, code_object_version};
 use crate::subtarget::Feature;
+
+pub const DYNAMIC_STACK: Flag<u32> = Flag::count(
+    "amdgpu-assume-dynamic-stack-object-size",
+    4096,
+    "The bytes that stack objects of unknown size are taken to need.",
+);
+pub const UNKNOWN_CALL_STACK: Flag<u32> = Flag::count(
+    "amdgpu-assume-external-call-stack-size",
+    16384,
+    "The bytes of stack that an unknown callee is taken to need.",
+);
 
 /// In the order in which they are printed.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,11 +69,13 @@ impl OwnUsage {
     pub fn of(func: &Function, setup: &Setup) -> OwnUsage {
         // From code object 5 on, and under PAL, the runtime sizes a stack that the compiler cannot.
         let guesses = code_object_version(&func.ir) < 5 && !setup.st.is_pal();
-        let guess = |flag, default| func.options.number(flag).unwrap_or(if guesses { default } else { 0 });
+        let guess = |flag: Flag<u32>| {
+            i64::from(if guesses { func.options.get(flag) } else { func.options.given(flag).unwrap_or(0) })
+        };
         let frame = &func.frame;
         let mut stack = frame.stack_size as i64;
         if frame.has_variable_sized_objects {
-            stack = stack.wrapping_add(guess("amdgpu-assume-dynamic-stack-object-size", 4096));
+            stack = stack.wrapping_add(guess(DYNAMIC_STACK));
         }
         if setup.is_stack_realigned {
             stack = stack.wrapping_add(frame.max_align as i64);
@@ -86,7 +99,7 @@ impl OwnUsage {
         if frame.has_calls || frame.has_tail_call {
             usage.set(Resource::Vgprs, vgprs_outside_calls(func));
             for call in func.body().filter(|&inst| func[inst].is_call()) {
-                usage.add_call(func, setup, call, guess("amdgpu-assume-external-call-stack-size", 16384));
+                usage.add_call(func, setup, call, guess(UNKNOWN_CALL_STACK));
             }
         }
         usage

@@ -73,7 +73,7 @@ fn expand(func: &mut Function, inst: Inst) -> Result<()> {
         COPY => return lower_copy(out),
         SUBREG_TO_REG => return lower_widening(out),
         INSERT_SUBREG | EXTRACT_SUBREG => {
-            return Err(Error::input("this should be gone after two-address form").on(inst).with_code("wrong-stage"));
+            return Err(Error::crash("this should be gone after two-address form").on(inst));
         }
         AV_MOV_B64_IMM_PSEUDO | V_MOV_B64_PSEUDO | S_MOV_B64_IMM_PSEUDO => wide_moves::expand(func, inst),
         V_MOV_B64_DPP_PSEUDO => _ = wide_moves::expand_dpp(func, inst),
@@ -97,7 +97,7 @@ fn expand(func: &mut Function, inst: Inst) -> Result<()> {
         }
         SI_PC_ADD_REL_OFFSET => relative_address(out, result),
         SI_PC_ADD_REL_OFFSET64 | V_MAX_BF16_PSEUDO_e64 => {
-            return Err(Error::input(format!("{} is not for this CPU", out[inst].name())).on(inst));
+            return Err(Error::crash(format!("{} is not for this CPU", out[inst].name())).on(inst));
         }
         _ if out[inst].name().contains("_INDIRECT_REG_") => indexed_access(out, result),
         _ => {}
@@ -106,7 +106,7 @@ fn expand(func: &mut Function, inst: Inst) -> Result<()> {
 }
 
 fn allocated(out: &Emitter, operand: Operand) -> Result<Reg> {
-    let error = || Error::input("this register has not been allocated yet").on(out.origin).with_code("wrong-stage");
+    let error = || Error::crash("this register has not been allocated yet").on(out.origin);
     operand.as_reg().filter(|reg| reg.is_phys()).ok_or_else(error)
 }
 

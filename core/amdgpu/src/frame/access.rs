@@ -37,7 +37,7 @@ impl Temps<'_> {
             (Temps::Scavenged(spare), Some(inst)) => spare.take(func, class::VGPR_32, inst),
             _ => self
                 .free(func, class::VGPR_32, site)
-                .ok_or_else(|| Error::input("no VGPR is free to address the stack")),
+                .ok_or_else(|| Error::crash("no VGPR is free to address the stack")),
         }
     }
 
@@ -103,8 +103,7 @@ impl Transfer {
 
     pub fn emit(&self, func: &mut Function, site: Site, mut temps: Temps) -> Result<()> {
         if !self.value.is_phys() || !func.is_vector(self.value) {
-            let error =
-                Error::input("only a physical vector register can be spilled this way").with_code("wrong-stage");
+            let error = Error::crash("only a physical vector register can be spilled this way");
             return Err(site.origin.into_iter().fold(error, Error::on));
         }
         let total = func.bits_of(self.value) / 8;
@@ -199,7 +198,7 @@ impl Transfer {
     ) -> Result<()> {
         let (value, bytes, is_flat) = (self.value, piece.bytes - kept, self.is_flat(func));
         let is_split = !(piece.is_first && piece.is_last);
-        let opcode = self.opcode(func, address, bytes).ok_or_else(|| Error::input("this spill has no instruction"))?;
+        let opcode = self.opcode(func, address, bytes).ok_or_else(|| Error::crash("this spill has no instruction"))?;
         // A load of 16 bits that clears the other half goes through a whole register.
         let via = (opcode == SCRATCH_LOAD_USHORT_SADDR).then(|| temps.vgpr(func, site)).transpose()?;
         let part = if is_split || kept != 0 { value.sub(channels(piece.start / 4, bytes / 4)) } else { value };

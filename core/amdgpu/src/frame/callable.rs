@@ -120,7 +120,7 @@ impl<'f> Edge<'f> {
         self.func.callee_saved_regs().into_iter().for_each(|reg| self.live.add(reg));
         first_free(self.func, &self.live, class).ok_or_else(|| {
             let part = if self.is_prologue { "prologue" } else { "epilogue" };
-            Error::input(format!(
+            Error::crash(format!(
                 "failed to find free scratch register of class {} for the {part}",
                 facts().class_name(class)
             ))
@@ -209,7 +209,7 @@ impl<'f> Edge<'f> {
         let (exit, plain) = match exit.map(|exit| (exit, self.func[exit].opcode())) {
             Some((exit, SI_WHOLE_WAVE_FUNC_RETURN)) => (exit, SI_RETURN),
             Some((exit, SI_TCRETURN_GFX_WholeWave)) => (exit, SI_TCRETURN_GFX),
-            _ => return Err(Error::input("a whole-wave function must end with SI_WHOLE_WAVE_FUNC_RETURN")),
+            _ => return Err(Error::crash("a whole-wave function must end with SI_WHOLE_WAVE_FUNC_RETURN")),
         };
         let (wave, callers_lanes) = (self.func.wave(), self.func[exit].op(0).reg());
         self.move_vgprs(whole)?;

@@ -93,7 +93,7 @@ pub fn prologue(func: &mut Function, block: Block) -> Result<()> {
         let is_free = |&reg: &Reg| !func.is_phys_used(reg) && !facts().is_sub_reg(descriptor, reg);
         let free = above_inputs(func, class::SGPR_32).find(is_free);
         wave_offset =
-            free.ok_or_else(|| Error::input("no SGPR is free to hold the wave's scratch offset in the prologue"))?;
+            free.ok_or_else(|| Error::crash("no SGPR is free to hold the wave's scratch offset in the prologue"))?;
         site.put(func, COPY, wave_offset, ops![given_offset.killed()]);
     }
 
@@ -162,7 +162,7 @@ fn set_flat_scratch(func: &mut Function, site: Site, wave_offset: Reg) -> Result
     let base = if func.st().is_pal() {
         let live = LiveUnits::at_start(func, site.pos.block);
         let free = above_inputs(func, class::SGPR_64).find(|&pair| live.is_available(pair));
-        let pair = free.ok_or_else(|| Error::input("no pair of SGPRs is free to set up flat scratch"))?;
+        let pair = free.ok_or_else(|| Error::crash("no pair of SGPRs is free to set up flat scratch"))?;
         let (entry, high) = (address_table(func, site, pair), pair.sub(sub::sub1));
         site.add(func, build(S_LOAD_DWORDX2_IMM).def(pair).ops(ops![pair, entry, 0]).mem(constant_load(8)));
         site.add_ignoring_scc(func, build(S_AND_B32).def(high).reg(high).imm(0xffff));

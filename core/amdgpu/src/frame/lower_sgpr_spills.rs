@@ -19,7 +19,8 @@ use crate::info::WWM_REG;
 use crate::prelude::*;
 use crate::regalloc::stack_slots::{self, SPILL_SGPR_TO_VGPR};
 
-const WWM_BUDGET: &str = "amdgpu-num-vgprs-for-wwm-alloc";
+const WWM_BUDGET: Flag<u32> =
+    Flag::count("amdgpu-num-vgprs-for-wwm-alloc", 10, "The most VGPRs that are set aside for whole-wave values.");
 
 pub static PASS: Pass = Pass {
     name: "si-lower-sgpr-spills",
@@ -29,7 +30,7 @@ pub static PASS: Pass = Pass {
     clears: Properties::SSA.union(Properties::NO_VREGS),
     uses: &[&LIVE_INTERVALS, &SLOT_INDEXES],
     keeps: Keeps::All,
-    flags: &[SPILL_SGPR_TO_VGPR, WWM_BUDGET],
+    flags: &[SPILL_SGPR_TO_VGPR.spec, WWM_BUDGET.spec],
     run: |func, cx| Liveness::with(cx, |liveness, _| run(func, liveness)),
     ..Pass::BASE
 };
@@ -40,7 +41,7 @@ fn run(func: &mut Function, liveness: &mut Liveness) -> Result<()> {
         return Ok(());
     }
     let mut has_virtual_lanes = false;
-    if func.options.is_on(SPILL_SGPR_TO_VGPR, true) && func.info().spills.has_sgpr_spills {
+    if func.options.get(SPILL_SGPR_TO_VGPR) && func.info().spills.has_sgpr_spills {
         has_virtual_lanes = move_to_lanes(func, liveness, &callee_saved)?;
     }
     // The register that holds EXEC while a lane holder is itself spilled moves as far down as it can.
@@ -151,7 +152,7 @@ fn move_to_lanes(func: &mut Function, liveness: &mut Liveness, callee_saved: &[F
 
 /// Limits the allocation of the lane holders to a few VGPRs at the top.
 fn set_aside_wwm_regs(func: &mut Function, holders: usize) -> Result<()> {
-    let wanted = holders.min(func.options.number(WWM_BUDGET).unwrap_or(10).clamp(0, 256) as usize);
+    let wanted = holders.min(func.options.get(WWM_BUDGET).min(256) as usize);
     let reserved = crate::regs::reserved_regs(func);
     let vgprs = (0..func.info().max_vgprs_and_agprs().0).rev().map(|index| reg::VGPR0.offset(index as i32));
     let chosen: Vec<Reg> =

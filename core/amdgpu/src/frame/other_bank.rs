@@ -13,7 +13,8 @@ use crate::info::BankSpill;
 use crate::prelude::*;
 use crate::regs::channels;
 
-pub const SPILL_TO_OTHER_BANK: &str = "amdgpu-spill-vgpr-to-agpr";
+pub const SPILL_TO_OTHER_BANK: Flag<bool> =
+    Flag::switch("amdgpu-spill-vgpr-to-agpr", true, "Spills VGPRs to free AGPRs, and AGPRs to free VGPRs.");
 
 /// No tuple has more dwords, so a larger slot is not filled.
 const MOST_DWORDS: u64 = 32;
@@ -40,7 +41,7 @@ fn assign(func: &mut Function, slot: FrameIndex, holds_agprs: bool) -> bool {
 
 /// Rewrites the spills that fit in the other bank whole, and drops their slots.
 pub fn spill_there(func: &mut Function) -> Result<()> {
-    let is_on = func.options.is_on(SPILL_TO_OTHER_BANK, true);
+    let is_on = func.options.get(SPILL_TO_OTHER_BANK);
     if !func.st().has_agprs() || !func.info().spills.has_vgpr_spills || !is_on {
         return Ok(());
     }

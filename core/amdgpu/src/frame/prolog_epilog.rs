@@ -27,7 +27,7 @@ pub static PASS: Pass = Pass {
     title: "Prologue/Epilogue Insertion & Frame Finalization",
     sentence: "Lays out the stack frame, writes the prologue and epilogue, and turns frame indices into addresses.",
     group: Group::Frame,
-    flags: &[SPILL_SGPR_TO_VGPR, SPILL_TO_OTHER_BANK],
+    flags: &[SPILL_SGPR_TO_VGPR.spec, SPILL_TO_OTHER_BANK.spec],
     run: |func, _| run(func),
     ..Pass::BASE
 };

@@ -95,8 +95,8 @@ pub fn vector(func: &mut Function) -> Result<Option<Vec<Reg>>> {
     if func.info().sgpr_for_exec_copy.is_none()
         && let Some(spill) = func.body().find(|&inst| func[inst].is_wwm_spill())
     {
-        let error = Error::input("this spill of all lanes needs sgprForEXECCopy in machineFunctionInfo");
-        return Err(error.on(spill).with_help("finalize-isel chooses that register").with_code("no-exec-copy"));
+        let error = Error::crash("this spill of all lanes needs sgprForEXECCopy in machineFunctionInfo");
+        return Err(error.on(spill).with_help("finalize-isel chooses that register").because(Fault::NoExecCopy));
     }
     plan_special_sgprs(func, !regs.is_empty());
     regs.retain(|&reg| func.info().spills.wwm_slots.iter().all(|slot| slot.0 != reg));
@@ -162,7 +162,7 @@ fn plan_save(func: &mut Function, reg: Reg, bytes: u32, unused: Option<Reg>) {
         || {
             let object = StackObject { size: bytes.into(), align: 4, is_spill_slot: true, ..StackObject::default() };
             let slot = func.frame.add(StackObject { stack_id: StackId::ScalarSpill, ..object.clone() });
-            if func.options.is_on(SPILL_SGPR_TO_VGPR, true) && lanes::assign(func, slot, Holder::Low).is_some() {
+            if func.options.get(SPILL_SGPR_TO_VGPR) && lanes::assign(func, slot, Holder::Low).is_some() {
                 return SgprSave::InLanes(slot);
             }
             func.frame.remove(slot);

@@ -14,7 +14,7 @@ use crate::prelude::*;
 fn spilled_parts(func: &Function, spill: Inst) -> Result<(Operand, Vec<Reg>)> {
     match func[spill].op(0) {
         value if value.is_phys() => Ok((value, dwords(func, value.reg()))),
-        _ => Err(Error::input("this SGPR has not been allocated yet").on(spill).with_code("wrong-stage")),
+        _ => Err(Error::crash("this SGPR has not been allocated yet").on(spill)),
     }
 }
 
@@ -31,7 +31,7 @@ fn read_lanes(func: &mut Function, site: Site, whole: Reg, sources: impl Iterato
 pub fn through_lanes(func: &mut Function, spill: Inst, lanes: &[SpillLane]) -> Result<Vec<Inst>> {
     let (site, (value, parts)) = (Site::before(func, spill), spilled_parts(func, spill)?);
     if lanes.len() < parts.len() {
-        return Err(Error::input("this stack slot is smaller than the register").on(spill));
+        return Err(Error::crash("this stack slot is smaller than the register").on(spill));
     }
     if value.is_def() {
         return Ok(read_lanes(func, site, value.reg(), lanes.iter().map(|lane| (lane.vgpr.into(), lane.lane))));
@@ -78,7 +78,7 @@ impl<'a> Loan<'a> {
             Some(saved) => spare.scavenger.live.add(saved),
             None if spare.is_scc_live(func) => {
                 let help = "no SGPR is free to hold EXEC, and SCC is live, so EXEC cannot be flipped either";
-                return Err(Error::input("unhandled SGPR spill to memory").on(inst).with_help(help));
+                return Err(Error::crash("unhandled SGPR spill to memory").on(inst).with_help(help));
             }
             None => {}
         }

@@ -79,5 +79,5 @@ pub(super) fn has_live_objects(func: &Function) -> bool {
 /// The instruction that turns all lanes on at the start of a whole-wave function.
 pub fn whole_wave_setup(func: &Function) -> Result<Inst> {
     let setup = func.insts(func.entry()).find(|&inst| func[inst].opcode() == op::SI_WHOLE_WAVE_FUNC_SETUP);
-    setup.ok_or_else(|| Error::input("a whole-wave function needs SI_WHOLE_WAVE_FUNC_SETUP in its first block"))
+    setup.ok_or_else(|| Error::crash("a whole-wave function needs SI_WHOLE_WAVE_FUNC_SETUP in its first block"))
 }

@@ -55,7 +55,7 @@ impl Spare {
     pub fn take(&mut self, func: &mut Function, class: RegClass, first: Inst) -> Result<Reg> {
         let none_left = |what: &str| {
             let class = facts().class_name(class);
-            Error::input(format!("no register of class {class} is free to address the stack here, and {what}"))
+            Error::crash(format!("no register of class {class} is free to address the stack here, and {what}"))
                 .on(first)
         };
         let (reg, save_before) = match self.scavenger.search(func, class, first) {

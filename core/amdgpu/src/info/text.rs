@@ -88,7 +88,11 @@ fn reg_in_class(func: &Function, node: &Node, class: RegClass, placeholder: Opti
 }
 
 fn read_registers(func: &Function, info: &mut FunctionInfo, fields: &mut Fields) -> Result<()> {
-    info.spills.emergency_slot = fields.get("scavengeFI").map(|node| func.read_frame_index(node)).transpose()?;
+    info.spills.emergency_slot = fields
+        .get("scavengeFI")
+        .map(|node| func.read_frame_index(node))
+        .transpose()
+        .map_err(|error| error.because(Fault::EmergencySlot))?;
     let optional = [
         ("vgprForAGPRCopy", &mut info.vgpr_for_agpr_copy),
         ("sgprForEXECCopy", &mut info.sgpr_for_exec_copy),

@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 
 use crate::prelude::*;
 
+pub const DUAL_ISSUE: Flag<bool> =
+    Flag::switch("amdgpu-enable-vopd", true, "Pairs vector instructions for dual issue.");
+
 pub static PASS: Pass = Pass {
     name: "gcn-create-vopd",
     title: "GCN Create VOPD Instructions",

@@ -15,11 +15,12 @@ use crate::frame::park_in_lanes;
 use crate::info::FarBranch;
 use crate::prelude::*;
 
-pub const OFFSET_BITS: &str = "amdgpu-s-branch-bits";
+pub const OFFSET_BITS: Flag<u32> =
+    Flag::count("amdgpu-s-branch-bits", 16, "The width of a branch's offset, to make far branches easy to test.");
 
 /// The width of a branch's signed offset, which counts dwords from the next instruction.
 pub fn offset_bits(func: &Function) -> u32 {
-    func.options.number(OFFSET_BITS).unwrap_or(16).clamp(1, 32) as u32
+    func.options.get(OFFSET_BITS).clamp(1, 32)
 }
 
 pub static PASS: Pass = Pass {
@@ -27,7 +28,7 @@ pub static PASS: Pass = Pass {
     title: "Branch relaxation pass",
     sentence: "Turns a branch whose target is too far away into a jump through the program counter.",
     group: Group::Late,
-    flags: &[OFFSET_BITS],
+    flags: &[OFFSET_BITS.spec],
     run,
     ..Pass::BASE
 };
@@ -227,7 +228,7 @@ impl Layout<'_> {
 }
 
 fn stuck(branch: Inst) -> Error {
-    Error::input("this branch cannot reach its target, and cannot be rewritten").on(branch)
+    Error::crash("this branch cannot reach its target, and cannot be rewritten").on(branch)
 }
 
 fn free_pair(func: &Function, launcher: Block) -> Option<Reg> {

@@ -18,12 +18,13 @@ pub static PASS: Pass = Pass {
     sentence: "Puts S_CLAUSE before runs of like memory instructions that share a base address.",
     group: Group::Late,
     optional: true,
-    flags: &[LENGTH_LIMIT],
+    flags: &[LENGTH_LIMIT.spec],
     run,
     ..Pass::BASE
 };
 
-const LENGTH_LIMIT: &str = "amdgpu-hard-clause-length-limit";
+const LENGTH_LIMIT: Flag<u32> =
+    Flag::count("amdgpu-hard-clause-length-limit", 255, "The most instructions in one S_CLAUSE.");
 
 /// What the members of a clause have in common. From gfx11, whether they load and whether they store is part of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,8 +50,8 @@ struct Clause {
 }
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    let attribute = number_attr(func, LENGTH_LIMIT)?;
-    let asked = func.options.number(LENGTH_LIMIT).map(|limit| limit as u32).or(attribute);
+    let attribute = number_attr(func, LENGTH_LIMIT.name())?;
+    let asked = func.options.given(LENGTH_LIMIT).or(attribute);
     let limit = func.st().max_hard_clause_length().min(asked.unwrap_or(u32::MAX));
     if limit <= 1 {
         return Ok(());

@@ -39,7 +39,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     }
     let is_sgpr = |offset: u32| facts().class_contains(class::SGPR_32, first.offset(offset.min(128) as i32));
     if segment.is_none() || !is_sgpr(0) || !is_sgpr(count - 1) {
-        return Err(Error::input(
+        return Err(Error::crash(
             "numKernargPreloadSGPRs needs kernargSegmentPtr, and that many SGPRs from firstKernArgPreloadReg on",
         ));
     }

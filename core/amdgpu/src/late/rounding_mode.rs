@@ -182,7 +182,7 @@ fn propagate(func: &Function, summaries: &mut SecondaryMap<Block, Summary>) -> R
         queue.extend(must_revisit.then_some(block));
         futile_visits = if (on_exit, is_reached) == (old.on_exit, old.is_reached) { futile_visits + 1 } else { 0 };
         if must_revisit && futile_visits > 2 * (queue.len() + func.num_blocks()) {
-            let error = Error::input(format!(
+            let error = Error::crash(format!(
                 "si-mode-register never finishes in llc: no start leads to bb.{}",
                 func[block].number()
             ))

@@ -21,15 +21,25 @@ pub static PASS: Pass = Pass {
     title: "AMDGPU Insert waits for SGPR read hazards",
     sentence: "On gfx12, waits for writes to SGPRs that the vector ALU has read, before they are read again.",
     group: Group::Late,
-    flags: &[ENABLED, FORGET_AT_CALLS, FORGET_AT_WAITS, FORGET_THRESHOLD],
+    flags: &[ENABLED.spec, FORGET_AT_CALLS.spec, FORGET_AT_WAITS.spec, FORGET_THRESHOLD.spec],
     run,
     ..Pass::BASE
 };
 
-const ENABLED: &str = "amdgpu-sgpr-hazard-wait";
-const FORGET_AT_CALLS: &str = "amdgpu-sgpr-hazard-boundary-cull";
-const FORGET_AT_WAITS: &str = "amdgpu-sgpr-hazard-mem-wait-cull";
-const FORGET_THRESHOLD: &str = "amdgpu-sgpr-hazard-mem-wait-cull-threshold";
+const ENABLED: Flag<bool> =
+    Flag::switch("amdgpu-sgpr-hazard-wait", true, "Waits for SGPRs that a vector instruction has read.");
+const FORGET_AT_CALLS: Flag<bool> =
+    Flag::switch("amdgpu-sgpr-hazard-boundary-cull", false, "Clears SGPR hazards at calls and returns.");
+const FORGET_AT_WAITS: Flag<bool> = Flag::switch(
+    "amdgpu-sgpr-hazard-mem-wait-cull",
+    false,
+    "Clears SGPR hazards where the code waits for memory anyway.",
+);
+const FORGET_THRESHOLD: Flag<u32> = Flag::count(
+    "amdgpu-sgpr-hazard-mem-wait-cull-threshold",
+    8,
+    "How many SGPR hazards make it worth clearing them at a wait.",
+);
 
 /// The bits of both halves of VCC, which the hardware follows as one.
 const VCC: u128 = 3 << 106;
@@ -87,16 +97,22 @@ struct Rules {
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let (st, options) = (func.st(), &func.options);
-    if !st.has_valu_read_sgpr_hazard() || !options.is_on(ENABLED, number_attr(func, ENABLED)? != Some(0)) {
+    if !st.has_valu_read_sgpr_hazard()
+        || !options.given(ENABLED).unwrap_or(number_attr(func, ENABLED.name())? != Some(0))
+    {
         return Ok(());
     }
-    let threshold =
-        options.number(FORGET_THRESHOLD).or(number_attr(func, FORGET_THRESHOLD)?.map(i64::from)).unwrap_or(8);
+    let is_on = |flag: Flag<bool>| options.given(flag).unwrap_or(func.has_attr(flag.name()));
+    let threshold = options
+        .given(FORGET_THRESHOLD)
+        .map(i64::from)
+        .or(number_attr(func, FORGET_THRESHOLD.name())?.map(i64::from))
+        .unwrap_or(8);
     let rules = Rules {
         no_wait: Dependency::none(&st),
         nops_to_forget: st.wave_size() / 8,
-        forgets_at_calls: options.is_on(FORGET_AT_CALLS, func.has_attr(FORGET_AT_CALLS)),
-        forgets_at_waits: options.is_on(FORGET_AT_WAITS, func.has_attr(FORGET_AT_WAITS)).then_some(threshold),
+        forgets_at_calls: is_on(FORGET_AT_CALLS),
+        forgets_at_waits: is_on(FORGET_AT_WAITS).then_some(threshold),
     };
     let on_entry = rules.solve(func);
     for block in func.block_list() {

@@ -15,7 +15,8 @@ use smallvec::SmallVec;
 
 use crate::prelude::*;
 
-const MERGE_ENDS: &str = "amdgpu-remove-redundant-endcf";
+const MERGE_ENDS: Flag<bool> =
+    Flag::switch("amdgpu-remove-redundant-endcf", true, "Restores EXEC once where nested branches end together.");
 
 pub static PASS: Pass = Pass {
     name: "si-lower-control-flow",
@@ -24,7 +25,7 @@ pub static PASS: Pass = Pass {
     group: Group::RegAlloc,
     uses: &[&LIVE_INTERVALS],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &LIVE_INTERVALS]),
-    flags: &[MERGE_ENDS],
+    flags: &[MERGE_ENDS.spec],
     run,
     ..Pass::BASE
 };
@@ -43,7 +44,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
         let (ends, saved_by_if, stale) = Default::default();
         let mut lowering = Lowering { wave: func.wave(), func, liveness, kill_blocks, ends, saved_by_if, stale };
         pseudos.into_iter().for_each(|inst| lowering.lower(inst));
-        if lowering.func.options.level > 0 && lowering.func.options.is_on(MERGE_ENDS, true) {
+        if lowering.func.options.level > 0 && lowering.func.options.get(MERGE_ENDS) {
             lowering.merge_ends();
         }
         if let Some(live) = &mut lowering.liveness.intervals {

@@ -6,16 +6,16 @@ use super::stack_slots::SPILL_SGPR_TO_VGPR;
 use crate::prelude::*;
 
 pub static SGPRS: Pass = Pass {
-    new_name: "regallocfast<sgpr>",
+    new_name: "regallocfast<filter=sgpr;no-clear-vregs>",
     sentence: "Assigns the scalar registers block by block, and spills what lives across blocks.",
     sets: Properties::empty(),
-    flags: &[SPILL_SGPR_TO_VGPR],
+    flags: &[SPILL_SGPR_TO_VGPR.spec],
     run: |func, cx| allocate(func, cx, |func, reg| func.is_sgpr(reg)),
     ..FAST_ALLOCATOR
 };
 
 pub static WWM_REGS: Pass = Pass {
-    new_name: "regallocfast<wwm>",
+    new_name: "regallocfast<filter=wwm;no-clear-vregs>",
     sentence: "Assigns the vector registers that are used with all lanes on.",
     sets: Properties::empty(),
     run: |func, cx| allocate(func, cx, |func, reg| !func.is_sgpr(reg) && func.is_wwm_reg(reg)),
@@ -23,7 +23,7 @@ pub static WWM_REGS: Pass = Pass {
 };
 
 pub static VGPRS: Pass = Pass {
-    new_name: "regallocfast<vgpr>",
+    new_name: "regallocfast<filter=vgpr>",
     sentence: "Assigns the remaining vector registers block by block, and spills what lives across blocks.",
     run: |func, cx| allocate(func, cx, |func, reg| !func.is_sgpr(reg)).map(|()| func.clear_virt_regs()),
     ..FAST_ALLOCATOR

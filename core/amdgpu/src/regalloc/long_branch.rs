@@ -7,7 +7,11 @@
 use crate::late::far_branches::{OFFSET_BITS, offset_bits};
 use crate::prelude::*;
 
-const FACTOR: &str = "amdgpu-long-branch-factor";
+const FACTOR: Flag<f64> = Flag::real(
+    "amdgpu-long-branch-factor",
+    1.0,
+    "Scales the guessed length of branches when SGPRs are reserved for far ones.",
+);
 const GUESSED_INST_BYTES: u64 = 8;
 
 pub static PASS: Pass = Pass {
@@ -16,17 +20,13 @@ pub static PASS: Pass = Pass {
     sentence: "Reserves a pair of SGPRs if the function looks long enough to need a far jump.",
     group: Group::RegAlloc,
     keeps: Keeps::All,
-    flags: &[FACTOR, OFFSET_BITS],
+    flags: &[FACTOR.spec, OFFSET_BITS.spec],
     run: |func, _| run(func),
     ..Pass::BASE
 };
 
 fn run(func: &mut Function) -> Result<()> {
-    let factor: f64 = func
-        .options
-        .text(FACTOR)
-        .map_or(Ok(1.0), str::parse)
-        .map_err(|_| Error::usage(format!("-{FACTOR} takes a number")))?;
+    let factor: f64 = func.options.get(FACTOR);
     let (mut starts, mut end) = (std::collections::BTreeMap::new(), 0);
     for block in func.blocks() {
         starts.insert(block, end);

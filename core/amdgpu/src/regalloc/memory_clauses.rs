@@ -13,7 +13,7 @@ use crate::info::number_attr;
 use crate::prelude::*;
 use crate::regs::demand::{LiveSet, dwords, kind_of, live_sets};
 
-const MAX_LENGTH: &str = "amdgpu-max-memory-clause";
+const MAX_LENGTH: Flag<u32> = Flag::count("amdgpu-max-memory-clause", 15, "The most loads in one soft clause.");
 
 pub static PASS: Pass = Pass {
     name: "si-form-memory-clauses",
@@ -24,7 +24,7 @@ pub static PASS: Pass = Pass {
     clears: Properties::SSA,
     requires: &[&LIVE_INTERVALS],
     keeps: Keeps::All,
-    flags: &[MAX_LENGTH],
+    flags: &[MAX_LENGTH.spec],
     run,
     ..Pass::BASE
 };
@@ -34,7 +34,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
         return Ok(());
     }
     let max_length =
-        number_attr(func, MAX_LENGTH)?.map_or(func.options.number(MAX_LENGTH).unwrap_or(15) as usize, |it| it as usize);
+        number_attr(func, MAX_LENGTH.name())?.map_or(func.options.get(MAX_LENGTH) as usize, |it| it as usize);
     let half_of = |class| facts().class_regs(class).filter(|&reg| !func.is_reserved(reg)).count() as u32 / 2;
     let limits = Limits { max_length, sgprs: half_of(class::SGPR_32), vgprs: half_of(class::VGPR_32) };
     let live = cx.require::<LiveIntervals>()?;

@@ -7,7 +7,8 @@ use mir::{MemFlags, StackId};
 use crate::prelude::*;
 
 /// Turning this off sends SGPR spills to memory, not to the lanes of a VGPR.
-pub const SPILL_SGPR_TO_VGPR: &str = "amdgpu-spill-sgpr-to-vgpr";
+pub const SPILL_SGPR_TO_VGPR: Flag<bool> =
+    Flag::switch("amdgpu-spill-sgpr-to-vgpr", true, "Spills SGPRs to the lanes of a VGPR, not to memory.");
 
 /// By size in bits, the store and the load for scalar registers, for VGPRs, and for either kind of vector register.
 #[rustfmt::skip]
@@ -45,7 +46,7 @@ fn opcodes(func: &Function, spill: Spill) -> Result<[Opcode; 2]> {
         _ => of_size(1),
     };
     found.ok_or_else(|| {
-        Error::input(format!("a register of class {} cannot be spilled", facts().class_name(spill.class)))
+        Error::crash(format!("a register of class {} cannot be spilled", facts().class_name(spill.class)))
     })
 }
 
@@ -71,7 +72,7 @@ fn finish(func: &mut Function, pos: Pos, spill: Spill, access: MemFlags, new: Ne
         // The expansion cannot work on M0 or EXEC.
         func.constrain(spill.reg, class::SReg_32_XM0_XEXEC);
     }
-    if func.options.is_on(SPILL_SGPR_TO_VGPR, true) {
+    if func.options.get(SPILL_SGPR_TO_VGPR) {
         func.frame[spill.slot].stack_id = StackId::ScalarSpill;
     }
     func.emit(pos, new.implicit_use(stack_pointer))

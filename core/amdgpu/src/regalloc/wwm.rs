@@ -9,7 +9,11 @@ use smallvec::SmallVec;
 
 use crate::prelude::*;
 
-const PREALLOCATE_LANES: &str = "amdgpu-prealloc-sgpr-spill-vgprs";
+const PREALLOCATE_LANES: Flag<bool> = Flag::switch(
+    "amdgpu-prealloc-sgpr-spill-vgprs",
+    false,
+    "Assigns the VGPRs that hold spilled SGPRs before the allocator runs.",
+);
 
 /// `%0 = V_MOV_B32_e32 0` between `ENTER_STRICT_WWM` and `EXIT_STRICT_WWM` becomes `$vgpr0 = V_MOV_B32_e32 0`.
 pub static PRE_ALLOCATE: Pass = Pass {
@@ -19,7 +23,7 @@ pub static PRE_ALLOCATE: Pass = Pass {
     group: Group::RegAlloc,
     requires: &[&LIVE_INTERVALS, &VIRT_REG_MAP, &LIVE_REG_MATRIX],
     keeps: Keeps::All,
-    flags: &[PREALLOCATE_LANES],
+    flags: &[PREALLOCATE_LANES.spec],
     run: |func, cx| {
         let (mut live, mut assignment, mut matrix) = (cx.take()?, cx.take()?, cx.take()?);
         let result = pre_allocate(func, &mut live, &mut assignment, &mut matrix);
@@ -56,7 +60,7 @@ pub static RESERVE: Pass = Pass {
 
 /// The VGPR results that are written with all lanes on.
 fn whole_wave_defs(func: &Function) -> Vec<OpRef> {
-    let includes_lanes = func.options.is_on(PREALLOCATE_LANES, false) || func.has_attr(PREALLOCATE_LANES);
+    let includes_lanes = func.options.get(PREALLOCATE_LANES) || func.has_attr(PREALLOCATE_LANES.name());
     let mut defs = Vec::new();
     for block in func.reverse_post_order() {
         let mut is_inside = false;
@@ -93,7 +97,7 @@ fn pre_allocate(
         let mut candidates = orders.regs(func, func.class(reg)).iter().copied();
         let phys = candidates
             .find(|&phys| !func.is_phys_mentioned(phys) && matrix.check(func, live, reg, phys) == Interference::Free);
-        let phys = phys.ok_or_else(|| Error::input("no unused VGPR is left for this whole-wave value").on(at.inst))?;
+        let phys = phys.ok_or_else(|| Error::crash("no unused VGPR is left for this whole-wave value").on(at.inst))?;
         matrix.assign(func, assignment, &live[reg], phys);
         func.did(&[at.inst], || {
             format!("its result is written with all lanes on, so ${} is set aside for it", facts().reg_name(phys))
@@ -167,8 +171,7 @@ fn lower_copies(func: &mut Function, liveness: &mut Liveness, assignment: Option
         new.into_iter().for_each(|inst| _ = liveness.index(func, inst));
         let result = func[copy].op(0).reg();
         if result.is_virt() {
-            let phys = assignment
-                .ok_or_else(|| Error::input("this WWM_COPY has no register yet").on(copy).with_code("wrong-stage"))?;
+            let phys = assignment.ok_or_else(|| Error::crash("this WWM_COPY has no register yet").on(copy))?;
             reserve_wwm_slot(func, phys.phys(result).unwrap_or_default(), 4, 4);
         }
         func.set_opcode(copy, op::COPY);
@@ -181,9 +184,7 @@ fn reserve(func: &mut Function, _: &mut Context) -> Result<()> {
     for inst in func.body().filter(|&inst| func[inst].is_lane_spill()).collect::<Vec<_>>() {
         let vgpr = func[inst].op(usize::from(func[inst].opcode() == op::SI_RESTORE_S32_FROM_VGPR)).reg();
         if !vgpr.is_phys() {
-            return Err(Error::input("the VGPR of this lane spill has not been allocated yet")
-                .on(inst)
-                .with_code("wrong-stage"));
+            return Err(Error::crash("the VGPR of this lane spill has not been allocated yet").on(inst));
         }
         func.info_mut().reserve_wwm_reg(vgpr);
     }

@@ -32,8 +32,14 @@ use self::tuning::Tuning;
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
 
-const VERIFY: &str = "verify-misched";
-const LATE_DIRECTION: &str = "misched-postra-direction";
+const LATE_ENABLED: Flag<bool> = Flag::switch("enable-post-misched", true, "Schedules after allocation.");
+const EARLY_ENABLED: Flag<bool> = Flag::switch("enable-misched", true, "Schedules before allocation.");
+const VERIFY: Flag<bool> = Flag::switch("verify-misched", false, "Runs the verifier before and after scheduling.");
+const LATE_DIRECTION: Flag<&str> = Flag::choice(
+    "misched-postra-direction",
+    &["topdown", "bottomup", "bidirectional"],
+    "The end from which regions are scheduled after allocation.",
+);
 
 pub static BEFORE_ALLOCATION: Pass = Pass {
     name: "machine-scheduler",
@@ -44,24 +50,24 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
     requires: &[&MACHINE_LOOPS, &SLOT_INDEXES, &LIVE_INTERVALS],
     keeps: Keeps::Only(&[&MACHINE_LOOPS, &SLOT_INDEXES, &LIVE_INTERVALS]),
     flags: &[
-        "enable-misched",
-        "misched-cluster",
-        "misched-fusion",
-        VERIFY,
-        rounds::STRATEGY,
-        rounds::DIRECTION,
-        rounds::NO_UNCLUSTERED,
-        rounds::NO_LOW_OCCUPANCY,
-        rounds::METRIC_BIAS,
-        rounds::RELAXED,
-        groups::EXACT,
-        groups::EXACT_CUTOFF,
-        groups::EXACT_MAX_BRANCHES,
-        groups::EXACT_BY_COST,
-        tuning::SIGNAL_LATENCY,
+        EARLY_ENABLED.spec,
+        tuning::CLUSTER.spec,
+        tuning::FUSE.spec,
+        VERIFY.spec,
+        rounds::STRATEGY.spec,
+        rounds::DIRECTION.spec,
+        rounds::NO_UNCLUSTERED.spec,
+        rounds::NO_LOW_OCCUPANCY.spec,
+        rounds::METRIC_BIAS.spec,
+        rounds::RELAXED.spec,
+        tuning::SIGNAL_LATENCY.spec,
+        groups::EXACT.spec,
+        groups::EXACT_CUTOFF.spec,
+        groups::EXACT_MAX_BRANCHES.spec,
+        groups::EXACT_BY_COST.spec,
     ],
     run: |func, cx| {
-        run_if_on(func, cx, "enable-misched", |func, cx, aliasing| {
+        run_if_on(func, cx, EARLY_ENABLED, |func, cx, aliasing| {
             let mut findings: Findings = cx.take_if_present().unwrap_or_default();
             rounds::run(func, cx.require::<LiveIntervals>()?, aliasing, &mut findings)?;
             cx.put(findings);
@@ -80,31 +86,31 @@ pub static AFTER_ALLOCATION: Pass = Pass {
     requires: &[&MACHINE_LOOPS],
     keeps: Keeps::Only(&[&MACHINE_LOOPS]),
     flags: &[
-        "enable-post-misched",
-        "misched-cluster",
-        "amdgpu-enable-vopd",
-        VERIFY,
-        LATE_DIRECTION,
-        groups::EXACT,
-        groups::EXACT_CUTOFF,
-        groups::EXACT_MAX_BRANCHES,
-        groups::EXACT_BY_COST,
-        tuning::SIGNAL_LATENCY,
+        LATE_ENABLED.spec,
+        tuning::CLUSTER.spec,
+        crate::late::dual_issue::DUAL_ISSUE.spec,
+        VERIFY.spec,
+        LATE_DIRECTION.spec,
+        tuning::SIGNAL_LATENCY.spec,
+        groups::EXACT.spec,
+        groups::EXACT_CUTOFF.spec,
+        groups::EXACT_MAX_BRANCHES.spec,
+        groups::EXACT_BY_COST.spec,
     ],
-    run: |func, cx| run_if_on(func, cx, "enable-post-misched", schedule_late),
+    run: |func, cx| run_if_on(func, cx, LATE_ENABLED, schedule_late),
     ..Pass::BASE
 };
 
 fn run_if_on(
     func: &mut Function,
     cx: &mut Context,
-    switch: &str,
+    switch: Flag<bool>,
     work: fn(&mut Function, &mut Context, &Aliasing) -> Result<()>,
 ) -> Result<()> {
-    if !func.options.is_on(switch, true) {
+    if !func.options.get(switch) {
         return Ok(());
     }
-    let verify = |func: &mut Function, cx: &mut Context| match func.options.is_on(VERIFY, false) {
+    let verify = |func: &mut Function, cx: &mut Context| match func.options.get(VERIFY) {
         true => codegen::verifier::verify(func, cx),
         false => Ok(()),
     };
@@ -130,7 +136,7 @@ fn schedule_late(func: &mut Function, cx: &mut Context, aliasing: &Aliasing) -> 
     let mut tunings: &[Tuning] =
         &[ClusterLoads, ClusterStores, Requests, PairForDualIssue, ClusterExports, StretchBarriers];
     let attribute = func.ir.function(func.id).and_then(|function| function.attr("amdgpu-post-ra-direction"));
-    let only_from = match func.options.text(LATE_DIRECTION).or(attribute) {
+    let only_from = match func.options.given(LATE_DIRECTION).or(attribute) {
         Some("bidirectional") => None,
         direction => direction.and_then(side_named).or(Some(Side::Top)),
     };

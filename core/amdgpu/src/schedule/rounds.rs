@@ -17,12 +17,27 @@ use super::{remat, side_named};
 use crate::prelude::*;
 use crate::regs::demand::{LiveSet, live_sets};
 
-pub const STRATEGY: &str = "amdgpu-sched-strategy";
-pub const DIRECTION: &str = "misched-prera-direction";
-pub const NO_UNCLUSTERED: &str = "amdgpu-disable-unclustered-high-rp-reschedule";
-pub const NO_LOW_OCCUPANCY: &str = "amdgpu-disable-clustered-low-occupancy-reschedule";
-pub const METRIC_BIAS: &str = "amdgpu-schedule-metric-bias";
-pub const RELAXED: &str = "amdgpu-schedule-relaxed-occupancy";
+pub const STRATEGY: Flag<mir::flags::Text> =
+    Flag::text("amdgpu-sched-strategy", "What the scheduler aims at: max-occupancy, max-ilp or max-memory-clause.");
+pub const DIRECTION: Flag<&str> = Flag::choice(
+    "misched-prera-direction",
+    &["bidirectional", "topdown", "bottomup"],
+    "The end from which regions are scheduled before allocation.",
+);
+pub const NO_UNCLUSTERED: Flag<bool> = Flag::switch(
+    "amdgpu-disable-unclustered-high-rp-reschedule",
+    false,
+    "Leaves out the round that gives up clusters to save registers.",
+);
+pub const NO_LOW_OCCUPANCY: Flag<bool> = Flag::switch(
+    "amdgpu-disable-clustered-low-occupancy-reschedule",
+    false,
+    "Leaves out the round that uses the registers freed by a drop in occupancy.",
+);
+pub const METRIC_BIAS: Flag<u32> =
+    Flag::count("amdgpu-schedule-metric-bias", 10, "How much occupancy counts against latency; at 100 it alone does.");
+pub const RELAXED: Flag<bool> =
+    Flag::switch("amdgpu-schedule-relaxed-occupancy", false, "Lets code that is bound by memory aim at fewer waves.");
 
 struct Strategy {
     grounds: &'static [Ground],
@@ -34,7 +49,7 @@ impl Strategy {
     fn of(func: &Function) -> Result<Strategy> {
         use Ground::*;
         use Tuning::*;
-        let attribute = func.ir.function(func.id).and_then(|function| function.attr(STRATEGY));
+        let attribute = func.ir.function(func.id).and_then(|function| function.attr(STRATEGY.name()));
         Ok(match attribute.or(func.options.text(STRATEGY)).unwrap_or_default() {
             "max-ilp" => Strategy {
                 grounds: &[
@@ -148,7 +163,7 @@ fn least_occupancy(func: &Function) -> u32 {
 }
 
 fn wanted_occupancy(func: &Function) -> u32 {
-    if func.options.is_on(RELAXED, false) { least_occupancy(func) } else { func.info().occupancy }
+    if func.options.get(RELAXED) { least_occupancy(func) } else { func.info().occupancy }
 }
 
 impl Rounds<'_> {
@@ -159,11 +174,11 @@ impl Rounds<'_> {
             return Ok(());
         }
         self.visit = Visit::Again;
-        if !self.func.options.is_on(NO_UNCLUSTERED, false) && self.regions.iter().any(|state| state.was_tight) {
+        if !self.func.options.get(NO_UNCLUSTERED) && self.regions.iter().any(|state| state.was_tight) {
             self.try_without_clusters()?;
         }
         // With the occupancy lost anyway, the other regions may as well use the registers that this frees.
-        if !self.func.options.is_on(NO_LOW_OCCUPANCY, false) && self.occupancy < at_first {
+        if !self.func.options.get(NO_LOW_OCCUPANCY) && self.occupancy < at_first {
             self.schedule_where(Round::Clustered, |_, state| state.was_tight)?;
         }
         self.try_rematerializing()
@@ -246,7 +261,7 @@ impl Rounds<'_> {
         graph.finish();
         let registers =
             Registers { live: self.live, pressure, available, for_occupancy, was_tight: &mut state.was_tight };
-        let only_from = func.options.text(DIRECTION).and_then(side_named);
+        let only_from = func.options.given(DIRECTION).and_then(side_named);
         let setup = Setup { grounds: self.strategy.grounds, only_from, registers: Some(registers), hazards: None };
         list::schedule(func, region, &graph, setup);
 
@@ -298,7 +313,7 @@ impl Rounds<'_> {
         let is_too_slow = || {
             let numbers: FxHashMap<Inst, NodeId> = graph.ids().map(|node| (graph.nodes[node].inst, node)).collect();
             let new_order = state.region.code(func).filter_map(|inst| numbers.get(&inst).copied());
-            let bias = func.options.number(METRIC_BIAS).map_or(10, |bias| bias.clamp(0, 1 << 20) as u64);
+            let bias = u64::from(func.options.get(METRIC_BIAS));
             let gain = u64::from(waves * 100 / before.occupancy(func).min(target).max(1));
             gain * (idle_share(graph, graph.ids()) + bias) * 100 / idle_share(graph, new_order) / 100 < 100
         };

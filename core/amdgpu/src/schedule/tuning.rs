@@ -11,6 +11,9 @@ use crate::inst::address::{Address, AddressRules};
 use crate::late::dual_issue;
 use crate::prelude::*;
 
+pub const FUSE: Flag<bool> = Flag::switch("misched-fusion", true, "Keeps a condition beside its use.");
+pub const CLUSTER: Flag<bool> = Flag::switch("misched-cluster", true, "Keeps neighbouring memory accesses together.");
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tuning {
     ClusterLoads,
@@ -25,19 +28,23 @@ pub enum Tuning {
     StretchBarriers,
 }
 
-pub const SIGNAL_LATENCY: &str = "amdgpu-barrier-signal-wait-latency";
+pub const SIGNAL_LATENCY: Flag<u32> = Flag::count(
+    "amdgpu-barrier-signal-wait-latency",
+    16,
+    "The cycles that the scheduler tries to put between a barrier's signal and its wait.",
+);
 
 impl Tuning {
     pub fn apply(self, func: &Function, graph: &mut Graph, visit: Visit, findings: &mut Findings) -> Result<()> {
-        let is_on = |flag| func.options.is_on(flag, true);
+        let is_on = |flag: Flag<bool>| func.options.get(flag);
         match self {
-            Tuning::ClusterLoads if is_on("misched-cluster") => cluster_accesses(func, graph, true),
-            Tuning::ClusterStores if is_on("misched-cluster") && func.st().should_cluster_stores() => {
+            Tuning::ClusterLoads if is_on(CLUSTER) => cluster_accesses(func, graph, true),
+            Tuning::ClusterStores if is_on(CLUSTER) && func.st().should_cluster_stores() => {
                 cluster_accesses(func, graph, false);
             }
             Tuning::Requests => groups::apply(func, graph, visit, findings)?,
-            Tuning::FuseConditions if is_on("misched-fusion") => fuse_conditions(func, graph),
-            Tuning::PairForDualIssue if is_on("amdgpu-enable-vopd") && dual_issue::is_available(&func.st()) => {
+            Tuning::FuseConditions if is_on(FUSE) => fuse_conditions(func, graph),
+            Tuning::PairForDualIssue if is_on(dual_issue::DUAL_ISSUE) && dual_issue::is_available(&func.st()) => {
                 pair_for_dual_issue(func, graph);
             }
             Tuning::ClusterExports => cluster_exports(func, graph),
@@ -211,7 +218,7 @@ fn stretch_barriers(func: &Function, graph: &mut Graph) {
                 edge.latency + if is_awaited { FENCE_LATENCY } else { 0 }
             });
         } else if data.opcode() == op::S_BARRIER_WAIT {
-            let extra = func.options.number(SIGNAL_LATENCY).map_or(16, |cycles| cycles.clamp(0, 1 << 16) as u32);
+            let extra = func.options.get(SIGNAL_LATENCY).min(1 << 16);
             graph.change_inputs(node, |nodes, edge| {
                 edge.latency + if func[nodes[edge.from].inst].is_barrier_start() { extra } else { 0 }
             });

@@ -7,7 +7,9 @@ pub use amdgpu_facts::{Cpu, Feature};
 use amdgpu_facts::{FeatureSet, forms, is_llvm_cpu};
 pub use budgets::{Bounds, MAX_PRELOADED_SGPRS, MAX_WORK_GROUP_SIZE};
 use mir::facts::SchedModel;
-use mir::{Error, HwMode, Opcode, Result};
+use mir::{Error, HwMode, Opcode, Result, put};
+
+use crate::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Generation {
@@ -90,7 +92,7 @@ fn requests(features: &str) -> impl Iterator<Item = (&str, bool)> {
 
 impl Subtarget {
     /// `cpu` and `features` are the function's `target-cpu` and `target-features`, or else `-mcpu` and `-mattr`.
-    /// As in llc, unknown features are passed over: [`Subtarget::warnings`] names them.
+    /// As in llc, unknown features are passed over: [`Subtarget::unknown_features`] names them.
     pub fn new(triple: &str, cpu: &str, features: &str) -> Result<Subtarget> {
         Subtarget::of(Os::of_triple(triple), Cpu::named(cpu).ok_or_else(|| refuse_cpu(cpu))?, features)
     }
@@ -104,7 +106,7 @@ impl Subtarget {
         }
         if set.has(Feature::Wavefrontsize16) || set.has(Feature::Wavefrontsize32) && own.has(Feature::Wavefrontsize64) {
             return Err(
-                Error::unsupported(format_args!("this wavefront size on {}", cpu.name())).with_code("wave-size")
+                Error::unsupported(format_args!("this wavefront size on {}", cpu.name())).because(Fault::WaveSize)
             );
         }
         if let Some(changed) = DEFINING_FEATURES.into_iter().find(|&feature| set.has(feature) != own.has(feature)) {
@@ -133,19 +135,27 @@ impl Subtarget {
         })
     }
 
-    /// What llc says on stderr about the feature string from which this was made.
-    pub fn warnings(&self, features: &str) -> Vec<String> {
-        let warning = |(name, on): (&str, bool)| match (name, self.xnack, self.sram_ecc) {
-            ("xnack", Setting::Unsupported, _) | ("sramecc", _, Setting::Unsupported) => {
-                Some(format!("{} has no {name} setting, so it is ignored", self.cpu.name()))
-            }
-            _ if FeatureSet::default().set_named(name, true) => None,
-            _ => Some(format!(
-                "'{}{name}' is not a feature of this target, so it is ignored",
-                if on { '+' } else { '-' }
-            )),
+    /// What llc says on standard error about the names in `features` that it does not know.
+    pub fn unknown_features(features: &str) -> String {
+        let unknown = requests(features).filter(|(name, _)| !FeatureSet::default().set_named(name, true));
+        let warning = |(name, on): (&str, bool)| {
+            let sign = if on { '+' } else { '-' };
+            format!("'{sign}{name}' is not a recognized feature for this target (ignoring feature)\n")
         };
-        requests(features).filter_map(warning).collect()
+        unknown.map(warning).collect()
+    }
+
+    /// What it says about a wish for XNACK or SRAM ECC that this CPU cannot grant.
+    pub fn refused_settings(&self, features: &str) -> String {
+        let mut text = String::new();
+        for (name, setting) in [("xnack", self.xnack), ("sramecc", self.sram_ecc)] {
+            let wish = requests(features).filter(|entry| entry.0 == name).last();
+            if let (Setting::Unsupported, Some((_, on))) = (setting, wish) {
+                let state = if on { "On" } else { "Off" };
+                put!(text, "warning: {name} '{state}' was requested for a processor that does not support it!\n");
+            }
+        }
+        text
     }
 
     #[inline]
@@ -245,7 +255,7 @@ fn refuse_cpu(name: &str) -> Error {
     let ours = Cpu::ALL.map(Cpu::name).join(", ");
     error
         .with_help(format!("the nearest of {ours} is {}", nearest.name()))
-        .with_code("unknown-cpu")
+        .because(Fault::UnknownCpu)
         .with_suggestions(vec![nearest.name().into()])
 }
 
@@ -270,7 +280,7 @@ mod tests {
         let st = hsa("gfx942", "+xnack,-xnack").unwrap();
         assert_eq!((st.xnack(), st.sram_ecc()), (Setting::Off, Setting::Any));
         let st = hsa("gfx1200", "+xnack,+nonsense").unwrap();
-        assert_eq!((st.xnack(), st.warnings("+xnack,+nonsense").len()), (Setting::Unsupported, 2));
+        assert_eq!(st.xnack(), Setting::Unsupported);
     }
 
     #[test]

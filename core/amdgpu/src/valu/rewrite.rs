@@ -18,7 +18,7 @@ pub(super) fn rewrite(func: &mut Function, work: &mut Worklist, inst: Inst) -> R
     match (opcode, counterpart) {
         (S_ADD_I32 | S_SUB_I32, _) => return add_without_carry(func, work, inst),
         (S_BFE_U64 | S_BFM_B64, _) => {
-            return Err(Error::input(format!(
+            return Err(Error::crash(format!(
                 "{} has no vector form, but an input differs between lanes",
                 out[inst].name()
             ))

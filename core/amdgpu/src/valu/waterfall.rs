@@ -12,7 +12,7 @@ pub(super) fn around_call(func: &mut Function, call: Inst) -> Result<()> {
     let first = func.insts_before(call).rfind(|&inst| func[inst].opcode() == op::ADJCALLSTACKUP);
     let last = func.insts_from(call).find(|&inst| func[inst].opcode() == op::ADJCALLSTACKDOWN);
     let unframed =
-        || Error::input("this call is not between ADJCALLSTACKUP and ADJCALLSTACKDOWN in its block").on(call);
+        || Error::crash("this call is not between ADJCALLSTACKUP and ADJCALLSTACKDOWN in its block").on(call);
     let (first, last) = first.zip(last).ok_or_else(unframed)?;
     let takes_result =
         |&inst: &Inst| func[inst].is_copy() && func[call].find_exact_def(func[inst].op(1).reg()).is_some();

@@ -11,18 +11,26 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
-use mir::{AliasInfo, Arrange, Block, FrameIndex, Function, Inst, MemBase, Operand, Result, SavePlace, ir, op};
+use mir::{AliasInfo, Arrange, Block, Flag, FrameIndex, Function, Inst, MemBase, Operand, Result, SavePlace, ir, op};
 use smallvec::SmallVec;
 
 use crate::analysis::identified_objects;
 use crate::{Context, Pass};
+
+const STARTS_AT_USE: Flag<bool> = Flag::switch(
+    "stackcoloring-lifetime-start-on-first-use",
+    true,
+    "Starts a stack object's life at its first use, not at its marker.",
+);
+const NO_SHARING: Flag<bool> =
+    Flag::switch("no-stack-coloring", false, "Keeps stack objects apart even if their lifetimes do not meet.");
 
 pub static PASS: Pass = Pass {
     name: "stack-coloring",
     title: "Merge disjoint stack slots",
     sentence: "Lets locals that are never live together share stack space, and removes the lifetime markers.",
     optional: true,
-    flags: &["no-stack-coloring", "stackcoloring-lifetime-start-on-first-use"],
+    flags: &[NO_SHARING.spec, STARTS_AT_USE.spec],
     run,
     ..Pass::BASE
 };
@@ -59,7 +67,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let markers: Vec<Inst> =
         order.iter().flat_map(|&it| func.insts(it)).filter(|&it| marker(func, it).is_some()).collect();
     let bytes = func.frame.local_indices().map(|slot| func.frame[slot].size).fold(0, u64::saturating_add);
-    let merges = markers.len() >= 2 && bytes >= LEAST_BYTES && !func.options.is_on("no-stack-coloring", false);
+    let merges = markers.len() >= 2 && bytes >= LEAST_BYTES && !func.options.get(NO_SHARING);
     let lifetimes = merges.then(|| lifetimes(func, &order));
     markers.into_iter().for_each(|marker| func.erase(marker));
     let hosts = lifetimes.map(|lifetimes| choose_hosts(func, lifetimes)).unwrap_or_default();
@@ -95,7 +103,7 @@ fn late_starters(func: &Function, order: &[Block]) -> FixedBitSet {
 
 fn lifetimes(func: &Function, order: &[Block]) -> Vec<Lifetime> {
     let count = func.frame.num_local();
-    let starts_late = func.options.is_on("stackcoloring-lifetime-start-on-first-use", true);
+    let starts_late = func.options.get(STARTS_AT_USE);
     let late = if starts_late { late_starters(func, order) } else { FixedBitSet::new() };
     // The slots whose life an instruction begins (true) or ends.
     let events = |inst: Inst| -> SmallVec<[(usize, bool); 2]> {

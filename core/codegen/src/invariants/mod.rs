@@ -9,7 +9,7 @@ mod allocated;
 mod pressure;
 mod ssa;
 
-use mir::{Block, Function, Inst, MemBase, Result};
+use mir::{Block, Flag, Function, Inst, MemBase, Result};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Dominators, Loop, Loops};
@@ -17,12 +17,19 @@ use crate::edges::split_edge;
 use crate::liveness::Liveness;
 use crate::{Context, Group, Pass};
 
+const HOIST_LOADS: Flag<bool> =
+    Flag::switch("hoist-const-loads", true, "Hoists loads out of loops that store nothing.");
+const HOIST_CHEAP: Flag<bool> =
+    Flag::switch("hoist-cheap-insts", false, "Hoists cheap instructions even where they raise the pressure.");
+const AVOID_SPECULATION: Flag<bool> =
+    Flag::switch("avoid-speculation", true, "Under high pressure, hoists only what the loop always runs.");
+
 pub static EARLY: Pass = Pass {
     name: "early-machinelicm",
     title: "Early Machine Loop Invariant Code Motion",
     sentence: "Moves an instruction out of a loop that does not change its inputs, if there are registers to spare.",
     optional: true,
-    flags: &["avoid-speculation", "hoist-cheap-insts", "hoist-const-loads"],
+    flags: &[AVOID_SPECULATION.spec, HOIST_CHEAP.spec, HOIST_LOADS.spec],
     run: |func, cx| run(func, cx, ssa::hoist_from),
     ..Pass::BASE
 };
@@ -33,7 +40,7 @@ pub static LATE: Pass = Pass {
     sentence: "Moves constants and reloads out of a loop in which nothing else writes their register.",
     group: Group::Late,
     optional: true,
-    flags: &["hoist-const-loads"],
+    flags: &[HOIST_LOADS.spec],
     run: |func, cx| run(func, cx, allocated::hoist_from),
     ..Pass::BASE
 };
@@ -56,7 +63,7 @@ struct Nest {
 fn run(func: &mut Function, cx: &mut Context, hoist_from: fn(&mut Function, &Nest, Loop, Block)) -> Result<()> {
     let dominators = Dominators::new(func);
     let loops = Loops::new(func, &dominators);
-    let moves_loads = func.options.is_on("hoist-const-loads", true);
+    let moves_loads = func.options.get(HOIST_LOADS);
     let is_barrier =
         |inst: Inst| func[inst].is_load_fold_barrier() || func[inst].may_load() && func[inst].has_ordered_access();
     let barring =

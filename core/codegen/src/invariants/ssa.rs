@@ -107,13 +107,13 @@ impl Hoister<'_> {
         let is_repeatable = func.target.is_rematerializable(func, inst) && !data.uses().any(Operand::is_virt);
         let cost = cost_of_hoisting(func, inst);
         let has_room = self.pressure.has_room_for(&cost);
-        let must_be_free = is_cheap && !func.options.is_on("hoist-cheap-insts", false);
+        let must_be_free = is_cheap && !func.options.get(super::HOIST_CHEAP);
         if is_cheap && feeds_phi {
             return false;
         } else if is_repeatable || has_room && (!must_be_free || cost.iter().all(|&count| count <= 0)) {
             return true;
         } else if feeds_phi
-            || func.options.is_on("avoid-speculation", true)
+            || func.options.get(super::AVOID_SPECULATION)
                 && !self.nest.always_runs(func, id, inst, &mut self.always_runs)
                 && self.twins(inst).next().is_none()
         {

@@ -43,7 +43,3 @@ fn absorb(func: &mut Function, pred: Block, block: Block) {
     func.remove_edge(pred, block);
     func.transfer_edges(block, pred);
 }
-
-fn flag(func: &Function, name: &str) -> Option<usize> {
-    func.options.number(name).map(|value| value.clamp(0, u32::MAX.into()) as usize)
-}

@@ -104,7 +104,7 @@ pub fn new_spill_slot(func: &mut Function, reg: Reg) -> FrameIndex {
 
 /// An undefined lane may hold another register's value, and a partial write keeps the other lanes alive.
 fn ends_wholly(func: &Function, interval: &Interval, inst: Inst, end: Slot, artificial: LaneMask) -> bool {
-    if !func.options.is_on("enable-subreg-liveness", true) {
+    if !func.options.get(crate::liveness::TRACK_LANES) {
         return true;
     }
     let ending = interval.subs.iter().filter(|sub| sub.segment_at(end.prev_slot()).is_some_and(|it| it.end == end));

@@ -9,7 +9,7 @@ use super::{LiveRange, Slot, SlotIndexes, Value};
 
 /// Whether the parts of registers of this class get ranges of their own.
 pub fn tracks_lanes_of_class(func: &Function, class: RegClass) -> bool {
-    func.facts.has_disjoint_sub_regs(class) && func.options.is_on("enable-subreg-liveness", true)
+    func.facts.has_disjoint_sub_regs(class) && func.options.get(crate::liveness::TRACK_LANES)
 }
 
 pub fn tracks_lanes(func: &Function, reg: Reg) -> bool {

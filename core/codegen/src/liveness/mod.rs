@@ -26,7 +26,7 @@ pub use extend::{Extender, RangeLender};
 pub use interval::{Interval, SubRange, tracks_lanes, tracks_lanes_of_class};
 pub use intervals::LiveIntervals;
 pub use matrix::{Interference, RegMatrix, Tenancy};
-use mir::{Function, Inst};
+use mir::{Flag, Function, Inst};
 pub use orders::{AllocationOrders, ClassOrder};
 pub use range::{LiveRange, Query, Reach, Segment, Value};
 pub use slots::{Slot, SlotIndexes};
@@ -37,6 +37,8 @@ use crate::analysis::Loops;
 use crate::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION;
 use crate::{Context, Group, Keeps, Pass};
 
+pub const TRACK_LANES: Flag<bool> =
+    Flag::switch("enable-subreg-liveness", true, "Tracks the parts of a register one by one.");
 const ANALYSIS: Pass = Pass { group: Group::Analysis, keeps: Keeps::All, ..Pass::BASE };
 
 /// Leaves [`LiveVariables`] in the context.
@@ -76,7 +78,7 @@ pub static LIVE_INTERVALS: Pass = Pass {
     sentence: "Works out the stretches of code in which each register holds a value.",
     requires: &[&SLOT_INDEXES],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &MACHINE_LOOPS]),
-    flags: &["enable-subreg-liveness"],
+    flags: &[TRACK_LANES.spec],
     run: |func, cx| {
         let slots = cx.take_if_present().unwrap_or_else(|| SlotIndexes::new(func));
         cx.put(LiveIntervals::new(func, slots));

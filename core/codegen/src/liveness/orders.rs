@@ -23,8 +23,11 @@ pub struct AllocationOrders {
 }
 
 impl AllocationOrders {
-    /// The flag that cuts each class down to its first few registers, to make an allocator split and spill.
-    pub const LIMIT: &str = "stress-regalloc";
+    pub const LIMIT: mir::Flag<u32> = mir::Flag::count(
+        "stress-regalloc",
+        0,
+        "Cuts each class down to this many registers, to make an allocator split and spill.",
+    );
 
     pub fn new(func: &Function) -> AllocationOrders {
         let mut saved_in = Vec::new();
@@ -69,7 +72,7 @@ impl AllocationOrders {
                 regs.extend(saved);
             }
             regs.truncate(
-                func.options.number(Self::LIMIT).filter(|&limit| limit > 0).map_or(usize::MAX, |limit| limit as usize),
+                func.options.given(Self::LIMIT).filter(|&limit| limit > 0).map_or(usize::MAX, |limit| limit as usize),
             );
             let cost = |reg: Reg| func.facts.cost_per_use(reg);
             let last_cost_change =

@@ -62,8 +62,8 @@ impl LiveVariables {
     /// Also sets the kill and dead flags anew, those of unreserved physical registers too.
     pub fn new(func: &mut Function) -> Result<LiveVariables> {
         if !func.is_ssa() {
-            let error = Error::input(format!("livevars cannot run on '{}': it is not in SSA form", func.name));
-            return Err(error.with_code("wrong-stage"));
+            let error = Error::crash(format!("livevars cannot run on '{}': it is not in SSA form", func.name));
+            return Err(error);
         }
         let mut phi_sources = SecondaryMap::<Block, Vec<Reg>>::new();
         for (_, input, source) in

@@ -1,6 +1,7 @@
 //! What a pass says about itself.
 
-use mir::{Function, Properties, Result};
+use mir::flags::Spec;
+use mir::{Function, Manager, Properties, Result};
 
 use super::Context;
 
@@ -49,7 +50,7 @@ pub struct Pass {
     pub uses: &'static [&'static Pass],
     pub keeps: Keeps,
     /// The llc flags that it reads from [`Options`](mir::Options).
-    pub flags: &'static [&'static str],
+    pub flags: &'static [Spec],
     pub run: fn(&mut Function, &mut Context) -> Result<()>,
     /// For an analysis: drops its result, as `Context::discard::<T>`.
     pub discard: Option<fn(&mut Context)>,
@@ -77,6 +78,16 @@ impl Pass {
     /// The name that tells this pass from its variants.
     pub fn key(&self) -> &'static str {
         if self.new_name.is_empty() { self.name } else { self.new_name }
+    }
+
+    /// `None` for a variant, which only `-passes` can name.
+    pub fn name_in(&self, manager: Manager) -> Option<&'static str> {
+        let is_variant = self.new_name.contains('<') && !self.new_name.starts_with("require<");
+        match manager {
+            Manager::Legacy if is_variant => None,
+            Manager::Legacy => Some(self.name),
+            Manager::New => Some(self.key()),
+        }
     }
 
     pub fn keeps(&self, analysis: &Pass) -> bool {

@@ -29,13 +29,13 @@ pub fn run_steps(
     func: &mut Function,
     cx: &mut Context,
     steps: &[Step],
-    disabled: &[String],
+    disabled: &[&str],
     observe: &mut dyn FnMut(&Step, Outcome, &Function, &Context),
 ) -> Result<(), Failure> {
     let mut previous = None;
     for step in steps {
         let pass = step.pass;
-        let outcome = if pass.optional && disabled.iter().any(|name| name == pass.name) {
+        let outcome = if pass.optional && disabled.contains(&pass.name) {
             Outcome::Disabled
         } else if pass.optional && func.has_attr("optnone") {
             Outcome::SkippedOptNone
@@ -68,9 +68,7 @@ fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass) -> Resul
     // A bug of ours must not take the user's other results with it.
     catch_unwind(AssertUnwindSafe(|| (pass.run)(func, cx))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::unsupported(format_args!("this function in {}", pass.name))
-            .with_detail(format!("internal error: {}", text.unwrap_or("unknown cause")))
-            .with_code("internal"))
+        Err(Error::bug(format_args!("{} failed: {}", pass.name, text.unwrap_or("unknown cause"))))
     })
 }
 
@@ -78,8 +76,8 @@ fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass) -> Resul
 fn check_stage(func: &Function, pass: &Pass) -> Result<()> {
     let missing = pass.needs - func.properties;
     let wrong = |what: &str, inst| {
-        let error = Error::input(format!("{} cannot run on '{}': {what}", pass.name, func.name));
-        Err(error.on(inst).with_code("wrong-stage"))
+        let error = Error::crash(format!("{} cannot run on '{}': {what}", pass.name, func.name));
+        Err(error.on(inst))
     };
     if missing.contains(Properties::NO_VREGS)
         && let Some(at) = func.virt_regs().find_map(|reg| func.mentions(reg).next())

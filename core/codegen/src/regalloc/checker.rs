@@ -7,13 +7,13 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mir::{Arrange, Block, Error, ErrorKind, FrameIndex, Function, Inst, Operand, Reg, RegPart, Result};
+use mir::{Arrange, Block, Error, ErrorKind, Flag, FrameIndex, Function, Inst, Operand, Reg, RegPart, Result};
 use rustc_hash::FxHashSet;
 
 use super::Hooks;
 
 /// The flag that has each allocator check its own work.
-pub const VERIFY: &str = "verify-regalloc";
+pub const VERIFY: Flag<bool> = Flag::switch("verify-regalloc", false, "Checks the result of register allocation.");
 
 /// The function as it was before allocation, in the context until the rewriter has run.
 pub struct Unallocated(pub Function);
@@ -253,5 +253,5 @@ impl Checker<'_> {
 }
 
 fn wrong(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Verifier, message).with_code("wrong-allocation")
+    Error::new(ErrorKind::Verifier, message)
 }

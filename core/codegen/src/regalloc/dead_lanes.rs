@@ -23,7 +23,7 @@ pub static DETECT_DEAD_LANES: Pass = Pass {
 };
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    let mut again = func.options.is_on("enable-subreg-liveness", true);
+    let mut again = func.options.get(crate::liveness::TRACK_LANES);
     while std::mem::take(&mut again) {
         let flow = LaneFlow::new(func);
         for inst in func.body().collect::<Vec<_>>() {

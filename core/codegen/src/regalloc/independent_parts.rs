@@ -87,7 +87,7 @@ fn rename(func: &mut Function, live: &LiveIntervals, whole: &Interval, groups: &
     pieces.extend((1..groups[0].count).map(|_| Interval::new(func.new_reg(class))));
     for at in func.mentions(whole.reg).filter(|&at| func[at].is_def() || func[at].reads()).collect::<Vec<_>>() {
         let Some(&group) = numbers_at(func, live, whole, groups, at).first() else {
-            let error = Error::input(format!("operand {} reads a part of a register that has no value here", at.index));
+            let error = Error::crash(format!("operand {} reads a part of a register that has no value here", at.index));
             return Err(error.on(at.inst).with_help("mark the operand as undef"));
         };
         if group != 0 && func[at].reg() == whole.reg {

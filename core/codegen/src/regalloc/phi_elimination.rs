@@ -6,7 +6,7 @@
 //! bb.2:  %2 = PHI %0, %bb.0, %1, %bb.1      bb.2:  %2 = COPY %3
 //! ```
 
-use mir::{Block, Function, Inst, Operand, Pos, Properties, Reg, Result, build, op};
+use mir::{Block, Flag, Function, Inst, Operand, Pos, Properties, Reg, Result, build, op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -18,9 +18,18 @@ use crate::liveness::{
 };
 use crate::{Context, Group, Keeps, Pass};
 
-const NO_SPLITTING: &str = "disable-phi-elim-edge-splitting";
-const SPLIT_ALL: &str = "phi-elim-split-all-critical-edges";
-const CONSIDER_ALL: &str = "no-phi-elim-live-out-early-exit";
+const NO_SPLITTING: Flag<bool> =
+    Flag::switch("disable-phi-elim-edge-splitting", false, "Splits no edge for a PHI's copies.");
+const SPLIT_ALL: Flag<bool> = Flag::switch(
+    "phi-elim-split-all-critical-edges",
+    false,
+    "Splits a critical edge for a PHI's copies even inside a loop.",
+);
+const CONSIDER_ALL: Flag<bool> = Flag::switch(
+    "no-phi-elim-live-out-early-exit",
+    false,
+    "Considers splitting an edge even where the PHI's input dies on it.",
+);
 
 pub static PHI_ELIMINATION: Pass = Pass {
     name: "phi-node-elimination",
@@ -30,7 +39,7 @@ pub static PHI_ELIMINATION: Pass = Pass {
     sets: Properties::NO_PHIS,
     uses: &[&LIVE_VARIABLES, &MACHINE_LOOPS],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &LIVE_INTERVALS, &MACHINE_LOOPS]),
-    flags: &[NO_SPLITTING, SPLIT_ALL, CONSIDER_ALL],
+    flags: &[NO_SPLITTING.spec, SPLIT_ALL.spec, CONSIDER_ALL.spec],
     run,
     ..Pass::BASE
 };
@@ -39,7 +48,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     let hooks = cx.hooks::<dyn Hooks>()?;
     Liveness::with(cx, |liveness, cx| {
         let knows_liveness = liveness.variables.is_some() || liveness.intervals.is_some();
-        if knows_liveness && !func.options.is_on(NO_SPLITTING, false) {
+        if knows_liveness && !func.options.get(NO_SPLITTING) {
             let mut no_loops = Loops::default();
             let loops = cx.get_mut().unwrap_or(&mut no_loops);
             func.block_list().into_iter().for_each(|block| split_edges_into(func, block, liveness, loops));
@@ -61,7 +70,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
 
 /// Splits the critical edges on which a copy would overlap its own source, or would run inside a loop that it leaves.
 fn split_edges_into(func: &mut Function, block: Block, liveness: &mut Liveness, loops: &mut Loops) {
-    let (split_all, consider_all) = (func.options.is_on(SPLIT_ALL, false), func.options.is_on(CONSIDER_ALL, false));
+    let (split_all, consider_all) = (func.options.get(SPLIT_ALL), func.options.get(CONSIDER_ALL));
     for phi in func.phis(block).to_vec() {
         for index in (1..func[phi].num_operands()).step_by(2) {
             let (reg, Some(pred)) = (func[phi].op(index).reg(), func[phi].op(index + 1).as_block()) else { continue };

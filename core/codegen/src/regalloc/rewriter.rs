@@ -20,6 +20,7 @@ use crate::{Context, Group, Keeps, Pass};
 
 const REWRITER: Pass = Pass {
     name: "virtregrewriter",
+    new_name: "virt-reg-rewriter",
     title: "Virtual Register Rewriter",
     sentence: "Puts the chosen physical registers into the instructions, and drops the copies that now do nothing.",
     group: Group::RegAlloc,
@@ -34,7 +35,7 @@ pub static VIRT_REG_REWRITER: Pass = Pass {
         let assignment = rewrite(func, cx)?;
         cx.take::<DebugVariables>()?.put_back(func, cx.require()?, &assignment);
         if let Some(inst) = func.virt_regs().find_map(|reg| func.mentioners(reg).next()) {
-            let error = Error::input("a virtual register has not been given a physical one").on(inst);
+            let error = Error::crash("a virtual register has not been given a physical one").on(inst);
             return Err(error.with_help("run an allocator first, as in -run-pass=greedy,virtregrewriter"));
         }
         func.clear_virt_regs();
@@ -45,7 +46,7 @@ pub static VIRT_REG_REWRITER: Pass = Pass {
 
 /// For a round that leaves registers to later ones.
 pub static PARTIAL_REWRITER: Pass = Pass {
-    new_name: "virtregrewriter<no-clear-vregs>",
+    new_name: "virt-reg-rewriter<no-clear-vregs>",
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS, &LIVE_DEBUG_VARIABLES, &LIVE_STACKS, &MACHINE_LOOPS]),
     run: |func, cx| rewrite(func, cx).map(drop),
     ..REWRITER
@@ -190,7 +191,7 @@ impl Rewriter<'_> {
                 }
             }
             if unsorted == before {
-                return Err(Error::input("register rewriting failed: cycle in copy bundle").on(head));
+                return Err(Error::crash("register rewriting failed: cycle in copy bundle").on(head));
             }
         }
         let end = func.after(head);

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use mir::{Arrange, FrameIndex, Function, Inst, MemBase, Operand, Result, Traits};
+use mir::{Arrange, Flag, FrameIndex, Function, Inst, MemBase, Operand, Result, Traits};
 
 use super::Hooks;
 use super::debug_vars::LIVE_DEBUG_VARIABLES;
@@ -15,7 +15,8 @@ use crate::analysis::{Frequencies, Loops};
 use crate::liveness::{LIVE_INTERVALS, LIVE_STACKS, LiveStacks, MACHINE_LOOPS, SLOT_INDEXES, SlotIndexes};
 use crate::{Context, Group, Keeps, Pass};
 
-const NO_SHARING: &str = "no-stack-slot-sharing";
+const NO_SHARING: Flag<bool> =
+    Flag::switch("no-stack-slot-sharing", false, "Gives each spilled register a slot of its own.");
 
 pub static STACK_SLOT_COLORING: Pass = Pass {
     name: "stack-slot-coloring",
@@ -25,7 +26,7 @@ pub static STACK_SLOT_COLORING: Pass = Pass {
     optional: true,
     requires: &[&SLOT_INDEXES, &LIVE_STACKS],
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS, &LIVE_DEBUG_VARIABLES, &MACHINE_LOOPS]),
-    flags: &[NO_SHARING],
+    flags: &[NO_SHARING.spec],
     run,
     ..Pass::BASE
 };
@@ -74,8 +75,7 @@ fn choose_homes(func: &mut Function, stacks: &LiveStacks, slots: &[FrameIndex]) 
     let mut guests: Vec<_> = slots.iter().map(|&slot| (slot, func.frame[slot].size, func.frame[slot].align)).collect();
     let weight = |slot| weights.get(&slot).copied().unwrap_or(0.0);
     guests.arrange_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
-    let (mut taken, mut homes, may_share) =
-        (LiveStacks::default(), BTreeMap::new(), !func.options.is_on(NO_SHARING, false));
+    let (mut taken, mut homes, may_share) = (LiveStacks::default(), BTreeMap::new(), !func.options.get(NO_SHARING));
     for (slot, size, align) in guests {
         let Some(range) = stacks.range(slot) else { continue };
         let mut alike = slots.iter().copied().filter(|&home| func.frame[home].stack_id == func.frame[slot].stack_id);

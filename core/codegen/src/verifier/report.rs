@@ -56,15 +56,21 @@ pub struct Reports(pub Vec<Report>);
 impl Reports {
     pub(super) const UNDEFINED_PHYSICAL: &str = "Using an undefined physical register";
 
+    /// Whether the first fault is the use of a physical register that nothing has written.
+    pub fn lacks_live_in(&self) -> bool {
+        self.0.first().is_some_and(|report| report.message == Self::UNDEFINED_PHYSICAL)
+    }
+
     pub(super) fn to_error(&self) -> Option<Error> {
         let first = self.0.first()?;
         let mut detail: String = self.0.iter().map(|report| format!("\n{report}")).collect();
         detail.push_str(&format!("LLVM ERROR: Found {} machine code errors.", self.0.len()));
         let mut error = Error::new(ErrorKind::Verifier, &first.message).with_detail(detail);
-        error.inst = first.inst;
+        if let Some(inst) = first.inst {
+            error = error.on(inst);
+        }
         error.help.clone_from(&first.explanation);
-        error.code = (first.message == Self::UNDEFINED_PHYSICAL).then_some("missing-live-in");
-        Some(error)
+        Some(error.because(self.clone()))
     }
 }
 

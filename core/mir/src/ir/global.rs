@@ -459,8 +459,14 @@ impl Module {
     }
 
     /// Applies `-mcpu` and `-mattr` to a function as llc does: its own CPU wins, and the features are appended to its own.
-    pub fn apply_target_flags(&mut self, function: GlobalId, cpu: &str, features: &str) {
+    pub fn apply_target_flags(&mut self, function: GlobalId, options: &crate::Options) {
         let Some(function) = self.function_mut(function) else { return };
+        let (cpu, features) = (&*options.cpu, &*options.features);
+        for (key, value) in &options.attributes {
+            if function.attr(key).is_none() {
+                function.set_attr(key, value);
+            }
+        }
         if !cpu.is_empty() && function.attr("target-cpu").is_none() {
             function.set_attr("target-cpu", cpu);
         }

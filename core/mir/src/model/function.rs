@@ -271,7 +271,7 @@ impl Function {
 
     /// Gives `error` a place in the input if it has none: its instruction's, or else the function's name.
     pub fn locate(&self, mut error: Error) -> Error {
-        let of_inst = error.inst.and_then(|inst| self.insts.get(inst)?.span);
+        let of_inst = error.inst::<Inst>().and_then(|inst| self.insts.get(inst)?.span);
         error.span = error.span.or(of_inst).or(Some(self.span));
         error
     }

@@ -117,7 +117,7 @@ impl Reader<'_, '_> {
             let is_alloca =
                 |&value: &ir::ValueId| self.func.ir.instruction(value).is_some_and(|it| it.op == ir::Op::Alloca);
             let alloca = self.func.ir_function().value_named(node.text()?).filter(is_alloca);
-            let missing = || node.error("the IR function has no alloca of this name").with_code("undefined-alloca");
+            let missing = || node.error("the IR function has no alloca of this name");
             object.alloca = Some(alloca.ok_or_else(missing)?);
         }
         if kind == "variable-sized" {

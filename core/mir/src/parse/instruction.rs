@@ -84,7 +84,7 @@ impl Reader<'_, '_> {
             return Err(cursor.expected("an opcode"));
         }
         let all = (0..facts.num_opcodes()).map(|number| facts.opcode_name(Opcode(number as u16)));
-        let unknown = || suggest::unknown("opcode", cursor.word(), all).at(cursor.span()).with_code("unknown-opcode");
+        let unknown = || suggest::unknown("opcode", cursor.word(), all).at(cursor.span());
         let opcode = facts.opcode_named(cursor.word()).ok_or_else(unknown)?;
         Ok(cursor.consumed((flags, opcode)))
     }
@@ -132,7 +132,16 @@ impl Reader<'_, '_> {
         let mut missing = Vec::new();
         for (reg, is_def) in required {
             let has = |reg| operands.contains(&Operand::new_reg(reg, RegFlags::DEF.when(is_def)));
-            if !has(reg) && !self.func.target.implicit_stand_in(self.func, reg).is_some_and(has) {
+            if has(reg) {
+                continue;
+            }
+            if let Some(stand_in) = self.func.target.implicit_stand_in(self.func, reg).filter(|&other| has(other)) {
+                if !self.func.options.is_lenient {
+                    let [wanted, written] = [reg, stand_in].map(|reg| self.func.show_reg(reg));
+                    let message = format!("llc needs the implicit operand {wanted} here, although it prints {written}");
+                    return Err(Error::input(message).at(end).because(super::Fault::StandInForImplicit));
+                }
+            } else {
                 missing.push(format!("implicit{} {}", if is_def { "-def" } else { "" }, self.func.show_reg(reg)));
             }
         }
@@ -140,7 +149,7 @@ impl Reader<'_, '_> {
         let has_inputs = operands.iter().any(|operand| !operand.is_def() || operand.is_implicit());
         let fix = format!("{} {}", if has_inputs { "," } else { "" }, missing.join(", "));
         let error = Error::input(format!("missing implicit register operand '{first}'"));
-        Err(error.at(end).with_code("missing-implicit").with_suggestions(vec![fix]))
+        Err(error.at(end).because(super::Fault::MissingImplicit).with_suggestions(vec![fix]))
     }
 
     fn apply_ties(&mut self, inst: Inst, operands: &[Operand], ties: &[(usize, usize, Span)]) -> Result<()> {

@@ -93,7 +93,7 @@ impl Reader<'_, '_> {
         } else {
             function.value_named(&cursor.name())
         };
-        let value = value.ok_or_else(|| cursor.undefined("IR value").with_code("undefined-ir-value"))?;
+        let value = value.ok_or_else(|| cursor.undefined("IR value"))?;
         Ok(cursor.consumed(value))
     }
 

@@ -21,6 +21,15 @@ use crate::{Arrange, Block, Error, FrameIndex, Function, Module, Options, Reg, R
 /// The largest input, in bytes, that is read.
 pub const MAX_INPUT: usize = 32 << 20;
 
+/// Causes of errors that can be mended by rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// An instruction lacks an implicit operand, which belongs at the start of the error's span.
+    MissingImplicit,
+    /// It has the register that llc prints in place of that operand, and cannot read.
+    StandInForImplicit,
+}
+
 /// What was read before the first error, and that error.
 ///
 /// llc verifies each function as soon as it has read it, so a verifier report on one of these functions comes first.
@@ -67,13 +76,15 @@ fn read_module(
         module.ir_span = Some(*span);
         documents.next();
     }
-    if !options.triple.is_empty() || ir.triple.is_empty() {
-        ir.triple = if options.triple.is_empty() { target.default_triple().to_owned() } else { options.triple.clone() };
+    if !options.triple.is_empty() {
+        ir.triple.clone_from(&options.triple);
+    } else if ir.triple.is_empty() && !options.names_arch && options.is_lenient {
+        target.default_triple().clone_into(&mut ir.triple);
     }
     ir.id = name.to_owned();
     ir.set_layout(target.data_layout())?;
     for id in ir.functions().map(|(id, _)| id).collect::<Vec<_>>() {
-        ir.apply_target_flags(id, &options.cpu, &options.features);
+        ir.apply_target_flags(id, options);
     }
     module.ir = Arc::new(ir);
     let (options, mut defined) = (Arc::new(options.clone()), cranelift_entity::EntitySet::new());
@@ -111,7 +122,7 @@ fn ir_function(module: &mut Module, name: &Node, options: &Options) -> Result<ir
     }
     let ir = Arc::make_mut(&mut module.ir);
     let id = ir.add_placeholder_function(text);
-    ir.apply_target_flags(id, &options.cpu, &options.features);
+    ir.apply_target_flags(id, options);
     Ok(id)
 }
 

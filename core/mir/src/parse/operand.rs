@@ -198,7 +198,7 @@ impl Reader<'_, '_> {
             _ => return Err(cursor.expected("a global")),
         };
         let help = "declare it in the IR module at the top of the file";
-        let global = global.ok_or_else(|| cursor.undefined("global").with_help(help).with_code("undefined-global"))?;
+        let global = global.ok_or_else(|| cursor.undefined("global").with_help(help))?;
         Ok(cursor.consumed(global))
     }
 
@@ -212,7 +212,7 @@ impl Reader<'_, '_> {
             Kind::IrBlock => function.and_then(|function| function.block_named(&cursor.name())),
             _ => return Err(cursor.expected("an IR block")),
         };
-        let block = block.ok_or_else(|| cursor.undefined("IR block").with_code("undefined-ir-block"))?;
+        let block = block.ok_or_else(|| cursor.undefined("IR block"))?;
         Ok(cursor.consumed(block))
     }
 
@@ -235,8 +235,7 @@ impl Reader<'_, '_> {
             _ => return Err(cursor.expected("a stack object")),
         };
         let (number, name) = cursor.number_and_name()?;
-        let index =
-            *table.get(&number).ok_or_else(|| cursor.undefined("stack object").with_code("undefined-stack-object"))?;
+        let index = *table.get(&number).ok_or_else(|| cursor.undefined("stack object"))?;
         if !name.is_empty() && Some(name) != self.func.stack_object_name(index) {
             return Err(cursor.error(format!("stack object {number} is not named '{}'", suggest::clip(name))));
         }

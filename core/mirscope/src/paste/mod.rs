@@ -65,6 +65,8 @@ pub(crate) struct Paste {
     pub text: String,
     /// What was done to get it. Empty if `text` is the paste.
     pub notes: Vec<Message>,
+    /// Whether llc printed it, as far as the text shows.
+    pub is_compilers_output: bool,
     index: LineIndex,
     sources: Vec<Option<Source>>,
 }
@@ -73,6 +75,7 @@ impl Paste {
     pub fn read(input: &str) -> Result<Paste, Foreign> {
         let mut notes = Vec::new();
         let mut lines = clean_characters(input, &mut notes);
+        let mut is_dump = false;
         if !shape::is_whole_file(&lines) {
             if let Some(log) = foreign::failed_checks(&lines) {
                 return Err(log);
@@ -80,7 +83,8 @@ impl Paste {
             let everything = lines.clone();
             lines = wrappers::remove(lines, &mut notes);
             expand_tabs(&mut lines, &mut notes);
-            if lines.iter().any(|line| dump::is_header(&line.text)) {
+            is_dump = lines.iter().any(|line| dump::is_header(&line.text));
+            if is_dump {
                 lines = dump::to_mir(lines, &mut notes);
             } else if !lines.iter().any(|line| shape::is_document_key(&line.text)) {
                 if shape::score(&lines) == 0 {
@@ -99,7 +103,10 @@ impl Paste {
             false => lines.iter().flat_map(|line| [&line.text, "\n"]).collect(),
         };
         let sources = lines.iter().map(|line| line.source).collect();
-        Ok(Paste { index: LineIndex::new(&text), text, notes, sources })
+        // Nobody writes these by hand. The second is what `-simplify-mir` keeps.
+        let is_compilers_output =
+            is_dump || text.contains("\nexposesReturnsTwice:") || text.contains("\n  ; ModuleID = ");
+        Ok(Paste { index: LineIndex::new(&text), text, notes, is_compilers_output, sources })
     }
 
     pub fn is_verbatim(&self) -> bool {

@@ -1,32 +1,26 @@
 //! What the page's controls can be set to, from the pipeline table.
 
-use amdgpu::pipeline::{self, PASSES, Row};
 use amdgpu_facts::Cpu;
 use api::{Catalog, PassInfo, make};
 use codegen::{Group, Pass};
-use mir::Arrange;
+use llc::pipeline::{self, Pipeline};
+use mir::{Arrange, Manager};
 
 use super::start;
 
 /// The CPUs, the passes in llc's order within each group, and the places where the way to assembly can start.
 pub fn catalog() -> Catalog {
-    let optimising: Vec<&str> = pipeline::rows(2).iter().map(Row::name).collect();
+    let optimising: Vec<&str> = Pipeline::of_level(2).passes().map(|pass| pass.name).collect();
     // A pass of -O0 alone sorts with the pass that follows it there.
-    let plain: Vec<&str> = pipeline::rows(0).iter().map(Row::name).collect();
+    let plain: Vec<&str> = Pipeline::of_level(0).passes().map(|pass| pass.name).collect();
     let position = |name: &str| optimising.iter().position(|&other| other == name);
     let rank = |name| {
         position(name).or_else(|| plain.iter().skip_while(|&&other| other != name).find_map(|other| position(other)))
     };
 
-    let mut passes: Vec<&Pass> =
-        PASSES.iter().copied().filter(|pass| pipeline::find(pass.name) == Some(pass)).collect();
+    let mut passes: Vec<&Pass> = pipeline::passes().filter(|pass| pass.name_in(Manager::Legacy).is_some()).collect();
     passes.arrange_by_key(|pass| (pass.group as u8, rank(pass.name).unwrap_or(usize::MAX)));
-    let mut passes: Vec<PassInfo> = passes.into_iter().map(describe).collect();
-    for &name in &optimising {
-        if passes.iter().all(|pass| pass.name != name) {
-            passes.push(make!(PassInfo { name: name.to_owned() }));
-        }
-    }
+    let passes: Vec<PassInfo> = passes.into_iter().map(describe).collect();
     let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
     make!(Catalog {
         cpus: owned(Cpu::ALL.map(Cpu::name).into()),

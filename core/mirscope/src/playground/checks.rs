@@ -6,7 +6,7 @@ use api::{
 };
 use mir::{Arrange, Span};
 
-use super::choice::Wishes;
+use super::choice::Hints;
 use super::experiment::{Depth, Experiment, Job};
 use crate::lines::LineIndex;
 use crate::lit::{self, LineReport, UpdateError, Updated};
@@ -20,11 +20,11 @@ pub(super) fn add_run_lines(report: &mut Report, job: Job, with_verdicts: bool) 
     let outcomes = (with_verdicts && !lines.is_empty()).then(|| lit::run_test(&paste.text, job.file_name).lines);
     let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());
     for (at, line) in lines.iter().enumerate() {
-        let wishes = Wishes::of(line);
+        let wishes = job.hints.run_lines.get(at).and_then(|(_, wishes)| wishes.as_ref());
         let mut entry = make!(RunLine {
             range: paste.line_range(line.line),
             command: line.text.clone(),
-            summary: wishes.as_ref().map_or_else(
+            summary: wishes.map_or_else(
                 || line.text.split(' ').next().unwrap_or_default().to_owned(),
                 |wishes| wishes.summary(passes_tell_apart)
             ),
@@ -112,12 +112,12 @@ pub fn update_checks(request: &Request) -> UpdatedTest {
 pub fn export_test(request: &Request) -> UpdatedTest {
     rewrite(request, |job| {
         let experiment = Experiment::run(job, Depth::Outcome);
-        let stage = experiment.lowering.as_ref().filter(|_| job.options.pipeline).unwrap_or(&experiment.passes);
+        let stage = experiment.lowering.as_ref().filter(|_| experiment.choice.pipeline).unwrap_or(&experiment.passes);
         if let Some(failure) = &stage.failure {
             let is_unsupported = failure.error.kind == mir::ErrorKind::Unsupported;
             return Err(UpdateError { message: failure.error.message.clone(), is_unsupported });
         }
-        lit::export_test(&stage.input.for_llc(), &stage.args)
+        lit::export_test(&stage.input.text, &stage.command.to_args())
     })
 }
 
@@ -126,7 +126,8 @@ fn rewrite(request: &Request, write: impl FnOnce(Job) -> Result<Updated, UpdateE
         Ok(paste) => paste,
         Err(refusal) => return make!(UpdatedTest { messages: refusal.messages }),
     };
-    match write(Job::new(request, &paste, &|_| {})) {
+    let hints = Hints::read(&paste.text, paste.is_compilers_output);
+    match write(Job::new(request, &paste, &hints, &|_| {})) {
         Ok(Updated { text, notes }) => {
             let outcome = if text == request.input {
                 "The checks are up to date."

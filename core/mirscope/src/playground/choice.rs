@@ -1,197 +1,180 @@
-//! Settles the target and the passes: from the controls, else from a RUN line, else from the module.
+//! Settles the target, the mode and the passes: from the controls, else from a RUN line, else from the module.
 
-use amdgpu::pipeline;
-use amdgpu_facts::Cpu;
 use api::{Message, Options, Setup, Severity, make};
-use filecheck::lit::{RunLine, run_lines};
+use filecheck::lit::run_lines;
+use llc::pipeline::{Pipeline, Point};
+use llc::{Command, Language, flags, triple};
+use mir::flags::Value;
+use mir::{Error, suggest};
 
-use crate::llc::{Command, cpu_of_triple};
+use super::wishes::{Wishes, pass_list};
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 const DEFAULT_CPU: &str = "gfx942";
+const PIPELINE_LEVEL: u8 = 2;
 
-const TARGET_FLAGS: [&str; 4] = ["mtriple", "march", "mcpu", "mattr"];
-const PASS_FLAGS: [&str; 6] = ["run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"];
-/// These take a value too. The playground decides on them itself.
-const FILE_FLAGS: [&str; 2] = ["filetype", "x"];
-
-/// What a RUN line asks of llc.
+/// What the text of a paste says about how to run it.
 #[derive(Default)]
-pub(super) struct Wishes {
-    pub triple: Option<String>,
-    pub cpu: Option<String>,
-    mattr: String,
-    /// The arguments that select passes, as written.
-    selection: Vec<String>,
-    /// The passes of that selection, if the line prints MIR.
-    pub passes: Vec<String>,
-    /// The level and start, if the line prints assembly.
-    pub lowering: Option<(u8, String)>,
-    /// Arguments for the passes alone.
-    mir_flags: Vec<String>,
-    /// Arguments for both commands.
-    tuning: Vec<String>,
-    unsupported: Vec<String>,
+pub(super) struct Hints {
+    /// For each RUN line: the line where it stands, and its wishes if it runs llc.
+    pub run_lines: Vec<(u32, Option<Wishes>)>,
+    triple: Option<String>,
+    cpu: Option<String>,
+    is_compilers_output: bool,
 }
 
-impl Wishes {
-    /// `None` if the line runs no llc.
-    pub fn of(line: &RunLine) -> Option<Wishes> {
-        let mut wishes = Wishes::default();
-        let mut args = line.llc_args()?.into_iter();
-        while let Some(arg) = args.next() {
-            let flag = arg.trim_start_matches('-');
-            let name = flag.split('=').next().unwrap_or_default();
-            let takes_value = [&TARGET_FLAGS[..], &PASS_FLAGS, &FILE_FLAGS].concat().contains(&name);
-            match takes_value && flag == name {
-                true => wishes.add(name, &format!("-{name}={}", args.next().unwrap_or_default())),
-                false => wishes.add(name, &format!("-{flag}")),
-            }
-        }
-        wishes.cpu = wishes.cpu.take().or_else(|| Some(cpu_of_triple(wishes.triple.as_ref()?)?.to_owned()));
-        if let Ok(command) = Command::from_args(&[&wishes.selection[..], &wishes.mir_flags].concat()) {
-            wishes.read_passes(&command);
-        }
-        Some(wishes)
-    }
-
-    fn add(&mut self, name: &str, arg: &str) {
-        let value = arg.split_once('=').map_or("", |(_, value)| value).to_owned();
-        match name {
-            "mtriple" => self.triple = Some(value),
-            "march" => _ = self.triple.get_or_insert(value),
-            "mcpu" => self.cpu = Some(value),
-            "mattr" if self.mattr.is_empty() => self.mattr = value,
-            "mattr" => self.mattr = format!("{},{value}", self.mattr),
-            _ if PASS_FLAGS.contains(&name) => self.selection.push(arg.to_owned()),
-            _ if FILE_FLAGS.contains(&name) || name == "print-changed" => {}
-            _ if Command::from_args(&[arg]).is_err() => self.unsupported.push(arg.to_owned()),
-            "verify-machineinstrs" | "simplify-mir" | "O" | "O0" | "O1" | "O2" | "O3" => {
-                self.mir_flags.push(arg.to_owned());
-            }
-            _ => self.tuning.push(arg.to_owned()),
+impl Hints {
+    pub fn read(text: &str, is_compilers_output: bool) -> Hints {
+        Hints {
+            run_lines: run_lines(text).iter().map(|line| (line.line, Wishes::of(line))).collect(),
+            triple: quoted_after(text, "target triple = \"").map(str::to_owned),
+            cpu: quoted_after(text, "\"target-cpu\"=\"").map(str::to_owned),
+            is_compilers_output,
         }
     }
 
-    fn read_passes(&mut self, command: &Command) {
-        let llc_name = |name: &String| pipeline::find(name).map_or(name.clone(), |pass| pass.name.to_owned());
-        let level = command.options.level;
-        let rows = command.start.as_ref().and_then(|start| pipeline::between(level, start, command.stop.as_ref()).ok());
-        match (&command.passes, rows) {
-            (Some(names), _) => self.passes = names.iter().map(llc_name).collect(),
-            (None, Some(rows)) if command.stop.is_some() => {
-                self.passes = rows.iter().map(|row| row.name().to_owned()).collect();
-            }
-            (None, _) if command.stop.is_none() => {
-                self.lowering = self.selection.pop().map(|start| (level, start));
-                self.selection.clear();
-            }
-            (None, _) => {}
-        }
-    }
-
-    pub fn is_for_our_cpus(&self) -> bool {
-        self.cpu.as_ref().is_none_or(|cpu| Cpu::named(cpu).is_some())
-    }
-
-    /// The CPU and features in a few words, and the passes too if `with_passes`.
-    pub fn summary(&self, with_passes: bool) -> String {
-        let what = match (self.passes.as_slice(), &self.lowering) {
-            _ if !with_passes => String::new(),
-            (_, Some((level, _))) => format!("-O{level}"),
-            ([first, _, _, ..], _) => format!("{first} +{}", self.passes.len() - 1),
-            (passes, _) => passes.join(","),
-        };
-        let parts = [self.cpu.as_deref().unwrap_or("no CPU"), &self.mattr, &what];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
-    }
-
-    fn can_run(&self) -> bool {
-        self.is_for_our_cpus()
-            && self.unsupported.is_empty()
-            && self.passes.iter().all(|name| pipeline::find(name).is_some())
-    }
-}
-
-pub(super) struct Choice {
-    pub triple: String,
-    pub cpu: String,
-    pub mattr: String,
-    pub passes: Vec<String>,
-    /// The RUN line that supplied the defaults: its place among them, and its line.
-    pub run_line: Option<(u32, u32)>,
-    pub wishes: Wishes,
-    /// Whether the passes are the RUN line's, in its own words.
-    follows_run_line: bool,
-    pub notes: Vec<Message>,
-}
-
-impl Choice {
-    pub fn new(text: &str, options: &Options) -> Choice {
-        let lines = run_lines(text);
-        let candidates = lines.iter().zip(0..).filter_map(|(line, at)| Some(((at, line.line), Wishes::of(line)?)));
-        let rank = |((at, _), wishes): &((u32, u32), Wishes)| {
+    /// The RUN line that supplies the defaults, with its place among them and its line.
+    fn best(&self, options: &Options) -> Option<((u32, u32), &Wishes)> {
+        let lines = self.run_lines.iter().zip(0..);
+        let candidates = lines.filter_map(|((line, wishes), at)| Some(((at, *line), wishes.as_ref()?)));
+        candidates.min_by_key(|((at, _), wishes)| {
             let has_picked_cpu = options.cpu.is_some() && wishes.cpu == options.cpu;
-            [
+            let merits = [
                 options.run_line == Some(*at),
                 has_picked_cpu && wishes.can_run(),
                 wishes.can_run() && wishes.cpu.is_some(),
                 wishes.can_run(),
                 wishes.is_for_our_cpus(),
-            ]
-            .map(|is| !is)
-        };
-        let (run_line, wishes) = candidates.min_by_key(rank).unzip();
-        let wishes = wishes.unwrap_or_default();
+            ];
+            merits.map(|has_it| !has_it)
+        })
+    }
+}
 
+pub(super) struct Choice<'a> {
+    pub triple: String,
+    pub cpu: String,
+    pub mattr: String,
+    pub passes: Vec<String>,
+    /// Whether the `-O2` pipeline runs in place of `passes`.
+    pub pipeline: bool,
+    /// The RUN line that supplied the defaults: its place among them, and its line.
+    pub run_line: Option<(u32, u32)>,
+    pub wishes: Option<&'a Wishes>,
+    options: &'a Options,
+    pub notes: Vec<Message>,
+}
+
+impl<'a> Choice<'a> {
+    pub fn new(hints: &'a Hints, options: &'a Options) -> Choice<'a> {
+        let (run_line, wishes) = hints.best(options).unzip();
+        let wished = wishes.map(|wishes| &wishes.command);
         let mut notes = Vec::new();
-        let written =
-            options.triple.as_deref().or(wishes.triple.as_deref()).or(quoted_after(text, "target triple = \""));
-        let written = written.unwrap_or(DEFAULT_TRIPLE);
-        let mut triple = written.to_owned();
-        if let Some(cpu) = cpu_of_triple(written) {
-            triple.replace_range(..written.find('-').unwrap_or(written.len()), "amdgcn");
-            notes.push(Message::note(format!(
-                "llc 22 lacks the newer triple {written}. It stands for {triple} and {cpu}."
-            )));
+
+        let written = options.triple.as_ref().or(wished.and_then(|it| it.triple.as_ref())).or(hints.triple.as_ref());
+        let names_arch = wished.is_some_and(|command| command.names_arch);
+        let written = written.map_or(if names_arch { "" } else { DEFAULT_TRIPLE }, String::as_str);
+        let triple = triple::without_cpu(written);
+        if triple != written {
+            let cpu = triple::cpu_of(written).map(|cpu| format!(" and {cpu}")).unwrap_or_default();
+            notes.push(Message::note(format!("llc 22 lacks the newer triple {written}. It stands for {triple}{cpu}.")));
         }
-        let cpu = options.cpu.as_deref().or(wishes.cpu.as_deref()).or(cpu_of_triple(written));
-        let cpu = cpu.or(quoted_after(text, "\"target-cpu\"=\"")).unwrap_or(DEFAULT_CPU).to_owned();
-        if !wishes.unsupported.is_empty() {
-            let text = format!("Left out {} of the RUN line: not supported yet.", wishes.unsupported.join(" "));
-            notes.push(Message::new(Severity::Warning, text));
+        let cpu = options.cpu.clone().or_else(|| wishes?.cpu.clone()).or_else(|| triple::cpu_of(written));
+        let cpu = cpu.or_else(|| hints.cpu.clone()).unwrap_or(DEFAULT_CPU.to_owned());
+        for (arg, error) in wishes.iter().flat_map(|wishes| &wishes.refused) {
+            let mut warning = Message::new(Severity::Warning, format!("Left out {arg} of the RUN line: {error}."));
+            warning.help.clone_from(&error.help);
+            notes.push(warning);
         }
-        let passes = options.passes.clone().unwrap_or_else(|| wishes.passes.clone());
-        let follows_run_line = passes == wishes.passes && !wishes.selection.is_empty();
-        let mattr = options.mattr.clone().unwrap_or_else(|| wishes.mattr.clone());
-        Choice { triple, cpu, mattr, passes, run_line, wishes, follows_run_line, notes }
+
+        let passes = options.passes.clone().or_else(|| Some(wishes?.passes.clone())).unwrap_or_default();
+        let mattr = options.mattr.clone().or_else(|| Some(wished?.features.join(","))).unwrap_or_default();
+        let has_no_wish = hints.run_lines.is_empty() && options.passes.is_none();
+        let pipeline = options.pipeline || (options.auto_mode && hints.is_compilers_output && has_no_wish);
+        Choice { triple, cpu, mattr, passes, pipeline, run_line, wishes, options, notes }
     }
 
     pub fn setup(&self) -> Setup {
-        let (cpu, triple, mattr) = (self.cpu.clone(), self.triple.clone(), self.mattr.clone());
-        make!(Setup { cpu, triple, mattr, passes: self.passes.clone(), run_line: self.run_line.map(|line| line.0) })
+        make!(Setup {
+            cpu: self.cpu.clone(),
+            triple: if self.triple.is_empty() { "amdgcn".to_owned() } else { self.triple.clone() },
+            mattr: self.mattr.clone(),
+            passes: self.passes.clone(),
+            pipeline: self.pipeline,
+            run_line: self.run_line.map(|line| line.0),
+        })
     }
 
-    /// The arguments that every command starts with.
-    pub fn target_args(&self) -> Vec<String> {
-        let mut args = vec![format!("-mtriple={}", self.triple), format!("-mcpu={}", self.cpu)];
-        args.extend((!self.mattr.is_empty()).then(|| format!("-mattr={}", self.mattr)));
-        args.extend(self.wishes.tuning.iter().cloned());
-        args
+    /// The passes of the RUN line.
+    pub fn wished_passes(&self) -> &[String] {
+        self.wishes.map_or(&[], |wishes| &wishes.passes)
     }
 
-    /// The arguments that run the first `count` ticked passes.
-    pub fn pass_args(&self, count: usize) -> Vec<String> {
-        let mut args = self.target_args();
-        match &self.passes[..count.min(self.passes.len())] {
-            passes if self.follows_run_line && passes.len() == self.passes.len() => {
-                args.extend(self.wishes.selection.iter().cloned());
-            }
-            [] => args.push("-run-pass=none".to_owned()),
-            passes => args.push(format!("-run-pass={}", passes.join(","))),
+    /// The RUN line's command, for the chosen target.
+    fn base(&self) -> Command {
+        let mut command = self.wishes.map(|wishes| wishes.command.clone()).unwrap_or_default();
+        // `-march` leaves the module its own triple, or none.
+        if !command.names_arch || command.triple.is_some() || self.options.triple.is_some() {
+            command.triple = Some(self.triple.clone());
         }
-        args.extend(self.wishes.mir_flags.iter().cloned());
-        args
+        command.cpu = Some(self.cpu.clone());
+        command.features.clear();
+        command.add_features(&self.mattr);
+        command.language = Some(Language::Mir);
+        command
+    }
+
+    /// The command that runs the ticked passes. In Pipeline mode it runs none.
+    pub fn ticked(&self) -> Command {
+        let mut command = self.base();
+        let passes = if self.pipeline { &[] } else { &self.passes[..] };
+        if !command.prints_mir() || passes != self.wished_passes() || command.passes.is_none() && passes.is_empty() {
+            command.passes = Some(pass_list(passes));
+            command.start = None;
+            command.stop = None;
+        }
+        command
+    }
+
+    /// The command that goes on to assembly, and whether the user or the RUN line chose its start. If not, it is
+    /// `natural`.
+    pub fn lowering(&self, natural: Point) -> (Command, bool) {
+        let mut command = self.base();
+        let follows_run_line = !self.pipeline && self.passes.is_empty() && self.wishes.is_some_and(Wishes::lowers);
+        let wished_start = command.start.take().filter(|_| follows_run_line);
+        let told = self.options.start.as_deref().map(Point::before).or(wished_start);
+        let is_told = told.is_some();
+        command.level = Some(match self.pipeline {
+            true => PIPELINE_LEVEL,
+            false if follows_run_line => command.optimisation(),
+            false => 0,
+        });
+        command.passes = None;
+        command.start = Some(told.unwrap_or(natural));
+        command.stop = None;
+        command.flags.remove(&[flags::VERIFY.spec, flags::VERIFY_EACH.spec, flags::SIMPLIFY.spec]);
+        if self.pipeline && !self.options.disable.is_empty() {
+            command.flags.set(flags::SKIPPED.spec, Value::Text(self.options.disable.join(",")));
+        }
+        (command, is_told)
+    }
+
+    /// Refuses to leave out a pass that llc would run all the same.
+    pub fn check(&self) -> mir::Result<()> {
+        let pipeline = Pipeline::of_level(PIPELINE_LEVEL);
+        let optional = || pipeline.passes().filter(|pass| pass.optional).map(|pass| pass.name);
+        let mut disabled = self.options.disable.iter();
+        let Some(name) = disabled.find(|&name| self.pipeline && optional().all(|known| known != name)) else {
+            return Ok(());
+        };
+        if pipeline.passes().any(|pass| pass.name == name) {
+            return Err(Error::usage(format!("{name} cannot be turned off: llc always runs it")));
+        }
+        let error = Error::usage(format!("the pipeline has no pass named {}", suggest::clip(name)));
+        Err(match suggest::nearest(name, optional()).first() {
+            Some(close) => error.with_help(format!("did you mean {close}?")),
+            None => error,
+        })
     }
 }
 

@@ -1,32 +1,34 @@
 //! The llc commands of one experiment: the ticked passes, and then the way to assembly.
 
-use amdgpu::pipeline;
 use amdgpu::prelude::{Function, GcnFunction};
 use amdgpu_facts::Cpu;
 use api::{Counts, Message, Options, Range, Request, make};
+use llc::pipeline::Point;
 use mir::{Inst, Span};
 
-use super::choice::Choice;
+use super::choice::{Choice, Hints};
 use super::input::Input;
 use super::stage::{Interest, Stage};
 use super::{repair, start};
-use crate::llc::Command;
 use crate::paste::Paste;
 
-const PIPELINE_LEVEL: u8 = 2;
-
+/// A request whose paste has been read.
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a> {
     pub paste: &'a Paste,
+    pub hints: &'a Hints,
     pub file_name: &'a str,
+    /// What the shown commands call llc.
+    pub program: &'a str,
     pub options: &'a Options,
     pub progress: &'a dyn Fn(&str),
 }
 
 impl<'a> Job<'a> {
-    pub fn new(request: &'a Request, paste: &'a Paste, progress: &'a dyn Fn(&str)) -> Job<'a> {
+    pub fn new(request: &'a Request, paste: &'a Paste, hints: &'a Hints, progress: &'a dyn Fn(&str)) -> Job<'a> {
         let file_name = request.file_name.as_deref().filter(|_| paste.is_verbatim()).unwrap_or("input.mir");
-        Job { paste, file_name, options: &request.options, progress }
+        let program = request.llc_program.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or("llc");
+        Job { paste, hints, file_name, program, options: &request.options, progress }
     }
 
     /// Runs the same paste with changed options, for the outcome alone.
@@ -46,7 +48,7 @@ pub(super) enum Depth {
 
 pub(super) struct Experiment<'a> {
     pub job: Job<'a>,
-    pub choice: Choice,
+    pub choice: Choice<'a>,
     /// The ticked passes. In Pipeline mode it has none.
     pub passes: Stage,
     /// The way to assembly, if the passes got through.
@@ -59,22 +61,23 @@ pub(super) struct Experiment<'a> {
 impl<'a> Experiment<'a> {
     pub fn run(job: Job<'a>, depth: Depth) -> Experiment<'a> {
         let options = job.options;
-        let choice = Choice::new(&job.paste.text, options);
+        let choice = Choice::new(job.hints, options);
         let mut notes = [&job.paste.notes[..], &choice.notes].concat();
         let mut input = Input::new(&job.paste.text, job.file_name, job.paste.is_verbatim());
-        if let Some(cpu) = options.cpu.as_deref().filter(|&cpu| Cpu::named(cpu).is_some()) {
-            notes.extend(repair::retarget(&mut input, cpu));
+        let picked_cpu = options.cpu.as_deref().filter(|&cpu| Cpu::named(cpu).is_some());
+        if let Some((retargeted, note)) = picked_cpu.and_then(|cpu| repair::retarget(&input, cpu)) {
+            input = retargeted;
+            notes.push(note);
         }
 
         let full = depth == Depth::Full;
         let step = options.step.filter(|_| full).map(|step| step as usize);
         let function = options.function.as_deref().filter(|&name| job.paste.text.contains(name));
         let interest = Interest { remarks: full, parsed: full, step, function, progress: job.progress };
-        let args = choice.pass_args(if options.pipeline { 0 } else { choice.passes.len() });
-        let mut passes = repair::run(input, args, interest, &mut notes);
-        if is_wave32(&passes) && passes.input.allow_for_wave32() {
-            notes.push(Message::note("llc cannot read its own `implicit $vcc_lo`, so the command rewrites it."));
-        }
+        let passes = match choice.check() {
+            Ok(()) => repair::run(input, choice.ticked(), interest, &mut notes),
+            Err(error) => Stage::refused(input, choice.ticked(), error),
+        };
 
         let function = passes.module.functions.iter().position(|func| Some(&*func.name) == function);
         let mut experiment = Experiment { job, choice, passes, lowering: None, function, notes };
@@ -95,32 +98,24 @@ impl<'a> Experiment<'a> {
         [Some(&self.passes), self.lowering.as_ref()].into_iter().flatten().find(|stage| !stage.succeeded())
     }
 
-    fn lower(&mut self, interest: Interest) {
-        let options = self.job.options;
-        let mut input = self.passes.input.clone();
-        if !options.pipeline {
-            input = input.piped(&self.passes.args, &self.passes.output.printed.text);
-            if is_wave32(&self.passes) {
-                input.allow_for_wave32();
-            }
+    /// What the way to assembly reads: After, or in Pipeline mode the paste.
+    fn lowering_input(&self) -> Input {
+        let Stage { input, command, output, .. } = &self.passes;
+        if self.choice.pipeline {
+            return input.clone();
         }
-        let wished = self.choice.wishes.lowering.clone().filter(|_| !options.pipeline && self.choice.passes.is_empty());
-        let level = if options.pipeline { PIPELINE_LEVEL } else { wished.as_ref().map_or(0, |wish| wish.0) };
-        let told = options.start.as_ref().map(|name| format!("-start-before={name}")).or(wished.map(|wish| wish.1));
+        let after = input.piped(command, &output.printed.text);
+        if is_wave32(&self.passes) { after.rewritten(repair::for_wave32()).unwrap_or(after) } else { after }
+    }
+
+    fn lower(&mut self, interest: Interest) {
+        let input = self.lowering_input();
         let natural = self.focus().map_or("", start::of);
-        let run = |start: String, notes: &mut Vec<Message>| {
-            let mut args = self.choice.target_args();
-            args.extend([format!("-O{level}"), start]);
-            args.extend(
-                (options.pipeline && !options.disable.is_empty())
-                    .then(|| format!("-opt-disable={}", options.disable.join(","))),
-            );
-            repair::run(input.clone(), args, interest, notes)
-        };
+        let (command, is_told) = self.choice.lowering(Point::before(natural));
 
         let mut notes = Vec::new();
-        let mut lowering = run(told.clone().unwrap_or(format!("-start-before={natural}")), &mut notes);
-        match start::repeat(&self.choice.passes, &lowering).filter(|_| told.is_none() && !options.pipeline) {
+        let mut lowering = repair::run(input.clone(), command, interest, &mut notes);
+        match start::repeat(&self.choice.passes, &lowering).filter(|_| !is_told && !self.choice.pipeline) {
             Some(start::Repeat { pass, needed: Some(needed) }) => {
                 notes.push(Message::note(format!(
                     "{pass} runs again on the way to assembly, since {needed} comes before it and is still needed."
@@ -128,12 +123,12 @@ impl<'a> Experiment<'a> {
             }
             Some(start::Repeat { pass, needed: None }) => {
                 notes.clear();
-                lowering = run(format!("-start-after={pass}"), &mut notes);
+                lowering = repair::run(input, self.choice.lowering(Point::after(pass)).0, interest, &mut notes);
             }
             None => {}
         }
         let other = self.passes.module.functions.iter().find(|func| start::of(func) != natural);
-        if let (Some(other), Some(focus), None) = (other, self.focus(), &told) {
+        if let (Some(other), Some(focus), false) = (other, self.focus(), is_told) {
             let text = format!(
                 "The way to assembly starts where {} needs it to. {} would start at {}.",
                 focus.name,
@@ -146,17 +141,9 @@ impl<'a> Experiment<'a> {
         self.lowering = Some(lowering);
     }
 
-    /// The level of the way to assembly, and the place in that level's pipeline of its first pass.
-    pub fn start(&self) -> Option<(u8, usize)> {
-        let command = Command::from_args(&self.lowering.as_ref()?.args).ok()?;
-        let level = command.options.level;
-        let remaining = pipeline::between(level, command.start.as_ref()?, None).ok()?;
-        Some((level, pipeline::rows(level).len() - remaining.len()))
-    }
-
     /// The instruction of After that stands at `span` in the text that the way to assembly read.
     pub fn before_lowering(&self, function: usize, span: Span) -> Option<Inst> {
-        let offset = self.lowering.as_ref().filter(|_| !self.job.options.pipeline)?.input.original(span).start;
+        let offset = self.lowering.as_ref().filter(|_| !self.choice.pipeline)?.input.original(span).start;
         let insts = &self.passes.output.printed.functions.get(function)?.insts;
         let at = insts.partition_point(|(_, printed)| printed.end < offset);
         insts.get(at).filter(|(_, printed)| printed.start <= offset).map(|&(inst, _)| inst)
@@ -164,7 +151,7 @@ impl<'a> Experiment<'a> {
 
     /// Where `span` of the text that `stage` read stands in the paste.
     pub fn locate(&self, stage: &Stage, span: Span) -> Option<Range> {
-        if std::ptr::eq(stage, &self.passes) || self.job.options.pipeline {
+        if std::ptr::eq(stage, &self.passes) || self.choice.pipeline {
             return self.job.paste.range(stage.input.original(span));
         }
         let offset = stage.input.original(span).start;
@@ -179,6 +166,9 @@ impl<'a> Experiment<'a> {
         let name = self.function.map(|at| &self.passes.module.functions[at].name);
         let shown = lowering.output.printed.functions.iter().zip(&lowering.counts);
         let shown = shown.filter(|(spans, _)| name.is_none_or(|name| *name == spans.name)).map(|(_, counts)| counts);
+        // A kernel's figures include those of its callees, and only a kernel has an occupancy.
+        let of_kernels = shown.clone().any(|counts| counts.is_entry) && !shown.clone().all(|counts| counts.is_entry);
+        let shown = shown.filter(|counts| counts.is_entry || !of_kernels);
         let narrow = |figure: u64| u32::try_from(figure).ok();
         Some(make!(Counts {
             instructions: shown.clone().map(|counts| counts.instructions).sum(),
@@ -186,6 +176,7 @@ impl<'a> Experiment<'a> {
             vgprs: shown.clone().map(|counts| counts.vgprs).max(),
             sgprs: shown.clone().map(|counts| counts.sgprs).max(),
             scratch_bytes: shown.clone().map(|counts| counts.scratch_bytes).max().and_then(narrow),
+            of_kernels,
             occupancy: shown.map(|counts| counts.occupancy).filter(|&waves| waves > 0).min(),
         }))
     }
@@ -194,7 +185,7 @@ impl<'a> Experiment<'a> {
     pub fn baseline(&self) -> Option<Counts> {
         let counts = self.counts()?;
         let options = self.job.options;
-        let differs = if options.pipeline {
+        let differs = if self.choice.pipeline {
             !options.disable.is_empty()
         } else {
             self.passes.steps.iter().any(|step| step.changed_any)
@@ -202,7 +193,11 @@ impl<'a> Experiment<'a> {
         if !differs {
             return Some(counts);
         }
-        let plain = |options: &mut Options| (options.passes, options.disable) = (Some(Vec::new()), Vec::new());
+        let plain = |options: &mut Options| {
+            options.pipeline = self.choice.pipeline;
+            options.passes = Some(Vec::new());
+            options.disable.clear();
+        };
         self.job.try_with(plain, |experiment| experiment.counts())
     }
 }

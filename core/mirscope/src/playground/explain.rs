@@ -1,14 +1,17 @@
 //! The messages of an experiment: what failed and what would mend it, and what happened that the panes do not show.
 
+use amdgpu::Fault;
 use amdgpu::prelude::GcnFunction;
 use amdgpu_facts::Cpu;
 use api::{Fix, Message, Options, Severity};
-use mir::ErrorKind;
+use codegen::verifier::Reports;
+use llc::pipeline::UnknownPass;
+use llc::{Failure, flags};
+use mir::{ErrorKind, parse};
 
 use super::experiment::{Experiment, is_wave32};
 use super::stage::{Interest, Stage};
 use crate::assist::cpus_with;
-use crate::llc::Failure;
 
 /// More warnings of one run than this stand beside their instructions only.
 const MAX_WARNINGS: usize = 10;
@@ -50,14 +53,14 @@ pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
     let stage = experiment.failed()?;
     let Failure { error, pass, .. } = stage.failure.as_ref()?;
     let severity = match error.kind {
-        ErrorKind::Input | ErrorKind::Verifier => Severity::Error,
+        ErrorKind::Input | ErrorKind::Crash | ErrorKind::Verifier | ErrorKind::Bug => Severity::Error,
         ErrorKind::Usage => Severity::Usage,
         ErrorKind::Unsupported => Severity::Unsupported,
     };
     let mut message =
         Message::new(severity, error.message.clone()).at(error.span.and_then(|span| experiment.locate(stage, span)));
     message.help = error.help.clone();
-    message.detail = error.detail.as_deref().map(reports_only);
+    message.detail = error.cause::<Reports>().map(quoted_reports).or_else(|| error.detail.clone());
     message.pass = pass.map(|pass| pass.name.to_owned());
 
     let reads_paste = std::ptr::eq(stage, &experiment.passes);
@@ -68,9 +71,8 @@ pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
     if let Some(name) = message.pass.as_ref().filter(|_| error.kind == ErrorKind::Verifier) {
         message.pass = Some(format!("after {name}"));
     }
-    if error.code == Some("opcode-not-on-cpu")
-        && let Some(opcode) = error.message.split(' ').find_map(|word| amdgpu_facts::facts().opcode_named(word))
-    {
+    let is_unknown_cpu = error.cause() == Some(&Fault::UnknownCpu);
+    if let Some(&Fault::OpcodeNotOnCpu(opcode)) = error.cause() {
         let cpus = cpus_with(opcode).join(" and ");
         message.help = Some(if cpus.is_empty() {
             "none of the three CPUs has it".to_owned()
@@ -78,14 +80,14 @@ pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
             format!("it exists on {cpus}")
         });
     }
-    let fix = |text: &String| match (error.code, message.range) {
-        (Some("unknown-cpu"), _) => Some(switch_to(experiment, text)),
-        (Some("missing-pass"), _) => {
-            let mend = |name: &String| if amdgpu::pipeline::find(name).is_some() { name.clone() } else { text.clone() };
+    let fix = |text: &String| match (error.cause::<UnknownPass>(), message.range) {
+        _ if is_unknown_cpu => Some(switch_to(experiment, text)),
+        (Some(UnknownPass(unknown)), _) => {
+            let mend = |name: &String| if name == unknown { text.clone() } else { name.clone() };
             let passes = experiment.choice.passes.iter().map(mend).collect();
             Some(Fix::options(text, changed(experiment, |options| options.passes = Some(passes))))
         }
-        (Some("missing-implicit"), Some(mut range)) if reads_paste => {
+        (_, Some(mut range)) if reads_paste && error.cause() == Some(&parse::Fault::MissingImplicit) => {
             (range.end_line, range.end_column) = (range.line, range.column);
             Some(Fix::replace(format!("Add {}", text.trim_start_matches([',', ' '])), range, text.clone()))
         }
@@ -94,16 +96,18 @@ pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
     };
     let fixes = error.suggestions.iter().filter_map(fix).collect();
     message.fixes = fixes;
-    if error.code == Some("unknown-cpu") && experiment.job.options.cpu.is_none() {
-        let run_line = experiment.choice.run_line.filter(|_| experiment.choice.wishes.cpu.is_some());
+    if is_unknown_cpu && experiment.job.options.cpu.is_none() {
+        let run_line =
+            experiment.choice.run_line.filter(|_| experiment.choice.wishes.is_some_and(|wishes| wishes.cpu.is_some()));
         message.range = run_line.and_then(|(_, line)| experiment.job.paste.line_range(line)).or(message.range);
     }
     Some(message)
 }
 
 /// The verifier's reports without the dump of the function above them, which the panes show better.
-fn reports_only(detail: &str) -> String {
-    let reports = detail[detail.find("*** Bad machine code").unwrap_or(0)..].trim_end();
+fn quoted_reports(reports: &Reports) -> String {
+    let reports = reports.0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+    let reports = reports.trim_end();
     match reports.len() > MAX_DETAIL {
         true => format!("{}…", &reports[..reports.floor_char_boundary(MAX_DETAIL)]),
         false => reports.to_owned(),
@@ -112,10 +116,11 @@ fn reports_only(detail: &str) -> String {
 
 /// The ticked pass after which the verifier first objects.
 fn culprit(experiment: &Experiment) -> Option<&'static str> {
-    let args = [&experiment.passes.args[..], &["-verify-machineinstrs".to_owned()]].concat();
+    let mut command = experiment.passes.command.clone();
+    command.flags.turn_on(flags::VERIFY);
     let interest =
         Interest { remarks: false, parsed: false, step: None, function: None, progress: experiment.job.progress };
-    Some(Stage::run(experiment.passes.input.clone(), args, interest).failure?.pass?.name)
+    Some(Stage::run(experiment.passes.input.clone(), command, interest).failure?.pass?.name)
 }
 
 fn switch_to(experiment: &Experiment, cpu: &str) -> Fix {
@@ -127,7 +132,8 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
     let Some((stage, failure)) = experiment.failed().and_then(|stage| Some((stage, stage.failure.as_ref()?))) else {
         return message;
     };
-    let depends_on_target = matches!(failure.error.code, Some("opcode-not-on-cpu" | "wave-size" | "missing-implicit"));
+    let depends_on_target = matches!(failure.error.cause(), Some(Fault::OpcodeNotOnCpu(_) | Fault::WaveSize))
+        || failure.error.cause() == Some(&parse::Fault::MissingImplicit);
     if failure.error.kind != ErrorKind::Verifier && !depends_on_target {
         return message;
     }
@@ -195,12 +201,12 @@ fn overruled_cpu(experiment: &Experiment) -> Option<Message> {
             format!("The attribute target-cpu makes this {actual} code, although the RUN line says {}.", choice.cpu);
         return Some(Message::note(text).with_fix(switch_to(experiment, &choice.cpu)));
     }
-    let wished = choice.wishes.cpu.as_ref().filter(|&cpu| cpu != actual)?;
+    let wished = choice.wishes?.cpu.as_ref().filter(|&cpu| cpu != actual)?;
     Some(Message::note(format!("The RUN line is for {wished}, and you picked {actual}.")))
 }
 
 fn skipped_pass(experiment: &Experiment) -> Option<Message> {
-    let stage = if experiment.job.options.pipeline { experiment.lowering.as_ref()? } else { &experiment.passes };
+    let stage = if experiment.choice.pipeline { experiment.lowering.as_ref()? } else { &experiment.passes };
     let (step, &function) = stage.steps.iter().find_map(|step| Some((step, step.skipped.first()?)))?;
     let text = format!("{} skipped {}, which is optnone.", step.name, stage.module.functions[function].name);
     let without = |line: &str| match line.trim_start().starts_with(['#', ';']) {
@@ -219,12 +225,12 @@ fn skipped_pass(experiment: &Experiment) -> Option<Message> {
 /// Says when unticking a pass does not keep it out of the assembly.
 fn unticked_pass(experiment: &Experiment) -> Option<Message> {
     let (choice, options) = (&experiment.choice, experiment.job.options);
-    let steps = &experiment.lowering.as_ref().filter(|_| options.passes.is_some() && !options.pipeline)?.steps;
+    let steps = &experiment.lowering.as_ref().filter(|_| options.passes.is_some() && !choice.pipeline)?.steps;
     let has = |list: &[String], name: &str| list.iter().any(|other| other == name);
     let unticked = steps.iter().filter(|step| !has(&choice.passes, step.name));
     let mut names: Vec<&str> =
-        unticked.clone().filter(|step| has(&choice.wishes.passes, step.name)).map(|step| step.name).collect();
-    if choice.wishes.passes.is_empty() && choice.passes.is_empty() {
+        unticked.clone().filter(|step| has(choice.wished_passes(), step.name)).map(|step| step.name).collect();
+    if choice.wished_passes().is_empty() && choice.passes.is_empty() {
         names = unticked.filter(|step| step.changed).map(|step| step.name).collect();
     }
     let mut seen = Vec::new();

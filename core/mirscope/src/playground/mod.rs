@@ -13,9 +13,11 @@ mod lineage;
 mod panes;
 mod pressure;
 mod repair;
+mod rewrite;
 mod snapshot;
 mod stage;
 mod start;
+mod wishes;
 
 use amdgpu_facts::Cpu;
 use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
@@ -24,7 +26,7 @@ use mir::Arrange;
 pub use self::agreement::agreement;
 pub use self::catalog::catalog;
 pub use self::checks::{export_test, update_checks};
-use self::choice::Choice;
+use self::choice::{Choice, Hints};
 use self::experiment::{Depth, Experiment, Job};
 use crate::paste::{Foreign, Paste};
 
@@ -39,7 +41,8 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
         Ok(paste) => paste,
         Err(refusal) => return *refusal,
     };
-    let job = Job::new(request, &paste, progress);
+    let hints = Hints::read(&paste.text, paste.is_compilers_output);
+    let job = Job::new(request, &paste, &hints, progress);
     let experiment = Experiment::run(job, Depth::Full);
 
     let mut report = panes::report(&experiment);
@@ -58,7 +61,8 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
 /// The paste's MIR, or a report on why there is none.
 fn read(request: &Request) -> Result<Paste, Box<Report>> {
     let refusal = |message: &dyn Fn(&Choice) -> Message, logged_failures| {
-        let choice = Choice::new(&request.input[..request.input.floor_char_boundary(1 << 16)], &request.options);
+        let hints = Hints::read(&request.input[..request.input.floor_char_boundary(1 << 16)], false);
+        let choice = Choice::new(&hints, &request.options);
         Box::new(make!(Report { setup: choice.setup(), messages: vec![message(&choice)], logged_failures }))
     };
     if request.input.len() > MAX_INPUT {

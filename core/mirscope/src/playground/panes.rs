@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use amdgpu::pipeline;
 use amdgpu::prelude::GcnFunction;
 use api::{Body, Change, Graph, GraphBlock, Mark, Pane, Remark, RemarkKind, Report, Step, make};
 use mir::print::{FunctionSpans, print_module};
@@ -14,7 +13,6 @@ use super::experiment::Experiment;
 use super::lineage::{Family, Lineage};
 use super::snapshot::Snapshot;
 use super::stage::{Noted, Stage};
-use super::start;
 use crate::lines::LineIndex;
 
 /// A pane in the making.
@@ -37,11 +35,14 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     report.functions = passes.module.functions.iter().map(|func| func.name.clone()).collect();
     report.setup.function = experiment.function.map(|at| report.functions[at].clone());
     report.setup.cpu = experiment.focus().map_or(report.setup.cpu, |func| func.st().cpu().name().to_owned());
-    report.setup.start =
-        experiment.start().and_then(|(level, at)| Some(pipeline::rows(level).get(at)?.name().to_owned()));
+    if let Some(stage) = lowering {
+        let first = stage.rows().and_then(|(pipeline, rows)| pipeline.rows.get(rows.start).copied());
+        report.setup.start = first.map(|row| row.pass.name.to_owned());
+        report.setup.level = stage.command.level;
+        report.assembly_command = Some(stage.input.shell_command(&stage.command, job.program));
+    }
     report.timeline = timeline(experiment);
     report.counts = experiment.counts();
-    report.assembly_command = lowering.as_ref().map(|stage| stage.input.command(&stage.args));
 
     let mut next_family = 0;
     let early = Lineage::trace(passes, &mut next_family, |_, _| None);
@@ -67,7 +68,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
             (stage, lineage, Some(step - passes.steps.len()), &stage.around[0], Some(&stage.around[1]))
         }
         (Some(step), _) => (passes, &early, Some(step), &passes.around[0], Some(&passes.around[1])),
-        (None, Some((stage, lineage))) if job.options.pipeline => {
+        (None, Some((stage, lineage))) if experiment.choice.pipeline => {
             let functions = &stage.module.functions;
             lowered = stage.succeeded().then(|| Snapshot::of(print_module(&stage.module, false), functions));
             (stage, lineage, None, &passes.parsed, lowered.as_ref())
@@ -109,17 +110,17 @@ fn timeline(experiment: &Experiment) -> Vec<Step> {
 
 /// The command that prints After, when After is all of `stage` or one `step` of it.
 fn after_command(experiment: &Experiment, stage: &Stage, step: Option<usize>) -> Option<api::Command> {
-    if std::ptr::eq(stage, &experiment.passes) {
-        return Some(
-            stage.input.command(&step.map_or(stage.args.clone(), |step| experiment.choice.pass_args(step + 1))),
-        );
-    }
-    let (level, first) = experiment.start()?;
-    let stop = match step {
-        Some(step) => start::stop_after(level, first, stage, step)?,
-        None => format!("-stop-after={}", pipeline::rows(level).last()?.name()),
+    let command = match step {
+        Some(step) => stage.command_until(step)?,
+        None if stage.command.prints_mir() => stage.command.clone(),
+        None => {
+            let (pipeline, rows) = stage.rows()?;
+            let mut command = stage.command.clone();
+            command.stop = Some(pipeline.stop_after(rows.start, rows.end.checked_sub(1)?));
+            command
+        }
     };
-    Some(stage.input.command(&[&stage.args[..], &[stop]].concat()))
+    Some(stage.input.shell_command(&command, experiment.job.program))
 }
 
 fn source_marks(experiment: &Experiment, lineage: &Lineage) -> Vec<Mark> {
@@ -287,7 +288,7 @@ fn mark_failure<'s>(experiment: &Experiment, before: &mut Sheet<'s>, after: Opti
     let (failure, function) = (stage.failure.as_ref()?, stage.failed_function()?);
     let sheet = after.unwrap_or(before);
     let inst = match std::ptr::eq(stage, sheet.stage) {
-        true => failure.error.inst?,
+        true => failure.error.inst()?,
         false => experiment.before_lowering(function, failure.error.span?)?,
     };
     let line = *sheet.lines.get(&(function, inst))?;

@@ -1,20 +1,25 @@
-//! Supplies what llc needs and has one sensible answer. Each repair is an edit of the text that llc reads.
+//! Supplies what llc needs and has one sensible answer. Each repair is a rewrite of the text that llc reads.
 
 use std::collections::BTreeSet;
 
+use amdgpu::Fault;
 use amdgpu::prelude::{Block, Function, GcnFunction, Reg, class, facts, reg};
 use amdgpu::regs::highest_sgprs;
 use api::Message;
-use mir::{ErrorKind, Span};
+use codegen::verifier::{self, Reports};
+use llc::Command;
+use mir::{ErrorKind, parse};
 
-use super::input::{Edit, Input};
+use super::input::Input;
+use super::rewrite::{Piece, Rewrite, Rule};
 use super::stage::{Interest, Stage};
-use crate::shell;
 
 /// One for each kind of repair, and a few more for passes that fail one function at a time.
 const MAX_ROUNDS: usize = 12;
 /// From this round on, a repair is made in every function and not only in the one that failed.
 const EVERYWHERE_FROM: usize = 4;
+/// A function that lacks live-ins in more blocks is left to its error.
+const MAX_MENDED_BLOCKS: usize = 500;
 
 /// The registers that `machineFunctionInfo` must name: the key, the placeholder that stands in until then, and the
 /// calling convention's register.
@@ -24,39 +29,54 @@ const PLACEHOLDERS: [(&str, Reg, Reg); 3] = [
     ("scratchRSrcReg", reg::PRIVATE_RSRC_REG, reg::SGPR0_SGPR1_SGPR2_SGPR3),
 ];
 
-/// A value for a key of `machineFunctionInfo`.
-struct Supply<'f> {
-    key: &'static str,
-    value: String,
-    /// Text that shows the key to be unset, and what takes its place.
-    unset: String,
-    set: String,
-    functions: Vec<&'f Function>,
+struct Repair {
+    rewrite: Rewrite,
+    note: String,
 }
 
 /// Runs llc, and again after each repair for as long as there is one. Adds a note for each.
-pub(super) fn run(input: Input, args: Vec<String>, interest: Interest, notes: &mut Vec<Message>) -> Stage {
-    let mut stage = Stage::run(input, args, interest);
+pub(super) fn run(input: Input, command: Command, interest: Interest, notes: &mut Vec<Message>) -> Stage {
+    let mut stage = Stage::run(input, command, interest);
     for round in 0..MAX_ROUNDS {
-        let everywhere = round >= EVERYWHERE_FROM;
-        let supply = for_placeholder(&stage, everywhere).or_else(|| for_exec_copy(&stage, everywhere));
-        let repair = supply
-            .and_then(|supply| supply.apply(&stage))
-            .or_else(|| add_live_ins(&stage))
-            .or_else(|| drop_lifetime_markers(&stage))
-            .or_else(|| drop_emergency_slot(&stage));
-        let Some((input, note)) = repair else { break };
-        let repaired = Stage::run(input, stage.args.clone(), interest);
-        let blamed = |stage: &Stage| stage.failure.as_ref().and_then(|failure| failure.function.clone());
+        let Some(Repair { rewrite, note }) = for_failure(&stage, round >= EVERYWHERE_FROM) else { break };
+        let Some(input) = stage.input.rewritten(rewrite) else { break };
+        let repaired = Stage::run(input, stage.command.clone(), interest);
         // A live-in that does not mend its function was not what was missing.
-        let was_guess = stage.failure.as_ref().is_some_and(|failure| failure.error.code == Some("missing-live-in"));
-        if was_guess && !repaired.loaded && blamed(&repaired) == blamed(&stage) {
+        if lacks_live_in(&stage) && !repaired.loaded && repaired.failed_function() == stage.failed_function() {
             break;
         }
-        notes.push(note);
+        notes.push(Message::note(note));
         stage = repaired;
     }
     stage
+}
+
+fn for_failure(stage: &Stage, everywhere: bool) -> Option<Repair> {
+    let error = &stage.failure.as_ref()?.error;
+    let repair = |rewrite, note: &str| Some(Repair { rewrite, note: note.to_owned() });
+    match (error.cause::<Fault>(), error.cause::<parse::Fault>()) {
+        (_, Some(parse::Fault::StandInForImplicit)) => {
+            repair(for_wave32(), "llc cannot read its own `implicit $vcc_lo`, so the command rewrites it.")
+        }
+        (Some(Fault::NoExecCopy), _) => supply_exec_copy(stage, everywhere),
+        // llc prints this slot by its number and reads it by its position, which differ once slots have been removed.
+        (Some(Fault::EmergencySlot), _) => repair(
+            Rewrite::everywhere([Rule::delete("scavengeFI:")]),
+            "Left out scavengeFI, which llc prints after prologepilog and cannot read back.",
+        ),
+        // Optimised code has these until `stack-coloring`, which the `-O0` steps do not include.
+        (Some(Fault::LifetimeMarker), _) => repair(
+            Rewrite::everywhere([Rule::delete("LIFETIME_")]),
+            "Left out LIFETIME_START and LIFETIME_END, on which llc crashes at -O0.",
+        ),
+        _ => supply_stack_register(stage).or_else(|| add_live_ins(stage)),
+    }
+}
+
+/// Makes llc's wave32 output readable to llc.
+pub(super) fn for_wave32() -> Rewrite {
+    let rule = Rule::substitute("$vcc_lo", r"(implicit(-def)? ([a-z]+ )*\$vcc)_lo", vec![Piece::Group(1)]);
+    Rewrite::everywhere([rule.unless("INLINEASM")])
 }
 
 fn names(functions: &[&Function]) -> String {
@@ -66,153 +86,131 @@ fn names(functions: &[&Function]) -> String {
     }
 }
 
-fn for_placeholder(stage: &Stage, everywhere: bool) -> Option<Supply<'_>> {
+/// The line of `text` that holds `offset`.
+fn line_at(text: &str, offset: u32) -> &str {
+    let (before, after) = text.split_at(text.floor_char_boundary(offset as usize));
+    &text[before.rfind('\n').map_or(0, |at| at + 1)..before.len() + after.find('\n').unwrap_or(after.len())]
+}
+
+fn supply_stack_register(stage: &Stage) -> Option<Repair> {
     let failure = stage.failure.as_ref()?;
-    let is_coded = matches!(failure.error.code, Some("no-stack-pointer" | "no-scratch-rsrc"));
-    let is_in_printer = stage.loaded && failure.pass.is_none() && failure.error.kind == ErrorKind::Input;
-    let reports = failure.error.detail.as_deref().and_then(|detail| detail.split_once("*** Bad machine code"));
-    let is_reported =
-        |placeholder: Reg| reports.is_some_and(|reports| reports.1.contains(facts().reg_name(placeholder)));
     let functions = &stage.module.functions;
-    let supply = |&(key, placeholder, register): &(&'static str, Reg, Reg)| {
-        let [unset, value] = [placeholder, register].map(|reg| format!("${}", facts().reg_name(reg)));
-        let is_blamed = is_coded && [key, &unset].iter().any(|name| failure.error.message.contains(name));
-        let needs_it = |func: &&Function| {
-            let info = func.info();
-            let lacks_it = [info.stack_pointer, info.frame_pointer, info.scratch_rsrc].contains(&placeholder);
-            let has_failed = everywhere || failure.function.as_ref() == Some(&func.name);
-            func.is_mentioned(placeholder) || (is_blamed && has_failed && lacks_it)
+    let is_reported = |placeholder: Reg| {
+        let (Some(reports), Some(at)) = (failure.error.cause::<Reports>(), stage.failed_function()) else {
+            return false;
         };
-        let functions: Vec<_> = functions.iter().filter(needs_it).collect();
-        (!functions.is_empty()).then(|| Supply { key, set: value.clone(), value, unset, functions })
+        let mut operands =
+            reports.0.iter().filter_map(|report| report.inst).flat_map(|inst| functions[at][inst].operands());
+        operands.any(|operand| operand.as_reg() == Some(placeholder))
     };
-    PLACEHOLDERS.iter().filter(|entry| is_coded || is_in_printer || is_reported(entry.1)).find_map(supply)
+    let is_in_printer =
+        stage.loaded && failure.pass.is_none() && matches!(failure.error.kind, ErrorKind::Input | ErrorKind::Crash);
+    PLACEHOLDERS.iter().filter(|entry| is_in_printer || is_reported(entry.1)).find_map(
+        |&(key, placeholder, register)| {
+            let [unset, value] = [placeholder, register].map(|reg| format!("${}", facts().reg_name(reg)));
+            let users: Vec<_> = functions.iter().filter(|func| func.is_mentioned(placeholder)).collect();
+            supply(stage, &users, key, &value, Rule::replace(&unset, &value))
+        },
+    )
 }
 
 /// `finalize-isel` chooses this register, and hand-written MIR often starts after that pass.
-fn for_exec_copy(stage: &Stage, everywhere: bool) -> Option<Supply<'_>> {
-    stage.failure.as_ref().filter(|failure| failure.error.code == Some("no-exec-copy"))?;
+fn supply_exec_copy(stage: &Stage, everywhere: bool) -> Option<Repair> {
+    const KEY: &str = "sgprForEXECCopy";
     let register = |func: &Function| {
         highest_sgprs(func.info(), if func.st().is_wave32() { class::SGPR_32 } else { class::SGPR_64 })
     };
     let (failed, later) = stage.module.functions[stage.failed_function()?..].split_first()?;
     let alike = later.iter().filter(|func| everywhere && func.info().sgpr_for_exec_copy.is_none());
-    let functions = std::iter::once(failed).chain(alike.filter(|func| register(func) == register(failed))).collect();
-    let (key, value) = ("sgprForEXECCopy", format!("${}", facts().reg_name(register(failed))));
-    Some(Supply { key, unset: format!("{key}: ''"), set: format!("{key}: {value}"), value, functions })
+    let functions: Vec<_> =
+        [failed].into_iter().chain(alike.filter(|func| register(func) == register(failed))).collect();
+    let value = format!("${}", facts().reg_name(register(failed)));
+    supply(stage, &functions, KEY, &value, Rule::replace(&format!("{KEY}: ''"), &format!("{KEY}: {value}")))
 }
 
-impl Supply<'_> {
-    fn apply(&self, stage: &Stage) -> Option<(Input, Message)> {
-        let Supply { key, value, .. } = self;
-        let text = &stage.input.text;
-        let (mut edits, mut adds_lines) = (Vec::new(), false);
-        for func in &self.functions {
-            let document = document_around(text, func.span.start as usize);
-            let at =
-                |offset: usize, length: usize| Span::new(document.start + offset, document.start + offset + length);
-            let own = &text[document.clone()];
-            edits.extend(own.match_indices(&self.unset).map(|(offset, old)| (at(offset, old.len()), self.set.clone())));
-            if !own.contains(&format!("{key}:")) {
-                let (offset, lines) = new_key(own, &format!("{key}: '{value}'"))?;
-                edits.push((at(offset, 0), lines));
-                adds_lines = true;
+/// Gives `key` of `machineFunctionInfo` a value: by `update`, and by a new line where the key is missing.
+fn supply(stage: &Stage, functions: &[&Function], key: &str, value: &str, update: Rule) -> Option<Repair> {
+    functions.first()?;
+    let text = &stage.input.text;
+    let document = |func: &Function| {
+        let rest = &text[text.floor_char_boundary(func.span.start as usize)..];
+        rest.split("\n---").next().unwrap_or(rest)
+    };
+    let has_key = |func: &Function| document(func).contains(&format!("{key}:"));
+    let mut rewrite = Rewrite::default();
+    if functions.len() == stage.module.functions.len() && functions.iter().all(|func| has_key(func)) {
+        rewrite = Rewrite::everywhere([update]);
+    } else {
+        for func in functions {
+            let name_line = line_at(text, func.span.start);
+            if has_key(func) || document(func).contains(update.needle()) {
+                rewrite.add(update.clone(), name_line);
+            }
+            if !has_key(func) {
+                rewrite.add(new_key(document(func), &format!("{key}: {value}")), name_line);
             }
         }
-        if edits.is_empty() {
-            return None;
-        }
-        let mut input = stage.input.clone();
-        input.edit(edits, if adds_lines { None } else { self.filter(stage.module.functions.len()) });
-        let names = names(&self.functions);
-        Some((input, Message::note(format!("Supplied {key}: '{value}' for {names}, without which llc fails."))))
     }
-
-    /// A `sed` command that makes the same edits, if the functions' names are simple enough for one.
-    fn filter(&self, total: usize) -> Option<String> {
-        let replace = format!("s/{}/{}/g", self.unset.replace('$', "\\$").replace('\'', "."), self.set);
-        if self.functions.len() == total {
-            return Some(format!("sed {}", shell::quote(&replace)));
-        }
-        let is_simple = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let names: Vec<_> = self.functions.iter().map(|func| func.name.as_str()).collect();
-        let script = format!("/^name: *({}) *$/,/^---/{replace}", names.join("|"));
-        names.iter().all(is_simple).then(|| format!("sed -E {}", shell::quote(&script)))
-    }
+    Some(Repair {
+        rewrite,
+        note: format!("Supplied {key}: '{value}' for {}, without which llc fails.", names(functions)),
+    })
 }
 
-/// The YAML document that holds `offset`.
-fn document_around(text: &str, offset: usize) -> std::ops::Range<usize> {
-    let (before, after) = text.split_at(text.floor_char_boundary(offset));
-    before.rfind("\n---").map_or(0, |at| at + 1)..after.find("\n---").map_or(text.len(), |at| before.len() + at + 1)
-}
-
-/// Where in a document to add an entry of `machineFunctionInfo`, and the text that does.
-fn new_key(document: &str, entry: &str) -> Option<(usize, String)> {
-    const SECTION: &str = "\nmachineFunctionInfo:";
-    let Some(section) = document.find(SECTION).map(|at| at + SECTION.len()) else {
-        return Some((document.find("\nbody:")?, format!("{SECTION}\n  {entry}")));
+/// The rule that adds an entry to a document's `machineFunctionInfo`.
+fn new_key(document: &str, entry: &str) -> Rule {
+    const SECTION: &str = "machineFunctionInfo:";
+    let Some((_, rest)) = document.split_once(&format!("\n{SECTION}")) else {
+        return Rule::add_above("body:", &format!("{SECTION}\n  {entry}"));
     };
-    let rest = &document[section..];
-    if let Some(inside) = rest.trim_start().strip_prefix('{') {
-        return Some((document.len() - inside.len(), format!(" {entry},")));
+    if rest.trim_start().starts_with('{') {
+        let pattern = format!(r"^({SECTION})? *\{{");
+        return Rule::substitute("{", &pattern, vec![Piece::Group(0), Piece::Text(format!(" {entry},"))]);
     }
     let first_key = rest.lines().skip(1).find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     let indent = first_key.map(|line| line.len() - line.trim_start().len()).filter(|&indent| indent > 0).unwrap_or(2);
-    Some((section + rest.find('\n')?, format!("\n{}{entry}", " ".repeat(indent))))
+    Rule::add_below(SECTION, &format!("{}{entry}", " ".repeat(indent)))
 }
 
-/// llc prints this slot by its number and reads it by its position, and the two differ once slots have been removed.
-fn drop_emergency_slot(stage: &Stage) -> Option<(Input, Message)> {
-    const KEY: &str = "  scavengeFI:";
-    let text = &stage.input.text;
-    let at = stage.failure.as_ref().filter(|_| !stage.loaded)?.error.span?.start as usize;
-    text.get(..at)?.rsplit('\n').next().filter(|line| line.starts_with(KEY))?;
-    let line_at =
-        |start: usize| Span::new(start, text[start + 1..].find('\n').map_or(text.len(), |end| start + 1 + end));
-    let edits = text.match_indices(&format!("\n{KEY}")).map(|(start, _)| (line_at(start), String::new())).collect();
-    let mut input = stage.input.clone();
-    input.edit(edits, Some(format!("sed '/^{KEY}/d'")));
-    Some((input, Message::note("Left out scavengeFI, which llc prints after prologepilog and cannot read back.")))
+fn lacks_live_in(stage: &Stage) -> bool {
+    let reports = stage.failure.as_ref().and_then(|failure| failure.error.cause::<Reports>());
+    !stage.loaded && reports.is_some_and(Reports::lacks_live_in)
 }
 
-/// Optimised code has these until `stack-coloring`, which the `-O0` steps do not include.
-fn drop_lifetime_markers(stage: &Stage) -> Option<(Input, Message)> {
-    stage.failure.as_ref().filter(|failure| failure.error.code == Some("lifetime-marker"))?;
-    let (mut edits, mut start) = (Vec::new(), 0);
-    for line in stage.input.text.split_inclusive('\n') {
-        if line.trim_start_matches(' ').starts_with("LIFETIME_") {
-            edits.push((Span::new(start, start + line.len()), String::new()));
-        }
-        start += line.len();
-    }
-    edits.first()?;
-    let mut input = stage.input.clone();
-    input.edit(edits, Some("sed '/^ *LIFETIME_/d'".to_owned()));
-    Some((input, Message::note("Left out LIFETIME_START and LIFETIME_END, on which llc crashes at -O0.")))
-}
-
-fn add_live_ins(stage: &Stage) -> Option<(Input, Message)> {
-    let error = &stage.failure.as_ref()?.error;
-    let func = &stage.module.functions[stage.failed_function()?];
-    if stage.loaded || error.code != Some("missing-live-in") {
+/// Mends the function that the verifier refused, and the later ones that it would refuse for the same cause.
+fn add_live_ins(stage: &Stage) -> Option<Repair> {
+    if !lacks_live_in(stage) {
         return None;
     }
-    let (mut edits, mut added): (Vec<Edit>, BTreeSet<Reg>) = Default::default();
-    let list =
-        |regs: &BTreeSet<Reg>| regs.iter().map(|&reg| func.show_reg(reg).to_string()).collect::<Vec<_>>().join(", ");
-    for (block, regs) in missing_live_ins(func).into_iter().filter(|missing| !missing.1.is_empty()) {
-        let label = func[block].span?.start as usize;
-        let text = &stage.input.text;
-        let indent = label - text.get(..label)?.rfind('\n')? - 1;
-        let end = label + text[label..].find('\n')?;
-        edits.push((Span::new(end, end), format!("\n{}  liveins: {}", " ".repeat(indent), list(&regs))));
-        added.extend(regs);
+    let mut cx = amdgpu::new_context();
+    let is_refused = |func: &&Function| {
+        verifier::verify(func, &mut cx).is_err_and(|error| error.cause::<Reports>().is_some_and(Reports::lacks_live_in))
+    };
+    let functions: Vec<&Function> =
+        stage.module.functions[stage.failed_function()?..].iter().filter(is_refused).collect();
+    let list = |regs: &BTreeSet<Reg>| {
+        regs.iter().map(|&reg| format!("${}", facts().reg_name(reg))).collect::<Vec<_>>().join(", ")
+    };
+
+    let text = &stage.input.text;
+    let mut rewrite = Rewrite::default();
+    let mut added = BTreeSet::new();
+    for func in &functions {
+        let blocks = missing_live_ins(func).into_iter().filter(|missing| !missing.1.is_empty());
+        for (block, regs) in blocks.take(MAX_MENDED_BLOCKS) {
+            let label = line_at(text, func[block].span?.start);
+            let indent = &label[..label.len() - label.trim_start().len()];
+            let rule = Rule::add_below(label, &format!("{indent}  liveins: {}", list(&regs)));
+            rewrite.add(rule, line_at(text, func.span.start));
+            added.extend(regs);
+        }
     }
-    let mut input = stage.input.clone();
-    input.edit(edits, None);
-    let note = format!("Added {} to the live-ins in {}, without which llc refuses the input.", list(&added), func.name);
-    (!added.is_empty()).then(|| (input, Message::note(note)))
+    let note = format!(
+        "Added {} to the live-ins in {}, without which llc refuses the input.",
+        list(&added),
+        names(&functions)
+    );
+    Some(Repair { rewrite, note })
 }
 
 /// For each block, the physical registers that are read in it or beyond, and neither written before nor listed.
@@ -247,26 +245,22 @@ fn missing_live_ins(func: &Function) -> Vec<(Block, BTreeSet<Reg>)> {
 }
 
 /// Makes the functions' attributes agree with the CPU that the user picked, since they beat `-mcpu`.
-pub(super) fn retarget(input: &mut Input, cpu: &str) -> Option<Message> {
-    let (mut edits, mut old_cpu, mut offset) = (Vec::new(), None, 0);
-    let wanted = format!("\"target-cpu\"=\"{cpu}\"");
-    for line in input.text.split_inclusive('\n') {
-        let attribute = |key: &str| {
-            let start = line.find(key)?;
-            Some(start..start + key.len() + line[start + key.len()..].find('"')? + 1)
-        };
-        if let Some(found) = attribute("\"target-cpu\"=\"").filter(|_| !line.contains(&wanted)) {
-            let span = |within: std::ops::Range<usize>| Span::new(offset + within.start, offset + within.end);
-            old_cpu = line[found.clone()].split('"').nth(3);
-            edits.push((span(found), wanted.clone()));
-            edits.extend(attribute(" \"target-features\"=\"").map(|features| (span(features), String::new())));
-        }
-        offset += line.len();
-    }
-    let features = if edits.iter().any(|edit| edit.1.is_empty()) { ", and dropped its target-features" } else { "" };
-    let note = Message::note(format!("Changed the attribute target-cpu from {} to {cpu}{features}.", old_cpu?));
-    let script =
-        format!(r#"/"target-cpu"=/{{/{wanted}/!s/ "target-features"="[^"]*"//;s/"target-cpu"="[^"]*"/{wanted}/;}}"#);
-    input.edit(edits, Some(format!("sed {}", shell::quote(&script))));
-    Some(note.with_help("In llc, that attribute beats -mcpu."))
+pub(super) fn retarget(input: &Input, cpu: &str) -> Option<(Input, Message)> {
+    const KEY: &str = "\"target-cpu\"=\"";
+    const FEATURES: &str = " \"target-features\"=\"";
+    let wanted = format!("{KEY}{cpu}\"");
+    let mut others = input.text.lines().filter(|line| line.contains(KEY) && !line.contains(&wanted));
+    let old_cpu = others.clone().next()?.split_once(KEY)?.1.split('"').next()?;
+    let has_features = others.any(|line| line.contains(FEATURES));
+
+    // Only a line with both attributes loses its features. They may stand in either order.
+    let kept = || vec![Piece::Group(1), Piece::Group(2)];
+    let drop_features = [format!("({KEY}.*){FEATURES}[^\"]*\"(.*)"), format!("(.*){FEATURES}[^\"]*\"(.*{KEY})")];
+    let drop_features = drop_features.iter().map(|pattern| Rule::substitute(FEATURES, pattern, kept()).unless(&wanted));
+    let set_cpu = Rule::substitute(KEY, &format!("{KEY}[^\"]*\""), vec![Piece::Text(wanted.clone())]);
+    let rewrite = Rewrite::everywhere(drop_features.filter(|_| has_features).chain([set_cpu]));
+
+    let features = if has_features { ", and dropped its target-features" } else { "" };
+    let note = Message::note(format!("Changed the attribute target-cpu from {old_cpu} to {cpu}{features}."));
+    Some((input.rewritten(rewrite)?, note.with_help("In llc, that attribute beats -mcpu.")))
 }

@@ -1,13 +1,16 @@
 //! Runs one llc command and notes what happens on the way.
 
+use std::ops::Range;
+
 use amdgpu::asm::Counts;
 use codegen::manager::Outcome;
-use mir::{Function, Inst, Module, Remark, RemarkKind, Span};
+use llc::pipeline::{self, Pipeline};
+use llc::{Command, Event, Failure, Source, compile, flags};
+use mir::{Error, Function, Inst, Module, Remark, RemarkKind, Span};
 
 use super::input::Input;
 use super::known_bugs::{Bug, Watch};
 use super::snapshot::{Snapshot, fingerprint};
-use crate::llc::{Command, Event, Failure, compile};
 
 /// What to note.
 #[derive(Clone, Copy)]
@@ -41,7 +44,7 @@ pub(super) struct Noted {
 
 pub(super) struct Stage {
     pub input: Input,
-    pub args: Vec<String>,
+    pub command: Command,
     pub module: Module,
     pub failure: Option<Failure>,
     pub log: String,
@@ -67,10 +70,21 @@ struct Trail {
 }
 
 impl Stage {
-    pub fn run(input: Input, args: Vec<String>, interest: Interest) -> Stage {
-        let mut stage = Stage {
+    pub fn run(input: Input, command: Command, interest: Interest) -> Stage {
+        let mut stage = Stage::new(input, command);
+        stage.compile(interest);
+        stage
+    }
+
+    /// A command that is not worth running.
+    pub fn refused(input: Input, command: Command, error: Error) -> Stage {
+        Stage { failure: Some(error.into()), ..Stage::new(input, command) }
+    }
+
+    fn new(input: Input, command: Command) -> Stage {
+        Stage {
             input,
-            args,
+            command,
             module: Module::default(),
             failure: None,
             log: String::new(),
@@ -82,22 +96,21 @@ impl Stage {
             around: Default::default(),
             steps: Vec::new(),
             remarks: Vec::new(),
-        };
-        match Command::from_args(&stage.args) {
-            Ok(command) => stage.compile(&command, interest),
-            Err(error) => stage.failure = Some(error.into()),
         }
-        stage
     }
 
-    fn compile(&mut self, command: &Command, interest: Interest) {
-        let (text, name) = (std::mem::take(&mut self.input.text), self.input.name().to_owned());
+    fn compile(&mut self, interest: Interest) {
+        let text = std::mem::take(&mut self.input.text);
+        let name = self.input.name().to_owned();
+        let source = Source { text: &text, name: &name, is_lenient: false };
+        let command = self.command.clone();
+        let simplify = command.flags.get(flags::SIMPLIFY);
         let mut trails: Vec<Trail> = Vec::new();
         let mut positions = std::collections::BTreeMap::new();
-        let done = compile(command, &text, &name, interest.remarks, &mut |Event { func, step }| {
+        let done = compile(&command, source, interest.remarks, &mut |Event { func, step }| {
             let Some((step, outcome)) = step else {
                 positions.insert(func.id, trails.len());
-                trails.push(self.begin(func, command.simplify, interest));
+                trails.push(self.begin(func, simplify, interest));
                 return;
             };
             let Some(&function) = positions.get(&func.id).filter(|_| step.is_listed) else { return };
@@ -105,14 +118,14 @@ impl Stage {
             self.record(function, func, step.pass, outcome, trail, interest);
             for (snapshot, steps_after) in self.around.iter_mut().zip(0..) {
                 if interest.step.is_some_and(|wanted| wanted + steps_after == trail.steps) {
-                    snapshot.add(func, command.simplify);
+                    snapshot.add(func, simplify);
                 }
             }
             (interest.progress)(step.pass.name);
         });
         self.input.text = text;
         self.loaded = !trails.is_empty() || done.failure.is_none();
-        let prints_mir = command.passes.is_some() || command.stop.is_some();
+        let prints_mir = command.prints_mir();
         let shown =
             if prints_mir && interest.remarks && done.failure.is_none() { &done.module.functions[..] } else { &[] };
         self.output = Snapshot::of(done.output, shown);
@@ -164,6 +177,32 @@ impl Stage {
 
     pub fn succeeded(&self) -> bool {
         self.failure.is_none()
+    }
+
+    /// The rows of its pipeline that the command runs, unless it names its passes.
+    pub fn rows(&self) -> Option<(Pipeline, Range<usize>)> {
+        let pipeline = self.command.pipeline();
+        let rows = pipeline.between(self.command.start.as_ref()?, self.command.stop.as_ref()).ok()?;
+        Some((pipeline, rows))
+    }
+
+    /// The command that stops after `step`.
+    pub fn command_until(&self, step: usize) -> Option<Command> {
+        let mut command = self.command.clone();
+        let mut keys = self.steps.get(..=step)?.iter().map(|record| record.key);
+        // An analysis that is still valid is no step, so steps and passes do not pair off.
+        if let Some(list) = &mut command.passes {
+            let mut named = list.names.iter().map(|name| pipeline::find(list.manager, name)).zip(1..);
+            let count =
+                keys.try_fold(0, |_, key| Some(named.find(|(pass, _)| pass.is_some_and(|it| it.key() == key))?.1))?;
+            list.names.truncate(count);
+            return Some(command);
+        }
+        let (pipeline, mut rows) = self.rows()?;
+        let first = rows.start;
+        let last = keys.try_fold(first, |_, key| rows.find(|&at| pipeline.rows[at].pass.key() == key))?;
+        command.stop = Some(pipeline.stop_after(first, last));
+        Some(command)
     }
 
     /// The place in `module` of the function that failed.

@@ -1,7 +1,7 @@
 //! Chooses where the way to assembly begins.
 
-use amdgpu::pipeline::{self, Row};
 use amdgpu::prelude::{Function, InstFlags, op};
+use llc::pipeline::Pipeline;
 
 use super::stage::Stage;
 
@@ -57,26 +57,10 @@ pub(super) fn repeat(ticked: &[String], lowering: &Stage) -> Option<Repeat> {
 /// The rows at which llc can start, one for each name.
 pub(super) fn choices(level: u8) -> Vec<&'static str> {
     let mut names: Vec<&str> = Vec::new();
-    for name in pipeline::rows(level).iter().filter(|row| !row.is_rider).map(Row::name) {
-        names.extend((!names.contains(&name)).then_some(name));
+    for name in Pipeline::of_level(level).rows.iter().filter(|row| !row.is_rider).map(|row| row.pass.name) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
     }
     names
-}
-
-/// The argument that stops llc after step `step` of `stage`, which ran the pipeline of `level` from `first` on.
-pub(super) fn stop_after(level: u8, first: usize, stage: &Stage, step: usize) -> Option<String> {
-    let rows = pipeline::rows(level);
-    let mut remaining = first..rows.len();
-    let mut at = first;
-    for record in stage.steps.get(..=step)? {
-        at = remaining.find(|&at| rows[at].name() == record.name)?;
-    }
-    // Stopping after a pass includes the riders that llc adds with it.
-    let (flag, at) = match rows.get(at + 1) {
-        Some(next) if next.is_rider && !rows[at].is_rider => ("stop-before", at + 1),
-        _ => ("stop-after", at),
-    };
-    let is_met = |&(index, row): &(usize, &Row)| row.name() == rows[at].name() && !(row.is_rider && index < first);
-    let instance = rows[..at].iter().enumerate().filter(is_met).count();
-    Some(format!("-{flag}={}{}", rows[at].name(), if instance > 0 { format!(",{instance}") } else { String::new() }))
 }

@@ -173,7 +173,7 @@ impl DebugInfo {
 pub(super) fn comment(func: &Function, inst: Inst) -> Result<String> {
     let (module, data) = (&*func.ir, &func[inst]);
     let subject = if data.is_debug_value() { data.debug_variable() } else { data.op(0).as_metadata() };
-    let subject = subject.ok_or_else(|| Error::input(format!("{} names no variable or label", data.name())))?;
+    let subject = subject.ok_or_else(|| Error::crash(format!("{} names no variable or label", data.name())))?;
     let is_transparent =
         |&scope: &MdId| !data.is_debug_value() && module.di_kind(scope) == Some(DiKind::LexicalBlockFile);
     let scope = module.di_scopes(subject).skip(1).find(|scope| !is_transparent(scope));

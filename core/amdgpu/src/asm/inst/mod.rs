@@ -10,7 +10,7 @@ use amdgpu_facts::{Cpu, InstFlags, Name, OperandType, facts, inst_flags, operand
 use mir::{Error, Opcode, Reg, Result};
 use smallvec::SmallVec;
 
-use crate::Subtarget;
+use crate::{Fault, Subtarget};
 use mir::put;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +32,8 @@ impl Encoded {
     pub fn print(&self, st: &Subtarget, out: &mut String) -> Result<()> {
         let name = facts().opcode_name(self.opcode);
         let template = assembly::template(self.opcode).ok_or_else(|| {
-            Error::input(format!("{name} does not exist on {}", st.cpu().name())).with_code("opcode-not-on-cpu")
+            Error::crash(format!("{name} does not exist on {}", st.cpu().name()))
+                .because(Fault::OpcodeNotOnCpu(self.opcode))
         })?;
         let mut printer = Printer { st, opcode: self.opcode, args: &self.args, out };
         for piece in template {
@@ -50,10 +51,8 @@ impl Encoded {
 pub fn print_reg(reg: Reg, out: &mut String) -> Result<()> {
     let name = facts().reg_name(reg);
     if matches!(reg, reg::FP_REG | reg::SP_REG | reg::PRIVATE_RSRC_REG) {
-        let code = if reg == reg::PRIVATE_RSRC_REG { "no-scratch-rsrc" } else { "no-stack-pointer" };
-        return Err(
-            Error::input(format!("${name} is a placeholder, and no register was chosen for it")).with_code(code)
-        );
+        return Err(Error::crash(format!("${name} is a placeholder, and no register was chosen for it"))
+            .because(Fault::Placeholder(reg)));
     }
     if let Some(special) = assembly::special_reg_name(reg) {
         out.push_str(special);
@@ -62,8 +61,8 @@ pub fn print_reg(reg: Reg, out: &mut String) -> Result<()> {
     let bank = match name.get(..4) {
         Some("ttmp") => "ttmp",
         Some("sgpr" | "vgpr" | "agpr") => &name[..1],
-        _ if reg.is_virt() => return Err(Error::input("a virtual register is left when assembly is printed")),
-        _ => return Err(Error::input("an operand is $noreg when assembly is printed")),
+        _ if reg.is_virt() => return Err(Error::crash("a virtual register is left when assembly is printed")),
+        _ => return Err(Error::crash("an operand is $noreg when assembly is printed")),
     };
     let numbers = name.split('_').filter_map(|part| part.strip_prefix(&name[..4])?.parse::<u32>().ok());
     let (first, last) = (numbers.clone().next().unwrap_or(0), numbers.skip(1).last());
@@ -117,7 +116,7 @@ impl Printer<'_> {
     fn bad_operand(&self, index: usize, fault: impl std::fmt::Display) -> Error {
         let name = amdgpu_facts::operand_name(self.opcode, index)
             .map_or_else(|| index.to_string(), |name| name.as_str().into());
-        Error::input(format!("operand {name} of {} {fault}", facts().opcode_name(self.opcode)))
+        Error::crash(format!("operand {name} of {} {fault}", facts().opcode_name(self.opcode)))
     }
 
     /// An encoding can have more modifiers than its pseudo. Those are 0.

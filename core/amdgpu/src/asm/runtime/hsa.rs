@@ -70,7 +70,7 @@ impl Metadata {
         let kernels = root.entry("amdhsa.kernels").items();
         for (mut kernel, pending) in self.kernels {
             if !pending.iter().all(|entry| entry.write_to(&mut kernel)) {
-                return Err(Error::input(
+                return Err(Error::crash(
                     "a kernel calls a function that has IR but no machine code, so its needs are unknown",
                 ));
             }

@@ -32,9 +32,9 @@ impl Mention<'_> {
         } else if !self.func.info().is_bottom_of_stack() {
             if self.func[self.inst].is_lifetime_marker() {
                 let error =
-                    Error::input("llc crashes on a lifetime marker that reaches prologepilog in a callable function");
+                    Error::crash("llc crashes on a lifetime marker that reaches prologepilog in a callable function");
                 let help = "remove the marker, or run stack-coloring, which -O0 leaves out";
-                return Err(error.on(self.inst).with_help(help).with_code("lifetime-marker"));
+                return Err(error.on(self.inst).with_help(help).because(Fault::LifetimeMarker));
             }
             return self.lane_address();
         }

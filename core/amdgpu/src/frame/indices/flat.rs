@@ -95,7 +95,7 @@ impl Mention<'_> {
         let (value, policy) = (data.op(0), data.named_imm(Name::Cpol));
         let opcode = forms::scratch_sv_from_ss(data.opcode()).filter(|_| self.func.st().has_scratch_svs_mode());
         let opcode =
-            opcode.ok_or_else(|| Error::input("no SGPR is free for the address of this stack object").on(self.inst))?;
+            opcode.ok_or_else(|| Error::crash("no SGPR is free for the address of this stack object").on(self.inst))?;
         let vgpr = self.take(class::VGPR_32)?;
         self.put(V_MOV_B32_e32, vgpr, ops![self.offset]);
         self.site.add(self.func, build(opcode).ops(ops![value, vgpr, 0, policy]));

@@ -5,7 +5,11 @@ use super::search::Found;
 use crate::inst::latency::{latency, sched_class};
 use crate::prelude::*;
 
-pub const PADDING_RATIO: &str = "amdgpu-mfma-padding-ratio";
+pub const PADDING_RATIO: Flag<u32> = Flag::count(
+    "amdgpu-mfma-padding-ratio",
+    0,
+    "The percentage of an MFMA's latency that is filled with S_NOP before the next one.",
+);
 
 /// No rule needs more wait states.
 const REACH: u32 = 19;
@@ -107,7 +111,7 @@ impl Check<'_> {
 
     /// On request, MFMAs are spaced out to even the power draw.
     fn pad_mfma(&mut self) {
-        let percent = self.func.options.number(PADDING_RATIO).unwrap_or(0).clamp(0, 100) as u32;
+        let percent = self.func.options.get(PADDING_RATIO).min(100);
         if percent > 0
             && self.func.info().occupancy >= 2
             && let Some(found) = self.last_met(16, &InstData::is_mfma)

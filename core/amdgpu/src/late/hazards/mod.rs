@@ -23,13 +23,14 @@ pub static PASS: Pass = Pass {
     title: "Post RA hazard recognizer",
     sentence: "Inserts S_NOP and other separators between instructions that the hardware cannot run close together.",
     group: Group::Late,
-    flags: &[PADDING, matrix::PADDING_RATIO],
+    flags: &[PADDING.spec, matrix::PADDING_RATIO.spec],
     run,
     ..Pass::BASE
 };
 
-const PADDING: &str = "amdgpu-snop-padding";
-const MOST_PADDING: i64 = 1024;
+const PADDING: Flag<u32> =
+    Flag::count("amdgpu-snop-padding", 0, "Puts this many wait states before every instruction.");
+const MOST_PADDING: u32 = 1024;
 const LONGEST_NOP_IN_BUNDLE: u32 = 8;
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
@@ -63,9 +64,9 @@ fn padding(func: &Function) -> Result<u32> {
     if let Some(feature) = foreign.into_iter().find(|&feature| func.st().has(feature)) {
         return Err(Error::unsupported(format_args!("the feature {}", feature.name())));
     }
-    match func.options.number(PADDING).unwrap_or(0) {
-        states @ 0..=MOST_PADDING => Ok(states as u32),
-        _ => Err(Error::unsupported(format_args!("-{PADDING} outside 0 to {MOST_PADDING}"))),
+    match func.options.get(PADDING) {
+        states @ 0..=MOST_PADDING => Ok(states),
+        _ => Err(Error::unsupported(format_args!("-{} above {MOST_PADDING}", PADDING.name()))),
     }
 }
 

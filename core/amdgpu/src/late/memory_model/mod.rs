@@ -20,12 +20,13 @@ pub static PASS: Pass = Pass {
     title: "SI Memory Legalizer",
     sentence: "Adds the cache controls and waits that atomics, fences and volatile accesses need.",
     group: Group::Late,
-    flags: &[SKIP_INVALIDATIONS],
+    flags: &[SKIP_INVALIDATIONS.spec],
     run,
     ..Pass::BASE
 };
 
-const SKIP_INVALIDATIONS: &str = "amdgcn-skip-cache-invalidations";
+const SKIP_INVALIDATIONS: Flag<bool> =
+    Flag::switch("amdgcn-skip-cache-invalidations", false, "Leaves out the cache invalidations after an acquire.");
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     for block in func.block_list() {
@@ -206,7 +207,7 @@ impl Site<'_> {
     }
 
     fn invalidate(&mut self, at: Pos) {
-        if self.access.ordered.contains(Spaces::GLOBAL) && !self.func.options.is_on(SKIP_INVALIDATIONS, false) {
+        if self.access.ordered.contains(Spaces::GLOBAL) && !self.func.options.get(SKIP_INVALIDATIONS) {
             self.add(at, self.caches.invalidations(self.access.scope), "Drops cached data that may be stale");
         }
     }

@@ -32,14 +32,20 @@ pub static PASS: Pass = Pass {
     title: "SI insert wait instructions",
     sentence: "Inserts the waits that keep an instruction from using a register before its load has finished.",
     group: Group::Late,
-    flags: &[FORCE_ZERO, FORCE_ZERO_LOADS, EXPERT_MODE],
+    flags: &[FORCE_ZERO.spec, FORCE_ZERO_LOADS.spec, EXPERT_MODE.spec],
     run,
     ..Pass::BASE
 };
 
-const FORCE_ZERO: &str = "amdgpu-waitcnt-forcezero";
-const FORCE_ZERO_LOADS: &str = "amdgpu-waitcnt-load-forcezero";
-const EXPERT_MODE: &str = "amdgpu-expert-scheduling-mode";
+const FORCE_ZERO: Flag<bool> =
+    Flag::switch("amdgpu-waitcnt-forcezero", false, "Waits for everything before every instruction.");
+const FORCE_ZERO_LOADS: Flag<bool> =
+    Flag::switch("amdgpu-waitcnt-load-forcezero", false, "Makes each wait for a load a wait for all loads.");
+const EXPERT_MODE: Flag<bool> = Flag::switch(
+    "amdgpu-expert-scheduling-mode",
+    false,
+    "Leaves the waits between vector arithmetic and memory to the compiler.",
+);
 
 struct Waits<'f> {
     func: &'f mut Function,
@@ -93,10 +99,10 @@ impl Waits<'_> {
             aliasing,
             optimizes: options.level > 0 && !func.has_attr("optnone"),
             is_expert: st.has_expert_scheduling_mode()
-                && options.is_on(EXPERT_MODE, func.attr(EXPERT_MODE) == Some("true")),
+                && options.given(EXPERT_MODE).unwrap_or(func.attr(EXPERT_MODE.name()) == Some("true")),
             is_profiled: func.has_attr("amdgpu-expand-waitcnt-profiling"),
-            forces_zero: options.is_on(FORCE_ZERO, false),
-            forces_zero_loads: options.is_on(FORCE_ZERO_LOADS, false),
+            forces_zero: options.get(FORCE_ZERO),
+            forces_zero_loads: options.get(FORCE_ZERO_LOADS),
             scalar_loads: FxHashMap::default(),
             post_dominators: None,
             loops: None,

@@ -55,7 +55,7 @@ impl Lowering<'_> {
         let (wave, data, pos) = (self.wave, &self.func[kill], self.func.after(kill));
         let (value, limit) = (data.op(0), data.op(1));
         let opcode = dying_compare(data.op(2).imm())
-            .ok_or_else(|| Error::input("this kill has no valid condition code").on(kill))?;
+            .ok_or_else(|| Error::crash("this kill has no valid condition code").on(kill))?;
         let compare = match forms::e32(opcode).filter(|_| self.func.is_vgpr(value.reg())) {
             Some(short) => build(short).op(limit).op(value),
             None => build(opcode).def(wave.vcc).imm(0).op(limit).imm(0).op(value).imm(0),

@@ -8,10 +8,17 @@ use super::step::{Step, View, admits};
 use crate::prelude::*;
 use crate::schedule::graph::{NodeId, Reason};
 
-pub const EXACT: &str = "amdgpu-igrouplp-exact-solver";
-pub const EXACT_CUTOFF: &str = "amdgpu-igrouplp-exact-solver-cutoff";
-pub const EXACT_MAX_BRANCHES: &str = "amdgpu-igrouplp-exact-solver-max-branches";
-pub const EXACT_BY_COST: &str = "amdgpu-igrouplp-exact-solver-cost-heur";
+pub const EXACT: Flag<bool> =
+    Flag::switch("amdgpu-igrouplp-exact-solver", false, "Searches all ways to fill the scheduling groups.");
+pub const EXACT_CUTOFF: Flag<u32> = Flag::count(
+    "amdgpu-igrouplp-exact-solver-cutoff",
+    0,
+    "Searches all ways if at most this many instructions fit several groups.",
+);
+pub const EXACT_MAX_BRANCHES: Flag<u32> =
+    Flag::count("amdgpu-igrouplp-exact-solver-max-branches", 0, "The most steps of that search; 0 for no limit.");
+pub const EXACT_BY_COST: Flag<bool> =
+    Flag::switch("amdgpu-igrouplp-exact-solver-cost-heur", true, "Tries the cheapest group first in that search.");
 
 /// The search takes exponential time, and a stack frame for each choice.
 const MOST_BRANCHES: u64 = 1_000_000;
@@ -43,9 +50,9 @@ pub fn fill(view: &mut View, pipelines: &mut [Vec<Step>]) -> Result<()> {
         }
     }
     let options = &view.func.options;
-    let is_exact = options.is_on(EXACT, false) || choices.len() as i64 <= options.number(EXACT_CUTOFF).unwrap_or(0);
-    let budget = options.number(EXACT_MAX_BRANCHES).unwrap_or(0) as u64;
-    let by_cost = options.is_on(EXACT_BY_COST, true);
+    let is_exact = options.get(EXACT) || choices.len() <= options.get(EXACT_CUTOFF) as usize;
+    let budget = u64::from(options.get(EXACT_MAX_BRANCHES));
+    let by_cost = options.get(EXACT_BY_COST);
 
     let mut solver = Solver { view, pipelines, cost_of_none: choices.len() as i64 / 2 + 1 };
     let (mut best, best_cost) = solver.choose_greedily(&choices);
@@ -175,7 +182,7 @@ impl Search<'_, '_> {
         }
         if self.branches > MOST_BRANCHES {
             let error = Error::unsupported(format!("an exact solver's search of more than {MOST_BRANCHES} branches"));
-            return Err(error.with_help(format!("set -{EXACT_MAX_BRANCHES}")));
+            return Err(error.with_help(format!("set -{}", EXACT_MAX_BRANCHES.name())));
         }
         let Some(choice) = next else { return Ok(End::Exhausted) };
         for (estimate, step) in self.ranked(choice) {

@@ -60,7 +60,7 @@ impl Access {
         let sized = |dwords| facts().opcode_named(&format!("V_INDIRECT_REG_{family}_B32_V{dwords}"));
         let opcode = (out.bits_of(tuple) / 32..=32)
             .find_map(sized)
-            .ok_or_else(|| Error::input("this tuple is too large to index").on(out.origin))?;
+            .ok_or_else(|| Error::crash("this tuple is too large to index").on(out.origin))?;
         out.add(
             build(opcode)
                 .def(self.result)

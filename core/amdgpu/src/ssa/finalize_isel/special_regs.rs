@@ -46,7 +46,7 @@ fn assign_for_entry(func: &mut Function) -> Result<()> {
         .filter(is_free)
         .or_else(|| facts().class_regs(class::SGPR_32).find(is_free).filter(|_| !func.frame.has_calls));
     let stack_pointer = stack_pointer
-        .ok_or_else(|| Error::input("the shader has so many SGPR inputs that none is left for the stack pointer"))?;
+        .ok_or_else(|| Error::crash("the shader has so many SGPR inputs that none is left for the stack pointer"))?;
     let needs_frame_pointer = func.has_frame_pointer();
     let info = func.info_mut();
     info.has_non_spill_stack_objects |= has_objects;

@@ -18,11 +18,13 @@ use crate::prelude::*;
 use crate::regs::channels;
 use crate::valu::move_to_valu;
 
+const MERGE_M0: Flag<bool> = Flag::switch("amdgpu-enable-merge-m0", true, "Merges and hoists equal writes of M0.");
+
 pub static PASS: Pass = Pass {
     name: "si-fix-sgpr-copies",
     title: "SI Fix SGPR copies",
     sentence: "Removes VGPR-to-SGPR copies: moves their users to the vector unit, or reads the first lane if that is cheaper.",
-    flags: &["amdgpu-enable-merge-m0"],
+    flags: &[MERGE_M0.spec],
     run,
     ..Pass::BASE
 };
@@ -52,7 +54,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     }
     found.sequences.into_iter().for_each(|sequence| to_vector::build_in_vector_regs(func, sequence));
     found.phis.into_iter().try_for_each(|phi| to_vector::settle_phi(func, phi))?;
-    if func.options.level > 0 && func.options.is_on("amdgpu-enable-merge-m0", true) {
+    if func.options.level > 0 && func.options.get(MERGE_M0) {
         merge_m0::run(func);
     }
     Ok(())

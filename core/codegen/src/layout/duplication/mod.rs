@@ -8,13 +8,23 @@
 mod renaming;
 
 use mir::target::Exit;
-use mir::{Block, Function, Inst, Operand, Properties, op};
+use mir::{Block, Flag, Function, Inst, Operand, Properties, op};
 use renaming::Renaming;
 
-use super::{absorb, flag, has_hidden_exit, remove_block, remove_branches, rewrite_exit};
+use super::{absorb, has_hidden_exit, remove_block, remove_branches, rewrite_exit};
 use crate::{Group, Pass};
 
-const FLAGS: &[&str] = &["tail-dup-size", "tail-dup-indirect-size", "tail-dup-pred-size", "tail-dup-succ-size"];
+pub(super) const SIZE: Flag<u32> = Flag::count("tail-dup-size", 2, "The most instructions in a block that is copied.");
+const INDIRECT_SIZE: Flag<u32> = Flag::count(
+    "tail-dup-indirect-size",
+    20,
+    "The most instructions in a copied block that ends in an indirect branch.",
+);
+const MOST_PREDS: Flag<u32> =
+    Flag::count("tail-dup-pred-size", 16, "A block with more predecessors, and too many successors, is not copied.");
+const MOST_SUCCS: Flag<u32> =
+    Flag::count("tail-dup-succ-size", 16, "A block with more successors, and too many predecessors, is not copied.");
+const FLAGS: &[mir::flags::Spec] = &[SIZE.spec, INDIRECT_SIZE.spec, MOST_PREDS.spec, MOST_SUCCS.spec];
 
 pub static EARLY: Pass = Pass {
     name: "early-tailduplication",
@@ -60,7 +70,7 @@ pub(super) struct Duplicator {
 }
 
 fn run(func: &mut Function, stage: Stage) {
-    let duplicator = Duplicator { stage, size: flag(func, "tail-dup-size").unwrap_or(2) };
+    let duplicator = Duplicator { stage, size: func.options.get(SIZE) as usize };
     // A cycle of blocks that only jump could be passed round without end.
     for _ in 0..func.num_blocks() + 8 {
         let mut changed = false;
@@ -128,7 +138,7 @@ impl Duplicator {
         let is_indirect = func.last_inst(block).is_some_and(|last| func[last].is_indirect_branch());
         let is_computed_goto = !succs.is_empty() && succs.iter().all(|&succ| func[succ].ir_address_taken.is_some());
         let mut room = match if func.optimizes_for_size() { 1 } else { self.size } {
-            _ if is_indirect && is_ssa => flag(func, "tail-dup-indirect-size").unwrap_or(20),
+            _ if is_indirect && is_ssa => func.options.get(INDIRECT_SIZE) as usize,
             size if is_indirect && is_computed_goto => size.max(10),
             size => size,
         };
@@ -145,10 +155,10 @@ impl Duplicator {
             let Some(left) = room.checked_sub(size).filter(|_| !is_unique) else { return false };
             room = left;
         }
-        let exceeds = |count: usize, name| count > flag(func, name).unwrap_or(16);
+        let exceeds = |count: usize, flag: Flag<u32>| count > func.options.get(flag) as usize;
         let multiplies_phis = is_ssa
-            && exceeds(func[block].preds().len(), "tail-dup-pred-size")
-            && exceeds(succs.len(), "tail-dup-succ-size")
+            && exceeds(func[block].preds().len(), MOST_PREDS)
+            && exceeds(succs.len(), MOST_SUCCS)
             && succs.iter().chain([&block]).any(|&it| has_phis(func, it));
         let mut passed_on =
             succs.iter().flat_map(|&succ| func.phis(succ)).filter_map(|phi| phi_input(func, phi, block));

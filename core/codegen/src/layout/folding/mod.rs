@@ -10,11 +10,16 @@ mod hoist;
 mod tails;
 
 use cranelift_entity::EntitySet;
-use mir::{Block, Error, Function, Properties, Result, Symbol};
+use mir::{Block, Error, Flag, Function, Properties, Result, Symbol};
 
-use super::flag;
 use crate::analysis::{Frequencies, Loops};
 use crate::{Group, Pass};
+
+const LEAST_TAIL: Flag<u32> =
+    Flag::count("tail-merge-size", 3, "The fewest equal instructions that are worth merging.");
+const MOST_CANDIDATES: Flag<u32> =
+    Flag::count("tail-merge-threshold", 150, "The most predecessors whose ends are compared.");
+const MERGE_TAILS: Flag<bool> = Flag::switch("enable-tail-merge", true, "Merges the equal ends of blocks.");
 
 pub static PASS: Pass = Pass {
     name: "branch-folder",
@@ -23,10 +28,10 @@ pub static PASS: Pass = Pass {
     group: Group::Late,
     optional: true,
     needs: Properties::NO_PHIS,
-    flags: &["enable-tail-merge", "tail-merge-threshold", "tail-merge-size"],
+    flags: &[MERGE_TAILS.spec, MOST_CANDIDATES.spec, LEAST_TAIL.spec],
     run: |func, _| {
         let mut frequencies = Frequencies::new(func, &Loops::of_function(func));
-        let least_tail = flag(func, "tail-merge-size").unwrap_or(3);
+        let least_tail = func.options.get(LEAST_TAIL) as usize;
         Folder::new(func, &mut frequencies, None, least_tail).run().map(drop)
     },
     ..Pass::BASE
@@ -58,7 +63,7 @@ impl<'a> Folder<'a> {
 
     /// Returns whether anything changed.
     pub(super) fn run(mut self) -> Result<bool> {
-        let (merges, is_placed) = (self.func.options.is_on("enable-tail-merge", true), self.placed_loops.is_some());
+        let (merges, is_placed) = (self.func.options.get(MERGE_TAILS), self.placed_loops.is_some());
         let mut has_changed = false;
         loop {
             self.spend_step()?;
@@ -81,7 +86,7 @@ impl<'a> Folder<'a> {
     fn spend_step(&mut self) -> Result<()> {
         let left = self.steps_left.checked_sub(1);
         self.steps_left =
-            left.ok_or_else(|| Error::input("branch folding does not come to an end on this function"))?;
+            left.ok_or_else(|| Error::crash("branch folding does not come to an end on this function"))?;
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use mir::{
 
 use super::Folder;
 use crate::analysis::{LiveRegs, add_computed_live_ins};
-use crate::layout::{flag, has_hidden_exit, reversed};
+use crate::layout::{has_hidden_exit, reversed};
 
 /// A block whose jump to the common successor has been taken off for the time being.
 #[derive(Clone, Copy)]
@@ -125,7 +125,7 @@ fn take_off_jump(func: &mut Function, pred: Block, succ: Block) -> Option<Candid
 
 impl Folder<'_> {
     pub(super) fn merge_tails(&mut self) -> bool {
-        let most = flag(self.func, "tail-merge-threshold").unwrap_or(150);
+        let most = self.func.options.get(super::MOST_CANDIDATES) as usize;
         let is_end = |&block: &Block| self.func[block].succs().is_empty() && !self.tried.contains(block);
         let ends: Vec<Block> = self.func.blocks().filter(is_end).take(most).collect();
         let candidate = |block| Candidate { block, hash: hash_of_end(self.func, block), loc: None };

@@ -13,14 +13,24 @@ mod successors;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use mir::ir::MdId;
-use mir::{Block, Error, Function, Probability, Result};
+use mir::{Block, Error, Flag, Function, Probability, Result};
 use rustc_hash::FxHashMap;
 
 use super::duplication::{Duplicator, Stage};
 use super::folding::Folder;
-use super::{flag, reversed, rewrite_exit};
+use super::{reversed, rewrite_exit};
 use crate::analysis::{Frequencies, Loops, PostDominators};
 use crate::{Context, Group, Pass};
+
+const ALIGN_JUMP_TARGETS: Flag<u32> =
+    Flag::count("align-all-nofallthru-blocks", 0, "Aligns every block that nothing falls into to 2 to this power.");
+const ALIGN_ALL: Flag<u32> = Flag::count("align-all-blocks", 0, "Aligns every block to 2 to this power.");
+const FOLD_AFTERWARDS: Flag<bool> =
+    Flag::switch("branch-fold-placement", true, "Folds branches again once blocks are placed.");
+const COPY_LIMIT: Flag<u32> =
+    Flag::count("tail-dup-placement-threshold", 2, "The most instructions in a block that is copied while placing.");
+const COPY_BLOCKS: Flag<bool> =
+    Flag::switch("tail-dup-placement", true, "Copies short blocks into their predecessors while placing them.");
 
 pub static PASS: Pass = Pass {
     name: "block-placement",
@@ -28,13 +38,7 @@ pub static PASS: Pass = Pass {
     sentence: "Orders the blocks so that likely branches fall through, copying short blocks where that helps.",
     group: Group::Late,
     optional: true,
-    flags: &[
-        "tail-dup-placement",
-        "tail-dup-placement-threshold",
-        "branch-fold-placement",
-        "align-all-blocks",
-        "align-all-nofallthru-blocks",
-    ],
+    flags: &[COPY_BLOCKS.spec, COPY_LIMIT.spec, FOLD_AFTERWARDS.spec, ALIGN_ALL.spec, ALIGN_JUMP_TARGETS.spec],
     run,
     ..Pass::BASE
 };
@@ -84,12 +88,12 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     } else if let Some(what) = unsupported_hint(func) {
         return Err(Error::unsupported(format_args!("block placement with {what}")));
     }
-    let copies = func.options.is_on("tail-dup-placement", true);
-    let size = match flag(func, "tail-dup-placement-threshold") {
+    let copies = func.options.get(COPY_BLOCKS);
+    let size = match func.options.given(COPY_LIMIT).map(|size| size as usize) {
         _ if copies && func.optimizes_for_size() => 1,
         given => given.unwrap_or(if func.options.level >= 3 { 4 } else { 2 }),
     };
-    let copied_size = if size == 0 { flag(func, "tail-dup-size").unwrap_or(2) } else { size };
+    let copied_size = if size == 0 { func.options.get(super::duplication::SIZE) as usize } else { size };
     let loops = Loops::of_function(func);
     let mut placer = Placer {
         frequencies: Frequencies::new(func, &loops),
@@ -106,7 +110,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     placer.place_all();
     // Only tails that are too long to be copied again are merged.
     if placer.func.num_blocks() > 3
-        && placer.func.options.is_on("branch-fold-placement", true)
+        && placer.func.options.get(FOLD_AFTERWARDS)
         && Folder::new(placer.func, &mut placer.frequencies, Some(&mut placer.loops), size + 1).run()?
     {
         placer.post_dominators = PostDominators::new(placer.func);
@@ -144,8 +148,8 @@ fn take_likely_branch_first(func: &mut Function) {
 }
 
 fn align_as_asked(func: &mut Function) {
-    let asked = |name| flag(func, name).filter(|&log| log > 0).map(|log| log.min(32) as u8);
-    let (all, jump_targets) = (asked("align-all-blocks"), asked("align-all-nofallthru-blocks"));
+    let asked = |flag: Flag<u32>| func.options.given(flag).filter(|&log| log > 0).map(|log| log.min(32) as u8);
+    let (all, jump_targets) = (asked(ALIGN_ALL), asked(ALIGN_JUMP_TARGETS));
     for block in func.block_list() {
         let is_jumped_to = func.prev_block(block).is_some_and(|prev| !func.has_edge(prev, block));
         if let Some(log) = all.or(jump_targets.filter(|_| is_jumped_to)) {

@@ -1,14 +1,16 @@
 //! Joining the intervals of two virtual registers, as a [`Plan`] for their values says.
 
-use mir::{LaneMask, Reg, RegFlags, RegPart};
+use mir::{Flag, LaneMask, Reg, RegFlags, RegPart};
 
 use super::Coalescer;
 use super::values::{Fate, GONE, Judge, KEPT, Plan, Verdict};
 use crate::liveness::{CopyPair, Interval, LiveRange, Slot, SubRange, Value, tracks_lanes_of_class};
 
 /// An interval with this many values is large, and is tried only so often.
-pub(super) const LARGE: &str = "large-interval-size-threshold";
-pub(super) const PATIENCE: &str = "large-interval-freq-threshold";
+pub(super) const LARGE: Flag<u32> =
+    Flag::count("large-interval-size-threshold", 100, "A live range with this many values counts as large.");
+pub(super) const PATIENCE: Flag<u32> =
+    Flag::count("large-interval-freq-threshold", 256, "How often a large live range is tried for joining.");
 
 impl Plan {
     fn of_side(&self, side: usize) -> impl Iterator<Item = (Value, Verdict)> {
@@ -44,10 +46,10 @@ impl Plan {
 impl Coalescer<'_> {
     fn is_too_costly(&mut self, reg: Reg) -> bool {
         let options = &self.func.options;
-        self.live[reg].defs.len() as i64 >= options.number(LARGE).unwrap_or(100) && {
+        self.live[reg].defs.len() as u32 >= options.get(LARGE) && {
             let attempts = self.attempts.entry(reg).or_default();
             *attempts += 1;
-            *attempts > options.number(PATIENCE).unwrap_or(256)
+            *attempts > options.get(PATIENCE)
         }
     }
 

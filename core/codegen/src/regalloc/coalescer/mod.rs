@@ -14,7 +14,7 @@ mod values;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use mir::{Arrange, Block, Function, Inst, LaneMask, Properties, Reg, Result, Traits};
+use mir::{Arrange, Block, Flag, Function, Inst, LaneMask, Properties, Reg, Result, Traits};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Loops;
@@ -23,10 +23,13 @@ use crate::liveness::{
 };
 use crate::{Context, Group, Keeps, Pass};
 
-const ENABLED: &str = "join-liveintervals";
-const TERMINAL_RULE: &str = "terminal-rule";
-const SPLIT_EDGES_FIRST: &str = "join-splitedges";
-const GLOBAL_FIRST: &str = "join-globalcopies";
+const VERIFY: Flag<bool> = Flag::switch("verify-coalescing", false, "Runs the verifier before and after coalescing.");
+const ENABLED: Flag<bool> = Flag::switch("join-liveintervals", true, "Joins the registers of a copy.");
+const TERMINAL_RULE: Flag<bool> =
+    Flag::switch("terminal-rule", true, "Puts off a copy whose joining would block a better one.");
+const SPLIT_EDGES_FIRST: Flag<bool> = Flag::switch("join-splitedges", false, "Joins the copies on split edges first.");
+const GLOBAL_FIRST: Flag<bool> =
+    Flag::switch("join-globalcopies", true, "Joins copies that span blocks before those within one.");
 
 pub static REGISTER_COALESCER: Pass = Pass {
     name: "register-coalescer",
@@ -37,23 +40,35 @@ pub static REGISTER_COALESCER: Pass = Pass {
     requires: &[&LIVE_INTERVALS, &MACHINE_LOOPS],
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS, &MACHINE_LOOPS]),
     flags: &[
-        ENABLED,
-        TERMINAL_RULE,
-        SPLIT_EDGES_FIRST,
-        GLOBAL_FIRST,
-        remat::MANY_COPIES,
-        join::LARGE,
-        join::PATIENCE,
-        "verify-coalescing",
+        ENABLED.spec,
+        TERMINAL_RULE.spec,
+        SPLIT_EDGES_FIRST.spec,
+        GLOBAL_FIRST.spec,
+        remat::MANY_COPIES.spec,
+        join::LARGE.spec,
+        join::PATIENCE.spec,
+        VERIFY.spec,
     ],
     run,
     ..Pass::BASE
 };
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if func.traits.contains(Traits::RETURNS_TWICE) || !func.options.is_on(ENABLED, true) {
+    if func.traits.contains(Traits::RETURNS_TWICE) {
         return Ok(());
     }
+    let verify = |func: &Function, cx: &mut Context| match func.options.get(VERIFY) {
+        true => crate::verifier::verify(func, cx),
+        false => Ok(()),
+    };
+    verify(func, cx)?;
+    if func.options.get(ENABLED) {
+        coalesce(func, cx)?;
+    }
+    verify(func, cx)
+}
+
+fn coalesce(func: &mut Function, cx: &mut Context) -> Result<()> {
     let blocks = hottest_first(func, cx.require()?);
     let live = cx.require::<LiveIntervals>()?;
     let mut coalescer = Coalescer {
@@ -79,7 +94,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
 /// The blocks with their loop depths: the deepest first, then those with the most edges, whose copies are the hardest.
 fn hottest_first(func: &Function, loops: &Loops) -> Vec<(Block, u32)> {
     let mut blocks: Vec<(Block, u32)> = func.blocks().map(|block| (block, loops.depth(block))).collect();
-    let split_edges_first = func.options.is_on(SPLIT_EDGES_FIRST, false);
+    let split_edges_first = func.options.get(SPLIT_EDGES_FIRST);
     blocks.arrange_by_costly_key(|&(block, depth)| {
         let (preds, succs) = (func[block].preds().len(), func[block].succs().len());
         let only_copies =
@@ -125,20 +140,20 @@ struct Coalescer<'a> {
     /// Registers whose class may be narrower than their remaining operands need.
     narrowed: BTreeSet<Reg>,
     /// How often each large interval has been tried.
-    attempts: FxHashMap<Reg, i64>,
+    attempts: FxHashMap<Reg, u32>,
 }
 
 impl Coalescer<'_> {
     /// Copies within one block wait until the others of their loop depth are done.
     fn join_all(&mut self, blocks: &[(Block, u32)]) {
-        let defers_local = self.func.options.is_on(GLOBAL_FIRST, true);
+        let defers_local = self.func.options.get(GLOBAL_FIRST);
         let (mut retry, mut local, mut depth) = (Vec::new(), Vec::new(), u32::MAX);
         for &(block, block_depth) in blocks {
             if std::mem::replace(&mut depth, block_depth) != block_depth {
                 self.try_each(std::mem::take(&mut local), &mut retry);
             }
             let mut copies: Vec<Inst> = self.func.insts(block).filter(|&inst| self.func[inst].is_copy_like()).collect();
-            if self.func.options.is_on(TERMINAL_RULE, true) {
+            if self.func.options.get(TERMINAL_RULE) {
                 copies.arrange_by_costly_key(|&copy| self.should_yield(copy));
             }
             local.extend(copies.extract_if(.., |copy| defers_local && self.is_local(*copy)));

@@ -1,12 +1,16 @@
 //! Replacing a copy with a repeat of the cheap instruction that made its source.
 
-use mir::{Inst, LaneMask, Operand, Reg, RegClass, RegFlags, RegPart, SubReg};
+use mir::{Flag, Inst, LaneMask, Operand, Reg, RegClass, RegFlags, RegPart, SubReg};
 
 use super::{Coalescer, Outcome};
 use crate::liveness::{CopyPair, LiveRange, tracks_lanes};
 
 /// A source with this many copies left is shrunk once, at the end.
-pub(super) const MANY_COPIES: &str = "late-remat-update-threshold";
+pub(super) const MANY_COPIES: Flag<u32> = Flag::count(
+    "late-remat-update-threshold",
+    100,
+    "From this many copies of a value on, its live range is shrunk once, at the end.",
+);
 
 impl Coalescer<'_> {
     pub(super) fn rematerialize(&mut self, pair: &CopyPair, copy: Inst) -> Outcome {
@@ -145,9 +149,9 @@ impl Coalescer<'_> {
                 func.move_to(func.after(new), at.inst);
             }
         }
-        let limit = func.options.number(MANY_COPIES).unwrap_or(100);
+        let limit = func.options.get(MANY_COPIES);
         if self.to_shrink_later.contains(&source)
-            || func.uses(source).filter(|at| func[at.inst].is_copy_like()).count() as i64 >= limit
+            || func.uses(source).filter(|at| func[at.inst].is_copy_like()).count() as u32 >= limit
         {
             self.to_shrink_later.insert(source);
         } else {

@@ -19,7 +19,7 @@ use crate::{Context, Group, Keeps, Pass};
 /// Leaves [`DebugVariables`] in the context.
 pub static LIVE_DEBUG_VARIABLES: Pass = Pass {
     name: "livedebugvars",
-    new_name: "require<live-debug-vars>",
+    new_name: "require<livedebugvars>",
     title: "Debug Variable Analysis",
     sentence: "Takes the debug instructions out for the time of register allocation, and remembers what they said.",
     group: Group::Analysis,
@@ -108,7 +108,7 @@ impl DebugVariables {
                 let is_new = !all.labels.iter().any(|&(other, at)| at == slot && key(other) == key(inst));
                 all.labels.extend(is_new.then_some((inst, slot)));
             } else if has_info {
-                all.note_value(func, live, inst, slot).ok_or_else(|| Error::input("malformed debug value").on(inst))?;
+                all.note_value(func, live, inst, slot).ok_or_else(|| Error::crash("malformed debug value").on(inst))?;
             }
             func.erase(inst);
         }

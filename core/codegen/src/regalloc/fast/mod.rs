@@ -27,7 +27,7 @@ pub const FAST_ALLOCATOR: Pass = Pass {
     title: "Fast Register Allocator",
     sentence: "Assigns physical registers block by block, and keeps on the stack what lives across blocks.",
     group: Group::RegAlloc,
-    flags: &[checker::VERIFY],
+    flags: &[checker::VERIFY.spec],
     needs: Properties::NO_PHIS,
     sets: Properties::NO_VREGS,
     clears: Properties::SSA,
@@ -44,13 +44,11 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
     let mut wanted = EntitySet::new();
     for reg in func.virt_regs() {
         if let Some(at) = func.mentions(reg).next().filter(|_| func[reg].class.is_none()) {
-            return Err(mir::Error::input("a register without a class cannot be allocated")
-                .on(at.inst)
-                .with_code("wrong-stage"));
+            return Err(mir::Error::crash("a register without a class cannot be allocated").on(at.inst));
         }
         wanted.extend((func[reg].class.is_some() && filter(func, reg)).then_some(reg));
     }
-    let old = func.options.is_on(checker::VERIFY, false).then(|| func.clone());
+    let old = func.options.get(checker::VERIFY).then(|| func.clone());
     let mut allocator = Allocator {
         hooks: cx.hooks::<dyn Hooks>()?,
         orders: AllocationOrders::new(func),

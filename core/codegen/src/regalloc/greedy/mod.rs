@@ -20,7 +20,7 @@ mod spill;
 mod uses;
 mod weights;
 
-use mir::{Error, Function, Inst, Probability, Properties, Reg, Result};
+use mir::{Error, Flag, Function, Inst, Probability, Properties, Reg, Result};
 
 use self::hoist::EqualSpills;
 use self::placement::Borders;
@@ -36,8 +36,13 @@ use crate::liveness::{
 };
 use crate::{Context, Group, Keeps, Pass};
 
-const EXHAUSTIVE: &str = "exhaustive-register-search";
-const FIRST_SAVE_COST: &str = "regalloc-csr-first-time-cost";
+const EXHAUSTIVE: Flag<bool> = Flag::switch(
+    "exhaustive-register-search",
+    false,
+    "Lifts the limits on the allocator's last attempt at recolouring.",
+);
+const FIRST_SAVE_COST: Flag<u32> =
+    Flag::count("regalloc-csr-first-time-cost", 0, "The cost of the first use of a callee-saved register.");
 
 const ANALYSES: &[&Pass] = &[
     &SLOT_INDEXES,
@@ -59,7 +64,7 @@ pub const GREEDY_ALLOCATOR: Pass = Pass {
     clears: Properties::SSA,
     requires: ANALYSES,
     keeps: Keeps::Only(ANALYSES),
-    flags: &[EXHAUSTIVE, FIRST_SAVE_COST, VERIFY, AllocationOrders::LIMIT],
+    flags: &[EXHAUSTIVE.spec, FIRST_SAVE_COST.spec, VERIFY.spec, AllocationOrders::LIMIT.spec],
     run: |func, cx| allocate(func, cx, |_, _| true),
     ..Pass::BASE
 };
@@ -71,14 +76,12 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
     func.freeze_reserved();
     let classless = func.virt_regs().filter(|&reg| func[reg].class.is_none()).find_map(|reg| func.mentions(reg).next());
     if let Some(at) = classless {
-        return Err(Error::input("a register without a class cannot be allocated")
-            .on(at.inst)
-            .with_code("wrong-stage"));
+        return Err(Error::crash("a register without a class cannot be allocated").on(at.inst));
     }
     if !func.virt_regs().any(|reg| func.is_mentioned(reg) && filter(func, reg)) {
         return Ok(());
     }
-    cx.put_if_present(func.options.is_on(VERIFY, false).then(|| Unallocated(func.clone())));
+    cx.put_if_present(func.options.get(VERIFY).then(|| Unallocated(func.clone())));
     let (hooks, loops) = (cx.hooks::<dyn Hooks>()?, Loops::of_function(func));
     let frequencies = Frequencies::new(func, &loops);
     let mut greedy = Greedy {
@@ -110,7 +113,7 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
 /// The target states the cost for an entry frequency of 2^14.
 fn first_save_cost(func: &Function, hooks: &dyn Hooks, entry: u64) -> u64 {
     const NOMINAL: u64 = 1 << 14;
-    let cost = func.options.number(FIRST_SAVE_COST).map_or(hooks.first_save_cost(), |cost| cost as u64);
+    let cost = func.options.given(FIRST_SAVE_COST).map_or(hooks.first_save_cost(), u64::from);
     match entry {
         0..NOMINAL => Probability::new(entry, NOMINAL).scale(cost),
         NOMINAL..=0xffff_ffff => Probability::new(NOMINAL, entry).scale_by_inverse(cost),
@@ -346,7 +349,7 @@ impl Greedy<'_> {
         let inst = func.mentioners(reg).find(|&inst| func[inst].is_inline_asm()).or(func.mentioners(reg).last());
         let error = super::out_of_registers(func, inst, func.class(reg), self.num_choices(reg));
         if self.hit_limit {
-            error.with_help(format!("the search was cut short; -{EXHAUSTIVE} lifts its limits"))
+            error.with_help(format!("the search was cut short; -{} lifts its limits", EXHAUSTIVE.name()))
         } else {
             error
         }

@@ -17,7 +17,7 @@ const MAX_NEIGHBORS: usize = 8;
 impl Greedy<'_> {
     /// Tries each register in turn, looking for new places for the ranges that are in its way.
     pub(super) fn recolor(&mut self, reg: Reg, choices: &Choices, depth: u32) -> Result<Outcome> {
-        let is_exhaustive = self.func.options.is_on(EXHAUSTIVE, false);
+        let is_exhaustive = self.func.options.get(EXHAUSTIVE);
         if depth >= if is_exhaustive { MAX_EXHAUSTIVE_DEPTH } else { MAX_DEPTH } {
             self.hit_limit = true;
             return Ok(Outcome::Failed);

@@ -1,12 +1,13 @@
 //! Avoiding the copy for a tied operand by commuting, reordering or changing to an untied opcode.
 
-use mir::{DebugSubstitution, DescFlags, Inst, InstData, Operand, Reg};
+use mir::{DebugSubstitution, DescFlags, Flag, Inst, InstData, Operand, Reg};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Rewriter, Tie};
 
-pub(super) const CHAIN_LIMIT: &str = "dataflow-edge-limit";
+pub(super) const CHAIN_LIMIT: Flag<u32> =
+    Flag::count("dataflow-edge-limit", 3, "The longest chain of copies that is followed to decide on commuting.");
 /// A chain of this many ties is remembered, since each of its instructions would follow the rest of it again.
 const LONG_CHAIN: usize = 32;
 
@@ -229,7 +230,7 @@ impl Rewriter<'_> {
             let def = defs.next().filter(|&def| func[def].is_copy() && defs.all(|other| other == def))?;
             Some(func[def].op(1).reg())
         };
-        let limit = func.options.number(CHAIN_LIMIT).unwrap_or(3).clamp(0, func.num_virt_regs() as i64);
+        let limit = func.options.get(CHAIN_LIMIT).min(func.num_virt_regs() as u32);
         std::iter::successors(source(&reg), source).take(limit as usize).any(|reg| reg == origin)
     }
 }

@@ -29,7 +29,7 @@ pub static TWO_ADDRESS: Pass = Pass {
     sets: Properties::TIES_REWRITTEN,
     uses: &[&LIVE_VARIABLES],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &LIVE_INTERVALS, &MACHINE_LOOPS]),
-    flags: &[reorder::ENABLED, avoid::CHAIN_LIMIT],
+    flags: &[reorder::ENABLED.spec, avoid::CHAIN_LIMIT.spec],
     run,
     ..Pass::BASE
 };

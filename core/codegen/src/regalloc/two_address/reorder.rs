@@ -1,12 +1,13 @@
 //! Making a tied use the last use of its register, by swapping the order of the two instructions.
 
-use mir::{Function, Inst, InstData, Pos, Reg};
+use mir::{Flag, Function, Inst, InstData, Pos, Reg};
 use smallvec::SmallVec;
 
 use super::Rewriter;
 use super::avoid::tied_result;
 
-pub(super) const ENABLED: &str = "twoaddr-reschedule";
+pub(super) const ENABLED: Flag<bool> =
+    Flag::switch("twoaddr-reschedule", true, "Moves an instruction to save the copy for its tied operand.");
 
 /// The most instructions that one may be moved across.
 const REACH: usize = 11;
@@ -37,7 +38,7 @@ impl Rewriter<'_> {
     /// The plain instruction after `inst` at which `reg` ends, if the analyses know of one.
     fn later_last_use(&mut self, inst: Inst, reg: Reg) -> Option<Inst> {
         let func = &mut *self.func;
-        if !func.options.is_on(ENABLED, true) || !reg.is_virt() || !self.places.contains_key(&inst) {
+        if !func.options.get(ENABLED) || !reg.is_virt() || !self.places.contains_key(&inst) {
             return None;
         }
         let last = if let Some(live) = &mut self.liveness.intervals {

@@ -9,7 +9,7 @@
 mod hoist;
 mod physical;
 
-use mir::{Block, Function, Inst, Opcode, Operand, Properties, Reg, RegFlags, op};
+use mir::{Block, Flag, Function, Inst, Opcode, Operand, Properties, Reg, RegFlags, op};
 use physical::Footprint;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -17,13 +17,18 @@ use smallvec::SmallVec;
 use crate::Pass;
 use crate::analysis::Dominators;
 
+const USES_LIMIT: Flag<i32> =
+    Flag::integer("csuses-threshold", 1024, "The most uses of a value that are looked at to judge its reuse.");
+const ALWAYS: Flag<bool> =
+    Flag::switch("aggressive-machine-cse", false, "Reuses a value whatever that costs in registers.");
+
 pub static PASS: Pass = Pass {
     name: "machine-cse",
     title: "Machine Common Subexpression Elimination",
     sentence: "Removes an instruction that computes what an earlier one already has, commuting it if that helps.",
     optional: true,
     needs: Properties::SSA,
-    flags: &["aggressive-machine-cse", "csuses-threshold"],
+    flags: &[ALWAYS.spec, USES_LIMIT.spec],
     run: |func, _| {
         let dominators = Dominators::new(func);
         let order = visiting_order(func, &dominators);
@@ -231,14 +236,14 @@ fn merge(func: &mut Function, inst: Inst, earlier: Inst) -> Result<(), &'static 
 
 /// Whether keeping `new`, defined in `home`, alive for the users of `old` is worth the register that it takes.
 fn pays_off(func: &Function, inst: Inst, old: Reg, new: Reg, home: Block) -> Result<(), &'static str> {
-    let limit = func.options.number("csuses-threshold").unwrap_or(1024).max(0) as usize;
+    let limit = func.options.get(USES_LIMIT) as usize;
     let users: Vec<Inst> = func.users(new).take(limit + 1).collect();
     let is_live_anyway = users.len() <= limit && {
         let users: FxHashSet<Inst> = users.into_iter().collect();
         func.users(old).all(|user| users.contains(&user))
     };
     let block = func.block_of(inst);
-    if is_live_anyway || func.options.is_on("aggressive-machine-cse", false) {
+    if is_live_anyway || func.options.get(ALWAYS) {
         Ok(())
     } else if func[inst].is_cheap_as_move() && home != block && !func.has_edge(home, block) {
         Err("it is as cheap as a move, and the other is more than a block away")

@@ -7,16 +7,28 @@
 
 mod sources;
 
-use mir::{Function, Inst, Properties, Reg, RegPart, Sameness};
+use mir::{Flag, Function, Inst, Properties, Reg, RegPart, Sameness};
 use rustc_hash::FxHashMap;
 
 use crate::Pass;
 use crate::analysis::Loops;
 
-const OFF: &str = "disable-peephole";
-const ONLY_PLAIN_COPIES: &str = "disable-adv-copy-opt";
-const KEEP_RESTORES: &str = "disable-non-allocatable-phys-copy-opt";
-const RECURRENCE_LIMIT: &str = "recurrence-chain-limit";
+const OFF: Flag<bool> = Flag::switch("disable-peephole", false, "Makes peephole-opt do nothing.");
+const ONLY_PLAIN_COPIES: Flag<bool> = Flag::switch(
+    "disable-adv-copy-opt",
+    false,
+    "Looks through plain copies only, not through REG_SEQUENCE and its kin.",
+);
+const KEEP_RESTORES: Flag<bool> = Flag::switch(
+    "disable-non-allocatable-phys-copy-opt",
+    false,
+    "Keeps a copy that gives a reserved register the value that it still has.",
+);
+const RECURRENCE_LIMIT: Flag<u32> = Flag::count(
+    "recurrence-chain-limit",
+    3,
+    "The longest chain around a loop whose operands are commuted to save a copy.",
+);
 
 /// What this pass asks of the target.
 pub trait Hooks {
@@ -35,13 +47,13 @@ pub static PASS: Pass = Pass {
     sentence: "Shortens chains of copies, merges repeated ones, and drops comparisons whose outcome SCC already holds.",
     optional: true,
     needs: Properties::SSA,
-    flags: &[OFF, ONLY_PLAIN_COPIES, KEEP_RESTORES, RECURRENCE_LIMIT],
+    flags: &[OFF.spec, ONLY_PLAIN_COPIES.spec, KEEP_RESTORES.spec, RECURRENCE_LIMIT.spec],
     run,
     ..Pass::BASE
 };
 
 fn run(func: &mut Function, cx: &mut crate::Context) -> mir::Result<()> {
-    if func.options.is_on(OFF, false) {
+    if func.options.get(OFF) {
         return Ok(());
     }
     let (hooks, loops) = (cx.hooks::<dyn Hooks>()?, Loops::of_function(func));
@@ -88,7 +100,7 @@ impl Seen {
         if data.is_compare() && hooks.drop_comparison(func, inst) {
             return Ok(());
         }
-        if sources::shorten_chains(func, inst, !func.options.is_on(ONLY_PLAIN_COPIES, false), verdicts) {
+        if sources::shorten_chains(func, inst, !func.options.get(ONLY_PLAIN_COPIES), verdicts) {
             func.did(&[inst], || "now reads an earlier register that holds the same value".into());
             return Ok(());
         }
@@ -141,8 +153,7 @@ impl Seen {
 
     fn restores_same_value(&mut self, func: &Function, copy: Inst) -> bool {
         let (result, source) = (func[copy].op(0).reg(), func[copy].op(1).reg());
-        let is_special =
-            |reg: Reg| reg.is_phys() && !func.is_allocatable(reg) && !func.options.is_on(KEEP_RESTORES, false);
+        let is_special = |reg: Reg| reg.is_phys() && !func.is_allocatable(reg) && !func.options.get(KEEP_RESTORES);
         let known = |reg: Reg| self.saves.iter().position(|save| save.0 == reg);
         if result.is_virt() && is_special(source) && known(source).is_none() {
             self.saves.push((source, copy));
@@ -160,7 +171,7 @@ impl Seen {
 /// Commutes the two-address instructions that carry a value round a loop so that it is always the tied operand.
 /// The PHI then needs no copy.
 fn align_recurrence(func: &mut Function, phi: Inst) -> Option<()> {
-    let limit = func.options.number(RECURRENCE_LIMIT).unwrap_or(3).clamp(0, 64) as usize;
+    let limit = func.options.get(RECURRENCE_LIMIT).min(64) as usize;
     let (mut value, mut chain) = (func[phi].op(0).reg(), Vec::new());
     while func[phi].phi_inputs().all(|input| input.1.reg() != value) {
         let at = func.only_use(value).filter(|_| chain.len() < limit)?;

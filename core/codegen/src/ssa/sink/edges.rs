@@ -41,7 +41,7 @@ impl Sinker<'_> {
             }
             self.wishes.first_source.insert(key, from);
         }
-        let percent = func.options.number(SPLIT_THRESHOLD).unwrap_or(40).clamp(0, 100) as u64;
+        let percent = func.options.get(SPLIT_THRESHOLD).min(100) as u64;
         let is_rare = func.has_edge(from, to) && func[from].probability_of(to) <= Probability::new(percent, 100);
         // Its input could follow it.
         let frees_input = data.uses().any(|input| {
@@ -58,7 +58,7 @@ impl Sinker<'_> {
         // The new block must come before every use, so the other ways into the block must all be loops.
         let reaches_uses =
             func[to.block].preds().iter().all(|&pred| pred == from || self.dominators.dominates(to.block, pred));
-        func.options.is_on(SPLIT_EDGES, true)
+        func.options.get(SPLIT_EDGES)
             && from != to.block
             && func.has_edge(from, to.block)
             && !is_back_edge

@@ -9,7 +9,7 @@ use crate::analysis::Cycle;
 impl Sinker<'_> {
     /// Copies go first. If some preheader is then still short of registers, everything that can go does.
     pub(super) fn sink_into_cycles(&mut self) {
-        let limit = self.func.options.number(CYCLE_LIMIT).unwrap_or(50).max(0) as usize;
+        let limit = self.func.options.get(CYCLE_LIMIT) as usize;
         let cycles: Vec<(Cycle, Block)> = self
             .cycles
             .outermost()

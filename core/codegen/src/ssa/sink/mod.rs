@@ -12,7 +12,7 @@ mod into_cycles;
 mod pressure;
 
 use debug::DebugValues;
-use mir::{Block, Function, Inst, Reg, RegSet};
+use mir::{Block, Flag, Function, Inst, Reg, RegSet};
 use rustc_hash::FxHashMap;
 
 use crate::Pass;
@@ -21,13 +21,26 @@ use crate::cleanup::sink_copies::meets_prologue;
 use crate::edges::split_edge;
 use crate::liveness::{AllocationOrders, Liveness};
 
-const SPLIT_EDGES: &str = "machine-sink-split";
-const USE_FREQUENCIES: &str = "machine-sink-bfi";
-const SPLIT_THRESHOLD: &str = "machine-sink-split-probability-threshold";
-const INTO_CYCLES: &str = "sink-insts-to-avoid-spills";
-const CYCLE_LIMIT: &str = "machine-sink-cycle-limit";
-const LOAD_INSTS: &str = "machine-sink-load-instrs-threshold";
-const LOAD_BLOCKS: &str = "machine-sink-load-blocks-threshold";
+const SPLIT_EDGES: Flag<bool> =
+    Flag::switch("machine-sink-split", true, "Splits critical edges to sink instructions into them.");
+const USE_FREQUENCIES: Flag<bool> =
+    Flag::switch("machine-sink-bfi", true, "Prefers the blocks that run least often when sinking.");
+const SPLIT_THRESHOLD: Flag<u32> = Flag::count(
+    "machine-sink-split-probability-threshold",
+    40,
+    "An edge that is taken at most this often, in percent, is split for one instruction.",
+);
+const INTO_CYCLES: Flag<bool> =
+    Flag::switch("sink-insts-to-avoid-spills", false, "Sinks instructions into loops, to shorten live ranges.");
+const CYCLE_LIMIT: Flag<u32> =
+    Flag::count("machine-sink-cycle-limit", 50, "The most instructions that are tried for sinking into one loop.");
+const LOAD_INSTS: Flag<u32> = Flag::count(
+    "machine-sink-load-instrs-threshold",
+    2000,
+    "A load does not sink past a block with more instructions.",
+);
+const LOAD_BLOCKS: Flag<u32> =
+    Flag::count("machine-sink-load-blocks-threshold", 20, "A load does not sink past more blocks.");
 
 /// What this pass asks of the target.
 pub trait Hooks {
@@ -42,10 +55,18 @@ pub static PASS: Pass = Pass {
     title: "Machine code sinking",
     sentence: "Moves an instruction down into the only branch that needs its result.",
     optional: true,
-    flags: &[SPLIT_EDGES, USE_FREQUENCIES, SPLIT_THRESHOLD, INTO_CYCLES, CYCLE_LIMIT, LOAD_INSTS, LOAD_BLOCKS],
+    flags: &[
+        SPLIT_EDGES.spec,
+        USE_FREQUENCIES.spec,
+        SPLIT_THRESHOLD.spec,
+        INTO_CYCLES.spec,
+        CYCLE_LIMIT.spec,
+        LOAD_INSTS.spec,
+        LOAD_BLOCKS.spec,
+    ],
     run: |func, cx| {
         let hooks = cx.hooks::<dyn Hooks>()?;
-        if func.blocks().any(|block| func[block].succs().len() > 1) || func.options.is_on(INTO_CYCLES, false) {
+        if func.blocks().any(|block| func[block].succs().len() > 1) || func.options.get(INTO_CYCLES) {
             Sinker::new(func, hooks, cx.get_or_default()).run();
         }
         Ok(())
@@ -80,7 +101,7 @@ impl<'a> Sinker<'a> {
         Sinker {
             frequencies: func
                 .options
-                .is_on(USE_FREQUENCIES, true)
+                .get(USE_FREQUENCIES)
                 .then(|| Frequencies::new(func, &Loops::new(func, &dominators))),
             post_dominators: PostDominators::new(func),
             cycles: Cycles::new(func),
@@ -104,7 +125,7 @@ impl<'a> Sinker<'a> {
                 break;
             }
         }
-        if self.func.options.is_on(INTO_CYCLES, false) {
+        if self.func.options.get(INTO_CYCLES) {
             self.sink_into_cycles();
         }
         let (virt, phys): (Vec<Reg>, Vec<Reg>) = self.extended.iter().partition(|reg| reg.is_virt());
@@ -182,7 +203,7 @@ impl<'a> Sinker<'a> {
         }
         let (func, post_dominators) = (&*self.func, &self.post_dominators);
         let stores = self.stores.entry((from, to)).or_insert_with(|| {
-            let limit = |name: &str, default: i64| func.options.number(name).unwrap_or(default).max(0) as usize;
+            let limit = |flag: Flag<u32>| func.options.get(flag) as usize;
             let (mut reached, mut next) = (vec![from], 0);
             let mut seen = rustc_hash::FxHashSet::from_iter([from]);
             while let Some(&block) = reached.get(next) {
@@ -190,9 +211,9 @@ impl<'a> Sinker<'a> {
                 next += 1;
             }
             reached.retain(|&block| block != from && block != to && post_dominators.dominates(to, block));
-            let is_long = |&block: &Block| func.insts(block).without_debug().count() > limit(LOAD_INSTS, 2000);
+            let is_long = |&block: &Block| func.insts(block).without_debug().count() > limit(LOAD_INSTS);
             let mut insts = reached.iter().flat_map(|&block| func.insts(block));
-            let is_blocked = reached.len() > limit(LOAD_BLOCKS, 20)
+            let is_blocked = reached.len() > limit(LOAD_BLOCKS)
                 || reached.iter().any(is_long)
                 || insts.clone().any(|inst| func[inst].is_call() || func[inst].has_ordered_access());
             (!is_blocked).then(|| insts.by_ref().filter(|&inst| func[inst].may_store()).collect())

@@ -34,8 +34,13 @@ pub fn print(text: &str) -> u8 {
     }
 }
 
+/// Writes to standard error. If that is closed, there is nobody left to tell.
+pub fn report(text: &str) {
+    drop(io::stderr().lock().write_all(text.as_bytes()));
+}
+
 /// Reports an error and returns the exit status for it.
 pub fn fail(message: &str) -> u8 {
-    eprintln!("error: {message}");
+    report(&format!("error: {message}\n"));
     1
 }

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
                 .into()
         }
         None => {
-            eprint!("{}", usage());
+            files::report(&usage());
             ExitCode::from(2)
         }
     }

@@ -63,6 +63,7 @@ impl Arguments {
                 _ => return Err(Some(format!("unknown option {arg}"))),
             }
         }
+        parsed.options.auto_mode = !parsed.options.pipeline && parsed.options.passes.is_none();
         match &parsed.options {
             Options { pipeline: false, disable, .. } if !disable.is_empty() => {
                 Err(Some("--disable needs --pipeline".into()))
@@ -98,7 +99,7 @@ pub fn spell(options: &Options) -> String {
 /// Prints the usage: as an error if there is a `problem`, and as help if not.
 pub fn refuse(problem: Option<String>, usage: &str) -> ExitCode {
     let Some(problem) = problem else { return files::print(&format!("{usage}\n\n{HELP}\n")).into() };
-    eprintln!("error: {problem}\n{usage}\n\n{HELP}");
+    files::report(&format!("error: {problem}\n{usage}\n\n{HELP}\n"));
     ExitCode::from(2)
 }
 

@@ -8,13 +8,14 @@ use mirscope::{Message, Report, Request, Severity};
 use crate::files;
 use crate::options::{self, Arguments};
 
-const USAGE: &str = "usage: mirscope run FILE [OPTIONS] [--show before|after|assembly|command] [--json]";
+const USAGE: &str =
+    "usage: mirscope run FILE [OPTIONS] [--show before|after|assembly|command] [--json] [--llc-binary PROGRAM]";
 const PANES: [&str; 4] = ["before", "after", "assembly", "command"];
 /// How much of a long line is quoted on each side of an error.
 const CONTEXT: usize = 100;
 
 pub fn main(args: &[String]) -> ExitCode {
-    let arguments = match Arguments::parse(args, &["show"], &["json"]) {
+    let arguments = match Arguments::parse(args, &["show", "llc-binary"], &["json"]) {
         Ok(arguments) => arguments,
         Err(problem) => return options::refuse(problem, USAGE),
     };
@@ -28,15 +29,21 @@ pub fn main(args: &[String]) -> ExitCode {
     };
     let json = arguments.value("json").is_some();
     request.file_name = (file != "-").then(|| file.to_owned());
+    request.llc_program =
+        arguments.value("llc-binary").map(str::to_owned).or_else(|| std::env::var("MIRSCOPE_LLC").ok());
     request.options = arguments.options.clone();
     (request.extras.verdicts, request.extras.baseline) = (json, json);
 
     let report = mirscope::run(&request);
     let name = if file == "-" { "<stdin>" } else { file };
-    report.messages.iter().for_each(|message| eprint!("{}", render(message, &request.input, name)));
+    for message in &report.messages {
+        files::report(&render(message, &request.input, name));
+    }
     for failure in &report.logged_failures {
-        eprintln!("{}\n  check:   {}", failure.message, failure.check);
-        failure.nearest.iter().for_each(|line| eprintln!("  nearest: {}", line.text));
+        files::report(&format!("{}\n  check:   {}\n", failure.message, failure.check));
+        if let Some(line) = &failure.nearest {
+            files::report(&format!("  nearest: {}\n", line.text));
+        }
     }
     let (text, is_whole) = match show {
         _ if json => (serde_json::to_string(&report).unwrap_or_default() + "\n", report.failure().is_none()),

@@ -1,21 +1,16 @@
-//! llc's command line, for MIR input.
-//!
-//! ```
-//! let mir = "name: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n";
-//! let output = mirscope::llc::run(&["-mtriple=amdgcn", "-mcpu=gfx942", "-run-pass=none"], mir, "f.mir");
-//! assert_eq!(output.status, 0);
-//! assert!(output.stdout.contains("S_ENDPGM 0"));
-//! ```
+//! llc for MIR input: its command line, its pipeline, and the driver that carries a command out.
 
 mod command;
 mod compile;
 mod diagnostic;
-mod triple;
+pub mod dumps;
+pub mod flags;
+pub mod pipeline;
+pub mod triple;
 
-pub use command::Command;
-pub(crate) use compile::{Event, Failure, compile};
-pub(crate) use diagnostic::{exit_status, render_error};
-pub(crate) use triple::cpu_of as cpu_of_triple;
+pub use command::{Command, Language, PassList};
+pub use compile::{Compiled, Event, Failure, Source, compile};
+pub use diagnostic::{exit_status, render_error};
 
 /// What the process would have printed and returned.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -42,8 +37,9 @@ impl Command {
         })
     }
 
+    /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`].
     pub fn run(&self, input: &str, name: &str) -> Output {
-        let mut done = compile(self, input, name, false, &mut |_: Event| {});
+        let mut done = compile(self, Source { text: input, name, is_lenient: true }, false, &mut |_: Event| {});
         let Some(failure) = done.failure else {
             return Output { status: 0, stdout: done.output.text, stderr: done.log };
         };

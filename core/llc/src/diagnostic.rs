@@ -5,16 +5,16 @@ use mir::{Error, ErrorKind, Span, put};
 /// How much of a long line is quoted on each side of the error.
 const CONTEXT: usize = 100;
 
-pub(crate) fn exit_status(error: &Error) -> u8 {
+pub fn exit_status(error: &Error) -> u8 {
     match error.kind {
-        ErrorKind::Input | ErrorKind::Verifier => 1,
+        ErrorKind::Input | ErrorKind::Crash | ErrorKind::Verifier | ErrorKind::Bug => 1,
         ErrorKind::Usage => 2,
         ErrorKind::Unsupported => 3,
     }
 }
 
 /// `error: NAME:LINE:COLUMN: message`, the line with the place marked, and any help.
-pub(crate) fn render_error(error: &Error, input: &str, name: &str) -> String {
+pub fn render_error(error: &Error, input: &str, name: &str) -> String {
     let mut text = String::from("error: ");
     if let Some((line, column)) = error.span.map(|span| span.line_and_column(input)) {
         put!(text, "{name}:{line}:{column}: ");

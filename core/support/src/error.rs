@@ -1,8 +1,10 @@
 //! The one error type of the compiler, and places in the input.
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
-use crate::Inst;
+use cranelift_entity::EntityRef;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,33 +34,39 @@ impl Span {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// llc refuses this input too, or crashes on it.
+    /// llc refuses this input too.
     Input,
-    /// The machine verifier found a broken rule.
+    /// llc aborts, crashes or prints nonsense. With [`ErrorData::llc_words`], it is known to abort.
+    Crash,
+    /// The machine verifier found a broken rule, on which llc aborts.
     Verifier,
     /// The options make no sense.
     Usage,
     /// llc has an answer and mirscope does not.
     Unsupported,
+    /// A fault of mirscope's own.
+    Bug,
 }
 
 /// What went wrong and where. Boxed, so that `Result` stays small.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Error(Box<ErrorData>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct ErrorData {
     pub kind: ErrorKind,
     pub message: String,
-    /// The place in the input. The pass manager fills it in from `inst`, or else with the function's name.
+    /// The place in the input. The pass manager fills it in from the instruction, or else with the function's name.
     pub span: Option<Span>,
-    pub inst: Option<Inst>,
+    /// The index of the instruction at fault.
+    inst: Option<usize>,
     /// What the user can do about it.
     pub help: Option<String>,
     /// Further lines of explanation, printed as they are.
     pub detail: Option<String>,
-    /// A stable name for the cause, for errors that the playground can repair, such as `no-stack-pointer`.
-    pub code: Option<&'static str>,
+    /// What llc writes to standard error for it, where that is known.
+    pub llc_words: Option<String>,
+    cause: Option<Arc<dyn Any + Send + Sync>>,
     /// Texts that could stand in place of `span`, best first.
     pub suggestions: Vec<String>,
 }
@@ -72,13 +80,29 @@ impl Error {
             inst: None,
             help: None,
             detail: None,
-            code: None,
+            llc_words: None,
+            cause: None,
             suggestions: Vec::new(),
         }))
     }
 
     pub fn input(message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Input, message)
+    }
+
+    pub fn crash(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Crash, message)
+    }
+
+    /// llc aborts with this very message.
+    pub fn fatal(message: impl Into<String>) -> Error {
+        let message = message.into();
+        Error::crash(&message).in_llc_words(format!("LLVM ERROR: {message}"))
+    }
+
+    pub fn bug(what: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Bug, format!("internal error: {what}"))
+            .with_help("this is a bug in mirscope, not in your input; please report it")
     }
 
     pub fn usage(message: impl Into<String>) -> Error {
@@ -95,9 +119,14 @@ impl Error {
         self
     }
 
-    pub fn on(mut self, inst: Inst) -> Error {
-        self.inst = Some(inst);
+    pub fn on(mut self, inst: impl EntityRef) -> Error {
+        self.inst = Some(inst.index());
         self
+    }
+
+    /// The instruction that [`on`](Self::on) named.
+    pub fn inst<I: EntityRef>(&self) -> Option<I> {
+        self.inst.map(I::new)
     }
 
     pub fn with_help(mut self, help: impl Into<String>) -> Error {
@@ -110,9 +139,20 @@ impl Error {
         self
     }
 
-    pub fn with_code(mut self, code: &'static str) -> Error {
-        self.code = Some(code);
+    pub fn in_llc_words(mut self, words: impl Into<String>) -> Error {
+        self.llc_words = Some(words.into());
         self
+    }
+
+    /// Attaches a value that says what happened, for code that can mend or explain it.
+    pub fn because(mut self, cause: impl Any + Send + Sync) -> Error {
+        self.cause = Some(Arc::new(cause));
+        self
+    }
+
+    /// What [`because`](Self::because) attached, if it has this type.
+    pub fn cause<T: Any>(&self) -> Option<&T> {
+        self.cause.as_deref()?.downcast_ref()
     }
 
     pub fn with_suggestions(mut self, suggestions: Vec<String>) -> Error {
@@ -131,6 +171,12 @@ impl std::ops::Deref for Error {
 impl std::ops::DerefMut for Error {
     fn deref_mut(&mut self) -> &mut ErrorData {
         &mut self.0
+    }
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Error) -> bool {
+        (self.kind, &self.message, self.span) == (other.kind, &other.message, other.span)
     }
 }
 

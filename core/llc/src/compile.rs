@@ -1,0 +1,196 @@
+//! Carries out one llc command: parse, verify, run the passes, print.
+
+use std::collections::BTreeSet;
+
+use amdgpu::prelude::GcnFunction;
+use amdgpu::{Gcn, Subtarget, asm};
+use codegen::manager::{self, Outcome, Step};
+use codegen::{Context, Pass, verifier};
+use mir::print::{Printed, print_module};
+use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, put};
+
+use crate::command::{Command, Language, PassList};
+use crate::dumps::Dumps;
+use crate::{flags, pipeline, triple};
+
+/// What a command reads.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub text: &'a str,
+    /// The path, or `<stdin>`.
+    pub name: &'a str,
+    /// Accept what llc refuses although it is harmless: MIR under any name, no triple or a newer one, its own wave32
+    /// `implicit $vcc_lo`, and a last `...` with no newline.
+    pub is_lenient: bool,
+}
+
+/// A function as it was parsed, or after a step. Take its remarks with `func.remarks.take()`.
+pub struct Event<'a> {
+    pub func: &'a Function,
+    /// `None` for the function as parsed.
+    pub step: Option<(&'a Step, Outcome)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub error: Error,
+    /// The pass that failed; for a verifier report, the one after which it appeared.
+    pub pass: Option<&'static Pass>,
+    pub function: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Compiled {
+    /// As far as it got. Erased instructions stay readable.
+    pub module: Module,
+    /// MIR or assembly. Empty after a failure.
+    pub output: Printed,
+    /// For assembly, what each function of `output` needs.
+    pub counts: Vec<asm::Counts>,
+    /// Warnings and dumps, for standard error.
+    pub log: String,
+    pub failure: Option<Failure>,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure { error, pass: None, function: None }
+    }
+}
+
+pub fn compile(command: &Command, source: Source, remarks: bool, observe: &mut dyn FnMut(Event)) -> Compiled {
+    let mut done = Compiled::default();
+    done.failure = done.run(command, source, remarks, observe).err();
+    done
+}
+
+impl Compiled {
+    fn run(
+        &mut self,
+        command: &Command,
+        source: Source,
+        remarks: bool,
+        observe: &mut dyn FnMut(Event),
+    ) -> Result<(), Failure> {
+        let mut cx = amdgpu::new_context();
+        let options = command.options(source.is_lenient);
+        source.check(command)?;
+        self.load(command, &options, source, &mut cx)?;
+        for func in &mut self.module.functions {
+            func.remarks.enabled = remarks;
+            observe(Event { func, step: None });
+        }
+        let (passes, missing) = passes_of(command)?;
+        let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
+        let steps = manager::plan(&passes, verifies.then_some(&verifier::PASS));
+        let skipped: Vec<&str> = options.flags.words(flags::SKIPPED).collect();
+        self.module.change_each(|func| {
+            let mut dumps = Dumps::new(func);
+            let result = manager::run_steps(func, &mut cx, &steps, &skipped, &mut |step, outcome, func, _| {
+                self.log.push_str(&func.take_warnings());
+                dumps.after(step.pass, func, &mut self.log);
+                observe(Event { func, step: Some((step, outcome)) });
+            });
+            self.log.push_str(&func.take_warnings());
+            result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })
+        })?;
+        missing.map_or(Ok(()), Err)?;
+        self.output = match command.prints_mir() {
+            true => print_module(&self.module, options.get(flags::SIMPLIFY)),
+            false => self.assemble(&options)?,
+        };
+        if options.get(flags::FILE_TYPE) == "null" && command.passes.is_none() {
+            self.output = Printed::default();
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, command: &Command, options: &Options, source: Source, cx: &mut Context) -> Result<(), Failure> {
+        if let Some(triple) = command.triple.as_ref().filter(|_| !command.names_arch) {
+            triple::check(triple, source.is_lenient)?;
+        }
+        let mut parsed = mir::parse::parse(source.text, source.name, &Gcn, options);
+        if !command.names_arch && (parsed.error.is_none() || !parsed.module.functions.is_empty()) {
+            triple::check(&parsed.module.ir.triple, source.is_lenient)?;
+        }
+        for func in &parsed.module.functions {
+            if let Err(error) = verifier::verify(func, cx) {
+                let failure = Failure { error: func.locate(error), pass: None, function: Some(func.name.clone()) };
+                self.module = std::mem::take(&mut parsed.module);
+                return Err(failure);
+            }
+        }
+        self.module = parsed.finish()?;
+        self.warn_of_features(options);
+        Ok(())
+    }
+
+    /// llc reads the command's features twice at the start, and a function's when it first meets them.
+    fn warn_of_features(&mut self, options: &Options) {
+        self.log.push_str(&Subtarget::unknown_features(&options.features).repeat(2));
+        let mut met = BTreeSet::new();
+        for func in &self.module.functions {
+            let features = func.attr("target-features").unwrap_or_default();
+            if met.insert((func.attr("target-cpu"), features)) {
+                self.log.push_str(&Subtarget::unknown_features(features));
+                self.log.push_str(&func.st().refused_settings(features));
+            }
+        }
+    }
+
+    fn assemble(&mut self, options: &Options) -> Result<Printed> {
+        if let Some(func) = self.module.functions.first() {
+            self.log.push_str(&func.st().refused_settings(&options.features));
+        }
+        let mut assembly = asm::Assembly::default();
+        let result = asm::print(&self.module, options, &mut assembly);
+        self.log.push_str(&assembly.warnings);
+        result?;
+        assembly.notes.iter().for_each(|note| put!(self.log, "note: {note}\n"));
+        self.counts = assembly.counts;
+        Ok(assembly.printed)
+    }
+}
+
+/// The passes up to the first that does not exist here, and the error for that one.
+fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
+    match (&command.passes, &command.start) {
+        (Some(PassList { manager, names }), _) => {
+            let passes: Vec<&Pass> = names.iter().map_while(|name| pipeline::find(*manager, name)).collect();
+            match names.get(passes.len()).and_then(|name| pipeline::lookup(*manager, name).err()) {
+                Some(error) if error.kind == ErrorKind::Usage => Err(error),
+                missing => Ok((passes, missing)),
+            }
+        }
+        (None, Some(start)) => {
+            let pipeline = command.pipeline();
+            let rows = &pipeline.rows[pipeline.between(start, command.stop.as_ref())?];
+            Ok((rows.iter().map(|row| row.pass).collect(), None))
+        }
+        (None, None) => {
+            let help = "give -run-pass, or say where the MIR stands, as in -start-before=si-fix-sgpr-copies";
+            Err(Error::unsupported("instruction selection").with_help(help))
+        }
+    }
+}
+
+impl Source<'_> {
+    /// Refuses what llc would not read as MIR.
+    fn check(&self, command: &Command) -> Result<()> {
+        let by_name = if self.is_lenient || self.name.ends_with(".mir") { Language::Mir } else { Language::Ir };
+        if self.name.ends_with(".ll") && command.language.is_none()
+            || command.language.unwrap_or(by_name) == Language::Ir
+        {
+            if !self.text.lines().any(|line| line.starts_with("body:")) {
+                return Err(Error::unsupported("LLVM IR as input"));
+            }
+            let error = Error::input("llc reads this MIR as LLVM IR").at(Span::default());
+            return Err(error.with_help("add -x mir, or give the file a name that ends in .mir"));
+        }
+        if !self.is_lenient && self.text.ends_with("\n...") {
+            let end = self.text.len();
+            return Err(Error::input("llc needs a newline after the last `...`").at(Span::new(end - 3, end)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! Every flag that a command can have: the driver's own, and those that the passes and the pipeline declare.
+
+use support::flags::{Flags, Kind, Spec, Text, Value};
+use support::{Arrange, Attribute, Error, Flag, Result, suggest};
+
+use crate::pipeline;
+
+pub const VERIFY: Flag<bool> = Flag::switch("verify-machineinstrs", false, "Runs the verifier after each pass.");
+pub const VERIFY_EACH: Flag<bool> = Flag::switch("verify-each", false, "With -passes, runs the verifier after each.");
+pub const SIMPLIFY: Flag<bool> = Flag::switch("simplify-mir", false, "Leaves defaults out of printed MIR.");
+pub const FILE_TYPE: Flag<&str> = Flag::choice("filetype", &["asm", "null", "obj"], "With null, prints no assembly.");
+pub const SKIPPED: Flag<Text> = Flag::list("opt-disable", "Skips these optional passes.");
+pub const GLOBAL_ISEL: Flag<bool> = Flag::switch("global-isel", false, "Selects instructions with GlobalISel.");
+
+const DRIVER: &[Spec] = &[
+    VERIFY.spec,
+    VERIFY_EACH.spec,
+    SIMPLIFY.spec,
+    FILE_TYPE.spec,
+    SKIPPED.spec,
+    GLOBAL_ISEL.spec,
+    Flag::switch("verify-machine-dom-info", false, "Checks kept dominator trees; mirscope keeps none.").spec,
+];
+
+/// Values that llc takes and mirscope does not.
+const UNSUPPORTED: [(Spec, Value); 2] = [(FILE_TYPE.spec, Value::Word("obj")), (GLOBAL_ISEL.spec, Value::Switch(true))];
+
+const DENORMAL_MODES: &[&str] = &["ieee", "preserve-sign", "positive-zero", "dynamic"];
+
+/// Flags that give each function an attribute of the same name, unless it has one.
+const DENORMALS: [Flag<&str>; 2] = [
+    Flag::choice("denormal-fp-math", DENORMAL_MODES, "What becomes of denormal numbers."),
+    Flag::choice("denormal-fp-math-f32", DENORMAL_MODES, "What becomes of denormal numbers of 32 bits."),
+];
+const FRAME_POINTER: Flag<&str> = Flag::choice(
+    "frame-pointer",
+    &["none", "all", "non-leaf", "non-leaf-no-reserve", "reserved"],
+    "Which functions keep a frame pointer.",
+);
+/// The attributes of these lack the `enable-`.
+const FAST_MATH: [Flag<bool>; 3] = [
+    Flag::switch("enable-no-infs-fp-math", false, "Assumes that no value is infinite."),
+    Flag::switch("enable-no-nans-fp-math", false, "Assumes that no value is a NaN."),
+    Flag::switch("enable-no-signed-zeros-fp-math", false, "Assumes that the sign of a zero does not matter."),
+];
+
+/// Only IR passes and instruction selection read these, and neither runs on MIR.
+const BEFORE_MIR: &[(&str, Kind)] = &[
+    ("amdgpu-atomic-optimizer-strategy", Kind::Choice(&["DPP", "Iterative", "None"])),
+    ("amdgpu-bypass-slow-div", Kind::Switch),
+    ("amdgpu-codegenprepare-break-large-phis", Kind::Switch),
+    ("amdgpu-codegenprepare-disable-idiv-expansion", Kind::Switch),
+    ("amdgpu-codegenprepare-expand-div64", Kind::Switch),
+    ("amdgpu-codegenprepare-mul24", Kind::Switch),
+    ("amdgpu-codegenprepare-widen-constant-loads", Kind::Switch),
+    ("amdgpu-enable-lower-module-lds", Kind::Switch),
+    ("amdgpu-function-calls", Kind::Switch),
+    ("amdgpu-ir-lower-kernel-arguments", Kind::Switch),
+    ("amdgpu-late-codegenprepare-widen-constant-loads", Kind::Switch),
+    ("amdgpu-load-store-vectorizer", Kind::Switch),
+    ("amdgpu-loop-prefetch", Kind::Switch),
+    ("amdgpu-lower-module-lds-strategy", Kind::Choice(&["table", "module", "kernel", "hybrid"])),
+    ("amdgpu-memcpy-loop-unroll", Kind::Count),
+    ("amdgpu-nsa-threshold", Kind::Count),
+    ("amdgpu-promote-alloca-to-vector-limit", Kind::Count),
+    ("amdgpu-scalar-ir-passes", Kind::Switch),
+    ("amdgpu-scalarize-global-loads", Kind::Switch),
+    ("amdgpu-use-divergent-register-indexing", Kind::Switch),
+    ("combiner-alias-analysis", Kind::Switch),
+    ("disable-cgp", Kind::Switch),
+    ("disable-lsr", Kind::Switch),
+    ("disable-promote-alloca-to-lds", Kind::Switch),
+    ("disable-promote-alloca-to-vector", Kind::Switch),
+    ("disable-separate-const-offset-from-gep", Kind::Switch),
+    ("fp-contract", Kind::Choice(&["fast", "on", "off"])),
+    ("global-isel-abort", Kind::Choice(&["0", "1", "2"])),
+    ("mem-intrinsic-expand-size", Kind::Integer),
+    ("new-reg-bank-select", Kind::Switch),
+    ("simplifycfg-require-and-preserve-domtree", Kind::Switch),
+    ("structurizecfg-skip-uniform-regions", Kind::Switch),
+];
+
+/// The flags that can change what happens to MIR. One that several passes read comes once for each.
+fn effective() -> impl Iterator<Item = Spec> {
+    let attributes = DENORMALS.iter().chain([&FRAME_POINTER]).map(|flag| flag.spec);
+    let attributes = attributes.chain(FAST_MATH.iter().map(|flag| flag.spec));
+    let listed = [DRIVER, crate::dumps::FLAGS, amdgpu::FLAGS].into_iter().flatten().copied();
+    listed.chain(attributes).chain(pipeline::flags())
+}
+
+fn without_effect() -> impl Iterator<Item = Spec> {
+    let sentence = "Acts before or during instruction selection, so not on MIR.";
+    BEFORE_MIR.iter().map(move |&(name, kind)| Spec { name, kind, sentence })
+}
+
+/// Every flag besides those that [`Command`](crate::Command) has fields for, by name.
+pub fn all() -> Vec<Spec> {
+    let mut specs: Vec<Spec> = effective().chain(without_effect()).collect();
+    specs.arrange_by_key(|spec| spec.name);
+    specs.dedup();
+    specs
+}
+
+/// Whether the flag is accepted only because the passes that read it never run.
+pub fn acts_before_mir(name: &str) -> bool {
+    without_effect().any(|spec| spec.name == name)
+}
+
+pub(crate) fn named(name: &str) -> Result<Spec> {
+    effective().chain(without_effect()).find(|spec| spec.name == name).ok_or_else(|| {
+        let error = Error::unsupported(format_args!("the llc option -{}", suggest::clip(name)));
+        match suggest::nearest(name, all().iter().map(|spec| spec.name)).first() {
+            Some(close) => error.with_help(format!("did you mean -{close}?")),
+            None => error,
+        }
+    })
+}
+
+pub(crate) fn check_supported(spec: Spec, value: &Value) -> Result<()> {
+    let mut lacking = UNSUPPORTED.iter().chain(crate::dumps::UNSUPPORTED);
+    if lacking.any(|(known, lacked)| known.name == spec.name && lacked == value) {
+        return Err(Error::unsupported(support::flags::Setting { spec, value: value.clone() }));
+    }
+    Ok(())
+}
+
+pub(crate) fn function_attributes(flags: &Flags) -> Vec<Attribute> {
+    let mut attributes = Vec::new();
+    for flag in DENORMALS {
+        attributes.extend(flags.given(flag).map(|mode| (flag.name(), format!("{mode},{mode}"))));
+    }
+    attributes.extend(flags.given(FRAME_POINTER).map(|kind| (FRAME_POINTER.name(), kind.to_owned())));
+    for flag in FAST_MATH {
+        attributes.extend(flags.given(flag).map(|is_on| (&flag.name()["enable-".len()..], is_on.to_string())));
+    }
+    attributes
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_name_is_declared_in_two_ways() {
+        for pair in super::all().windows(2) {
+            assert_ne!(pair[0].name, pair[1].name);
+        }
+    }
+}
