@@ -6,6 +6,7 @@ pub mod ir;
 mod model;
 pub mod parse;
 pub mod print;
+pub mod table_order;
 pub mod target;
 pub mod yaml;
 

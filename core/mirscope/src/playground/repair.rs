@@ -75,7 +75,11 @@ fn for_failure(stage: &Stage, everywhere: bool) -> Option<Repair> {
 
 /// Makes llc's wave32 output readable to llc.
 pub(super) fn for_wave32() -> Rewrite {
-    let rule = Rule::substitute("$vcc_lo", r"(implicit(-def)? ([a-z]+ )*\$vcc)_lo", vec![Piece::Group(1)]);
+    let rule = Rule::substitute(
+        "$vcc_lo",
+        r"(implicit(-def)? ([a-z]+ )*\$vcc)_lo([^_]|$)",
+        vec![Piece::Group(1), Piece::Group(4)],
+    );
     Rewrite::everywhere([rule.unless("INLINEASM")])
 }
 

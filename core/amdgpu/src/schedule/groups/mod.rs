@@ -11,6 +11,7 @@ mod solver;
 mod step;
 
 use indexmap::IndexMap;
+use mir::table_order;
 use rustc_hash::FxBuildHasher;
 
 use self::kinds::{Kinds, is_matrix};
@@ -105,26 +106,10 @@ fn preset(view: &mut View, inst: Inst, visit: Visit, findings: &mut Findings) ->
 
 impl Requests {
     /// Pipelines compete for instructions, from the end of llc's hash table to its start. Each has its first step first.
-    fn in_solving_order(mut self) -> Vec<Vec<Step>> {
-        fn insert(table: &mut [Option<u32>], number: u32) {
-            let mut place = number.wrapping_mul(37) as usize % table.len();
-            let mut stride = 0;
-            while table[place].is_some() {
-                stride += 1;
-                place = (place + stride) % table.len();
-            }
-            table[place] = Some(number);
-        }
-        let mut table = vec![None; 64];
-        for (count, &number) in self.pipelines.keys().enumerate() {
-            if (count + 1) * 4 >= table.len() * 3 {
-                let larger = vec![None; table.len() * 2];
-                std::mem::replace(&mut table, larger).into_iter().flatten().for_each(|old| insert(&mut table, old));
-            }
-            insert(&mut table, number);
-        }
-        let mut pipelines: Vec<Vec<Step>> =
-            table.iter().rev().flatten().filter_map(|number| self.pipelines.swap_remove(number)).collect();
+    fn in_solving_order(self) -> Vec<Vec<Step>> {
+        let entries = self.pipelines.into_iter().map(|(number, steps)| (table_order::hash(number), steps));
+        let mut pipelines = table_order::arranged(entries);
+        pipelines.reverse();
         if !self.run_forward {
             pipelines.iter_mut().for_each(|steps| steps.reverse());
         }

@@ -1,6 +1,9 @@
 //! Keeps values in AGPRs that would otherwise go to VGPRs only to be copied back.
 
 use codegen::ssa::CHAIN_LIMIT;
+use indexmap::IndexMap;
+use mir::table_order;
+use rustc_hash::FxBuildHasher;
 
 use super::tuples::{first_source, inputs, part_class};
 use crate::inst::constants::is_inline_32;
@@ -9,12 +12,13 @@ use crate::prelude::*;
 /// Returns whether it changed `inst`.
 pub fn stay_in_agprs(func: &mut Function, inst: Inst) -> bool {
     let (data, result) = (&func[inst], func[inst].op(0));
-    if !func.st().has_agprs() || !result.is_def() || !result.is_virt() || !func.is_vgpr(result.reg()) {
+    if !result.is_def() || !result.is_virt() || !func.is_vgpr(result.reg()) {
         return false;
     }
     let changed = match () {
-        () if data.is_reg_sequence() => gather_in_agprs(func, inst),
         () if data.is_phi() => merge_in_agprs(func, inst),
+        () if !func.st().has_unified_vgprs() => None,
+        () if data.is_reg_sequence() => gather_in_agprs(func, inst),
         () if data.may_load() && data.num_explicit_defs() == 1 => load_into_agprs(func, inst),
         () => None,
     };
@@ -136,13 +140,40 @@ fn merge_in_agprs(func: &mut Function, phi: Inst) -> Option<()> {
             Some(def) => func.skip_prologue_and_debug(func.after(def), Reg::NONE),
             None => func.before_terminators(pred),
         };
-        let agpr = func.emitter_at(pos, phi).value(class, op::COPY, ops![input.reg()]);
+        // Without unified VGPRs, a copy that folded back to the SGPR would need a spare VGPR for each user.
+        let copies_sgpr = |def: Inst| func[def].is_copy() && func.is_sgpr(func[def].op(1).reg());
+        let is_shared_scalar = func.def_of(input.reg()).is_some_and(copies_sgpr) && !func.has_one_use(input.reg());
+        let writes = class == class::AGPR_32 && !func.st().has_unified_vgprs() && is_shared_scalar;
+        let opcode = if writes { op::V_ACCVGPR_WRITE_B32_e64 } else { op::COPY };
+        let agpr = func.emitter_at(pos, phi).value(class, opcode, ops![input.reg()]);
         func.set_reg(phi.op(index), agpr);
     }
     let (result, merged) = (func[phi].op(0).reg(), func.new_reg(class));
     func.set_reg(phi.op(0), merged);
     func.emitter_at(func.after_phis(func.block_of(phi)), phi).put(op::COPY, result, ops![merged]);
     Some(())
+}
+
+/// Without unified VGPRs, AGPRs are copied through a VGPR. A part that several PHIs of `block` take is read out once.
+pub fn share_phi_inputs(func: &mut Function, block: Block) {
+    if func.st().has_unified_vgprs() {
+        return;
+    }
+    let mut takers: IndexMap<(Reg, SubReg), Vec<OpRef>, FxBuildHasher> = IndexMap::default();
+    for phi in func.phis(block).filter(|&phi| func.is_agpr(func[phi].op(0).reg())) {
+        for (index, input, _) in func[phi].phi_inputs().filter(|(_, input, _)| input.sub().is_some()) {
+            takers.entry((input.reg(), input.sub())).or_default().push(phi.op(index));
+        }
+    }
+    let hashed = takers.into_iter().map(|((reg, sub), uses)| (table_order::hash_pair(reg.bits(), sub.0.into()), uses));
+    for uses in table_order::arranged(hashed).into_iter().filter(|uses| uses.len() > 1) {
+        let part = func[uses[0]].part();
+        let (Some(def), Some(class)) = (func.def_of(part.reg), func.class_of_part(part)) else { continue };
+        let (after, vgprs) = (func.after(def), func.equivalent_class(Bank::Vgpr, class));
+        let read = func.emitter_at(after, def).value(vgprs, op::V_ACCVGPR_READ_B32_e64, ops![part]);
+        let shared = func.emitter_at(after, def).value(class, op::COPY, ops![read]);
+        uses.into_iter().for_each(|at| func.set_part(at, shared.into()));
+    }
 }
 
 /// A load whose result is only ever copied to AGPRs writes an AGPR itself.

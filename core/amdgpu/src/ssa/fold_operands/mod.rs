@@ -33,6 +33,7 @@ pub static PASS: Pass = Pass {
                 next = func.next(inst);
                 visit(func, inst, &mut m0);
             }
+            agprs::share_phi_inputs(func, block);
         }
         Ok(())
     },
