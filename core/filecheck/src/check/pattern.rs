@@ -42,6 +42,8 @@ pub struct Pattern {
     captures: Vec<Capture>,
     /// The pattern as one string, with which the nearest match is sought.
     pub likeness: String,
+    /// Each piece that uses a variable of an earlier line, and where in `likeness` its value belongs.
+    insertions: Vec<(usize, usize)>,
     groups: u32,
     line: Option<usize>,
     ignore_case: bool,
@@ -173,7 +175,7 @@ impl Pattern {
             None if name.starts_with('@') => self.add_number(block, true, context),
             None if !after_name.is_empty() => refuse("invalid name in string variable use"),
             None => {
-                self.pieces.push(
+                let piece =
                     match self.captures.iter().find(|capture| capture.name == name && capture.format.is_none()) {
                         Some(capture) if capture.group > MAX_BACK_REFERENCE => {
                             return refuse("Can't back-reference more than 9 variables");
@@ -182,9 +184,12 @@ impl Pattern {
                             self.likeness.push_str(&format!("\\{}", capture.group));
                             Piece::Repeat(capture.piece)
                         }
-                        None => Piece::String { name: name.to_owned(), at: offset_in(whole, name) },
-                    },
-                );
+                        None => {
+                            self.insertions.push((self.pieces.len(), self.likeness.len()));
+                            Piece::String { name: name.to_owned(), at: offset_in(whole, name) }
+                        }
+                    };
+                self.pieces.push(piece);
                 Ok(())
             }
         }
@@ -198,6 +203,7 @@ impl Pattern {
         }
         self.grouped(defines.is_some(), |pattern| match expression {
             Some(expression) => {
+                pattern.insertions.push((pattern.pieces.len(), pattern.likeness.len()));
                 pattern.pieces.push(Piece::Number { source: text.to_owned(), expression, format });
                 Ok(())
             }
@@ -244,12 +250,12 @@ impl Pattern {
         if !faults.is_empty() {
             return Err(faults);
         }
-        let search = Search::new(&elements, &input[region.clone()], self.ignore_case);
-        let Some(bounds) = search.run().map_err(|why| vec![Malformed::unplaced(why)])? else { return Ok(None) };
+        let found = self.locate(&elements, &input[region.clone()]).map_err(|why| vec![Malformed::unplaced(why)])?;
+        let Some(ranges) = found else { return Ok(None) };
         drop(elements);
+        let in_input = |range: &Range<usize>| region.start + range.start..region.start + range.end;
         let mut captured = Vec::new();
-        for Capture { name, piece, format, .. } in &self.captures {
-            let range = region.start + bounds[*piece]..region.start + bounds[piece + 1];
+        for (Capture { name, format, .. }, range) in self.captures.iter().zip(ranges[1..].iter().map(in_input)) {
             let text = &input[range.clone()];
             match format.map(|format| format.read(text)) {
                 None => _ = variables.strings.insert(name.clone(), text.to_vec()),
@@ -260,7 +266,28 @@ impl Pattern {
             }
             captured.push((name.clone(), range));
         }
-        Ok(Some(Match { range: region.start + bounds[0]..region.start + bounds[self.pieces.len()], captured }))
+        Ok(Some(Match { range: in_input(&ranges[0]), captured }))
+    }
+
+    /// The first match in `text`, followed by each capture.
+    fn locate(&self, elements: &[Element<'_>], text: &[u8]) -> Result<Option<Vec<Range<usize>>>, &'static str> {
+        if !self.pieces.iter().any(|piece| matches!(piece, Piece::Regex(regex) if regex.has_back_reference)) {
+            let Some(bounds) = Search::new(elements, text, self.ignore_case).run()? else { return Ok(None) };
+            let captures = self.captures.iter().map(|capture| bounds[capture.piece]..bounds[capture.piece + 1]);
+            return Ok(Some(std::iter::once(bounds[0]..bounds[elements.len()]).chain(captures).collect()));
+        }
+        // `\1` counts the parentheses of the whole pattern, with those that FileCheck adds.
+        let mut whole = self.likeness.clone();
+        for &(piece, at) in self.insertions.iter().rev() {
+            if let Element::Text(value) = &elements[piece] {
+                whole.insert_str(at, &escape(&String::from_utf8_lossy(value)));
+            }
+        }
+        // So it can name a group that is still open, and then nothing matches.
+        let Ok(regex) = Regex::parse(&whole, self.ignore_case) else { return Ok(None) };
+        let Some(groups) = regex.find_groups(text)? else { return Ok(None) };
+        let numbers = std::iter::once(0).chain(self.captures.iter().map(|capture| capture.group as usize));
+        Ok(numbers.map(|number| groups.get(number).cloned()).collect())
     }
 
     /// A note for each variable or expression that the pattern uses and that has a value.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use crate::regex::{Explored, Regex};
+use crate::regex::{Explored, Regex, TOO_MANY_WAYS};
 
 /// Only a variable that is used on the line that defines it can make a search more than linear. It ends after this many
 /// steps, besides a few for each byte.
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
                         let ends = regex.ends(self.text, at, &mut explored);
                         let cost = 1 + explored.len() as u64;
                         self.steps_left =
-                            self.steps_left.checked_sub(cost).ok_or("this pattern can match in too many ways")?;
+                            self.steps_left.checked_sub(cost).ok_or(TOO_MANY_WAYS)?;
                         ends
                     } else if index == 0 || self.tried.insert((index as u32, at as u32)) {
                         regex.ends(self.text, at, &mut self.explored[index])

@@ -1,8 +1,8 @@
 //! Check lines for assembly: every line from a function's label to its end.
 
-use super::blocks::Body;
+use super::output::{Body, as_pattern};
 
-pub fn functions(output: &str) -> Vec<(&str, Body)> {
+pub fn functions(output: &str) -> Vec<(String, Body)> {
     let mut functions = Vec::new();
     let mut lines = output.lines();
     while let Some(line) = lines.next() {
@@ -17,10 +17,11 @@ pub fn functions(output: &str) -> Vec<(&str, Body)> {
             .by_ref()
             .skip_while(|line| !line.strip_prefix(symbol).is_some_and(|rest| rest.starts_with(':')))
             .skip(1);
-        let mut body: Vec<String> = after_label.take_while(|line| !is_end(line)).map(tidy).collect();
+        let mut body: Vec<String> = after_label.take_while(|line| !is_end(line)).map(|line| as_pattern(&tidy(line))).collect();
         while body.pop_if(|last| last.is_empty()).is_some() {}
-        let name = symbol.strip_prefix(".L").unwrap_or(symbol).trim_matches('"');
-        functions.push((name, Body { lines: body, fixed_stack: Vec::new() }));
+        let label = as_pattern(symbol.strip_prefix(".L").unwrap_or(symbol));
+        let name = symbol.trim_matches('"');
+        functions.push((name.strip_prefix(".L").unwrap_or(name).to_owned(), Body { label, lines: body, fixed_stack: Vec::new() }));
     }
     functions
 }
@@ -36,13 +37,13 @@ fn tidy(line: &str) -> String {
     [lead, gap, &rest.split_ascii_whitespace().collect::<Vec<_>>().join(" ")].concat().trim_end().to_owned()
 }
 
-pub fn checks(indent: &str, prefix: &str, name: &str, body: &Body) -> Vec<String> {
+pub fn checks(indent: &str, prefix: &str, body: &Body) -> Vec<String> {
     let check = |(index, line): (usize, &String)| match (index, line.as_str()) {
         (0, _) => format!("{indent}; {prefix}:       {line}"),
         (_, "") => format!("{indent}; {prefix}-EMPTY:"),
         _ => format!("{indent}; {prefix}-NEXT:  {line}"),
     };
-    std::iter::once(format!("{indent}; {prefix}-LABEL: {name}:"))
+    std::iter::once(format!("{indent}; {prefix}-LABEL: {}:", body.label))
         .chain(body.lines.iter().enumerate().map(check))
         .collect()
 }

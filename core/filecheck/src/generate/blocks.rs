@@ -4,181 +4,191 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sites::{Site, check_prefix, is_separator};
-use super::{assembly, mir};
-
-pub struct Run {
-    pub prefixes: Vec<String>,
-    /// `None` if the line cannot be run.
-    pub output: Option<String>,
-}
-
-impl Run {
-    fn is_assembly(&self) -> bool {
-        self.output.as_ref().is_some_and(|output| !output.starts_with("---"))
-    }
-}
-
-/// What is checked of one function's output.
-#[derive(Clone, PartialEq)]
-pub struct Body {
-    pub lines: Vec<String>,
-    pub fixed_stack: Vec<String>,
-}
+use super::output::Body;
+use super::runs::{Run, Test};
+use super::sites::{Site, check_prefix, is_separator, sites};
+use super::{UpdateError, assembly, mir};
 
 pub struct Edits {
     pub removed: Vec<bool>,
     /// By the line that they go before.
     pub inserted: BTreeMap<usize, Vec<String>>,
-}
-
-pub struct Generator<'a> {
-    runs: &'a [Run],
-    /// Each run's functions.
-    bodies: Vec<FxHashMap<&'a str, Body>>,
-    prints_fixed_stack: bool,
-    written: FxHashSet<&'a str>,
     pub notes: Vec<String>,
 }
 
 /// The check lines that a site has, by prefix.
 type OldChecks<'a> = FxHashMap<&'a str, Vec<usize>>;
 
+struct Generator<'a> {
+    lines: &'a [&'a str],
+    runs: &'a [Run],
+    checks_fixed_stack: bool,
+    /// The functions that the IR module defines over several lines.
+    in_ir: FxHashSet<&'a str>,
+    /// The prefixes of the removed checks that stood in no function's MIR, and may be about any.
+    removed_elsewhere: FxHashSet<&'a str>,
+    written: FxHashSet<&'a str>,
+    edits: Edits,
+}
+
+/// The edits that put new checks in place of old ones. It is an error if some would go with nothing in their place.
+pub fn edits(test: &Test<'_>, lines: &[&str], runs: &[Run]) -> Result<Edits, UpdateError> {
+    let sites = sites(lines);
+    let notes = runs.iter().filter_map(Run::note).collect();
+    let mut generator = Generator {
+        lines,
+        runs,
+        checks_fixed_stack: test.checks_fixed_stack,
+        in_ir: sites.iter().filter(|site| site.is_ir).map(|site| &*site.name).collect(),
+        removed_elsewhere: FxHashSet::default(),
+        written: FxHashSet::default(),
+        edits: Edits { removed: vec![false; lines.len()], inserted: BTreeMap::new(), notes },
+    };
+    if !test.is_generated {
+        generator.remove_checks_between_functions(&sites);
+    }
+    for site in &sites {
+        generator.rewrite(site)?;
+    }
+    generator.finish()
+}
+
 impl<'a> Generator<'a> {
-    pub fn new(runs: &'a [Run], prints_fixed_stack: bool, notes: Vec<String>) -> Generator<'a> {
-        let functions = |run: &'a Run| match &run.output {
-            Some(output) if run.is_assembly() => assembly::functions(output).into_iter().collect(),
-            Some(output) => mir::functions(output).into_iter().collect(),
-            None => FxHashMap::default(),
-        };
-        Generator {
-            runs,
-            bodies: runs.iter().map(functions).collect(),
-            prints_fixed_stack,
-            written: FxHashSet::default(),
-            notes,
-        }
+    fn users(&self, prefix: &str) -> impl Iterator<Item = &'a Run> {
+        self.runs.iter().filter(move |run| run.uses(prefix))
     }
 
-    pub fn writes_assembly(&self) -> bool {
-        self.runs.iter().any(Run::is_assembly)
-    }
-
-    fn users(&self, prefix: &str) -> impl Iterator<Item = usize> {
-        (0..self.runs.len()).filter(move |&run| self.runs[run].prefixes.iter().any(|used| used == prefix))
-    }
-
-    pub fn is_left_alone(&self, prefix: &str) -> bool {
-        self.users(prefix).any(|run| self.runs[run].output.is_none())
+    fn is_left_alone(&self, prefix: &str) -> bool {
+        self.users(prefix).any(|run| run.output.is_err())
     }
 
     fn is_rewritten(&self, prefix: &str) -> bool {
         self.users(prefix).next().is_some() && !self.is_left_alone(prefix)
     }
 
-    /// FileCheck refuses a prefix that has no check, so these need one that matches anything.
-    pub fn unused_assembly_prefixes(&self) -> impl Iterator<Item = &'a str> {
-        let prefixes =
-            self.runs.iter().filter(|run| run.is_assembly()).flat_map(|run| &run.prefixes).map(String::as_str);
-        let unused = prefixes.filter(|prefix| self.is_rewritten(prefix) && !self.written.contains(prefix));
-        unused.collect::<std::collections::BTreeSet<_>>().into_iter()
-    }
-
-    pub fn edits(&mut self, lines: &[&str], sites: &[Site<'_>]) -> Edits {
-        let mut edits = Edits { removed: vec![false; lines.len()], inserted: BTreeMap::new() };
-        let in_ir: FxHashSet<&str> = sites.iter().filter(|site| site.is_ir).map(|site| site.name).collect();
-        for site in sites {
-            let mut old = OldChecks::default();
-            for index in site.lines.clone() {
-                match check_prefix(lines[index]) {
-                    Some(prefix) => {
-                        edits.removed[index] = self.is_rewritten(prefix);
-                        old.entry(prefix).or_default().push(index);
-                    }
-                    None => edits.removed[index] = is_separator(lines[index]),
-                }
-            }
-            // Assembly is checked in the IR function if there is one.
-            let belongs_here = |run: &Run| site.is_ir == (in_ir.contains(site.name) && run.is_assembly());
-            let mut blocks: Vec<(&str, Vec<String>)> = Vec::new();
-            for (index, run) in
-                self.runs.iter().enumerate().filter(|(_, run)| run.output.is_none() || belongs_here(run))
-            {
-                let Some(prefix) = self.prefix_for(index, site.name, &old) else { continue };
-                if blocks.iter().any(|(done, _)| *done == prefix) {
-                    continue;
-                }
-                let block = if self.is_left_alone(prefix) {
-                    take_generated(lines, &old[prefix], &mut edits.removed)
-                } else {
-                    self.block(index, prefix, site, lines, &old)
-                };
-                if run.output.is_some() && !block.is_empty() {
-                    self.written.insert(prefix);
-                }
-                blocks.push((prefix, block));
-            }
-            let mut joined: Vec<String> = Vec::new();
-            for (_, block) in blocks.into_iter().filter(|(_, block)| !block.is_empty()) {
-                joined.extend(joined.last().map(|last| format!("{};", indentation(last))));
-                joined.extend(block);
-            }
-            edits.inserted.insert(site.insert_at, joined);
-        }
-        edits
-    }
-
     /// Hand-written checks often stand above their function, where they would clash with the new ones.
-    pub fn remove_checks_between_functions(&mut self, lines: &[&str], edits: &mut Edits) {
+    fn remove_checks_between_functions(&mut self, sites: &[Site<'_>]) {
+        let mut is_in_code = vec![false; self.lines.len()];
+        sites.iter().for_each(|site| is_in_code[site.body..site.lines.end].fill(true));
         let mut count = 0;
-        for (line, removed) in lines.iter().zip(&mut edits.removed) {
-            if check_prefix(line).is_some_and(|prefix| self.is_rewritten(prefix)) && !std::mem::replace(removed, true) {
+        for (index, line) in self.lines.iter().enumerate() {
+            let Some(prefix) = check_prefix(line) else { continue };
+            if self.is_rewritten(prefix) && (!is_in_code[index] || line.starts_with('#')) {
+                self.edits.removed[index] = true;
+                self.removed_elsewhere.insert(prefix);
                 count += 1;
             }
         }
         if count > 0 {
-            self.notes.push(format!("replaced {count} check lines that stood outside the functions"));
+            self.edits.notes.push(format!("replaced {count} check lines that stood outside the functions"));
         }
+    }
+
+    fn rewrite(&mut self, site: &Site<'_>) -> Result<(), UpdateError> {
+        let mut old = OldChecks::default();
+        for index in site.lines.clone() {
+            match check_prefix(self.lines[index]) {
+                Some(prefix) => {
+                    self.edits.removed[index] = self.is_rewritten(prefix);
+                    old.entry(prefix).or_default().push(index);
+                }
+                None => self.edits.removed[index] = is_separator(self.lines[index]),
+            }
+        }
+        let mut blocks: Vec<(&str, Vec<String>)> = Vec::new();
+        for run in self.runs {
+            // Assembly is checked in the IR function if there is one.
+            let belongs_here = site.is_ir == (self.in_ir.contains(&*site.name) && run.is_assembly());
+            if run.output.is_ok() && !belongs_here {
+                continue;
+            }
+            let Some(prefix) = self.prefix_for(run, &site.name, &old) else {
+                self.report_unchecked(run, site, &old)?;
+                continue;
+            };
+            if blocks.iter().any(|(done, _)| *done == prefix) {
+                continue;
+            }
+            let block = match body(run, &site.name) {
+                Some(body) if !self.is_left_alone(prefix) => self.block(run, prefix, site, body, &old),
+                _ => self.take_generated(site, &old[prefix]),
+            };
+            if !block.is_empty() {
+                self.written.insert(prefix);
+            }
+            blocks.push((prefix, block));
+        }
+        let mut joined: Vec<String> = Vec::new();
+        for (_, block) in blocks.into_iter().filter(|(_, block)| !block.is_empty()) {
+            joined.extend(joined.last().map(|last| format!("{};", indentation(last))));
+            joined.extend(block);
+        }
+        self.edits.inserted.insert(site.insert_at, joined);
+        Ok(())
     }
 
     /// The first of a run's prefixes under which all its users print the same. A prefix that is left alone counts if it
     /// has checks here and the run has none of its own.
-    fn prefix_for(&mut self, index: usize, function: &str, old: &OldChecks<'_>) -> Option<&'a str> {
-        let run = &self.runs[index];
+    fn prefix_for(&self, run: &'a Run, function: &str, old: &OldChecks<'_>) -> Option<&'a str> {
         let mut prefixes: Vec<&'a str> = run.prefixes.iter().map(String::as_str).collect();
         if !run.is_assembly() {
             prefixes.sort_by_key(|prefix| std::cmp::Reverse(self.users(prefix).count()));
         }
-        let has_own = prefixes.iter().any(|prefix| self.is_rewritten(prefix) && old.contains_key(prefix));
-        let body = self.bodies[index].get(function);
-        let found = prefixes.into_iter().find(|prefix| match self.is_left_alone(prefix) {
-            true => old.contains_key(prefix) && !has_own,
-            false => body.is_some() && self.users(prefix).all(|other| self.bodies[other].get(function) == body),
-        });
-        if found.is_none() && body.is_some() {
-            let prefixes = run.prefixes.join(", ");
-            self.notes.push(format!(
-                "no checks for {function} under {prefixes}: the RUN lines that share these do not all print the same"
-            ));
-        }
-        found
+        let has_own = self.loses_checks(run, old);
+        let own = body(run, function);
+        prefixes.into_iter().find(|prefix| {
+            if self.is_left_alone(prefix) {
+                old.contains_key(prefix) && !has_own
+            } else {
+                own.is_some() && self.users(prefix).all(|other| body(other, function) == own)
+            }
+        })
     }
 
-    fn block(&self, run: usize, prefix: &str, site: &Site<'_>, lines: &[&str], old: &OldChecks<'_>) -> Vec<String> {
-        let body = &self.bodies[run][site.name];
+    /// Whether checks that the run reads, and that may be about this site, are removed.
+    fn loses_checks(&self, run: &Run, old: &OldChecks<'_>) -> bool {
+        let had_checks = |prefix: &str| old.contains_key(prefix) || self.removed_elsewhere.contains(prefix);
+        run.prefixes.iter().any(|prefix| self.is_rewritten(prefix) && had_checks(prefix))
+    }
+
+    /// A function that no prefix of `run` can check gets a note, or is an error if it may have had checks.
+    fn report_unchecked(&mut self, run: &Run, site: &Site<'_>, old: &OldChecks<'_>) -> Result<(), UpdateError> {
+        if body(run, &site.name).is_none() {
+            return Ok(());
+        }
+        let conflict = format!(
+            "the RUN lines that share {} do not all print the same for {}",
+            run.prefixes.join(", "),
+            site.name
+        );
+        if self.loses_checks(run, old) {
+            return Err(UpdateError::fault(format!(
+                "{conflict}; give the one on line {} a prefix of its own, with --check-prefixes",
+                run.line
+            )));
+        }
+        let note = format!("no new checks: {conflict}");
+        if run.prefixes.iter().any(|prefix| self.is_rewritten(prefix)) && !self.edits.notes.contains(&note) {
+            self.edits.notes.push(note);
+        }
+        Ok(())
+    }
+
+    fn block(&self, run: &Run, prefix: &str, site: &Site<'_>, body: &Body, old: &OldChecks<'_>) -> Vec<String> {
+        let lines = self.lines;
+        let is_code = |line: &&&str| !line.trim().is_empty() && line.starts_with(' ') && check_prefix(line).is_none();
         // A comment that is indented less than its block of YAML would end the block.
-        let next = lines[site.insert_at..site.lines.end].iter().find(|line| !line.trim().is_empty());
-        let here = next.map_or("    ", |line| indentation(line));
-        let mut block = if self.runs[run].is_assembly() {
-            let define = lines[site.lines.start.saturating_sub(1)];
-            assembly::checks(if site.is_ir { indentation(define) } else { here }, prefix, site.name, body)
+        let least = lines[site.body..site.lines.end].iter().filter(is_code).map(|line| indentation(line)).min();
+        let least = least.unwrap_or("  ");
+        let mut block = if !run.is_assembly() {
+            mir::checks(least.len(), prefix, site, body, self.checks_fixed_stack)
+        } else if site.is_ir {
+            assembly::checks(indentation(lines[site.body - 1]), prefix, body)
+        } else if site.insert_at == site.body {
+            assembly::checks(least, prefix, body)
         } else {
-            let least = lines[site.lines.clone()].iter().skip_while(|line| !super::sites::starts_body(line)).skip(1);
-            let least = least
-                .filter(|line| !line.trim().is_empty() && check_prefix(line).is_none())
-                .map(|line| indentation(line).len())
-                .next();
-            mir::checks(least.unwrap_or(0), prefix, site, body, self.prints_fixed_stack)
+            let next = lines[site.insert_at..site.lines.end].iter().find(is_code);
+            assembly::checks(next.map_or(least, |line| indentation(line)), prefix, body)
         };
         let has_label = |other: &String| {
             self.is_left_alone(other)
@@ -186,23 +196,46 @@ impl<'a> Generator<'a> {
                     .get(other.as_str())
                     .is_some_and(|checks| checks.iter().any(|&index| lines[index].contains("-LABEL:")))
         };
-        if !block.is_empty() && self.runs[run].prefixes.iter().any(has_label) {
+        if !block.is_empty() && run.prefixes.iter().any(has_label) {
             block.remove(0);
         }
         block
     }
+
+    /// Checks that look generated (a label in the function's code, and more without a gap) move with the new blocks,
+    /// so that their order stays.
+    fn take_generated(&mut self, site: &Site<'_>, checks: &[usize]) -> Vec<String> {
+        let lines = self.lines;
+        let is_in_code = |&index: &usize| index >= site.body && lines[index].trim_start().starts_with(';');
+        let looks_generated = checks.len() > 1
+            && lines[checks[0]].contains("-LABEL:")
+            && checks.iter().all(is_in_code)
+            && checks.windows(2).all(|pair| pair[1] == pair[0] + 1);
+        if !looks_generated {
+            return Vec::new();
+        }
+        checks.iter().for_each(|&index| self.edits.removed[index] = true);
+        checks.iter().map(|&index| lines[index].trim_end_matches(['\r', '\n']).to_owned()).collect()
+    }
+
+    fn finish(self) -> Result<Edits, UpdateError> {
+        let removed = self.lines.iter().zip(&self.edits.removed).filter(|(_, removed)| **removed);
+        let removed: FxHashSet<&str> = removed.filter_map(|(line, _)| check_prefix(line)).collect();
+        for run in self.runs {
+            let any_in = |set: &FxHashSet<&str>| run.prefixes.iter().any(|prefix| set.contains(prefix.as_str()));
+            if !any_in(&self.written) && (any_in(&removed) || (self.written.is_empty() && run.output.is_ok())) {
+                let why = self.edits.notes.last().map_or(String::new(), |note| format!("; {note}"));
+                return Err(UpdateError::fault(format!("the RUN line on line {} would get no checks{why}", run.line)));
+            }
+        }
+        Ok(self.edits)
+    }
+}
+
+fn body<'a>(run: &'a Run, function: &str) -> Option<&'a Body> {
+    run.output.as_ref().ok()?.functions.get(function)
 }
 
 fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches(' ').len()]
-}
-
-/// Checks that look generated (a label, and more without a gap) move with the new blocks, so that their order stays.
-fn take_generated(lines: &[&str], checks: &[usize], removed: &mut [bool]) -> Vec<String> {
-    if checks.len() < 2 || !lines[checks[0]].contains("-LABEL:") || checks.windows(2).any(|pair| pair[1] != pair[0] + 1)
-    {
-        return Vec::new();
-    }
-    checks.iter().for_each(|&index| removed[index] = true);
-    checks.iter().map(|&index| lines[index].trim_end_matches(['\r', '\n']).to_owned()).collect()
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::blocks::Body;
+use super::output::{Body, as_pattern};
 use super::sites::{Site, function_name, starts_body};
 
 #[rustfmt::skip]
@@ -11,7 +11,7 @@ const FLAGS: &[&str] = &[
     "nofpexcept", "nomerge", "unpredictable", "noconvergent", "nneg", "disjoint", "nusw", "samesign", "inbounds",
 ];
 
-pub fn functions(output: &str) -> Vec<(&str, Body)> {
+pub fn functions(output: &str) -> Vec<(String, Body)> {
     let lines: Vec<&str> = output.lines().collect();
     let documents = lines.split(|line| *line == "---").skip(1);
     let functions = documents.filter_map(|document| {
@@ -23,20 +23,24 @@ pub fn functions(output: &str) -> Vec<(&str, Body)> {
             .skip(1)
             .take_while(|line| line.starts_with(' '));
         let mut names = Names::default();
-        let mut lines: Vec<String> = body.map(|line| names.generalize(line)).collect();
+        let body: Vec<String> = body.map(|line| as_pattern(line)).collect();
+        let mut lines: Vec<String> = body.iter().map(|line| names.generalize(line)).collect();
         lines.pop_if(|last| last.is_empty());
-        Some((name, Body { lines, fixed_stack: fixed_stack.map(|line| line.to_string()).collect() }))
+        let label = as_pattern(document[0].strip_prefix("name:")?.trim());
+        Some((name.into_owned(), Body { label, lines, fixed_stack: fixed_stack.map(|line| as_pattern(line)).collect() }))
     });
     functions.collect()
 }
 
-/// The lines are indented as llc's output is, but by `least_indent` at least.
+/// The lines are indented as llc's output is, where the test's body, which is indented by `least_indent`, allows it.
 pub fn checks(least_indent: usize, prefix: &str, site: &Site<'_>, body: &Body, with_fixed_stack: bool) -> Vec<String> {
     let lines = body.lines.get(usize::from(site.is_one_block)..).unwrap_or_default();
     let Some(first) = lines.first() else { return Vec::new() };
     let indent = first.len() - first.trim_start_matches(' ').len();
-    let check = format!("{}; {prefix}", " ".repeat(indent.max(least_indent)));
-    let mut checks = vec![format!("{check}-LABEL: name: {}", site.name)];
+    // The first line of a block of YAML sets its indentation.
+    let width = if site.insert_at == site.body { least_indent } else { indent.max(least_indent) };
+    let check = format!("{}; {prefix}", " ".repeat(width));
+    let mut checks = vec![format!("{check}-LABEL: name: {}", body.label)];
     if with_fixed_stack {
         checks.push(format!("{check}: fixedStack:"));
         checks.extend(body.fixed_stack.iter().map(|line| format!("{check}-NEXT: {line}")));

@@ -1,38 +1,67 @@
 //! Finds the functions of a test file, and the place for the checks of each.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// A function in the test. Numbers are indexes of lines.
 pub struct Site<'a> {
-    pub name: &'a str,
+    pub name: Cow<'a, str>,
     /// Whether this is the function's `define` in the IR module.
     pub is_ir: bool,
     /// The lines from which old checks are removed.
     pub lines: Range<usize>,
+    /// The first line of its code.
+    pub body: usize,
     /// The line that new checks go before.
     pub insert_at: usize,
     /// The checks of a function with one block stand inside that block, and leave out its label.
     pub is_one_block: bool,
 }
 
-/// The prefix of a line that is a comment and looks like a directive.
-pub fn check_prefix(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let (head, _) = line.strip_prefix([';', '#']).or(line.strip_prefix("//"))?.trim_start().split_once(':')?;
+/// A comment that looks like a directive: `; GCN-NEXT: S_ENDPGM`.
+pub struct CheckLine<'a> {
+    pub prefix: &'a str,
+    /// Such as `-NEXT`, or empty.
+    pub suffix: &'a str,
+    pub pattern: &'a str,
+}
+
+pub fn check_line(line: &str) -> Option<CheckLine<'_>> {
+    const COMMENT: [char; 3] = [';', '#', '/'];
+    let comment = line.trim_start().strip_prefix(COMMENT)?;
+    let (head, pattern) = comment.trim_start_matches(COMMENT).trim_start().split_once(':')?;
     let head = head.trim_end_matches("{LITERAL}");
-    let head = head.split_once("-COUNT-").map_or(head, |(prefix, _)| prefix);
     let suffixes = ["-NEXT", "-NOT", "-DAG", "-LABEL", "-SAME", "-EMPTY"];
-    Some(suffixes.iter().find_map(|suffix| head.strip_suffix(suffix)).unwrap_or(head))
+    let end = head.find("-COUNT-").or_else(|| suffixes.iter().find_map(|suffix| head.strip_suffix(suffix)).map(str::len));
+    let (prefix, suffix) = head.split_at(end.unwrap_or(head.len()));
+    Some(CheckLine { prefix, suffix, pattern: pattern.trim() })
+}
+
+pub fn check_prefix(line: &str) -> Option<&str> {
+    check_line(line).map(|check| check.prefix)
 }
 
 pub fn is_separator(line: &str) -> bool {
     line.trim() == ";"
 }
 
-/// The value of a `name:` line, without quotes.
-pub fn function_name(line: &str) -> Option<&str> {
-    let value = line.trim_start_matches(' ').strip_prefix("name:")?.trim_start().trim_start_matches(['\'', '"']);
-    value.split(|c: char| c.is_whitespace() || c == '\'' || c == '"').next().filter(|name| !name.is_empty())
+/// The value of a `name:` line, as YAML reads it.
+pub fn function_name(line: &str) -> Option<Cow<'_, str>> {
+    let value = line.trim_start_matches(' ').strip_prefix("name:")?.trim();
+    let Some(quote) = value.chars().next().filter(|first| matches!(first, '\'' | '"')) else {
+        let plain = value.split_once(" #").map_or(value, |(plain, _)| plain).trim_end();
+        return if plain.is_empty() { None } else { Some(plain.into()) };
+    };
+    let mut name = String::new();
+    let mut characters = value[1..].chars().peekable();
+    loop {
+        match characters.next()? {
+            '\'' if quote == '\'' && characters.next_if_eq(&'\'').is_some() => name.push('\''),
+            '\\' if quote == '"' => name.push(characters.next()?),
+            c if c == quote => return Some(name.into()),
+            c => name.push(c),
+        }
+    }
 }
 
 pub fn starts_body(line: &str) -> bool {
@@ -55,8 +84,9 @@ fn is_block_preamble(line: &str) -> bool {
 }
 
 fn defined_name(line: &str) -> Option<&str> {
-    let (name, _) = line.trim_start().strip_prefix("define ")?.split_once('@')?.1.split_once('(')?;
-    Some(name.trim().trim_matches('"'))
+    let (_, rest) = line.trim_start().strip_prefix("define ")?.split_once('@')?;
+    let (name, _) = rest.strip_prefix('"').map_or(rest.split_once('('), |quoted| quoted.split_once('"'))?;
+    Some(name.trim_end())
 }
 
 pub fn sites<'a>(lines: &[&'a str]) -> Vec<Site<'a>> {
@@ -81,7 +111,8 @@ pub fn sites<'a>(lines: &[&'a str]) -> Vec<Site<'a>> {
                 if close >= index {
                     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with(';');
                     sites.push(Site {
-                        name,
+                        name: name.into(),
+                        body: index,
                         is_ir: true,
                         lines: index..close,
                         insert_at: first_from(index, close, &is_code),
@@ -95,7 +126,7 @@ pub fn sites<'a>(lines: &[&'a str]) -> Vec<Site<'a>> {
             let insert_at = if is_one_block { first_from(body, end, &|line| !is_block_preamble(line)) } else { body };
             // Checks above a first document that has no `---` are the file's, not the function's.
             let first = if lines[start].starts_with("---") { start } else { body };
-            sites.push(Site { name, is_ir: false, lines: first..end, insert_at, is_one_block });
+            sites.push(Site { name, is_ir: false, lines: first..end, body, insert_at, is_one_block });
         }
         start = end;
     }

@@ -1,64 +1,71 @@
-//! `REQUIRES`, `UNSUPPORTED` and `XFAIL` lines.
+//! The conditions of `REQUIRES`, `UNSUPPORTED`, `XFAIL` and `%if`.
 
-use super::keyword_lines;
 use crate::MAX_NESTING;
+use crate::regex::{Explored, Regex, escape};
 
-/// The reference is a release build, so `asserts` is not among them.
-const AVAILABLE: [&str; 3] = ["true", "*", "amdgpu-registered-target"];
+/// The reference is a release build for x86-64 Linux, so `asserts` is not among them.
+const AVAILABLE: [&str; 4] = ["true", "amdgpu-registered-target", "system-linux", "target=x86_64-pc-linux-gnu"];
 
-fn conditions<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = &'a str> {
-    keyword_lines(text, keyword)
-        .flat_map(|(_, _, list)| list.split(','))
-        .map(str::trim)
-        .filter(|condition| !condition.is_empty())
-}
-
-/// Why the test cannot run at all.
-pub fn unmet(text: &str) -> Option<String> {
-    let missing = conditions(text, "REQUIRES:")
-        .find(|condition| !holds(condition))
-        .map(|condition| format!("the test requires {condition}"));
-    missing.or_else(|| {
-        conditions(text, "UNSUPPORTED:")
-            .find(|condition| holds(condition))
-            .map(|condition| format!("the test is unsupported with {condition}"))
-    })
-}
-
-pub fn is_expected_to_fail(text: &str) -> bool {
-    conditions(text, "XFAIL:").any(holds)
-}
-
-/// Features joined by `!`, `&&`, `||` and parentheses.
-fn holds(mut condition: &str) -> bool {
-    any_of(&mut condition, 0)
+/// Features, which may have `{{regexes}}` in them, joined by `!`, `&&`, `||` and parentheses.
+pub(super) fn holds(condition: &str) -> Result<bool, String> {
+    let mut rest = condition;
+    match any_of(&mut rest, 0) {
+        Some(holds) if rest.trim().is_empty() => Ok(holds),
+        _ => Err(format!("`{}` is not a condition on features", condition.trim())),
+    }
 }
 
 fn eat(rest: &mut &str, token: &str) -> bool {
     rest.trim_start().strip_prefix(token).inspect(|after| *rest = after).is_some()
 }
 
-fn any_of(rest: &mut &str, depth: u32) -> bool {
-    let (mut any, mut all) = (false, true);
+fn any_of(rest: &mut &str, depth: u32) -> Option<bool> {
+    let mut any = false;
     loop {
-        all &= operand(rest, depth);
-        if eat(rest, "||") {
-            (any, all) = (any || all, true);
-        } else if !eat(rest, "&&") {
-            return any || all;
+        let mut all = operand(rest, depth)?;
+        while eat(rest, "&&") {
+            all &= operand(rest, depth)?;
+        }
+        any |= all;
+        if !eat(rest, "||") {
+            return Some(any);
         }
     }
 }
 
-fn operand(rest: &mut &str, depth: u32) -> bool {
-    if depth < MAX_NESTING && eat(rest, "!") {
-        return !operand(rest, depth + 1);
+fn operand(rest: &mut &str, depth: u32) -> Option<bool> {
+    if depth == MAX_NESTING {
+        None
+    } else if eat(rest, "!") {
+        Some(!operand(rest, depth + 1)?)
+    } else if eat(rest, "(") {
+        let holds = any_of(rest, depth + 1)?;
+        eat(rest, ")").then_some(holds)
+    } else {
+        feature(rest)
     }
-    if depth < MAX_NESTING && eat(rest, "(") {
-        return any_of(rest, depth + 1) & eat(rest, ")");
+}
+
+fn feature(rest: &mut &str) -> Option<bool> {
+    *rest = rest.trim_start();
+    let mut pattern = String::new();
+    loop {
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
+        pattern.push_str(&escape(&rest[..rest.len() - after.len()]));
+        *rest = after;
+        let Some(inside) = rest.strip_prefix("{{") else { break };
+        let regex;
+        (regex, *rest) = inside.split_once("}}")?;
+        pattern.extend(["(", &as_posix(regex), ")"]);
     }
-    let text = rest.trim_start();
-    let feature;
-    (feature, *rest) = text.split_at(text.find([' ', ')', '&', '|']).unwrap_or(text.len()));
-    AVAILABLE.contains(&feature)
+    let regex = Regex::parse(&pattern, false).ok()?;
+    let is_match = |name: &&str| regex.ends(name.as_bytes(), 0, &mut Explored::default()).contains(&name.len());
+    Some(AVAILABLE.iter().any(is_match))
+}
+
+/// lit's regexes are Python's. These are its spellings that POSIX lacks and that can describe a feature.
+fn as_posix(regex: &str) -> String {
+    const SPELLINGS: [(&str, &str); 6] =
+        [("(?:", "("), ("*?", "*"), ("+?", "+"), (r"\d", "[0-9]"), (r"\w", "[[:alnum:]_]"), (r"\S", ".")];
+    SPELLINGS.iter().fold(regex.to_owned(), |regex, (python, posix)| regex.replace(python, posix))
 }

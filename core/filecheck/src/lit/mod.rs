@@ -1,16 +1,21 @@
 //! Runs a test as lit does. RUN lines are interpreted: no shell sees them, and the only file is the test itself.
 
 mod features;
+mod files;
 mod interpret;
 mod run_line;
+mod script;
 mod shell;
+mod substitute;
+mod tools;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::interpret::Interpreter;
+pub(crate) use self::interpret::{Interpreter, Stop};
 pub use self::run_line::{RunLine, run_lines};
+pub(crate) use self::script::{Script, is_directive};
 use crate::Span;
 use crate::check::Failure;
 
@@ -59,18 +64,20 @@ pub enum Verdict {
     ExpectedFail,
     /// Only for a whole test: it says `XFAIL` and passes.
     UnexpectedPass,
+    /// Only for a whole test: its directives make no sense, or it has no RUN line.
+    Unresolved,
 }
 
 impl Verdict {
     /// Whether lit would exit with 1 because of it.
     pub fn is_failure(self) -> bool {
-        matches!(self, Verdict::Fail | Verdict::UnexpectedPass)
+        matches!(self, Verdict::Fail | Verdict::UnexpectedPass | Verdict::Unresolved)
     }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["PASS", "FAIL", "UNSUPPORTED", "XFAIL", "XPASS"][*self as usize])
+        f.pad(["PASS", "FAIL", "UNSUPPORTED", "XFAIL", "XPASS", "UNRESOLVED"][*self as usize])
     }
 }
 
@@ -79,7 +86,7 @@ pub struct LineReport {
     /// Where the RUN line starts, counted from 1.
     pub line: u32,
     pub span: Span,
-    /// The command, with its continuations joined.
+    /// The command, with its continuations joined, and definitions and `%if` applied.
     pub text: String,
     pub verdict: Verdict,
     /// Why it failed or is unsupported, in one line.
@@ -110,44 +117,26 @@ impl TestReport {
 
 /// Runs every RUN line of `text`, even after one has failed. `name` stands for `%s`.
 pub fn run_test(text: &str, name: &str, llc: &mut Llc<'_>) -> TestReport {
-    let run_lines = run_lines(text);
-    let reason = if run_lines.is_empty() { Some("the test has no RUN line".to_owned()) } else { features::unmet(text) };
+    let script = Script::read(text);
+    let not_run = |verdict, of_lines, reason: &String| {
+        let lines = script.lines.iter().map(|line| interpret::report(line, of_lines, Some(reason.clone()))).collect();
+        TestReport { verdict, reason: Some(reason.clone()), lines }
+    };
+    if let Some(fault) = &script.fault {
+        return not_run(Verdict::Unresolved, Verdict::Fail, fault);
+    }
+    if let Some(unmet) = &script.unmet {
+        return not_run(Verdict::Unsupported, Verdict::Unsupported, unmet);
+    }
     let mut interpreter = Interpreter::new(text, name, llc);
-    let lines: Vec<LineReport> = (run_lines.iter())
-        .map(|line| match &reason {
-            Some(reason) => interpret::report(line, Verdict::Unsupported, Some(reason.clone())),
-            None => interpreter.run(line),
-        })
-        .collect();
+    let lines: Vec<LineReport> = script.lines.iter().map(|line| interpreter.run(line)).collect();
     let has = |verdict| lines.iter().any(|line| line.verdict == verdict);
-    let verdict = match (has(Verdict::Fail), features::is_expected_to_fail(text)) {
+    let verdict = match (has(Verdict::Fail), script.is_expected_to_fail) {
         (true, false) => Verdict::Fail,
         (true, true) => Verdict::ExpectedFail,
-        _ if lines.is_empty() || has(Verdict::Unsupported) => Verdict::Unsupported,
+        _ if has(Verdict::Unsupported) => Verdict::Unsupported,
         (false, false) => Verdict::Pass,
         (false, true) => Verdict::UnexpectedPass,
     };
-    TestReport { verdict, reason, lines }
-}
-
-/// For each line with `keyword`: its number, its span and what follows the keyword. As in lit, the first keyword of a
-/// line counts, wherever it stands, and `END.` ends the search.
-fn keyword_lines<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = (u32, Span, &'a str)> {
-    const KEYWORDS: [&str; 5] = ["RUN:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "END."];
-    let finder = KEYWORDS.map(|keyword| memchr::memmem::Finder::new(keyword.as_bytes()));
-    let mut start = 0;
-    let lines = (1..).zip(text.split_inclusive('\n')).filter_map(move |(number, line)| {
-        let span = Span::new(start, start + line.trim_end().len());
-        start += line.len();
-        let (at, found) = finder
-            .iter()
-            .zip(KEYWORDS)
-            .filter_map(|(finder, found)| Some((finder.find(line.as_bytes())?, found)))
-            .min()?;
-        Some((number, span, found, line[at + found.len()..].trim()))
-    });
-    lines
-        .take_while(|line| (line.2, line.3) != ("END.", ""))
-        .filter(move |line| line.2 == keyword)
-        .map(|(number, span, _, rest)| (number, span, rest))
+    TestReport { verdict, reason: None, lines }
 }

@@ -4,9 +4,12 @@
 //! POSIX asks for the longest match where libraries give the first, so a regex here yields every place where it can end,
 //! and the caller chooses.
 
+mod groups;
 mod parse;
 
 use rustc_hash::FxHashSet;
+
+pub const TOO_MANY_WAYS: &str = "this pattern can match in too many ways";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct ByteSet([u64; 4]);
@@ -56,6 +59,10 @@ enum Step {
     /// Goes on both at the next step and at this one.
     Fork(i32),
     Jump(i32),
+    /// Notes the place as the start of group N, for 2N, or as its end, for 2N + 1.
+    Mark(u32),
+    /// The same text as this group matched.
+    Repeat(u32),
 }
 
 /// Matches where its program runs off the end.
@@ -64,6 +71,8 @@ pub struct Regex {
     program: Vec<Step>,
     /// How many pairs of parentheses it has.
     pub groups: u32,
+    /// If it has one, only [`Regex::find_groups`] can match it.
+    pub has_back_reference: bool,
 }
 
 /// The forks that were taken, each with its place in the text.
@@ -85,6 +94,8 @@ impl Regex {
                     text.get(at).is_some_and(|&byte| set.contains(byte)).then_some((step + 1, at + 1))
                 }
                 Some(Step::Assert(boundary)) => boundary.is_at(text, at).then_some((step + 1, at)),
+                Some(Step::Mark(_)) => Some((step + 1, at)),
+                Some(Step::Repeat(_)) => None,
                 Some(&Step::Jump(by)) => Some((step.wrapping_add_signed(by as isize), at)),
                 Some(&Step::Fork(by)) => explored.insert((step as u32, at as u32)).then(|| {
                     pending.push((step.wrapping_add_signed(by as isize), at));

@@ -18,16 +18,29 @@ type Result<T> = std::result::Result<T, &'static str>;
 
 impl Regex {
     pub fn parse(text: &str, ignore_case: bool) -> Result<Regex> {
-        let mut parser = Parser { rest: text.as_bytes(), ignore_case, groups: 0 };
+        let plain = Regex::compile(text, ignore_case, false)?;
+        if plain.has_back_reference { Regex::compile(text, ignore_case, true) } else { Ok(plain) }
+    }
+
+    fn compile(text: &str, ignore_case: bool, marks_groups: bool) -> Result<Regex> {
+        let rest = text.as_bytes();
+        let mut parser =
+            Parser { rest, ignore_case, marks_groups, groups: 0, open_groups: Vec::new(), has_back_reference: false };
         let program = parser.alternatives(0)?;
-        if parser.rest.is_empty() { Ok(Regex { program, groups: parser.groups }) } else { Err(PARENTHESES) }
+        if !parser.rest.is_empty() {
+            return Err(PARENTHESES);
+        }
+        Ok(Regex { program, groups: parser.groups, has_back_reference: parser.has_back_reference })
     }
 }
 
 struct Parser<'a> {
     rest: &'a [u8],
     ignore_case: bool,
+    marks_groups: bool,
     groups: u32,
+    open_groups: Vec<u32>,
+    has_back_reference: bool,
 }
 
 impl Parser<'_> {
@@ -125,11 +138,7 @@ impl Parser<'_> {
         let step = match self.next().ok_or(EMPTY)? {
             b'(' if depth == MAX_NESTING => return Err(TOO_LARGE),
             b'(' if self.rest.is_empty() => return Err(PARENTHESES),
-            b'(' => {
-                self.groups += 1;
-                let inside = if self.rest.starts_with(b")") { Program::new() } else { self.alternatives(depth + 1)? };
-                return if self.eat(")") { Ok(inside) } else { Err(PARENTHESES) };
-            }
+            b'(' => return self.group(depth),
             b'^' => Step::Assert(Boundary::LineStart),
             b'$' => Step::Assert(Boundary::LineEnd),
             b'.' => Step::Byte(inverse(ByteSet::default())),
@@ -137,14 +146,33 @@ impl Parser<'_> {
             b'[' if self.eat("[:>:]]") => Step::Assert(Boundary::WordEnd),
             b'[' => Step::Byte(self.bracket()?),
             b'\\' => match self.next().ok_or("trailing backslash (\\)")? {
-                b'1'..=b'9' => {
-                    return Err("a numbered back-reference is not supported; name it, as in [[NAME:a+]] [[NAME]]");
-                }
+                digit @ b'1'..=b'9' => self.back_reference(u32::from(digit - b'0'))?,
                 byte => self.literal(byte),
             },
             byte => self.literal(byte),
         };
         Ok(vec![step])
+    }
+
+    fn group(&mut self, depth: u32) -> Result<Program> {
+        self.groups += 1;
+        let number = self.groups;
+        self.open_groups.push(number);
+        let mut program = if self.rest.starts_with(b")") { Program::new() } else { self.alternatives(depth + 1)? };
+        self.open_groups.pop();
+        if self.marks_groups {
+            program.insert(0, Step::Mark(2 * number));
+            program.push(Step::Mark(2 * number + 1));
+        }
+        if self.eat(")") { Ok(program) } else { Err(PARENTHESES) }
+    }
+
+    fn back_reference(&mut self, group: u32) -> Result<Step> {
+        if group > self.groups || self.open_groups.contains(&group) {
+            return Err("invalid backreference number");
+        }
+        self.has_back_reference = true;
+        Ok(Step::Repeat(group))
     }
 
     fn literal(&self, byte: u8) -> Step {
