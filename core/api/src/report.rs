@@ -111,6 +111,8 @@ growing! {
         /// Whether the playground can take its CPU and passes.
         pub applicable: bool,
         pub verdict: Option<Verdict>,
+        /// Whether the test's `XFAIL` has turned the verdict round: a pass is lit's XFAIL, and a failure its XPASS.
+        pub inverted: bool,
         /// Why it failed or cannot run.
         pub reason: Option<String>,
         pub failures: Vec<CheckFailure>,

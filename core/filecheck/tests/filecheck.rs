@@ -40,7 +40,11 @@ fn spans_are_those_of_the_original_texts() {
 #[test]
 fn no_pattern_takes_exponential_time() {
     let input = format!("{}\n", "a".repeat(3000));
-    for checks in ["CHECK: {{(a|aa)*}}{{.*}}{{(a*)*}}{{.*}}b", "CHECK: [[A:a*]][[B:a*]][[C:a*]][[A]][[B]][[C]]b"] {
+    for checks in [
+        "CHECK: {{(a|aa)*}}{{.*}}{{(a*)*}}{{.*}}b",
+        "CHECK: [[A:a*]][[B:a*]][[C:a*]][[A]][[B]][[C]]b",
+        r"CHECK: {{(a*)*(a*)\1\2b}}",
+    ] {
         assert_eq!(run(&Options::default(), checks, &input).status, 1);
     }
 }

@@ -14,7 +14,10 @@ fn llc(call: LlcCall<'_>) -> LlcResult {
         "other" => (LlcStatus::Unsupported("no such CPU".into()), String::new(), ""),
         "refuses" => (LlcStatus::Refused, String::new(), "error: bad\n"),
         "aborts" => (LlcStatus::Crashed, String::new(), "error: bad\n"),
-        "paraphrases" => (LlcStatus::Failed, String::new(), "error: poor\n"),
+        "fails" => (LlcStatus::Failed, String::new(), "error: poor\n"),
+        "warns" => (LlcStatus::Done, ASSEMBLY.to_owned(), "warning: odd\n"),
+        "silent" => (LlcStatus::Done, String::new(), ""),
+        "paraphrases" => (LlcStatus::Refused, String::new(), "error: poor\n"),
         "asm" => (LlcStatus::Done, ASSEMBLY.to_owned(), ""),
         _ => (LlcStatus::Done, format!("---\nname:            f\nbody:             |\n{body}...\n"), ""),
     };
@@ -56,9 +59,40 @@ fn judges_each_kind_of_line() {
         ("not llc -mcpu=other %s", Unsupported),
         ("llc -o - %s | llvm-mc | FileCheck %s", Unsupported),
         ("llc -o - %S/other.mir", Unsupported),
-        ("llc -o - %s > out.txt", Unsupported),
+        ("llc -o - %s > /out.txt", Unsupported),
         ("FileCheck %s < in.txt", Unsupported),
-        ("llc 'open", Unsupported),
+        ("llc -o - other.mir", Unsupported),
+        ("llc -verify-machineinstrs other.mir", Unsupported),
+        ("llc -o - %s %s", Fail),
+        ("not llc -mcpu=paraphrases %s", Pass),
+        ("not llc -mcpu=paraphrases %s 2>&1 | not FileCheck %s", Unsupported),
+        ("not llc -mcpu=paraphrases %s 2> %t; cat %t | count 1", Unsupported),
+        ("not --crash llc -mcpu=paraphrases %s", Fail),
+        ("llc -mcpu=fails %s", Fail),
+        ("not llc -mcpu=fails %s", Unsupported),
+        ("not --crash llc -mcpu=fails %s", Unsupported),
+        ("not not llc %s", Pass),
+        ("not llc %s; llc %s", Pass),
+        ("not llc %s && llc %s", Fail),
+        ("not llc %s || llc %s", Pass),
+        ("true || false && false", Fail),
+        ("llc %s 1> %t", Fail),
+        ("true & true", Fail),
+        ("llc -o %t.mir %s && llc %t.mir && FileCheck %s < %t.s", Pass),
+        ("llc -o %t.mir %s && llc -o - %t.mir && FileCheck %s < %t.s", Fail),
+        ("llc -o %t %s; llc -mcpu=refuses -o %t %s; cat %t", Fail),
+        ("llc -o - %s > %t && llc -o - %s >> %t && cat %t | count 16", Pass),
+        ("llc -o - %s | FileCheck %s --no-such-flag", Fail),
+        ("llc -mcpu=%(line) -o - %s | FileCheck %s", Pass),
+        ("llc -mcpu=%(line - 1) -o - %s | FileCheck %s", Fail),
+        ("llc -o - %s | FileCheck %s --implicit-check-not=%%10.sub0", Fail),
+        ("llc -o - %s | FileCheck %s --implicit-check-not=%%s", Pass),
+        ("%if asserts %{ false %}", Pass),
+        ("%if !asserts %{ %if a || b %{ true %} %else %{ false %} %} %else %{ true %}", Fail),
+        ("not cat %t", Pass),
+        ("not FileCheck %s < %t; true", Fail),
+        ("llc -o - %s | FileCheck -- %s", Pass),
+        ("", Pass),
     ] {
         assert_eq!(
             verdicts(&format!("# RUN: {line}\n# CHECK: MOV_B32 1\n# ERR: bad\n")),
@@ -78,7 +112,51 @@ fn sums_up_a_file() {
     assert_eq!(verdicts(&["# XFAIL: *\n", fail].concat()).0, ExpectedFail);
     assert_eq!(verdicts(&["# XFAIL: !asserts && (a || true)\n", pass].concat()).0, UnexpectedPass);
     assert_eq!(verdicts(&["# REQUIRES: asserts\n", fail].concat()), (Unsupported, vec![Unsupported]));
-    assert_eq!(verdicts("name: f\n").0, Unsupported);
+    assert_eq!(verdicts(&["# XFAIL: target={{.*}}\n", fail].concat()).0, ExpectedFail);
+    assert_eq!(verdicts(&["# REQUIRES: {{amdgpu.*}} && \\\n# REQUIRES: !system-{{win|mac}}\n", pass].concat()).0, Pass);
+    assert_eq!(verdicts(&["# UNSUPPORTED: target=x{{\\d+}}_64-{{.*}}\n", fail].concat()).0, Unsupported);
+    assert_eq!(verdicts(&[pass, "# END.\n", fail].concat()).0, Pass);
+}
+
+#[test]
+fn what_lit_cannot_read_is_unresolved() {
+    for test in [
+        "name: f",
+        "RUN: llc 'open",
+        "RUN: true;",
+        "RUN: true \\",
+        "RUN: llc -o %T/a %s",
+        "RUN: %if true %{ true",
+        "RUN: true\nREQUIRES: a b",
+        "RUN: true\nDEFINE: cpu = 1",
+        "RUN: true\nREDEFINE: %{cpu} = 1",
+        "RUN: true\nDEFINE: %{cpu} = 1\nDEFINE: %{cpu} = 2",
+    ] {
+        assert_eq!(verdicts(test).0, Verdict::Unresolved, "{test}");
+    }
+}
+
+#[test]
+fn a_definition_holds_from_its_line_on_and_can_use_earlier_ones() {
+    let test = "DEFINE: %{cpu} = 1\nDEFINE: %{run} = llc -mcpu=%{cpu} \\\nDEFINE:   %%{cpu}\nRUN: %{run}\n\
+                REDEFINE: %{cpu} = %(line)\nRUN: %{run},\\\nRUN: b";
+    let commands: Vec<String> = run_lines(test).into_iter().map(|line| line.text).collect();
+    assert_eq!(commands, ["llc -mcpu=1 %%{cpu}", "llc -mcpu=5 %%{cpu}, b"]);
+}
+
+#[test]
+fn a_file_of_an_unsupported_line_is_unknown() {
+    use Verdict::*;
+    for (writer, file, verdict) in [
+        ("split-file %s %t", "%t/a.mir", Unsupported),
+        ("cp %s %t.mir", "%t.mir", Unsupported),
+        ("tool --output=%t.mir", "%t.mir", Unsupported),
+        ("llc -mcpu=other %t.mir", "%t.s", Unsupported),
+        ("llc -mcpu=other -o - %t.mir", "%t.mir", Pass),
+    ] {
+        let test = format!("RUN: llc -o %t.mir %s\nRUN: {writer}\nRUN: FileCheck %s < {file}\nCHECK: MOV_B32 1");
+        assert_eq!(verdicts(&test).1, [Pass, Unsupported, verdict], "{writer}");
+    }
 }
 
 const FUNCTION: &str = "---\nname: f\nbody: |\n  bb.0:\n    ; a comment \n    NOP\n...\n";
@@ -151,6 +229,46 @@ fn checks_assembly_in_the_ir_or_else_in_the_body() {
     let in_ir =
         updated(&[&run_line("asm", "A"), "--- |\n  define void @f() {\n    ret void\n  }\n...\n", FUNCTION].concat());
     assert!(in_ir.contains(&(indented("  ") + "    ret void\n")) && in_ir.ends_with(FUNCTION), "{in_ir}");
+}
+
+#[test]
+fn changes_nothing_where_the_test_would_get_worse() {
+    let one = run_line("1", "A");
+    for (head, why) in [
+        ([&one, &run_line("2", "A"), "# A: MOV_B32\n"].concat(), "a prefix of its own"),
+        ([one.clone(), run_line("2", "A")].concat(), "would get no checks"),
+        ([&run_line("silent", "A"), "# A-NOT: x\n"].concat(), "prints no function"),
+        (run_line("warns", "A").replace(" |", " 2>&1 |"), "llc's messages"),
+        ([&run_line("asm", "A"), "# A: .type f\n"].concat(), "more than a function's code"),
+        (one.replace("FileCheck", "FileCheck --implicit-check-not=bb.0"), "would fail"),
+        ([&one, "# RUN: not llc %s\n"].concat(), "line 2 would fail"),
+        ([&one, &run_line("other", "B"), "# B: [[@LINE]]\n"].concat(), "would move"),
+        (["# XFAIL: *\n", &one].concat(), "XFAIL"),
+    ] {
+        let refusal = update_checks(&[&head, FUNCTION].concat(), "t.mir", &mut llc).unwrap_err();
+        assert!(refusal.message.contains(why), "{head}: {refusal}");
+    }
+}
+
+#[test]
+fn keeps_checks_of_the_first_column_out_of_the_body() {
+    let by_hand = "---\n# B-LABEL: f\n# B: MOV\nname: f\n";
+    let text =
+        updated(&[run_line("1", "A"), run_line("other", "B"), FUNCTION.replace("---\nname: f\n", by_hand)].concat());
+    assert!(text.contains(by_hand) && text.contains("; A: "), "{text}");
+}
+
+#[test]
+fn gives_an_unused_prefix_a_check_for_as_long_as_it_is_unused() {
+    let text = updated(&[&run_line("1", "ALL,A"), &run_line("2", "ALL,B"), FUNCTION].concat());
+    assert!(text.ends_with("line:\n# ALL: {{.*}}\n"), "{text}");
+    assert!(updated(&text.replace("-mcpu=2", "-mcpu=1")).ends_with("line:\n# A: {{.*}}\n# B: {{.*}}\n"));
+}
+
+#[test]
+fn writes_below_a_byte_order_mark() {
+    let test = [&run_line("1", "A"), FUNCTION].concat();
+    assert_eq!(updated(&format!("\u{feff}{test}")), format!("\u{feff}{}", updated(&test)));
 }
 
 #[test]

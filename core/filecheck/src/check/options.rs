@@ -84,6 +84,10 @@ impl Invocation {
         let (mut options, mut files, mut input_file) = (Options::default(), Vec::new(), None);
         let mut args = args.iter();
         while let Some(arg) = args.next() {
+            if arg == "--" {
+                files.extend(args.by_ref().cloned());
+                break;
+            }
             let Some(flag) = arg.strip_prefix("--").or(arg.strip_prefix('-')).filter(|flag| !flag.is_empty()) else {
                 files.push(arg.clone());
                 continue;

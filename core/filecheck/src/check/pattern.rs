@@ -175,20 +175,20 @@ impl Pattern {
             None if name.starts_with('@') => self.add_number(block, true, context),
             None if !after_name.is_empty() => refuse("invalid name in string variable use"),
             None => {
-                let piece =
-                    match self.captures.iter().find(|capture| capture.name == name && capture.format.is_none()) {
-                        Some(capture) if capture.group > MAX_BACK_REFERENCE => {
-                            return refuse("Can't back-reference more than 9 variables");
-                        }
-                        Some(capture) => {
-                            self.likeness.push_str(&format!("\\{}", capture.group));
-                            Piece::Repeat(capture.piece)
-                        }
-                        None => {
-                            self.insertions.push((self.pieces.len(), self.likeness.len()));
-                            Piece::String { name: name.to_owned(), at: offset_in(whole, name) }
-                        }
-                    };
+                let piece = match self.captures.iter().find(|capture| capture.name == name && capture.format.is_none())
+                {
+                    Some(capture) if capture.group > MAX_BACK_REFERENCE => {
+                        return refuse("Can't back-reference more than 9 variables");
+                    }
+                    Some(capture) => {
+                        self.likeness.push_str(&format!("\\{}", capture.group));
+                        Piece::Repeat(capture.piece)
+                    }
+                    None => {
+                        self.insertions.push((self.pieces.len(), self.likeness.len()));
+                        Piece::String { name: name.to_owned(), at: offset_in(whole, name) }
+                    }
+                };
                 self.pieces.push(piece);
                 Ok(())
             }

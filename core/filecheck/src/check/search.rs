@@ -81,8 +81,7 @@ impl<'a> Search<'a> {
                         let mut explored = Explored::default();
                         let ends = regex.ends(self.text, at, &mut explored);
                         let cost = 1 + explored.len() as u64;
-                        self.steps_left =
-                            self.steps_left.checked_sub(cost).ok_or(TOO_MANY_WAYS)?;
+                        self.steps_left = self.steps_left.checked_sub(cost).ok_or(TOO_MANY_WAYS)?;
                         ends
                     } else if index == 0 || self.tried.insert((index as u32, at as u32)) {
                         regex.ends(self.text, at, &mut self.explored[index])

@@ -17,11 +17,15 @@ pub fn functions(output: &str) -> Vec<(String, Body)> {
             .by_ref()
             .skip_while(|line| !line.strip_prefix(symbol).is_some_and(|rest| rest.starts_with(':')))
             .skip(1);
-        let mut body: Vec<String> = after_label.take_while(|line| !is_end(line)).map(|line| as_pattern(&tidy(line))).collect();
+        let mut body: Vec<String> =
+            after_label.take_while(|line| !is_end(line)).map(|line| as_pattern(&tidy(line))).collect();
         while body.pop_if(|last| last.is_empty()).is_some() {}
         let label = as_pattern(symbol.strip_prefix(".L").unwrap_or(symbol));
         let name = symbol.trim_matches('"');
-        functions.push((name.strip_prefix(".L").unwrap_or(name).to_owned(), Body { label, lines: body, fixed_stack: Vec::new() }));
+        functions.push((
+            name.strip_prefix(".L").unwrap_or(name).to_owned(),
+            Body { label, lines: body, fixed_stack: Vec::new() },
+        ));
     }
     functions
 }

@@ -156,11 +156,8 @@ impl<'a> Generator<'a> {
         if body(run, &site.name).is_none() {
             return Ok(());
         }
-        let conflict = format!(
-            "the RUN lines that share {} do not all print the same for {}",
-            run.prefixes.join(", "),
-            site.name
-        );
+        let conflict =
+            format!("the RUN lines that share {} do not all print the same for {}", run.prefixes.join(", "), site.name);
         if self.loses_checks(run, old) {
             return Err(UpdateError::fault(format!(
                 "{conflict}; give the one on line {} a prefix of its own, with --check-prefixes",

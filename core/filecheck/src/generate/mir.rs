@@ -27,7 +27,10 @@ pub fn functions(output: &str) -> Vec<(String, Body)> {
         let mut lines: Vec<String> = body.iter().map(|line| names.generalize(line)).collect();
         lines.pop_if(|last| last.is_empty());
         let label = as_pattern(document[0].strip_prefix("name:")?.trim());
-        Some((name.into_owned(), Body { label, lines, fixed_stack: fixed_stack.map(|line| as_pattern(line)).collect() }))
+        Some((
+            name.into_owned(),
+            Body { label, lines, fixed_stack: fixed_stack.map(|line| as_pattern(line)).collect() },
+        ))
     });
     functions.collect()
 }

@@ -90,7 +90,11 @@ pub fn update_checks(text: &str, name: &str, llc: &mut Llc<'_>) -> Result<Update
         edits.inserted.entry(0).or_default().insert(0, format!("# {ADVERT}{script} UTC_ARGS: --version 6"));
     }
     let new = text[..text.len() - unmarked.len()].to_owned() + &apply(&edits, &lines, newline);
-    trial::confirm(text, &script.lines, &new, name, llc)?;
+    if let Err(mut error) = trial::confirm(text, &script.lines, &new, name, llc) {
+        // A check that was left alone is the likely cause.
+        error.message.extend(runs.iter().find_map(Run::note).map(|note| format!("; {note}")));
+        return Err(error);
+    }
     Ok(Updated { text: new, notes: edits.notes })
 }
 
@@ -130,7 +134,12 @@ pub fn export_test(mir: &str, llc_args: &[String], llc: &mut Llc<'_>) -> Result<
         let is_check = check_prefix(line).is_some_and(|prefix| old_prefixes.iter().any(|old| old == prefix));
         is_check || (is_directive && line.trim_start().starts_with(['#', ';']))
     };
-    let body: Vec<&str> = mir.trim_start_matches(BYTE_ORDER_MARK).lines().filter(|line| !is_old(line)).skip_while(|line| line.trim().is_empty()).collect();
+    let body: Vec<&str> = mir
+        .trim_start_matches(BYTE_ORDER_MARK)
+        .lines()
+        .filter(|line| !is_old(line))
+        .skip_while(|line| line.trim().is_empty())
+        .collect();
     let args: Vec<String> = llc_args.iter().map(|arg| quoted(arg)).collect();
     update_checks(
         &format!("# RUN: llc {} -o - %s | FileCheck %s\n\n{}\n", args.join(" "), body.join("\n")),

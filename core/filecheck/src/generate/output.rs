@@ -48,7 +48,8 @@ impl Output {
     pub fn is_beyond_functions(&self, check: &CheckLine<'_>) -> bool {
         let pattern = check.pattern.trim_start_matches("{{^}}");
         let literal = ["{{", "[["].iter().filter_map(|opening| pattern.find(opening)).min().unwrap_or(pattern.len());
-        check.suffix != "-LABEL" && words(&pattern[..literal]).next().is_some_and(|word| self.unchecked_words.contains(word))
+        check.suffix != "-LABEL"
+            && words(&pattern[..literal]).next().is_some_and(|word| self.unchecked_words.contains(word))
     }
 }
 

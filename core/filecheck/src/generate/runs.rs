@@ -2,7 +2,7 @@
 
 use super::UpdateError;
 use super::output::Output;
-use super::sites::check_line;
+use super::sites::{check_line, sites};
 use crate::lit::{Interpreter, Llc, RunLine, Stop};
 
 /// A RUN line that has check prefixes.
@@ -83,12 +83,18 @@ fn usable_output(test: &Test<'_>, prefixes: &[String], text: &str) -> Result<Out
     if output.functions.is_empty() {
         return Err("it prints no function".to_owned());
     }
-    for (number, line) in (1..).zip(test.text.lines()) {
-        let Some(check) = check_line(line) else { continue };
-        // In a generated test, what stands in the first column is kept, and `-NEXT` goes on from a generated line.
-        let is_exempt = test.is_generated && (line.starts_with('#') || check.suffix == "-NEXT");
-        if !is_exempt && prefixes.iter().any(|prefix| prefix == check.prefix) && output.is_beyond_functions(&check) {
-            return Err(format!("the check on line {number} is about more than a function's code"));
+    let lines: Vec<&str> = test.text.lines().collect();
+    // A generated test keeps the checks between its functions, and its `-NEXT` lines go on from generated ones.
+    let at_stake: Vec<usize> = if test.is_generated {
+        sites(&lines).into_iter().flat_map(|site| site.lines).collect()
+    } else {
+        (0..lines.len()).collect()
+    };
+    for index in at_stake {
+        let Some(check) = check_line(lines[index]) else { continue };
+        let is_generated = test.is_generated && check.suffix == "-NEXT";
+        if !is_generated && prefixes.iter().any(|prefix| prefix == check.prefix) && output.is_beyond_functions(&check) {
+            return Err(format!("the check on line {} is about more than a function's code", index + 1));
         }
     }
     Ok(output)

@@ -32,7 +32,8 @@ pub fn check_line(line: &str) -> Option<CheckLine<'_>> {
     let (head, pattern) = comment.trim_start_matches(COMMENT).trim_start().split_once(':')?;
     let head = head.trim_end_matches("{LITERAL}");
     let suffixes = ["-NEXT", "-NOT", "-DAG", "-LABEL", "-SAME", "-EMPTY"];
-    let end = head.find("-COUNT-").or_else(|| suffixes.iter().find_map(|suffix| head.strip_suffix(suffix)).map(str::len));
+    let end =
+        head.find("-COUNT-").or_else(|| suffixes.iter().find_map(|suffix| head.strip_suffix(suffix)).map(str::len));
     let (prefix, suffix) = head.split_at(end.unwrap_or(head.len()));
     Some(CheckLine { prefix, suffix, pattern: pattern.trim() })
 }

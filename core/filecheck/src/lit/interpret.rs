@@ -96,6 +96,10 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
             if let Some(redirection) = commands.iter().find_map(|command| command.refused.as_ref()) {
                 return Err(Stop::Failed(format!("lit's shell has no `{redirection}`")));
             }
+            // A redirection that cannot be opened ends the script, whatever follows.
+            for file in commands.iter().filter_map(|command| command.stdin.as_ref()) {
+                self.files.read(file)?;
+            }
             report.failures.clear();
             result = self.pipeline(commands, report).map(drop);
         }
@@ -143,7 +147,11 @@ impl<'a, 'llc> Interpreter<'a, 'llc> {
         for (name, append) in command.redirected_files() {
             self.files.open(name, append)?;
         }
-        let finished = tool.run(command, stdin, &mut self.files, self.llc, report)?;
+        let finished = match tool.run(command, stdin, &mut self.files, self.llc, report) {
+            // A file that is missing is the tool's error, which `not` can expect.
+            Err(Stop::Failed(why)) => Finished::refused(&why),
+            other => other?,
+        };
         // stdout is buffered and stderr is not, so when they are joined the errors come first.
         for (stream, content) in [(&command.stderr, &finished.stderr), (&command.stdout, &finished.stdout)] {
             match stream {

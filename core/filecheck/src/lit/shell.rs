@@ -61,7 +61,8 @@ enum Token {
 }
 
 fn tokens(line: &str) -> Result<Vec<Token>, String> {
-    const LINKS: [(&str, Link); 4] = [("&&", Link::And), ("||", Link::Or), (";", Link::Always), ("&", Link::Background)];
+    const LINKS: [(&str, Link); 4] =
+        [("&&", Link::And), ("||", Link::Or), (";", Link::Always), ("&", Link::Background)];
     let mut tokens = Vec::new();
     let mut rest = line.trim_start();
     while !rest.is_empty() {

@@ -128,7 +128,11 @@ pub(super) struct Paths {
 impl Paths {
     pub fn new(test: &str) -> Paths {
         let (folder, base_name) = test.split_at(test.rfind('/').map_or(0, |slash| slash + 1));
-        Paths { test: test.to_owned(), temporary: format!("{folder}Output/{base_name}.tmp"), base_name: base_name.into() }
+        Paths {
+            test: test.to_owned(),
+            temporary: format!("{folder}Output/{base_name}.tmp"),
+            base_name: base_name.into(),
+        }
     }
 
     /// `None` if the word has a substitution that stands for something outside the test.

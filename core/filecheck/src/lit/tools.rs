@@ -28,7 +28,7 @@ impl Finished {
         Finished { status: LlcStatus::Done, stdout, stderr: Content::default() }
     }
 
-    fn refused(why: &str) -> Finished {
+    pub fn refused(why: &str) -> Finished {
         let stderr = Content { text: format!("error: {why}\n"), is_paraphrase: true };
         Finished { status: LlcStatus::Refused, stdout: Content::default(), stderr }
     }

@@ -1,8 +1,8 @@
 //! The input as a lit test: verdicts for its RUN lines, and fresh checks.
 
 use api::{
-    CheckFailure, Mark, Message, OutputLine, Pane, Remark, RemarkKind, Report, Request, RunLine, Severity, UpdatedTest,
-    Verdict, make,
+    CheckFailure, Mark, Message, OutputLine, Pane, Range, Remark, RemarkKind, Report, Request, RunLine, Severity,
+    UpdatedTest, Verdict, make,
 };
 use mir::{Arrange, Span};
 
@@ -10,19 +10,82 @@ use super::choice::Hints;
 use super::experiment::{Depth, Experiment, Job};
 use crate::lines::LineIndex;
 use crate::lit::{self, LineReport, UpdateError, Updated};
+use crate::paste::Paste;
 
 /// Family numbers from here on join failed checks to the output. Instructions never get so far.
 const FIRST_CHECK_FAMILY: u32 = 1 << 30;
 const MAX_QUOTE: usize = 400;
 
-pub(super) fn add_run_lines(report: &mut Report, job: Job, with_verdicts: bool) {
-    let (paste, lines) = (job.paste, lit::run_lines(&job.paste.text));
-    let outcomes = (with_verdicts && !lines.is_empty()).then(|| lit::run_test(&paste.text, job.file_name).lines);
+/// The text that lit would be given: the input as it stands, or the file that a mail or a diff holds.
+struct Test<'a> {
+    text: &'a str,
+    /// `None` if the file's name is unknown.
+    name: Option<&'a str>,
+    index: LineIndex,
+    /// `None` if `text` is the input.
+    extracted_by: Option<&'a Paste>,
+}
+
+impl<'a> Test<'a> {
+    fn new(request: &'a Request, paste: &'a Paste) -> Test<'a> {
+        let input = request.input.as_str();
+        // The controls count RUN lines in the extracted text.
+        let is_itself = input == paste.text
+            || (is_test_file(input) && lit::run_lines(input).len() == lit::run_lines(&paste.text).len());
+        if is_itself {
+            let name = request.file_name.as_deref().filter(|name| name.ends_with(".mir"));
+            Test { text: input, name, index: LineIndex::new(input), extracted_by: None }
+        } else {
+            Test { text: &paste.text, name: None, index: LineIndex::new(&paste.text), extracted_by: Some(paste) }
+        }
+    }
+
+    fn name(&self) -> &str {
+        self.name.unwrap_or("input.mir")
+    }
+
+    /// Where `span` stands in the input.
+    fn range(&self, span: Span) -> Option<Range> {
+        if let Some(paste) = self.extracted_by {
+            return paste.range(span);
+        }
+        let (line, column) = self.index.position(self.text, span.start);
+        let (end_line, end_column) = self.index.position(self.text, span.end);
+        Some(make!(Range { line, column, end_line, end_column }))
+    }
+
+    /// The same for a whole line, without the space around it.
+    fn line_range(&self, line: u32) -> Option<Range> {
+        let span = self.index.line_span(self.text, line)?;
+        let text = self.text[span.range()].trim_end();
+        let end = span.start + text.len() as u32;
+        self.range(Span { start: end - text.trim_start().len() as u32, end })
+    }
+
+    /// Whether a check that fails may ask for the name of the file, which a paste does not have.
+    fn wants_name(&self, outcome: &LineReport) -> bool {
+        let mut checks = outcome.failures.iter().filter_map(|failure| failure.check);
+        self.name.is_none() && checks.any(|check| self.text[check.range()].contains(".mir"))
+    }
+}
+
+/// Whether the input opens as a test does, and has nothing of Markdown or of a diff in it.
+fn is_test_file(input: &str) -> bool {
+    let mut lines = input.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
+    let opens_test = |line: &str| ["#", "---", "...", "name:"].iter().any(|opening| line.starts_with(opening));
+    let is_wrapper = |line: &str| ["```", "~~~", "@@ ", "> ", "+"].iter().any(|opening| line.starts_with(opening));
+    lines.next().is_some_and(opens_test) && !lines.any(is_wrapper)
+}
+
+pub(super) fn add_run_lines(report: &mut Report, request: &Request, paste: &Paste) {
+    let test = Test::new(request, paste);
+    let lines = lit::run_lines(test.text);
+    let judged = (request.extras.verdicts && !lines.is_empty()).then(|| lit::run_test(test.text, test.name()));
     let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());
     for (at, line) in lines.iter().enumerate() {
         let wishes = job.hints.run_lines.get(at).and_then(|(_, wishes)| wishes.as_ref());
         let mut entry = make!(RunLine {
-            range: paste.line_range(line.line),
+            range: test.line_range(line.line),
             command: line.text.clone(),
             summary: wishes.map_or_else(
                 || line.text.split(' ').next().unwrap_or_default().to_owned(),
@@ -30,22 +93,41 @@ pub(super) fn add_run_lines(report: &mut Report, job: Job, with_verdicts: bool) 
             ),
             applicable: wishes.is_some_and(|wishes| wishes.is_for_our_cpus()),
         });
-        if let Some(outcome) = outcomes.as_ref().and_then(|outcomes| outcomes.get(at)) {
-            entry.verdict = Some(match outcome.verdict {
-                lit::Verdict::Pass => Verdict::Pass,
-                lit::Verdict::Fail => Verdict::Fail,
-                _ => Verdict::Unsupported,
-            });
-            entry.reason = outcome.reason.clone();
-            entry.failures = failures(outcome, job, report, report.setup.run_line == Some(at as u32));
+        if let Some(judged) = &judged
+            && let Some(outcome) = judged.lines.get(at)
+        {
+            let (verdict, reason) = match (outcome.verdict, judged.verdict) {
+                (lit::Verdict::Fail, _) if test.wants_name(outcome) => {
+                    (Verdict::Unsupported, Some("a check needs the name of the file".to_owned()))
+                }
+                (lit::Verdict::Fail, lit::Verdict::ExpectedFail) => {
+                    entry.inverted = true;
+                    (
+                        Verdict::Pass,
+                        outcome.reason.as_ref().map(|reason| format!("it fails, as XFAIL expects: {reason}")),
+                    )
+                }
+                (_, lit::Verdict::UnexpectedPass) => {
+                    entry.inverted = true;
+                    (Verdict::Fail, Some("the test passes, but its XFAIL line expects it to fail".to_owned()))
+                }
+                (lit::Verdict::Pass, _) => (Verdict::Pass, None),
+                (lit::Verdict::Fail, _) => (Verdict::Fail, outcome.reason.clone()),
+                _ => (Verdict::Unsupported, outcome.reason.clone()),
+            };
+            entry.verdict = Some(verdict);
+            entry.reason = reason;
+            if verdict == Verdict::Fail {
+                entry.failures = failures(outcome, &test, report, report.setup.run_line == Some(at as u32));
+            }
         }
         report.run_lines.push(entry);
     }
     report.source.arrange_by_key(|mark| mark.line);
 }
 
-fn failures(outcome: &LineReport, job: Job, report: &mut Report, is_shown: bool) -> Vec<CheckFailure> {
-    let (index, source_index) = (LineIndex::new(&outcome.output), LineIndex::new(&job.paste.text));
+fn failures(outcome: &LineReport, test: &Test, report: &mut Report, is_shown: bool) -> Vec<CheckFailure> {
+    let index = LineIndex::new(&outcome.output);
     let line_text = |index: &LineIndex, text: &'_ str, line| {
         let line = index.line_span(text, line).map_or("", |span| text[span.range()].trim());
         line[..line.floor_char_boundary(MAX_QUOTE)].to_owned()
@@ -53,7 +135,7 @@ fn failures(outcome: &LineReport, job: Job, report: &mut Report, is_shown: bool)
     let mut failures = Vec::new();
     for (failure, family) in outcome.failures.iter().zip(FIRST_CHECK_FAMILY..) {
         let check = failure.check.map(|span| Span { start: span.start, end: span.end });
-        let range = check.and_then(|span| job.paste.range(span));
+        let range = check.and_then(|span| test.range(span));
         let which = range.map_or("a check".to_owned(), |range| format!("the check on line {}", range.line));
         let mut place = |span: Option<lit::Span>, kind, text: String| {
             let number = index.line(span?.start);
@@ -76,7 +158,7 @@ fn failures(outcome: &LineReport, job: Job, report: &mut Report, is_shown: bool)
         report
             .source
             .extend(range.filter(|_| is_shown).map(|range| make!(Mark { line: range.line, family: vec![family] })));
-        let check = check.map(|span| line_text(&source_index, &job.paste.text, source_index.line(span.start)));
+        let check = check.map(|span| line_text(&test.index, test.text, test.index.line(span.start)));
         failures.push(make!(CheckFailure {
             message: failure.message.clone(),
             check: check.unwrap_or_default(),
@@ -105,7 +187,10 @@ fn mark_at(marks: &mut Vec<Mark>, line: u32) -> &mut Mark {
 
 /// The request's test with its check lines written anew, as `update_mir_test_checks.py` would.
 pub fn update_checks(request: &Request) -> UpdatedTest {
-    rewrite(request, |job| lit::update_checks(&job.paste.text, job.file_name))
+    rewrite(request, |job| {
+        let test = Test::new(request, job.paste);
+        lit::update_checks(test.text, test.name())
+    })
 }
 
 /// The request's experiment as a test, with one RUN line and its checks.

@@ -73,6 +73,8 @@ fn underlines(report: &Report) -> Vec<Underline<'_>> {
 
 fn chip(session: Session, line: RunLine, position: u32) -> impl IntoView {
     let (class, verdict) = match line.verdict {
+        Some(Verdict::Pass) if line.inverted => ("chip pass", "✓ XFAIL"),
+        Some(Verdict::Fail) if line.inverted => ("chip fail", "✗ XPASS"),
         Some(Verdict::Pass) => ("chip pass", "✓ PASS"),
         Some(Verdict::Fail) => ("chip fail", "✗ FAIL"),
         _ => ("chip unsupported", "– UNSUPPORTED"),
@@ -85,7 +87,7 @@ fn chip(session: Session, line: RunLine, position: u32) -> impl IntoView {
                 *options = make!(Options { run_line: Some(position), function: options.function.take() });
             });
         }
-        if let Some(reason) = line.reason.as_ref().filter(|_| line.verdict != Some(Verdict::Fail)) {
+        if let Some(reason) = line.reason.as_ref().filter(|_| line.verdict == Some(Verdict::Unsupported)) {
             session.notify(Message::note(format!("This RUN line cannot run here: {reason}")).at(line.range));
         }
     };

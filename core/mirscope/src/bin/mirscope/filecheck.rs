@@ -1,6 +1,6 @@
 //! `mirscope filecheck`: FileCheck, with its flags and exit codes.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
 use filecheck::check::{File, Invocation, check};
@@ -27,11 +27,10 @@ In the dump of the input, `12:` is a line of the input, and `next:7'1` the secon
 pub fn main(args: &[String]) -> ExitCode {
     if args.iter().any(|arg| matches!(arg.trim_start_matches('-'), "help" | "dump-input=help") && arg.starts_with('-'))
     {
-        print!("{HELP}");
-        return ExitCode::SUCCESS;
+        return crate::files::print(HELP).into();
     }
     ExitCode::from(run(args).unwrap_or_else(|message| {
-        eprintln!("error: {message}");
+        _ = writeln!(io::stderr(), "error: {message}");
         2
     }))
 }
@@ -41,7 +40,7 @@ fn run(args: &[String]) -> Result<u8, String> {
     let (checks, input) = (read(&check_file)?, read(input_file.as_deref().unwrap_or("-"))?);
     let input = File { name: input_file.as_deref().unwrap_or("<stdin>"), text: &input };
     let outcome = check(&options, File { name: &check_file, text: &checks }, input);
-    eprint!("{}", outcome.log);
+    _ = io::stderr().write_all(outcome.log.as_bytes());
     Ok(outcome.status)
 }
 

@@ -26,7 +26,6 @@ impl LlcChoice {
 
     pub fn run(&self, call: LlcCall<'_>) -> LlcResult {
         let Some(binary) = &self.binary else { return mirscope::lit::llc(call) };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         match spawn(binary, call) {
             Ok(done) => {
                 let status = match done.status.code() {
@@ -34,9 +33,9 @@ impl LlcChoice {
                     Some(_) => LlcStatus::Refused,
                     None => LlcStatus::Crashed,
                 };
-                let name = call.input_name.unwrap_or("<stdin>");
-                let stderr = text(&done.stderr).replace("<stdin>", name);
-                LlcResult { status, output: text(&done.stdout), stderr, own_words: false }
+                let named =
+                    |bytes| String::from_utf8_lossy(bytes).replace("<stdin>", call.input_name.unwrap_or("<stdin>"));
+                LlcResult { status, output: named(&done.stdout), stderr: named(&done.stderr), own_words: false }
             }
             Err(error) => {
                 let status = LlcStatus::Unsupported(format!("cannot run {binary}: {error}"));
@@ -48,7 +47,7 @@ impl LlcChoice {
 
 fn spawn(binary: &str, call: LlcCall<'_>) -> io::Result<Output> {
     let is_mir = call.input_name.is_some_and(|name| name.ends_with(".mir"))
-        && !call.args.iter().any(|arg| arg.starts_with("-x"));
+        && !call.args.iter().any(|arg| matches!(arg.split('=').next(), Some("-x" | "--x")));
     let mut command = Command::new(binary);
     command.args(call.args).args(is_mir.then_some("-x=mir")).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;

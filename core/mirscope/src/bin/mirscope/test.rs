@@ -30,7 +30,7 @@ macro_rules! say {
 
 pub fn main(args: &[String]) -> ExitCode {
     run(args).unwrap_or_else(|message| {
-        eprintln!("{message}");
+        _ = writeln!(io::stderr(), "{message}");
         ExitCode::from(2)
     })
 }
@@ -54,7 +54,7 @@ fn run(args: &[String]) -> Result<ExitCode, String> {
     say!("-- Testing: {} tests --", files.len());
     run_all(&files, &llc, |file, report| {
         if on_terminal {
-            eprint!("\r\x1b[K");
+            _ = write!(io::stderr(), "\r\x1b[K");
         }
         summary.add(file, &report);
         // On a terminal, the count stands for the tests that need no attention.
@@ -63,7 +63,7 @@ fn run(args: &[String]) -> Result<ExitCode, String> {
             show_lines(&report, flags.contains(&"-a"), !flags.contains(&"-q"));
         }
         if on_terminal && summary.total() < files.len() {
-            eprint!("{} of {}", summary.total(), files.len());
+            _ = write!(io::stderr(), "{} of {}", summary.total(), files.len());
         }
     });
     summary.print(start);
@@ -116,14 +116,18 @@ fn run_all<'a>(files: &'a [PathBuf], llc: &LlcChoice, mut finished: impl FnMut(&
 }
 
 fn run_file(file: &Path, llc: &LlcChoice) -> TestReport {
-    let failure = |reason: String| TestReport { verdict: Verdict::Fail, reason: Some(reason), lines: Vec::new() };
-    match fs::read(file) {
-        Ok(bytes) => panic::catch_unwind(|| {
-            run_test(&String::from_utf8_lossy(&bytes), &file.to_string_lossy(), &mut |call| llc.run(call))
-        })
-        .unwrap_or_else(|_| failure("mirscope crashed; please report this".to_owned())),
-        Err(error) => failure(error.to_string()),
-    }
+    let failure = |reason: String| TestReport { verdict: Verdict::Unresolved, reason: Some(reason), lines: Vec::new() };
+    let text = match fs::read(file) {
+        Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+        Err(error) => return failure(error.to_string()),
+    };
+    panic::catch_unwind(|| run_test(&text, &lit_name(file), &mut |call| llc.run(call)))
+        .unwrap_or_else(|_| failure("mirscope crashed; please report this".to_owned()))
+}
+
+/// What `%s` stands for. lit makes it absolute, and checks of error messages can tell.
+pub fn lit_name(file: &Path) -> String {
+    std::path::absolute(file).as_deref().unwrap_or(file).to_string_lossy().into_owned()
 }
 
 fn why(report: &TestReport) -> String {
@@ -138,7 +142,7 @@ fn why(report: &TestReport) -> String {
 
 fn show_lines(report: &TestReport, shows_all: bool, shows_logs: bool) {
     for line in &report.lines {
-        let is_cause = line.verdict == Verdict::Fail && report.verdict.is_failure();
+        let is_cause = line.verdict == Verdict::Fail && report.verdict == Verdict::Fail;
         if shows_all || is_cause {
             say!("  line {}: {}: {}", line.line, line.verdict, line.text);
             line.reason.iter().for_each(|reason| say!("    {reason}"));
@@ -170,6 +174,7 @@ impl<'a> Summary<'a> {
             (Verdict::Unsupported, "Unsupported"),
             (Verdict::Pass, "Passed"),
             (Verdict::ExpectedFail, "Expectedly Failed"),
+            (Verdict::Unresolved, "Unresolved"),
             (Verdict::Fail, "Failed"),
             (Verdict::UnexpectedPass, "Unexpectedly Passed"),
         ];
