@@ -53,9 +53,10 @@ impl Output {
     }
 }
 
+/// Keys, opcodes and the like: no numbers, and no names of registers or slots.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_%$".contains(c));
+    words.filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'))
 }
 
 /// The pattern that matches `text` and defines nothing.
