@@ -77,8 +77,8 @@ fn is_test_file(input: &str) -> bool {
     lines.next().is_some_and(opens_test) && !lines.any(is_wrapper)
 }
 
-pub(super) fn add_run_lines(report: &mut Report, request: &Request, paste: &Paste) {
-    let test = Test::new(request, paste);
+pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
+    let test = Test::new(request, job.paste);
     let lines = lit::run_lines(test.text);
     let judged = (request.extras.verdicts && !lines.is_empty()).then(|| lit::run_test(test.text, test.name()));
     let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());

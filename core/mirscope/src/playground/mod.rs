@@ -48,7 +48,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
     let mut report = panes::report(&experiment);
     report.messages.extend(explain::messages(&experiment));
     report.messages.arrange_by_key(|message| std::cmp::Reverse(message.severity as u8));
-    checks::add_run_lines(&mut report, request, &paste);
+    checks::add_run_lines(&mut report, request, job);
     if request.extras.baseline {
         report.baseline = experiment.baseline();
     }
