@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mirscope::lit::{Verdict, export_test, run_lines, run_test};
+use mirscope::lit::{LlcCall, LlcResult, Verdict, export_test, llc, run_lines};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
@@ -45,7 +45,9 @@ fn mir_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn with_mirscope(path: &Path) -> Result<(), Failed> {
-    let report = run_test(&fs::read_to_string(path)?, &path.display().to_string());
+    // These checks ask only for the part of an error that mirscope and llc word alike.
+    let mut mirscope = |call: LlcCall<'_>| LlcResult { own_words: false, ..llc(call) };
+    let report = filecheck::lit::run_test(&fs::read_to_string(path)?, &path.display().to_string(), &mut mirscope);
     match report.lines.iter().find(|line| line.verdict != Verdict::Pass) {
         Some(line) => Err(format!(
             "{}: {}\n{}\n{}",
