@@ -15,17 +15,20 @@ jobs:
     container: rust:1.95-bookworm
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .tools
           key: tools-${{ hashFiles('Cargo.lock', 'xtask/src/tools.rs') }}
           restore-keys: tools-
       - run: .ci/run --no-gauge
-      - uses: actions/upload-pages-artifact@v3
+        env:
+          # GitHub's HOME belongs to another user, and Firefox refuses to start there as root.
+          HOME: /root
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: dist
 
@@ -42,4 +45,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
