@@ -1,6 +1,16 @@
 // Small helpers for elements and text positions.
 
 import type { Line, Text } from "@codemirror/state";
+import { diffLines } from "diff";
+
+/** After this long, a search for the changed lines gives way to one large change. */
+const DIFF_PATIENCE_MS = 300;
+
+interface Change {
+  from: number;
+  to: number;
+  insert: string;
+}
 
 /** Children are added as text or nodes, never as markup. */
 export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
@@ -28,10 +38,24 @@ export function columnOf(line: Line, offset: number): number {
 }
 
 /** The one change that turns `old` into `fresh` and spares their common start and end, which then need no redrawing. */
-export function changeBetween(old: string, fresh: string): { from: number; to: number; insert: string } {
+export function changeBetween(old: string, fresh: string): Change {
   const shorter = Math.min(old.length, fresh.length);
   let [head, tail] = [0, 0];
   while (head < shorter && old[head] === fresh[head]) head++;
   while (head + tail < shorter && old[old.length - 1 - tail] === fresh[fresh.length - 1 - tail]) tail++;
   return { from: head, to: old.length - tail, insert: fresh.slice(head, fresh.length - tail) };
+}
+
+/** Changes that turn `old` into `fresh` and spare every line that stays, so that positions in those lines follow. */
+export function changedLines(old: string, fresh: string): Change[] {
+  const parts = diffLines(old, fresh, { timeout: DIFF_PATIENCE_MS });
+  if (!parts) return [changeBetween(old, fresh)];
+  const changes: Change[] = [];
+  let from = 0;
+  for (const { added, removed, value } of parts) {
+    const to = added ? from : from + value.length;
+    if (added || removed) changes.push({ from, to, insert: added ? value : "" });
+    from = to;
+  }
+  return changes;
 }

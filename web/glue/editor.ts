@@ -3,36 +3,54 @@
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, Transaction, type ChangeSpec } from "@codemirror/state";
+import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import {
+  Decoration,
   drawSelection,
   EditorView,
   highlightSpecialChars,
   keymap,
   lineNumbers,
   tooltips,
+  type DecorationSet,
   type ViewUpdate,
 } from "@codemirror/view";
-import { changeBetween, lineNumbered, offsetOf } from "./dom";
+import { changeBetween, changedLines, lineNumbered, offsetOf } from "./dom";
 import { completion, hover } from "./help";
 import { Member } from "./relatives";
 import { mir } from "./syntax";
 import type { Mark, Range, Underline } from "./types";
+import { controlsAfter, replacesAll, setsControls, undoAnywhere, undoControls } from "./undo";
 
 /** Marks a change that the page made, and so need not hear about. */
 const fromPage = Annotation.define<true>();
+
+const dim = StateEffect.define<DecorationSet>();
+const dimmed = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update: (marks, { effects, changes }) => effects.find((effect) => effect.is(dim))?.value ?? marks.map(changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+const leftOutMark = Decoration.mark({ class: "left-out", attributes: { title: "Left out: this is not read as MIR" } });
+
+/** The editor has one kind of line end. */
+const normalised = (text: string): string => text.replace(/\r\n?/g, "\n");
 
 export class Editor {
   private readonly view: EditorView;
   private readonly member = new Member("editor");
   private cpu = "";
 
-  /** `onChange` hears whether a paste replaced the whole text. `onSelect` hears lines, or 0 for none. */
+  /**
+   * `onChange` hears whether a paste replaced the whole text, and the controls if Undo or Redo brings any back. Those
+   * are what `readControls` gave at the time.
+   */
   constructor(
     parent: HTMLElement,
     readOnly: boolean,
-    private readonly onChange: (text: string, wholesale: boolean) => void,
-    private readonly onSelect: (first: number, last: number) => void,
+    private readonly onChange: (text: string, wholesale: boolean, controls: unknown) => void,
+    private readonly onSelect: () => void,
+    readControls: () => unknown,
   ) {
     this.view = new EditorView({
       parent,
@@ -41,6 +59,9 @@ export class Editor {
           domEventHandlers: { mousedown: (_, line, event) => this.pickLine(line.from, event as MouseEvent) },
         }),
         history(),
+        undoControls(readControls),
+        undoAnywhere,
+        dimmed,
         drawSelection(),
         highlightSpecialChars(),
         mir,
@@ -61,21 +82,46 @@ export class Editor {
     this.member.join(this.view);
   }
 
-  /** Changes only what differs, as one step to undo. */
+  /** Shows another experiment's text, with nothing selected, as one step to undo. */
   setText(text: string): void {
-    const old = this.view.state.doc.toString();
-    const fresh = text.replace(/\r\n?/g, "\n");
-    if (old === fresh) return;
-    const changes = changeBetween(old, fresh);
+    const { doc, selection } = this.view.state;
+    const [old, fresh] = [doc.toString(), normalised(text)];
+    if (old === fresh) {
+      this.view.dispatch({ selection: { anchor: selection.main.head }, annotations: fromPage.of(true) });
+      return;
+    }
+    const changes = this.view.state.changes(changeBetween(old, fresh));
     const first = old === "" ? [Transaction.addToHistory.of(false)] : [];
-    this.view.dispatch({ changes, annotations: [fromPage.of(true), isolateHistory.of("full"), ...first] });
-    if (changes.from < Math.min(old.length, fresh.length) / 20) this.view.scrollDOM.scrollTo(0, 0);
+    this.view.dispatch({
+      changes,
+      selection: { anchor: changes.mapPos(selection.main.head) },
+      annotations: [fromPage.of(true), setsControls.of(true), isolateHistory.of("full"), ...first],
+    });
+    if (changes.touchesRange(0, Math.min(old.length, fresh.length) / 20)) this.view.scrollDOM.scrollTo(0, 0);
   }
 
-  /** Makes an edit as if the user had. */
-  replace(range: Range, insert: string): void {
-    const changes: ChangeSpec = { ...this.offsets(range), insert };
-    this.view.dispatch({ changes, annotations: isolateHistory.of("full") });
+  /** Puts `text` in `range`, or else in place of all, as one step to undo. Gives the whole new text. */
+  amend(range: Range | undefined, text: string, withControls: boolean): string {
+    const { state } = this.view;
+    const changes = state.changes(
+      range ? { ...this.offsets(range), insert: text } : changedLines(state.doc.toString(), normalised(text)),
+    );
+    // A selection stays on its lines, and goes if they do.
+    const anchor = changes.mapPos(state.selection.main.from, 1);
+    const head = Math.max(anchor, changes.mapPos(state.selection.main.to, -1));
+    this.view.dispatch({
+      changes,
+      selection: { anchor, head },
+      annotations: [fromPage.of(true), setsControls.of(withControls), isolateHistory.of("full")],
+    });
+    return this.view.state.doc.toString();
+  }
+
+  /** The first and the last. */
+  selectedLines(): [number, number] | undefined {
+    const { doc, selection } = this.view.state;
+    const { from, to, empty } = selection.main;
+    return empty ? undefined : [doc.lineAt(from).number, doc.lineAt(to - 1).number];
   }
 
   selectLines(first: number, last: number): void {
@@ -95,7 +141,7 @@ export class Editor {
     this.view.focus();
   }
 
-  annotate(cpu: string, marks: Mark[], underlines: Underline[]): void {
+  annotate(cpu: string, marks: Mark[], underlines: Underline[], leftOut: Range[]): void {
     this.cpu = cpu;
     this.member.setMarks(marks);
     const diagnostics = underlines.map(({ range, severity, text }): Diagnostic => {
@@ -104,13 +150,18 @@ export class Editor {
       const word = /^\S*/.exec(line.text.slice(from - line.from))?.[0].length ?? 0;
       return { from, to: to > from ? to : from + word, severity, message: text };
     });
-    this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
+    const stretches = leftOut.map((range) => this.offsets(range)).filter(({ from, to }) => from < to);
+    const dimming = stretches.map(({ from, to }) => leftOutMark.range(from, to));
+    this.view.dispatch(setDiagnostics(this.view.state, diagnostics), {
+      effects: dim.of(Decoration.set(dimming, true)),
+    });
   }
 
   private offsets(range: Range): { from: number; to: number } {
     const { doc } = this.view.state;
     const from = offsetOf(lineNumbered(doc, range.line), range.column);
-    return { from, to: Math.max(from, offsetOf(lineNumbered(doc, range.endLine), range.endColumn)) };
+    const to = range.endLine > doc.lines ? doc.length : offsetOf(lineNumbered(doc, range.endLine), range.endColumn);
+    return { from, to: Math.max(from, to) };
   }
 
   /** A click on a line's number selects it, and with Shift the lines up to it. */
@@ -124,20 +175,11 @@ export class Editor {
 
   private report(update: ViewUpdate): void {
     if (update.transactions.some((transaction) => transaction.annotation(fromPage))) return;
-    const { doc, selection } = update.state;
     if (update.docChanged) {
-      const before = update.startState.doc.length;
-      let [removed, inserted] = [0, 0];
-      update.changes.iterChangedRanges((fromOld, toOld, fromNew, toNew) => {
-        removed += toOld - fromOld;
-        inserted += toNew - fromNew;
-      });
-      const pasted = update.transactions.some((transaction) => transaction.isUserEvent("input"));
-      this.onChange(doc.toString(), pasted && removed >= before - 1 && inserted > 1);
+      const { transactions } = update;
+      this.onChange(update.state.doc.toString(), transactions.some(replacesAll), controlsAfter(transactions));
     } else if (update.selectionSet) {
-      const { from, to, empty } = selection.main;
-      if (empty) this.onSelect(0, 0);
-      else this.onSelect(doc.lineAt(from).number, doc.lineAt(to - 1).number);
+      this.onSelect();
     }
   }
 }

@@ -1,7 +1,11 @@
 // The <mir-scope> element: shows its text until it is scrolled into view, and then the playground in a frame.
 
 const page = new URL(".", (document.currentScript as HTMLScriptElement).src);
-const PASSED_ON = ["cpu", "triple", "mattr", "passes", "start", "function", "panes", "theme", "readonly"];
+/** The keys of a link, and then what only an embed has. */
+const PASSED_ON = [
+  ...["llvm", "cpu", "triple", "mattr", "passes", "start", "mode", "disable", "function", "run", "step", "lines"],
+  ...["panes", "theme", "readonly"],
+];
 /** If the first frame says nothing for this long, the others stop waiting for it. */
 const PATIENCE_MS = 20_000;
 
@@ -65,7 +69,8 @@ class MirScope extends HTMLElement {
   private readonly hear = ({ source, data }: MessageEvent<{ mirscope?: string; height?: number } | null>): void => {
     if (source === null || source !== this.frame.contentWindow) return;
     if (data?.mirscope === "listening") {
-      this.frame.contentWindow.postMessage({ mirscope: "input", text: dedent(this.textContent) }, "*");
+      const text = this.hasAttribute("verbatim") ? this.textContent : dedent(this.textContent);
+      this.frame.contentWindow.postMessage({ mirscope: "input", text }, "*");
       // A browser does not lay out a hidden frame, so it must show before it can tell its height.
       this.frame.style.height = `${String(Math.max(this.offsetHeight, 100))}px`;
       this.frame.style.visibility = "";

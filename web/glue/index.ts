@@ -2,6 +2,7 @@
 
 import "./stylesheet";
 
+export { copy, copyLater } from "./clipboard";
 export { callCompiler, onProgress } from "./compiler";
 export { Editor } from "./editor";
 export { joinHost } from "./frame";

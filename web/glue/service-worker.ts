@@ -1,7 +1,8 @@
 // Keeps one whole release for offline use.
 //
 // A release's files live in a folder named by their hash, and only index.html points there. So a page never mixes two
-// releases, and a cached index.html is served only with the files that it names.
+// releases, and a cached index.html is served only with the files that it names. A cache gets its index.html last, so
+// one that has it is whole.
 
 interface Lasting extends Event {
   waitUntil(work: Promise<unknown>): void;
@@ -13,7 +14,7 @@ interface Fetching extends Event {
 }
 
 interface Scope {
-  registration: { scope: string };
+  registration: ServiceWorkerRegistration;
   clients: { claim(): Promise<void> };
   skipWaiting(): Promise<void>;
   addEventListener(type: "install" | "activate", listener: (event: Lasting) => void): void;
@@ -24,7 +25,7 @@ interface Scope {
 declare const RELEASE: string;
 declare const FILES: string[];
 
-/** After this long, a connection that answers nothing counts as offline. */
+/** After this long, a connection that answers nothing counts as offline, and an update is left for the next load. */
 const NETWORK_PATIENCE_MS = 4000;
 
 const scope = self as unknown as Scope;
@@ -40,21 +41,44 @@ async function install(): Promise<void> {
   await scope.skipWaiting();
 }
 
-/** Keeps the release before this one too, for tabs that still run it. */
+/** Keeps the last whole release before this one too, for tabs that still run it. */
 async function activate(): Promise<void> {
   const older = (await caches.keys()).filter((name) => name.startsWith(prefix) && name !== prefix + RELEASE);
-  await Promise.all(older.slice(0, -1).map((name) => caches.delete(name)));
+  const indexes = await Promise.all(older.map((cacheName) => caches.match(root, { cacheName })));
+  const kept = older.filter((_, at) => indexes[at]).at(-1);
+  await Promise.all(older.filter((name) => name !== kept).map((name) => caches.delete(name)));
   await scope.clients.claim();
 }
 
-async function page(): Promise<Response> {
-  try {
-    const fresh = await fetch(root, { cache: "no-cache", signal: AbortSignal.timeout(NETWORK_PATIENCE_MS) });
-    if (fresh.ok) return fresh;
-  } catch {
-    // Offline.
+const wholeRelease = (release: string): Promise<Response | undefined> =>
+  caches.match(root, { cacheName: prefix + release });
+
+/** Has the server's worker cache its release, and waits until that has worked or failed. */
+async function update(): Promise<void> {
+  await scope.registration.update();
+  const { installing } = scope.registration;
+  if (!installing) return;
+  await new Promise((resolve) => {
+    installing.addEventListener("statechange", resolve);
+  });
+}
+
+/** The index.html of the server's release, if all of that release is here in time. */
+async function newestPage(): Promise<Response | undefined> {
+  const fresh = await fetch(root, { cache: "no-cache", signal: AbortSignal.timeout(NETWORK_PATIENCE_MS) });
+  if (!fresh.ok) return undefined;
+  const release = /release-\w+/.exec(await fresh.clone().text())?.[0];
+  // Something else has taken mirscope's place.
+  if (release === undefined) return fresh;
+  if (!(await wholeRelease(release))) {
+    await Promise.race([update(), new Promise((resolve) => setTimeout(resolve, NETWORK_PATIENCE_MS))]);
   }
-  return (await caches.match(root, { cacheName: prefix + RELEASE })) ?? Response.error();
+  return wholeRelease(release);
+}
+
+async function page(): Promise<Response> {
+  if (!(await wholeRelease(RELEASE))) return fetch(root, { cache: "no-cache" });
+  return (await newestPage().catch(() => undefined)) ?? (await wholeRelease(RELEASE)) ?? Response.error();
 }
 
 scope.addEventListener("install", (event) => {

@@ -80,11 +80,79 @@ test("an iframe URL works, in a sandbox too", async ({ page, site, host, write }
   }
 });
 
+test.describe("a copied element holds and names", () => {
+  const states: Record<string, { reach: (app: Playground) => Promise<void>; caption: string; boxes: number }> = {
+    "a RUN line": {
+      reach: (app) => app.button(/PASS gfx1200/).click(),
+      caption: "RUN line 2.",
+      boxes: 1,
+    },
+    "a step and a selection": {
+      reach: async (app) => {
+        await app.page.getByRole("button", { name: "regallocfast changed the code" }).last().click();
+        await app.selectLine(14);
+      },
+      caption: "Before and After show regallocfast alone.",
+      boxes: 0,
+    },
+    "the pipeline": {
+      reach: async (app) => {
+        await app.button("Pipeline").click();
+        await app.pass("machine-cse").uncheck();
+      },
+      caption: "The -O2 pipeline without machine-cse.",
+      boxes: 1,
+    },
+  };
+  for (const [name, { reach, caption, boxes }] of Object.entries(states)) {
+    test(name, async ({ app, context, host, write }) => {
+      await app.paste(`\n${example("move-to-valu")}#\ta tab, a space and no newline `);
+      await reach(app);
+      await app.settled();
+      write("index.html", await app.copy("Copy embed"));
+      const link = await app.copy("Copy link");
+      const summary = await app.pane("After").locator(".summary").innerText();
+
+      const page = await context.newPage();
+      await page.goto(host.url);
+      const frame = page.locator("mir-scope").frameLocator("iframe");
+      await expect(frame.getByRole("note")).toContainText(caption);
+      await expect(region(frame, "After").locator(".summary")).toHaveText(summary);
+      await expect(frame.getByRole("checkbox")).toHaveCount(boxes);
+      await expect(frame.getByRole("link", { name: "Open in mirscope" })).toHaveAttribute("href", link);
+      const cutOff = () => frame.locator("html").evaluate((html) => html.scrollHeight - window.innerHeight);
+      await expect.poll(cutOff).toBeLessThan(2);
+    });
+  }
+});
+
+test("an attribute that makes no sense is named", async ({ page, site, host, write }) => {
+  write("index.html", `<script src="${site.url}embed.js" defer></script>${element('mode="fast" step="last"')}`);
+  await page.goto(host.url);
+  const frame = page.locator("mir-scope").frameLocator("iframe");
+  await expect(region(frame, "After")).toContainText("1 removed");
+  await expect(frame.getByRole("list", { name: "Messages" })).toContainText(/mode="fast".*step="last"/);
+});
+
+test("only an editable embed offers to change its text", async ({ page, site, host, write }) => {
+  const mistyped = (attributes: string) => `<mir-scope ${attributes}><pre>S_NOPP 0</pre></mir-scope>`;
+  const elements = ["", "readonly", 'panes="after"'].map(mistyped).join("");
+  write("index.html", `<script src="${site.url}embed.js" defer></script>${elements}`);
+  await page.goto(host.url);
+  for (const [at, fixes] of [1, 0, 0].entries()) {
+    const frame = page.locator("mir-scope").nth(at).frameLocator("iframe");
+    await expect(frame.getByRole("list", { name: "Messages" })).toContainText("S_NOPP");
+    await expect(frame.getByRole("button", { name: "S_NOP", exact: true })).toHaveCount(fixes);
+  }
+});
+
 test.describe("the copied snippet works in", () => {
   let snippet = "";
+  let link = "";
   test.beforeEach(async ({ app }) => {
-    await app.paste(example("atomics").replace("# A release", "# <b>&amp; A release"));
+    await app.paste(example("atomics").replace("# A release", "# <b>&amp;\tA release").replace("\n", " \n"));
     await app.pickCpu("gfx1200");
+    link = await app.copy("Copy link");
     snippet = await app.copy("Copy embed");
   });
   test.afterEach(async ({ context, host }, info) => {
@@ -94,6 +162,7 @@ test.describe("the copied snippet works in", () => {
     const frame = page.locator("mir-scope").frameLocator("iframe");
     await expect(region(frame, "Assembly")).toContainText("global_inv");
     await expect(frame.getByLabel("MIR input")).toContainText("# <b>&amp; A release");
+    await expect(frame.getByRole("link", { name: "Open in mirscope" })).toHaveAttribute("href", link);
   });
 
   test("mdBook", ({ write }, info) => {

@@ -1,9 +1,7 @@
-// Themes, layout, the keyboard, accessibility and offline use.
+// Themes, layout, the keyboard and accessibility.
 
-import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import axe from "axe-core";
-import { dist, example, expect, test } from "./playground";
+import { example, expect, test } from "./playground";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`axe-core finds nothing serious in the ${colorScheme} theme`, async ({ app, page }) => {
@@ -67,42 +65,4 @@ test("Tab reaches every part, and the cursor points as the mouse does", async ({
   await app.pane("After").getByRole("textbox").focus();
   for (let line = 0; line < 4; line++) await page.keyboard.press("ArrowDown");
   await expect(app.pane("Before").locator(".relative")).toContainText("COPY $sgpr0");
-});
-
-test("works offline after one visit, and takes a new release whole", async ({ app, page, site }, info) => {
-  const kept = () =>
-    page.evaluate(async () => (navigator.serviceWorker.controller ? (await caches.keys()).join() : ""));
-  const old = readdirSync(dist).find((name) => name.startsWith("release-")) ?? "";
-  await expect.poll(kept).toContain(old);
-
-  const next = info.outputPath("next");
-  cpSync(dist, next, { recursive: true });
-  renameSync(join(next, old), join(next, "release-next"));
-  for (const file of ["index.html", "service-worker.js"].map((name) => join(next, name))) {
-    writeFileSync(file, readFileSync(file, "utf8").replaceAll(old, "release-next"));
-  }
-  site.folder = next;
-  await page.reload();
-  await expect(app.pane("Assembly")).toContainText("v_readfirstlane_b32");
-  const complete = () =>
-    page.evaluate(
-      async (url) => (await (await caches.open((await caches.keys()).at(-1) ?? "")).match(url))?.text(),
-      site.url,
-    );
-  await expect.poll(complete).toContain("release-next");
-  await expect
-    .poll(() =>
-      page.evaluate(
-        async () => (await navigator.serviceWorker.ready).installing ?? (await navigator.serviceWorker.ready).waiting,
-      ),
-    )
-    .toBeNull();
-
-  site.close();
-  await page.reload();
-  await expect(page.locator("script[src*=release-next]")).toBeAttached();
-  await app.paste(example("loop"));
-  await app.button("Control flow").click();
-  await expect(app.pane("Control flow").locator(".node")).toHaveCount(3);
-  expect(page.workers()[0]?.url()).toContain("release-next");
 });

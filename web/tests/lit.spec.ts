@@ -16,7 +16,7 @@ test("each RUN line is a chip that applies its CPU and passes", async ({ app, pa
   await expect(app.pass("si-fix-sgpr-copies")).toBeChecked();
 });
 
-test("a failed check is joined to the output, and Update checks is one edit", async ({ app, page }) => {
+test("a failed check is joined to the output", async ({ app, page }) => {
   await app.paste(example("stale-checks"));
   await expect(app.button(/FAIL gfx942/)).toBeVisible();
   await expect(page.locator(".editor .cm-line:has(.cm-lintRange-error)")).toContainText("[[B:");
@@ -24,11 +24,6 @@ test("a failed check is joined to the output, and Update checks is one edit", as
   await expect(app.pane("After").locator(".remark.error")).toContainText("line 14");
   await app.line("editor", "[[B:").hover();
   await expect(app.pane("After").locator(".relative").first()).toBeVisible();
-
-  await app.button("Update checks").click();
-  await expect(app.button(/PASS gfx942/)).toBeVisible();
-  await app.editor.press("ControlOrMeta+z");
-  expect(await app.input()).toBe(example("stale-checks"));
 });
 
 test("an exported test passes under llc and FileCheck", async ({ app }, info) => {

@@ -1,5 +1,6 @@
 // The page as the tests use it. Every test also fails on a script error, a CSP report or a request to another origin.
 
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
@@ -8,6 +9,12 @@ import { Site } from "./site";
 
 export const dist = join(repository, "dist");
 export const example = (name: string): string => readFileSync(join(repository, `public/examples/${name}.mir`), "utf8");
+
+/** Comment lines that a link cannot pack into fewer than about `characters`. */
+export function ballast(characters: number): string {
+  const line = (at: number) => `# ${createHash("sha512").update(String(at)).digest("base64")}\n`;
+  return Array.from({ length: Math.ceil(characters / 86) }, (_, at) => line(at)).join("");
+}
 
 export class Playground {
   constructor(readonly page: Page) {}
@@ -52,6 +59,18 @@ export class Playground {
     await this.page.keyboard.press("ControlOrMeta+a");
     await this.page.keyboard.press("ControlOrMeta+v");
     await this.settled();
+  }
+
+  async openFile(text: string): Promise<void> {
+    const file = { name: "file.mir", mimeType: "text/plain", buffer: Buffer.from(text) };
+    await this.page.locator("input[type=file]").setInputFiles(file);
+    await expect(this.editor).toContainText(text.slice(0, text.indexOf("\n")));
+    await this.settled();
+  }
+
+  /** Clicks a line's number in the editor. */
+  async selectLine(number: number): Promise<void> {
+    await this.page.locator(".editor .cm-lineNumbers").getByText(String(number), { exact: true }).click();
   }
 
   async pickCpu(cpu: string): Promise<void> {

@@ -18,8 +18,13 @@ export class Site {
   url = "";
   /** The paths whose contents were sent in full. */
   readonly sent: string[] = [];
+  /** Paths whose connection breaks, and paths that get no answer. */
+  broken: RegExp | undefined;
+  stalled: RegExp | undefined;
   private readonly server = createServer((request, response) => {
     const path = new URL(request.url ?? "", this.url).pathname.replace(/\/$/, "/index.html");
+    if (this.broken?.test(path)) response.destroy();
+    if (this.broken?.test(path) || this.stalled?.test(path)) return;
     const answer = (body: Buffer) => {
       const etag = `"${createHash("sha1").update(body).digest("hex")}"`;
       const headers = { etag, "content-type": mediaTypes[extname(path)] ?? "", "access-control-allow-origin": "*" };

@@ -14,6 +14,7 @@ mod report;
 mod request;
 mod text;
 
+pub use markdown::{Comment, MAX_COMMENT};
 pub use message::*;
 pub use pane::*;
 pub use report::*;

@@ -10,7 +10,11 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
-use crate::{LLVM_VERSION, MAX_INPUT, Options, growing};
+use crate::{LLVM_VERSION, MAX_COMMENT, MAX_INPUT, Options, growing};
+
+/// The longest address that browsers are trusted with. Chromium seems to take one over 2 MiB, and then reloads the one
+/// before it.
+pub const MAX_ADDRESS: usize = 1_000_000;
 
 const DICTIONARY: &[u8] = include_bytes!("link/v1.txt");
 /// The LLVM release of a version 1 link that names none.
@@ -60,6 +64,16 @@ impl std::error::Error for LinkError {}
 pub fn encode(state: &State) -> String {
     let text = header(state) + &state.input;
     format!("1.{}", URL_SAFE_NO_PAD.encode(pack(text.as_bytes())))
+}
+
+/// A sentence on where a whole link is too long to go.
+pub fn length_warning(link: &str) -> Option<String> {
+    let place = match link.len() {
+        ..=MAX_COMMENT => return None,
+        length if length <= MAX_ADDRESS => "a review comment, which on GitHub holds 65,536",
+        _ => "a review comment, and for some browsers",
+    };
+    Some(format!("This link has {} characters, too many for {place}.", link.len()))
 }
 
 /// Reads a whole link, or the part after its `#`.
@@ -125,38 +139,75 @@ fn unpack(bytes: &[u8]) -> Result<Vec<u8>, LinkError> {
     }
 }
 
-fn header(state: &State) -> String {
-    let options = &state.options;
-    let llvm = state.other_llvm.as_deref().unwrap_or(LLVM_VERSION);
-    let fields = [
-        ("llvm", (llvm != FIRST_LLVM_VERSION).then(|| llvm.to_owned())),
-        ("cpu", options.cpu.clone()),
-        ("triple", options.triple.clone()),
-        ("mattr", options.mattr.clone()),
-        ("passes", options.passes.as_ref().map(|passes| passes.join(","))),
-        ("start", options.start.clone()),
-        ("mode", options.pipeline.then(|| "pipeline".to_owned())),
-        ("auto", options.auto_mode.then(|| "mode".to_owned())),
-        ("disable", (!options.disable.is_empty()).then(|| options.disable.join(","))),
-        ("function", options.function.clone()),
-        ("run", options.run_line.map(|index| index.to_string())),
-        ("step", options.step.map(|step| step.to_string())),
-        ("lines", state.selection.map(|(first, last)| format!("{first}-{last}"))),
-    ];
-    let mut out = String::new();
-    for (key, value) in fields {
-        if let Some(value) = value {
-            let _ = writeln!(out, "{key}={}", value.replace('%', "%25").replace('\n', "%0A"));
+impl State {
+    /// All but the input, as the keys of a link, which are also the attributes of an embed. Defaults are left out.
+    pub fn settings(&self) -> Vec<(&'static str, String)> {
+        let options = &self.options;
+        let llvm = self.other_llvm.as_deref().unwrap_or(LLVM_VERSION);
+        let mode = match (options.pipeline, options.auto_mode) {
+            (true, _) => Some("pipeline"),
+            (false, true) => Some("auto"),
+            (false, false) => None,
+        };
+        let settings = [
+            ("llvm", (llvm != FIRST_LLVM_VERSION).then(|| llvm.to_owned())),
+            ("cpu", options.cpu.clone()),
+            ("triple", options.triple.clone()),
+            ("mattr", options.mattr.clone()),
+            ("passes", options.passes.as_ref().map(|passes| passes.join(","))),
+            ("start", options.start.clone()),
+            ("mode", mode.map(str::to_owned)),
+            ("disable", (!options.disable.is_empty()).then(|| options.disable.join(","))),
+            ("function", options.function.clone()),
+            ("run", options.run_line.map(|index| index.to_string())),
+            ("step", options.step.map(|step| step.to_string())),
+            ("lines", self.selection.map(|(first, last)| format!("{first}-{last}"))),
+        ];
+        settings.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
+    /// Takes one of [`settings`](State::settings). An unknown key is skipped, and a bad value changes nothing.
+    pub fn set(&mut self, key: &str, value: String) -> Result<(), LinkError> {
+        let list = |value: &str| value.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
+        let number = |value: &str| value.parse::<u32>().map_err(|_| LinkError::Damaged);
+        let options = &mut self.options;
+        match key {
+            "llvm" => self.other_llvm = (value != LLVM_VERSION).then_some(value),
+            "cpu" => options.cpu = Some(value),
+            "triple" => options.triple = Some(value),
+            "mattr" => options.mattr = Some(value),
+            "passes" => options.passes = Some(list(&value)),
+            "start" => options.start = Some(value),
+            "mode" if !["passes", "pipeline", "auto"].contains(&value.as_str()) => return Err(LinkError::Damaged),
+            "mode" => {
+                options.pipeline = value == "pipeline";
+                options.auto_mode = value == "auto";
+            }
+            "disable" => options.disable = list(&value),
+            "function" => options.function = Some(value),
+            "run" => options.run_line = Some(number(&value)?),
+            "step" => options.step = Some(number(&value)?),
+            "lines" => {
+                let (first, last) = value.split_once('-').ok_or(LinkError::Damaged)?;
+                self.selection = Some((number(first)?, number(last)?));
+            }
+            _ => {}
         }
+        Ok(())
+    }
+}
+
+fn header(state: &State) -> String {
+    let mut out = String::new();
+    for (key, value) in state.settings() {
+        let _ = writeln!(out, "{key}={}", value.replace('%', "%25").replace('\n', "%0A"));
     }
     out + "\n"
 }
 
 fn parse(mut text: &str) -> Result<State, LinkError> {
-    let list = |value: &str| value.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect::<Vec<_>>();
-    let number = |value: &str| value.parse::<u32>().map_err(|_| LinkError::Damaged);
     let mut state = State::default();
-    let mut llvm = FIRST_LLVM_VERSION.to_owned();
+    state.set("llvm", FIRST_LLVM_VERSION.to_owned())?;
     loop {
         let (line, rest) = text.split_once('\n').ok_or(LinkError::Damaged)?;
         text = rest;
@@ -164,32 +215,11 @@ fn parse(mut text: &str) -> Result<State, LinkError> {
             break;
         }
         let (key, value) = line.split_once('=').ok_or(LinkError::Damaged)?;
-        let value = value.replace("%0A", "\n").replace("%25", "%");
-        let options = &mut state.options;
-        match key {
-            "llvm" => llvm = value,
-            "cpu" => options.cpu = Some(value),
-            "triple" => options.triple = Some(value),
-            "mattr" => options.mattr = Some(value),
-            "passes" => options.passes = Some(list(&value)),
-            "start" => options.start = Some(value),
-            "mode" => options.pipeline = value == "pipeline",
-            "auto" => options.auto_mode = value == "mode",
-            "disable" => options.disable = list(&value),
-            "function" => options.function = Some(value),
-            "run" => options.run_line = Some(number(&value)?),
-            "step" => options.step = Some(number(&value)?),
-            "lines" => {
-                let (first, last) = value.split_once('-').ok_or(LinkError::Damaged)?;
-                state.selection = Some((number(first)?, number(last)?));
-            }
-            _ => {}
-        }
+        state.set(key, value.replace("%0A", "\n").replace("%25", "%"))?;
     }
     if text.len() > MAX_INPUT {
         return Err(LinkError::TooLarge);
     }
-    state.other_llvm = (llvm != LLVM_VERSION).then_some(llvm);
     state.input = text.to_owned();
     Ok(state)
 }
@@ -205,7 +235,6 @@ mod tests {
             passes: Some(vec![]),
             function: Some("odd\n%0A=name".into()),
             pipeline: true,
-            auto_mode: true,
             disable: vec!["machine-cse".into(), "machine-sink".into()],
             step: Some(3),
             ..Options::default()
@@ -217,6 +246,15 @@ mod tests {
     fn round_trips() {
         assert_eq!(decode(&format!("https://example.org/p/#{}", encode(&sample()))), Ok(sample()));
         assert_eq!(decode(&encode(&State::default())), Ok(State::default()));
+    }
+
+    #[test]
+    fn the_mode_is_automatic_only_where_the_link_says_so() {
+        let mut state = parse("cpu=gfx942\n\nS_NOP 0").unwrap();
+        assert!(!state.options.auto_mode && !state.options.pipeline);
+        state.options.auto_mode = true;
+        assert_eq!(header(&state), "cpu=gfx942\nmode=auto\n\n");
+        assert_eq!(decode(&encode(&state)), Ok(state));
     }
 
     #[test]

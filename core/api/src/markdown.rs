@@ -1,48 +1,155 @@
-//! A report as a review comment.
+//! A report as a review comment that GitHub accepts, and whose commands run in an empty folder.
+
+mod diff;
 
 use std::fmt::Write;
 
-use crate::{Body, Change, LLVM_VERSION, Pane, Report};
+use crate::{Command, LLVM_VERSION, Report, Request, growing};
 
-/// Unchanged lines kept on each side of a change.
-const CONTEXT: usize = 3;
-/// GitHub refuses comments of more than 65,536 characters.
-const MAX_DIFF_BYTES: usize = 30_000;
+/// The most characters that GitHub takes in a comment.
+pub const MAX_COMMENT: usize = 65_536;
+
+/// Kept free for the sentences on what was left out.
+const NOTES_ROOM: usize = 400;
+const MAX_TITLE: usize = 200;
+const MAX_ERROR: usize = 2_000;
+/// A longer diff is not read in a comment.
+const MAX_DIFF: usize = 30_000;
+/// This much of the diff matters more than the link and the commands.
+const MIN_DIFF: usize = 4_000;
+
+growing! {
+    /// A review comment of at most [`MAX_COMMENT`] characters.
+    pub struct Comment {
+        pub markdown: String,
+        /// A sentence on each part that did not fit. The comment ends with them.
+        pub left_out: Vec<String>,
+    }
+}
 
 impl Report {
-    /// A review comment with `link`, the diff from Before to After, and the llc commands.
-    pub fn to_markdown(&self, link: &str) -> String {
+    /// A review comment with `link`, the diff from Before to After, and the llc commands with the files that they read.
+    /// `request` is what this report answers.
+    pub fn to_comment(&self, request: &Request, link: &str) -> Comment {
+        let mut left_out = Vec::new();
+        let changes = self.changes();
+        let error = self.error_block();
+        let mut room = MAX_COMMENT - NOTES_ROOM - size(&error);
+        let kept_for_diff = changes.as_deref().map_or(0, |diff| size(&diff_block(diff, MIN_DIFF).0));
+
+        let mut heading = format!("[{}]({})\n", self.title(), link_target(link));
+        if size(&heading) + kept_for_diff > room {
+            heading = self.title() + "\n";
+            left_out.push("The link is left out, since it is too long for a comment.");
+        }
+        room -= size(&heading);
+
+        let commands = [("After", &self.after_command), ("Assembly", &self.assembly_command)];
+        let commands: Vec<_> = commands.iter().filter_map(|(pane, command)| Some((*pane, command.as_ref()?))).collect();
+        let mut script = script_block(&commands, request);
+        if size(&script) + kept_for_diff > room {
+            script = script_block(&commands[..1], request);
+            if size(&script) + kept_for_diff > room {
+                script.clear();
+                left_out.push("The llc commands are left out, since their input is too long for a comment.");
+            } else {
+                left_out.push("The command for Assembly is left out, since its input is too long for a comment.");
+            }
+        }
+        room -= size(&script);
+
+        let (diff, is_whole) = changes.map_or((String::new(), true), |diff| diff_block(&diff, room.min(MAX_DIFF)));
+        if !is_whole {
+            left_out.push("The end of the diff is left out.");
+        }
+
+        let mut markdown = [heading, diff, error, script].concat();
+        if !left_out.is_empty() {
+            let _ = writeln!(markdown, "\n{}", left_out.join(" "));
+        }
+        Comment { markdown, left_out: left_out.into_iter().map(str::to_owned).collect() }
+    }
+
+    /// What made the change, in characters that mean nothing to Markdown.
+    fn title(&self) -> String {
         let setup = &self.setup;
-        let step = setup.step.and_then(|step| self.timeline.get(step as usize));
-        let passes = match step {
+        let passes = match setup.step.and_then(|step| self.timeline.get(step as usize)) {
             Some(step) => step.pass.clone(),
+            None if setup.pipeline => "The -O2 pipeline".to_owned(),
             None if self.timeline.iter().any(|step| step.ticked) => setup.passes.join(", "),
             None => "llc".to_owned(),
         };
-        let title = format!("{passes} on {}", setup.cpu);
-        let title: String = title.chars().filter(|&c| c.is_ascii_alphanumeric() || " ,-.".contains(c)).collect();
-        let mut out = format!("[{title}, in mirscope]({})\n", link_target(link));
-
-        if let (Some(before), Some(after)) = (&self.before, &self.after) {
-            match diff(before, after, setup.function.as_deref()) {
-                diff if diff.is_empty() => out.push_str("\nThe code does not change.\n"),
-                diff => fence(&mut out, "diff", &diff),
-            }
-        }
-        if let Some(failure) = self.failure() {
-            fence(&mut out, "text", &format!("error: {}\n", failure.text));
-        }
-        let mut commands = String::new();
-        for (pane, command) in [("After", &self.after_command), ("Assembly", &self.assembly_command)] {
-            if let Some(command) = command {
-                let _ = writeln!(commands, "# {pane}, with llc {LLVM_VERSION}\n{}", command.line);
-            }
-        }
-        if !commands.is_empty() {
-            fence(&mut out, "sh", &commands);
-        }
-        out
+        let plain = |text: &str| {
+            let kept: String = text.chars().filter(|&c| c.is_ascii_alphanumeric() || " ,-.".contains(c)).collect();
+            shorten(&kept, MAX_TITLE)
+        };
+        format!("{} on {}, in mirscope", plain(&passes), plain(&setup.cpu))
     }
+
+    fn changes(&self) -> Option<String> {
+        Some(diff::unified(self.before.as_ref()?, self.after.as_ref()?, self.setup.function.as_deref()))
+    }
+
+    fn error_block(&self) -> String {
+        let Some(failure) = self.failure() else { return String::new() };
+        fenced("text", &format!("error: {}\n", shorten(&failure.text, MAX_ERROR)))
+    }
+}
+
+/// No less than GitHub counts. A browser sends each line's end as two characters.
+fn size(text: &str) -> usize {
+    text.len() + text.matches('\n').count()
+}
+
+fn shorten(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes { text.to_owned() } else { format!("{}...", &text[..text.floor_char_boundary(bytes)]) }
+}
+
+/// The lines of `diff` that fit in `room`, and whether those are all.
+fn diff_block(diff: &str, room: usize) -> (String, bool) {
+    if diff.is_empty() {
+        return ("\nThe code does not change.\n".to_owned(), true);
+    }
+    let mut end = diff.floor_char_boundary(room);
+    while let Some(newline) = diff[..end].rfind('\n') {
+        let block = fenced("diff", &diff[..=newline]);
+        let excess = size(&block).saturating_sub(room);
+        if excess == 0 {
+            return (block, newline + 1 == diff.len());
+        }
+        // No byte counts for more than three, so this does not cut too much.
+        end = diff.floor_char_boundary(newline.saturating_sub(excess / 3));
+    }
+    (String::new(), false)
+}
+
+/// The commands, each after the lines that write its file. The reader of a comment has none of those files.
+fn script_block(commands: &[(&str, &Command)], request: &Request) -> String {
+    if commands.is_empty() {
+        return String::new();
+    }
+    let pasted = (request.file_name.as_deref().unwrap_or("input.mir"), request.input.as_str());
+    let mut script = String::new();
+    let mut written = None;
+    for (pane, command) in commands {
+        let file = command.file.as_ref().map_or(pasted, |file| (file.name.as_str(), file.text.as_str()));
+        if written != Some(file) {
+            script += &write_file(file.0, file.1);
+            written = Some(file);
+        }
+        let _ = writeln!(script, "# {pane}\n{}", command.line);
+    }
+    let summary = format!("The same with llc {LLVM_VERSION}, in an empty folder");
+    format!("\n<details><summary>{summary}</summary>\n{}\n</details>\n", fenced("sh", &script))
+}
+
+/// A shell command that writes `text` to the file `name`.
+fn write_file(name: &str, text: &str) -> String {
+    // Markdown takes a carriage return for a line's end, too.
+    let taken = text.split(['\n', '\r']).filter(|line| line.starts_with("MIR")).map(str::len).max();
+    let end = format!("MIR{}", "_".repeat(taken.unwrap_or(0)));
+    let newline = if text.ends_with('\n') { "" } else { "\n" };
+    format!("cat > '{}' <<'{end}'\n{text}{newline}{end}\n", name.replace('\'', r"'\''"))
 }
 
 fn link_target(link: &str) -> String {
@@ -57,74 +164,17 @@ fn link_target(link: &str) -> String {
     out
 }
 
-/// Appends `text` in a fence that is longer than any run of backticks in it.
-fn fence(out: &mut String, language: &str, text: &str) {
+/// `text` in a fence that is longer than any run of backticks in it.
+fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    let _ = write!(out, "\n{fence}{language}\n{text}{fence}\n");
-}
-
-/// The lines of a pane, each with whether it changed.
-fn flagged_lines(pane: &Pane) -> Vec<(&str, bool)> {
-    let mut lines: Vec<_> = pane.text.lines().map(|line| (line, false)).collect();
-    for mark in &pane.marks {
-        if let Some(line) = lines.get_mut((mark.line as usize).wrapping_sub(1)) {
-            line.1 = mark.change != Change::Same;
-        }
-    }
-    lines
-}
-
-fn body_of<'a>(lines: &'a [(&'a str, bool)], body: &Body) -> &'a [(&'a str, bool)] {
-    lines.get((body.first_line as usize).saturating_sub(1)..body.last_line as usize).unwrap_or_default()
-}
-
-fn diff(before: &Pane, after: &Pane, function: Option<&str>) -> String {
-    let (old_lines, new_lines) = (flagged_lines(before), flagged_lines(after));
-    let mut out = String::new();
-    for (old, new) in before.bodies.iter().zip(&after.bodies) {
-        if function.is_some_and(|name| name != new.function) {
-            continue;
-        }
-        let rows = interleave(body_of(&old_lines, old), body_of(&new_lines, new));
-        let mut in_hunk = false;
-        for (at, (sign, text)) in rows.iter().enumerate() {
-            let around = &rows[at.saturating_sub(CONTEXT)..rows.len().min(at + CONTEXT + 1)];
-            let wanted = around.iter().any(|row| row.0 != ' ');
-            if wanted && out.len() + text.len() > MAX_DIFF_BYTES {
-                return out + "@@ the rest is behind the link @@\n";
-            }
-            if wanted && !in_hunk {
-                let _ = writeln!(out, "@@ {} @@", new.function);
-            }
-            if wanted {
-                let _ = writeln!(out, "{sign}{}", text.trim_end());
-            }
-            in_hunk = wanted;
-        }
-    }
-    out
-}
-
-/// Unchanged lines pair up in order, so one walk gives the diff.
-fn interleave<'a>(old: &[(&'a str, bool)], new: &[(&'a str, bool)]) -> Vec<(char, &'a str)> {
-    let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
-    let mut rows = Vec::new();
-    loop {
-        rows.extend(std::iter::from_fn(|| old.next_if(|line| line.1)).map(|line| ('-', line.0)));
-        rows.extend(std::iter::from_fn(|| new.next_if(|line| line.1)).map(|line| ('+', line.0)));
-        let old_line = old.next();
-        match new.next().or(old_line) {
-            Some(line) => rows.push((' ', line.0)),
-            None => return rows,
-        }
-    }
+    format!("\n{fence}{language}\n{text}{fence}\n")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Mark;
+    use crate::{Body, Change, File, Mark, Message, Pane};
 
     fn pane(text: &str, changed: u32, change: Change) -> Option<Pane> {
         let last_line = text.lines().count() as u32;
@@ -142,7 +192,12 @@ mod tests {
             after: pane("1\n2\n3\n4\nnew\n5\n", 5, Change::Edited),
             ..Report::default()
         };
-        assert!(report.to_markdown("x").contains("```diff\n@@ f @@\n 2\n 3\n 4\n-old\n+new\n 5\n```\n"));
+        assert!(
+            report
+                .to_comment(&Request::default(), "x")
+                .markdown
+                .contains("```diff\n@@ f @@\n 2\n 3\n 4\n-old\n+new\n 5\n```\n")
+        );
     }
 
     #[test]
@@ -153,8 +208,69 @@ mod tests {
             ..Report::default()
         };
         report.setup.cpu = "](x) <b>".into();
-        let text = report.to_markdown("https://example.org/a) b");
+        let text = report.to_comment(&Request::default(), "https://example.org/a) b").markdown;
         assert!(text.starts_with("[llc on x b, in mirscope](https://example.org/a%29%20b)\n"), "{text}");
         assert!(text.contains("\n`````diff\n") && text.ends_with("+````\n`````\n"), "{text}");
+    }
+
+    fn command(line: &str, file: Option<&str>) -> Option<Command> {
+        let file = file.map(|text| File { name: "repaired.mir".into(), text: text.into() });
+        Some(Command { line: line.into(), file, ..Command::default() })
+    }
+
+    /// A report in which `count` copies of `line` were added.
+    fn adding(line: &str, count: u32) -> Report {
+        let mut after = pane(&line.repeat(count as usize), 0, Change::Same).unwrap();
+        after.marks = (1..=count).map(|line| Mark { line, change: Change::Added, ..Mark::default() }).collect();
+        Report { before: pane("", 0, Change::Same), after: Some(after), ..Report::default() }
+    }
+
+    #[test]
+    fn each_command_follows_its_file() {
+        let mut report =
+            Report { after_command: command("one", None), assembly_command: command("two", None), ..Report::default() };
+        let markdown = report.to_comment(&Request::new("MIR\n$x"), "x").markdown;
+        let script = "cat > 'input.mir' <<'MIR___'\nMIR\n$x\nMIR___\n# After\none\n# Assembly\ntwo\n```";
+        assert!(markdown.contains(script), "{markdown}");
+
+        report.after_command = command("one", Some("a\n"));
+        report.assembly_command = command("two", Some("b\n"));
+        let markdown = report.to_comment(&Request::new("mail"), "x").markdown;
+        let script = "<<'MIR'\na\nMIR\n# After\none\ncat > 'repaired.mir' <<'MIR'\nb\nMIR\n# Assembly\ntwo\n```";
+        assert!(markdown.contains(script) && !markdown.contains("\nmail"), "{markdown}");
+    }
+
+    #[test]
+    fn says_what_does_not_fit() {
+        let left_out = |link: usize, input: usize, repaired: usize, added| {
+            let mut report = adding("S_NOP 0\n", added);
+            report.after_command = command("one", None);
+            report.assembly_command = command("two", Some(&"r".repeat(repaired)));
+            let comment = report.to_comment(&Request::new("i".repeat(input)), &"l".repeat(link));
+            assert!(comment.markdown.trim_end().ends_with(&comment.left_out.join(" ")));
+            let subject = |sentence: &String| sentence.split(" left out").next().unwrap().to_owned();
+            comment.left_out.iter().map(subject).collect::<Vec<_>>().join("; ")
+        };
+        assert_eq!(left_out(10_000, 20_000, 20_000, 100), "");
+        assert_eq!(left_out(10_000, 20_000, 20_000, 2_000), "The end of the diff is");
+        assert_eq!(left_out(10_000, 30_000, 30_000, 100), "The command for Assembly is");
+        assert_eq!(left_out(10_000, 60_000, 10, 100), "The llc commands are");
+        assert_eq!(left_out(70_000, 70_000, 10, 100), "The link is; The llc commands are");
+    }
+
+    #[test]
+    fn the_whole_stays_within_the_limit() {
+        for line in ["\n", "é😀\n", &format!("{}\n", "`".repeat(9_000)), &format!("{}\n", "x".repeat(70_000))] {
+            let mut report = adding(line, (200_000 / line.len()).min(15_000) as u32);
+            report.after_command = command("one", None);
+            report.messages.push(Message::error("`".repeat(70_000)));
+            report.setup.cpu = "x".repeat(70_000);
+            for link in [0, 30_000, 54_000, 58_000, 70_000] {
+                for input in [0, 24_000] {
+                    let comment = report.to_comment(&Request::new("i".repeat(input)), &"l".repeat(link));
+                    assert!(size(&comment.markdown) <= MAX_COMMENT, "{link} {input}");
+                }
+            }
+        }
     }
 }

@@ -1,8 +1,7 @@
-//! Storage, the clipboard, files and the theme. A sandboxed frame or a private window may refuse any of them.
+//! Storage, files and the theme. A sandboxed frame or a private window may refuse any of them.
 
 use api::MAX_INPUT;
 use leptos::prelude::{document, window};
-use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
 const THEME_KEY: &str = "mirscope.theme";
@@ -31,27 +30,12 @@ impl Store {
     pub fn set(self, key: &str, value: &str) -> bool {
         self.storage().is_some_and(|storage| storage.set_item(key, value).is_ok())
     }
-}
 
-/// Whether the text reached the clipboard.
-pub async fn copy(text: &str) -> bool {
-    let clipboard = window().navigator().clipboard();
-    (!clipboard.is_undefined() && JsFuture::from(clipboard.write_text(text)).await.is_ok()) || copy_by_selection(text)
-}
-
-/// The clipboard API needs https and, in a frame, the host's leave. The older way needs neither.
-fn copy_by_selection(text: &str) -> bool {
-    let attempt = || -> Result<bool, JsValue> {
-        let area: web_sys::HtmlTextAreaElement = document().create_element("textarea")?.unchecked_into();
-        area.set_class_name("unseen");
-        area.set_value(text);
-        document().body().ok_or(JsValue::NULL)?.append_child(&area)?;
-        area.select();
-        let copied = document().unchecked_into::<web_sys::HtmlDocument>().exec_command("copy");
-        area.remove();
-        copied
-    };
-    attempt().unwrap_or(false)
+    pub fn remove(self, key: &str) {
+        if let Some(storage) = self.storage() {
+            let _ = storage.remove_item(key);
+        }
+    }
 }
 
 /// The text of a dropped or opened file, or a sentence on why there is none.

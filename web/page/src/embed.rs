@@ -1,7 +1,7 @@
-//! The compact page for frames, and the snippets that put it on another site.
+//! The compact page for frames.
 
 use api::link::{self, State};
-use api::{Message, Options, make};
+use api::{Message, Severity};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::UrlSearchParams;
@@ -19,30 +19,29 @@ impl Embed {
         query.has("embed").then_some(Embed(query))
     }
 
-    /// The query's settings win over the link's.
-    fn override_options(&self, options: &mut Options) {
-        let fields = [
-            ("cpu", &mut options.cpu),
-            ("triple", &mut options.triple),
-            ("mattr", &mut options.mattr),
-            ("start", &mut options.start),
-            ("function", &mut options.function),
-        ];
-        for (name, field) in fields {
-            *field = self.0.get(name).or(field.take());
+    /// The query's settings win over the link's. Gives a warning for each that makes no sense.
+    fn override_settings(&self, state: &mut State) -> Vec<Message> {
+        let mut warnings = Vec::new();
+        for key in self.0.keys().into_iter().filter_map(|key| key.ok()?.as_string()) {
+            let mut value = self.0.get(&key).unwrap_or_default();
+            if key == "passes" || key == "disable" {
+                value = value.replace(' ', ",");
+            }
+            if state.set(&key, value.clone()).is_err() {
+                let text = format!("The embed's {key}=\"{value}\" is not a valid value, and is left out.");
+                warnings.push(Message::new(Severity::Warning, text));
+            }
         }
-        if let Some(passes) = self.0.get("passes") {
-            options.passes = Some(words(&passes).map(str::to_owned).collect());
-        }
+        warnings
+    }
+
+    pub fn is_editable(&self) -> bool {
+        self.shows("input") && !self.0.has("readonly")
     }
 
     fn shows(&self, pane: &str) -> bool {
-        self.0.get("panes").is_none_or(|panes| words(&panes).any(|name| name.eq_ignore_ascii_case(pane)))
+        self.0.get("panes").is_none_or(|panes| panes.split([',', ' ']).any(|name| name.eq_ignore_ascii_case(pane)))
     }
-}
-
-fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split([',', ' ']).filter(|word| !word.is_empty())
 }
 
 pub fn page(embed: Embed, session: Session) -> impl IntoView {
@@ -50,12 +49,22 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
     let fragment = browser::fragment();
     let decoded = if fragment.is_empty() { Ok(State::default()) } else { link::decode(&fragment) };
     let mut state = decoded.clone().unwrap_or_default();
-    embed.override_options(&mut state.options);
-    session.open(state);
+    let mut messages = embed.override_settings(&mut state);
     if let Err(error) = decoded {
-        session.notify(Message::error(format!("Nothing was opened: {error}.")));
+        messages.push(Message::error(format!("Nothing was opened: {error}.")));
     }
-    let on_input = move |input| session.open(make!(State { input, options: session.options.get_untracked() }));
+    let open = move |state| {
+        session.open(state);
+        for message in &messages {
+            session.notify(message.clone());
+        }
+    };
+    open(state.clone());
+    let on_input = move |input| {
+        let mut state = state.clone();
+        state.input = input;
+        open(state);
+    };
     glue::join_host(Closure::<dyn Fn(String)>::new(on_input).into_js_value());
 
     let link = move || {
@@ -65,18 +74,74 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
     let sides = [("before", Side::Before), ("after", Side::After), ("assembly", Side::Assembly)];
     let shown: Vec<_> =
         sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect();
-    let input = embed.shows("input").then(|| editor::text(session, embed.0.has("readonly")));
+    let input = embed.shows("input").then(|| editor::text(session));
     view! {
         <main class="embed">
             <div class="bar">
-                {target::cpu(session)} {pass_boxes(session)} <span class="spacer"></span> {notes::status(session)}
+                {target::cpu(session)} {pass_boxes(session)} {pipeline_boxes(session)} <span class="spacer"></span> {notes::status(session)}
                 <a href=link target="_blank" rel="noopener">"Open in mirscope"</a>
             </div>
             {input}
             {notes::messages(session)}
+            {caption(session)}
             <div class="panes">{shown}</div>
         </main>
     }
+}
+
+/// Says what the panes show, since an embed has no timeline and few controls to tell it by.
+fn caption(session: Session) -> impl IntoView {
+    let settings = move || {
+        let report = session.shown.get();
+        let (setup, options) = (&report.setup, session.options.read());
+        let mut parts = Vec::new();
+        if session.pipeline() {
+            parts.push(match options.disable.as_slice() {
+                [] => "The -O2 pipeline.".to_owned(),
+                names => format!("The -O2 pipeline without {}.", names.join(", ")),
+            });
+        }
+        if let (Some(_), Some(at)) = (options.run_line, setup.run_line) {
+            parts.push(format!("RUN line {}.", at + 1));
+        }
+        let features = (!setup.mattr.is_empty()).then(|| setup.mattr.clone());
+        let named = [
+            ("Function", &setup.function),
+            ("Triple", &options.triple),
+            ("Features", &features),
+            ("Start at", &options.start),
+        ];
+        parts.extend(named.iter().filter_map(|(label, value)| Some(format!("{label} {}.", value.as_ref()?))));
+        parts.join(" ")
+    };
+    let is_plain = move || settings().is_empty() && session.shown.read().setup.step.is_none();
+    view! {
+        <div class="bar caption" role="note" hidden=is_plain>
+            <span>{settings}</span> {panes::picked_step(session)}
+        </div>
+    }
+}
+
+/// While a step is picked, a check box would seem to name the pass that made the change.
+fn shows_whole_run(session: Session) -> bool {
+    session.options.read().step.is_none()
+}
+
+/// A check box for each pass that the author took out of the pipeline.
+fn pipeline_boxes(session: Session) -> impl IntoView {
+    let offered = session.options.read_untracked().disable.clone();
+    let visible = Memo::new(move |_| session.pipeline() && shows_whole_run(session));
+    let check_box = move |name: String| {
+        let (ticked, toggled) = (name.clone(), name.clone());
+        let toggle = move |event| session.switch_pass(toggled.clone(), event_target_checked(&event));
+        view! {
+            <label class="name">
+                <input type="checkbox" prop:checked=move || !session.options.read().disable.contains(&ticked) on:change=toggle />
+                {name}
+            </label>
+        }
+    };
+    move || visible.get().then(|| offered.iter().cloned().map(check_box).collect_view())
 }
 
 /// A check box for each pass that the author ticked.
@@ -102,37 +167,6 @@ fn pass_boxes(session: Session) -> impl IntoView {
             </label>
         }
     };
-    move || offered.get().into_iter().map(check_box).collect_view()
-}
-
-/// A script tag and a `<mir-scope>` element that hold the current experiment.
-pub fn snippet(session: Session) -> String {
-    let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let options = session.options.get_untracked();
-    let base = escape(&browser::base_url()).replace('"', "&quot;");
-    // The element has attributes for Passes mode only.
-    if options.pipeline || options.run_line.is_some() || options.step.is_some() {
-        let source = format!("{base}?embed#{}", session.fragment());
-        return format!(
-            "<iframe src=\"{source}\" title=\"mirscope\" loading=\"lazy\" width=\"100%\" height=\"600\"></iframe>\n"
-        );
-    }
-    let attributes = [
-        ("cpu", options.cpu),
-        ("triple", options.triple),
-        ("mattr", options.mattr),
-        ("passes", options.passes.map(|passes| passes.join(","))),
-        ("start", options.start),
-        ("function", options.function),
-    ];
-    let attribute =
-        |(name, value): (&str, Option<String>)| Some(format!(" {name}=\"{}\"", escape(&value?).replace('"', "&quot;")));
-    let attributes: String = attributes.into_iter().filter_map(attribute).collect();
-    // Markdown ends an HTML block at an empty line, so the text has none.
-    let text = escape(session.input.read_untracked().trim_end());
-    let text: Vec<_> = text.lines().map(|line| if line.trim().is_empty() { "<!---->" } else { line }).collect();
-    format!(
-        "<div>\n<script src=\"{base}embed.js\" defer></script>\n<mir-scope{attributes}><pre>\n{}\n</pre></mir-scope>\n</div>\n",
-        text.join("\n")
-    )
+    let visible = Memo::new(move |_| !session.pipeline() && shows_whole_run(session));
+    move || visible.get().then(|| offered.get().into_iter().map(check_box).collect_view())
 }

@@ -1,5 +1,6 @@
 //! The TypeScript in `web/glue`, as Rust sees it.
 
+use js_sys::Promise;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -16,20 +17,33 @@ extern "C" {
     #[wasm_bindgen(js_name = drawGraph)]
     pub fn draw_graph(parent: &HtmlElement, graph: JsValue, on_pick: JsValue);
 
+    /// Both give whether the text reached the clipboard.
+    pub fn copy(text: &str) -> Promise;
+    #[wasm_bindgen(js_name = copyLater)]
+    pub fn copy_later(text: &Promise) -> Promise;
+
     #[derive(Clone)]
     pub type Editor;
     #[wasm_bindgen(constructor)]
-    pub fn new(parent: &HtmlElement, read_only: bool, on_change: JsValue, on_select: JsValue) -> Editor;
+    pub fn new(
+        parent: &HtmlElement,
+        read_only: bool,
+        on_change: JsValue,
+        on_select: JsValue,
+        read_controls: JsValue,
+    ) -> Editor;
     #[wasm_bindgen(method, js_name = setText)]
     pub fn set_text(this: &Editor, text: &str);
     #[wasm_bindgen(method)]
-    pub fn replace(this: &Editor, range: JsValue, text: &str);
+    pub fn amend(this: &Editor, range: JsValue, text: &str, with_controls: bool) -> String;
+    #[wasm_bindgen(method, js_name = selectedLines)]
+    pub fn selected_lines(this: &Editor) -> JsValue;
     #[wasm_bindgen(method, js_name = selectLines)]
     pub fn select_lines(this: &Editor, first: u32, last: u32);
     #[wasm_bindgen(method, js_name = goTo)]
     pub fn go_to(this: &Editor, range: JsValue);
     #[wasm_bindgen(method)]
-    pub fn annotate(this: &Editor, cpu: &str, marks: JsValue, underlines: JsValue);
+    pub fn annotate(this: &Editor, cpu: &str, marks: JsValue, underlines: JsValue, left_out: JsValue);
 
     #[derive(Clone)]
     pub type Listing;
@@ -45,6 +59,11 @@ extern "C" {
 
 pub fn to_js(value: &impl Serialize) -> JsValue {
     serde_wasm_bindgen::to_value(value).expect_throw("our types have only strings for keys")
+}
+
+/// `None` for `undefined`.
+pub fn from_js<Value: DeserializeOwned>(value: JsValue) -> Option<Value> {
+    serde_wasm_bindgen::from_value(value).expect_throw("the glue gives the types that it declares")
 }
 
 /// Calls the worker. `None` means that a newer run overtook this one, and an error is a sentence for the user.

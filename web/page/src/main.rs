@@ -2,11 +2,14 @@
 
 mod address;
 mod browser;
+mod draft;
 mod embed;
 mod examples;
 mod glue;
+mod history;
 mod listing;
 mod session;
+mod snippet;
 mod views;
 
 use leptos::prelude::*;
@@ -21,7 +24,7 @@ fn main() {
     }
     mount_to_body(|| {
         let embed = Embed::from_address();
-        let session = Session::start(embed.is_none());
+        let session = Session::start(embed.is_none(), embed.as_ref().is_none_or(Embed::is_editable));
         provide_context(session);
         match embed {
             Some(embed) => embed::page(embed, session).into_any(),

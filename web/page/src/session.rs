@@ -8,8 +8,10 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
 
-use crate::browser;
-use crate::glue::{self, Editor, to_js};
+use crate::browser::{self, Store};
+use crate::glue::{self, Editor, from_js, to_js};
+
+const LLC_PROGRAM_KEY: &str = "mirscope.llc";
 
 /// What the user last did, which decides what Back returns to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +46,8 @@ pub struct Session {
     pub selection: RwSignal<Option<(u32, u32)>>,
     /// Set after each change of the three above.
     pub action: RwSignal<Action>,
+    /// What the user's llc is called, or nothing for `llc`. It belongs to their machine, so no link holds it.
+    pub llc_program: RwSignal<String>,
 
     pub catalog: RwSignal<Arc<Catalog>>,
     pub report: RwSignal<Arc<Report>>,
@@ -65,16 +69,19 @@ pub struct Session {
     /// A line that a pane should go to.
     pub destination: RwSignal<Option<(Side, u32)>>,
     pub editor: StoredValue<Option<Editor>, LocalStorage>,
+    /// Whether the input is on show and may be changed.
+    pub editable: bool,
     full_page: bool,
 }
 
 impl Session {
-    pub fn start(full_page: bool) -> Session {
+    pub fn start(full_page: bool, editable: bool) -> Session {
         let session = Session {
             input: RwSignal::default(),
             options: RwSignal::default(),
             selection: RwSignal::new(None),
             action: RwSignal::new(Action::Opened),
+            llc_program: RwSignal::new(Store::Profile.get(LLC_PROGRAM_KEY).unwrap_or_default()),
             catalog: RwSignal::default(),
             report: RwSignal::default(),
             shown: RwSignal::default(),
@@ -89,6 +96,7 @@ impl Session {
             pressure: RwSignal::new(full_page),
             destination: RwSignal::new(None),
             editor: StoredValue::new_local(None),
+            editable,
             full_page,
         };
         let on_progress = move |pass: String| session.busy.set(Some(format!("Running {pass}…")));
@@ -97,8 +105,8 @@ impl Session {
         let compare = Memo::new(move |_| session.outlook.get() == Outlook::Cpus);
         let runs = StoredValue::new(0_u32);
         Effect::new(move || {
-            let extras = make!(Extras { verdicts: full_page, baseline: full_page, comparison: compare.get() });
-            let request = make!(Request { input: session.input.get(), options: session.options.get(), extras });
+            let mut request = session.request();
+            request.extras = make!(Extras { verdicts: full_page, baseline: full_page, comparison: compare.get() });
             runs.update_value(|count| *count += 1);
             let number = runs.get_value();
             spawn_local(session.run(request, move || runs.get_value() == number));
@@ -135,17 +143,25 @@ impl Session {
     }
 
     pub fn request(self) -> Request {
-        make!(Request { input: self.input.get_untracked(), options: self.options.get_untracked() })
+        let program = self.llc_program.read().trim().to_owned();
+        let llc_program = (!program.is_empty()).then_some(program);
+        make!(Request { input: self.input.get(), options: self.options.get(), llc_program })
     }
 
-    /// The part of the current link after the `#`.
-    pub fn fragment(self) -> String {
-        let Request { input, options, .. } = self.request();
-        link::encode(&make!(State { input, options, selection: self.selection.get_untracked() }))
+    /// What a link holds.
+    pub fn state(self) -> State {
+        untrack(|| {
+            make!(State { input: self.input.get(), options: self.options.get(), selection: self.selection.get() })
+        })
     }
 
     pub fn link(self) -> String {
-        format!("{}#{}", browser::base_url(), self.fragment())
+        format!("{}#{}", browser::base_url(), link::encode(&self.state()))
+    }
+
+    pub fn name_llc_program(self, program: String) {
+        Store::Profile.set(LLC_PROGRAM_KEY, &program);
+        self.llc_program.set(program);
     }
 
     fn did(self, action: Action) {
@@ -197,25 +213,35 @@ impl Session {
         self.did(Action::Chose);
     }
 
-    /// The editor's text changed. A whole new text does not inherit the old one's picks, but for the target.
-    pub fn edited(self, text: String, wholesale: bool) {
-        if wholesale && self.full_page {
+    /// The editor's text changed. Undo and Redo may bring `controls` back with it.
+    pub fn edited(self, text: String, wholesale: bool, controls: Option<Options>) {
+        let action = if wholesale || controls.is_some() { Action::Chose } else { Action::Typed };
+        if let Some(controls) = controls {
+            self.options.set(controls);
+        } else if wholesale && self.full_page {
             self.options.set(self.options_for(&text));
         }
         self.input.set(text);
-        self.selection.set(None);
-        self.did(if wholesale { Action::Chose } else { Action::Typed });
+        self.selection.set(self.selected_lines());
+        self.did(action);
     }
 
-    pub fn options_for(self, text: &str) -> Options {
+    /// A whole new text keeps the target, and the passes if it has no RUN line. It has a say in the mode again.
+    fn options_for(self, text: &str) -> Options {
         let Options { cpu, triple, mattr, passes, pipeline, disable, .. } = self.options.get_untracked();
         match text.contains("RUN:") {
-            true => make!(Options { cpu, triple, mattr }),
-            false => make!(Options { cpu, triple, mattr, passes, pipeline, disable }),
+            true => make!(Options { cpu, triple, mattr, auto_mode: true }),
+            false => make!(Options { cpu, triple, mattr, passes, pipeline, disable, auto_mode: !pipeline }),
         }
     }
 
-    pub fn selected(self, lines: Option<(u32, u32)>) {
+    fn selected_lines(self) -> Option<(u32, u32)> {
+        from_js(self.editor.get_value()?.selected_lines())
+    }
+
+    /// The editor's selection changed.
+    pub fn selected(self) {
+        let lines = self.selected_lines();
         if self.selection.get_untracked() != lines {
             self.selection.set(lines);
             self.did(Action::Selected);
@@ -231,6 +257,32 @@ impl Session {
         self.did(Action::Chose);
     }
 
+    /// Whether the mode is Pipeline, be it the user's pick or the compiler's.
+    pub fn pipeline(self) -> bool {
+        let options = self.options.read();
+        options.pipeline || (options.auto_mode && self.report.read().setup.pipeline)
+    }
+
+    /// Changes a control that has its meaning in one mode only, and so settles on the mode on show.
+    pub fn choose_in_mode(self, change: impl FnOnce(&mut Options)) {
+        let pipeline = untrack(|| self.pipeline());
+        self.choose(|options| {
+            options.pipeline = pipeline;
+            options.auto_mode = false;
+            change(options);
+        });
+    }
+
+    /// Switches an optional pass of the pipeline on or off.
+    pub fn switch_pass(self, name: String, on: bool) {
+        self.choose_in_mode(|options| {
+            options.disable.retain(|other| *other != name);
+            if !on {
+                options.disable.push(name);
+            }
+        });
+    }
+
     /// The ticked passes, be they the user's or the RUN line's.
     pub fn passes(self) -> Vec<String> {
         self.options.read().passes.clone().unwrap_or_else(|| self.report.read().setup.passes.clone())
@@ -239,14 +291,13 @@ impl Session {
     pub fn change_passes(self, change: impl FnOnce(&mut Vec<String>)) {
         let mut passes = untrack(|| self.passes());
         change(&mut passes);
-        self.choose(|options| options.passes = Some(passes));
+        self.choose_in_mode(|options| options.passes = Some(passes));
     }
 
     pub fn apply(self, fix: &Fix) {
-        match (&fix.text, fix.range) {
-            (Some(text), Some(range)) => self.with_editor(|editor| editor.replace(to_js(&range), text)),
-            (Some(text), None) => self.show_text(text.clone()),
-            (None, _) => {}
+        if let (Some(text), Some(editor)) = (&fix.text, self.editor.get_value()) {
+            self.input.set(editor.amend(to_js(&fix.range), text, fix.options.is_some()));
+            self.selection.set(self.selected_lines());
         }
         if let Some(options) = &fix.options {
             self.options.set(options.clone());

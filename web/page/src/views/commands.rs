@@ -3,12 +3,12 @@
 use api::{Command, LLVM_VERSION};
 use leptos::prelude::*;
 
-use super::controls::copy_button;
+use super::copy::result_button;
 use crate::session::Session;
 
 pub fn copy(session: Session) -> AnyView {
     let available = Signal::derive(move || session.report.read().command().is_some());
-    copy_button("Copy command", available, |session| Some(session.report.get().command()?.script.clone()))
+    result_button("Copy command", available, |session| Some(session.report.get().command()?.script.clone()))
 }
 
 pub fn commands(session: Session) -> AnyView {
@@ -31,6 +31,18 @@ pub fn commands(session: Session) -> AnyView {
     view! {
         <div class="block commands" hidden=move || after.read().is_none() && assembly.read().is_none() role="group" aria-label="llc commands">
             <h3>{format!("The same with llc {LLVM_VERSION}")}</h3>
+            <span class="field">
+                <label for="llc-program">"Your llc"</label>
+                <input
+                    id="llc-program"
+                    type="text"
+                    spellcheck="false"
+                    autocapitalize="off"
+                    placeholder="llc, llc-22 or a path"
+                    prop:value=session.llc_program
+                    on:input=move |event| session.name_llc_program(event_target_value(&event))
+                />
+            </span>
             <dl>{line("After", after)} {line("Assembly", assembly)}</dl>
             {files}
         </div>

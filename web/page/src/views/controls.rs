@@ -1,13 +1,6 @@
 //! Buttons and selects that several views use.
 
-use std::time::Duration;
-
-use api::Message;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-
-use crate::browser;
-use crate::session::Session;
 
 pub fn button(class: &'static str, label: impl Into<String>, on_click: impl Fn() + 'static) -> AnyView {
     let on_click: Box<dyn Fn()> = Box::new(on_click);
@@ -19,41 +12,23 @@ fn plain_button(class: &'static str, label: String, on_click: Box<dyn Fn()>) -> 
     view! { <button type="button" class=class on:click=move |_| on_click()>{label}</button> }.into_any()
 }
 
+/// A button that changes the experiment. The second click of a double click does nothing, even if it lands on another
+/// such button that has taken this one's place.
+pub fn action(class: &'static str, label: String, enabled: Signal<bool>, on_click: Box<dyn Fn()>) -> AnyView {
+    let clicked = move |event: web_sys::MouseEvent| {
+        if event.detail() <= 1 && enabled.get_untracked() {
+            on_click();
+        }
+    };
+    // Unlike `disabled`, this keeps the focus, and does not flicker during a short run.
+    let disabled = move || (!enabled.get()).to_string();
+    view! { <button type="button" class=class aria-disabled=disabled on:click=clicked>{label}</button> }.into_any()
+}
+
 /// A button that stays down while `pressed` holds.
 pub fn toggle(label: &'static str, pressed: Signal<bool>, on_click: Callback<()>) -> AnyView {
     let state = move || pressed.get().to_string();
     view! { <button type="button" aria-pressed=state on:click=move |_| on_click.run(())>{label}</button> }.into_any()
-}
-
-/// A button that copies `text`, and is disabled unless `available`.
-pub fn copy_button(label: &'static str, available: Signal<bool>, text: fn(Session) -> Option<String>) -> AnyView {
-    let session = expect_context::<Session>();
-    let copied = RwSignal::new(false);
-    let wanted = RwSignal::new(false);
-    // What is copied must belong to the last edit, so a click during a run waits for its end.
-    Effect::new(move || {
-        if !wanted.get() || session.busy.read().is_some() {
-            return;
-        }
-        wanted.set(false);
-        let Some(text) = untrack(|| text(session)) else { return };
-        spawn_local(async move {
-            if browser::copy(&text).await {
-                copied.try_set(true);
-                set_timeout(move || _ = copied.try_set(false), Duration::from_millis(1500));
-            } else {
-                let message = Message::error("The browser does not let this page copy. Here is the text:");
-                session.notify(message.with_detail(text));
-            }
-        });
-    });
-    view! {
-        <button type="button" class="copy" class:copied=copied disabled=move || !available.get() on:click=move |_| wanted.set(true)>
-            {label}
-        </button>
-        <span class="unseen" role="status">{move || copied.get().then_some("Copied")}</span>
-    }
-    .into_any()
 }
 
 /// `choices` are values with their texts.

@@ -12,16 +12,20 @@ fn values(counts: Counts) -> [Option<u32>; 6] {
 }
 
 pub fn counts(session: Session) -> AnyView {
-    let both = Memo::new(move |_| session.report.with(|report| Some((report.counts?, report.baseline))));
-    let caption = move || match session.options.read().pipeline {
+    let figures =
+        Memo::new(move |_| session.report.with(|report| Some((report.counts?, report.baseline, report.setup.level))));
+    let caption = move || match session.pipeline() {
         true => "Differences are from the whole pipeline.",
         false => "Differences are from the same input with no pass ticked.",
     };
     let block = move || {
-        both.get().map(|(counts, baseline)| {
+        figures.get().map(|(counts, baseline, level)| {
             let differs = baseline.is_some_and(|baseline| baseline != counts);
+            let subject = if counts.of_kernels { "Counts of the kernels" } else { "Counts" };
+            let level = level.map(|level| format!(" at -O{level}"));
             view! {
                 <div class="block" role="group" aria-label="Counts">
+                    <h3>{subject} {level}</h3>
                     {table(counts, baseline)} {differs.then(|| view! { <p class="help">{caption}</p> })}
                 </div>
             }

@@ -6,8 +6,8 @@ use leptos::task::spawn_local;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use super::controls::button;
-use crate::glue::{self, Editor, to_js};
+use super::controls::action;
+use crate::glue::{self, Editor, from_js, to_js};
 use crate::session::Session;
 
 #[derive(Serialize)]
@@ -20,27 +20,34 @@ struct Underline<'a> {
 pub fn panel(session: Session) -> AnyView {
     let run_lines = Memo::new(move |_| session.report.read().run_lines.clone());
     let chips = move || run_lines.get().into_iter().zip(0..).map(|(line, at)| chip(session, line, at)).collect_view();
+    let rewriter = |label: &str, method, reset_controls| {
+        action("", label.to_owned(), Signal::stored(true), Box::new(move || rewrite(session, method, reset_controls)))
+    };
     view! {
         <section class="input">
             <div class="bar">
                 <h2>"Input"</h2>
                 <div class="chips" role="group" aria-label="RUN lines">{chips}</div>
-                {button("", "Update checks", move || rewrite(session, "update_checks", false))}
-                {button("", "Export as test", move || rewrite(session, "export_test", true))}
+                {rewriter("Update checks", "update_checks", false)}
+                {rewriter("Export as test", "export_test", true)}
             </div>
-            {text(session, false)}
+            {text(session)}
         </section>
     }
     .into_any()
 }
 
-pub fn text(session: Session, read_only: bool) -> AnyView {
+pub fn text(session: Session) -> AnyView {
     let host = NodeRef::<leptos::html::Div>::new();
     host.on_load(move |parent| {
-        let on_change = Closure::<dyn Fn(String, bool)>::new(move |text, wholesale| session.edited(text, wholesale));
-        let on_select = move |first, last| session.selected((first > 0).then_some((first, last)));
-        let on_select = Closure::<dyn Fn(u32, u32)>::new(on_select);
-        let editor = Editor::new(&parent, read_only, on_change.into_js_value(), on_select.into_js_value());
+        let on_change = move |text, wholesale, controls| session.edited(text, wholesale, from_js(controls));
+        let editor = Editor::new(
+            &parent,
+            !session.editable,
+            Closure::<dyn Fn(String, bool, JsValue)>::new(on_change).into_js_value(),
+            Closure::<dyn Fn()>::new(move || session.selected()).into_js_value(),
+            Closure::<dyn Fn() -> JsValue>::new(move || to_js(&session.options.get_untracked())).into_js_value(),
+        );
         editor.set_text(&session.input.read_untracked());
         if let Some((first, last)) = session.selection.get_untracked() {
             editor.select_lines(first, last);
@@ -50,7 +57,12 @@ pub fn text(session: Session, read_only: bool) -> AnyView {
     Effect::new(move || {
         let report = session.report.get();
         if let Some(editor) = session.editor.get_value() {
-            editor.annotate(&report.setup.cpu, to_js(&report.source), to_js(&underlines(&report)));
+            editor.annotate(
+                &report.setup.cpu,
+                to_js(&report.source),
+                to_js(&underlines(&report)),
+                to_js(&report.left_out),
+            );
         }
     });
     view! { <div class="code editor" node_ref=host></div> }.into_any()
@@ -103,10 +115,10 @@ fn chip(session: Session, line: RunLine, position: u32) -> impl IntoView {
 /// Has the compiler write the input again, as one edit. An exported test's RUN line takes over from the controls.
 fn rewrite(session: Session, method: &'static str, reset_controls: bool) {
     spawn_local(async move {
-        let request = session.request();
+        let request = untrack(|| session.request());
         match glue::call::<UpdatedTest>(method, to_js(&request)).await {
-            Ok(Some(_)) if *session.input.read_untracked() != request.input => {
-                session.notify(Message::note("The input changed meanwhile, so it was left alone."));
+            Ok(Some(_)) if untrack(|| session.request()) != request => {
+                session.notify(Message::note("The input or a control changed meanwhile, so the text was left alone."));
             }
             Ok(updated) => {
                 let UpdatedTest { text, messages, .. } = updated.unwrap_or_default();

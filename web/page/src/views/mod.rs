@@ -2,6 +2,7 @@
 
 mod commands;
 mod controls;
+mod copy;
 mod counts;
 pub mod editor;
 pub mod notes;

@@ -3,7 +3,7 @@
 use api::{CheckFailure, Fix, Message, OutputLine, Range, Severity, Verdict};
 use leptos::prelude::*;
 
-use super::controls::button;
+use super::controls::{action, button};
 use crate::session::{Session, Side};
 
 /// What the compiler is doing. The style sheet holds it back for a moment, so that quick runs do not flicker.
@@ -36,7 +36,10 @@ fn place(session: Session, range: Option<Range>) -> Option<AnyView> {
 
 fn message(session: Session, message: Message) -> impl IntoView {
     let word = severity_word(message.severity);
-    let fix = move |fix: Fix| button("fix", fix.label.clone(), move || session.apply(&fix));
+    // During a run, a fix is still that of the text before.
+    let current = Signal::derive(move || session.busy.read().is_none());
+    let fix = move |fix: Fix| action("fix", fix.label.clone(), current, Box::new(move || session.apply(&fix)));
+    let fixes = message.fixes.into_iter().filter(|fix| session.editable || fix.text.is_none());
     view! {
         <li class=word>
             <p>
@@ -51,7 +54,7 @@ fn message(session: Session, message: Message) -> impl IntoView {
             </p>
             {message.help.map(|help| view! { <p class="help">{help}</p> })}
             {message.detail.map(|detail| view! { <pre tabindex="0">{detail}</pre> })}
-            <div class="fixes">{message.fixes.into_iter().map(fix).collect_view()}</div>
+            <div class="fixes">{fixes.map(fix).collect_view()}</div>
         </li>
     }
 }

@@ -5,7 +5,8 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
-use super::controls::{button, copy_button, toggle};
+use super::controls::{button, toggle};
+use super::copy::result_button;
 use super::counts;
 use super::splitter::{Axis, splitter};
 use crate::glue::{self, Listing, to_js};
@@ -63,21 +64,13 @@ pub fn results(session: Session) -> AnyView {
             cpus.into_iter().enumerate().flat_map(|(at, cpu)| [between(), cpu_pane(session, at, cpu)]).skip(1).collect()
         }
     };
-    let picked_step = move || {
-        let report = session.shown.get();
-        let pass = &report.timeline.get(report.setup.step? as usize)?.pass;
-        Some(view! {
-            <span class="picked">"Before and After show " <code>{pass.clone()}</code> " alone."</span>
-            {button("link", "Show the whole run", move || session.choose(|_| {}))}
-        })
-    };
     view! {
         <div class="bar views">
             <span class="segments">
                 {outlook("Side by side", Outlook::Panes)} {outlook("Compare CPUs", Outlook::Cpus)}
                 {outlook("Control flow", Outlook::Graph)}
             </span>
-            {picked_step}
+            {picked_step(session)}
             <span class="spacer"></span>
             {switch("Whole output", session.whole_output)}
             {switch("Remarks", session.remarks)}
@@ -92,6 +85,18 @@ pub fn results(session: Session) -> AnyView {
     .into_any()
 }
 
+pub fn picked_step(session: Session) -> AnyView {
+    let sentence = move || {
+        let report = session.shown.get();
+        let pass = &report.timeline.get(report.setup.step? as usize)?.pass;
+        Some(view! {
+            <span class="picked">"Before and After show " <code>{pass.clone()}</code> " alone."</span>
+            {button("link", "Show the whole run", move || session.choose(|_| {}))}
+        })
+    };
+    sentence.into_any()
+}
+
 pub fn pane(session: Session, side: Side) -> AnyView {
     let source = Source::Side(side);
     let available = Signal::derive(move || source.pane(&session.shown.read()).is_some());
@@ -99,11 +104,11 @@ pub fn pane(session: Session, side: Side) -> AnyView {
         Side::Before => ("Before", "MIR going in", None),
         Side::After => {
             let text = |session: Session| Some(session.shown.get().after.as_ref()?.text.clone());
-            ("After", "MIR coming out", Some(copy_button("Copy after", available, text)))
+            ("After", "MIR coming out", Some(result_button("Copy after", available, text)))
         }
         Side::Assembly => {
             let text = |session: Session| Some(session.shown.get().assembly.as_ref()?.text.clone());
-            ("Assembly", "Generated code", Some(copy_button("Copy assembly", available, text)))
+            ("Assembly", "Generated code", Some(result_button("Copy assembly", available, text)))
         }
     };
     let summary = move || summary(&session.shown.read(), side);
@@ -134,9 +139,14 @@ fn summary(report: &Report, side: Side) -> String {
                 parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
             if parts.is_empty() { "no change".into() } else { parts.join(", ") }
         }
-        Side::Assembly => report.setup.cpu.clone(),
+        Side::Assembly => format!("{} {}", report.setup.cpu, level(report)),
         _ => String::new(),
     }
+}
+
+/// The level of the way to assembly, as llc's flag.
+fn level(report: &Report) -> String {
+    report.setup.level.map(|level| format!("at -O{level}")).unwrap_or_default()
 }
 
 fn frame(session: Session, title: String, heading: AnyView, content: AnyView) -> AnyView {
@@ -193,7 +203,11 @@ fn cpu_pane(session: Session, at: usize, cpu: String) -> AnyView {
         {move || counts().map(|counts| counts::table(counts, None))}
         {listing(session, Source::Cpu(at), format!("Code for {cpu}"))}
     };
-    frame(session, cpu, ().into_any(), content.into_any())
+    let summary = move || {
+        let of_kernels = counts().is_some_and(|counts| counts.of_kernels);
+        level(&session.shown.read()) + if of_kernels { ", counting only the kernels" } else { "" }
+    };
+    frame(session, cpu, view! { <span class="summary">{summary}</span> }.into_any(), content.into_any())
 }
 
 fn graph(session: Session) -> AnyView {

@@ -7,11 +7,16 @@ use super::controls::toggle;
 use crate::session::Session;
 
 pub fn panel(session: Session) -> AnyView {
-    let pipeline = Memo::new(move |_| session.options.read().pipeline);
+    let pipeline = Memo::new(move |_| session.pipeline());
     let passes = Memo::new(move |_| session.passes());
     let query = RwSignal::new(String::new());
     let mode = move |label, wanted: bool| {
-        let pick = move |()| session.choose(|options| (options.pipeline, options.start) = (wanted, None));
+        let pick = move |()| {
+            session.choose_in_mode(|options| {
+                options.pipeline = wanted;
+                options.start = None;
+            });
+        };
         toggle(label, Signal::derive(move || pipeline.get() == wanted), Callback::new(pick))
     };
     let rows = move || {
@@ -65,10 +70,7 @@ fn row(session: Session, pass: PassInfo, pipeline: bool, passes: Memo<Vec<String
     let change = move |event| {
         let (name, on) = (name.get_value(), event_target_checked(&event));
         if pipeline {
-            session.choose(|options| {
-                options.disable.retain(|other| *other != name);
-                options.disable.extend((!on).then_some(name));
-            });
+            session.switch_pass(name, on);
         } else if on {
             session.change_passes(|passes| insert_in_order(session, passes, name));
         } else {

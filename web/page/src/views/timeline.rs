@@ -24,7 +24,7 @@ fn start(session: Session) -> AnyView {
         let chosen = session.shown.read().setup.start.clone().filter(|_| options.start.is_none());
         let mut choices =
             vec![(String::new(), chosen.map_or("automatic".into(), |name| format!("{name} (automatic)")))];
-        let passes = if options.pipeline { &catalog.pipeline_starts } else { &catalog.starts };
+        let passes = if session.pipeline() { &catalog.pipeline_starts } else { &catalog.starts };
         for name in passes.iter().chain(&options.start) {
             if choices.iter().all(|choice| choice.0 != *name) {
                 choices.push((name.clone(), name.clone()));
@@ -33,7 +33,7 @@ fn start(session: Session) -> AnyView {
         choices
     };
     let value = move || session.options.read().start.clone().unwrap_or_default();
-    let pick = move |name: String| session.choose(|options| options.start = (!name.is_empty()).then_some(name));
+    let pick = move |name: String| session.choose_in_mode(|options| options.start = (!name.is_empty()).then_some(name));
     select("start", "Start", Signal::derive(choices), Signal::derive(value), Callback::new(pick))
 }
 

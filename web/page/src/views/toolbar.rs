@@ -1,16 +1,16 @@
 //! The top bar: where the input comes from, the target, and the ways to share.
 
-use api::Options;
+use api::{Message, Options, Severity, link};
 use leptos::prelude::*;
 
-use super::controls::{button, copy_button};
+use super::controls::button;
+use super::copy::{result_button, state_button};
 use super::target;
 use crate::session::Session;
-use crate::{browser, embed, examples};
+use crate::snippet::snippet;
+use crate::{browser, examples};
 
 pub fn toolbar(session: Session) -> AnyView {
-    let always = Signal::stored(true);
-    let markdown = |session: Session| Some(session.report.get().to_markdown(&session.link()));
     view! {
         <header class="bar top">
             <h1>"mirscope"</h1>
@@ -19,13 +19,31 @@ pub fn toolbar(session: Session) -> AnyView {
             <span class="rule"></span>
             {[target::cpu, target::triple, target::features, target::function].map(|field| field(session))}
             <span class="spacer"></span>
-            {copy_button("Copy link", always, |session| Some(session.link()))}
-            {copy_button("Copy as Markdown", always, markdown)}
-            {copy_button("Copy embed", always, |session| Some(embed::snippet(session)))}
+            {state_button("Copy link", link_to_share)}
+            {result_button("Copy as Markdown", Signal::stored(true), |session| Some(comment(session)))}
+            {state_button("Copy embed", |session| snippet(&session.state(), &browser::base_url()))}
             {button("", "Theme", browser::toggle_theme)}
         </header>
     }
     .into_any()
+}
+
+fn link_to_share(session: Session) -> String {
+    let link = session.link();
+    if let Some(warning) = link::length_warning(&link) {
+        let help = "Cut the input down to the function that matters, or attach it as a file.";
+        session.notify(Message::new(Severity::Warning, warning).with_help(help));
+    }
+    link
+}
+
+fn comment(session: Session) -> String {
+    let comment = session.report.get().to_comment(&session.request(), &session.link());
+    if !comment.left_out.is_empty() {
+        let warning = Message::new(Severity::Warning, "The Markdown was shortened to fit a GitHub comment.");
+        session.notify(warning.with_help(comment.left_out.join(" ")));
+    }
+    comment.markdown
 }
 
 fn example_picker(session: Session) -> AnyView {
