@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use amdgpu::prelude::GcnFunction;
-use amdgpu::{Gcn, Subtarget, asm};
+use amdgpu::{Gcn, Subtarget};
+use amdgpu_asm as asm;
 use codegen::manager::{self, Outcome, Step};
 use codegen::{Context, Pass, verifier};
 use mir::print::{Printed, print_module};
@@ -72,7 +73,7 @@ impl Compiled {
         remarks: bool,
         observe: &mut dyn FnMut(Event),
     ) -> Result<(), Failure> {
-        let mut cx = amdgpu::new_context();
+        let mut cx = amdgpu_passes::new_context();
         let options = command.options(source.is_lenient);
         source.check(command)?;
         self.load(command, &options, source, &mut cx)?;

@@ -8,7 +8,7 @@
 #include "llvm/MC/MCInst.h"
 #include "llvm/MC/MCInstPrinter.h"
 
-// LLVM's printer, and the variant of the Rust enum `Field` that stands for it. `Other` is for CPUs that we lack.
+// LLVM's printer, and the variant of the Rust enum `Field` that stands for it.
 #define PRINTERS(X)                                                                                                    \
   X(RegularOperand, Operand)                                                                                           \
   X(Operand, Operand) X(VOPDst, Operand) X(VINTRPDst, Operand) X(OperandAndFPInputMods, FloatSource)                   \
@@ -22,9 +22,10 @@
   X(NegHi, NegHi) X(IndexKey8bit, IndexKey) X(IndexKey16bit, IndexKey) X(InterpSlot, InterpSlot)                       \
   X(InterpAttr, InterpAttr) X(InterpAttrChan, InterpChannel) X(GPRIdxMode, IndexMode) X(OModSI, OutputModifier)        \
   X(SendMsg, Message) X(Swizzle, Swizzle) X(SWaitCnt, WaitCounts) X(DepCtr, Dependencies) X(SDelayALU, AluDelay)       \
-  X(Hwreg, HardwareReg) X(Endpgm, EndCode) X(FP64ImmOperand, Other) X(IndexKey32bit, Other) X(BitOp3, Other)           \
-  X(ScaleSel, Other) X(MatrixAFMT, Other) X(MatrixBFMT, Other) X(MatrixAScale, Other) X(MatrixBScale, Other)           \
-  X(MatrixAScaleFmt, Other) X(MatrixBScaleFmt, Other)
+  X(Hwreg, HardwareReg) X(Endpgm, EndCode) X(FP64ImmOperand, Float64) X(IndexKey32bit, IndexKey)                       \
+  X(BitOp3, TruthTable) X(ScaleSel, ScaleSelect) X(MatrixAFMT, FormatOfA) X(MatrixBFMT, FormatOfB)                     \
+  X(MatrixAScale, ScaleOfA) X(MatrixBScale, ScaleOfB) X(MatrixAScaleFmt, ScaleFormatOfA)                               \
+  X(MatrixBScaleFmt, ScaleFormatOfB)
 
 namespace llvm {
 struct AMDGPUInstPrinter {
@@ -129,7 +130,7 @@ public:
                                                           *gpu.insts, *gpu.regs));
   }
 
-  /// ASCII, and for each field 128 plus its number, its operand's index and its name's number. Empty if there is none.
+  /// ASCII, and for each field 128 plus its number, its operand's index and its name's number.
   string of(u32 op) {
     static const Regex carry_out("^V_(ADD|SUB|SUBREV)_CO_CI_U32_(e32|sdwa|dpp|dpp8)_gfx1[0-2]$");
     static const Regex select("^V_CNDMASK_B32_((e32|sdwa|dpp|dpp8)_gfx1[0-2]|e32_vi|e32_gfx6_gfx7)$");
@@ -149,12 +150,10 @@ public:
       const StringRef field = parts[0], printer = parts[1];
       // These printers ignore their operand's index, so LLVM passes them whatever the register holds.
       const int index = field.starts_with("OpSel") || field.starts_with("Neg") ? 0 : stoi(parts[2].str());
-      if (field == "Other")
-        return "";
       if (printer == "VOPDst" && index == 0)
         text += suffix(op);
       if (printer == "VINTRPDst")
-        text += "_e32 ";
+        text += name.ends_with("_si") ? " " : "_e32 ";
       if (leads_with_vcc(op, printer, index))
         text += mark("Vcc", 0) + ", ";
       if (field != "BufferFormat")
@@ -193,25 +192,14 @@ inline void dump_pal_registers(Job &job) {
 
 inline void dump_assembly(Job &job) {
   using namespace AMDGPU;
-  const Gpu &gpu = *job.cpus.back();
+  const Gpu gpu("gfx1200");
   Blob &out = job.blob;
   const u32 count = gpu.insts->getNumOpcodes();
-  // Instructions of other CPUs' encodings print too, where MIR has no pseudo to stand for them.
-  vector<bool> wanted(count);
-  const Regex foreign("_(gfx6|gfx7|gfx8|gfx80|gfx11|gfx1250|si|ci)($|_)");
-  for (u32 op = 0; op < count; op++) {
-    const StringRef name = gpu.insts->getName(op);
-    if (!gpu.insts->get(op).isPseudo() && (name.starts_with("IMAGE_") || !foreign.match(name)))
-      wanted[op] = true;
-    for (const Gpu *cpu : job.cpus)
-      if (int real = encoded(*cpu, op); real >= 0 && real != int(op))
-        wanted[real] = true;
-  }
   Templates templates(gpu);
   templates.names("");
   vector<u8> stems(count);
   out.lists<char>("asm.template", count, [&](u32 op, auto &list) {
-    const string text = wanted[op] ? templates.of(op) : "", name = gpu.insts->getName(op).lower();
+    const string text = gpu.insts->get(op).isPseudo() ? "" : templates.of(op), name = gpu.insts->getName(op).lower();
     stems[op] = std::mismatch(text.begin(), text.end(), name.begin(), name.end()).first - text.begin();
     list.assign(text.begin() + stems[op], text.end());
   });

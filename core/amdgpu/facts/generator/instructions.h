@@ -19,7 +19,7 @@ bool getMTBUFHasVAddr(u32), getMTBUFHasSrsrc(u32), getMTBUFHasSoffset(u32), getS
 bool getMAIIsDGEMM(u32), getMAIIsGFX940XDL(u32), getWMMAIsXDL(u32), isTrue16Inst(u32), isDPMACCInstruction(u32);
 bool getVOP1IsSingle(u32), getVOP2IsSingle(u32), getVOP3IsSingle(u32), isVOPC64DPP(u32), isVOPCAsmOnly(u32);
 bool isVOPD(u32), isMAC(u32), isPermlane16(u32), isGenericAtomic(u32), isCvt_F32_Fp8_Bf8_e64(u32);
-bool isPackedFP32Inst(u32), isDPALU_DPP32BitOpc(u32);
+bool isPackedFP32Inst(u32), isDPALU_DPP32BitOpc(u32), isAsyncStore(u32), isTensorStore(u32);
 int getFPDstSelType(u32);
 struct Halves {
   u32 whole, high, low;
@@ -31,7 +31,6 @@ struct Pairing {
 Pairing getCanBeVOPD(u32, u32, bool);
 u32 getVOPDOpcode(u32, bool), getVOPDEncodingFamily(const MCSubtargetInfo &);
 int getVOPDFull(u32, u32, u32, bool);
-std::pair<u32, u32> getVOPDComponents(u32);
 struct Image {
   u16 opcode, base;
   u8 encoding, data_dwords, address_dwords, address_operands;
@@ -103,9 +102,8 @@ inline void pin_numbering(const Gpu &gpu) {
 }
 
 /// The bits of `Traits` in src/flags.rs, in order.
-inline u32 traits_of(u32 op, const Gpu &dual) {
+inline u32 traits_of(u32 op) {
   using namespace AMDGPU;
-  Pairing pairing = getCanBeVOPD(op, getVOPDEncodingFamily(*dual.subtarget), false);
   const bool bits[] = {getMUBUFHasVAddr(op) || getMTBUFHasVAddr(op),
                        getMUBUFHasSrsrc(op) || getMTBUFHasSrsrc(op),
                        getMUBUFHasSoffset(op) || getMTBUFHasSoffset(op),
@@ -121,8 +119,8 @@ inline u32 traits_of(u32 op, const Gpu &dual) {
                        isVOPC64DPP(op),
                        isVOPCAsmOnly(op),
                        isVOPD(op),
-                       pairing.x,
-                       pairing.y,
+                       isAsyncStore(op),
+                       isTensorStore(op),
                        isMAC(op),
                        isPermlane16(op),
                        isGenericAtomic(op),
@@ -138,7 +136,7 @@ inline u32 traits_of(u32 op, const Gpu &dual) {
 }
 
 inline void write_opcode_constants(Job &job, const string &generic_path) {
-  const TargetInstrInfo &info = *job.cpus[0]->insts;
+  const TargetInstrInfo &info = *job.any->insts;
   const u32 num_generic = TargetOpcode::GENERIC_OP_END + 1;
   Rust generic(generic_path, "The target-independent opcodes.");
   generic << "use crate::Opcode;\n\n";
@@ -155,14 +153,14 @@ inline void write_opcode_constants(Job &job, const string &generic_path) {
   Rust rust(job.rust + "op.rs", "The opcodes that code may name: all but those of one encoding.");
   rust << "use mir::Opcode;\npub use mir::op::*;\n\n";
   Regex one_encoding("^IMAGE_|_(gfx[0-9a]+|vi|si|ci)(_|$)");
-  Regex wanted("^V_(LSHLREV_B|LSHRREV_B|ASHRREV_I)64_(e[0-9]+_)?gfx1[02]$");
+  Regex wanted("^V_(LSHLREV_B|LSHRREV_B|ASHRREV_I)64_(e[0-9]+_)?gfx1[012]$");
   for (u32 op = num_generic; op < info.getNumOpcodes(); op++)
     if (info.get(op).isPseudo() || !one_encoding.match(info.getName(op)) || wanted.match(info.getName(op)))
       rust.constant(info.getName(op).str(), "Opcode", op);
 }
 
 inline void dump_descriptors(Job &job) {
-  const Gpu &gpu = *job.cpus[0];
+  const Gpu &gpu = *job.any;
   const TargetInstrInfo &info = *gpu.insts;
   Blob &out = job.blob;
   pin_numbering(gpu);
@@ -206,7 +204,7 @@ inline void dump_descriptors(Job &job) {
       places.push_back(AMDGPU::getNamedOperandIdx(op, AMDGPU::OpName(name)) + 1);
     shape_of.push_back(shapes({desc.Flags, desc.TSFlags, desc.SchedClass, desc.NumDefs, desc.Size,
                                desc.implicit_defs().vec(), desc.implicit_uses().vec(), rows, trimmed(places),
-                               traits_of(op, *job.cpus.back()),
+                               traits_of(op),
                                AMDGPU::getMUBUFElements(op) + AMDGPU::getMTBUFElements(op)}));
   }
   out.names("op.name", names, {segments});
@@ -236,7 +234,7 @@ inline void dump_descriptors(Job &job) {
 template <class F> vector<u16> opcode_map(const Job &job, F image) {
   const u16 itself = 0xc000;
   vector<u16> rows;
-  for (u32 op = 0; op < job.cpus[0]->insts->getNumOpcodes(); op++) {
+  for (u32 op = 0; op < job.any->insts->getNumOpcodes(); op++) {
     u16 to = image(op), distance = to - op;
     require(to == 0xffff || distance != itself, "a distance between opcodes");
     if (rows.empty() && to != 0xffff)
@@ -289,16 +287,29 @@ inline void dump_mappings(Job &job) {
     });
   });
 
-  const u32 family = getVOPDEncodingFamily(*job.cpus.back()->subtarget);
-  vector<u16> halves, pairs;
-  for (u32 op = 0; op < job.cpus[0]->insts->getNumOpcodes(); op++)
-    if (getVOPDOpcode(op, false) != ~0u)
-      halves.push_back(op);
-  for (u16 x : halves)
-    for (u16 y : halves)
-      pairs.push_back(std::max(0, getVOPDFull(getVOPDOpcode(x, false), getVOPDOpcode(y, false), family, false)));
-  out.column("dual.halves", halves);
-  out.column("dual.pairs", pairs);
+  // Each CPU has a row for VOPD and one for VOPD3.
+  vector<vector<u16>> halves(2 * job.cpus.size()), pairs(halves.size());
+  vector<vector<u8>> roles(halves.size());
+  for (u32 row = 0; row < halves.size(); row++) {
+    const MCSubtargetInfo &cpu = *job.cpus[row / 2]->subtarget;
+    const bool is_long = row % 2;
+    if (!cpu.checkFeatures(is_long ? "+gfx1250-insts" : "+vopd"))
+      continue;
+    const u32 family = getVOPDEncodingFamily(cpu);
+    for (u32 op = 0; op < job.any->insts->getNumOpcodes(); op++)
+      if (getVOPDOpcode(op, is_long) != ~0u) {
+        const Pairing pairing = getCanBeVOPD(op, family, is_long);
+        halves[row].push_back(op);
+        roles[row].push_back(pairing.x | pairing.y << 1);
+      }
+    for (u16 x : halves[row])
+      for (u16 y : halves[row])
+        pairs[row].push_back(
+            std::max(0, getVOPDFull(getVOPDOpcode(x, is_long), getVOPDOpcode(y, is_long), family, is_long)));
+  }
+  out.lists("dual.halves", halves);
+  out.lists("dual.roles", roles);
+  out.lists("dual.pairs", pairs);
 
   out.lists<u8>("buffer_formats", job.cpus.size(), [&](u32 cpu, auto &list) {
     for (u32 format = 0; format < 128; format++)
@@ -312,7 +323,7 @@ inline void dump_images(Job &job) {
   Blob &out = job.blob;
   vector<const Image *> images;
   u32 first = 0, num_bases = 0;
-  for (u32 op = 0; op < job.cpus[0]->insts->getNumOpcodes(); op++) {
+  for (u32 op = 0; op < job.any->insts->getNumOpcodes(); op++) {
     const Image *image = getMIMGInfo(op);
     if (!image)
       continue;

@@ -15,11 +15,12 @@ int main(int count, char **arguments) {
   const string core = arguments[1];
   Job job;
   job.rust = core + "/amdgpu/facts/src/generated/";
-  for (const string &cpu : CPUS) {
-    job.cpus.push_back(new Gpu(cpu));
-    for (Gpu *gpu : {job.cpus.back(), new Gpu(cpu, "+wavefrontsize64")})
+  job.any = new Gpu("gfx942");
+  for (const SubtargetSubTypeKV &known : job.any->subtarget->getAllProcessorDescriptions())
+    job.cpus.push_back(new Gpu(known.Key));
+  for (const char *cpu : {"gfx942", "gfx1010", "gfx1250"})
+    for (Gpu *gpu : {new Gpu(cpu), new Gpu(cpu, "+wavefrontsize64")})
       job.modes.emplace(gpu->hw_mode(), gpu);
-  }
   write_opcode_constants(job, core + "/mir/src/facts/op.rs");
   dump_descriptors(job);
   dump_mappings(job);
@@ -29,6 +30,7 @@ int main(int count, char **arguments) {
   dump_classes(job);
   dump_banks_and_masks(job);
   dump_features(job);
+  dump_cpus(job);
   dump_sched_models(job);
   dump_intrinsics(job);
   dump_flag_names(job);

@@ -18,7 +18,7 @@ template <class T> void append_sets(const int *sets, vector<T> &list) {
 }
 
 inline void dump_regs(Job &job) {
-  const TargetRegisterInfo &info = *job.cpus[0]->regs;
+  const TargetRegisterInfo &info = *job.any->regs;
   Blob &out = job.blob;
   const u32 count = info.getNumRegs();
   vector<string> names{"NOREG"};
@@ -28,7 +28,7 @@ inline void dump_regs(Job &job) {
   out.column<u8>("reg.flags", count, [&](u32 reg) {
     return reg ? info.isConstantPhysReg(reg) | info.isArtificial(reg) << 1 | info.isInAllocatableClass(reg) << 2 : 0;
   });
-  ArrayRef<u8> costs = info.getRegisterCosts(*job.cpus[0]->machine_function);
+  ArrayRef<u8> costs = info.getRegisterCosts(*job.any->machine_function);
   out.column("reg.cost", trimmed(costs.vec()));
   out.column<u16>("reg.encoding", count, [&](u32 reg) { return info.getEncodingValue(reg); });
 
@@ -95,7 +95,7 @@ inline void dump_regs(Job &job) {
 }
 
 inline void dump_sub_reg_indices(Job &job) {
-  const TargetRegisterInfo &info = *job.cpus[0]->regs;
+  const TargetRegisterInfo &info = *job.any->regs;
   Blob &out = job.blob;
   const u32 count = info.getNumSubRegIndices();
   vector<string> names{""};
@@ -135,7 +135,7 @@ inline void dump_sub_reg_indices(Job &job) {
 }
 
 inline void dump_classes(Job &job) {
-  const TargetRegisterInfo &info = *job.cpus[0]->regs;
+  const TargetRegisterInfo &info = *job.any->regs;
   Blob &out = job.blob;
   const u32 count = info.getNumRegClasses(), num_indices = info.getNumSubRegIndices();
   auto at = [&](u32 id) { return info.getRegClass(id); };
@@ -214,7 +214,7 @@ inline void dump_classes(Job &job) {
 }
 
 inline void dump_banks_and_masks(Job &job) {
-  const Gpu &gpu = *job.cpus[0];
+  const Gpu &gpu = *job.any;
   const TargetRegisterInfo &info = *gpu.regs;
   Blob &out = job.blob;
   const RegisterBankInfo &banks = *gpu.subtarget->getRegBankInfo();

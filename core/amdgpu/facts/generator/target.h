@@ -13,11 +13,9 @@
 
 using namespace llvm;
 
-/// The CPUs, in the order of the Rust enum. Adding one starts here.
-inline const vector<string> CPUS = {"gfx942", "gfx1010", "gfx1200"};
-
 /// The facts come from a dummy function's subtarget, since the assembler's lacks some features.
 struct Gpu {
+  string name;
   LLVMContext context;
   Module module{"facts", context};
   std::unique_ptr<TargetMachine> machine;
@@ -28,7 +26,7 @@ struct Gpu {
   const TargetInstrInfo *insts;
   const TargetRegisterInfo *regs;
 
-  explicit Gpu(const string &cpu, const string &features = "") {
+  explicit Gpu(const string &cpu, const string &features = "") : name(cpu) {
     Triple triple("amdgcn-amd-amdhsa");
     string error;
     const Target *target = TargetRegistry::lookupTarget(triple, error);
@@ -64,7 +62,9 @@ struct Gpu {
 };
 
 struct Job {
-  /// One for each of `CPUS`.
+  /// For the tables that are the same on every CPU.
+  Gpu *any;
+  /// One for each name that `-mcpu` takes, in the order of the Rust enum.
   vector<Gpu *> cpus;
   /// One for each hardware mode that those CPUs reach.
   std::map<u32, Gpu *> modes;
@@ -83,9 +83,3 @@ enum class OpName : u8 {};
 int16_t getNamedOperandIdx(u16, OpName);
 } // namespace AMDGPU
 } // namespace llvm
-
-/// The opcode that encodes `op` on this CPU, or -1.
-inline int encoded(const Gpu &gpu, u32 op) {
-  int real = reinterpret_cast<const SIInstrInfo *>(gpu.insts)->pseudoToMCOpcode(op);
-  return real < 0 || gpu.insts->get(real).isPseudo() ? -1 : real;
-}

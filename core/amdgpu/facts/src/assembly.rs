@@ -26,7 +26,7 @@ pub enum Piece {
     },
 }
 
-/// `None` for a pseudo, and for an encoding that none of our CPUs has.
+/// `None` for a pseudo.
 pub fn template(opcode: Opcode) -> Option<impl Iterator<Item = Piece>> {
     let stem = &facts().opcode_name(opcode)[..STEMS.at(opcode.0.into()).into()];
     let mut rest = TEMPLATES.at(opcode.0.into()).bytes();

@@ -2,38 +2,38 @@
 
 use mir::HwMode;
 use mir::facts::SchedModel;
-use mir::facts::blob::{Names, U8Lists, U16Lists};
+use mir::facts::blob::{Names, U8Lists, U8s, U16Lists};
 
 use crate::storage::{Table, blob, table};
-use crate::{Feature, facts};
+use crate::{Cpu, Feature, facts};
 
 static NAMES: Table<Names> = table!(blob().names("feature.name"));
 static IMPLIES: Table<U16Lists> = table!(blob().lists("feature.implies"));
 static OF_CPU: Table<U16Lists> = table!(blob().lists("cpu.features"));
 static HW_MODES: Table<U8Lists> = table!(blob().lists("cpu.hw_modes"));
-static LLVM_CPUS: Table<Names> = table!(blob().names("known_cpu"));
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cpu {
-    Gfx942,
-    Gfx1010,
-    Gfx1200,
-}
+static CPU_NAMES: Table<Names> = table!(blob().names("cpu.name"));
+static CANONICAL: Table<U8s> = table!(blob().column("cpu.canonical"));
+static VERSIONS: Table<U8Lists> = table!(blob().lists("cpu.version"));
+static SCHED_MODELS: Table<U8s> = table!(blob().column("cpu.sched_model"));
 
 impl Cpu {
-    pub const ALL: [Cpu; 3] = [Cpu::Gfx942, Cpu::Gfx1010, Cpu::Gfx1200];
-
     pub fn named(name: &str) -> Option<Cpu> {
-        Cpu::ALL.into_iter().find(|cpu| cpu.name() == name)
+        CPU_NAMES.find(name).map(|row| Cpu::ALL[row])
     }
 
     pub fn name(self) -> &'static str {
-        ["gfx942", "gfx1010", "gfx1200"][self as usize]
+        CPU_NAMES.at(self as usize)
+    }
+
+    /// What an alias stands for: gfx803 for fiji.
+    pub fn canonical(self) -> Cpu {
+        Cpu::ALL[usize::from(CANONICAL.at(self as usize))]
     }
 
     /// Major, minor and stepping.
     pub fn version(self) -> (u32, u32, u32) {
-        [(9, 4, 2), (10, 1, 0), (12, 0, 0)][self as usize]
+        let part = |index| VERSIONS.at(self as usize).at(index).into();
+        (part(0), part(1), part(2))
     }
 
     pub fn features(self) -> FeatureSet {
@@ -46,15 +46,11 @@ impl Cpu {
         HwMode(HW_MODES.at(self as usize).at(wave32.into()))
     }
 
-    /// The one variant class is that of `COPY`. Its variants are: to a VGPR of at most 32 bits, to a wider one, other.
+    /// The variants of `COPY`'s class are: to a narrow VGPR, to a wide one, other. A matrix instruction has the first of
+    /// two if it reads a VGPR, or where it has a choice of formats, if one of them has 8 bits.
     pub fn sched_model(self) -> SchedModel {
-        facts().sched_model(self as usize)
+        facts().sched_model(SCHED_MODELS.at(self as usize).into())
     }
-}
-
-/// Whether llc knows a CPU of this name.
-pub fn is_llvm_cpu(name: &str) -> bool {
-    LLVM_CPUS.find(name).is_some()
 }
 
 impl Feature {

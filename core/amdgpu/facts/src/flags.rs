@@ -97,8 +97,9 @@ bitflags::bitflags! {
         const VOPC64_DPP = 1 << 12;
         const VOPC_ASM_ONLY = 1 << 13;
         const VOPD = 1 << 14;
-        const CAN_BE_VOPD_X = 1 << 15;
-        const CAN_BE_VOPD_Y = 1 << 16;
+        /// Encodings, not pseudos, of the stores that also read LDS.
+        const ENCODED_ASYNC_STORE = 1 << 15;
+        const ENCODED_TENSOR_STORE = 1 << 16;
         /// An encoding, not a pseudo, of a multiply-accumulate.
         const ENCODED_MAC = 1 << 17;
         const ENCODED_PERMLANE16 = 1 << 18;

@@ -99,19 +99,43 @@ pub fn buffer_with_elements(base: Opcode, elements: u32) -> Option<Opcode> {
     look_up(MAPS.at(elements as usize), base)
 }
 
-static DUAL_HALVES: Table<U16s> = table!(blob().column("dual.halves"));
-static DUAL_PAIRS: Table<U16s> = table!(blob().column("dual.pairs"));
-
-/// The VOPD opcode that does both.
-pub fn dual(x: Opcode, y: Opcode) -> Option<Opcode> {
-    let pair = DUAL_PAIRS.at(DUAL_HALVES.search(x.0)? * DUAL_HALVES.len() + DUAL_HALVES.search(y.0)?);
-    (pair != 0).then_some(Opcode(pair))
+/// The pairs that one CPU can issue together in one encoding.
+#[derive(Clone, Copy)]
+pub struct DualForms {
+    row: usize,
 }
 
-/// The inverse of [`dual`].
-pub fn dual_halves(opcode: Opcode) -> Option<(Opcode, Opcode)> {
-    let at = DUAL_PAIRS.iter().position(|pair| pair != 0 && pair == opcode.0)?;
-    Some((Opcode(DUAL_HALVES.at(at / DUAL_HALVES.len())), Opcode(DUAL_HALVES.at(at % DUAL_HALVES.len()))))
+impl DualForms {
+    /// `is_long` is for VOPD3, which takes e64 halves.
+    pub fn of(cpu: Cpu, is_long: bool) -> DualForms {
+        DualForms { row: 2 * cpu as usize + usize::from(is_long) }
+    }
+
+    fn halves(self) -> U16s {
+        static HALVES: Table<U16Lists> = table!(blob().lists("dual.halves"));
+        HALVES.at(self.row)
+    }
+
+    fn roles(self, opcode: Opcode) -> u8 {
+        static ROLES: Table<U8Lists> = table!(blob().lists("dual.roles"));
+        self.halves().search(opcode.0).map_or(0, |at| ROLES.at(self.row).at(at))
+    }
+
+    pub fn can_be_x(self, opcode: Opcode) -> bool {
+        self.roles(opcode) & 1 != 0
+    }
+
+    pub fn can_be_y(self, opcode: Opcode) -> bool {
+        self.roles(opcode) & 2 != 0
+    }
+
+    /// The opcode that does both.
+    pub fn pair(self, x: Opcode, y: Opcode) -> Option<Opcode> {
+        static PAIRS: Table<U16Lists> = table!(blob().lists("dual.pairs"));
+        let halves = self.halves();
+        let pair = PAIRS.at(self.row).at(halves.search(x.0)? * halves.len() + halves.search(y.0)?);
+        (pair != 0).then_some(Opcode(pair))
+    }
 }
 
 /// A value of an MTBUF access's `format` operand whose components are all of one size.

@@ -17,6 +17,7 @@ mod storage;
 mod generated {
     pub mod bank;
     pub mod class;
+    pub mod cpu;
     pub mod feature;
     pub mod field;
     pub mod intrinsic;
@@ -27,8 +28,9 @@ mod generated {
     pub mod sub;
 }
 
-pub use features::{Cpu, FeatureSet, is_llvm_cpu};
+pub use features::FeatureSet;
 pub use flags::{ClassFlags, InstFlags, Traits, inst_flags, is_always_uniform, is_source_of_divergence, traits};
+pub use generated::cpu::Cpu;
 pub use generated::feature::Feature;
 pub use generated::name::Name;
 pub use generated::{bank, class, intrinsic, mask, op, reg, sub};

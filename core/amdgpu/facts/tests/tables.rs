@@ -74,9 +74,8 @@ fn other_forms() {
     assert_eq!(forms::encoded(op::COPY, Cpu::Gfx942), Some(op::COPY));
     let base = forms::buffer_base(op::BUFFER_LOAD_DWORDX2_OFFEN).unwrap();
     assert_eq!(forms::buffer_with_elements(base, 4), Some(op::BUFFER_LOAD_DWORDX4_OFFEN));
-    let dual = forms::dual(op::V_MUL_F32_e32, op::V_MOV_B32_e32);
+    let dual = forms::DualForms::of(Cpu::Gfx1200, false).pair(op::V_MUL_F32_e32, op::V_MOV_B32_e32);
     assert_eq!(dual, named("V_DUAL_MUL_F32_e32_X_MOV_B32_e32_gfx12"));
-    assert_eq!(forms::dual_halves(dual.unwrap()), Some((op::V_MUL_F32_e32, op::V_MOV_B32_e32)));
     let load = Image::of(named("IMAGE_LOAD_V1_V2_nsa_gfx10").unwrap()).unwrap();
     assert_eq!(Image { encoding: Encoding::Gfx10, data_dwords: 3, ..load }.opcode(), named("IMAGE_LOAD_V3_V2_gfx10"));
 }

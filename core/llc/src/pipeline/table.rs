@@ -1,6 +1,6 @@
 //! Every pass, at its places in llc's pipeline after instruction selection.
 
-use amdgpu::{expand, frame, late, regalloc as gcn_alloc, schedule, shrink, ssa as gcn_ssa};
+use amdgpu_passes::{expand, frame, late, regalloc as gcn_alloc, schedule, shrink, ssa as gcn_ssa};
 use codegen::{cleanup, invariants, layout, liveness, regalloc, ssa};
 use support::Flag;
 

@@ -7,7 +7,7 @@ use super::blob::{Blob, Lists, U16Lists, U16s};
 pub(super) struct Tables {
     /// The numbers that [`SchedModel`]'s methods give.
     models: U16Lists,
-    /// For each resource of a model: its name's row, its units and its buffer size.
+    /// For each resource of a model: its units and its buffer size.
     resources: Lists<i16, 2>,
     /// The micro-ops plus one, or 0 where the model lacks the class.
     micro_ops: U16s,
@@ -106,14 +106,19 @@ impl SchedModel {
         self.number(5)
     }
 
+    /// Without classes, none is valid, and only the numbers above hold.
+    pub fn has_classes(self) -> bool {
+        self.number(6) != 0
+    }
+
     /// Resource 0 is a placeholder with no units.
     pub fn num_resources(self) -> usize {
-        self.tables.resources.at(self.index).len() / 3
+        self.tables.resources.at(self.index).len() / 2
     }
 
     pub fn resource(self, resource: usize) -> ProcResource {
-        let field = |field| self.tables.resources.at(self.index).at(resource * 3 + field);
-        ProcResource { units: field(1) as u32, buffer_size: field(2).into() }
+        let field = |field| self.tables.resources.at(self.index).at(resource * 2 + field);
+        ProcResource { units: field(0) as u32, buffer_size: field(1).into() }
     }
 
     /// Takes [`super::Desc::sched_class`].

@@ -2,7 +2,6 @@
 
 use amdgpu::Fault;
 use amdgpu::prelude::GcnFunction;
-use amdgpu_facts::Cpu;
 use api::{Fix, Message, Options, Severity};
 use codegen::verifier::Reports;
 use llc::pipeline::UnknownPass;
@@ -163,7 +162,7 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
         message.help = Some(message.help.map_or(advice.clone(), |help| format!("{help}; {advice}")));
         message.fixes.insert(0, fix);
     }
-    let cpus = Cpu::ALL.iter().map(|cpu| cpu.name()).filter(|&cpu| cpu != experiment.choice.cpu);
+    let cpus = super::FEATURED_CPUS.into_iter().filter(|&cpu| cpu != experiment.choice.cpu);
     message.fixes.extend(cpus.map(|cpu| switch_to(experiment, cpu)).filter(helps));
     message
 }

@@ -19,7 +19,6 @@ mod stage;
 mod start;
 mod wishes;
 
-use amdgpu_facts::Cpu;
 use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
 use mir::Arrange;
 
@@ -29,6 +28,9 @@ pub use self::checks::{export_test, update_checks};
 use self::choice::{Choice, Hints};
 use self::experiment::{Depth, Experiment, Job};
 use crate::paste::{Foreign, Paste};
+
+/// The CPUs that come first in lists, and that are tried without being asked for.
+const FEATURED_CPUS: [&str; 3] = ["gfx942", "gfx1010", "gfx1200"];
 
 /// What the page shows for `request`.
 pub fn run(request: &Request) -> Report {
@@ -53,7 +55,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
         report.baseline = experiment.baseline();
     }
     if request.extras.comparison && report.before.is_some() {
-        report.comparison = Cpu::ALL.iter().map(|cpu| on_cpu(job, cpu.name(), &report)).collect();
+        report.comparison = FEATURED_CPUS.iter().map(|cpu| on_cpu(job, cpu, &report)).collect();
     }
     report
 }

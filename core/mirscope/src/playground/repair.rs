@@ -186,7 +186,7 @@ fn add_live_ins(stage: &Stage) -> Option<Repair> {
     if !lacks_live_in(stage) {
         return None;
     }
-    let mut cx = amdgpu::new_context();
+    let mut cx = amdgpu_passes::new_context();
     let is_refused = |func: &&Function| {
         verifier::verify(func, &mut cx).is_err_and(|error| error.cause::<Reports>().is_some_and(Reports::lacks_live_in))
     };

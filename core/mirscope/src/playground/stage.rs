@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use amdgpu::asm::Counts;
+use amdgpu_asm::Counts;
 use codegen::manager::Outcome;
 use llc::pipeline::{self, Pipeline};
 use llc::{Command, Event, Failure, Source, compile, flags};

@@ -1,0 +1,51 @@
+//! The target's answers to single generic passes, one line for each.
+
+use amdgpu_facts::bank;
+use codegen::verifier::Rules;
+use mir::{Llt, RegBank};
+
+use crate::prelude::*;
+
+/// Implements the traits through which generic passes ask the target.
+pub(crate) struct Answers;
+
+/// A context for compiling one module.
+pub fn new_context() -> Context {
+    let mut cx = Context::default();
+    cx.provide::<dyn mir::target::Target>(&Gcn);
+    cx.provide::<dyn codegen::regalloc::Hooks>(&Answers);
+    cx.provide::<dyn codegen::verifier::Rules>(&Answers);
+    cx.provide::<dyn codegen::live_debug_values::Hooks>(&Answers);
+    cx.provide::<dyn codegen::invariants::Hooks>(&Answers);
+    cx.provide::<dyn codegen::ssa::peephole::Hooks>(&Answers);
+    cx.provide::<dyn codegen::ssa::sink::Hooks>(&Answers);
+    cx
+}
+
+impl Rules for Answers {
+    fn broken_rule(&self, func: &Function, inst: Inst) -> Option<&'static str> {
+        amdgpu::verify::broken_rule(func, inst)
+    }
+
+    fn call_frame_opcodes(&self) -> Option<[Opcode; 2]> {
+        Some([op::ADJCALLSTACKUP, op::ADJCALLSTACKDOWN])
+    }
+
+    fn holds_narrower(&self, reg: Reg, ty: Llt) -> bool {
+        let Some(class) = facts().base_class(reg).filter(|_| ty.is_scalar()) else { return false };
+        match ty.size_in_bits() {
+            1 => class.is_sgpr() && matches!(class.bits(), 32 | 64),
+            16 => class.bits() == 32,
+            _ => false,
+        }
+    }
+
+    fn bank_of_class(&self, class: RegClass, ty: Option<Llt>) -> Option<RegBank> {
+        Some(match class.bank() {
+            Some(Bank::Sgpr) if ty == Some(Llt::scalar(1)) => bank::VCC,
+            Some(Bank::Sgpr) => bank::SGPR,
+            Some(Bank::Agpr) => bank::AGPR,
+            _ => bank::VGPR,
+        })
+    }
+}

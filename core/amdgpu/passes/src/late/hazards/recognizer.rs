@@ -1,0 +1,147 @@
+//! Answers how long an instruction must be held back: for the pass that inserts `S_NOP`, and for schedulers.
+
+use std::collections::VecDeque;
+
+use super::search::{Found, Verdict, nearest, wait_states};
+use crate::prelude::*;
+use amdgpu::inst::latency::latency;
+
+/// Why an instruction cannot issue yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Stall {
+    /// The wait states that are missing.
+    pub missing: u32,
+    /// The wait states that the rule asks for.
+    pub required: u32,
+    pub cause: Inst,
+    pub rule: &'static str,
+}
+
+/// The last few cycles of issue. A scheduler calls [`issue`](Self::issue) or [`idle`](Self::idle) once for each cycle.
+pub struct Hazards {
+    /// The newest first. `None` is a cycle with no instruction.
+    recent: VecDeque<Option<Inst>>,
+    depth: usize,
+    has_matrix_ops: bool,
+}
+
+impl Hazards {
+    pub fn new(func: &Function) -> Hazards {
+        Hazards {
+            recent: VecDeque::new(),
+            depth: if func.is_phys_used(reg::AGPR0) { 19 } else { 5 },
+            has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mfma() || func[inst].is_dot()),
+        }
+    }
+
+    /// How many cycles are remembered.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    pub fn reset(&mut self) {
+        self.recent.clear();
+    }
+
+    /// What keeps `inst` from issuing after the cycles so far, wherever it stands in the code.
+    pub fn stall(&self, func: &Function, inst: Inst) -> Option<Stall> {
+        self.check(func, inst, false).run()
+    }
+
+    /// What `inst` lacks where it stands, on any path that leads to it.
+    pub fn stall_in_place(&self, func: &Function, inst: Inst) -> Option<Stall> {
+        self.check(func, inst, true).run()
+    }
+
+    /// Whether `inst` is an MFMA that would find the matrix unit busy.
+    pub fn finds_matrix_unit_busy(&self, func: &Function, inst: Inst) -> bool {
+        let last = || self.check(func, inst, false).find(16, &mut |_, earlier| earlier.is_mfma());
+        func[inst].is_mfma() && last().is_some_and(|found| found.distance < latency(func, found.cause))
+    }
+
+    pub fn idle(&mut self) {
+        self.recent.push_front(None);
+    }
+
+    /// Records an instruction, or a bundle with the stalls between its members.
+    pub fn issue(&mut self, func: &Function, inst: Inst) {
+        if func[inst].is_bundle() {
+            for member in func.bundle(inst).skip(1) {
+                self.issue_member(member, self.stall(func, member).map_or(0, |stall| stall.missing));
+            }
+        } else if let Some(extra) = wait_states(&func[inst]).checked_sub(1) {
+            self.recent.push_front(Some(inst));
+            (0..extra.min(self.depth as u32 - 1)).for_each(|_| self.idle());
+            self.recent.truncate(self.depth);
+        }
+    }
+
+    pub(super) fn issue_member(&mut self, member: Inst, stalls: u32) {
+        (0..stalls).for_each(|_| self.idle());
+        self.recent.push_front(Some(member));
+        self.recent.truncate(self.depth);
+    }
+
+    fn check<'f>(&'f self, func: &'f Function, inst: Inst, is_in_place: bool) -> Check<'f> {
+        let Hazards { ref recent, has_matrix_ops, .. } = *self;
+        Check { func, st: func.st(), inst, data: &func[inst], recent, has_matrix_ops, is_in_place, worst: None }
+    }
+}
+
+/// The rules being applied to one instruction.
+pub(super) struct Check<'f> {
+    pub func: &'f Function,
+    pub st: Subtarget,
+    pub inst: Inst,
+    pub data: &'f InstData,
+    pub recent: &'f VecDeque<Option<Inst>>,
+    pub has_matrix_ops: bool,
+    is_in_place: bool,
+    pub worst: Option<Stall>,
+}
+
+impl Check<'_> {
+    /// The nearest instruction that passes `test`, less than `reach` wait states back.
+    pub fn find(&self, reach: u32, test: &mut dyn FnMut(Inst, &InstData) -> bool) -> Option<Found> {
+        if self.is_in_place {
+            return nearest(self.func, self.inst, reach, &mut |inst, data| match test(inst, data) {
+                true => Verdict::Cause,
+                false => Verdict::Passes(wait_states(data)),
+            });
+        }
+        let mut distance = 0u32;
+        for &slot in self.recent {
+            distance = distance.saturating_add(match slot.map(|inst| (inst, &self.func[inst])) {
+                Some((cause, data)) if test(cause, data) => return Some(Found { cause, distance }),
+                Some((_, data)) if data.is_inline_asm() => 0,
+                Some((_, data)) => wait_states(data),
+                None => 1,
+            });
+            if distance >= reach {
+                break;
+            }
+        }
+        None
+    }
+
+    pub fn require(&mut self, required: u32, rule: &'static str, found: Option<Found>) {
+        let Some(Found { cause, distance }) = found else { return };
+        let missing = required.saturating_sub(distance);
+        if missing > self.worst.map_or(0, |worst| worst.missing) {
+            self.worst = Some(Stall { missing, required, cause, rule });
+        }
+    }
+
+    /// Requires `states` wait states after any instruction that passes `test`.
+    pub fn after(&mut self, states: u32, rule: &'static str, test: &dyn Fn(&InstData) -> bool) {
+        self.require(states, rule, self.find(states, &mut |_, data| test(data)));
+    }
+
+    pub fn after_vector_write(&mut self, states: u32, rule: &'static str, reg: Reg) {
+        self.after(states, rule, &|earlier| earlier.is_valu() && earlier.modifies_reg(reg));
+    }
+}
+
+pub(super) fn regs(operands: &[Operand]) -> impl Iterator<Item = Reg> + Clone {
+    operands.iter().filter_map(|operand| operand.reg().some())
+}

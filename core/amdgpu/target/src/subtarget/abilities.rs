@@ -1,0 +1,199 @@
+//! What follows from a subtarget's generation and features. For a plain feature, ask [`Subtarget::has`].
+
+use amdgpu_facts::op;
+use mir::Opcode;
+
+use super::Generation::{Gfx6, Gfx7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12};
+use super::{Feature, Os, Subtarget};
+
+macro_rules! abilities {
+    (|$st:ident| $($(#[$doc:meta])* $name:ident = $rule:expr;)*) => {
+        impl Subtarget {$(
+            $(#[$doc])*
+            #[inline]
+            pub fn $name(&self) -> bool {
+                let $st = self;
+                $rule
+            }
+        )*}
+    };
+}
+
+abilities! { |st|
+    is_gfx9 = st.generation == Gfx9;
+    is_gfx10 = st.generation == Gfx10;
+    is_gfx10_plus = st.generation >= Gfx10;
+    is_gfx11_plus = st.generation >= Gfx11;
+    is_gfx12_plus = st.generation >= Gfx12;
+    is_hsa = st.os == Os::Hsa;
+    is_pal = st.os == Os::Pal;
+    is_mesa = st.os == Os::Mesa;
+
+    /// Scratch is reached by `SCRATCH_` instructions, not through a buffer descriptor.
+    has_flat_scratch = st.has_architected_flat_scratch() || st.has(Feature::EnableFlatScratch) && st.has(Feature::FlatScratchInsts);
+    /// The hardware sets up the scratch base.
+    has_architected_flat_scratch = st.has(Feature::ArchitectedFlatScratch);
+    /// A scratch access may have no address register.
+    has_scratch_st_mode = st.has(Feature::FlatScratchInsts) && (st.has(Feature::Gfx10_3Insts) || st.has(Feature::Gfx940Insts));
+    /// A scratch access may have both a scalar and a vector address.
+    has_scratch_svs_mode = st.has(Feature::Gfx940Insts) || st.has(Feature::Gfx11Insts);
+    has_xnack = st.xnack.may_be_on();
+    d16_preserves_unused_bits = st.generation >= Gfx9 && !st.sram_ecc.may_be_on();
+
+    /// A work-group may span the two compute units of a work-group processor.
+    supports_wgp = st.generation >= Gfx10 && !st.has(Feature::Gfx1250Insts);
+    in_wgp_mode = st.supports_wgp() && !st.has(Feature::Cumode);
+    has_agprs = st.has(Feature::MaiInsts);
+    /// VGPRs and AGPRs come from one file.
+    has_unified_vgprs = st.has(Feature::Gfx90aInsts);
+    needs_aligned_vgprs = st.has(Feature::VgprAlign2);
+    uses_real_true16 = st.has(Feature::True16) && st.has(Feature::RealTrue16);
+    uses_vgpr_index_mode = st.has(Feature::VgprIndexMode) && !st.has(Feature::Movrel);
+    has_mov_b64 = st.has(Feature::Gfx940Insts) || st.has(Feature::Gfx1250Insts);
+    has_pk_mov_b32 = st.has(Feature::Gfx90aInsts);
+    has_scalar_add_sub_64 = st.generation >= Gfx12;
+    has_s_cmpk = st.generation < Gfx12;
+    has_denorm_mode_inst = st.generation >= Gfx10;
+    has_vop3_dpp = st.generation >= Gfx11;
+    has_null_export_target = !st.has(Feature::Gfx11Insts);
+    has_lds_direct = st.generation >= Gfx11;
+    has_inst_prefetch = matches!(st.generation, Gfx10 | Gfx11);
+    has_ieee_mode = st.generation < Gfx12;
+    has_dx10_clamp_mode = st.generation < Gfx12;
+    has_legacy_geometry = st.generation < Gfx11;
+    /// `S_GETPC_B64` fills the top 16 bits with zeros, not with the sign.
+    has_getpc_zero_extension = st.has(Feature::Gfx12Insts) && !st.has(Feature::Gfx1250Insts);
+    should_cluster_stores = st.generation >= Gfx11;
+
+    /// Loads, stores, samples, LDS and scalar loads each have a counter and a wait instruction.
+    has_extended_wait_counts = st.generation >= Gfx12;
+    has_expert_scheduling_mode = st.generation >= Gfx12;
+    has_delay_alu = st.has(Feature::Gfx11Insts);
+    flat_counts_in_order = st.generation >= Gfx10;
+    partial_vcc_writes_update_vccz = st.generation >= Gfx10;
+    /// Moves with an index, interpolation, messages and direct LDS accesses must wait for a write of M0.
+    has_read_m0_hazards = st.generation == Gfx9;
+    has_trans_forwarding_hazard = st.has(Feature::Gfx940Insts);
+    has_dst_sel_forwarding_hazard = st.has(Feature::Gfx940Insts);
+    has_co_execution_hazard = st.has(Feature::Gfx940Insts);
+    has_dot_op_sel_hazard = st.has(Feature::Gfx940Insts) || st.has(Feature::Gfx11Insts);
+    has_fp_atomic_to_denorm_mode_hazard = st.generation == Gfx10;
+    has_valu_read_sgpr_hazard = st.has(Feature::Gfx12Insts) && !st.has(Feature::Gfx1250Insts);
+    /// The scalar forms of the 16-bit transcendentals take no inline constant.
+    lacks_f16_scalar_trans_constants = st.generation == Gfx12;
+}
+
+impl Subtarget {
+    /// How many different SGPRs and literals a vector instruction may read.
+    pub fn constant_bus_limit(&self, opcode: Opcode) -> u32 {
+        match opcode {
+            _ if self.generation < Gfx10 => 1,
+            op::V_LSHLREV_B64_e64 | op::V_LSHRREV_B64_e64 | op::V_ASHRREV_I64_e64 => 1,
+            op::V_LSHL_B64_e64 | op::V_LSHR_B64_e64 | op::V_ASHR_I64_e64 => 1,
+            op::V_LSHLREV_B64_gfx10 | op::V_LSHRREV_B64_gfx10 | op::V_ASHRREV_I64_gfx10 => 1,
+            op::V_LSHLREV_B64_e64_gfx11 | op::V_LSHRREV_B64_e64_gfx11 | op::V_ASHRREV_I64_e64_gfx11 => 1,
+            op::V_LSHLREV_B64_e32_gfx12 | op::V_LSHLREV_B64_e64_gfx12 => 1,
+            op::V_LSHRREV_B64_e64_gfx12 | op::V_ASHRREV_I64_e64_gfx12 => 1,
+            _ => 2,
+        }
+    }
+
+    pub fn max_hard_clause_length(&self) -> u32 {
+        self.largest(&[(Feature::MaxHardClauseLength63, 63), (Feature::MaxHardClauseLength32, 32)]).unwrap_or(0)
+    }
+
+    /// The most bytes that one scratch access moves. A buffer descriptor's element size ignores flat scratch.
+    pub fn max_private_element_size(&self, for_buffer: bool) -> u32 {
+        if self.has_flat_scratch() && !for_buffer {
+            return 16;
+        }
+        self.largest(&[(Feature::MaxPrivateElementSize16, 16), (Feature::MaxPrivateElementSize8, 8)]).unwrap_or(4)
+    }
+
+    pub(super) fn largest(&self, choices: &[(Feature, u32)]) -> Option<u32> {
+        choices.iter().find(|choice| self.has(choice.0)).map(|choice| choice.1)
+    }
+
+    /// The most address operands of an image instruction.
+    pub fn max_nsa_size(&self, has_sampler: bool) -> u32 {
+        match self.generation {
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 => 0,
+            Gfx10 if self.cpu.version().1 >= 3 => 13,
+            Gfx12 if has_sampler => 4,
+            Gfx10 | Gfx11 | Gfx12 => 5,
+        }
+    }
+
+    /// The width of a flat, global or scratch offset, with its sign.
+    pub fn flat_offset_bits(&self) -> u32 {
+        match self.generation {
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx11 => 13,
+            Gfx10 => 12,
+            Gfx12 => 24,
+        }
+    }
+
+    /// The width of the operand of `S_NOP`.
+    pub fn nop_bits(&self) -> u32 {
+        match self.generation {
+            Gfx6 | Gfx7 => 3,
+            Gfx8 | Gfx9 | Gfx10 | Gfx11 => 4,
+            Gfx12 => 7,
+        }
+    }
+
+    /// In bytes, for a whole wave.
+    pub fn max_wave_scratch_size(&self) -> u32 {
+        match self.generation {
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 => 1024 * ((1 << 13) - 1),
+            Gfx11 => 256 * ((1 << 15) - 1),
+            Gfx12 => 256 * ((1 << 18) - 1),
+        }
+    }
+
+    /// The top bits of a frame address that are always zero.
+    pub fn frame_address_zero_bits(&self) -> u32 {
+        self.max_wave_scratch_size().leading_zeros() + self.wave_size_log2()
+    }
+
+    /// The bytes that come before a kernel's own arguments.
+    pub fn explicit_kernel_arg_offset(&self) -> u32 {
+        if self.os == Os::Unknown { 36 } else { 0 }
+    }
+
+    pub fn implicit_arg_align(&self) -> u32 {
+        if self.is_hsa() { 8 } else { 4 }
+    }
+
+    /// Whether a scratch instruction can hold this offset.
+    pub fn fits_scratch_offset(&self, offset: i64) -> bool {
+        let is_mishandled = self.has(Feature::NegativeUnalignedScratchOffsetBug) && offset < 0 && offset % 4 != 0;
+        matches!(offset >> (self.flat_offset_bits() - 1), -1 | 0)
+            && !is_mishandled
+            && self.has(Feature::FlatInstOffsets)
+    }
+
+    /// Whether a global instruction, or a flat one, can hold this offset.
+    pub fn fits_flat_offset(&self, offset: i64, is_global: bool) -> bool {
+        let allows = is_global || !self.has(Feature::FlatSegmentOffsetBug) && (offset >= 0 || self.generation >= Gfx12);
+        allows && self.has(Feature::FlatInstOffsets) && matches!(offset >> (self.flat_offset_bits() - 1), -1 | 0)
+    }
+
+    /// The last word of a descriptor for a buffer of plain dwords.
+    pub fn default_buffer_format(&self) -> u32 {
+        const FORMAT: u32 = 15 << 12;
+        const TRANSLATED: u32 = 1 << 24;
+        const UNCACHED: u32 = 2 << 27;
+        match self.generation {
+            Gfx6 | Gfx7 if self.is_hsa() => FORMAT | TRANSLATED,
+            Gfx8 if self.is_hsa() => FORMAT | TRANSLATED | UNCACHED,
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 => FORMAT,
+            // 32-bit floats, resource level 1, and no check of bounds by stride.
+            Gfx10 | Gfx11 | Gfx12 => 22 << 12 | 1 << 24 | 3 << 28,
+        }
+    }
+
+    pub fn max_buffer_offset(&self) -> u32 {
+        (1 << if self.generation >= Gfx12 { 23 } else { 12 }) - 1
+    }
+}
