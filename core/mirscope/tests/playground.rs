@@ -233,6 +233,13 @@ fn wave32_output_reads_back() {
 }
 
 #[test]
+fn the_wave32_rewrite_spares_the_halves_of_vcc_lo() {
+    let report = run_on("S_NOP 0, implicit-def $vcc_lo_lo16, implicit-def $vcc_lo\nS_ENDPGM 0", "gfx1010");
+    assert!(report.assembly_command.as_ref().unwrap().line.contains(r"\$vcc)_lo([^_]|$)/\1\4/g"));
+    assert!(assembly(&report).contains("s_nop 0"));
+}
+
+#[test]
 fn fixes_follow_a_change_of_cpu() {
     let report = run_on(&example("divergent-branch"), "gfx1010");
     let fix = &report.failure().unwrap().fixes[0];

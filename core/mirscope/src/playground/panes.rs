@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use amdgpu::prelude::GcnFunction;
-use api::{Body, Change, Graph, GraphBlock, Mark, Pane, Remark, RemarkKind, Report, Step, make};
-use mir::print::{FunctionSpans, print_module};
+use api::{Body, Change, Graph, GraphBlock, Mark, Message, Pane, Remark, RemarkKind, Report, Step, make};
+use mir::print::FunctionSpans;
 use mir::{Arrange, Inst, Span};
 use rustc_hash::FxHashMap;
 
@@ -69,8 +69,12 @@ pub(super) fn report(experiment: &Experiment) -> Report {
         }
         (Some(step), _) => (passes, &early, Some(step), &passes.around[0], Some(&passes.around[1])),
         (None, Some((stage, lineage))) if experiment.choice.pipeline => {
-            let functions = &stage.module.functions;
-            lowered = stage.succeeded().then(|| Snapshot::of(print_module(&stage.module, false), functions));
+            lowered = if stage.succeeded() { Snapshot::of_module(&stage.module) } else { None };
+            if stage.succeeded() && lowered.is_none() {
+                let note =
+                    Message::note("After is left out: at the end of the pipeline the MIR is larger than 32 MiB.");
+                report.messages.push(note.with_help("Pick an earlier step, or run its command."));
+            }
             (stage, lineage, None, &passes.parsed, lowered.as_ref())
         }
         (None, _) => (passes, &early, None, &passes.parsed, passes.succeeded().then_some(&passes.output)),

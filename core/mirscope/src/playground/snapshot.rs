@@ -2,9 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use api::Pressure;
+use api::{MAX_INPUT, Pressure};
 use mir::print::Printed;
-use mir::{Block, Function, ir};
+use mir::{Block, Function, Module, ir};
 
 use super::pressure;
 
@@ -38,6 +38,19 @@ impl Snapshot {
         }
         self.printed.add_function(func, self.slots.get_or_insert_with(|| func.ir.md_slots()), simplify);
         self.shapes.push(Shape::of(func));
+    }
+
+    /// All of a module, unless its text is longer than an input may be. After register allocation a call can list the
+    /// registers that it keeps, which takes over a megabyte.
+    pub fn of_module(module: &Module) -> Option<Snapshot> {
+        let mut snapshot = Snapshot::default();
+        for func in &module.functions {
+            snapshot.add(func, false);
+            if snapshot.printed.text.len() > MAX_INPUT {
+                return None;
+            }
+        }
+        Some(snapshot)
     }
 
     /// Text that has been printed already, with the functions that it shows if it is MIR.

@@ -118,3 +118,15 @@ fn debug_information_is_not_copied_for_each_function() {
         assert!(succeeded && said.matches(";DEBUG_VALUE: v <- ").count() == 300, "{command}: {said:.2000}");
     }
 }
+
+#[test]
+fn a_huge_after_is_left_out() {
+    // Once the callee is compiled, each call lists the registers that it keeps.
+    let calls = "$sgpr30_sgpr31 = SI_CALL undef $sgpr0_sgpr1, @g, csr_amdgpu\n    ".repeat(30);
+    let keys = "tracksRegLiveness: true\nframeInfo:\n  hasCalls: true\nmachineFunctionInfo:\n  isEntryFunction: true\n  stackPtrOffsetReg: $sgpr32";
+    let ir =
+        "--- |\n  define void @g() { ret void }\n  define amdgpu_kernel void @f() { call void @g() ret void }\n...\n";
+    let text = [ir, &function("", "").replace("name: f", "name: g"), &function(keys, &calls)].concat();
+    let (succeeded, said) = run_capped("after", "run --cpu gfx1200 --pipeline --start si-fix-sgpr-copies", &text);
+    assert!(succeeded && said.contains("After is left out") && said.contains("s_swappc_b64"), "{said:.2000}");
+}

@@ -49,6 +49,13 @@ pub fn fill(view: &mut View, pipelines: &mut [Vec<Step>]) -> Result<()> {
             }
         }
     }
+    if let Some(choice) = choices.first().filter(|choice| choice.pipeline > 0) {
+        view.func.remark(mir::RemarkKind::Warning, &[view.graph.nodes[choice.node].inst], || {
+            "No instruction of this region suits any group of one sync id. llc then reads memory that it has not set, \
+             and may crash."
+                .into()
+        });
+    }
     let options = &view.func.options;
     let is_exact = options.get(EXACT) || choices.len() <= options.get(EXACT_CUTOFF) as usize;
     let budget = u64::from(options.get(EXACT_MAX_BRANCHES));
