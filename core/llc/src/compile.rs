@@ -11,7 +11,8 @@ use mir::print::{Printed, print_module};
 use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, put};
 
 use crate::command::{Command, Language, PassList};
-use crate::dumps::Dumps;
+use crate::dumps::{self, Dumps};
+use crate::gate::Gate;
 use crate::{flags, pipeline, triple};
 
 /// What a command reads.
@@ -76,6 +77,7 @@ impl Compiled {
         let mut cx = amdgpu_passes::new_context();
         let options = command.options(source.is_lenient);
         source.check(command)?;
+        dumps::check(&options)?;
         self.load(command, &options, source, &mut cx)?;
         for func in &mut self.module.functions {
             func.remarks.enabled = remarks;
@@ -83,15 +85,12 @@ impl Compiled {
         }
         let (passes, missing) = passes_of(command)?;
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
-        let steps = manager::plan(&passes, verifies.then_some(&verifier::PASS));
-        let skipped: Vec<&str> = options.flags.words(flags::SKIPPED).collect();
+        let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
+        let steps = manager::plan(&passes, verifies.then_some(&verifier::PASS), &is_dumped);
+        let mut gate = Gate::new(&options.flags);
         self.module.change_each(|func| {
-            let mut dumps = Dumps::new(func);
-            let result = manager::run_steps(func, &mut cx, &steps, &skipped, &mut |step, outcome, func, _| {
-                self.log.push_str(&func.take_warnings());
-                dumps.after(step.pass, func, &mut self.log);
-                observe(Event { func, step: Some((step, outcome)) });
-            });
+            let mut watch = Watch { gate: &mut gate, dumps: Dumps::new(func), log: &mut self.log, observe };
+            let result = manager::run_steps(func, &mut cx, &steps, &mut watch);
             self.log.push_str(&func.take_warnings());
             result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })
         })?;
@@ -150,6 +149,26 @@ impl Compiled {
         assembly.notes.iter().for_each(|note| put!(self.log, "note: {note}\n"));
         self.counts = assembly.counts;
         Ok(assembly.printed)
+    }
+}
+
+/// Follows one function through its steps.
+struct Watch<'a, 'f> {
+    gate: &'a mut Gate<'f>,
+    dumps: Dumps,
+    log: &'a mut String,
+    observe: &'a mut dyn FnMut(Event),
+}
+
+impl manager::Watcher for Watch<'_, '_> {
+    fn allows(&mut self, pass: &Pass, func: &Function) -> bool {
+        self.gate.allows(pass, func, self.log)
+    }
+
+    fn after(&mut self, step: &Step, outcome: Outcome, func: &Function, cx: &Context) {
+        self.log.push_str(&func.take_warnings());
+        self.dumps.after(step, func, cx, self.log);
+        (self.observe)(Event { func, step: Some((step, outcome)) });
     }
 }
 

@@ -1,15 +1,15 @@
 //! Every flag that a command can have: the driver's own, and those that the passes and the pipeline declare.
 
-use support::flags::{Flags, Kind, Spec, Text, Value};
+use support::flags::{Flags, Kind, Spec, Value};
 use support::{Arrange, Attribute, Error, Flag, Result, suggest};
 
-use crate::pipeline;
+pub use crate::gate::SKIPPED;
+use crate::{gate, pipeline};
 
 pub const VERIFY: Flag<bool> = Flag::switch("verify-machineinstrs", false, "Runs the verifier after each pass.");
 pub const VERIFY_EACH: Flag<bool> = Flag::switch("verify-each", false, "With -passes, runs the verifier after each.");
 pub const SIMPLIFY: Flag<bool> = Flag::switch("simplify-mir", false, "Leaves defaults out of printed MIR.");
 pub const FILE_TYPE: Flag<&str> = Flag::choice("filetype", &["asm", "null", "obj"], "With null, prints no assembly.");
-pub const SKIPPED: Flag<Text> = Flag::list("opt-disable", "Skips these optional passes.");
 pub const GLOBAL_ISEL: Flag<bool> = Flag::switch("global-isel", false, "Selects instructions with GlobalISel.");
 
 const DRIVER: &[Spec] = &[
@@ -18,6 +18,7 @@ const DRIVER: &[Spec] = &[
     SIMPLIFY.spec,
     FILE_TYPE.spec,
     SKIPPED.spec,
+    gate::BISECT_LIMIT.spec,
     GLOBAL_ISEL.spec,
     Flag::switch("verify-machine-dom-info", false, "Checks kept dominator trees; mirscope keeps none.").spec,
 ];
@@ -61,6 +62,7 @@ const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-loop-prefetch", Kind::Switch),
     ("amdgpu-lower-module-lds-strategy", Kind::Choice(&["table", "module", "kernel", "hybrid"])),
     ("amdgpu-memcpy-loop-unroll", Kind::Count),
+    ("amdgpu-mfma-vgpr-form", Kind::Switch),
     ("amdgpu-nsa-threshold", Kind::Count),
     ("amdgpu-promote-alloca-to-vector-limit", Kind::Count),
     ("amdgpu-scalar-ir-passes", Kind::Switch),
@@ -72,6 +74,7 @@ const BEFORE_MIR: &[(&str, Kind)] = &[
     ("disable-promote-alloca-to-lds", Kind::Switch),
     ("disable-promote-alloca-to-vector", Kind::Switch),
     ("disable-separate-const-offset-from-gep", Kind::Switch),
+    ("enable-amdgpu-aa", Kind::Switch),
     ("fp-contract", Kind::Choice(&["fast", "on", "off"])),
     ("global-isel-abort", Kind::Choice(&["0", "1", "2"])),
     ("mem-intrinsic-expand-size", Kind::Integer),
@@ -117,8 +120,7 @@ pub(crate) fn named(name: &str) -> Result<Spec> {
 }
 
 pub(crate) fn check_supported(spec: Spec, value: &Value) -> Result<()> {
-    let mut lacking = UNSUPPORTED.iter().chain(crate::dumps::UNSUPPORTED);
-    if lacking.any(|(known, lacked)| known.name == spec.name && lacked == value) {
+    if UNSUPPORTED.iter().any(|(known, lacked)| known.name == spec.name && lacked == value) {
         return Err(Error::unsupported(support::flags::Setting { spec, value: value.clone() }));
     }
     Ok(())

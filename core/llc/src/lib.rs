@@ -5,6 +5,7 @@ mod compile;
 mod diagnostic;
 pub mod dumps;
 pub mod flags;
+mod gate;
 pub mod pipeline;
 pub mod triple;
 

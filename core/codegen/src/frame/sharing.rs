@@ -30,6 +30,7 @@ pub static PASS: Pass = Pass {
     title: "Merge disjoint stack slots",
     sentence: "Lets locals that are never live together share stack space, and removes the lifetime markers.",
     optional: true,
+    requires: &[&crate::liveness::SLOT_INDEXES],
     flags: &[NO_SHARING.spec, STARTS_AT_USE.spec],
     run,
     ..Pass::BASE

@@ -234,6 +234,16 @@ impl PartialOrd for Slot {
     }
 }
 
+impl mir::print::Numbering for SlotIndexes {
+    fn of_block(&self, block: Block) -> String {
+        self.start(block).to_string()
+    }
+
+    fn of_inst(&self, inst: Inst) -> String {
+        self.get(inst).map(|slot| slot.to_string()).unwrap_or_default()
+    }
+}
+
 impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.entry.number.get(), ['B', 'e', 'r', 'd'][self.phase as usize])

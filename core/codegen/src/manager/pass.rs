@@ -23,6 +23,8 @@ pub enum Keeps {
     Only(&'static [&'static Pass]),
 }
 
+pub type Run = fn(&mut Function, &mut Context) -> Result<()>;
+
 /// Declare one as a `static` beside its code, with `..Pass::BASE` for the rest.
 ///
 /// Only analyses that carry state from pass to pass, or that change flags in the code, are passes. Those that follow
@@ -51,7 +53,9 @@ pub struct Pass {
     pub keeps: Keeps,
     /// The llc flags that it reads from [`Options`](mir::Options).
     pub flags: &'static [Spec],
-    pub run: fn(&mut Function, &mut Context) -> Result<()>,
+    pub run: Run,
+    /// For a pass that is not optional: what is left of it when it is skipped all the same.
+    pub when_skipped: Option<Run>,
     /// For an analysis: drops its result, as `Context::discard::<T>`.
     pub discard: Option<fn(&mut Context)>,
 }
@@ -72,6 +76,7 @@ impl Pass {
         keeps: Keeps::Only(&[]),
         flags: &[],
         run: |_, _| Ok(()),
+        when_skipped: None,
         discard: None,
     };
 

@@ -4,7 +4,17 @@
 //! Lifetimes show in the output. A pass that uses live variables "if present" acts differently when they are, and llc
 //! drops them as soon as no later pass has declared an interest.
 
-use super::{Group, Pass};
+use super::{Group, Keeps, Pass};
+use crate::liveness::SLOT_INDEXES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// The step at which a function is dumped. It keeps slot indexes alive, to show them.
+static DUMP: Pass = Pass { name: "machineinstr-printer", uses: &[&SLOT_INDEXES], keeps: Keeps::All, ..Pass::BASE };
 
 pub struct Step {
     pub pass: &'static Pass,
@@ -12,10 +22,12 @@ pub struct Step {
     pub is_listed: bool,
     /// The analyses to drop afterwards.
     pub discards: Vec<&'static Pass>,
+    /// For a step that is only there for a dump: the pass that it stands beside.
+    pub shows: Option<(Side, &'static Pass)>,
 }
 
-#[derive(Default)]
-struct Planner {
+struct Planner<'a> {
+    is_dumped: &'a dyn Fn(Side, &Pass) -> bool,
     steps: Vec<Step>,
     /// The steps whose results are still valid.
     valid: Vec<usize>,
@@ -26,8 +38,13 @@ struct Planner {
 }
 
 /// With a `verifier`, it follows each listed pass.
-pub fn plan(passes: &[&'static Pass], verifier: Option<&'static Pass>) -> Vec<Step> {
-    let mut planner = Planner::default();
+pub fn plan(
+    passes: &[&'static Pass],
+    verifier: Option<&'static Pass>,
+    is_dumped: &dyn Fn(Side, &Pass) -> bool,
+) -> Vec<Step> {
+    let mut planner =
+        Planner { is_dumped, steps: Vec::new(), valid: Vec::new(), last_user: Vec::new(), spoiled_by: Vec::new() };
     for &pass in passes {
         if pass.group != Group::Analysis || planner.find(pass).is_none() {
             planner.add(pass, true);
@@ -43,7 +60,7 @@ pub fn plan(passes: &[&'static Pass], verifier: Option<&'static Pass>) -> Vec<St
     planner.steps
 }
 
-impl Planner {
+impl Planner<'_> {
     fn find(&self, pass: &Pass) -> Option<usize> {
         self.valid.iter().copied().find(|&step| self.steps[step].pass == pass)
     }
@@ -55,6 +72,18 @@ impl Planner {
                 self.add(required, false);
             }
         }
+        self.add_dump(Side::Before, pass);
+        self.append(pass, is_listed, None);
+        self.add_dump(Side::After, pass);
+    }
+
+    fn add_dump(&mut self, side: Side, pass: &'static Pass) {
+        if (self.is_dumped)(side, pass) {
+            self.append(&DUMP, false, Some((side, pass)));
+        }
+    }
+
+    fn append(&mut self, pass: &'static Pass, is_listed: bool, shows: Option<(Side, &'static Pass)>) {
         let step = self.steps.len();
         for &wanted in pass.requires.iter().chain(pass.uses) {
             if let Some(made) = self.find(wanted) {
@@ -68,7 +97,7 @@ impl Planner {
                 self.spoiled_by[made] = step;
             }
         }
-        self.steps.push(Step { pass, is_listed, discards: Vec::new() });
+        self.steps.push(Step { pass, is_listed, discards: Vec::new(), shows });
         self.valid.push(step);
         self.last_user.push(step);
         self.spoiled_by.push(usize::MAX);
@@ -88,7 +117,7 @@ impl Planner {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Context, Keeps};
+    use crate::Context;
 
     const ANALYSIS: Pass =
         Pass { group: Group::Analysis, keeps: Keeps::All, discard: Some(Context::discard::<u8>), ..Pass::BASE };
@@ -102,7 +131,7 @@ mod tests {
         let show = |step: &Step| {
             step.discards.iter().fold(step.pass.name.to_owned(), |text, gone| format!("{text}-{}", gone.name))
         };
-        plan(passes, None).iter().map(show).collect::<Vec<_>>().join(" ")
+        plan(passes, None, &|_, _| false).iter().map(show).collect::<Vec<_>>().join(" ")
     }
 
     #[test]

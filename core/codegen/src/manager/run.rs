@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mir::{Error, ErrorKind, Function, Properties, Result};
 
-use super::{Context, Pass, Step};
+use super::{Context, Pass, Run, Step};
 
 /// What became of one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub enum Outcome {
     Ran,
     /// The function is `optnone`.
     SkippedOptNone,
-    /// `-opt-disable` names the pass.
+    /// The command has turned the pass off.
     Disabled,
 }
 
@@ -24,26 +24,33 @@ pub struct Failure {
     pub error: Error,
 }
 
-/// Runs `steps` on `func`, and shows it to `observe` after each.
+/// What the driver has to say about each step, and learns of it.
+pub trait Watcher {
+    /// Asked once for each run of a pass that can be skipped.
+    fn allows(&mut self, pass: &Pass, func: &Function) -> bool;
+
+    fn after(&mut self, step: &Step, outcome: Outcome, func: &Function, cx: &Context);
+}
+
 pub fn run_steps(
     func: &mut Function,
     cx: &mut Context,
     steps: &[Step],
-    disabled: &[&str],
-    observe: &mut dyn FnMut(&Step, Outcome, &Function, &Context),
+    watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
     let mut previous = None;
     for step in steps {
         let pass = step.pass;
-        let outcome = if pass.optional && disabled.contains(&pass.name) {
+        let can_be_skipped = pass.optional || pass.when_skipped.is_some();
+        let outcome = if can_be_skipped && !watcher.allows(pass, func) {
             Outcome::Disabled
-        } else if pass.optional && func.has_attr("optnone") {
+        } else if can_be_skipped && func.has_attr("optnone") {
             Outcome::SkippedOptNone
         } else {
             Outcome::Ran
         };
-        if outcome == Outcome::Ran {
-            run_pass(func, cx, pass).map_err(|error| Failure {
+        if let Some(run) = if outcome == Outcome::Ran { Some(pass.run) } else { pass.when_skipped } {
+            run_pass(func, cx, pass, run).map_err(|error| Failure {
                 pass: previous.filter(|_| error.kind == ErrorKind::Verifier).unwrap_or(pass),
                 error: func.locate(error),
             })?;
@@ -51,14 +58,14 @@ pub fn run_steps(
             func.properties -= pass.clears;
         }
         func.properties |= pass.sets;
-        observe(step, outcome, func, cx);
+        watcher.after(step, if pass.optional { outcome } else { Outcome::Ran }, func, cx);
         step.discards.iter().filter_map(|analysis| analysis.discard).for_each(|discard| discard(cx));
         previous = if step.is_listed { Some(pass) } else { previous };
     }
     Ok(())
 }
 
-fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass) -> Result<()> {
+fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run) -> Result<()> {
     check_stage(func, pass)?;
     func.properties -= pass.clears;
     if func.num_blocks() == 0 {
@@ -66,7 +73,7 @@ fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass) -> Resul
     }
     func.remarks.pass = pass.name;
     // A bug of ours must not take the user's other results with it.
-    catch_unwind(AssertUnwindSafe(|| (pass.run)(func, cx))).unwrap_or_else(|panic| {
+    catch_unwind(AssertUnwindSafe(|| run(func, cx))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::bug(format_args!("{} failed: {}", pass.name, text.unwrap_or("unknown cause"))))
     })

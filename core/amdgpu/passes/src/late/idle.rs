@@ -12,6 +12,7 @@ pub static STATEPOINTS: Pass = Pass {
     name: "fixup-statepoint-caller-saved",
     title: "Fixup Statepoint Caller Saved",
     sentence: "Spills registers around garbage-collection statepoints, which AMDGPU code does not have.",
+    optional: true,
     run: |func, _| refuse_if(func.ir_function().gc.is_some(), "garbage-collected functions"),
     ..IDLE
 };
@@ -48,6 +49,7 @@ pub static FAKE_USE_LOADS: Pass = Pass {
     name: "remove-loads-into-fake-uses",
     title: "Remove Loads Into Fake Uses",
     sentence: "Removes reloads that only a FAKE_USE reads, in functions with instruction-referencing debug information.",
+    optional: true,
     run: |func, _| {
         let applies = func.traits.contains(mir::Traits::DEBUG_INST_REFS | mir::Traits::FAKE_USES);
         refuse_if(applies, "fake uses together with debugInstrRef")
@@ -79,6 +81,7 @@ pub static SHRINK_WRAP: Pass = Pass {
     name: "shrink-wrap",
     title: "Shrink Wrapping analysis",
     sentence: "Would move the prologue off paths that do not need it, but AMDGPU does not turn it on.",
+    optional: true,
     group: Group::Frame,
     keeps: Keeps::All,
     ..IDLE

@@ -30,14 +30,14 @@ pub static TWO_ADDRESS: Pass = Pass {
     uses: &[&LIVE_VARIABLES],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &LIVE_INTERVALS, &MACHINE_LOOPS]),
     flags: &[reorder::ENABLED.spec, avoid::CHAIN_LIMIT.spec],
-    run,
+    run: |func, cx| run(func, cx, func.options.level > 0),
+    when_skipped: Some(|func, cx| run(func, cx, false)),
     ..Pass::BASE
 };
 
-fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context, optimizes: bool) -> Result<()> {
     let hooks = cx.hooks::<dyn Hooks>()?;
     func.properties -= Properties::SSA;
-    let optimizes = func.options.level > 0 && !func.has_attr("optnone");
     let mut table_size = 4;
     Liveness::with(cx, |liveness, _| {
         for block in func.block_list() {
