@@ -6,7 +6,7 @@ use mir::{CfiArgument, MemBase, MemFlags, RemarkKind, Span};
 
 use super::debug::{self, Lines};
 use super::lower::Operands;
-use super::text::{Symbol, emit};
+use super::text::{Symbol, aside, emit};
 use super::{Printer, inline_asm};
 use amdgpu::inst::SGPR_SPILL_MARK;
 use amdgpu::inst::hard_form;
@@ -87,7 +87,7 @@ impl Body<'_, '_> {
         self.loop_comments(block);
         let text = &mut self.printer.text;
         if data.preds().is_empty() || is_only_fallen_into(func, block) && !data.is_funclet_entry && !data.needs_label {
-            return emit!(text, "; %bb.{}:", data.number());
+            return aside!(text, "; %bb.{}:", data.number());
         }
         if data.needs_label {
             text.comment("Label of block must be emitted");
@@ -197,6 +197,8 @@ impl Body<'_, '_> {
         let mut comment = String::new();
         match data.opcode() {
             op::DBG_INSTR_REF | op::DBG_PHI | op::JUMP_TABLE_DEBUG_INFO | op::INIT_UNDEF | op::PSEUDO_PROBE => {}
+            op::DBG_VALUE | op::DBG_VALUE_LIST | op::DBG_LABEL | op::ARITH_FENCE if !text.is_verbose => {}
+            op::IMPLICIT_DEF | op::KILL | op::FAKE_USE if !text.is_verbose => {}
             op::DBG_VALUE if data.num_operands() != 4 => return self.instruction(inst),
             op::DBG_VALUE | op::DBG_VALUE_LIST | op::DBG_LABEL => emit!(text, "\t;{}", debug::comment(func, inst)?),
             op::ARITH_FENCE | op::MEMBARRIER => emit!(text, "\t;{}", data.name()),
@@ -277,13 +279,13 @@ impl Body<'_, '_> {
         }
         let mask = || format!("mask(0x{:08X})", data.op(0).imm());
         match data.opcode() {
-            op::SI_RETURN_TO_EPILOG => emit!(text, "\t; return to shader part epilog"),
-            op::WAVE_BARRIER => emit!(text, "\t; wave barrier"),
-            op::SI_MASKED_UNREACHABLE => emit!(text, "\t; divergent unreachable"),
-            op::SCHED_BARRIER => emit!(text, "\t; sched_barrier {}", mask()),
-            op::IGLP_OPT => emit!(text, "\t; iglp_opt {}", mask()),
+            op::SI_RETURN_TO_EPILOG => aside!(text, "\t; return to shader part epilog"),
+            op::WAVE_BARRIER => aside!(text, "\t; wave barrier"),
+            op::SI_MASKED_UNREACHABLE => aside!(text, "\t; divergent unreachable"),
+            op::SCHED_BARRIER => aside!(text, "\t; sched_barrier {}", mask()),
+            op::IGLP_OPT => aside!(text, "\t; iglp_opt {}", mask()),
             op::SCHED_GROUP_BARRIER => {
-                emit!(
+                aside!(
                     text,
                     "\t; sched_group_barrier {} size({}) SyncID({})",
                     mask(),
@@ -291,7 +293,7 @@ impl Body<'_, '_> {
                     data.op(2).imm()
                 );
             }
-            _ if data.is_meta() => emit!(text, "\t; meta instruction"),
+            _ if data.is_meta() => aside!(text, "\t; meta instruction"),
             // si-insert-waitcnts does not visit unreachable blocks, so their soft waits get this far.
             opcode if hard_form(opcode) != opcode => {
                 func.remark(RemarkKind::Warning, &[inst], || {
@@ -301,7 +303,11 @@ impl Body<'_, '_> {
             }
             _ => {
                 if let Some(regs) = transferred_regs(func, data) {
-                    emit!(text, "\t; transferring at most {regs}");
+                    aside!(text, "\t; transferring at most {regs}");
+                }
+                if data.opcode() == op::S_SET_VGPR_MSB {
+                    let [src0, src1, src2, dst] = [0, 2, 4, 6].map(|shift| data.op(0).imm() >> shift & 3);
+                    text.comment(format_args!(" msbs: dst={dst} src0={src0} src1={src1} src2={src2}"));
                 }
                 let encoded = Operands { func, number: self.number, symbols: &self.printer.symbols }.encode(inst)?;
                 text.out.push('\t');

@@ -8,6 +8,7 @@ mod body;
 mod data;
 mod debug;
 mod expr;
+mod flags;
 mod inline_asm;
 pub mod inst;
 mod lower;
@@ -24,7 +25,7 @@ use rustc_hash::FxHashSet;
 use self::annotations::PcTables;
 use self::debug::DebugInfo;
 use self::expr::{Builtin, Expr};
-use self::runtime::{Program, Setup, descriptor, hsa, mesa, pal};
+use self::runtime::{Hardware, Program, Setup, descriptor, hsa, mesa, pal};
 use self::section::Section;
 use self::text::{Symbol, Symbols, Text, emit};
 use self::usage::{Ledger, Needs, OwnUsage, Resource};
@@ -32,8 +33,7 @@ use amdgpu::info::{code_object_version, pair_attr};
 use amdgpu::prelude::*;
 use amdgpu::subtarget::Setting;
 
-/// llc's flags that the printer reads.
-pub const FLAGS: &[mir::flags::Spec] = &[usage::UNKNOWN_CALL_STACK.spec, usage::DYNAMIC_STACK.spec];
+pub use self::flags::FLAGS;
 
 #[derive(Clone, Debug, Default)]
 pub struct Assembly {
@@ -94,6 +94,7 @@ struct Printer<'m> {
     /// What the command line selects, whatever the functions' attributes say.
     machine: Subtarget,
     triple: String,
+    code_object_version: u32,
     xnack: Setting,
     sram_ecc: Setting,
     ledger: Ledger,
@@ -120,17 +121,18 @@ impl<'m> Printer<'m> {
         // The first function that has a wish decides for the module.
         let wishes = module.functions().filter_map(|(_, function)| {
             let cpu = function.attr("target-cpu").unwrap_or(&options.cpu);
-            Subtarget::new(&triple, cpu, function.attr("target-features")?).ok()
+            Subtarget::new(&triple, cpu, function.attr("target-features").unwrap_or(&options.features)).ok()
         });
         let wishes: Vec<Subtarget> = std::iter::once(machine).chain(wishes).collect();
         let first = |setting: fn(&Subtarget) -> Setting| wishes.iter().map(setting).find(|&it| it != Setting::Any);
         Ok(Printer {
-            text: Text::default(),
+            text: Text::new(options),
             symbols: Symbols::new(module),
             machine,
             xnack: first(Subtarget::xnack).unwrap_or(Setting::Any),
             sram_ecc: first(Subtarget::sram_ecc).unwrap_or(Setting::Any),
             triple,
+            code_object_version: code_object_version(module, options),
             ledger: Ledger::default(),
             debug: DebugInfo::new(module),
             hsa: hsa::Metadata::default(),
@@ -163,7 +165,7 @@ impl<'m> Printer<'m> {
         self.close_code();
         for (func, needs) in module.functions.iter().zip(&needs) {
             if func.info().convention.is_module_entry() {
-                Program::check(&Setup::of(func), needs).map_err(|error| func.locate(error))?;
+                Program::check(&Setup::of(func), needs, self.xnack.may_be_on()).map_err(|error| func.locate(error))?;
             }
         }
         self.close_file(module).map_err(in_ir)
@@ -176,7 +178,12 @@ impl<'m> Printer<'m> {
             _ => String::new(),
         };
         let (sram_ecc, xnack) = (setting("sramecc", self.sram_ecc), setting("xnack", self.xnack));
-        format!("{}-{}{sram_ecc}{xnack}", self.triple, self.machine.cpu().name())
+        // The old CPUs have aliases, and no CPU at all counts as one of them.
+        let cpu = match self.machine.cpu().version() {
+            (major @ ..9, minor, stepping) => format!("gfx{major}{minor}{stepping}"),
+            _ => self.machine.cpu().name().to_owned(),
+        };
+        format!("{}-{cpu}{sram_ecc}{xnack}", self.triple)
     }
 
     fn open_file(&mut self) -> Result<()> {
@@ -195,7 +202,7 @@ impl<'m> Printer<'m> {
             emit!(self.text, "\t.amdgcn_target \"{target}\"");
         }
         if self.machine.is_hsa() {
-            let version = code_object_version(module);
+            let version = self.code_object_version;
             if !(4..=6).contains(&version) {
                 return Err(Error::input(format!("unsupported code object version {version}")));
             }
@@ -230,8 +237,10 @@ impl<'m> Printer<'m> {
         needs.print(&mut self.text);
         self.dynamic_vgpr_symbol(func, &setup, &launch)?;
         // Where llc has needed the lower bound for the prefetch size, it goes on to print that as the size.
-        let shown_bytes = if is_launched && setup.st.is_gfx11_plus() { least_code_bytes } else { code_bytes };
-        self.print_comments(&setup, &needs, &launch, shown_bytes);
+        let prefetches = is_launched && Hardware::of(&setup.st).prefetch_bits.is_some();
+        if self.text.is_verbose {
+            self.print_comments(&setup, &needs, &launch, if prefetches { least_code_bytes } else { code_bytes });
+        }
         spans.whole = Span::new(start, self.text.out.len());
         self.functions.push(spans);
         self.programs
@@ -240,6 +249,10 @@ impl<'m> Printer<'m> {
     }
 
     fn check_function(&self, func: &Function, setup: &Setup) -> Result<()> {
+        if setup.st.has(Feature::RequiresCov6) && self.code_object_version < 6 {
+            let cpu = setup.st.cpu().name();
+            return Err(Error::input(format!("{cpu} is only available on code object version 6 or better")));
+        }
         for (name, own, of_module) in
             [("xnack", setup.st.xnack(), self.xnack), ("sramecc", setup.st.sram_ecc(), self.sram_ecc)]
         {
@@ -314,7 +327,7 @@ impl<'m> Printer<'m> {
         self.has_code_in_text |= instructions > 0 && section == Section::text();
         let text = &mut self.text;
         if setup.is_entry && self.machine.is_hsa() {
-            descriptor::print(text, &symbol, setup, launch, code_object_version(&func.ir), self.xnack);
+            descriptor::print(text, &symbol, setup, launch, self.code_object_version, self.xnack);
         }
         emit!(text, "{end_label}:");
         spans.body = Span::new(start, text.out.len());
@@ -381,9 +394,9 @@ impl<'m> Printer<'m> {
         // Padding keeps the instruction prefetcher within the code.
         if self.has_code_in_text
             && (machine.is_hsa() || machine.is_pal())
-            && (machine.is_gfx10_plus() || machine.has_unified_vgprs())
+            && (machine.has(Feature::Gfx10Insts) || machine.has_unified_vgprs())
         {
-            let line_log2 = if machine.is_gfx11_plus() { 7 } else { 6 };
+            let line_log2 = Hardware::of(machine).code_line.ilog2();
             let (word, lines) = if machine.has_unified_vgprs() { (NOP, 16) } else { (CODE_END, 3) };
             text.switch_to(Section::text());
             emit!(text, "\t.p2alignl {line_log2}, {word}\n\t.fill {}, 4, {word}", (lines << line_log2) / 4);
@@ -401,7 +414,7 @@ impl<'m> Printer<'m> {
         text.switch_to(Section::plain(".note.GNU-stack", ""));
         data::lists::print_partitions(text, &self.symbols);
         if self.machine.is_hsa() {
-            return std::mem::take(&mut self.hsa).print(text, self.symbols.ir, &target);
+            return std::mem::take(&mut self.hsa).print(text, self.symbols.ir, &target, self.code_object_version);
         }
         emit!(text, "\t.amd_amdgpu_isa \"{target}\"");
         if self.machine.is_pal() {

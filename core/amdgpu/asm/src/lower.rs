@@ -6,6 +6,7 @@ use mir::{Symbol as Base, SymbolOperand};
 use super::inst::{Arg, Encoded};
 use super::text::{Offset, Symbol, Symbols};
 use amdgpu::prelude::*;
+use amdgpu::subtarget::Os;
 
 /// Each target flag that asks for a relocation, after `amdgpu-`, with the assembler's word for it.
 const RELOCATIONS: [(&str, &str); 10] = [
@@ -99,6 +100,7 @@ impl Operands<'_> {
 fn for_whole_vgpr(opcode: Opcode, args: &mut [Arg]) -> Option<Opcode> {
     let (low, high) = match opcode {
         op::V_FMA_MIX_F16_t16 => (op::V_FMA_MIXLO_F16, op::V_FMA_MIXHI_F16),
+        op::V_FMA_MIX_BF16_t16 => (op::V_FMA_MIXLO_BF16, op::V_FMA_MIXHI_BF16),
         _ => (forms::d16_low(opcode)?, forms::d16_high(opcode)?),
     };
     let name = [Name::Vdata, Name::Vdst].into_iter().find(|&name| has_operand(opcode, name)).unwrap_or(Name::Data0);
@@ -111,7 +113,12 @@ fn for_whole_vgpr(opcode: Opcode, args: &mut [Arg]) -> Option<Opcode> {
 
 fn missing_on(name: &str, pseudo: Opcode, cpu: Cpu) -> Error {
     let error = Error::crash(format!("{name} does not exist on {}", cpu.name())).because(Fault::OpcodeNotOnCpu(pseudo));
-    let others: Vec<&str> =
-        Cpu::ALL.into_iter().filter(|&cpu| forms::encoded(pseudo, cpu).is_some()).map(Cpu::name).collect();
-    if others.is_empty() { error } else { error.with_help(format!("it exists on {}", others.join(" and "))) }
+    let is_own_name = |cpu: Cpu| cpu.canonical() == cpu && !cpu.name().contains("generic");
+    let having = Cpu::ALL.into_iter().filter(|&cpu| is_own_name(cpu) && forms::encoded(pseudo, cpu).is_some());
+    let mut others: Vec<Cpu> = having.collect();
+    // One CPU stands for each family.
+    others.sort_by_key(|cpu| cpu.version());
+    others.dedup_by_key(|cpu| Subtarget::of(Os::Unknown, *cpu, "").ok().map(|st| st.series()));
+    let others: Vec<&str> = others.into_iter().map(Cpu::name).collect();
+    if others.is_empty() { error } else { error.with_help(format!("CPUs that have it include {}", others.join(", "))) }
 }

@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display};
 
+use mir::Options;
 use rustc_hash::FxHashMap;
+
+use crate::flags::{DATA_SECTIONS, FUNCTION_SECTIONS};
 
 /// What tells one section from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,13 +86,16 @@ impl Display for Name<'_> {
 }
 
 /// The sections of a file. Each keeps the flags with which it was first asked for.
+#[derive(Default)]
 pub(super) struct Sections {
     known: FxHashMap<Identity, Section>,
     last_unique: u32,
+    pub separates_functions: bool,
+    pub separates_variables: bool,
 }
 
-impl Default for Sections {
-    fn default() -> Sections {
+impl Sections {
+    pub fn new(options: &Options) -> Sections {
         let constants =
             |size| Section { entry_size: Some(size), ..Section::plain(&format!(".rodata.cst{size}"), "aM") };
         let standard = [
@@ -102,11 +108,14 @@ impl Default for Sections {
             Section::new(".tbss", "awT", "nobits"),
         ];
         let all = standard.into_iter().chain([4, 8, 16, 32].map(constants));
-        Sections { known: all.map(|section| (section.id.clone(), section)).collect(), last_unique: 0 }
+        Sections {
+            known: all.map(|section| (section.id.clone(), section)).collect(),
+            last_unique: 0,
+            separates_functions: options.get(FUNCTION_SECTIONS),
+            separates_variables: options.get(DATA_SECTIONS),
+        }
     }
-}
 
-impl Sections {
     pub fn open(&mut self, section: Section) -> Section {
         self.known.entry(section.id.clone()).or_insert(section).clone()
     }

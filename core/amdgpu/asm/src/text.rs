@@ -5,9 +5,10 @@ use std::fmt::{self, Display};
 
 use mir::ir::{self, GlobalId, Linkage, Visibility};
 
-use mir::put;
+use mir::{Options, put};
 use rustc_hash::FxHashMap;
 
+use super::flags::VERBOSE;
 use super::section::{Section, Sections};
 
 /// Writes a whole line to a [`Text`].
@@ -18,6 +19,14 @@ macro_rules! emit {
 }
 pub(super) use emit;
 
+/// Writes a line that is all comment.
+macro_rules! aside {
+    ($text:expr, $($format:tt)*) => {
+        $text.aside(format_args!($($format)*))
+    };
+}
+pub(super) use aside;
+
 const COMMENT_COLUMN: usize = 40;
 
 #[derive(Default)]
@@ -27,12 +36,27 @@ pub(super) struct Text {
     comments: String,
     section: Section,
     pub sections: Sections,
+    /// Without this, comments are dropped.
+    pub is_verbose: bool,
 }
 
 impl Text {
+    pub fn new(options: &Options) -> Text {
+        Text { sections: Sections::new(options), is_verbose: options.get(VERBOSE), ..Text::default() }
+    }
+
+    /// A line that holds only a comment, which starts with `;`.
+    pub fn aside(&mut self, line: fmt::Arguments) {
+        if self.is_verbose {
+            self.line(line);
+        }
+    }
+
     /// Adds a comment to the next line that ends.
     pub fn comment(&mut self, comment: impl Display) {
-        put!(self.comments, "{comment}\n");
+        if self.is_verbose {
+            put!(self.comments, "{comment}\n");
+        }
     }
 
     pub fn line(&mut self, line: fmt::Arguments) {

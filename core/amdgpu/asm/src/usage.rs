@@ -10,21 +10,11 @@ use mir::{Flag, Function, Inst, Reg, RegClass};
 use rustc_hash::FxBuildHasher;
 
 use super::expr::{Builtin, Expr, Variable};
+use super::flags::{DYNAMIC_STACK, UNKNOWN_CALL_STACK};
 use super::runtime::Setup;
 use super::text::{Symbols, Text, emit};
 use amdgpu::info::{Input, code_object_version};
 use amdgpu::subtarget::Feature;
-
-pub const DYNAMIC_STACK: Flag<u32> = Flag::count(
-    "amdgpu-assume-dynamic-stack-object-size",
-    4096,
-    "The bytes that stack objects of unknown size are taken to need.",
-);
-pub const UNKNOWN_CALL_STACK: Flag<u32> = Flag::count(
-    "amdgpu-assume-external-call-stack-size",
-    16384,
-    "The bytes of stack that an unknown callee is taken to need.",
-);
 
 /// In the order in which they are printed.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +58,7 @@ pub(super) struct OwnUsage {
 impl OwnUsage {
     pub fn of(func: &Function, setup: &Setup) -> OwnUsage {
         // From code object 5 on, and under PAL, the runtime sizes a stack that the compiler cannot.
-        let guesses = code_object_version(&func.ir) < 5 && !setup.st.is_pal();
+        let guesses = code_object_version(&func.ir, &func.options) < 5 && !setup.st.is_pal();
         let guess = |flag: Flag<u32>| {
             i64::from(if guesses { func.options.get(flag) } else { func.options.given(flag).unwrap_or(0) })
         };
@@ -83,8 +73,9 @@ impl OwnUsage {
         let touched = touched_units(func);
         let is_touched = |reg| func.facts.units(reg).any(|unit| touched.contains(unit.index()));
         let is_used = |reg| is_touched(reg) || func.is_clobbered_by_calls(reg);
+        let most = if setup.st.has(Feature::Has1024AddressableVgprs) { 1024 } else { 256 };
         let count = |class: RegClass| {
-            let touched = func.facts.class_regs(class).take(256).filter(|&reg| is_touched(reg));
+            let touched = func.facts.class_regs(class).take(most).filter(|&reg| is_touched(reg));
             touched.last().map_or(0, |reg| hardware_index(func, reg) + 1)
         };
         let flat_scratch = is_used(reg::FLAT_SCR_LO) || is_used(reg::FLAT_SCR_HI);

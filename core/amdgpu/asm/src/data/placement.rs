@@ -91,7 +91,14 @@ pub(crate) fn section_of(sections: &mut Sections, symbols: &Symbols, id: GlobalI
             }
             section
         }
-        None => usual_section(symbols, id, kind, global.comdat.is_some() || linked_to.is_some()),
+        None => {
+            let is_separated = match kind {
+                Kind::Code => sections.separates_functions,
+                Kind::Strings(_) | Kind::Constants(_) => false,
+                _ => sections.separates_variables,
+            };
+            usual_section(symbols, id, kind, is_separated || global.comdat.is_some() || linked_to.is_some())
+        }
     };
     section.id.linked_to = linked_to.map(|other| symbols.of(other).0);
     if let Some(group) = &global.comdat {

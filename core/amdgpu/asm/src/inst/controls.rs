@@ -3,23 +3,13 @@
 use amdgpu_facts::assembly;
 
 use super::Printer;
-use amdgpu::subtarget::{Feature, Generation};
+use amdgpu::inst::{DepCounter, DepCtr, HwReg, Waitcnt};
+use amdgpu::subtarget::Feature;
 use mir::put;
 
 const MSG_GS: u32 = 2;
 const MSG_GS_DONE: u32 = 3;
 const MSG_SYSMSG: u32 = 15;
-
-/// Each counter of `s_waitcnt_depctr`, with its place and its largest value, which means no wait.
-const DEPENDENCIES: [(&str, u16, u16); 7] = [
-    ("hold_cnt", 7, 1),
-    ("sa_sdst", 0, 1),
-    ("va_vdst", 12, 15),
-    ("va_sdst", 9, 7),
-    ("va_ssrc", 8, 1),
-    ("va_vcc", 1, 1),
-    ("vm_vsrc", 2, 7),
-];
 
 const DELAYS: [&str; 11] = [
     "VALU_DEP_1",
@@ -46,25 +36,18 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn wait_counts(&mut self, bits: u32) {
-        let split_vm = bits & 15 | bits >> 10 & 48;
-        let (vm, exp, lgkm, most_lgkm) = match self.st.generation() {
-            Generation::Gfx9 => (split_vm, bits >> 4 & 7, bits >> 8 & 15, 15),
-            Generation::Gfx10 => (split_vm, bits >> 4 & 7, bits >> 8 & 63, 63),
-            _ => (bits >> 10 & 63, bits & 7, bits >> 4 & 63, 63),
-        };
-        self.counters("", [("vmcnt", vm, 63), ("expcnt", exp, 7), ("lgkmcnt", lgkm, most_lgkm)].into_iter());
+    pub(super) fn wait_counts(&mut self, wait: Waitcnt) {
+        let most = Waitcnt::none(self.st);
+        let counters = [("vmcnt", wait.vm, most.vm), ("expcnt", wait.exp, most.exp), ("lgkmcnt", wait.lgkm, most.lgkm)];
+        self.counters("", counters.into_iter());
     }
 
-    pub(super) fn dependencies(&mut self, bits: u16) {
-        let known = &DEPENDENCIES[usize::from(!self.st.has(Feature::Gfx10BEncoding))..];
-        if known.iter().fold(bits, |rest, (_, shift, most)| rest & !(most << shift)) != 0 {
-            return put!(self.out, "{bits:#x}");
+    pub(super) fn dependencies(&mut self, wait: DepCtr) {
+        if wait.encode() & !DepCtr::none(self.st).encode() != 0 {
+            return put!(self.out, "{:#x}", wait.encode());
         }
-        self.counters(
-            "depctr_",
-            known.iter().map(|&(name, shift, most)| (name, (bits >> shift & most).into(), most.into())),
-        );
+        let counters = DepCounter::all(self.st).iter();
+        self.counters("depctr_", counters.map(|&counter| (counter.name(), wait.get(counter), counter.most())));
     }
 
     pub(super) fn alu_delay(&mut self, bits: usize) -> Option<()> {
@@ -84,8 +67,7 @@ impl Printer<'_> {
         Some(())
     }
 
-    pub(super) fn hardware_reg(&mut self, bits: u32) {
-        let (id, offset, width) = (bits & 63, bits >> 6 & 31, (bits >> 11 & 31) + 1);
+    pub(super) fn hardware_reg(&mut self, HwReg { id, offset, width }: HwReg) {
         match assembly::hardware_reg(self.st.cpu(), id) {
             Some(name) => put!(self.out, "hwreg({name}"),
             None => put!(self.out, "hwreg({id}"),
@@ -97,8 +79,11 @@ impl Printer<'_> {
     }
 
     pub(super) fn message(&mut self, bits: u32) {
-        let (id, operation, stream) =
-            if self.st.is_gfx11_plus() { (bits & 255, 0, 0) } else { (bits & 15, bits >> 4 & 7, bits >> 8 & 3) };
+        let (id, operation, stream) = if self.st.has(Feature::Gfx11Insts) {
+            (bits & 255, 0, 0)
+        } else {
+            (bits & 15, bits >> 4 & 7, bits >> 8 & 3)
+        };
         match self.symbolic_message(id, operation, stream) {
             Some(text) => put!(self.out, "sendmsg({text})"),
             None if id | operation << 4 | stream << 8 == bits => put!(self.out, "sendmsg({id}, {operation}, {stream})"),
@@ -109,7 +94,7 @@ impl Printer<'_> {
     fn symbolic_message(&self, id: u32, operation: u32, stream: u32) -> Option<String> {
         let cpu = self.st.cpu();
         let name = assembly::message(cpu, id)?;
-        let has_streams = matches!(id, MSG_GS | MSG_GS_DONE) && !self.st.is_gfx11_plus();
+        let has_streams = matches!(id, MSG_GS | MSG_GS_DONE) && self.st.has_legacy_geometry();
         match (id, operation, stream) {
             (MSG_SYSMSG, _, 0) => Some(format!("{name}, {}", assembly::system_operation(cpu, operation)?)),
             (_, 1.., _) if has_streams => {

@@ -1,11 +1,12 @@
 //! The operands of memory, LDS and export instructions.
 
 use amdgpu_facts::image::Dim;
-use amdgpu_facts::{InstFlags, Name, assembly, facts, operand_index};
+use amdgpu_facts::{InstFlags, Name, Traits, assembly, facts, operand_index, traits};
 use mir::{DescFlags, Result};
 
 use super::{Arg, Printer, print_reg};
-use amdgpu::subtarget::Feature;
+use amdgpu::inst::{CacheHint, CachePolicy, CacheScope};
+use amdgpu::subtarget::{Feature, Series};
 use mir::put;
 
 fn sign_extend(value: i64, bits: u32) -> i64 {
@@ -20,60 +21,89 @@ impl Printer<'_> {
     }
 
     pub(super) fn offset(&mut self, value: i64) {
-        let signed = self.st.is_gfx12_plus() && self.is(InstFlags::MUBUF | InstFlags::MTBUF);
+        let signed = self.st.has(Feature::Gfx12Insts) && self.is(InstFlags::MUBUF | InstFlags::MTBUF);
         self.offset_of_width(value, signed.then_some(24));
     }
 
     pub(super) fn flat_offset(&mut self, value: i64) {
-        let signed = self.st.is_gfx12_plus() || self.is(InstFlags::FLAT_GLOBAL | InstFlags::FLAT_SCRATCH);
+        let signed = self.st.has(Feature::Gfx12Insts) || self.is(InstFlags::FLAT_GLOBAL | InstFlags::FLAT_SCRATCH);
         self.offset_of_width(value, signed.then_some(self.st.flat_offset_bits()));
     }
 
-    pub(super) fn cache_policy(&mut self, bits: i64) {
-        if self.st.is_gfx12_plus() {
-            return self.hint_and_scope(bits);
-        }
-        let names = match self.st.has(Feature::Gfx940Insts) {
-            true if self.is(InstFlags::SMRD) => [" glc", " nt", "", " sc1"],
-            true => [" sc0", " nt", "", " sc1"],
-            false => [" glc", " slc", " dlc", ""],
+    pub(super) fn cache_policy(&mut self, policy: CachePolicy) {
+        const FLAGS: [CachePolicy; 4] = [CachePolicy::GLC, CachePolicy::SLC, CachePolicy::DLC, CachePolicy::SCC];
+        let names = match self.st.series() {
+            Series::Gfx6 | Series::Gfx7 | Series::Gfx8 | Series::Gfx9 => [" glc", " slc", "", ""],
+            Series::Gfx90a => [" glc", " slc", "", " scc"],
+            Series::Gfx940 if self.is(InstFlags::SMRD) => [" glc", " nt", "", " sc1"],
+            Series::Gfx940 => [" sc0", " nt", "", " sc1"],
+            Series::Gfx10 | Series::Gfx11 => [" glc", " slc", " dlc", ""],
+            Series::Gfx12 | Series::Gfx1250 => return self.hint_and_scope(policy),
         };
-        self.out.extend([1, 2, 4, 16].into_iter().zip(names).filter(|(bit, _)| bits & bit != 0).map(|flag| flag.1));
-        if bits & !23 != 0 {
+        self.out.extend(FLAGS.into_iter().zip(names).filter(|&(flag, _)| policy.contains(flag)).map(|(_, name)| name));
+        if !CachePolicy::from_iter(FLAGS).contains(policy) {
             self.out.push_str(" /* unexpected cache policy bit */");
         }
     }
 
-    fn hint_and_scope(&mut self, bits: i64) {
-        let (hint, scope) = (bits as usize & 7, bits as usize >> 3 & 3);
-        if bits & 1 << 11 != 0 {
+    fn hint_and_scope(&mut self, policy: CachePolicy) {
+        if policy.contains(CachePolicy::SCALE_OFFSET) {
             self.out.push_str(" scale_offset");
         }
-        let desc = facts().desc(self.opcode);
-        let is_store = desc.has(DescFlags::MAY_STORE) && !desc.has(DescFlags::MAY_LOAD);
-        let access = if is_store { "STORE" } else { "LOAD" };
-        match hint {
-            0 => {}
-            _ if self.is(InstFlags::ATOMIC_RET | InstFlags::ATOMIC_NO_RET) => match hint {
-                ..4 => put!(self.out, " th:TH_ATOMIC_{}", ["RETURN", "NT", "NT_RETURN"][hint - 1]),
-                _ if scope < 2 => put!(self.out, " th:TH_ATOMIC_{hint:#x}"),
-                _ => put!(self.out, " th:TH_ATOMIC_CASCADE_{}", if hint & 2 == 0 { "RT" } else { "NT" }),
-            },
-            3 if scope == 3 => put!(self.out, " th:TH_{access}_BYPASS"),
-            3 if !is_store => self.out.push_str(" th:TH_LOAD_LU"),
-            7 if !is_store => self.out.push_str(" th:0x7"),
-            _ => put!(self.out, " th:TH_{access}_{}", ["NT", "HT", "WB", "NT_RT", "RT_NT", "NT_HT", "NT_WB"][hint - 1]),
+        if self.is(InstFlags::ATOMIC_RET | InstFlags::ATOMIC_NO_RET) {
+            self.atomic_hint(policy);
+        } else {
+            self.access_hint(policy);
         }
-        self.out.push_str(["", " scope:SCOPE_SE", " scope:SCOPE_DEV", " scope:SCOPE_SYS"][scope]);
-        if bits & 1 << 5 != 0 {
+        self.out.push_str(match policy.scope() {
+            CacheScope::ComputeUnit => "",
+            CacheScope::ShaderEngine => " scope:SCOPE_SE",
+            CacheScope::Device => " scope:SCOPE_DEV",
+            CacheScope::System => " scope:SCOPE_SYS",
+        });
+        if policy.contains(CachePolicy::NON_VOLATILE) {
             self.out.push_str(" nv");
         }
+    }
+
+    /// From the lowest, its flags say that it returns a value, is non-temporal, and cascades.
+    fn atomic_hint(&mut self, policy: CachePolicy) {
+        let flags = policy.hint() as usize;
+        let name = match flags {
+            0 => return,
+            1..4 => ["RETURN", "NT", "NT_RETURN"][flags - 1],
+            _ if policy.scope() < CacheScope::Device => return put!(self.out, " th:TH_ATOMIC_{flags:#x}"),
+            4 | 5 => "CASCADE_RT",
+            _ => "CASCADE_NT",
+        };
+        put!(self.out, " th:TH_ATOMIC_{name}");
+    }
+
+    fn access_hint(&mut self, policy: CachePolicy) {
+        let desc = facts().desc(self.opcode);
+        let stores_from_lds =
+            traits(self.opcode).intersects(Traits::ENCODED_ASYNC_STORE | Traits::ENCODED_TENSOR_STORE);
+        let is_store = desc.has(DescFlags::MAY_STORE) && (stores_from_lds || !desc.has(DescFlags::MAY_LOAD));
+        let name = match policy.hint() {
+            CacheHint::Regular => return,
+            CacheHint::NonTemporal => "NT",
+            CacheHint::HighTemporal => "HT",
+            CacheHint::LastUse if policy.scope() == CacheScope::System => "BYPASS",
+            CacheHint::LastUse if is_store => "WB",
+            CacheHint::LastUse => "LU",
+            CacheHint::NonTemporalRegular => "NT_RT",
+            CacheHint::RegularNonTemporal => "RT_NT",
+            CacheHint::NonTemporalHighTemporal => "NT_HT",
+            CacheHint::NonTemporalWriteBack if is_store => "NT_WB",
+            CacheHint::NonTemporalWriteBack => return self.out.push_str(" th:0x7"),
+        };
+        put!(self.out, " th:TH_{}_{name}", if is_store { "STORE" } else { "LOAD" });
     }
 
     pub(super) fn buffer_format(&mut self, format: u32) {
         const DEFAULT: u32 = 1;
         let cpu = self.st.cpu();
-        let names = if self.st.is_gfx10_plus() {
+        let names = if self.st.has(Feature::Gfx10Insts) {
             assembly::unified_format(cpu, format).map(|name| [Some(name), None])
         } else {
             let (data, number) = (format & 15, format >> 4 & 7);
@@ -107,6 +137,7 @@ impl Printer<'_> {
                 put!(self.out, " offset:swizzle(QUAD_PERM,{a},{b},{c},{d})");
             }
             0x8100..0xc000 => put!(self.out, " offset:{bits}"),
+            0xc000.. if !self.st.has(Feature::Gfx9Insts) => put!(self.out, " offset:{bits}"),
             0xc000..0xe000 => put!(self.out, " offset:swizzle(ROTATE,{},{})", bits >> 10 & 1, bits >> 5 & 31),
             0xe000.. => put!(self.out, " offset:swizzle(FFT,{})", bits & 31),
         }
@@ -130,7 +161,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn export_target(&mut self, target: i64) {
-        let (gfx10, gfx11) = (self.st.is_gfx10_plus(), self.st.is_gfx11_plus());
+        let (gfx10, gfx11) = (self.st.has(Feature::Gfx10Insts), self.st.has(Feature::Gfx11Insts));
         match target {
             0..8 => put!(self.out, " mrt{target}"),
             8 => self.out.push_str(" mrtz"),

@@ -2,6 +2,7 @@
 
 mod constants;
 mod controls;
+mod matrix;
 mod memory;
 mod modifiers;
 
@@ -10,6 +11,7 @@ use amdgpu_facts::{Cpu, InstFlags, Name, OperandType, facts, inst_flags, operand
 use mir::{Error, Opcode, Reg, Result};
 use smallvec::SmallVec;
 
+use amdgpu::inst::{CachePolicy, DepCtr, HwReg, Waitcnt};
 use amdgpu::{Fault, Subtarget};
 use mir::put;
 
@@ -144,7 +146,7 @@ impl Printer<'_> {
                 print_reg(facts().sub_reg(reg, sub::sub0).unwrap_or(reg), self.out)
             }
             (Field::FirstOfPair, _) => Err(self.bad_operand(index, "must be a register")),
-            (Field::Hex16 | Field::Hex32, Some(Arg::Text(_))) => self.operand(index),
+            (Field::Hex16 | Field::Hex32 | Field::Float64, Some(Arg::Text(_))) => self.operand(index),
             _ => self.number(field, index, word),
         }
     }
@@ -164,28 +166,31 @@ impl Printer<'_> {
             }
             Field::Offset => self.offset(value),
             Field::FlatOffset => self.flat_offset(value),
-            Field::CachePolicy => self.cache_policy(value),
+            Field::CachePolicy => self.cache_policy(CachePolicy::decode(value)),
             Field::BufferFormat => self.buffer_format(value as u32),
             Field::Dim => self.dim(value as u32),
             Field::Swizzle => self.swizzle(value as u16),
             Field::ExportTarget => self.export_target(value & 63),
             Field::Message => self.message(value as u32),
-            Field::HardwareReg => self.hardware_reg(value as u32),
-            Field::WaitCounts => self.wait_counts(value as u32),
-            Field::Dependencies => self.dependencies(value as u16),
+            Field::HardwareReg => self.hardware_reg(HwReg::decode(value)),
+            Field::WaitCounts => self.wait_counts(Waitcnt::decode(self.st, value)),
+            Field::Dependencies => self.dependencies(DepCtr::decode(value & 0xffff)),
             Field::IndexMode => self.index_mode(value as u32),
             Field::EndCode if value as u16 == 0 => {}
             Field::EndCode => put!(self.out, " {}", value as u16),
-            Field::Float64
-            | Field::TruthTable
-            | Field::FormatOfA
-            | Field::FormatOfB
-            | Field::ScaleOfA
-            | Field::ScaleOfB
-            | Field::ScaleFormatOfA
-            | Field::ScaleFormatOfB => {
-                return Err(Error::unsupported(format_args!("printing the operand {field:?}")));
-            }
+            Field::Float64 => put!(self.out, "{:#x}", constants::double_literal(value as u64)),
+            Field::TruthTable => match value as u8 {
+                0 => {}
+                table @ ..=10 => put!(self.out, " bitop3:{table}"),
+                table => put!(self.out, " bitop3:{table:#x}"),
+            },
+            Field::LaneGroup => self.lane_group(value as u32),
+            Field::FormatOfA => self.matrix_format('a', value),
+            Field::FormatOfB => self.matrix_format('b', value),
+            Field::ScaleOfA => self.matrix_scale('a', value),
+            Field::ScaleOfB => self.matrix_scale('b', value),
+            Field::ScaleFormatOfA => self.matrix_scale_format('a', value),
+            Field::ScaleFormatOfB => self.matrix_scale_format('b', value),
             Field::AluDelay => {
                 return self.alu_delay(value as usize).ok_or_else(|| self.bad_operand(index, "names no delay"));
             }

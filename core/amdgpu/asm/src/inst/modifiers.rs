@@ -95,11 +95,6 @@ impl Printer<'_> {
             Field::BoundControl if value != 0 => self.out.push_str(" bound_ctrl:1"),
             Field::FetchInactive if matches!(value, 1 | 0xea) => self.out.push_str(" fi:1"),
             Field::IndexKey if value & 7 != 0 => put!(self.out, " index_key:{}", value & 7),
-            // A double-precision multiply uses the field for signs.
-            Field::LaneGroup if value != 0 && self.st.has(Feature::Gfx940Insts) && self.has_double_result() => {
-                put!(self.out, " neg:[{},{},{}]", value & 1, value >> 1 & 1, value >> 2 & 1);
-            }
-            Field::LaneGroup if value != 0 => put!(self.out, " blgp:{value}"),
             Field::InterpSlot => match choice(&["p10", "p20", "p0"]) {
                 Some(slot) => self.out.push_str(slot),
                 None => put!(self.out, "invalid_param_{value}"),
@@ -111,17 +106,17 @@ impl Printer<'_> {
         Some(())
     }
 
-    fn has_double_result(&self) -> bool {
-        facts().opcode_name(self.opcode).starts_with("V_MFMA_F64")
-    }
-
     fn lanes(&mut self, name: &str, bits: u32, count: u32, width: u32) {
         put!(self.out, "{name}:[");
         self.list(",", (0..count).map(|lane| bits >> (lane * width) & (count - 1)));
         self.out.push(']');
     }
 
-    fn has_64_bit_vgprs(&self) -> bool {
+    /// Such an instruction can only take one lane of each row.
+    fn runs_on_double_unit(&self) -> bool {
+        if traits(self.opcode).contains(Traits::DP_ALU_32_BIT) {
+            return self.st.has(Feature::Gfx1250Insts);
+        }
         let desc = facts().desc(self.opcode);
         let class_of = |name| desc.operand(operand_index(self.opcode, name)?)?.class(self.st.hw_mode());
         let mut classes = [Name::Vdst, Name::Src0, Name::Src1, Name::Src2].into_iter().filter_map(class_of);
@@ -129,22 +124,24 @@ impl Printer<'_> {
     }
 
     fn dpp_control(&mut self, control: u32) -> Option<()> {
-        let (gfx9, amount) = (self.st.is_gfx9(), control & 15);
+        // gfx10 gave up the controls that cross rows.
+        let (crosses_rows, amount) = (!self.st.has(Feature::Gfx10Insts), control & 15);
         match control {
-            0x150..0x160 => put!(self.out, "{}:{amount}", if gfx9 { "row_newbcast" } else { "row_share" }),
-            _ if self.st.has(Feature::Dpp64bit) && self.has_64_bit_vgprs() => return None,
+            0x150..0x160 if self.st.has(Feature::Gfx90aInsts) => put!(self.out, "row_newbcast:{amount}"),
+            0x150..0x160 if !crosses_rows => put!(self.out, "row_share:{amount}"),
+            _ if self.st.has(Feature::Dpp64bit) && self.runs_on_double_unit() => return None,
             ..=0xff => self.lanes("quad_perm", control, 4, 2),
             0x101..=0x10f => put!(self.out, "row_shl:{amount}"),
             0x111..=0x11f => put!(self.out, "row_shr:{amount}"),
             0x121..=0x12f => put!(self.out, "row_ror:{amount}"),
-            0x130 | 0x134 | 0x138 | 0x13c if gfx9 => {
+            0x130 | 0x134 | 0x138 | 0x13c if crosses_rows => {
                 put!(self.out, "wave_{}:1", ["shl", "rol", "shr", "ror"][amount as usize / 4])
             }
             0x140 => self.out.push_str("row_mirror"),
             0x141 => self.out.push_str("row_half_mirror"),
-            0x142 if gfx9 => self.out.push_str("row_bcast:15"),
-            0x143 if gfx9 => self.out.push_str("row_bcast:31"),
-            0x160..0x170 if !gfx9 => put!(self.out, "row_xmask:{amount}"),
+            0x142 if crosses_rows => self.out.push_str("row_bcast:15"),
+            0x143 if crosses_rows => self.out.push_str("row_bcast:31"),
+            0x160..0x170 if !crosses_rows => put!(self.out, "row_xmask:{amount}"),
             _ => return None,
         }
         Some(())

@@ -7,6 +7,7 @@ use super::document::{Node, Pending};
 use super::{Program, Setup};
 use crate::text::{Symbols, Text, emit};
 use amdgpu::info::{Input, code_object_version, triple_attr};
+use amdgpu::subtarget::Feature;
 
 const LDS: u32 = 3;
 const ADDRESS_SPACES: [&str; 6] = ["generic", "global", "region", "local", "constant", "private"];
@@ -32,7 +33,7 @@ pub struct Metadata {
 
 impl Metadata {
     pub fn add_kernel(&mut self, func: &Function, symbols: &Symbols, setup: &Setup, program: &Program) {
-        let (st, version) = (&setup.st, code_object_version(&func.ir));
+        let (st, version) = (&setup.st, code_object_version(&func.ir, &func.options));
         let mut kernel = Node::Nil;
         kernel.set(".name", setup.name);
         kernel.set(".symbol", format!("{}.kd", setup.name));
@@ -58,10 +59,10 @@ impl Metadata {
         self.kernels.push((kernel, pending));
     }
 
-    pub fn print(self, text: &mut Text, module: &ir::Module, target: &str) -> Result<()> {
+    pub fn print(self, text: &mut Text, module: &ir::Module, target: &str, version: u32) -> Result<()> {
         let mut root = Node::Nil;
         root.set("amdhsa.target", target);
-        root.set("amdhsa.version", Node::list([1, if code_object_version(module) >= 5 { 2u32 } else { 1 }]));
+        root.set("amdhsa.version", Node::list([1, if version >= 5 { 2u32 } else { 1 }]));
         let formats = module.named_metadata("llvm.printf.fmts");
         if !formats.is_empty() {
             let format = |&tuple: &MdId| module.md_string(module.md_operand(tuple, 0)?);
@@ -225,6 +226,7 @@ fn prints(func: &Function) -> bool {
 
 /// The offset, size and kind of each hidden argument that the kernel uses.
 fn hidden_arguments(func: &Function, setup: &Setup) -> Vec<(u32, u32, &'static str)> {
+    let reads_apertures = !setup.st.has(Feature::ApertureRegs);
     let rows = [
         (true, 0, 4, "block_count_x"),
         (true, 4, 4, "block_count_y"),
@@ -246,6 +248,8 @@ fn hidden_arguments(func: &Function, setup: &Setup) -> Vec<(u32, u32, &'static s
         (wants(func, "default-queue"), 104, 8, "default_queue"),
         (wants(func, "completion-action"), 112, 8, "completion_action"),
         (setup.uses_dynamic_lds, 120, 4, "dynamic_lds_size"),
+        (reads_apertures, 192, 4, "private_base"),
+        (reads_apertures, 196, 4, "shared_base"),
         (setup.inputs.wants(Input::QueuePtr), 200, 8, "queue_ptr"),
     ];
     rows.into_iter().filter(|row| row.0).map(|(_, offset, size, kind)| (offset, size, kind)).collect()

@@ -3,7 +3,7 @@
 use mir::ir::CallingConv;
 
 use super::program::{PS_INPUT_ADDR, PS_INPUT_ENA, stage};
-use super::{Program, Setup};
+use super::{Hardware, Program, Setup};
 use crate::expr::Expr;
 use crate::section::Section;
 use crate::text::{Text, emit};
@@ -16,7 +16,7 @@ const SPILLED_VGPRS: u32 = 8;
 
 /// Pairs of a register's byte address and its value. A function that is only called has zeros.
 pub fn print_config(text: &mut Text, setup: &Setup, program: &Program) {
-    let ring_mask = if setup.st.is_gfx12_plus() { 0x3ffff } else { 0x1fff };
+    let ring_mask = (1 << Hardware::of(&setup.st).scratch_bits) - 1;
     let ring = (program.scratch_blocks.clone() & ring_mask) << 12;
     let rsrc1 = stage(setup.convention).1 * 4;
     let mut pairs = if setup.convention.is_compute() {

@@ -2,6 +2,7 @@
 
 pub(super) mod descriptor;
 mod document;
+mod hardware;
 pub(super) mod hsa;
 pub(super) mod mesa;
 mod msgpack;
@@ -9,5 +10,6 @@ pub(super) mod pal;
 mod program;
 mod setup;
 
+pub(super) use hardware::Hardware;
 pub(super) use program::Program;
 pub(super) use setup::Setup;

@@ -5,8 +5,9 @@ use mir::ir::{self, CallingConv};
 use mir::{Error, Function, Result};
 
 use super::document::{Key, Node, Pending};
-use super::program::{PS_INPUT_ADDR, PS_INPUT_ENA, has_trap_handler, lds_granule, stage};
-use super::{Program, Setup, msgpack};
+use super::hardware::lds_block;
+use super::program::{PS_INPUT_ADDR, PS_INPUT_ENA, has_trap_handler, stage};
+use super::{Hardware, Program, Setup, msgpack};
 use crate::expr::{Builtin, Expr, Operator};
 use crate::text::{Text, emit};
 use amdgpu::info::Convention;
@@ -122,7 +123,7 @@ impl Metadata {
         self.write(&place, Pending::flag(".scratch_en", &program.uses_scratch));
         self.add_modes(setup, program, setup.convention);
         if setup.convention == CallingConv::AMDGPU_PS {
-            let block_bytes = if setup.st.is_gfx11_plus() { 1024 } else { 512 };
+            let block_bytes = 512 * Hardware::of(&setup.st).pixel_lds_blocks;
             let registers = self.table(".graphics_registers");
             registers.set(".ps_extra_lds_size", program.pixel_lds_blocks(&setup.st).wrapping_mul(block_bytes));
             for (key, bits) in
@@ -170,13 +171,13 @@ impl Metadata {
             modes.set(".ieee_mode", setup.mode.ieee);
         }
         modes.set(".wgp_mode", st.in_wgp_mode());
-        modes.set(".mem_ordered", st.is_gfx10_plus());
-        modes.set(".forward_progress", st.is_gfx10_plus());
+        modes.set(".mem_ordered", program.is_ordered);
+        modes.set(".forward_progress", program.is_ordered);
         if convention.is_compute() {
             modes.set(".trap_present", has_trap_handler(st));
             modes.set(".excp_en", 0u32);
         }
-        let lds = modes.entry(".lds_size").number().max(u64::from(program.lds_blocks) * u64::from(lds_granule(st)));
+        let lds = modes.entry(".lds_size").number().max(u64::from(program.lds_blocks) * u64::from(lds_block(st).1));
         modes.set(".lds_size", lds);
     }
 

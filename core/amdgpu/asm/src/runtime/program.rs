@@ -3,7 +3,8 @@
 use mir::ir::CallingConv;
 use mir::{Error, Result};
 
-use super::Setup;
+use super::hardware::lds_block;
+use super::{Hardware, Setup};
 use crate::expr::{Builtin, Expr, Operator};
 use crate::text::{Text, emit};
 use crate::usage::{Needs, Resource};
@@ -38,20 +39,15 @@ pub(crate) struct Program {
     pub uses_flat_scratch: Expr,
     pub occupancy: Expr,
     pub lds_blocks: u32,
+    /// In fours.
+    pub named_barriers: Expr,
+    /// Whether memory results return in order, and waves are sure to make progress.
+    pub is_ordered: bool,
     pub rsrc3: Expr,
 }
 
 fn blocks(registers: Expr, granule: u32) -> Expr {
     Builtin::Max.of([registers, 1.into()]).div_ceil(granule) - 1
-}
-
-/// The bytes in which LDS is handed out.
-pub(super) fn lds_granule(st: &Subtarget) -> u32 {
-    match st.addressable_lds() {
-        ..=32768 => 256,
-        65536 => 512,
-        _ => 2048,
-    }
 }
 
 impl Program {
@@ -65,7 +61,7 @@ impl Program {
 
     /// `machine` is the module's subtarget, and `xnack` its setting. `least_code` is the code size without inline assembly.
     pub fn new(setup: &Setup, needs: &Needs, machine: Subtarget, xnack: bool, least_code: u64) -> Program {
-        let st = &setup.st;
+        let (st, hardware) = (&setup.st, Hardware::of(&setup.st));
         let (uses_vcc, uses_flat_scratch) = (needs.of(Resource::Vcc), needs.of(Resource::FlatScratch));
         let extra_sgprs = Builtin::ExtraSgprs(machine).of([uses_vcc.clone(), uses_flat_scratch.clone(), xnack.into()]);
         let mut sgprs = needs.of(Resource::Sgprs) + extra_sgprs.clone();
@@ -88,29 +84,37 @@ impl Program {
             allocated_sgprs = sgprs.clone();
         }
         let scratch = needs.of(Resource::Stack);
-        let scratch_blocks = (scratch.clone() * st.wave_size()).div_ceil(if st.is_gfx11_plus() { 256 } else { 1024 });
+        let scratch_blocks = (scratch.clone() * st.wave_size()).div_ceil(hardware.scratch_block);
         let has_dynamic_stack = needs.of(Resource::DynamicStack) | needs.of(Resource::Recursion);
         let mut rsrc3 = Expr::from(0);
         if st.has_unified_vgprs() {
             rsrc3 = rsrc3.with_field(0, 6, accum_offset.clone()).with_field(16, 1, st.has(Feature::Tgsplit));
         }
-        if st.is_gfx12_plus() {
-            rsrc3 = rsrc3.with_field(4, 8, least_code.div_ceil(128).min(255) as u32);
+        let named_barriers = needs.of(Resource::NamedBarriers).div_ceil(4);
+        if st.has(Feature::Gfx1250Insts) {
+            rsrc3 = rsrc3.with_field(14, 3, named_barriers.clone());
+        }
+        if let Some(width) = hardware.prefetch_bits {
+            let lines = least_code.div_ceil(hardware.code_line.into()).min((1 << width) - 1);
+            rsrc3 = rsrc3.with_field(4, width, lines as u32);
         }
         Program {
             is_set: true,
             vgpr_blocks: blocks(allocated_vgprs.clone(), st.vgpr_encoding_granule()),
-            sgpr_blocks: if st.is_gfx10_plus() {
-                0.into()
-            } else {
+            sgpr_blocks: if hardware.counts_sgprs {
                 blocks(allocated_sgprs.clone(), SGPR_ENCODING_GRANULE)
+            } else {
+                0.into()
             },
             uses_scratch: scratch_blocks
                 .clone()
                 .with(Operator::Greater, 0)
                 .with(Operator::Either, has_dynamic_stack.clone()),
             occupancy: occupancy(setup, allocated_sgprs.clone(), allocated_vgprs.clone()),
-            lds_blocks: setup.lds_size.div_ceil(lds_granule(st)),
+            lds_blocks: setup.lds_size.div_ceil(lds_block(st).0),
+            named_barriers,
+            // llc goes by the command line's CPU here, not by the function's.
+            is_ordered: Hardware::of(&machine).has_ordering_modes,
             vgprs,
             agprs,
             total_vgprs,
@@ -135,7 +139,7 @@ impl Program {
     /// The first settings register, whose upper bits differ from stage to stage.
     pub fn rsrc1(&self, setup: &Setup, stage: CallingConv) -> Expr {
         let st = &setup.st;
-        let (wgp, ordered) = (u32::from(st.in_wgp_mode()), u32::from(st.is_gfx10_plus()));
+        let (wgp, ordered) = (u32::from(st.in_wgp_mode()), u32::from(self.is_ordered));
         let of_stage = match stage {
             CallingConv::AMDGPU_PS => ordered << 25,
             CallingConv::AMDGPU_VS => ordered << 27,
@@ -167,10 +171,18 @@ impl Program {
     }
 
     /// Refuses a function that no launch can give what it needs. Symbols without a value yet are passed over.
-    pub fn check(setup: &Setup, needs: &Needs) -> Result<()> {
+    pub fn check(setup: &Setup, needs: &Needs, xnack: bool) -> Result<()> {
         let st = &setup.st;
+        let sgprs = needs.of(Resource::Sgprs);
+        // From gfx8 on, VCC and its kin lie beyond the SGPRs that an instruction can name.
+        let (what, sgprs) = if st.has(Feature::Gfx8Insts) && !st.has(Feature::SgprInitBug) {
+            ("addressable scalar registers", sgprs)
+        } else {
+            let uses = [needs.of(Resource::Vcc), needs.of(Resource::FlatScratch), xnack.into()];
+            ("scalar registers", sgprs + Builtin::ExtraSgprs(*st).of(uses))
+        };
         let limits = [
-            ("addressable scalar registers", needs.of(Resource::Sgprs).value(), st.addressable_sgprs()),
+            (what, sgprs.value(), st.addressable_sgprs()),
             ("user SGPRs", Some(setup.inputs.user_sgprs.into()), st.max_user_sgprs()),
             ("local memory", Some(setup.lds_size.into()), st.addressable_lds()),
             ("stack frame size", needs.of(Resource::Stack).value(), st.max_wave_scratch_size() / st.wave_size()),
@@ -194,12 +206,13 @@ impl Program {
         emit!(text, "; LDSByteSize: {} bytes/workgroup (compile time only)", self.setting(setup.lds_size));
         let unified = st.has_unified_vgprs();
         let [x, y, z] = setup.work_group_ids();
-        let rows: [(bool, &str, Expr); 16] = [
+        let rows: [(bool, &str, Expr); 17] = [
             (true, "SGPRBlocks", self.sgpr_blocks.clone()),
             (true, "VGPRBlocks", self.vgpr_blocks.clone()),
             (true, "NumSGPRsForWavesPerEU", self.allocated_sgprs.clone()),
             (true, "NumVGPRsForWavesPerEU", self.allocated_vgprs.clone()),
             (unified, "AccumOffset", (self.accum_offset.clone() + 1) * 4),
+            (st.has(Feature::Gfx1250Insts), "NamedBarCnt", self.named_barriers.clone()),
             (true, "Occupancy", self.occupancy.clone()),
             (true, "WaveLimiterHint ", setup.needs_wave_limiter.into()),
             (true, "COMPUTE_PGM_RSRC2:SCRATCH_EN", self.uses_scratch.clone()),
@@ -219,7 +232,7 @@ impl Program {
 
     /// The LDS of a pixel shader, in the units of its own register.
     pub(super) fn pixel_lds_blocks(&self, st: &Subtarget) -> u32 {
-        if st.is_gfx11_plus() { self.lds_blocks.div_ceil(2) } else { self.lds_blocks }
+        self.lds_blocks.div_ceil(Hardware::of(st).pixel_lds_blocks)
     }
 }
 

@@ -12,7 +12,8 @@ pub use inputs::{Input, Inputs, Place};
 use mir::ir::CallingConv;
 pub use set_up::set_up;
 pub use set_up::{
-    code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size, triple_attr,
+    CODE_OBJECT_VERSION, code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size,
+    triple_attr,
 };
 pub use text::{read_info, write_info};
 

@@ -37,8 +37,12 @@ pub fn triple_attr(func: &Function, name: &str) -> Result<Option<[u32; 3]>> {
     func.attr(name).map(|text| parse(text).ok_or_else(|| malformed(func, name))).transpose()
 }
 
-pub fn code_object_version(ir: &ir::Module) -> u32 {
-    ir.module_flag_uint("amdhsa_code_object_version").map_or(6, |version| (version / 100) as u32)
+pub const CODE_OBJECT_VERSION: mir::Flag<u32> =
+    mir::Flag::count("amdhsa-code-object-version", 6, "The code object version, unless the module has a flag for it.");
+
+pub fn code_object_version(ir: &ir::Module, options: &mir::Options) -> u32 {
+    let stated = ir.module_flag_uint("amdhsa_code_object_version");
+    stated.map_or(options.get(CODE_OBJECT_VERSION), |version| version as u32 / 100)
 }
 
 /// One dimension of `!reqd_work_group_size`.
@@ -57,7 +61,7 @@ pub fn implicit_arg_bytes(func: &Function, st: &Subtarget) -> u32 {
     } else if st.is_mesa() && !func.ir_function().calling_conv().is_shader() {
         16
     } else {
-        let default = if code_object_version(&func.ir) >= 5 { 256 } else { 56 };
+        let default = if code_object_version(&func.ir, &func.options) >= 5 { 256 } else { 56 };
         func.attr("amdgpu-implicitarg-num-bytes").and_then(parse_number).unwrap_or(default)
     }
 }
