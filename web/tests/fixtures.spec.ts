@@ -17,6 +17,15 @@ test("version 1 links", async ({ app, page, site }) => {
   await expect(page.getByLabel("Features")).toHaveValue("+wavefrontsize64");
 });
 
+test("a version 1 link to a compiler's output keeps its mode", async ({ app, site }) => {
+  await app.open(site.url + fixture("v1-compiled-link.txt"));
+  await expect(app.pane("Assembly")).toContainText("at -O0");
+  await expect(app.button("Passes")).toHaveAttribute("aria-pressed", "true");
+  await app.open(site.url + fixture("v1-auto-link.txt"));
+  await expect(app.pane("Assembly")).toContainText("at -O2");
+  await expect(app.button("Pipeline")).toHaveAttribute("aria-pressed", "true");
+});
+
 test("a version 1 draft and theme", async ({ app, page, site }) => {
   await page.evaluate((saved) => {
     Object.assign(localStorage, JSON.parse(saved));
@@ -27,15 +36,28 @@ test("a version 1 draft and theme", async ({ app, page, site }) => {
   await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
 });
 
-test("a version 1 embed", async ({ page, site }, info) => {
-  mkdirSync(info.outputDir, { recursive: true });
-  writeFileSync(
-    info.outputPath("index.html"),
-    fixture("v1-embed.html").replace("https://example.org/mirscope/", site.url),
-  );
-  const host = await Site.serve(info.outputDir, "/", "localhost");
-  await page.goto(host.url);
-  const frame = page.locator("mir-scope").frameLocator("iframe");
-  await expect(frame.getByRole("region", { name: "Assembly" })).toContainText("s_wait_kmcnt");
-  host.close();
+test("a remembered llc program", async ({ app, page, site }) => {
+  await page.evaluate((saved) => {
+    Object.assign(localStorage, JSON.parse(saved));
+  }, fixture("v1-llc-storage.json"));
+  await page.goto("about:blank");
+  await app.open(site.url);
+  expect(await app.copy("Copy command")).toMatch(/^llc-22 /);
 });
+
+const EMBEDS = {
+  "v1-embed.html": ["s_wait_kmcnt"],
+  "v1-iframe-embed.html": ["The -O2 pipeline without machine-cse."],
+  "v1-every-state-embed.html": ["The -O2 pipeline without machine-cse. RUN line 1.", "alone."],
+};
+
+for (const [name, texts] of Object.entries(EMBEDS)) {
+  test(`the embed ${name}`, async ({ page, site }, info) => {
+    mkdirSync(info.outputDir, { recursive: true });
+    writeFileSync(info.outputPath("index.html"), fixture(name).replace("https://example.org/mirscope/", site.url));
+    const host = await Site.serve(info.outputDir, "/", "localhost");
+    await page.goto(host.url);
+    for (const text of texts) await expect(page.frameLocator("iframe").getByRole("main")).toContainText(text);
+    host.close();
+  });
+}

@@ -84,7 +84,7 @@ test("markup stays text", async ({ app, page }) => {
   await expect(app.pane("Control flow").locator(".node")).toHaveCount(1);
   await page.getByLabel("Features").fill(markup);
   await page.keyboard.press("Enter");
-  expect(await app.copy("Copy command")).toContain(`-mattr='${markup}'`);
+  expect(await app.copy("Copy command")).toContain(`-mattr='+${markup}'`);
   await app.paste(example("commute").replace("tracksRegLiveness", markup));
   await expect(app.messages).toContainText(markup);
   await expect(page.locator("#injected")).toHaveCount(0);

@@ -229,6 +229,7 @@ impl Session {
     /// A whole new text keeps the target, and the passes if it has no RUN line. It has a say in the mode again.
     fn options_for(self, text: &str) -> Options {
         let Options { cpu, triple, mattr, passes, pipeline, disable, .. } = self.options.get_untracked();
+        let passes = passes.filter(|passes| !passes.is_empty());
         match text.contains("RUN:") {
             true => make!(Options { cpu, triple, mattr, auto_mode: true }),
             false => make!(Options { cpu, triple, mattr, passes, pipeline, disable, auto_mode: !pipeline }),

@@ -29,8 +29,6 @@ fn encode(input: String, arguments: &Arguments) -> String {
     let mut state = State::default();
     state.input = input;
     state.options = arguments.options.clone();
-    // As for a file that the page opens.
-    state.options.auto_mode = state.options.passes.is_none() && state.options.start.is_none();
     let base = arguments.value("base").unwrap_or(DEFAULT_BASE);
     let link = format!("{}#{}", base.split('#').next().unwrap_or(base), link::encode(&state));
     if let Some(warning) = link::length_warning(&link) {
