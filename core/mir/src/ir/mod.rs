@@ -38,6 +38,9 @@ pub use slots::*;
 pub use types::*;
 pub use value::*;
 
+/// Stands for a metadata node that has no number. LLVM prints its address, which differs from run to run.
+pub const NODE_ADDRESS: &str = "<0x0>";
+
 /// A function, variable or alias.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GlobalId(u32);

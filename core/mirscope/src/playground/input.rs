@@ -3,8 +3,9 @@
 use api::{File, make};
 use llc::Command;
 use mir::Span;
+use mir::ir::NODE_ADDRESS;
 
-use super::rewrite::{self, Rewrite};
+use super::rewrite::{self, Piece, Rewrite, Rule};
 use crate::shell;
 
 #[derive(Clone)]
@@ -80,9 +81,10 @@ impl Input {
         Span { start: back(span.start), end: back(span.end) }
     }
 
-    /// The shell command that runs `command` on this input, with `program` as llc.
-    pub fn shell_command(&self, command: &Command, program: &str) -> api::Command {
-        let filters = self.piped(command, "").filters;
+    /// The shell command that runs `command` on this input, with `program` as llc, and prints `output`.
+    pub fn shell_command(&self, command: &Command, program: &str, output: &str) -> api::Command {
+        let mut filters = self.piped(command, "").filters;
+        filters.extend(steadying_rule(command, output).map(|rule| Filter::Rewrite(Rewrite::everywhere([rule]))));
         let step = |(place, filter): (usize, &Filter)| match filter {
             Filter::EndLine => "awk 1".to_owned(),
             Filter::Rewrite(rewrite) => rewrite.to_sed(),
@@ -105,6 +107,18 @@ impl Input {
     }
 }
 
+/// Where llc prints other text on each run, the rule that makes `output` of it.
+fn steadying_rule(command: &Command, output: &str) -> Option<Rule> {
+    const BLOCK_COMMENT: &str = "\t; transferring at most";
+    if command.prints_mir() {
+        let rule = Rule::substitute("<0x", "<0x[0-9a-f]+>", vec![Piece::Text(NODE_ADDRESS.to_owned())]);
+        return output.contains(NODE_ADDRESS).then_some(rule);
+    }
+    // Unless prologepilog has just made a block transfer, llc takes its comment from memory that it never set.
+    let has_transfer = ["\tscratch_load_block ", "\tscratch_store_block "].iter().any(|name| output.contains(name));
+    (has_transfer && !output.contains(BLOCK_COMMENT)).then(|| Rule::delete_with(BLOCK_COMMENT.trim_start()))
+}
+
 /// llc tells MIR from IR by the name of its file, where it has one.
 fn llc(program: &str, command: &Command, reads_mir_file: bool) -> String {
     let word = |arg: &String| match arg.strip_prefix('-').and_then(|flag| flag.split_once('=')) {
@@ -118,7 +132,6 @@ fn llc(program: &str, command: &Command, reads_mir_file: bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::playground::rewrite::Rule;
 
     #[test]
     fn spans_find_their_way_back() {
@@ -133,10 +146,10 @@ mod tests {
         let command = Command::from_args(&["-mattr=+a b"]).unwrap();
         let piped = Input::new("x\n...", "my.mir", true).piped(&command, "");
         assert_eq!(
-            piped.shell_command(&command, "llc").script,
+            piped.shell_command(&command, "llc", "").script,
             "awk 1 my.mir | llc -mattr='+a b' -x mir -o - | llc -mattr='+a b' -x mir -o -"
         );
-        let carried = Input::new("x\n", "input.mir", false).shell_command(&command, "~/my llvm/llc");
+        let carried = Input::new("x\n", "input.mir", false).shell_command(&command, "~/my llvm/llc", "");
         assert_eq!(carried.line, "~/'my llvm/llc' -mattr='+a b' -x mir -o - < input.mir");
         assert_eq!(carried.script, "~/'my llvm/llc' -mattr='+a b' -x mir -o - <<'MIR'\nx\nMIR");
     }

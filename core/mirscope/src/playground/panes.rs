@@ -39,7 +39,8 @@ pub(super) fn report(experiment: &Experiment) -> Report {
         let first = stage.rows().and_then(|(pipeline, rows)| pipeline.rows.get(rows.start).copied());
         report.setup.start = first.map(|row| row.pass.name.to_owned());
         report.setup.level = stage.command.level;
-        report.assembly_command = Some(stage.input.shell_command(&stage.command, job.program));
+        report.assembly_command =
+            Some(stage.input.shell_command(&stage.command, job.program, &stage.output.printed.text));
     }
     report.timeline = timeline(experiment);
     report.counts = experiment.counts();
@@ -79,7 +80,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
         }
         (None, _) => (passes, &early, None, &passes.parsed, passes.succeeded().then_some(&passes.output)),
     };
-    report.after_command = after_command(experiment, stage, step);
+    report.after_command = after_command(experiment, stage, step, after.map_or("", |after| &after.printed.text));
 
     let mut before = Sheet::new(before, stage, lineage);
     let after = after.filter(|after| after.shapes.len() == before.snapshot.shapes.len());
@@ -113,7 +114,7 @@ fn timeline(experiment: &Experiment) -> Vec<Step> {
 }
 
 /// The command that prints After, when After is all of `stage` or one `step` of it.
-fn after_command(experiment: &Experiment, stage: &Stage, step: Option<usize>) -> Option<api::Command> {
+fn after_command(experiment: &Experiment, stage: &Stage, step: Option<usize>, after: &str) -> Option<api::Command> {
     let command = match step {
         Some(step) => stage.command_until(step)?,
         None if stage.command.prints_mir() => stage.command.clone(),
@@ -124,7 +125,7 @@ fn after_command(experiment: &Experiment, stage: &Stage, step: Option<usize>) ->
             command
         }
     };
-    Some(stage.input.shell_command(&command, experiment.job.program))
+    Some(stage.input.shell_command(&command, experiment.job.program, after))
 }
 
 fn source_marks(experiment: &Experiment, lineage: &Lineage) -> Vec<Mark> {

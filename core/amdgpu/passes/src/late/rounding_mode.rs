@@ -78,7 +78,9 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     for &block in &blocks {
         summaries[block] = settle_within(func, block);
     }
-    if blocks.iter().all(|&block| summaries[block].needed.known == 0) {
+    // Otherwise llc may never finish, even if nothing needs a mode.
+    let is_one_piece = func[func.entry()].preds().is_empty() && func.reverse_post_order().len() == blocks.len();
+    if is_one_piece && blocks.iter().all(|&block| summaries[block].needed.known == 0) {
         return Ok(());
     }
     propagate(func, &mut summaries)?;

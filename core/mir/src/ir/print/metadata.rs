@@ -38,11 +38,10 @@ impl Module {
     fn write_reference(&self, f: &mut Formatter<'_>, md: MdId, slots: &MdSlots, depth: u32) -> fmt::Result {
         match (slots.get(md), self.md(md)) {
             (Some(slot), _) => write!(f, "!{slot}"),
-            // Here LLVM prints the node's address.
             (None, content)
                 if depth == MAX_INLINE_DEPTH || matches!(content, Metadata::Tuple(_) | Metadata::Debug(_)) =>
             {
-                write!(f, "<{:#x}>", md.as_u32())
+                f.write_str(crate::ir::NODE_ADDRESS)
             }
             _ => self.write_content(f, md, slots, depth + 1),
         }

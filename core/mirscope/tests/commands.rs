@@ -1,0 +1,100 @@
+//! The shown commands, where llc needs care.
+
+use mirscope::{Options, Report, Request, Severity};
+
+const PLAIN: &str = "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n";
+
+fn run(input: &str, change: impl FnOnce(&mut Options)) -> Report {
+    let mut request = Request::new(input);
+    change(&mut request.options);
+    mirscope::run(&request)
+}
+
+#[test]
+fn the_program_is_the_users() {
+    let mut request = Request::new(PLAIN);
+    request.llc_program = Some("llc-22".into());
+    let line = mirscope::run(&request).assembly_command.unwrap().line;
+    assert!(line.starts_with("llc-22 -mtriple") && line.contains("| llc-22 -mtriple"), "{line}");
+}
+
+#[test]
+fn the_pane_names_the_input_as_the_command_does() {
+    let own = run(PLAIN, |_| {});
+    assert!(own.after.unwrap().text.contains("source_filename = \"input.mir\""));
+    let carried = run("S_ENDPGM 0", |_| {});
+    assert!(carried.after.unwrap().text.contains("source_filename = \"<stdin>\""));
+    assert!(carried.after_command.unwrap().line.ends_with("< input.mir"));
+}
+
+#[test]
+fn a_pass_has_the_name_of_the_manager_that_runs_it() {
+    let line = |names: &[&str]| {
+        let passes = names.iter().map(|name| name.to_string()).collect();
+        run(PLAIN, |options| options.passes = Some(passes)).after_command.unwrap().line
+    };
+    assert!(line(&["two-address-instruction"]).contains(" -run-pass=twoaddressinstruction "));
+    assert!(
+        line(&["twoaddressinstruction", "greedy<sgpr>"]).contains(" -passes='two-address-instruction,greedy<sgpr>' ")
+    );
+}
+
+#[test]
+fn only_an_optional_pass_can_be_disabled() {
+    for (name, words) in [("machine-cs", "did you mean machine-cse"), ("prologepilog", "cannot be turned off")] {
+        let report = run(PLAIN, |options| {
+            options.pipeline = true;
+            options.disable = vec![name.into()];
+        });
+        let failure = report.failure().unwrap();
+        assert_eq!(failure.severity, Severity::Usage);
+        assert!(format!("{} {:?}", failure.text, failure.help).contains(words), "{failure:?}");
+    }
+}
+
+#[test]
+fn a_compilers_output_opens_in_pipeline_mode_only_when_asked() {
+    let printed = run(PLAIN, |_| {}).after.unwrap().text;
+    let mode = |input: &str, auto_mode| {
+        let setup = run(input, |options| options.auto_mode = auto_mode).setup;
+        (setup.pipeline, setup.level)
+    };
+    assert_eq!([mode(&printed, true), mode(&printed, false)], [(true, Some(2)), (false, Some(0))]);
+    assert_eq!(mode(PLAIN, true), (false, Some(0)));
+}
+
+#[test]
+fn counts_for_all_are_the_kernels() {
+    let input = "--- |\n  define amdgpu_kernel void @k() { ret void }\n  define void @f() { ret void }\n...\n\
+                 ---\nname: k\nmachineFunctionInfo:\n  isEntryFunction: true\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n\
+                 ---\nname: f\nbody: |\n  bb.0:\n    $vgpr200 = V_MOV_B32_e32 0, implicit $exec\n    S_ENDPGM 0\n...\n";
+    let counts = run(input, |_| {}).counts.unwrap();
+    assert_eq!((counts.of_kernels, counts.instructions, counts.vgprs), (true, 1, Some(0)));
+}
+
+#[test]
+fn every_function_gets_its_missing_live_in() {
+    let function = |number| {
+        format!(
+            "---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    S_ENDPGM 0, implicit $vgpr{number}\n...\n"
+        )
+    };
+    let report = run(&(0..30).map(function).collect::<String>(), |_| {});
+    assert!(report.after.unwrap().text.contains("liveins: $vgpr29"));
+}
+
+#[test]
+fn an_address_that_llc_prints_is_filtered_out() {
+    let input = "--- |\n  define void @f() { ret void }\n  !0 = !{i32 1}\n...\n---\nname: f\nbody: |\n  bb.0:\n    \
+                 S_NOP 0, pcsections !0\n    S_ENDPGM 0\n...\n";
+    let report = run(input, |_| {});
+    assert!(report.after.unwrap().text.contains("pcsections <0x0>"));
+    assert!(report.after_command.unwrap().line.ends_with("| sed -E 's/<0x[0-9a-f]+>/<0x0>/g'"));
+}
+
+#[test]
+fn a_loop_on_which_llc_hangs_is_an_error() {
+    let input = "bb.0:\n  successors: %bb.1\n  S_NOP 0\nbb.1:\n  successors: %bb.0\n  S_BRANCH %bb.0\n";
+    let report = run(input, |_| {});
+    assert_eq!(report.failure().unwrap().pass.as_deref(), Some("si-mode-register"));
+}
