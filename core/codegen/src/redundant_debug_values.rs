@@ -38,7 +38,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
 
 fn remove(func: &mut Function, insts: Vec<Inst>, reason: &str) {
     for inst in insts {
-        func.did(&[inst], || format!("Removed this debug value: {reason}."));
+        func.removed(&[inst], || format!("Removed this debug value: {reason}."));
         func.erase(inst);
     }
 }

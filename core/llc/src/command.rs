@@ -206,7 +206,7 @@ impl Command {
     }
 
     /// What the parser and the passes see of this command.
-    pub(crate) fn options(&self, is_lenient: bool) -> Options {
+    pub fn options(&self, is_lenient: bool) -> Options {
         let triple = self.triple.as_deref().unwrap_or_default();
         Options {
             triple: triple::normalize(triple),

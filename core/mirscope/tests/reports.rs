@@ -5,7 +5,10 @@ use std::fs;
 use mirscope::{Request, Severity};
 
 /// The reports whose fault llc 22 has, and mirscope therefore warns of.
-const WRONG_IN_LLC: [&str; 4] = ["178316", "212440", "215745", "217719"];
+const WRONG_IN_LLC: [&str; 17] = [
+    "178316", "187335", "189655", "193498", "197267", "203180", "212440", "215745", "216835", "217719", "218393",
+    "218512", "219886", "220357", "222216", "223789", "224517",
+];
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/reports");
 
 #[test]
@@ -22,6 +25,31 @@ fn only_the_faults_that_llc_has_are_warned_of() {
     warned.sort();
     warned.dedup();
     assert_eq!(warned, WRONG_IN_LLC);
+}
+
+/// Each edit makes the input of a report one that llc compiles correctly.
+#[test]
+fn the_correct_neighbour_of_a_fault_is_not_warned_of() {
+    let edits = [
+        ("187335", "0, 0, 0, 1, 0, 0, implicit", "0, 0, 0, 0, 0, 0, implicit"),
+        ("189655", "S_MOV_B32 -1", "S_MOV_B32 0"),
+        ("193498", "S_CSELECT_B32 %stack.1", "S_CSELECT_B32 %stack.0"),
+        ("197267", "$vgpr0 = V_MOV", "$vgpr4 = V_MOV"),
+        ("203180", "S_AND_B64 %0, %0", "S_AND_B64 $exec, %0"),
+        ("216835", "V_SUB_U32_e32 %1, %3", "V_SUB_U32_e32 %3, %1"),
+        ("218393", ", 257, ", ", 228, "),
+        ("218512", "6, 0, 5, 6, implicit", "6, 0, 4, 6, implicit"),
+        ("219886", "+xnack", "-xnack"),
+        ("220357", "    $sgpr6 = S_LSHR", "    S_WAIT_DSCNT 0\n    $sgpr6 = S_LSHR"),
+        ("224517", "0, %1, 2, %1", "0, %1, 0, %1"),
+    ];
+    for (number, old, new) in edits {
+        let mut paths = fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path());
+        let path = paths.find(|path| path.file_name().unwrap().to_str().unwrap().starts_with(number)).unwrap();
+        let report = mirscope::run(&Request::new(fs::read_to_string(path).unwrap().replace(old, new).as_str()));
+        assert!(report.after.is_some(), "{number}: {:?}", report.messages);
+        assert!(report.messages.iter().all(|message| message.url.is_none()), "{number}: {:?}", report.messages);
+    }
 }
 
 #[test]

@@ -168,7 +168,7 @@ impl Walk<'_> {
             }
         }
         for copy in std::mem::take(&mut self.unread).into_values() {
-            self.func.did(&[copy.inst], || "Removed: nothing reads this copy.".into());
+            self.func.removed(&[copy.inst], || "Removed: nothing reads this copy.".into());
             self.drop_copy(copy.inst, copy.to, copy.from);
         }
     }
@@ -189,7 +189,7 @@ impl Walk<'_> {
         if !func[copy.inst].op(1).is_undef() {
             func.set_undef(earlier.inst.op(1), false);
         }
-        func.did(&[copy.inst, earlier.inst], || "Removed: both registers already hold this value.".into());
+        func.removed(&[copy.inst, earlier.inst], || "Removed: both registers already hold this value.".into());
         func.erase(copy.inst);
         true
     }

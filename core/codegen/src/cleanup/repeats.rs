@@ -48,7 +48,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
             let loaded = constant_def(func, inst, frame);
             if let Some(reg) = loaded.filter(|&reg| holds(func, &table[block], reg, inst)) {
                 keep_alive(func, &table, block, reg);
-                func.did(&[inst], || "Removed: the register already holds this value.".into());
+                func.removed(&[inst], || "Removed: the register already holds this value.".into());
                 func.erase(inst);
                 continue;
             }

@@ -103,7 +103,7 @@ impl LiveIntervals {
             }
             func[inst].mems.clear();
         } else if !is_kept {
-            func.did(&[inst], || "erased: nothing reads its result any more".into());
+            func.removed(&[inst], || "erased: nothing reads its result any more".into());
             watcher.will_erase(inst);
             self.erase(func, inst);
         }

@@ -45,7 +45,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
                     pending.insert(at.inst);
                 }
             }
-            func.did(&[def], || "erased: its value is undefined, and its uses now say so".into());
+            func.removed(&[def], || "erased: its value is undefined, and its uses now say so".into());
             func.erase(def);
         }
     }

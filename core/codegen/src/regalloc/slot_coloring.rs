@@ -56,7 +56,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
         }
     }
     for inst in idle_accesses(func, cx.hooks::<dyn Hooks>()?) {
-        func.did(&[inst], || "erased: the value goes back to the slot that it came from".into());
+        func.removed(&[inst], || "erased: the value goes back to the slot that it came from".into());
         SlotIndexes::in_context(cx).into_iter().for_each(|slots| slots.remove(inst));
         func.erase(inst);
     }

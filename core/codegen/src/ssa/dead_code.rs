@@ -31,7 +31,7 @@ fn sweep(func: &mut Function) -> bool {
         live.add_live_outs(func, block);
         for inst in func.insts(block).to_vec().into_iter().rev() {
             if func.is_dead_inst(inst, |reg| live.is_available(reg)) {
-                func.did(&[inst], || "removed: it has no side effect, and nothing reads its result".into());
+                func.removed(&[inst], || "removed: it has no side effect, and nothing reads its result".into());
                 func.erase(inst);
                 changed = true;
             } else {

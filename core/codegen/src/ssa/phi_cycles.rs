@@ -42,7 +42,7 @@ fn simplify(func: &mut Function, phi: Inst) {
     });
     if let Some(value) = has_one_value.and(value) {
         if func.class_of(result).is_some_and(|class| func.constrain(value, class).is_some()) {
-            func.did(&[phi], || "removed: every path brings it the same value".into());
+            func.removed(&[phi], || "removed: every path brings it the same value".into());
             func.replace_reg(result, value);
             func.erase(phi);
             func.clear_kills(value);
@@ -54,7 +54,7 @@ fn simplify(func: &mut Function, phi: Inst) {
         found.iter().all(|&user| func[user].is_phi())
     });
     for member in unread.unwrap_or_default() {
-        func.did(&[member], || "removed: only PHIs read it, and nothing else reads them".into());
+        func.removed(&[member], || "removed: only PHIs read it, and nothing else reads them".into());
         func.erase(member);
     }
 }

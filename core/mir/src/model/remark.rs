@@ -13,9 +13,23 @@ pub enum RemarkKind {
     Warning,
 }
 
+/// What a remark is about, which decides how long it stays true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// The work that the instruction does. It is also true of an instruction that takes over that work.
+    Work,
+    /// The instruction as it stands. It ends when the instruction is replaced or gets another opcode.
+    Form,
+    /// Why the instruction is gone. Nothing takes its place.
+    Removal,
+    /// The fault of llc that has this number in LLVM's tracker. The playground's table has the text.
+    Bug(u32),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     pub kind: RemarkKind,
+    pub topic: Topic,
     pub pass: &'static str,
     /// The instruction that the remark stands beside, then the others that it speaks of.
     pub insts: Vec<Inst>,
@@ -62,8 +76,13 @@ impl Function {
     }
 
     pub fn remark(&self, kind: RemarkKind, insts: &[Inst], text: impl FnOnce() -> String) {
+        let topic = if kind == RemarkKind::Declined { Topic::Form } else { Topic::Work };
+        self.log_remark(kind, topic, insts, text);
+    }
+
+    fn log_remark(&self, kind: RemarkKind, topic: Topic, insts: &[Inst], text: impl FnOnce() -> String) {
         if self.remarks.enabled {
-            let remark = Remark { kind, pass: self.remarks.pass, insts: insts.to_vec(), text: text() };
+            let remark = Remark { kind, topic, pass: self.remarks.pass, insts: insts.to_vec(), text: text() };
             let mut log = self.remarks.log.borrow_mut();
             if log.last() != Some(&remark) {
                 log.push(remark);
@@ -74,6 +93,21 @@ impl Function {
     /// Says what the pass did to `insts`.
     pub fn did(&self, insts: &[Inst], text: impl FnOnce() -> String) {
         self.remark(RemarkKind::Did, insts, text);
+    }
+
+    /// Says why the first of `insts` has the opcode or encoding that it now has.
+    pub fn reshaped(&self, insts: &[Inst], text: impl FnOnce() -> String) {
+        self.log_remark(RemarkKind::Did, Topic::Form, insts, text);
+    }
+
+    /// Says why the pass erases the first of `insts`, with nothing in its place.
+    pub fn removed(&self, insts: &[Inst], text: impl FnOnce() -> String) {
+        self.log_remark(RemarkKind::Did, Topic::Removal, insts, text);
+    }
+
+    /// Says that `inst` is wrong, as llc's is. `report` is the fault's number in LLVM's tracker.
+    pub fn miscompiled(&self, inst: Inst, report: u32) {
+        self.log_remark(RemarkKind::Warning, Topic::Bug(report), &[inst], String::new);
     }
 
     /// Says what the pass would not do to `insts`, and why.

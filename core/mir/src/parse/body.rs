@@ -84,7 +84,7 @@ impl Reader<'_, '_> {
             if cursor.eat(b'}') {
                 bundle = None;
             } else if !cursor.eat_kind(Kind::Newline) {
-                let inst = self.instruction(cursor)?;
+                let Some(inst) = self.line(cursor, Self::instruction)? else { continue };
                 self.func.insert(self.func.end(block), inst);
                 if let Some(first) = bundle {
                     self.func.extend_bundle(first, inst);
@@ -109,6 +109,23 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    /// `read`, or `None` if it fails and reading goes on with the next line.
+    fn line<T>(
+        &mut self,
+        cursor: &mut Cursor,
+        read: impl FnOnce(&mut Self, &mut Cursor) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let first = cursor.at;
+        match read(self, cursor) {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => {
+                self.errors.pass(Err(error))?;
+                cursor.skip_line(first);
+                Ok(None)
+            }
+        }
+    }
+
     /// Reads the `successors:` and `liveins:` lines, and returns whether there was one of the first kind.
     fn block_header(&mut self, cursor: &mut Cursor, block: Block) -> Result<bool> {
         let mut has_successors = false;
@@ -119,20 +136,24 @@ impl Reader<'_, '_> {
                 return Ok(has_successors);
             }
             has_successors |= is_successors;
-            cursor.expect(b':')?;
-            if cursor.at_line_end() {
-                continue;
-            }
-            cursor.separated(|cursor| {
-                if is_successors { self.successor(cursor, block) } else { self.live_in(cursor, block) }
-            })?;
-            if is_successors {
-                self.func[block].normalize_probabilities();
-            }
-            if !cursor.at_line_end() {
-                return Err(cursor.expected("',' or the end of the list"));
-            }
+            self.line(cursor, |reader, cursor| reader.header_list(cursor, block, is_successors))?;
         }
+    }
+
+    fn header_list(&mut self, cursor: &mut Cursor, block: Block, is_successors: bool) -> Result<()> {
+        cursor.expect(b':')?;
+        if cursor.at_line_end() {
+            return Ok(());
+        }
+        cursor.separated(
+            |cursor| {
+                if is_successors { self.successor(cursor, block) } else { self.live_in(cursor, block) }
+            },
+        )?;
+        if is_successors {
+            self.func[block].normalize_probabilities();
+        }
+        if cursor.at_line_end() { Ok(()) } else { Err(cursor.expected("',' or the end of the list")) }
     }
 
     fn successor(&mut self, cursor: &mut Cursor, block: Block) -> Result<()> {

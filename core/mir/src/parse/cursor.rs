@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Errors;
 use super::lexer::{Kind, Token, tokenize};
 use crate::yaml::Node;
 use crate::{Error, Result, Span, ir, suggest};
@@ -15,7 +16,24 @@ pub(super) struct Cursor<'t> {
 
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t str, base: usize) -> Result<Cursor<'t>> {
-        Ok(Cursor { text, base, tokens: tokenize(text, base)?, at: 0 })
+        Cursor::of_lines(text, base, &mut Errors { passed: Vec::new(), limit: 0 })
+    }
+
+    /// For a body, whose lines can be read apart.
+    pub fn of_lines(text: &'t str, base: usize, errors: &mut Errors) -> Result<Cursor<'t>> {
+        Ok(Cursor { text, base, tokens: tokenize(text, base, errors)?, at: 0 })
+    }
+
+    pub fn next_is(&self, mark: u8) -> bool {
+        self.tokens.get(self.at + 1).is_some_and(|token| token.kind == Kind::Mark(mark))
+    }
+
+    /// Moves to the end of the line that token `first` is on.
+    pub fn skip_line(&mut self, first: usize) {
+        self.at = first;
+        while !self.at_line_end() {
+            self.bump();
+        }
     }
 
     /// Reads all of a YAML string with `read`.

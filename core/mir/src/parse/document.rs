@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::frame::keyword;
-use super::{Reader, relocate};
+use super::{Fault, Reader, relocate};
 use crate::print::{HEADER_FLAGS, HeaderFlag};
 use crate::yaml::{Fields, Node, Value};
 use crate::{
@@ -49,9 +49,10 @@ impl Reader<'_, '_> {
         self.register_lists(fields)?;
         self.constants(fields.list("constants")?)?;
         self.machine_metadata(fields.list("machineMetadataNodes")?)?;
+        let earlier_errors = self.errors.passed.len();
         let mut body = match fields.get("body") {
             Some(Node { span, value: Value::Block(..) }) => {
-                Cursor::new(&self.input[span.range()], span.start as usize)?
+                Cursor::of_lines(&self.input[span.range()], span.start as usize, self.errors)?
             }
             Some(node) => Cursor::new(
                 node.text().map_err(|_| node.error("expected '|' and the function's blocks"))?,
@@ -65,15 +66,26 @@ impl Reader<'_, '_> {
         for start in starts {
             self.fill_block(&mut body, start)?;
         }
+        if self.errors.passed.len() > earlier_errors {
+            // The checks below would blame other lines for those that were skipped.
+            return Ok(());
+        }
         self.check_registers()?;
         let mut info = fields.map("machineFunctionInfo")?;
         target.read_info(self.func, &mut info)?;
-        info.finish()?;
+        info.finish().map_err(|error| self.mark_foreign_key(error))?;
         self.func.freeze_reserved();
         self.derive_properties(fields)?;
         self.call_and_debug_info(fields)?;
         target.finish_loading(self.func);
         Ok(())
+    }
+
+    /// A key that is mistyped, or is the document's own and indented too far, does not come from another LLVM.
+    fn mark_foreign_key(&self, error: Error) -> Error {
+        let key = error.span.and_then(|span| self.input.get(span.range())).unwrap_or_default();
+        let is_misplaced = LATER_KEYS.contains(&key) || HEADER_FLAGS.iter().any(|flag| flag.0 == key);
+        if is_misplaced || !error.suggestions.is_empty() { error } else { error.because(Fault::ForeignInfoKey) }
     }
 
     fn header(&mut self, fields: &mut Fields) -> Result<()> {

@@ -83,10 +83,32 @@ impl Reader<'_, '_> {
         if cursor.kind() != Kind::Word {
             return Err(cursor.expected("an opcode"));
         }
-        let all = (0..facts.num_opcodes()).map(|number| facts.opcode_name(Opcode(number as u16)));
-        let unknown = || suggest::unknown("opcode", cursor.word(), all).at(cursor.span());
-        let opcode = facts.opcode_named(cursor.word()).ok_or_else(unknown)?;
+        let opcode = facts.opcode_named(cursor.word()).ok_or_else(|| self.no_opcode(cursor).at(cursor.span()))?;
         Ok(cursor.consumed((flags, opcode)))
+    }
+
+    /// The error for a word that stands where an opcode should.
+    fn no_opcode(&self, cursor: &Cursor) -> Error {
+        const LISTS: [&str; 2] = ["liveins", "successors"];
+        let (facts, word) = (self.func.facts, cursor.word());
+        if LISTS.contains(&word) {
+            return Error::input(format!("'{word}:' must come before the instructions of its block"));
+        }
+        if cursor.next_is(b':') && !suggest::nearest(word, LISTS.into_iter()).is_empty() {
+            return suggest::unknown("list", word, LISTS.into_iter());
+        }
+        if cursor.next_is(b'=') {
+            let sigil = if facts.reg_named(word).is_some() { '$' } else { '%' };
+            let error = Error::input(format!("expected a register before '=', not '{}'", suggest::clip(word)));
+            return error
+                .with_help(format!("its name starts with {sigil}"))
+                .with_suggestions(vec![format!("{sigil}{word}")]);
+        }
+        suggest::unknown(
+            "opcode",
+            word,
+            (0..facts.num_opcodes()).map(|number| facts.opcode_name(Opcode(number as u16))),
+        )
     }
 
     fn attachments(&mut self, cursor: &mut Cursor, inst: Inst) -> Result<()> {

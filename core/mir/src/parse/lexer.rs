@@ -83,14 +83,30 @@ struct Lexer<'t> {
     at: usize,
 }
 
-/// The tokens of `text`, which starts at `base` in the input. The last is [`Kind::End`].
-pub(super) fn tokenize(text: &str, base: usize) -> Result<Vec<Token>> {
+/// The tokens of `text`, which starts at `base` in the input. The last is [`Kind::End`]. A line whose error
+/// `errors` goes past gives none.
+pub(super) fn tokenize(text: &str, base: usize, errors: &mut super::Errors) -> Result<Vec<Token>> {
     let mut lexer = Lexer { text, base, at: 0 };
     let mut tokens = Vec::with_capacity(text.len() / 6 + 1);
     loop {
-        lexer.skip_blank()?;
+        let blank = lexer.skip_blank();
         let start = lexer.at;
-        let (kind, prefix) = lexer.token()?;
+        let (kind, prefix) = match blank.and_then(|()| lexer.token()) {
+            Ok(token) => token,
+            Err(error) => {
+                let line = tokens.iter().rposition(|token: &Token| token.kind == Kind::Newline).map_or(0, |at| at + 1);
+                // Other lines depend on a label or a brace.
+                let is_structure = |token: &Token| matches!(token.kind, Kind::Label | Kind::Mark(b'{' | b'}'));
+                let rest = lexer.rest().lines().next().unwrap_or_default();
+                if tokens[line..].iter().any(is_structure) || text[start..].starts_with("bb.") || rest.contains('{') {
+                    return Err(error);
+                }
+                errors.pass(Err(error))?;
+                tokens.truncate(line);
+                lexer.skip(|byte| byte != b'\n');
+                continue;
+            }
+        };
         tokens.push(Token { kind, prefix: prefix as u8, start: start as u32, end: lexer.at as u32 });
         if kind == Kind::End {
             return Ok(tokens);

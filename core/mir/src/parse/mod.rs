@@ -28,6 +28,28 @@ pub enum Fault {
     MissingImplicit,
     /// It has the register that llc prints in place of that operand, and cannot read.
     StandInForImplicit,
+    /// `machineFunctionInfo` has the key at the error's span, which is like none that llc 22 knows.
+    ForeignInfoKey,
+    /// The operand at the error's span is a name that llc 22 does not give to an immediate.
+    ForeignImmediate,
+}
+
+/// The errors that reading has gone past.
+struct Errors {
+    passed: Vec<Error>,
+    /// How many it may go past.
+    limit: usize,
+}
+
+impl Errors {
+    /// Keeps the error of `result` so that reading can go on, or returns it at the limit.
+    fn pass(&mut self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if self.passed.len() < self.limit => self.passed.push(error),
+            result => return result,
+        }
+        Ok(())
+    }
 }
 
 /// What was read before the first error, and that error.
@@ -52,11 +74,21 @@ impl Parsed {
 /// `name` is the input's path, which an IR module takes as its name.
 pub fn parse(text: &str, name: &str, target: &'static dyn Target, options: &Options) -> Parsed {
     let mut module = Module::default();
-    let error = read_module(&mut module, text, name, target, options).err();
+    let mut errors = Errors { passed: Vec::new(), limit: 0 };
+    let error = read_module(&mut module, text, name, target, options, &mut errors).err();
     for func in &mut module.functions {
         func.ir = Arc::clone(&module.ir);
     }
     Parsed { module, error }
+}
+
+/// The error of [`parse`] and those after it, up to `most`: one for each line of a body, and one for the rest of each
+/// function.
+pub fn errors(text: &str, target: &'static dyn Target, options: &Options, most: usize) -> Vec<Error> {
+    let mut errors = Errors { passed: Vec::new(), limit: most.saturating_sub(1) };
+    let last = read_module(&mut Module::default(), text, "", target, options, &mut errors).err();
+    errors.passed.extend(last);
+    errors.passed
 }
 
 fn read_module(
@@ -65,6 +97,7 @@ fn read_module(
     name: &str,
     target: &'static dyn Target,
     options: &Options,
+    errors: &mut Errors,
 ) -> Result<()> {
     if text.len() > MAX_INPUT {
         return Err(Error::input("the input is larger than 32 MiB").at(Span::default()));
@@ -89,8 +122,7 @@ fn read_module(
     module.ir = Arc::new(ir);
     let (options, mut defined) = (Arc::new(options.clone()), cranelift_entity::EntitySet::new());
     let no_ir = Arc::new(ir::Module::default());
-    for document in documents {
-        let document = document?;
+    let mut read_document = |document: Node, errors: &mut Errors| {
         let mut fields = document.fields()?;
         let name = fields.required("name")?;
         let id = ir_function(module, name, &options)?;
@@ -101,10 +133,15 @@ fn read_module(
         let ir = std::mem::replace(&mut module.ir, Arc::clone(&no_ir));
         let mut func = Function::new(name.text()?.to_owned(), id, ir, target);
         (func.span, func.options) = (name.span, Arc::clone(&options));
-        let result = Reader::new(&mut func, text).read_function(&mut fields);
+        let result = Reader::new(&mut func, text, errors).read_function(&mut fields);
         module.ir = std::mem::replace(&mut func.ir, Arc::clone(&no_ir));
         result.map_err(|error| func.locate(error))?;
         module.functions.push(func);
+        Ok(())
+    };
+    for document in documents {
+        let result = read_document(document?, errors);
+        errors.pass(result)?;
     }
     Ok(())
 }
@@ -137,6 +174,7 @@ fn relocate(mut error: Error, offset: usize) -> Error {
 struct Reader<'f, 't> {
     func: &'f mut Function,
     input: &'t str,
+    errors: &'f mut Errors,
     numbered_regs: FxHashMap<u32, Reg>,
     named_regs: FxHashMap<String, Reg>,
     /// The virtual registers whose class or bank, or lack of one, the text has stated.
@@ -150,10 +188,11 @@ struct Reader<'f, 't> {
 }
 
 impl<'f, 't> Reader<'f, 't> {
-    fn new(func: &'f mut Function, input: &'t str) -> Reader<'f, 't> {
+    fn new(func: &'f mut Function, input: &'t str, errors: &'f mut Errors) -> Reader<'f, 't> {
         Reader {
             func,
             input,
+            errors,
             numbered_regs: FxHashMap::default(),
             named_regs: FxHashMap::default(),
             declared: cranelift_entity::EntitySet::new(),

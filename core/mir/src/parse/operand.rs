@@ -71,9 +71,9 @@ impl Reader<'_, '_> {
         cursor.eat_kind(Kind::Int);
         cursor.eat_kind(Kind::Word);
         let value = self.func.target.parse_imm(opcode, cursor.text_from(first));
-        value
-            .map(Operand::Imm)
-            .ok_or_else(|| Error::input("this is no immediate of this instruction").at(cursor.span_from(first)))
+        let foreign =
+            || Error::input("this is no immediate of this instruction").because(super::Fault::ForeignImmediate);
+        value.map(Operand::Imm).ok_or_else(|| foreign().at(cursor.span_from(first)))
     }
 
     fn keyword_operand(&mut self, cursor: &mut Cursor) -> Result<Operand> {

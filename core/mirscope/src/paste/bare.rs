@@ -1,14 +1,18 @@
 //! Builds a file around a bare body or a few bare instructions.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use api::Message;
+use regex_lite::Regex;
 
 use super::{Line, shape};
 
 const NAME: &str = "pasted";
 /// More stack slots than this are a typing error, which the parser then reports.
 const MAX_STACK_SLOTS: usize = 1024;
+/// The lines at each end that are searched for mistyped code.
+const MAX_MISTYPED: usize = 100;
 
 pub(super) fn to_mir<'a>(lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<Line<'a>> {
     let (comments, mut body): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.text.starts_with('#'));
@@ -22,12 +26,19 @@ pub(super) fn to_mir<'a>(lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<
     };
     let is_text = |line: &Line| !line.is_blank();
     let written = body.iter().filter(|line| is_text(line) && line.text.trim() != "...").count();
-    body.truncate(body.iter().rposition(is_code).map_or(0, |last| last + 1));
-    body.drain(..body.iter().position(is_code).unwrap_or(0));
+    // A mistyped line next to the code stays, so that it is an error on its line.
+    let is_prose = |line: &Line| is_text(line) && !shape::is_mistyped_code(&line.text);
+    let end = body.iter().rposition(is_code).map_or(0, |last| last + 1);
+    body.truncate(end + body[end..].iter().take(MAX_MISTYPED).take_while(|line| !is_prose(line)).count());
+    let start = body.iter().position(is_code).unwrap_or(0);
+    body.drain(..start - body[..start].iter().rev().take(MAX_MISTYPED).take_while(|line| !is_prose(line)).count());
+    body.truncate(body.iter().rposition(is_text).map_or(0, |last| last + 1));
+    body.drain(..body.iter().position(is_text).unwrap_or(0));
     if body.iter().filter(|line| is_text(line)).count() < written {
         notes.push(Message::note("Left out the text around the MIR."));
     }
     indent_body(&mut body);
+    drop_ir_names(&mut body, notes);
 
     let mut file = comments;
     file.extend(ir_module(&[NAME], &body));
@@ -52,6 +63,30 @@ pub(super) fn to_mir<'a>(lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<
     file.push(Line::supplied("..."));
     notes.push(Message::note(format!("Put the instructions in a function named `{NAME}`{extra}.")));
     file
+}
+
+/// Takes out what names the blocks and values of the IR, which a bare body comes without.
+fn drop_ir_names(body: &mut [Line], notes: &mut Vec<Message>) {
+    const NAME: &str = r#"(?:[-\w.$]+|"[^"]*")"#;
+    let rules = [
+        (r"^( *bb\.\d+)\.[-\w.$]+".to_owned(), "$1"),
+        (r"(%bb\.\d+)\.[-\w.$]+".to_owned(), "$1"),
+        (format!(r" \(%ir-block\.{NAME}\)|(\()%ir-block\.{NAME}, "), "$1"),
+        (format!(r" (?:from|into|on) %ir\.{NAME}(?: [-+] \d+)?"), ""),
+    ];
+    let rules = rules.map(|(pattern, new)| (Regex::new(&pattern).expect("the patterns are ours"), new));
+    let mut any = false;
+    for line in body.iter_mut().filter(|line| line.text.contains("bb.") || line.text.contains("%ir")) {
+        for (pattern, new) in &rules {
+            if let Cow::Owned(text) = pattern.replace_all(&line.text, *new) {
+                line.text = Cow::Owned(text);
+                any = true;
+            }
+        }
+    }
+    if any {
+        notes.push(Message::note("Left out the names of IR blocks and values, since the paste has no IR."));
+    }
 }
 
 /// Names a document that has a body and no name.

@@ -3,6 +3,7 @@
 mod bare;
 mod dump;
 mod foreign;
+mod left_out;
 mod shape;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,8 @@
 //! Tells MIR from other text by the look of single lines.
 
+use amdgpu_facts::facts;
+use mir::{Opcode, suggest};
+
 use super::Line;
 
 /// Opcodes without an underscore, which would otherwise read as prose in capitals.
@@ -50,6 +53,60 @@ pub(super) fn is_mir(text: &str) -> bool {
         || is_block_label(text)
         || super::dump::is_header(trimmed)
         || trimmed.strip_prefix("body:").is_some_and(|rest| rest.trim() == "|")
+}
+
+/// Whether the line is nearer to a mistyped line of a body than to a sentence. It may search all opcodes.
+pub(super) fn is_mistyped_code(text: &str) -> bool {
+    let code = text.split(';').next().unwrap_or_default().trim();
+    let (first, rest) = code.split_once([' ', '\t']).unwrap_or((code, ""));
+    let is_flag = |word: &str| {
+        ["implicit", "killed", "undef", "renamable", "dead", "nofpexcept", "frame-"]
+            .iter()
+            .any(|it| word.starts_with(it))
+    };
+    let is_operand =
+        |word: &str| word.starts_with(|c: char| "%$@&-".contains(c) || c.is_ascii_digit()) || is_flag(word);
+    let is_near = |word: &str, known: &[&str]| !suggest::nearest(word, known.iter().copied()).is_empty();
+
+    if let Some((results, value)) = code.split_once('=') {
+        let names_one = |result: &str| result.split_whitespace().filter(|word| !is_flag(word)).count() <= 1;
+        let is_opcode = |word: &str| word.contains('_') || PLAIN_OPCODES.contains(&word);
+        if results.split(',').all(names_one)
+            && value.split_whitespace().any(|word| is_opcode(word) || word.contains(['%', '$']))
+        {
+            return !results.contains(['/', '-']) || results.split_whitespace().any(is_flag);
+        }
+    }
+    let stem = first.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
+    if stem.len() < first.len() && (stem.eq_ignore_ascii_case("bb") || (stem.ends_with('.') && is_near(stem, &["bb."])))
+    {
+        return true;
+    }
+    let (word, next) = (first.split(':').next().unwrap_or_default(), rest.split_whitespace().next());
+    if is_near(word, &["liveins", "successors"]) {
+        return code.contains(['$', '%']) && next.is_none_or(|next| is_operand(next) || next == ":");
+    }
+    if is_flag(first) {
+        return code.contains('_');
+    }
+    let has_operands = next.is_some_and(is_operand);
+    let stands_alone = next.is_none() && first.len() > 2 && !first.contains(|c: char| c.is_lowercase());
+    let opcodes = (0..facts().num_opcodes()).map(|number| facts().opcode_name(Opcode(number as u16)));
+    (has_operands
+        && (code.contains("implicit")
+            || !word.contains(|c: char| !c.is_ascii_uppercase()) && rest.contains(['$', '%'])))
+        || ((has_operands || stands_alone) && !suggest::nearest(first, opcodes).is_empty())
+}
+
+/// Whether the line is a key of a function's document but for a slip, such as `Name: f` or `name f`, or a RUN line without its `#`.
+pub(super) fn is_mistyped_key(text: &str) -> bool {
+    const KEYS: [&str; 8] =
+        ["name", "alignment", "tracksRegLiveness", "registers", "stack", "frameInfo", "machineFunctionInfo", "body"];
+    let mut words = text.split([' ', ':']).filter(|word| !word.is_empty());
+    let Some(key) = words.next() else { return false };
+    let is_spelled_as_key = text.contains(':') || key.starts_with(|c: char| c.is_lowercase());
+    let is_near = !suggest::nearest(key, KEYS.into_iter()).is_empty();
+    text.starts_with("RUN: ") || (is_spelled_as_key && is_near && words.count() <= 1)
 }
 
 /// How many lines look like MIR.

@@ -122,7 +122,9 @@ pub(super) fn trim_prose(lines: &mut Vec<Line>, notes: &mut Vec<Message>) {
         }
     }
     if let Some(first) = lines.iter().position(is_structure)
-        && let Some(prose) = lines[..first].iter().rposition(|line| is_prose(line) && !is_key(&line.text))
+        && let Some(prose) = lines[..first]
+            .iter()
+            .rposition(|line| is_prose(line) && !is_key(&line.text) && !shape::is_mistyped_key(&line.text))
     {
         // RUN lines count wherever they stand.
         let mut position = 0..;
@@ -143,5 +145,9 @@ fn is_key(text: &str) -> bool {
 }
 
 fn is_sentence(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic()) && !is_key(text) && !shape::is_mir(text)
+    text.starts_with(|c: char| c.is_alphabetic())
+        && !is_key(text)
+        && !shape::is_mir(text)
+        && !shape::is_mistyped_code(text)
+        && !shape::is_mistyped_key(text)
 }

@@ -1,24 +1,29 @@
 //! The messages of an experiment: what failed and what would mend it, and what happened that the panes do not show.
 
-use amdgpu::Fault;
-use amdgpu::prelude::GcnFunction;
+use amdgpu::info::Input;
+use amdgpu::prelude::{Function, GcnFunction, op};
+use amdgpu::{Fault, Gcn};
 use api::{Fix, Message, Options, Severity};
 use codegen::verifier::Reports;
 use llc::pipeline::UnknownPass;
 use llc::{Failure, flags};
-use mir::{ErrorKind, parse};
+use mir::{Arrange, Error, ErrorKind, parse};
 
 use super::experiment::{Experiment, is_wave32};
+use super::newer::named_wait_in_check;
+use super::remarks::Noted;
 use super::stage::{Interest, Stage};
 use crate::assist::cpus_with;
 
 /// More warnings of one run than this stand beside their instructions only.
 const MAX_WARNINGS: usize = 10;
+const MAX_ERRORS: usize = 20;
 const MAX_DETAIL: usize = 8000;
 
 pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
     let mut messages: Vec<Message> =
         failure(experiment).map(|message| with_target_fixes(experiment, message)).into_iter().collect();
+    messages.extend(further_errors(experiment));
     if experiment.passes.succeeded() && experiment.focus().is_none() {
         messages.push(
             Message::error("The input has no machine function.").with_help("Each needs a `name:` and a `body:`."),
@@ -33,7 +38,7 @@ pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
             messages.extend((!messages.contains(&warning)).then_some(warning));
         }
     }
-    let notes = [unknown_function, overruled_cpu, skipped_pass, unticked_pass, missing_newline];
+    let notes = [unknown_function, overruled_cpu, skipped_pass, unticked_pass, missing_newline, named_wait_in_check];
     messages.extend(notes.iter().filter_map(|note| note(experiment)));
     if let Some(note) = messages.iter_mut().find(|message| experiment.job.paste.notes.last() == Some(message)) {
         note.fixes.push(Fix::input("Keep only the MIR", experiment.job.paste.text.clone()));
@@ -51,6 +56,47 @@ fn changed(experiment: &Experiment, change: impl FnOnce(&mut Options)) -> Option
 pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
     let stage = experiment.failed()?;
     let Failure { error, pass, .. } = stage.failure.as_ref()?;
+    let is_in_printer = stage.loaded && pass.is_none() && error.kind == ErrorKind::Crash;
+    if is_in_printer && let Some(error) = stage.module.functions.iter().find_map(missing_argument) {
+        return Some(describe(experiment, stage, &error, None));
+    }
+    Some(describe(experiment, stage, error, *pass))
+}
+
+/// The errors that llc would give one by one, once those before them were mended.
+fn further_errors(experiment: &Experiment) -> Vec<Message> {
+    let stage = &experiment.passes;
+    let Some(Failure { error: first, .. }) = &stage.failure else { return Vec::new() };
+    if stage.loaded || !matches!(first.kind, ErrorKind::Input | ErrorKind::Verifier) {
+        return Vec::new();
+    }
+    let mut errors = parse::errors(&stage.input.text, &Gcn, &stage.command.options(true), MAX_ERRORS);
+    let has_repair =
+        |error: &Error| matches!(error.cause(), Some(parse::Fault::ForeignInfoKey | parse::Fault::ForeignImmediate));
+    errors.retain(|error| error.kind == ErrorKind::Input && error.span != first.span && !has_repair(error));
+    errors.arrange_by_key(|error| error.span);
+    errors.iter().map(|error| describe(experiment, stage, error, None)).collect()
+}
+
+/// A kernel's prologue adds `$noreg` to its scratch address when it is not told where the wave's offset arrives.
+fn missing_argument(func: &Function) -> Option<Error> {
+    const KEY: &str = "privateSegmentWaveByteOffset";
+    let adds_nothing = |inst| {
+        let data: &mir::InstData = &func[inst];
+        data.opcode() == op::S_ADD_U32 && data.span.is_none() && data.op(2).is_reg() && data.op(2).reg().is_none()
+    };
+    if func.info().inputs.reg(Input::PrivateSegmentWaveByteOffset).is_some() || !func.whole_body().any(adds_nothing) {
+        return None;
+    }
+    let error = Error::crash(format!("{} uses scratch memory, but its argumentInfo has no {KEY}", func.name));
+    let help = format!(
+        "llc crashes without it; under machineFunctionInfo, add `argumentInfo: {{ {KEY}: {{ reg: '$sgprN' }} }}` \
+         with the SGPR after the other inputs"
+    );
+    Some(error.at(func.span).with_help(help))
+}
+
+fn describe(experiment: &Experiment, stage: &Stage, error: &Error, pass: Option<&codegen::Pass>) -> Message {
     let severity = match error.kind {
         ErrorKind::Input | ErrorKind::Crash | ErrorKind::Verifier | ErrorKind::Bug => Severity::Error,
         ErrorKind::Usage => Severity::Usage,
@@ -100,7 +146,7 @@ pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
             experiment.choice.run_line.filter(|_| experiment.choice.wishes.is_some_and(|wishes| wishes.cpu.is_some()));
         message.range = run_line.and_then(|(_, line)| experiment.job.paste.line_range(line)).or(message.range);
     }
-    Some(message)
+    message
 }
 
 /// The verifier's reports without the dump of the function above them, which the panes show better.
@@ -169,7 +215,7 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
 
 fn warnings(experiment: &Experiment, stage: &Stage) -> Vec<Message> {
     let warnings = stage.remarks.iter().filter(|noted| noted.remark.kind == mir::RemarkKind::Warning);
-    let message = |noted: &super::stage::Noted| {
+    let message = |noted: &Noted| {
         let func = &stage.module.functions[noted.function];
         let span = noted.remark.insts.first().and_then(|&inst| func[inst].span).unwrap_or(func.span);
         let mut message = Message::new(Severity::Warning, noted.remark.text.clone()).at(experiment.locate(stage, span));

@@ -10,8 +10,10 @@ mod explain;
 mod input;
 mod known_bugs;
 mod lineage;
+mod newer;
 mod panes;
 mod pressure;
+mod remarks;
 mod repair;
 mod rewrite;
 mod snapshot;
@@ -48,6 +50,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
     let experiment = Experiment::run(job, Depth::Full);
 
     let mut report = panes::report(&experiment);
+    report.left_out = paste.left_out(&request.input);
     report.messages.extend(explain::messages(&experiment));
     report.messages.arrange_by_key(|message| std::cmp::Reverse(message.severity as u8));
     checks::add_run_lines(&mut report, request, job);

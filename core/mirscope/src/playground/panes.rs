@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 use super::diff::{self, Listing, Row, What};
 use super::experiment::Experiment;
 use super::lineage::{Family, Lineage};
+use super::remarks::{Noted, Standing};
 use super::snapshot::Snapshot;
-use super::stage::{Noted, Stage};
+use super::stage::Stage;
 use crate::lines::LineIndex;
 
 /// A pane in the making.
@@ -57,7 +58,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
 
     if let Some((stage, lineage)) = late.filter(|late| late.0.succeeded()) {
         let mut sheet = Sheet::new(&stage.output, stage, lineage);
-        place_remarks(stage.remarks.iter(), None, Some(&mut sheet));
+        place_remarks(&stage.remarks, None, None, Some(&mut sheet));
         report.assembly = Some(sheet.finish());
     }
 
@@ -89,8 +90,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
         compare(&mut before, after);
         report.graph = after.graph(experiment.function.unwrap_or(0));
     }
-    let remarks = stage.remarks.iter().filter(|noted| step.is_none_or(|step| step == noted.step));
-    place_remarks(remarks, Some(&mut before), after.as_mut());
+    place_remarks(&stage.remarks, step, Some(&mut before), after.as_mut());
     mark_failure(experiment, &mut before, after.as_mut());
     (report.before, report.after) = (Some(before.finish()), after.map(Sheet::finish));
     report
@@ -167,6 +167,19 @@ impl<'a> Sheet<'a> {
         self.marks.entry(line).or_insert_with(|| make!(Mark { line }))
     }
 
+    fn add_remark(&mut self, line: u32, remark: &mir::Remark) {
+        let kind = match remark.kind {
+            mir::RemarkKind::Did => RemarkKind::Done,
+            mir::RemarkKind::Declined => RemarkKind::Declined,
+            mir::RemarkKind::Warning => RemarkKind::Warning,
+        };
+        let remark = make!(Remark { pass: remark.pass.to_owned(), text: remark.text.clone(), kind });
+        let known = &mut self.mark(line).remarks;
+        if !known.contains(&remark) {
+            known.push(remark);
+        }
+    }
+
     /// The lines of one function's document, and the number of the first.
     fn listing(&self, function: usize) -> (Listing<'a>, u32) {
         let (printed, shape) = (&self.snapshot.printed, &self.snapshot.shapes[function]);
@@ -198,25 +211,6 @@ impl<'a> Sheet<'a> {
             make!(GraphBlock { name, line, instructions: block.instructions, successors })
         });
         Some(make!(Graph { function: spans.name.clone(), blocks: blocks.collect() }))
-    }
-
-    /// The line of the first instruction that was made from each one that is gone.
-    fn heirs(&self) -> FxHashMap<(usize, Inst), u32> {
-        let mut shown: Vec<_> = self.lines.iter().map(|(&key, &line)| (line, key)).collect();
-        shown.arrange();
-        let mut heirs = FxHashMap::default();
-        for (line, (function, inst)) in shown {
-            let mut pending = vec![inst];
-            while let (Some(inst), Some(func)) = (pending.pop(), self.stage.module.functions.get(function)) {
-                for &origin in &func[inst].origins {
-                    heirs.entry((function, origin)).or_insert_with(|| {
-                        pending.push(origin);
-                        line
-                    });
-                }
-            }
-        }
-        heirs
     }
 
     fn finish(self) -> Pane {
@@ -253,36 +247,26 @@ fn compare<'s>(before: &mut Sheet<'s>, after: &mut Sheet<'s>) {
     }
 }
 
-/// A remark goes beside its instruction or what replaced that, else where it was removed, else beside what became of it.
-fn place_remarks<'a, 's>(
-    remarks: impl Iterator<Item = &'a Noted>,
+/// A remark that is still true goes beside its instruction, else where that was removed, else beside what took its place.
+/// With a `step`, only that step's remarks are placed.
+fn place_remarks<'s>(
+    remarks: &[Noted],
+    step: Option<usize>,
     mut before: Option<&mut Sheet<'s>>,
     mut after: Option<&mut Sheet<'s>>,
 ) {
-    let mut remarks = remarks.peekable();
-    let heirs = after.as_ref().filter(|_| remarks.peek().is_some()).map(|sheet| sheet.heirs()).unwrap_or_default();
-    for Noted { function, remark, .. } in remarks {
-        let Some(key) = remark.insts.first().map(|&inst| (*function, inst)) else { continue };
-        let line_in = |sheet: &Option<&mut Sheet<'s>>| sheet.as_ref().and_then(|sheet| sheet.lines.get(&key).copied());
-        let is_replaced = |line: &u32| {
-            heirs.contains_key(&key) && before.as_ref().is_some_and(|sheet| sheet.marks[line].change == Change::Edited)
-        };
-        let (sheet, line) = match (line_in(&after), line_in(&before).filter(|line| !is_replaced(line))) {
-            (Some(line), _) => (after.as_deref_mut(), Some(line)),
-            (None, Some(line)) => (before.as_deref_mut(), Some(line)),
-            // What was made for an instruction, such as a spill, is not what became of it when it is erased.
-            (None, None) if ["erased", "removed"].iter().any(|word| remark.text.starts_with(word)) => continue,
-            (None, None) => (after.as_deref_mut(), heirs.get(&key).copied()),
-        };
-        let kind = match remark.kind {
-            mir::RemarkKind::Did => RemarkKind::Done,
-            mir::RemarkKind::Declined => RemarkKind::Declined,
-            mir::RemarkKind::Warning => RemarkKind::Warning,
-        };
-        if let (Some(sheet), Some(line)) = (sheet, line) {
-            let remark = make!(Remark { pass: remark.pass.to_owned(), text: remark.text.clone(), kind });
-            let known = &mut sheet.mark(line).remarks;
-            known.extend((!known.contains(&remark)).then_some(remark));
+    for noted in remarks.iter().filter(|noted| step.is_none_or(|step| step == noted.step)) {
+        let Standing::At(holders) = (if step.is_some() { &noted.at_first } else { &noted.at_last }) else { continue };
+        let line_of = |sheet: &Sheet, inst: Inst| sheet.lines.get(&(noted.function, inst)).copied();
+        let lines: Vec<u32> =
+            after.iter().flat_map(|sheet| holders.iter().filter_map(|&inst| line_of(sheet, inst))).collect();
+        if let Some(sheet) = &mut before
+            && let Some(line) = line_of(sheet, noted.subject())
+            && (lines.is_empty() || (sheet.marks[&line].change == Change::Removed && holders[0] != noted.subject()))
+        {
+            sheet.add_remark(line, &noted.remark);
+        } else if let Some(sheet) = &mut after {
+            lines.into_iter().for_each(|line| sheet.add_remark(line, &noted.remark));
         }
     }
 }

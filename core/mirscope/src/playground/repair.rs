@@ -11,11 +11,12 @@ use llc::Command;
 use mir::{ErrorKind, parse};
 
 use super::input::Input;
+use super::newer;
 use super::rewrite::{Piece, Rewrite, Rule};
 use super::stage::{Interest, Stage};
 
 /// One for each kind of repair, and a few more for passes that fail one function at a time.
-const MAX_ROUNDS: usize = 12;
+const MAX_ROUNDS: usize = 16;
 /// From this round on, a repair is made in every function and not only in the one that failed.
 const EVERYWHERE_FROM: usize = 4;
 /// A function that lacks live-ins in more blocks is left to its error.
@@ -57,6 +58,14 @@ fn for_failure(stage: &Stage, everywhere: bool) -> Option<Repair> {
     match (error.cause::<Fault>(), error.cause::<parse::Fault>()) {
         (_, Some(parse::Fault::StandInForImplicit)) => {
             repair(for_wave32(), "llc cannot read its own `implicit $vcc_lo`, so the command rewrites it.")
+        }
+        (_, Some(parse::Fault::ForeignInfoKey)) => {
+            let (rewrite, note) = newer::without_info_key(&stage.input.text, error.span?)?;
+            Some(Repair { rewrite, note })
+        }
+        (_, Some(parse::Fault::ForeignImmediate)) => {
+            let (rewrite, note) = newer::with_numbered_waits(&stage.input.text, stage.command.cpu.as_deref())?;
+            Some(Repair { rewrite, note })
         }
         (Some(Fault::NoExecCopy), _) => supply_exec_copy(stage, everywhere),
         // llc prints this slot by its number and reads it by its position, which differ once slots have been removed.

@@ -6,10 +6,11 @@ use amdgpu_asm::Counts;
 use codegen::manager::Outcome;
 use llc::pipeline::{self, Pipeline};
 use llc::{Command, Event, Failure, Source, compile, flags};
-use mir::{Error, Function, Inst, Module, Remark, RemarkKind, Span};
+use mir::{Error, Function, Inst, Module, Span};
 
 use super::input::Input;
-use super::known_bugs::{Bug, Watch};
+use super::known_bugs::Watch;
+use super::remarks::{self, Noted};
 use super::snapshot::{Snapshot, fingerprint};
 
 /// What to note.
@@ -33,13 +34,6 @@ pub(super) struct StepRecord {
     pub changed_any: bool,
     /// The functions that it skipped because they are `optnone`.
     pub skipped: Vec<usize>,
-}
-
-pub(super) struct Noted {
-    pub function: usize,
-    pub step: usize,
-    pub remark: Remark,
-    pub bug: Option<&'static Bug>,
 }
 
 pub(super) struct Stage {
@@ -66,6 +60,10 @@ pub(super) struct Stage {
 struct Trail {
     steps: usize,
     fingerprint: u64,
+    /// How many instructions it has had, erased ones included.
+    num_insts: usize,
+    /// Where its remarks start. A function takes all its steps before the next one takes any.
+    first_remark: Option<usize>,
     watch: Watch,
 }
 
@@ -140,7 +138,12 @@ impl Stage {
         if interest.step == Some(0) {
             self.around[0].add(func, simplify);
         }
-        Trail { steps: 0, fingerprint: fingerprint(func), watch: Watch::new(func) }
+        Trail {
+            fingerprint: fingerprint(func),
+            num_insts: func.inst_capacity(),
+            watch: Watch::new(func),
+            ..Trail::default()
+        }
     }
 
     fn record(
@@ -160,18 +163,22 @@ impl Stage {
         }
         let record = &mut self.steps[step];
         record.skipped.extend((outcome == Outcome::SkippedOptNone).then_some(function));
-        self.remarks.extend(func.remarks.take().into_iter().map(|remark| Noted { function, step, remark, bug: None }));
 
         let now = fingerprint(func);
-        if std::mem::replace(&mut trail.fingerprint, now) == now {
+        let has_changed = std::mem::replace(&mut trail.fingerprint, now) != now;
+        record.changed_any |= has_changed;
+        record.changed |= has_changed && interest.function.is_none_or(|name| name == func.name);
+        if !interest.remarks {
             return;
         }
-        record.changed_any = true;
-        record.changed |= interest.function.is_none_or(|name| name == func.name);
-        for (bug, inst) in trail.watch.after(pass.name, func) {
-            let remark =
-                Remark { kind: RemarkKind::Warning, pass: pass.name, insts: vec![inst], text: bug.text.to_owned() };
-            self.remarks.push(Noted { function, step, remark, bug: Some(bug) });
+
+        let first_new = std::mem::replace(&mut trail.num_insts, func.inst_capacity());
+        trail.watch.after(pass.name, func, first_new, has_changed);
+        let (known, said) = (self.remarks.len(), func.remarks.take());
+        let first = *trail.first_remark.get_or_insert(known);
+        self.remarks.extend(said.into_iter().filter_map(|remark| Noted::new(function, step, func, remark)));
+        if has_changed || first_new < trail.num_insts || known < self.remarks.len() {
+            remarks::follow(&mut self.remarks[first..], func, step, first_new);
         }
     }
 

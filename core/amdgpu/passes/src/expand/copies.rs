@@ -27,7 +27,8 @@ fn illegal(out: &Emitter, message: &str) -> Error {
 }
 
 fn to_scalar(out: &Emitter) -> Error {
-    illegal(out, "illegal VGPR to SGPR copy").with_help("si-fix-sgpr-copies rewrites such copies before allocation")
+    illegal(out, "illegal VGPR to SGPR copy")
+        .with_help("an SGPR holds one value for all lanes; V_READFIRSTLANE_B32 takes that of the first")
 }
 
 /// Copies `from` to `to`.

@@ -147,6 +147,10 @@ impl<'f> Edge<'f> {
         let transfer =
             Transfer { offset, is_kill, ..Transfer::new(self.func, vgpr, slot, self.base, self.is_prologue) };
         transfer.emit(self.func, self.site, Temps::Outside(&self.live))?;
+        self.func.did(self.func.inst_before(self.site.pos).as_slice(), || {
+            let verb = if self.is_prologue { "saved" } else { "restored" };
+            format!("{verb}: ${} holds lanes or an SGPR that the caller expects to keep", facts().reg_name(vgpr))
+        });
         if is_kill {
             self.live.remove(vgpr);
         }

@@ -75,6 +75,7 @@ fn save_sgprs(func: &mut Function, liveness: &mut Liveness) -> Result<Vec<FrameI
         // Where saves can be merged into blocks, llc takes a path that does not look at the live-ins.
         let store = stack_slots::store(func, top, spill, !is_read_later || func.st().has(Feature::BlockVgprCsr))?;
         liveness.index(func, store);
+        func.did(&[store], || saves::reason(spill.reg, true));
         forget_ranges(func, liveness, spill.reg);
     }
     if !spills.is_empty() {
@@ -86,6 +87,7 @@ fn save_sgprs(func: &mut Function, liveness: &mut Liveness) -> Result<Vec<FrameI
         for &spill in spills.iter().rev() {
             let load = stack_slots::load(func, pos, spill)?;
             liveness.index(func, load);
+            func.did(&[load], || saves::reason(spill.reg, false));
         }
     }
     Ok(spills.iter().map(|spill| spill.slot).collect())
@@ -105,7 +107,7 @@ fn move_to_lanes(func: &mut Function, liveness: &mut Liveness, callee_saved: &[F
         let Some(slot) = func[spill].named(Name::Addr).and_then(Operand::as_frame) else { continue };
         let holder = if callee_saved.contains(&slot) { Holder::High } else { Holder::Virtual };
         let Some(lanes) = lanes::assign(func, slot, holder).filter(|lanes| !lanes.is_empty()) else {
-            func.declined(&[spill], || "no VGPR has lanes left for it, so it goes to memory".into());
+            func.did(&[spill], || "no VGPR has lanes left for it, so it goes to memory".into());
             continue;
         };
         let new = scalar_spills::through_lanes(func, spill, &lanes)?;

@@ -114,7 +114,12 @@ fn transfer<'a>(func: &mut Function, pos: Pos, saved: impl Iterator<Item = &'a S
         let Some(mask) = mask else {
             let spill =
                 Spill { reg, slot, class: facts().minimal_class(reg).unwrap_or(class::VGPR_32), owner: Reg::NONE };
-            if is_store { stack_slots::store(func, pos, spill, true) } else { stack_slots::load(func, pos, spill) }?;
+            let access = if is_store {
+                stack_slots::store(func, pos, spill, true)
+            } else {
+                stack_slots::load(func, pos, spill)
+            }?;
+            func.did(&[access], || super::saves::reason(reg, is_store));
             continue;
         };
         let (new, access) = match is_store {
@@ -123,7 +128,8 @@ fn transfer<'a>(func: &mut Function, pos: Pos, saved: impl Iterator<Item = &'a S
         };
         let new = new.ops(ops![slot, func.info().stack_pointer, 0, mask]);
         let new = new.mem(func.frame_access(access, slot, func.frame[slot].size));
-        Site::at(pos, pos.inst.and_then(|inst| func[inst].loc)).add(func, new);
+        let access = Site::at(pos, pos.inst.and_then(|inst| func[inst].loc)).add(func, new);
+        func.did(&[access], || super::saves::reason(reg, is_store));
         func[pos.block].add_live_in(reg);
         func.info_mut().spills.has_vgpr_spills = true;
     }

@@ -204,3 +204,9 @@ pub fn assign_slots(func: &mut Function, mut regs: Vec<Reg>) -> Vec<Saved> {
     func.frame.callee_saves = saved.iter().map(record).collect();
     saved
 }
+
+/// The remark on the save or the restore of a callee-saved register.
+pub fn reason(reg: Reg, is_save: bool) -> String {
+    let verb = if is_save { "saved" } else { "restored" };
+    format!("{verb}: the function changes ${}, which its caller expects to keep", facts().reg_name(reg))
+}

@@ -76,9 +76,11 @@ impl Spare {
         func.did(&[first], || format!("no register is free, so ${} is spilled around it", facts().reg_name(reg)));
         let store = stack_slots::store(func, func.before(save_before), spill, true)?;
         func[store].origins.push(first);
+        func.did(&[store, first], || "spilled: an instruction below needs a register, and none is free".into());
         indices::rewrite(func, self, store.op(1))?;
         let load = stack_slots::load(func, self.scavenger.cursor, spill)?;
         func[load].origins.push(first);
+        func.did(&[load, first], || "reloaded: an instruction above borrowed this register".into());
         indices::rewrite(func, self, load.op(1))?;
         self.occupy(slot, func.prev(save_before));
         self.scavenger.live.remove(reg);

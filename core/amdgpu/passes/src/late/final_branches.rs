@@ -29,7 +29,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     for inst in func.body().collect::<Vec<_>>() {
         match func[inst].opcode() {
             op::S_BRANCH if func[inst].op(0).as_block() == func.next_block(func.block_of(inst)) => {
-                func.did(&[inst], || "Removed a branch to the block that follows anyway.".into());
+                func.removed(&[inst], || "Removed a branch to the block that follows anyway.".into());
                 func.erase(inst);
             }
             op::SI_CS_CHAIN_TC_W32 | op::SI_CS_CHAIN_TC_W64 => lower_chain_call(func, inst, false),

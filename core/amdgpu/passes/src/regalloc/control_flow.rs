@@ -251,6 +251,9 @@ impl Lowering<'_> {
         if self.func[inst].is_erased() || (a != b && a != c && b != c) {
             return;
         }
+        if nested == inst.op(1) && a.part() != c.part() {
+            self.func.miscompiled(inst, 203180);
+        }
         let inner = self.func[nested].reg();
         self.func.remove_operand(nested);
         self.func.add_operand(inst, if a == b { c } else { b });

@@ -202,7 +202,7 @@ impl Simplifier<'_> {
                     continue 'blocks;
                 }
                 self.stale.extend(data.operands().iter().filter_map(|operand| operand.reg().some()).chain([reg::EXEC]));
-                func.did(&[inst], || "erased: the program ends before anything could observe it".into());
+                func.removed(&[inst], || "erased: the program ends before anything could observe it".into());
                 self.live.erase(func, inst);
             }
             pending.extend(func[block].preds().iter().filter(|&&pred| func[pred].succs().len() == 1));

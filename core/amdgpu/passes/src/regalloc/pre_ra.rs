@@ -60,7 +60,7 @@ fn join_halves(func: &mut Function, live: &mut LiveIntervals, reg: Reg) -> Optio
         moves[0],
         build(op::S_MOV_B64_IMM_PSEUDO).def(reg).imm(value).derived_from(moves[0]).because_of(moves[1]),
     );
-    func.did(&[joined], || "sets both halves at once, so that it can be repeated instead of spilled".into());
+    func.reshaped(&[joined], || "sets both halves at once, so that it can be repeated instead of spilled".into());
     moves.into_iter().for_each(|inst| live.erase(func, inst));
     live.slots.insert(func, joined);
     live.recompute(func, reg);

@@ -18,7 +18,7 @@ fn as_signed_16(value: i64) -> Option<i64> {
 fn rewrite(func: &mut Function, at: OpRef, opcode: Opcode, constant: i64) {
     func.set_opcode(at.inst, opcode);
     func.set_imm(at, constant);
-    func.did(&[at.inst], || "this form needs no 32-bit literal".into());
+    func.reshaped(&[at.inst], || "this form needs no 32-bit literal".into());
 }
 
 /// A move of a constant that has 16 bits, or that is an inline one inverted or reversed.

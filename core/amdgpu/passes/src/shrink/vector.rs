@@ -39,7 +39,7 @@ pub fn shorten(func: &mut Function, inst: Inst) {
         });
     }
     func.erase(inst);
-    func.did(&[new], || "its operands fit the 32-bit encoding".into());
+    func.reshaped(&[new], || "its operands fit the 32-bit encoding".into());
     // That encoding has room for a literal.
     if !fold_literal(func, new) && func.swap_sources(new) && !fold_literal(func, new) {
         func.swap_sources(new);
@@ -100,7 +100,7 @@ fn multiply_add(func: &mut Function, inst: Inst, [with_addend, with_factor]: [Op
         false => (with_factor, [b, a].into_iter().find(|&at| is_literal(at) && is_vgpr(c))?),
     };
     (!opcode.traits().contains(OpTraits::TRUE16) || !has_high_vgpr(func, inst)).then_some(())?;
-    func.did(&[inst], || "the form with a literal operand is 4 bytes shorter".into());
+    func.reshaped(&[inst], || "the form with a literal operand is 4 bytes shorter".into());
     if second == b {
         func.remove_modifiers(inst);
         func.set_opcode(inst, opcode);
@@ -141,6 +141,6 @@ pub fn join_addresses(func: &mut Function, inst: Inst) -> Option<()> {
     func.set_kill(first, dwords == image.address_dwords && parts.iter().all(|part| part.is_kill()));
     (1..count).for_each(|_| func.remove_operand(inst.op(first.index + 1)));
     old_value.into_iter().for_each(|index| func.tie(inst, 0, index + 1 - count));
-    func.did(&[inst], || "its addresses are in consecutive registers, so one tuple names them".into());
+    func.reshaped(&[inst], || "its addresses are in consecutive registers, so one tuple names them".into());
     Some(())
 }

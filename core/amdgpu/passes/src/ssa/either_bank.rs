@@ -19,7 +19,7 @@ pub static PASS: Pass = Pass {
         let moves = func.body().filter(|_| !func.is_reserved(reg::AGPR0));
         for (inst, pseudo) in moves.filter_map(|inst| Some((inst, pseudo_for(func, inst)?))).collect::<Vec<_>>() {
             func.set_opcode(inst, pseudo);
-            func.did(&[inst], || "its constant fits a move to either bank, so allocation may choose".into());
+            func.reshaped(&[inst], || "its constant fits a move to either bank, so allocation may choose".into());
         }
         Ok(())
     },

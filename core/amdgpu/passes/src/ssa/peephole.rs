@@ -84,7 +84,7 @@ fn keep_scc(func: &mut Function, first: Inst, repeat: Inst) -> bool {
     if let Some(&last_reader) = between.iter().rfind(|&&inst| func[inst].kills_reg(reg::SCC)) {
         func.clear_kills_of(last_reader, reg::SCC);
     }
-    func.did(&[repeat, first], || "removed: SCC holds its outcome already".into());
+    func.removed(&[repeat, first], || "removed: SCC holds its outcome already".into());
     func.erase(repeat);
     true
 }

@@ -126,7 +126,7 @@ fn change_bank(func: &mut Function, work: &mut Worklist, inst: Inst) -> Result<(
 fn dissolve_copy(func: &mut Function, work: &mut Worklist, copy: Inst, class: RegClass) -> Result<()> {
     let (old, source) = (func[copy].op(0).reg(), func[copy].op(1).reg());
     work.push_users(func, old);
-    func.did(&[copy], || {
+    func.removed(&[copy], || {
         format!("removed: its readers move to the vector unit and read {} there", func.show_reg(source))
     });
     func.erase(copy);

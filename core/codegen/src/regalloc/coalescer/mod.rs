@@ -231,7 +231,7 @@ impl Coalescer<'_> {
     }
 
     fn erase_copy(&mut self, copy: Inst, why: &str) {
-        self.func.did(&[copy], || format!("erased: {why}"));
+        self.func.removed(&[copy], || format!("erased: {why}"));
         self.live.erase(self.func, copy);
     }
 }

@@ -55,8 +55,7 @@ impl Allocator<'_> {
             {
                 self.live[&reg].is_reloaded = true;
                 let load = self.load(self.func.after(inst), reg, old, Some(inst))?;
-                self.func
-                    .did(&[load, inst], || "loaded again, because the instruction above needs this register".into());
+                self.func.did(&[load, inst], || "loaded again, because an instruction above took its register".into());
             }
         }
         Ok(was_used)

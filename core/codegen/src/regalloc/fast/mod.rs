@@ -142,7 +142,7 @@ impl Allocator<'_> {
         }
         self.reload_live_ins()?;
         for copy in idle_copies {
-            self.func.did(&[copy], || "erased: both sides got the same register".into());
+            self.func.removed(&[copy], || "erased: both sides got the same register".into());
             self.func.erase(copy);
         }
         self.drop_unplaced_debug_values();
@@ -200,7 +200,8 @@ impl Allocator<'_> {
         self.follow_to_slot(pos, reg, spill.slot, live.leaves_block);
         if self.func[def].opcode() == mir::op::INLINEASM_BR {
             for target in self.func[def].operands().iter().filter_map(|it| it.as_block()).collect::<Vec<_>>() {
-                self.hooks.store_to_slot(self.func, self.func.start(target), spill, !live.is_read)?;
+                let store = self.hooks.store_to_slot(self.func, self.func.start(target), spill, !live.is_read)?;
+                self.func.did(&[store, def], || format!("the value is stored because {why}"));
                 self.func[target].add_live_in(phys);
             }
         }

@@ -196,7 +196,7 @@ impl Greedy<'_> {
         self.mend_broken_hints();
         self.merge_spills()?;
         for inst in std::mem::take(&mut self.ledger.kept_originals) {
-            self.func.did(&[inst], || "erased: it is now repeated wherever its value is needed".into());
+            self.func.removed(&[inst], || "erased: it is now repeated wherever its value is needed".into());
             self.live.erase(self.func, inst);
         }
         Ok(())

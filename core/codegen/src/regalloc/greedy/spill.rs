@@ -43,7 +43,16 @@ impl Greedy<'_> {
         let store = self.hooks.store_to_slot(self.func, pos, self.spill_of(reg, slot), is_kill)?;
         self.func[store].origins.push(cause);
         self.live.slots.insert(self.func, store);
+        self.explain_access(store, reg, "spilled");
         Ok(store)
+    }
+
+    /// Says why `access` moves `reg` to or from its slot.
+    fn explain_access(&self, access: Inst, reg: Reg, verb: &str) {
+        self.func.did(&[access], || {
+            let (class, count) = (self.func.facts.class_name(self.func.class(reg)), self.num_choices(reg));
+            format!("{verb}: none of the {count} registers of class {class} is free for as long as this value lives")
+        });
     }
 
     fn spill_of(&self, reg: Reg, slot: FrameIndex) -> Spill {
@@ -198,7 +207,10 @@ impl Spiller<'_, '_> {
     }
 
     fn move_to_memory(&mut self) -> Result<()> {
-        let (greedy, Some(&first)) = (&mut *self.greedy, self.regs.first()) else { return Ok(()) };
+        if self.regs.is_empty() {
+            return Ok(());
+        }
+        let greedy = &mut *self.greedy;
         let assignment = &mut greedy.ledger.assignment;
         let slot = assignment
             .stack_slot(self.original)
@@ -208,10 +220,6 @@ impl Spiller<'_, '_> {
             assignment.set_stack_slot(reg, slot);
             greedy.stacks.occupy(slot, &greedy.live[reg], None);
         }
-        greedy.explain(first, || {
-            let (class, count) = (greedy.func.facts.class_name(greedy.func.class(first)), greedy.num_choices(first));
-            format!("spilled: all {count} registers of class {class} hold values that are used more densely")
-        });
         for reg in self.regs.clone() {
             for inst in self.mentioners(reg) {
                 if !self.greedy.func[inst].is_erased() && !self.inner_copies.contains(&inst) {
@@ -265,6 +273,7 @@ impl Spiller<'_, '_> {
                 greedy.hooks.load_from_slot(greedy.func, greedy.func.before(inst), greedy.spill_of(new, slot))?;
             greedy.func[load].origins.push(inst);
             greedy.live.slots.insert(greedy.func, load);
+            greedy.explain_access(load, reg, "reloaded");
         }
         for at in operands {
             greedy.func.set_reg(at, new);
@@ -359,7 +368,11 @@ impl Spiller<'_, '_> {
         };
         func[new].origins.push(copy);
         greedy.live.slots.replace(copy, new);
+        let spilled = func[own].reg();
         func.erase(copy);
+        if !func[new].is_meta() {
+            greedy.explain_access(new, spilled, if is_store { "spilled" } else { "reloaded" });
+        }
         if is_store {
             greedy.note_spill(new, slot, self.original);
         }

@@ -63,7 +63,7 @@ impl Rewriter<'_> {
 
     fn untie(&mut self, inst: Inst) -> Option<Inst> {
         let untied = self.hooks.untied_form(self.func, inst, self.liveness)?;
-        self.func.did(&[untied, inst], || "changed to a form with an untied result, which saves a copy".into());
+        self.func.reshaped(&[untied, inst], || "changed to a form with an untied result, which saves a copy".into());
         self.places.entry(untied).or_insert(self.place);
         self.place += 1;
         if untied != inst {

@@ -120,7 +120,7 @@ fn eliminate(func: &mut Function, dominators: &Dominators, order: &[Block]) {
                 match merge(func, inst, earlier) {
                     Ok(()) => {
                         let how = if commuted { " once its sources are swapped" } else { "" };
-                        func.did(&[inst, earlier], || {
+                        func.removed(&[inst, earlier], || {
                             format!("removed: it repeats an earlier {}{how}", func[earlier].name())
                         });
                         continue;

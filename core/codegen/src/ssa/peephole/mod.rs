@@ -145,7 +145,7 @@ impl Seen {
         if earlier == copy || func.class_of(same) != func.class_of(result) {
             return false;
         }
-        func.did(&[copy, earlier], || "removed: an earlier copy holds the same value".into());
+        func.removed(&[copy, earlier], || "removed: an earlier copy holds the same value".into());
         func.replace_reg(result, same);
         func.clear_kills(same);
         true
@@ -159,7 +159,7 @@ impl Seen {
             self.saves.push((source, copy));
         } else if let Some(index) = known(result).filter(|_| source.is_virt()) {
             if func[self.saves[index].1].op(0).reg() == source {
-                func.did(&[copy], || "removed: the register still holds this value".into());
+                func.removed(&[copy], || "removed: the register still holds this value".into());
                 return true;
             }
             self.saves.swap_remove(index);

@@ -82,7 +82,7 @@ fn resolve_mask(func: &mut Function, masking: Inst) -> Option<i64> {
         (between.clone().any(|it| it.reads_reg(mask.reg())), between.any(|it| it.modifies_reg(wave.exec)));
     // llc 22 does this even where the SCC of the `AND` is read.
     if func[masking].opcode() == wave.and && mask.reg() == wave.vcc && !is_exec_changed && func[source].is_vopc() {
-        func.did(&[masking, source], || {
+        func.removed(&[masking, source], || {
             "Removed the masking with EXEC: a compare sets no bit for an inactive lane.".into()
         });
         func.erase(masking);
@@ -120,7 +120,7 @@ pub fn drop_short_skip(func: &mut Function, branch: Inst) {
     if let Some((culprit, reason)) = reason_to_skip(func, branch, skipped, target) {
         return func.declined(&[branch, culprit], || format!("Kept this branch: {} {reason}.", func[culprit].name()));
     }
-    func.did(&[branch], || {
+    func.removed(&[branch], || {
         "Removed this branch: running the code with no active lane is harmless and no slower.".into()
     });
     func.erase(branch);

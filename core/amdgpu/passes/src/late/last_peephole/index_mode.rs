@@ -15,7 +15,9 @@ pub fn drop_repeats(func: &mut Function, block: Block) {
         let earlier = in_force.filter(|&(last_place, _)| place - last_place <= REACH).map(|(_, earlier)| earlier);
         match earlier.and_then(|earlier| Some((earlier, offs_between(func, earlier, inst)?))) {
             Some((earlier, offs)) => {
-                func.did(&[inst, earlier], || "Removed this switch: the same indexing mode can simply stay on.".into());
+                func.removed(&[inst, earlier], || {
+                    "Removed this switch: the same indexing mode can simply stay on.".into()
+                });
                 offs.into_iter().chain([inst]).for_each(|needless| func.remove(needless));
                 in_force = Some((place, earlier));
             }

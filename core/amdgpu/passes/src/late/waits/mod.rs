@@ -12,6 +12,7 @@ pub mod counts;
 mod explain;
 mod issue;
 mod loops;
+mod lost;
 mod needs;
 mod pending;
 mod place;
@@ -69,6 +70,7 @@ struct Waits<'f> {
     /// Ends of the program that may be reached with stores in flight.
     lingering_ends: BTreeSet<Inst>,
     reasons: explain::Reasons,
+    soft_waits: lost::SoftWaits,
 }
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
@@ -89,6 +91,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     }
     waits.release_vgprs();
     waits.reasons.report(waits.func);
+    waits.soft_waits.report(waits.func);
     Ok(())
 }
 
@@ -112,6 +115,7 @@ impl Waits<'_> {
             returns: BTreeSet::new(),
             lingering_ends: BTreeSet::new(),
             reasons: explain::Reasons::new(func),
+            soft_waits: lost::SoftWaits::default(),
             func,
         }
     }
@@ -171,7 +175,9 @@ impl Waits<'_> {
         if self.func.before_terminators(block).inst.is_none() {
             self.hoist_into(block, pending, &mut needs);
         }
+        self.soft_waits.note(self.func, &present, self.func.end(block));
         self.satisfy(needs, &present, self.func.end(block), None, pending);
+        self.soft_waits.check(self.func, self.func.end(block), pending);
     }
 
     fn is_adjustable_wait(&self, data: &InstData) -> bool {
@@ -192,7 +198,9 @@ impl Waits<'_> {
         if self.forces_zero_loads && needs.wait.has(Counter::Load) {
             needs.wait[Counter::Load] = 0;
         }
+        self.soft_waits.note(self.func, present, at);
         self.satisfy(needs, present, at, Some(inst), pending);
+        self.soft_waits.check(self.func, at, pending);
 
         let data = &self.func[inst];
         for mem in data.mems.iter().filter(|mem| data.is_smem() && !mem.is_invariant()) {

@@ -160,7 +160,7 @@ impl Waits<'_> {
     fn drop_wait(&mut self, inst: Inst, is_merged: bool) {
         if self.reasons.was_in_input(inst) {
             let fate = if is_merged { "merged into a neighbouring wait" } else { "nothing it waits for is in flight" };
-            self.func.did(&[inst], || format!("Removed this wait: {fate}."));
+            self.func.removed(&[inst], || format!("Removed this wait: {fate}."));
         }
         self.func.remove(inst);
     }

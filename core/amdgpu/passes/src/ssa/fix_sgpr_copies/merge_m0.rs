@@ -30,7 +30,7 @@ pub(super) fn run(func: &mut Function) {
         Merger { dominators: &dominators, rivals: &rivals }.merge_all(func, writers, &mut merged);
     }
     for &writer in &merged {
-        func.did(&[writer], || "removed: M0 holds this value already".to_owned());
+        func.removed(&[writer], || "removed: M0 holds this value already".to_owned());
         func.erase(writer);
     }
     by_value.into_values().flatten().for_each(|writer| move_up(func, writer));

@@ -138,7 +138,7 @@ fn copy_to_scalar(func: &mut Function, copy: Inst, crossings: &mut Crossings) ->
         Some((opcode, value)) => {
             func.set_imm(copy.op(1), value);
             func.set_opcode(copy, opcode);
-            func.did(&[copy], || "the source is a constant, so a scalar move takes the copy's place".to_owned());
+            func.reshaped(&[copy], || "the source is a constant, so a scalar move takes the copy's place".to_owned());
         }
         None => crossings.add(func, copy),
     }

@@ -70,9 +70,7 @@ pub fn evaluate(func: &mut Function, inst: Inst) -> bool {
                 (S_OR_B32 | S_XOR_B32, Some(0)) | (S_AND_B32, Some(-1)) => (COPY, Some(constant)),
                 (S_AND_B32, Some(0)) => (mov, Some(variable)),
                 (S_OR_B32, Some(-1)) => {
-                    func.remark(mir::RemarkKind::Warning, &[inst], || {
-                        "llc 22 keeps the other operand of an OR with -1, not the -1".into()
-                    });
+                    func.miscompiled(inst, 189655);
                     (mov, Some(constant))
                 }
                 _ => return false,
@@ -117,7 +115,7 @@ pub fn drop_idle_mask(func: &mut Function, inst: Inst) -> bool {
     if !is_mask || !func.st().is_gfx9() || !value.is_virt() || !func.def_of(value.reg()).is_some_and(clears) {
         return false;
     }
-    func.did(&[inst], || "removed: the instruction that makes the value clears its top half".into());
+    func.removed(&[inst], || "removed: the instruction that makes the value clears its top half".into());
     func.replace_reg(func[inst].op(0).reg(), value.reg());
     if !value.is_kill() {
         func.clear_kills(value.reg());

@@ -54,7 +54,7 @@ fn visit(func: &mut Function, inst: Inst, m0: &mut Option<Operand>) {
     if func[inst].op(0).reg() != reg::M0 {
         fold_move(func, inst);
     } else if *m0 == Some(source) {
-        func.did(&[inst], || "removed: M0 holds this value already".into());
+        func.removed(&[inst], || "removed: M0 holds this value already".into());
         func.erase(inst);
     } else {
         *m0 = (!source.is_phys()).then_some(source);

@@ -29,6 +29,9 @@ pub fn fold(func: &mut Function, inst: Inst) {
             func.did(&[def, inst], || {
                 "an output modifier now does the work of the instruction that used its result".into()
             });
+            if func[inst].named_imm(Name::Src0Modifiers) != func[inst].named_imm(Name::Src1Modifiers) {
+                func.miscompiled(def, 224517);
+            }
             func.erase(inst);
             // Only the long encoding has the modifier, and that need not be tied.
             if three_address::convert(func, def, &mut Liveness::default()).is_some() {

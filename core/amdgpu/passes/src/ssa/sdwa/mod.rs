@@ -107,7 +107,7 @@ fn convert_some(func: &mut Function, block: Block) -> bool {
         }
         clear_input_kills(func, twin);
         func.erase(inst);
-        func.did(&[twin], || "selects the byte or word itself, as SDWA".into());
+        func.reshaped(&[twin], || "selects the byte or word itself, as SDWA".into());
         converted.push(twin);
     }
     converted.iter().rev().for_each(|&inst| forms::move_scalars_out(func, inst));
@@ -173,6 +173,9 @@ fn absorb_source(func: &mut Function, inst: Inst, pattern: &Pattern, is_signed: 
         return Some(());
     };
     let (source, modifiers) = (func.named(inst, source)?, func.named(inst, modifiers)?);
+    if func[inst].named_imm(selection) == pattern.selection.0 && !pattern.selection.is_low() {
+        func.miscompiled(inst, 218512);
+    }
     rename(func, source, pattern.input);
     narrow(func, inst, selection, pattern.selection);
     func.set_imm(modifiers, func[modifiers].imm() | if is_signed { SEXT } else { 0 });

@@ -24,6 +24,11 @@ impl Selection {
         Self::FIELDS.get(self.0 as usize).copied().unwrap_or((0, 32))
     }
 
+    /// Whether it starts at bit 0.
+    pub fn is_low(self) -> bool {
+        self.field().0 == 0
+    }
+
     fn is_apart_from(self, other: Selection) -> bool {
         let (a, b) = (self.field(), other.field());
         a.0 + a.1 <= b.0 || b.0 + b.1 <= a.0
