@@ -7,6 +7,7 @@
 
 use amdgpu_facts::op::*;
 
+use super::through_vgpr::{self, Dword};
 use crate::prelude::*;
 use amdgpu::regs::channels;
 
@@ -61,6 +62,10 @@ pub fn copy(out: &mut Emitter, mut to: Reg, mut from: Reg, is_kill: bool) -> Res
         _ if to == reg::SCC => {
             out.put_bare(if class::SReg_64.contains(from) { S_CMP_LG_U64 } else { S_CMP_LG_U32 }, ops![source, 0]);
         }
+        class::AGPR_32 if needs_helper(out, class, source_class) => {
+            let overlaps = facts().overlap(to, from);
+            through_vgpr::copy(out, Dword { to, from, is_kill, overlaps, whole_result: None, whole_source: None });
+        }
         class::VGPR_32 | class::AGPR_32 => _ = out.put(dword_move(out, class, source_class)?, to, [source]),
         _ if class.bits() == 16 => copy_half(out, to, from, is_kill)?,
         _ if class.is_sgpr() && !source_class.is_sgpr() => return Err(to_scalar(out)),
@@ -70,9 +75,13 @@ pub fn copy(out: &mut Emitter, mut to: Reg, mut from: Reg, is_kill: bool) -> Res
     Ok(())
 }
 
+fn needs_helper(out: &Emitter, to: RegClass, from: RegClass) -> bool {
+    to.is_agpr() && !from.has_vgprs() && out.st().reaches_agprs_through_vgprs()
+}
+
 fn dword_move(out: &Emitter, to: RegClass, from: RegClass) -> Result<Opcode> {
     Ok(match (to.is_agpr(), from.is_agpr()) {
-        (true, _) if !out.st().has_unified_vgprs() => return Err(illegal(out, "this CPU has no AGPRs")),
+        (true, _) if !out.st().has_agprs() => return Err(illegal(out, "this CPU has no AGPRs")),
         (true, true) => V_ACCVGPR_MOV_B32,
         (true, false) => V_ACCVGPR_WRITE_B32_e64,
         (false, true) => V_ACCVGPR_READ_B32_e64,
@@ -154,6 +163,12 @@ fn copy_tuple(
         let (is_last, source) = (position + 1 == steps.len(), Operand::from(from.sub(part)));
         let whole_source = from.with(RegFlags::IMPLICIT | RegFlags::KILL.when(ends_life && is_last));
         let whole_result = (position == 0).then(|| to.with(RegFlags::IMPLICIT_DEF));
+        if needs_helper(out, class, source_class) {
+            let (overlaps, whole_source) = (facts().overlap(to, from), Some(whole_source));
+            let (to, from, is_kill) = (to.sub(part), from.sub(part), ends_life && is_last);
+            through_vgpr::copy(out, Dword { to, from, is_kill, overlaps, whole_result, whole_source });
+            continue;
+        }
         let plain = build(opcode).def(to.sub(part)).op(source);
         out.add(match opcode {
             V_PK_MOV_B32 => packed_move(to.sub(part), source, HIGH_HALF).op(whole_source).ops(whole_result),

@@ -6,6 +6,7 @@
 //! ```
 
 pub mod copies;
+mod through_vgpr;
 pub mod wide_moves;
 
 use amdgpu_facts::op::*;
@@ -96,9 +97,12 @@ fn expand(func: &mut Function, inst: Inst) -> Result<()> {
             sign_extend_counter(&mut func.emitter_at(func.after(inst), inst), result);
         }
         SI_PC_ADD_REL_OFFSET => relative_address(out, result),
-        SI_PC_ADD_REL_OFFSET64 | V_MAX_BF16_PSEUDO_e64 => {
-            return Err(Error::crash(format!("{} is not for this CPU", out[inst].name())).on(inst));
+        SI_PC_ADD_REL_OFFSET64 => {
+            let first = out.put(S_GETPC_B64, result, []);
+            out.put(S_ADD_U64, result, ops![result, moved_by(out.source(1), 4)]);
+            seal(out, first);
         }
+        V_MAX_BF16_PSEUDO_e64 => widen_to_packed(func, inst),
         _ if out[inst].name().contains("_INDIRECT_REG_") => indexed_access(out, result),
         _ => {}
     }
@@ -141,7 +145,9 @@ fn lower_widening(out: &mut Emitter) -> Result<()> {
     }
     if part != source {
         copies::copy(out, part, source, out.source(2).is_kill())?;
-        out.prev(inst).into_iter().for_each(|last| out.mark_defined(last, whole));
+        if let Some(last) = out.prev(inst) {
+            out.mark_defined(last, whole);
+        }
     }
     out.erase(inst);
     Ok(())
@@ -163,15 +169,33 @@ fn seal(out: &mut Emitter, first: Inst) {
     out.erase(origin);
 }
 
+/// There is only the packed maximum, which takes the high halves from the high halves.
+fn widen_to_packed(func: &mut Function, inst: Inst) {
+    func.set_opcode(inst, V_PK_MAX_NUM_BF16);
+    for _ in [Name::OpSelHi, Name::NegLo, Name::NegHi] {
+        func.add_operand(inst, Operand::Imm(0));
+    }
+    for name in [Name::Src0Modifiers, Name::Src1Modifiers] {
+        if let Some(at) = func.named(inst, name) {
+            func.set_imm(at, func[at].imm() | copies::LOW_HALF);
+        }
+    }
+}
+
+/// Adds to the offset of a global.
+fn moved_by(mut operand: Operand, distance: i64) -> Operand {
+    if let (true, Operand::Symbol(symbol)) = (operand.is_global(), &mut operand) {
+        symbol.offset = symbol.offset.wrapping_add(distance);
+    }
+    operand
+}
+
 /// A relocation counts from its own literal, and the program counter that is read is that of the second instruction.
 fn relative_address(out: &mut Emitter, pair: Reg) {
     let first = out.put(S_GETPC_B64, pair, []);
     let gap = sign_extend_counter(out, pair);
     for (opcode, index, operand, distance) in [(S_ADD_U32, sub::sub0, 1, 4), (S_ADDC_U32, sub::sub1, 2, 12)] {
-        let mut addend = out.source(operand);
-        if let (true, Operand::Symbol(symbol)) = (addend.is_global(), &mut addend) {
-            symbol.offset = symbol.offset.wrapping_add(gap + distance);
-        }
+        let addend = moved_by(out.source(operand), gap + distance);
         out.put(opcode, pair.sub(index), ops![pair.sub(index), addend]);
     }
     seal(out, first);

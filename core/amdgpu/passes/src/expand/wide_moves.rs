@@ -25,7 +25,8 @@ fn in_halves(out: &mut Emitter, opcode: Opcode) {
 
 pub fn expand(func: &mut Function, inst: Inst) {
     let (st, result, source) = (func.st(), func[inst].op(0).reg(), func[inst].op(1));
-    let fits = source.as_imm().is_none_or(|value| u32::try_from(value).is_ok() || is_inline_64(value));
+    let is_short = |value: i64| u32::try_from(value).is_ok() || is_inline_64(value);
+    let fits = st.has(Feature::Has64BitLiterals) || source.as_imm().is_none_or(is_short);
     let out = &mut func.emitter(inst);
     match out[inst].opcode() {
         S_MOV_B64_IMM_PSEUDO if fits => return out.set_opcode(inst, S_MOV_B64),

@@ -12,6 +12,7 @@ use super::other_bank;
 use super::site::Site;
 use super::spare::Spare;
 use crate::prelude::*;
+use amdgpu::inst::RELOAD_REUSE_MARK;
 use amdgpu::regs::channels;
 
 /// The memory flag that marks the last read of a spill slot, and the cache policy that says so.
@@ -101,6 +102,12 @@ impl Transfer {
         func.st().has_flat_scratch() || self.block_mask.is_some() || func.bits_of(self.value) == 16
     }
 
+    /// The VGPR through which the value travels, if it is in AGPRs that memory instructions cannot name.
+    fn helper(&self, func: &Function) -> Option<Reg> {
+        let is_needed = !func.st().has_unified_vgprs() && func.is_agpr(self.value);
+        is_needed.then_some(func.info().vgpr_for_agpr_copy)
+    }
+
     pub fn emit(&self, func: &mut Function, site: Site, mut temps: Temps) -> Result<()> {
         if !self.value.is_phys() || !func.is_vector(self.value) {
             let error = Error::crash("only a physical vector register can be spilled this way");
@@ -109,7 +116,7 @@ impl Transfer {
         let total = func.bits_of(self.value) / 8;
         let step = match self.block_mask {
             Some(_) => total,
-            None if self.is_flat(func) => total.min(16),
+            None if self.is_flat(func) && self.helper(func).is_none() => total.min(16),
             None => 4,
         };
         let address = self.address(func, site, &mut temps, i64::from(total) - i64::from(step))?;
@@ -202,12 +209,24 @@ impl Transfer {
         // A load of 16 bits that clears the other half goes through a whole register.
         let via = (opcode == SCRATCH_LOAD_USHORT_SADDR).then(|| temps.vgpr(func, site)).transpose()?;
         let part = if is_split || kept != 0 { value.sub(channels(piece.start / 4, bytes / 4)) } else { value };
-        let part = via.unwrap_or(part);
+        let defines_whole = is_split && self.is_store && piece.is_first && kept == 0;
+        let helper = self.helper(func);
+        if let (Some(helper), true) = (helper, self.is_store) {
+            let read = site.put(func, V_ACCVGPR_READ_B32_e64, helper, [part.with(RegFlags::KILL.when(self.is_kill))]);
+            func[read].asm_flags |= RELOAD_REUSE_MARK;
+            if defines_whole {
+                func.add_implicit_def(read, value);
+            }
+            if is_split && (piece.is_first || piece.is_last) {
+                func.add_implicit_use(read, value);
+            }
+        }
+        let (own_part, part) = (part, via.or(helper).unwrap_or(part));
 
         let mut new =
             build(opcode).reg_with(part, RegFlags::DEF.when(!self.is_store) | RegFlags::KILL.when(self.is_kill));
         if address.vgpr.is_some() {
-            new = new.reg_with(address.vgpr, RegFlags::KILL.when(piece.is_last));
+            new = new.reg_with(address.vgpr, RegFlags::KILL.when(piece.is_last && helper.is_none()));
         }
         new = new.when(!is_flat, |new| new.reg(func.info().scratch_rsrc));
         new = match address.sgpr.some() {
@@ -219,13 +238,18 @@ impl Transfer {
         let mut mem = MemOperand::new(self.mem.flags, self.mem.base, self.mem.address_space, bytes.into(), align);
         mem.offset = self.mem.offset.wrapping_add(piece.start.into());
         new = new.imm(address.offset + i64::from(piece.start)).imm(policy).when(!is_flat, |new| new.imm(0));
-        let inst = site.add(func, new.mem(mem));
+        let mut inst = site.add(func, new.mem(mem));
         if let Some(via) = via {
             site.put(func, V_MOV_B16_t16_e64, value, ops![0, via.sub(sub::lo16).killed(), 0]);
         }
 
-        if is_split && self.is_store && piece.is_first && kept == 0 {
-            func.add_implicit_def(inst, value);
+        match helper {
+            None if defines_whole => _ = func.add_implicit_def(inst, value),
+            Some(helper) if !self.is_store => {
+                inst = site.put(func, V_ACCVGPR_WRITE_B32_e64, own_part, [helper.killed()]);
+                func[inst].asm_flags |= RELOAD_REUSE_MARK;
+            }
+            _ => {}
         }
         if (is_split || kept != 0) && (piece.is_first || piece.is_last && self.is_store) {
             func.add_operand(inst, value.with(self.whole_flags(true, piece.is_last)));

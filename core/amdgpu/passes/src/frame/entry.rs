@@ -17,17 +17,14 @@ use super::site::Site;
 use crate::prelude::*;
 use amdgpu::address_space;
 use amdgpu::info::Input;
+use amdgpu::inst::HwReg;
 use amdgpu::inst::constants::is_inline_32;
 use amdgpu::regs::highest_sgprs;
 
-/// The immediate that names bits of a hardware register.
-const fn hardware_field(id: i16, offset: i16, bits: i16) -> i64 {
-    (id | offset << 6 | (bits - 1) << 11) as i64
-}
-
-const FLAT_SCRATCH_HALVES: [i64; 2] = [hardware_field(20, 0, 32), hardware_field(21, 0, 32)];
 /// Which micro-engine runs the wave. It is 0 on the graphics queue, where waves are not switched out.
-const ENGINE_ID: i64 = hardware_field(24, 8, 2);
+const ENGINE_ID: HwReg = HwReg::HW_ID2.bits(8, 2);
+/// Lets a faulting access be replayed together with the others of its group, which `S_WAIT_XCNT` relies on.
+const REPLAY_MODE: HwReg = HwReg::MODE.bits(25, 1);
 /// The bit of a buffer descriptor's last word that makes its stride 64 lanes and not 32.
 const WIDE_STRIDE_BIT: i64 = 21;
 
@@ -45,7 +42,7 @@ fn constant_load(bytes: u64) -> MemOperand {
 fn table_pointer(func: &Function) -> Reg {
     match func.info().convention {
         _ if !func.st().is_pal() => Reg::NONE,
-        CallingConv::AMDGPU_HS | CallingConv::AMDGPU_GS => reg::SGPR8,
+        CallingConv::AMDGPU_HS | CallingConv::AMDGPU_GS if func.st().has_merged_shaders() => reg::SGPR8,
         _ => reg::SGPR0,
     }
 }
@@ -64,8 +61,11 @@ fn settle_descriptor(func: &mut Function) -> Option<Reg> {
     if !func.is_phys_used(old) && !has_live_objects(func) {
         return None;
     }
-    let lowest = above_inputs(func, class::SGPR_128).find(|&reg| !func.is_phys_used(reg));
-    let Some(new) = lowest.filter(|_| old == highest_sgprs(func.info(), class::SGPR_128)) else { return Some(old) };
+    // With the bug, a kernel takes the same number of SGPRs wherever they lie.
+    if func.st().has(Feature::SgprInitBug) || old != highest_sgprs(func.info(), class::SGPR_128) {
+        return Some(old);
+    }
+    let Some(new) = above_inputs(func, class::SGPR_128).find(|&reg| !func.is_phys_used(reg)) else { return Some(old) };
     func.replace_reg(old, new);
     func.info_mut().scratch_rsrc = new;
     func.reserve(new);
@@ -83,7 +83,9 @@ pub fn prologue(func: &mut Function, block: Block) -> Result<()> {
             .for_each(|other| func[other].add_live_in(descriptor));
         if st.is_hsa() || st.is_mesa() && !func.info().convention.is_shader() {
             given_descriptor = func.info().inputs.reg(Input::PrivateSegmentBuffer);
-            given_descriptor.some().into_iter().for_each(|given| receive(func, block, given));
+            if given_descriptor.is_some() {
+                receive(func, block, given_descriptor);
+            }
         }
     }
 
@@ -114,6 +116,9 @@ pub fn prologue(func: &mut Function, block: Block) -> Result<()> {
         site.add(func, build(S_ADD_U32).def(low).reg(low).reg(wave_offset).implicit_def(descriptor));
         site.add_ignoring_scc(func, build(S_ADDC_U32).def(high).reg(high).imm(0).implicit_def(descriptor));
     }
+    if st.has(Feature::WaitXcnt) {
+        site.add(func, build(S_SETREG_IMM32_B32).imm(1).imm(REPLAY_MODE.encode()));
+    }
     Ok(())
 }
 
@@ -134,7 +139,7 @@ fn set_pointers(func: &mut Function, site: Site) {
     let others = st.addressable_vgprs(block).saturating_sub(st.vgpr_granule(block));
     let gap = round_up((others * 4).into(), func.frame.max_align) as u32;
     func.info_mut().dynamic_vgpr_scratch = gap;
-    site.put(func, S_GETREG_B32, frame_pointer, ops![ENGINE_ID]);
+    site.put(func, S_GETREG_B32, frame_pointer, ops![ENGINE_ID.encode()]);
     site.add(func, build(S_CMP_LG_U32).imm(0).reg(frame_pointer));
     site.put(func, S_CMOVK_I32, frame_pointer, ops![gap]);
     let raised = top.wrapping_add(gap);
@@ -155,7 +160,8 @@ fn address_table(func: &mut Function, site: Site, pair: Reg) -> i64 {
     let low = table_pointer(func);
     receive(func, site.pos.block, low);
     site.put(func, S_MOV_B32, pair.sub(sub::sub0), ops![low]);
-    if func.info().convention == CallingConv::AMDGPU_CS { 16 } else { 0 }
+    let bytes = if func.info().convention == CallingConv::AMDGPU_CS { 16 } else { 0 };
+    if func.st().scalar_offsets_count_bytes() { bytes } else { bytes / 4 }
 }
 
 fn set_flat_scratch(func: &mut Function, site: Site, wave_offset: Reg) -> Result<()> {
@@ -173,21 +179,23 @@ fn set_flat_scratch(func: &mut Function, site: Site, wave_offset: Reg) -> Result
         given
     };
     let halves = [sub::sub0, sub::sub1].map(|index| base.sub(index));
-    let is_named = !func.st().is_gfx10_plus();
-    let sums = if is_named { [reg::FLAT_SCR_LO, reg::FLAT_SCR_HI] } else { halves };
+    if !func.st().flat_scratch_is_address() {
+        // The size for each lane, and the wave's offset in units of 256 bytes.
+        site.put(func, COPY, reg::FLAT_SCR_LO, ops![halves[1].killed()]);
+        site.put(func, S_ADD_I32, halves[0], ops![halves[0], wave_offset]);
+        site.add_ignoring_scc(func, build(S_LSHR_B32).def(reg::FLAT_SCR_HI).killed(halves[0]).imm(8));
+        return Ok(());
+    }
+    let is_hardware_reg = func.st().flat_scratch_is_hardware_reg();
+    let sums = if is_hardware_reg { halves } else { [reg::FLAT_SCR_LO, reg::FLAT_SCR_HI] };
     site.put(func, S_ADD_U32, sums[0], ops![halves[0], wave_offset]);
     site.add_ignoring_scc(func, build(S_ADDC_U32).def(sums[1]).reg(halves[1]).imm(0));
-    for (sum, field) in sums.into_iter().zip(FLAT_SCRATCH_HALVES).filter(|_| !is_named) {
-        site.add(func, build(S_SETREG_B32).reg(sum).imm(field));
+    if is_hardware_reg {
+        for (sum, field) in sums.into_iter().zip([HwReg::FLAT_SCRATCH_LOW, HwReg::FLAT_SCRATCH_HIGH]) {
+            site.add(func, build(S_SETREG_B32).reg(sum).imm((field.encode() as i16).into()));
+        }
     }
     Ok(())
-}
-
-/// The last word of a descriptor for scratch: its format, and that each lane has its own interleaved part.
-fn format_word(st: &Subtarget) -> u32 {
-    const ADD_LANE_ID: u32 = 1 << 23;
-    let format = if st.is_gfx10_plus() { st.default_buffer_format() } else { 0 };
-    format | ADD_LANE_ID | (if st.is_wave32() { 2 } else { 3 }) << 21
 }
 
 fn fill_descriptor(func: &mut Function, site: Site, descriptor: Reg, given: Reg) {
@@ -222,5 +230,5 @@ fn fill_descriptor(func: &mut Function, site: Site, descriptor: Reg, given: Reg)
         receive(func, site.pos.block, pointer);
     }
     fill(func, build(S_MOV_B32).def(words[2]).op(u32::MAX));
-    fill(func, build(S_MOV_B32).def(words[3]).op(format_word(&st)));
+    fill(func, build(S_MOV_B32).def(words[3]).op(st.scratch_buffer_format()));
 }

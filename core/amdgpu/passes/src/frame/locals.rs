@@ -127,8 +127,11 @@ fn new_base(func: &mut Function, reference: Reference) -> Reg {
     let object = func.new_reg(if is_scalar { class::SReg_32_XM0 } else { class::VGPR_32 });
     site.put(func, S_MOV_B32, offset, ops![reference.added]);
     site.put(func, mov, object, ops![reference.slot]);
-    let add = build(if is_scalar { S_ADD_I32 } else { V_ADD_U32_e64 }).def(base).killed(offset).reg(object);
-    site.add_ignoring_scc(func, add.when(!is_scalar, |add| add.imm(0)));
+    let add = match is_scalar {
+        true => build(S_ADD_I32).def(base).killed(offset).reg(object),
+        false => amdgpu::inst::vector_add(func, base, offset.killed(), object.into()),
+    };
+    site.add_ignoring_scc(func, add);
     base
 }
 

@@ -54,18 +54,30 @@ fn run(func: &mut Function) -> Result<()> {
     }
     let top = func.start(first);
     parameters.into_iter().for_each(|value| func.insert(top, value));
-    if func.info().long_branch_reg.is_some()
-        && let Some(lowest) = func.unused_reg(class::SGPR_64, false)
-    {
-        func.info_mut().long_branch_reg = lowest;
-        func.reserve(lowest);
-    }
+    lower_reserved_regs(func);
     if func.frame.has_objects() {
         func.block_list().into_iter().try_for_each(|block| indices::rewrite_block(func, block, &emergency))?;
     }
     (func.frame.save_points, func.frame.restore_points) = (Vec::new(), Vec::new());
     warn_of_large_frame(func);
     Ok(())
+}
+
+/// Registers that were set aside at the top of their files move down, now that it is known which are unused.
+fn lower_reserved_regs(func: &mut Function) {
+    if func.st().reaches_agprs_through_vgprs()
+        && let Some(lowest) = func.unused_reg(class::VGPR_32, false)
+        && lowest.hw_index() < func.info().vgpr_for_agpr_copy.hw_index()
+    {
+        func.info_mut().vgpr_for_agpr_copy = lowest;
+        func.reserve(lowest);
+    }
+    if func.info().long_branch_reg.is_some()
+        && let Some(lowest) = func.unused_reg(class::SGPR_64, false)
+    {
+        func.info_mut().long_branch_reg = lowest;
+        func.reserve(lowest);
+    }
 }
 
 fn warn_of_large_frame(func: &Function) {

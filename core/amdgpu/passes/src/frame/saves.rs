@@ -75,7 +75,8 @@ pub fn vector(func: &mut Function) -> Result<Option<Vec<Reg>>> {
         return Ok(Some(regs));
     }
     if func.info().is_whole_wave {
-        let (entry, vgprs) = (func.entry(), (0..256).map(|index| reg::VGPR0.offset(index)));
+        let (entry, vgprs) =
+            (func.entry(), (0..func.st().addressable_arch_vgprs() as i32).map(|index| reg::VGPR0.offset(index)));
         for vgpr in vgprs.filter(|&vgpr| func.is_phys_modified(vgpr, false)).collect::<Vec<_>>() {
             func.info_mut().reserve_wwm_reg(vgpr);
             func[entry].add_live_in(vgpr);

@@ -98,6 +98,8 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
     if convention.is_kernel() && !func.has_attr("amdgpu-no-implicitarg-ptr") {
         number_attr(func, "amdgpu-implicitarg-num-bytes")?;
     }
+    let vector_budget = st.vgpr_budget(waves_per_eu, number_attr(func, "amdgpu-num-vgpr")?, block);
+    let highest_vgpr = reg::VGPR0.offset(vector_budget.max(1) as i32 - 1);
     let ieee = !convention.is_shader();
     let has_lds_argument =
         func.ir_function().params.iter().any(|param| func.ir.address_space(param.value) == Some(address_space::LOCAL));
@@ -134,12 +136,12 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
         dynamic_vgpr_block: block,
         requested_sgprs: number_attr(func, "amdgpu-num-sgpr")?,
         requested_agprs: pair_attr(func, "amdgpu-agpr-alloc", Some(u32::MAX))?,
-        vector_budget: st.vgpr_budget(waves_per_eu, number_attr(func, "amdgpu-num-vgpr")?, block),
+        vector_budget,
         scratch_rsrc: reg::PRIVATE_RSRC_REG,
         frame_pointer: reg::FP_REG,
         stack_pointer: reg::SP_REG,
         long_branch_reg: Reg::NONE,
-        vgpr_for_agpr_copy: Reg::NONE,
+        vgpr_for_agpr_copy: if st.reaches_agprs_through_vgprs() { highest_vgpr } else { Reg::NONE },
         sgpr_for_exec_copy: Reg::NONE,
         has_non_spill_stack_objects: false,
         is_stack_realigned: false,
@@ -159,7 +161,10 @@ fn inputs(func: &Function, st: &Subtarget, work_group_sizes: Bounds) -> Inputs {
         inputs.use_fixed_abi();
     } else if !cc.is_entry() && !st.has_flat_scratch() {
         inputs.set(buffer, Place::in_reg(reg::SGPR0_SGPR1_SGPR2_SGPR3));
-    } else if matches!(cc, Cc::AMDGPU_HS | Cc::AMDGPU_GS) && !st.has_architected_flat_scratch() {
+    } else if matches!(cc, Cc::AMDGPU_HS | Cc::AMDGPU_GS)
+        && st.has_merged_shaders()
+        && !st.has_architected_flat_scratch()
+    {
         inputs.set(Input::PrivateSegmentWaveByteOffset, Place::in_reg(reg::SGPR5));
     }
 
@@ -175,7 +180,7 @@ fn inputs(func: &Function, st: &Subtarget, work_group_sizes: Bounds) -> Inputs {
     inputs.want(Input::DispatchPtr, is_compute && may_use("dispatch-ptr"));
     inputs.want(Input::QueuePtr, is_compute && may_use("queue-ptr"));
     inputs.want(Input::DispatchId, is_compute && may_use("dispatch-id"));
-    inputs.want(Input::FlatScratchInit, sets_up_scratch && needs_flat_base);
+    inputs.want(Input::FlatScratchInit, sets_up_scratch && needs_flat_base && st.has(Feature::FlatAddressSpace));
     inputs.want(Input::PrivateSegmentWaveByteOffset, sets_up_scratch);
     inputs.want(Input::ImplicitArgPtr, !cc.is_entry() && !cc.is_chain() && may_use("implicitarg-ptr"));
     inputs.want(Input::LdsKernelId, is_compute && !is_kernel && may_use("lds-kernel-id"));

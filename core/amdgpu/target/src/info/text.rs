@@ -99,7 +99,7 @@ fn read_registers(func: &Function, info: &mut FunctionInfo, fields: &mut Fields)
         ("longBranchReservedReg", &mut info.long_branch_reg),
     ];
     for (key, reg) in optional {
-        *reg = fields.filled(key).map_or(Ok(Reg::NONE), |node| func.read_phys_reg(node))?;
+        *reg = fields.filled(key).map_or(Ok(*reg), |node| func.read_phys_reg(node))?;
     }
     let special = [
         ("scratchRSrcReg", &mut info.scratch_rsrc, class::SGPR_128),

@@ -49,3 +49,14 @@ pub impl Emitter<'_> {
         inst
     }
 }
+
+/// `result = a + b` on the vector unit, before allocation. Where every addition has a carry, it goes to a new register.
+pub fn vector_add(func: &mut Function, result: Reg, a: Operand, b: Operand) -> NewInst {
+    if func.st().has(Feature::AddNoCarryInsts) {
+        return build(op::V_ADD_U32_e64).def(result).ops(ops![a, b, 0]);
+    }
+    let carry = func.new_reg(if func.st().is_wave32() { class::SReg_32 } else { class::SReg_64 });
+    let vcc = func.wave().vcc;
+    func[carry].set_hint(0, vcc);
+    build(op::V_ADD_CO_U32_e64).def(result).reg_with(carry, RegFlags::DEF | RegFlags::DEAD).ops(ops![a, b, 0])
+}

@@ -20,7 +20,7 @@ mod wait_operands;
 
 pub use cache_policy::{CacheHint, CachePolicy, CacheScope};
 pub use effects::InstRules;
-pub use emit::EmitterRules;
+pub use emit::{EmitterRules, vector_add};
 pub use hw_reg::HwReg;
 pub use kind::{InstKind, NamedOperands, modifier};
 pub use legality::{OpcodeRules, OperandRules};

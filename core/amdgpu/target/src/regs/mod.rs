@@ -127,6 +127,11 @@ pub fn pressure_limit(func: &Function, set: usize) -> u32 {
     let (info, waves) = (func.info(), func.info().occupancy_bounds().0);
     match facts().pressure_set_name(set) {
         "SReg_32" => info.st.max_sgprs_for_waves(waves, true).min(info.max_sgprs()),
-        _ => info.st.max_vgprs_for_waves(waves, info.dynamic_vgpr_block).min(info.vector_budget),
+        _ => vgpr_pressure_limit(func),
     }
+}
+
+pub fn vgpr_pressure_limit(func: &Function) -> u32 {
+    let info = func.info();
+    info.st.max_vgprs_for_waves(info.occupancy_bounds().0, info.dynamic_vgpr_block).min(info.vector_budget)
 }

@@ -66,6 +66,7 @@ pub fn reserved_regs(func: &Function) -> RegSet {
         info.frame_pointer,
         func.base_pointer().unwrap_or_default(),
         info.sgpr_for_exec_copy,
+        if info.st.reaches_agprs_through_vgprs() { info.vgpr_for_agpr_copy } else { Reg::NONE },
     ];
     let held =
         [&spills.wwm_regs, &spills.vgprs_holding_agprs, &spills.agprs_holding_vgprs].into_iter().flatten().copied();

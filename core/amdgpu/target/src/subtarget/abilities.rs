@@ -33,6 +33,14 @@ abilities! { |st|
     has_flat_scratch = st.has_architected_flat_scratch() || st.has(Feature::EnableFlatScratch) && st.has(Feature::FlatScratchInsts);
     /// The hardware sets up the scratch base.
     has_architected_flat_scratch = st.has(Feature::ArchitectedFlatScratch);
+    /// `FLAT_SCR` holds the scratch base as an address, and not as a size and an offset.
+    flat_scratch_is_address = st.generation >= Gfx9;
+    /// It is set through `S_SETREG`, having no name as an SGPR.
+    flat_scratch_is_hardware_reg = st.generation >= Gfx10;
+    /// Hull and geometry shaders run in one wave with the stage before them, whose SGPRs come first.
+    has_merged_shaders = st.generation >= Gfx9;
+    /// A scalar load's offset counts bytes, not dwords.
+    scalar_offsets_count_bytes = st.has(Feature::Gcn3Encoding) || st.generation >= Gfx10;
     /// A scratch access may have no address register.
     has_scratch_st_mode = st.has(Feature::FlatScratchInsts) && (st.has(Feature::Gfx10_3Insts) || st.has(Feature::Gfx940Insts));
     /// A scratch access may have both a scalar and a vector address.
@@ -46,6 +54,8 @@ abilities! { |st|
     has_agprs = st.has(Feature::MaiInsts);
     /// VGPRs and AGPRs come from one file.
     has_unified_vgprs = st.has(Feature::Gfx90aInsts);
+    /// AGPRs cannot be loaded, stored, or written from anything but a VGPR or a constant.
+    reaches_agprs_through_vgprs = st.has_agprs() && !st.has_unified_vgprs();
     needs_aligned_vgprs = st.has(Feature::VgprAlign2);
     uses_real_true16 = st.has(Feature::True16) && st.has(Feature::RealTrue16);
     uses_vgpr_index_mode = st.has(Feature::VgprIndexMode) && !st.has(Feature::Movrel);
@@ -190,6 +200,22 @@ impl Subtarget {
             Gfx6 | Gfx7 | Gfx8 | Gfx9 => FORMAT,
             // 32-bit floats, resource level 1, and no check of bounds by stride.
             Gfx10 | Gfx11 | Gfx12 => 22 << 12 | 1 << 24 | 3 << 28,
+        }
+    }
+
+    /// The last word of a descriptor for scratch, in which each lane has its own interleaved part.
+    pub fn scratch_buffer_format(&self) -> u32 {
+        const DATA_FORMAT: u32 = 15 << 12;
+        const ADD_LANE_ID: u32 = 1 << 23;
+        let element_size = (self.max_private_element_size(true).ilog2() - 1) << 19;
+        let stride = (if self.is_wave32() { 2 } else { 3 }) << 21;
+        let plain = self.default_buffer_format() | ADD_LANE_ID | stride;
+        // With lane ids, gfx8 and gfx9 take the format's bits for more of the stride.
+        match self.generation {
+            Gfx6 | Gfx7 => plain | element_size,
+            Gfx8 => plain & !DATA_FORMAT | element_size,
+            Gfx9 => plain & !DATA_FORMAT,
+            Gfx10 | Gfx11 | Gfx12 => plain,
         }
     }
 

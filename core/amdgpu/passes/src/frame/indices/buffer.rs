@@ -6,10 +6,12 @@
 //!                                        $vgpr0 = V_ADD_U32_e32 16, killed $vgpr0
 //! ```
 
+use amdgpu::inst::constants::is_inline_32;
 use amdgpu_facts::op::*;
 
 use super::super::access::fits_offset;
 use super::super::other_bank;
+use super::super::site::dwords;
 use super::{How, Mention};
 use crate::prelude::*;
 
@@ -76,28 +78,33 @@ impl Mention<'_> {
         let moved_to = matches!(opcode, V_MOV_B32_e32 | V_MOV_B32_e64 | S_MOV_B32).then(|| self.func[inst].op(0).reg());
         let mut result =
             moved_to.map_or_else(|| self.take(if in_sgprs { class::SReg_32 } else { class::VGPR_32 }), Ok)?;
-        let (base, offset, shift) = (self.base, self.offset, self.func.st().wave_size_log2());
         let mut how = "the frame register is divided by the wave size, and the offset added";
-        if !is_scalar {
-            self.lane_address_in(result);
-        } else if offset == 0 && in_sgprs {
-            self.site.add_ignoring_scc(self.func, build(S_LSHR_B32).def(result).ops(ops![base, shift]));
-        } else if offset == 0 {
-            result = self.lane_address_sparing_scc(moved_to)?.1;
-        } else {
-            let sgpr = moved_to.or_else(|| self.free_sgpr());
-            result = sgpr.unwrap_or(base);
-            if in_sgprs {
-                self.put(S_LSHR_B32, result, ops![base, shift]);
-                self.put(S_ADD_I32, result, ops![result.killed(), offset]);
-            } else {
-                // llc 22 goes on with the VGPR here, and not with the SGPR that it has just read it into.
-                result = self.lane_address_sparing_scc(moved_to)?.0;
+        match self.vector_adder() {
+            _ if self.offset == 0 && in_sgprs => {
+                let shift = ops![self.base, self.func.st().wave_size_log2()];
+                self.site.add_ignoring_scc(self.func, build(S_LSHR_B32).def(result).ops(shift));
             }
-            if sgpr.is_none() {
-                self.put(S_ADD_I32, base, ops![base.killed(), offset.wrapping_neg()]);
-                self.put(S_LSHL_B32, base, ops![base, shift]);
-                how = "no SGPR is free, so the frame register is borrowed; llc 22 restores it before the use";
+            _ if self.offset == 0 && is_scalar => {
+                let vgpr = self.take(class::VGPR_32)?;
+                let shift = self.divide(vgpr, self.base);
+                result = self.read_back(vgpr, shift, moved_to)?;
+            }
+            _ if self.offset == 0 => _ = self.divide(result, self.base),
+            Some(adder) if !is_scalar => {
+                // The carry's register can hold the offset until the addition.
+                let holder =
+                    adder.carry().filter(|_| !is_inline_32(self.offset)).map(|carry| dwords(self.func, carry)[0]);
+                self.add_on_vector_unit(result, adder, holder);
+            }
+            _ => {
+                let sgpr = moved_to.filter(|_| is_scalar).or_else(|| self.free_sgpr());
+                result = self.sum_by_way_of(sgpr.unwrap_or(self.base), result, moved_to, is_scalar)?;
+                if sgpr.is_none() {
+                    let base = self.base;
+                    self.put(S_ADD_I32, base, ops![base.killed(), self.offset.wrapping_neg()]);
+                    self.put(S_LSHL_B32, base, ops![base, self.func.st().wave_size_log2()]);
+                    how = "no SGPR is free, so the frame register is borrowed; llc 22 restores it before the use";
+                }
             }
         }
         match moved_to {
@@ -107,18 +114,94 @@ impl Mention<'_> {
         Ok(how)
     }
 
-    /// Returns the last instruction.
-    fn lane_address_in(&mut self, vgpr: Reg) -> Inst {
-        let shift = self.put(V_LSHRREV_B32_e64, vgpr, ops![self.func.st().wave_size_log2(), self.base]);
-        if self.offset == 0 { shift } else { self.put(V_ADD_U32_e32, vgpr, ops![self.offset, vgpr.killed()]) }
+    /// Makes the address in `sgpr`, or if SCC is live, in a VGPR from which it is read back. Returns the register that
+    /// the instruction gets.
+    fn sum_by_way_of(&mut self, sgpr: Reg, mut result: Reg, moved_to: Option<Reg>, is_scalar: bool) -> Result<Reg> {
+        let mut sum = sgpr;
+        if self.must_keep_scc() {
+            sum = self.take(class::VGPR_32)?;
+            let add = match self.vector_adder() {
+                Some(adder) => self.add_on_vector_unit(sum, adder, adder.carry().map(|_| result)),
+                None => self.multiply_add(sum),
+            };
+            result = self.read_back(sum, add, moved_to)?;
+        } else {
+            self.put(S_LSHR_B32, sum, ops![self.base, self.func.st().wave_size_log2()]);
+            self.put(S_ADD_I32, sum, ops![sum.killed(), self.offset]);
+        }
+        if is_scalar {
+            // llc 22 goes on with the VGPR here, and not with the SGPR that it has just read it into.
+            return Ok(sum);
+        }
+        self.put(COPY, result, ops![sum.killed()]);
+        Ok(result)
     }
 
-    /// Scalar arithmetic would change SCC, so the address is made in a VGPR and read back. Returns both registers.
-    fn lane_address_sparing_scc(&mut self, sgpr: Option<Reg>) -> Result<(Reg, Reg)> {
-        let vgpr = self.take(class::VGPR_32)?;
-        let last = self.lane_address_in(vgpr);
-        let sgpr = sgpr.map_or_else(|| self.spare.take(self.func, class::SReg_32_XM0, last), Ok)?;
+    /// `None` if an addition must write a carry, and no register is free for that.
+    fn vector_adder(&self) -> Option<Adder> {
+        let func = &*self.func;
+        if func.st().has(Feature::AddNoCarryInsts) {
+            return Some(Adder::Plain);
+        }
+        if !self.spare.scavenger.is_used(func, reg::VCC) {
+            return Some(Adder::WithCarry(reg::VCC));
+        }
+        self.spare.free(func, class::SReg_64, self.inst).map(Adder::WithCarry)
+    }
+
+    fn divide(&mut self, vgpr: Reg, value: Reg) -> Inst {
+        self.put(V_LSHRREV_B32_e64, vgpr, ops![self.func.st().wave_size_log2(), value])
+    }
+
+    /// Returns the addition. It takes the offset from `holder`, if there is one.
+    fn add_on_vector_unit(&mut self, vgpr: Reg, adder: Adder, holder: Option<Reg>) -> Inst {
+        self.divide(vgpr, self.base);
+        let mut offset = Operand::Imm(self.offset);
+        if let Some(holder) = holder {
+            self.put(S_MOV_B32, holder, [offset]);
+            offset = holder.killed();
+        }
+        match adder.carry() {
+            None => self.put(V_ADD_U32_e32, vgpr, [offset, vgpr.killed()]),
+            Some(carry) => {
+                let carry = carry.with(RegFlags::DEF | RegFlags::DEAD);
+                self.put(V_ADD_CO_U32_e64, vgpr, ops![carry, offset, vgpr.killed(), 0])
+            }
+        }
+    }
+
+    /// Adds with no carry at all, by scaling the offset up first. Returns the addition.
+    fn multiply_add(&mut self, vgpr: Reg) -> Inst {
+        let mut offset = Operand::Imm(self.offset);
+        if !is_inline_32(self.offset) {
+            self.put(V_MOV_B32_e32, vgpr, [offset]);
+            offset = vgpr.killed();
+        }
+        let add = self.put(V_MAD_U32_U24_e64, vgpr, ops![offset, self.func.st().wave_size(), self.base, 0]);
+        self.divide(vgpr, vgpr);
+        add
+    }
+
+    /// Reads `vgpr` into `sgpr`, or else into one that is free from `first` on.
+    fn read_back(&mut self, vgpr: Reg, first: Inst, sgpr: Option<Reg>) -> Result<Reg> {
+        let sgpr = sgpr.map_or_else(|| self.spare.take(self.func, class::SReg_32_XM0, first), Ok)?;
         self.put(V_READFIRSTLANE_B32, sgpr, ops![vgpr]);
-        Ok((vgpr, sgpr))
+        Ok(sgpr)
+    }
+}
+
+/// How the vector unit adds two numbers.
+#[derive(Clone, Copy)]
+enum Adder {
+    Plain,
+    WithCarry(Reg),
+}
+
+impl Adder {
+    fn carry(self) -> Option<Reg> {
+        match self {
+            Adder::Plain => None,
+            Adder::WithCarry(carry) => Some(carry),
+        }
     }
 }
