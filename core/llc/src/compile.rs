@@ -13,7 +13,7 @@ use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, pu
 use crate::command::{Command, Language, PassList};
 use crate::dumps::{self, Dumps};
 use crate::gate::Gate;
-use crate::{flags, pipeline, triple};
+use crate::{flags, pass_remarks, pipeline, triple};
 
 /// What a command reads.
 #[derive(Clone, Copy)]
@@ -84,6 +84,7 @@ impl Compiled {
             observe(Event { func, step: None });
         }
         let (passes, missing) = passes_of(command)?;
+        pass_remarks::check(&options.flags, &passes, !command.prints_mir())?;
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
         let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
         let steps = manager::plan(&passes, verifies.then_some(&verifier::PASS), &is_dumped);
@@ -143,7 +144,8 @@ impl Compiled {
             self.log.push_str(&func.st().refused_settings(&options.features));
         }
         let mut assembly = asm::Assembly::default();
-        let result = asm::print(&self.module, options, &mut assembly);
+        let reports_usage = pass_remarks::wants_resource_usage(&options.flags)?;
+        let result = asm::print(&self.module, options, reports_usage, &mut assembly);
         self.log.push_str(&assembly.warnings);
         result?;
         assembly.notes.iter().for_each(|note| put!(self.log, "note: {note}\n"));

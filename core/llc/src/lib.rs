@@ -6,6 +6,7 @@ mod diagnostic;
 pub mod dumps;
 pub mod flags;
 mod gate;
+mod pass_remarks;
 pub mod pipeline;
 pub mod triple;
 

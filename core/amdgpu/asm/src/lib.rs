@@ -65,8 +65,9 @@ pub struct Counts {
 }
 
 /// Prints `module`, whose functions have been through the whole pipeline. After an error `out` holds what came before.
-pub fn print(module: &Module, options: &Options, out: &mut Assembly) -> Result<()> {
-    let mut printer = Printer::new(&module.ir, options)?;
+/// With `reports_usage`, the warnings also say what each kernel or shader needs.
+pub fn print(module: &Module, options: &Options, reports_usage: bool, out: &mut Assembly) -> Result<()> {
+    let mut printer = Printer::new(&module.ir, options, reports_usage)?;
     let result = printer.print(module);
     let complete = |(program, counts): &(Program, Counts)| {
         let figure = |expr: &Expr| expr.value().unwrap_or(0) as u64;
@@ -95,6 +96,7 @@ struct Printer<'m> {
     machine: Subtarget,
     triple: String,
     code_object_version: u32,
+    reports_usage: bool,
     xnack: Setting,
     sram_ecc: Setting,
     ledger: Ledger,
@@ -115,7 +117,7 @@ struct Printer<'m> {
 }
 
 impl<'m> Printer<'m> {
-    fn new(module: &'m ir::Module, options: &Options) -> Result<Printer<'m>> {
+    fn new(module: &'m ir::Module, options: &Options, reports_usage: bool) -> Result<Printer<'m>> {
         let triple = full_triple(module);
         let machine = Subtarget::new(&triple, &options.cpu, &options.features)?;
         // The first function that has a wish decides for the module.
@@ -132,6 +134,7 @@ impl<'m> Printer<'m> {
             xnack: first(Subtarget::xnack).unwrap_or(Setting::Any),
             sram_ecc: first(Subtarget::sram_ecc).unwrap_or(Setting::Any),
             triple,
+            reports_usage,
             code_object_version: code_object_version(module, options),
             ledger: Ledger::default(),
             debug: DebugInfo::new(module),
@@ -234,6 +237,9 @@ impl<'m> Printer<'m> {
             _ => {}
         }
         let (mut spans, instructions) = self.code(func, number, &setup, &launch)?;
+        if self.reports_usage && setup.convention.is_entry() {
+ launch.remark(func, &setup);
+}
         needs.print(&mut self.text);
         self.dynamic_vgpr_symbol(func, &setup, &launch)?;
         // Where llc has needed the lower bound for the prefetch size, it goes on to print that as the size.

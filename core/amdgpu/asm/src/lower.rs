@@ -113,12 +113,12 @@ fn for_whole_vgpr(opcode: Opcode, args: &mut [Arg]) -> Option<Opcode> {
 
 fn missing_on(name: &str, pseudo: Opcode, cpu: Cpu) -> Error {
     let error = Error::crash(format!("{name} does not exist on {}", cpu.name())).because(Fault::OpcodeNotOnCpu(pseudo));
-    let is_own_name = |cpu: Cpu| cpu.canonical() == cpu && !cpu.name().contains("generic");
-    let having = Cpu::ALL.into_iter().filter(|&cpu| is_own_name(cpu) && forms::encoded(pseudo, cpu).is_some());
-    let mut others: Vec<Cpu> = having.collect();
-    // One CPU stands for each family.
-    others.sort_by_key(|cpu| cpu.version());
-    others.dedup_by_key(|cpu| Subtarget::of(Os::Unknown, *cpu, "").ok().map(|st| st.series()));
-    let others: Vec<&str> = others.into_iter().map(Cpu::name).collect();
+    let numbered = Cpu::ALL.into_iter().filter(|&cpu| cpu.canonical() == cpu && !cpu.name().contains("generic"));
+    let machines = numbered.filter_map(|cpu| Subtarget::of(Os::Unknown, cpu, "").ok());
+    let mut having: Vec<Subtarget> = machines.filter(|st| st.has_encoding(pseudo)).collect();
+    // One CPU stands for each series.
+    having.arrange_by_key(|st| st.series() as u8);
+    having.dedup_by_key(|st| st.series());
+    let others: Vec<&str> = having.iter().map(|st| st.cpu().name()).collect();
     if others.is_empty() { error } else { error.with_help(format!("CPUs that have it include {}", others.join(", "))) }
 }

@@ -58,15 +58,18 @@ impl Function {
         self.warnings.borrow_mut().push_str(&format!("{line}\n"));
     }
 
-    /// A warning about the whole function. llc places it where the debug information says that its body starts.
+    /// A warning about the whole function.
     pub fn warn_at_definition(&self, text: impl std::fmt::Display) {
+        self.warn(format_args!("warning: {}: {text}", self.definition_place()));
+    }
+
+    /// Where the debug information says that its body starts, as llc's messages give it.
+    pub fn definition_place(&self) -> String {
         let subprogram = self.ir.subprogram_of(self.id);
         let file = subprogram.and_then(|node| self.ir.di_file(node));
         match file.zip(subprogram.and_then(|node| self.ir.di(node))) {
-            Some((file, node)) => {
-                self.warn(format_args!("warning: {}:{}:0: {text}", file.name, node.uint("scopeLine")))
-            }
-            None => self.warn(format_args!("warning: <unknown>:0:0: {text}")),
+            Some((file, node)) => format!("{}:{}:0", file.name, node.uint("scopeLine")),
+            None => "<unknown>:0:0".into(),
         }
     }
 

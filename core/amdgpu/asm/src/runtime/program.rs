@@ -1,7 +1,7 @@
 //! The register counts and hardware settings with which a wave is launched.
 
 use mir::ir::CallingConv;
-use mir::{Error, Result};
+use mir::{Error, Function, Result};
 
 use super::hardware::lds_block;
 use super::{Hardware, Setup};
@@ -227,6 +227,28 @@ impl Program {
         ];
         for (_, name, value) in rows.iter().filter(|row| row.0) {
             emit!(text, "; {name}: {}", value.simplified());
+        }
+    }
+
+    /// The remarks of `kernel-resource-usage`.
+    pub fn remark(&self, func: &Function, setup: &Setup) {
+        let has_dynamic_stack = self.has_dynamic_stack.value().is_some_and(|value| value != 0);
+        let shown = |value: &Expr| value.simplified().to_string();
+        let rows = [
+            (true, "TotalSGPRs", shown(&self.sgprs)),
+            (true, "VGPRs", shown(&self.vgprs)),
+            (setup.st.has_agprs(), "AGPRs", shown(&self.agprs)),
+            (true, "ScratchSize [bytes/lane]", shown(&self.scratch)),
+            (true, "Dynamic Stack", if has_dynamic_stack { "True" } else { "False" }.into()),
+            (true, "Occupancy [waves/SIMD]", shown(&self.occupancy)),
+            (true, "SGPRs Spill", setup.spills.num_spilled_sgprs.to_string()),
+            (true, "VGPRs Spill", setup.spills.num_spilled_vgprs.to_string()),
+            (true, "LDS Size [bytes/block]", setup.lds_size.to_string()),
+        ];
+        let place = func.definition_place();
+        func.warn(format_args!("remark: {place}: Function Name: {}", func.name));
+        for (_, label, value) in rows.iter().filter(|row| row.0) {
+            func.warn(format_args!("remark: {place}:     {label}: {value}"));
         }
     }
 

@@ -1,0 +1,62 @@
+//! `-pass-remarks` and its kin. Of llc's remarks, mirscope prints those on a kernel's resources, and refuses a command
+//! that could bring any other.
+
+use codegen::Pass;
+use regex_lite::Regex;
+use support::flags::{Flags, Spec, Text};
+use support::{Error, Flag, Result, suggest};
+
+const APPLIED: Flag<Text> = Flag::text("pass-remarks", "Accepted where no pass that runs could print such a remark.");
+const MISSED: Flag<Text> = Flag::text("pass-remarks-missed", APPLIED.spec.sentence);
+const ANALYSIS: Flag<Text> =
+    Flag::text("pass-remarks-analysis", "With kernel-resource-usage, prints what each kernel or shader needs.");
+
+pub(crate) const FLAGS: &[Spec] = &[APPLIED.spec, MISSED.spec, ANALYSIS.spec];
+
+enum Author {
+    Pass(&'static str),
+    AnyPass,
+    Printer,
+}
+
+/// The remarks that llc can print after instruction selection: the flag, and the name that its pattern must match.
+const LACKED: [(Flag<Text>, &str, Author); 8] = [
+    (APPLIED, "early-ifcvt", Author::Pass("early-ifcvt")),
+    (MISSED, "early-ifcvt", Author::Pass("early-ifcvt")),
+    (MISSED, "regalloc", Author::Pass("greedy")),
+    (MISSED, "shrink-wrap", Author::Pass("shrink-wrap")),
+    (ANALYSIS, "prologepilog", Author::Pass("prologepilog")),
+    (ANALYSIS, "stack-frame-layout", Author::Pass("stack-frame-layout")),
+    (ANALYSIS, "size-info", Author::AnyPass),
+    (ANALYSIS, "asm-printer", Author::Printer),
+];
+
+pub(crate) fn check(flags: &Flags, passes: &[&Pass], prints_assembly: bool) -> Result<()> {
+    for (flag, name, author) in LACKED {
+        let runs = match author {
+            Author::Pass(author) => passes.iter().any(|pass| pass.name == author),
+            Author::AnyPass => true,
+            Author::Printer => prints_assembly,
+        };
+        if selects(flags, flag, name)? && runs {
+            return Err(Error::unsupported(format_args!("the {name} remarks of -{}", flag.name())));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn wants_resource_usage(flags: &Flags) -> Result<bool> {
+    selects(flags, ANALYSIS, "kernel-resource-usage")
+}
+
+fn selects(flags: &Flags, flag: Flag<Text>, name: &str) -> Result<bool> {
+    let pattern = flags.text(flag).unwrap_or_default();
+    if pattern.is_empty() {
+        return Ok(false);
+    }
+    // llc's patterns are POSIX's, in which a backslash and `(?` mean other things.
+    match Regex::new(pattern) {
+        Ok(regex) if !pattern.contains('\\') && !pattern.contains("(?") => Ok(regex.is_match(name)),
+        _ => Err(Error::unsupported(format_args!("the pattern '{}' of -{}", suggest::clip(pattern), flag.name()))),
+    }
+}
