@@ -87,7 +87,8 @@ const BEFORE_MIR: &[(&str, Kind)] = &[
 fn effective() -> impl Iterator<Item = Spec> {
     let attributes = DENORMALS.iter().chain([&FRAME_POINTER]).map(|flag| flag.spec);
     let attributes = attributes.chain(FAST_MATH.iter().map(|flag| flag.spec));
-    let listed = [DRIVER, crate::dumps::FLAGS, crate::pass_remarks::FLAGS, amdgpu_asm::FLAGS].into_iter().flatten().copied();
+    let listed =
+        [DRIVER, crate::dumps::FLAGS, crate::pass_remarks::FLAGS, amdgpu_asm::FLAGS].into_iter().flatten().copied();
     listed.chain(attributes).chain(pipeline::flags())
 }
 

@@ -238,8 +238,8 @@ impl<'m> Printer<'m> {
         }
         let (mut spans, instructions) = self.code(func, number, &setup, &launch)?;
         if self.reports_usage && setup.convention.is_entry() {
- launch.remark(func, &setup);
-}
+            launch.remark(func, &setup);
+        }
         needs.print(&mut self.text);
         self.dynamic_vgpr_symbol(func, &setup, &launch)?;
         // Where llc has needed the lower bound for the prefetch size, it goes on to print that as the size.

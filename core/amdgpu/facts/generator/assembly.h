@@ -153,7 +153,7 @@ public:
       if (printer == "VOPDst" && index == 0)
         text += suffix(op);
       if (printer == "VINTRPDst")
-        text += name.ends_with("_si") ? " " : "_e32 ";
+        text += mark("InterpSuffix", 0) + " ";
       if (leads_with_vcc(op, printer, index))
         text += mark("Vcc", 0) + ", ";
       if (field != "BufferFormat")

@@ -12,6 +12,7 @@ use mir::{Error, Opcode, Reg, Result};
 use smallvec::SmallVec;
 
 use amdgpu::inst::{CachePolicy, DepCtr, HwReg, Waitcnt};
+use amdgpu::subtarget::Feature;
 use amdgpu::{Fault, Subtarget};
 use mir::put;
 
@@ -140,7 +141,13 @@ impl Printer<'_> {
             (Field::FloatSource, _) => self.float_source(index),
             (Field::IntSource, _) => self.int_source(index),
             (Field::ExportSource, _) => self.export_source(index),
-            (Field::Vcc, _) => print_reg(if self.st.is_wave32() { reg::VCC_LO } else { reg::VCC }, self.out),
+            (Field::Vcc, _) => self.implied_vcc(),
+            (Field::InterpSuffix, _) => {
+                // With no CPU named, llc adds it too.
+                let is_only_form = self.st.has(Feature::SouthernIslands) || self.st.has(Feature::SeaIslands);
+                self.out.push_str(if is_only_form { "" } else { "_e32" });
+                Ok(())
+            }
             (Field::OpSel | Field::OpSelHi | Field::NegLo | Field::NegHi, _) => self.source_bits(field),
             (Field::FirstOfPair, Some(&Arg::Reg(reg))) => {
                 print_reg(facts().sub_reg(reg, sub::sub0).unwrap_or(reg), self.out)
@@ -161,9 +168,7 @@ impl Printer<'_> {
             Field::SignedHex => put!(self.out, "{}", SignedHex(value)),
             Field::Hex16 if (-0x8000..=0xffff).contains(&value) => put!(self.out, "{:#x}", value as u16),
             Field::Hex16 | Field::Hex32 => put!(self.out, "{:#x}", value as u32),
-            Field::R128OrA16 => {
-                self.out.push_str(if self.st.has(amdgpu::subtarget::Feature::R128A16) { " a16" } else { " r128" })
-            }
+            Field::R128OrA16 => self.out.push_str(if self.st.has(Feature::R128A16) { " a16" } else { " r128" }),
             Field::Offset => self.offset(value),
             Field::FlatOffset => self.flat_offset(value),
             Field::CachePolicy => self.cache_policy(CachePolicy::decode(value)),

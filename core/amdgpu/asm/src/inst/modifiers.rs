@@ -1,11 +1,11 @@
 //! The modifiers of vector instructions: source signs and halves, DPP, SDWA and interpolation.
 
 use amdgpu_facts::assembly::Field;
-use amdgpu_facts::{InstFlags, Name, Traits, class, facts, has_operand, operand_index, traits};
+use amdgpu_facts::{InstFlags, Name, Traits, class, facts, has_operand, operand_index, reg, traits};
 use mir::Result;
 use smallvec::SmallVec;
 
-use super::{Arg, Printer};
+use super::{Arg, Printer, print_reg};
 use amdgpu::subtarget::Feature;
 use mir::put;
 
@@ -45,6 +45,15 @@ impl Printer<'_> {
     pub(super) fn int_source(&mut self, index: usize) -> Result<()> {
         let (before, after) = if self.imm(index)? & SIGN_EXTEND != 0 { ("sext(", ")") } else { ("", "") };
         self.wrapped_operand(before, index + 1, after)
+    }
+
+    pub(super) fn implied_vcc(&mut self) -> Result<()> {
+        let follows_bars = self.is(InstFlags::VOP2) && self.named(Name::Src1Modifiers)?.unwrap_or(0) & ABS != 0;
+        if follows_bars && self.st.has(Feature::Gfx12Insts) {
+            let index = operand_index(self.opcode, Name::Src1).unwrap_or_default();
+            return Err(self.bad_operand(index, "takes its absolute value, and llc would print VCC between the bars"));
+        }
+        print_reg(if self.st.is_wave32() { reg::VCC_LO } else { reg::VCC }, self.out)
     }
 
     /// Lists such as `op_sel:[0,1]` show one bit of each source's modifiers. They are left out where all are usual.

@@ -43,7 +43,9 @@ pub fn fits_literal(value: i64, is_f64: bool) -> bool {
 /// Whether `value` needs no literal in an operand of this type. In one that is not a source, none does.
 pub fn is_inline(st: &Subtarget, value: i64, ty: OperandType) -> bool {
     use OperandType::*;
+    let is_inverse_two_pi = value == INVERSE_TWO_PI_F64 || value as u32 == INVERSE_TWO_PI_F32;
     match ty {
+        _ if is_inverse_two_pi && ty.is_source() && !st.has(Feature::Inv2piInlineImm) => false,
         SrcInt32 | SrcFp32 | InlineInt32 | InlineFp32 | SrcV2Fp32 | SrcV2Int32 | AccInt32 | AccFp32 | SplitBarrier => {
             is_inline_32(value)
         }
