@@ -83,3 +83,18 @@ test("the llc program is remembered, runs, and stays out of links", async ({ app
   const printed = execFileSync("bash", ["-o", "pipefail", "-c", script], { cwd: info.outputDir, encoding: "utf8" });
   expect(printed).toBe(await later.copy("Copy assembly"));
 });
+
+test("lines that are left out are dimmed", async ({ app }) => {
+  await app.paste("Could you look at this?\n```\nS_NOP 0\nS_ENDPGM 0\n```\nThanks a lot");
+  const dimmed = app.editor.locator(".cm-line:has(.left-out)");
+  await expect(dimmed).toContainText(["Could you look at this?", "Thanks a lot"]);
+  await expect(dimmed.filter({ hasText: "S_" })).toHaveCount(0);
+  await app.paste(example("commute"));
+  await expect(dimmed).toHaveCount(0);
+});
+
+test("several errors are all marked", async ({ app }) => {
+  await app.paste("S_NOP 0\nS_NOPP 1\nS_NOP 2\nS_NOPP 3\nS_ENDPGM 0\n");
+  await expect(app.editor.locator(".cm-line:has(.cm-lintRange-error)")).toHaveText(["S_NOPP 1", "S_NOPP 3"]);
+  await expect(app.messages.locator("li.error")).toHaveCount(2);
+});
