@@ -9,11 +9,9 @@ use amdgpu_facts::op::*;
 
 use super::copies::{HIGH_HALF, LOW_HALF, packed_move};
 use crate::prelude::*;
-use amdgpu::inst::constants::{is_inline_32, is_inline_64};
+use amdgpu::inst::dpp::double_unit_takes;
 
 const HALVES: [SubReg; 2] = [sub::sub0, sub::sub1];
-/// The DPP controls that 64-bit instructions have: a broadcast within each row.
-pub const ROW_BROADCASTS: std::ops::RangeInclusive<i64> = 0x150..=0x15f;
 
 fn in_halves(out: &mut Emitter, opcode: Opcode) {
     let result = out.source(0).reg();
@@ -25,7 +23,7 @@ fn in_halves(out: &mut Emitter, opcode: Opcode) {
 
 pub fn expand(func: &mut Function, inst: Inst) {
     let (st, result, source) = (func.st(), func[inst].op(0).reg(), func[inst].op(1));
-    let is_short = |value: i64| u32::try_from(value).is_ok() || is_inline_64(value);
+    let is_short = |value: i64| u32::try_from(value).is_ok() || st.is_inline_64(value);
     let fits = st.has(Feature::Has64BitLiterals) || source.as_imm().is_none_or(is_short);
     let out = &mut func.emitter(inst);
     match out[inst].opcode() {
@@ -34,7 +32,7 @@ pub fn expand(func: &mut Function, inst: Inst) {
         AV_MOV_B64_IMM_PSEUDO if out.is_agpr(result) => in_halves(out, V_ACCVGPR_WRITE_B32_e64),
         _ if st.has_mov_b64() && fits => return out.set_opcode(inst, V_MOV_B64_e32),
         _ => match source.as_imm().map(|value| [value as i32, (value >> 32) as i32]) {
-            Some([low, high]) if st.has_pk_mov_b32() && low == high && is_inline_32(low.into()) => {
+            Some([low, high]) if st.has_pk_mov_b32() && low == high && st.is_inline_32(low.into()) => {
                 out.add(packed_move(result, low.into(), LOW_HALF));
             }
             None if st.has_pk_mov_b32() && !out.is_agpr(source.reg()) => {
@@ -49,7 +47,7 @@ pub fn expand(func: &mut Function, inst: Inst) {
 /// Expands a `V_MOV_B64_DPP_PSEUDO`, before or after allocation. Returns the one or two moves.
 pub fn expand_dpp(func: &mut Function, inst: Inst) -> Vec<Inst> {
     let st = func.st();
-    if st.has_mov_b64() && st.has(Feature::Dpp64bit) && ROW_BROADCASTS.contains(&func[inst].named_imm(Name::DppCtrl)) {
+    if st.has_mov_b64() && st.has(Feature::Dpp64bit) && double_unit_takes(&st, func[inst].named_imm(Name::DppCtrl)) {
         func.set_opcode(inst, V_MOV_B64_dpp);
         return vec![inst];
     }

@@ -18,7 +18,6 @@ use crate::prelude::*;
 use amdgpu::address_space;
 use amdgpu::info::Input;
 use amdgpu::inst::HwReg;
-use amdgpu::inst::constants::is_inline_32;
 use amdgpu::regs::highest_sgprs;
 
 /// Which micro-engine runs the wave. It is 0 on the graphics queue, where waves are not switched out.
@@ -143,7 +142,7 @@ fn set_pointers(func: &mut Function, site: Site) {
     site.add(func, build(S_CMP_LG_U32).imm(0).reg(frame_pointer));
     site.put(func, S_CMOVK_I32, frame_pointer, ops![gap]);
     let raised = top.wrapping_add(gap);
-    if needs_stack_pointer(func) && [top, raised].iter().any(|&value| is_inline_32(value.into())) {
+    if needs_stack_pointer(func) && [top, raised].iter().any(|&value| func.st().is_inline_32(value.into())) {
         site.put(func, S_CSELECT_B32, stack_pointer, ops![raised, top]);
     } else if needs_stack_pointer(func) {
         site.put(func, S_MOV_B32, stack_pointer, ops![top]);

@@ -5,7 +5,6 @@ use amdgpu_facts::op::*;
 use super::hint;
 use crate::prelude::*;
 use amdgpu::inst::commute::commute;
-use amdgpu::inst::constants::is_inline_32;
 
 fn literal(func: &Function, at: OpRef) -> Option<i64> {
     func[at.inst].op(at.index).as_imm().filter(|_| !func.is_inline_at(at))
@@ -24,7 +23,7 @@ fn rewrite(func: &mut Function, at: OpRef, opcode: Opcode, constant: i64) {
 /// A move of a constant that has 16 bits, or that is an inline one inverted or reversed.
 pub fn avoid_literal(func: &mut Function, mov: Inst) {
     let Some(value) = literal(func, mov.op(1)) else { return };
-    let inline = |value: i32| Some(i64::from(value)).filter(|&value| is_inline_32(value));
+    let inline = |value: i32| Some(i64::from(value)).filter(|&value| func.st().is_inline_32(value));
     let (inverted, reversed) = (inline(!(value as i32)), inline((value as i32).reverse_bits()));
     let choice = match func[mov].is_salu() {
         true => as_signed_16(value).zip(Some(S_MOVK_I32)).or(reversed.zip(Some(S_BREV_B32))),
@@ -64,7 +63,7 @@ pub fn logic(func: &mut Function, inst: Inst) {
         _ => (None, S_XNOR_B32),
     };
     let one_bit = one_bit.filter(|form| form.1.is_power_of_two() && func[inst].has_dead_def(reg::SCC));
-    if one_bit.is_none() && !is_inline_32((!mask).into()) || !works_in_place(func, inst) {
+    if one_bit.is_none() && !func.st().is_inline_32((!mask).into()) || !works_in_place(func, inst) {
         return;
     }
     let Some((opcode, bit)) = one_bit else {

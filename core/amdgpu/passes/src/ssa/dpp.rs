@@ -9,7 +9,7 @@ use amdgpu_facts::op::*;
 use codegen::ssa::CHAIN_LIMIT;
 
 use super::values::lanes_may_change_before_uses;
-use crate::expand::wide_moves::{ROW_BROADCASTS, expand_dpp};
+use crate::expand::wide_moves::expand_dpp;
 use crate::prelude::*;
 use amdgpu::inst::modifier::{ABS, DST_OP_SEL, NEG, OP_SEL_0, OP_SEL_1};
 
@@ -112,7 +112,7 @@ impl Combination<'_> {
         let result = data.op(0).reg();
         check([0, 1, 2].iter().all(|&index| data.op(index).is_virt()), "it has a physical register")?;
         check(!lanes_may_change_before_uses(func, self.mov, result), EXEC_CHANGES)?;
-        let is_wide_control = ROW_BROADCASTS.contains(&data.named_imm(Name::DppCtrl));
+        let is_wide_control = amdgpu::inst::dpp::double_unit_takes(&func.st(), data.named_imm(Name::DppCtrl));
         let has_wide_dpp = func.st().has(Feature::Dpp64bit);
         check(data.opcode() == V_MOV_B32_dpp || has_wide_dpp && is_wide_control, "there is no such DPP for 64 bits")?;
 

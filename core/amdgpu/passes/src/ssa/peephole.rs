@@ -10,7 +10,7 @@ use codegen::analysis::Cycles;
 
 use crate::prelude::*;
 use crate::valu::legalize::legalize;
-use amdgpu::inst::constants::{is_inline_32, literal_forms};
+use amdgpu::inst::constants::literal_forms;
 use amdgpu::inst::moves::{constant_of, fold_constant_into_copy, foldable_source, part_of_constant};
 
 impl codegen::ssa::sink::Hooks for crate::hooks::Answers {
@@ -181,7 +181,7 @@ fn fold_into_multiply_add(func: &mut Function, user: Inst, def: Inst) -> Option<
         // The literal takes the constant bus, so a factor in an SGPR must become an inline constant.
         let inline = |func: &Function, at: OpRef| {
             let constant = func[moved(func, at)?].as_imm()?;
-            (is_inline_32(constant) && func.has_one_use(func[at].reg())).then_some(constant)
+            (func.st().is_inline_32(constant) && func.has_one_use(func[at].reg())).then_some(constant)
         };
         match (inline(func, a), inline(func, b)) {
             _ if !has_one_bus => {}

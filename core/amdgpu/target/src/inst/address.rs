@@ -33,7 +33,12 @@ pub impl Function {
         let (offset, vector_data) = (data.named_imm(Name::Offset), || bytes(Name::Vdst).or_else(|| bytes(Name::Vdata)));
         let (bases, offset, width) = if data.is_ds() && data.has_operand(Name::Offset) {
             data.named(Name::Addr)?;
-            (named(&[Name::Addr]), offset, bytes(Name::Vdst).or_else(|| bytes(Name::Data0)).unwrap_or(0))
+            let width = match data.opcode() {
+                // llc takes its bits for bytes.
+                op::DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64 => 64,
+                _ => bytes(Name::Vdst).or_else(|| bytes(Name::Data0)).unwrap_or(0),
+            };
+            (named(&[Name::Addr]), offset, width)
         } else if data.is_ds() {
             // Two elements count as one access if they are neighbours.
             let [first, second] = [Name::Offset0, Name::Offset1].map(|name| data.named_imm(name) & 0xff);

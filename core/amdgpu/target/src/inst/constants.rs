@@ -12,18 +12,20 @@ pub fn is_inline_int(value: i64) -> bool {
     (-16..=64).contains(&value)
 }
 
-/// Only the low 32 bits count.
-pub fn is_inline_32(value: i64) -> bool {
-    let bits = value as u32;
-    is_inline_int((bits as i32).into())
-        || bits == INVERSE_TWO_PI_F32
-        || [0.5, 1.0, 2.0, 4.0].contains(&f32::from_bits(bits).abs())
-}
+impl Subtarget {
+    /// Only the low 32 bits count.
+    pub fn is_inline_32(&self, value: i64) -> bool {
+        let bits = value as u32;
+        is_inline_int((bits as i32).into())
+            || bits == INVERSE_TWO_PI_F32 && self.has(Feature::Inv2piInlineImm)
+            || [0.5, 1.0, 2.0, 4.0].contains(&f32::from_bits(bits).abs())
+    }
 
-pub fn is_inline_64(value: i64) -> bool {
-    is_inline_int(value)
-        || value == INVERSE_TWO_PI_F64
-        || [0.5, 1.0, 2.0, 4.0].contains(&f64::from_bits(value as u64).abs())
+    pub fn is_inline_64(&self, value: i64) -> bool {
+        is_inline_int(value)
+            || value == INVERSE_TWO_PI_F64 && self.has(Feature::Inv2piInlineImm)
+            || [0.5, 1.0, 2.0, 4.0].contains(&f64::from_bits(value as u64).abs())
+    }
 }
 
 fn is_inline_16(value: i64, floats: &[u16]) -> bool {
@@ -47,22 +49,22 @@ pub fn is_inline(st: &Subtarget, value: i64, ty: OperandType) -> bool {
     match ty {
         _ if is_inverse_two_pi && ty.is_source() && !st.has(Feature::Inv2piInlineImm) => false,
         SrcInt32 | SrcFp32 | InlineInt32 | InlineFp32 | SrcV2Fp32 | SrcV2Int32 | AccInt32 | AccFp32 | SplitBarrier => {
-            is_inline_32(value)
+            st.is_inline_32(value)
         }
-        SrcV2Int16 | InlineV2Int16 => is_inline_32(value),
-        SrcInt64 | SrcFp64 | InlineInt64 | InlineFp64 | AccFp64 => is_inline_64(value),
+        SrcV2Int16 | InlineV2Int16 => st.is_inline_32(value) || value as u32 == INVERSE_TWO_PI_F32,
+        SrcInt64 | SrcFp64 | InlineInt64 | InlineFp64 | AccFp64 => st.is_inline_64(value),
         SrcInt16 | InlineInt16 => is_inline_int(value),
+        SrcFp16 | InlineFp16 | SrcBf16 | InlineBf16 if !st.has_16_bit_constants() => false,
         SrcFp16 | InlineFp16 => is_inline_16(value, &FLOATS_F16),
         SrcBf16 | InlineBf16 => is_inline_16(value, &FLOATS_BF16),
-        // Here a float constant fills both halves.
-        SrcV2Fp16Splat if st.is_gfx11_plus() => {
+        SrcV2Fp16Splat if st.splats_packed_constants() => {
             is_inline_int((value as i32).into())
                 || (value as u16 == (value >> 16) as u16 && is_inline_packed(value & 0xffff, &FLOATS_F16))
         }
         SrcV2Fp16 | InlineV2Fp16 | SrcV2Fp16Splat => is_inline_packed(value, &FLOATS_F16),
         SrcV2Bf16 | InlineV2Bf16 => is_inline_packed(value, &FLOATS_BF16),
         SrcNoInlineV2Fp16 | Kimm32 | Kimm16 | Kimm64 => false,
-        Av64Pseudo => is_inline_32(value) && is_inline_32(value >> 32),
+        Av64Pseudo => st.is_inline_32(value) && st.is_inline_32(value >> 32),
         Unknown | Immediate | Register | Memory | PcRelative | Generic | InputMods | SdwaVopcDst => true,
     }
 }

@@ -28,6 +28,12 @@ pub impl Function {
         if !self.is_inline_for(opcode, index, operand) {
             return self.takes_literal(opcode, index);
         }
+        if opcode.is_mai()
+            && self.info().st.has(Feature::MfmaInlineLiteralBug)
+            && amdgpu_facts::operand_index(opcode, Name::Src2) == Some(index)
+        {
+            return false;
+        }
         opcode.operand_type(index).is_source() || opcode.operand_type(index).is_accumulator()
     }
 
@@ -120,6 +126,17 @@ pub impl Function {
         {
             return false;
         }
+        if !st.has_unified_vgprs() {
+            let is_access = data.may_load_or_store() || data.is_ds() || data.is_mimg();
+            let feeds_agpr =
+                data.opcode() == op::V_ACCVGPR_WRITE_B32_e64 && data.index_of(Name::Src0) == Some(at.index);
+            if is_agpr && is_access || feeds_agpr && self.is_sgpr(operand.reg()) {
+                return false;
+            }
+        }
+        if operand.reg() == reg::SRC_FLAT_SCRATCH_BASE_HI && !self.can_read_scratch_base_high(at.inst) {
+            return false;
+        }
         // The result and the data of a memory access share one bit that selects their bank.
         let stored = if data.is_ds() { Name::Data0 } else { Name::Vdata };
         let partners: &[Name] = match Some(at.index) {
@@ -130,7 +147,13 @@ pub impl Function {
         partners.iter().filter_map(|&name| data.named(name)?.as_reg()).all(|partner| self.is_agpr(partner) == is_agpr)
     }
 
-    /// From gfx12 on, a packed 32-bit operation cannot select the high half of an SGPR pair.
+    fn can_read_scratch_base_high(&self, inst: Inst) -> bool {
+        let data = &self[inst];
+        let is_wide = matches!(data.opcode(), op::S_BITCMP0_B64 | op::S_BITCMP1_B64)
+            || data.named(Name::Sdst).is_some_and(|result| self.bits_of(result.reg()) == 64);
+        !(self.info().st.has_scratch_base_high_hazard() && data.is_salu() && is_wide)
+    }
+
     fn packed_source_reads_low(&self, at: OpRef, operand: Operand) -> bool {
         let data = &self[at.inst];
         let sources =
@@ -139,7 +162,7 @@ pub impl Function {
             data.index_of(source) == Some(at.index)
                 && data.named_imm(modifiers) & (modifier::OP_SEL_0 | modifier::OP_SEL_1) != 0
         };
-        !(self.info().st.is_gfx12_plus()
+        !(self.info().st.packed_reads_low_sgpr_only()
             && data.traits().contains(OpTraits::PACKED_FP32)
             && self.is_sgpr(operand.reg())
             && sources.iter().any(selects))
@@ -171,7 +194,7 @@ pub impl Function {
             let fits = if has_class { self.is_reg_legal_at(at, operand) } else { ty == OperandType::Unknown };
             return (!fits).then_some("the operand does not take a register of that class");
         }
-        if operand.as_imm().is_some_and(|value| !fits_wide_operand(value, ty)) {
+        if operand.as_imm().is_some_and(|value| !fits_wide_operand(&self.info().st, data, value, ty)) {
             return Some("a 32-bit literal cannot give this 64-bit value");
         }
         (has_class && !self.takes_constant(opcode, at.index, operand)).then_some(match is_inline {
@@ -198,11 +221,15 @@ fn is_f16_scalar_trans(opcode: Opcode) -> bool {
 }
 
 /// An integer operand extends its literal with zeros or with the sign, and which is not known here.
-fn fits_wide_operand(value: i64, ty: OperandType) -> bool {
+fn fits_wide_operand(st: &Subtarget, data: &InstData, value: i64, ty: OperandType) -> bool {
+    // Only an encoding of one word has room for a literal of two.
+    let takes_64_bits = st.has(Feature::Has64BitLiterals) && data.desc().size() == 4;
     match ty {
-        _ if constants::is_inline_64(value) => true,
-        OperandType::SrcFp64 => constants::fits_literal(value, true),
-        OperandType::SrcInt64 | OperandType::SrcV2Int32 | OperandType::SrcV2Fp32 => (0..1 << 31).contains(&value),
+        _ if st.is_inline_64(value) => true,
+        OperandType::SrcFp64 => takes_64_bits || constants::fits_literal(value, true),
+        OperandType::SrcInt64 | OperandType::SrcV2Int32 | OperandType::SrcV2Fp32 => {
+            if constants::fits_literal(value, false) { value as i32 >= 0 } else { takes_64_bits }
+        }
         _ => true,
     }
 }

@@ -5,6 +5,7 @@ mod branch;
 mod cache_policy;
 pub mod commute;
 pub mod constants;
+pub mod dpp;
 mod effects;
 mod emit;
 mod hw_reg;

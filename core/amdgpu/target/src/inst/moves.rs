@@ -44,7 +44,7 @@ pub fn fold_constant_into_copy(func: &mut Function, copy: Inst, def: Inst) -> bo
     // A constant that has other users is repeated only where that takes no more code.
     let is_costly = match func.bits_of(source.reg()) {
         64 => source.sub().is_some(),
-        32 => !constants::is_inline_32(whole),
+        32 => !func.st().is_inline_32(whole),
         _ => false,
     };
     let is_half = source.sub().is_some() && facts().sub_reg_bits(source.sub()) == 16;

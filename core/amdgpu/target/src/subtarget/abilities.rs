@@ -64,6 +64,18 @@ abilities! { |st|
     has_scalar_add_sub_64 = st.generation >= Gfx12;
     has_s_cmpk = st.generation < Gfx12;
     has_denorm_mode_inst = st.generation >= Gfx10;
+    has_16_bit_constants = st.has(Feature::Has16BitInsts) && st.has(Feature::Inv2piInlineImm);
+    /// `V_PK_FMAC_F16` reads a float constant in both halves.
+    splats_packed_constants = st.generation >= Gfx11;
+    /// A packed 32-bit operation cannot select the high half of an SGPR pair.
+    packed_reads_low_sgpr_only = st.generation >= Gfx12;
+    /// A scalar instruction of 64 bits cannot read `SRC_FLAT_SCRATCH_BASE_HI`.
+    has_scratch_base_high_hazard = st.has(Feature::Gfx1250Insts);
+    /// An address can be a number of elements, and not of bytes.
+    has_scaled_offsets = st.has(Feature::Gfx1250Insts);
+    scalar_stores_need_m0_offset = st.generation == Gfx8;
+    /// DPP can share and swap within a row, and has lost the shifts and broadcasts across the wave.
+    has_dpp_row_sharing = st.generation >= Gfx10;
     has_vop3_dpp = st.generation >= Gfx11;
     has_null_export_target = !st.has(Feature::Gfx11Insts);
     has_lds_direct = st.generation >= Gfx11;

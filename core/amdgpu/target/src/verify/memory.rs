@@ -3,9 +3,8 @@
 use amdgpu_facts::image::{Dim, Image};
 
 use super::{Check, require};
+use crate::inst::CachePolicy;
 use crate::prelude::*;
-
-const SCALE_OFFSET: i64 = 1 << 11;
 
 pub fn image_has_access(func: &Function, inst: Inst) -> Check {
     let data = &func[inst];
@@ -27,8 +26,8 @@ pub fn image_result(func: &Function, inst: Inst) -> Check {
     let (Some(mask), Some(result)) = (data.named(Name::Dmask), func.named(inst, Name::Vdata)) else { return Ok(()) };
     let is_set = |name| data.named_imm(name) != 0;
     let channels = if data.family().contains(Family::GATHER4) { 4 } else { mask.imm().count_ones() };
-    let dwords =
-        channels.div_ceil(if is_set(Name::D16) { 2 } else { 1 }) + u32::from(is_set(Name::Tfe) || is_set(Name::Lwe));
+    let dwords = channels.div_ceil(if is_set(Name::D16) && !func.st().has(Feature::UnpackedD16Vmem) { 2 } else { 1 })
+        + u32::from(is_set(Name::Tfe) || is_set(Name::Lwe));
     require(
         !func[result].is_reg() || dwords <= class_dwords(func, result),
         "Image instruction returns too many registers for dst register class",
@@ -61,6 +60,15 @@ pub fn image_address(func: &Function, inst: Inst) -> Check {
         operands == needed
     };
     require(fits, "bad vaddr size")
+}
+
+pub fn scalar_store(func: &Function, inst: Inst) -> Check {
+    let data = &func[inst];
+    let applies = data.is_smem() && data.may_store() && func.st().scalar_stores_need_m0_offset();
+    require(
+        !applies || data.named(Name::Soffset).is_none_or(|offset| offset.reg() == reg::M0),
+        "scalar stores must use m0 as offset register",
+    )
 }
 
 pub fn absent_features(func: &Function, inst: Inst) -> Check {
@@ -120,5 +128,15 @@ pub fn even_registers(func: &Function, inst: Inst) -> Check {
 }
 
 pub fn offset_scaling(func: &Function, inst: Inst) -> Check {
-    require(func[inst].named_imm(Name::Cpol) & SCALE_OFFSET == 0, "Subtarget does not support offset scaling")
+    let data = &func[inst];
+    if !CachePolicy::decode(data.named_imm(Name::Cpol)).contains(CachePolicy::SCALE_OFFSET) {
+        return Ok(());
+    }
+    require(func.st().has_scaled_offsets(), "Subtarget does not support offset scaling")?;
+    let has_index = match () {
+        _ if data.is_smem() => !data.traits().contains(OpTraits::SMEM_BUFFER),
+        _ if data.is_flat_scratch() => data.has_operand(Name::Vaddr),
+        _ => data.is_flat() && data.has_operand(Name::Vaddr) && data.has_operand(Name::Saddr),
+    };
+    require(has_index, "Instruction does not support offset scaling")
 }

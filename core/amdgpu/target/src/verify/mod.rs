@@ -26,6 +26,7 @@ const RULES: &[fn(&Function, Inst) -> Check] = &[
     sources::scalar_constants,
     operands::relative_move,
     operands::reads_exec,
+    memory::scalar_store,
     memory::absent_features,
     memory::image_address,
     swizzles::dpp,
@@ -34,6 +35,7 @@ const RULES: &[fn(&Function, Inst) -> Check] = &[
     operands::special_sources,
     memory::offset_scaling,
     sources::packed_pairs,
+    sources::scratch_base,
     operands::branch_target,
 ];
 

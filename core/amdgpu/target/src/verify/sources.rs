@@ -105,14 +105,19 @@ pub fn scalar_constants(func: &Function, inst: Inst) -> Check {
     require(fits, "invalid immediate for SOPK instruction")
 }
 
-/// From gfx12 on, a packed 32-bit operation reads only the low half of an SGPR pair. llc has no words for this report.
+pub fn scratch_base(func: &Function, inst: Inst) -> Check {
+    let reads_it = func[inst].uses().any(|used| used.reg() == reg::SRC_FLAT_SCRATCH_BASE_HI);
+    require(!reads_it || func.can_read_scratch_base_high(inst), "Instruction cannot read flat_scratch_base_hi")
+}
+
+/// llc has no words for this report.
 pub fn packed_pairs(func: &Function, inst: Inst) -> Check {
     let data = &func[inst];
     let selects_high = |(source, modifiers): (Name, Name)| {
         func.is_sgpr(data.named_reg(source))
             && data.named_imm(modifiers) & (modifier::OP_SEL_0 | modifier::OP_SEL_1) != 0
     };
-    let applies = func.st().is_gfx12_plus() && data.traits().contains(OpTraits::PACKED_FP32);
+    let applies = func.st().packed_reads_low_sgpr_only() && data.traits().contains(OpTraits::PACKED_FP32);
     require(
         !applies || !SOURCES.into_iter().zip(MODIFIERS).any(selects_high),
         "Packed FP32 instruction selects the high half of an SGPR pair",

@@ -1,7 +1,7 @@
 //! Rules for SDWA, which picks bytes and words of operands, and for DPP, which picks lanes.
 
 use super::{Check, require};
-use crate::inst::modifier;
+use crate::inst::{dpp, modifier};
 use crate::prelude::*;
 
 const SELECT_DWORD: i64 = 6;
@@ -29,7 +29,10 @@ pub fn sdwa(func: &Function, inst: Inst) -> Check {
         let modifiers = data.named_imm(Name::Src0Modifiers) & (modifier::ABS | modifier::NEG | modifier::SEXT);
         require(modifiers == 0, "sext, abs and neg are not allowed on this instruction")?;
     }
-    if forms::without_sdwa(data.opcode()).is_some_and(|plain| plain.is_vopc()) && !st.has(Feature::SdwaOutModsVopc) {
+    let is_compare = forms::without_sdwa(data.opcode()).is_some_and(|plain| plain.is_vopc());
+    if is_compare && !st.has(Feature::SdwaSdst) && data.has_operand(Name::Vdst) {
+        require(data.named_reg(Name::Vdst) == reg::VCC, "Only VCC allowed as dst in SDWA instructions on VI")?;
+    } else if is_compare && !st.has(Feature::SdwaOutModsVopc) {
         require(is_clear(Name::Clamp), "Clamp not allowed in VOPC SDWA instructions on VI")?;
         require(is_clear(Name::Omod), "OMod not allowed in VOPC SDWA instructions on VI")?;
     }
@@ -51,7 +54,7 @@ pub fn sdwa(func: &Function, inst: Inst) -> Check {
 pub fn dpp(func: &Function, inst: Inst) -> Check {
     let (data, st) = (&func[inst], func.st());
     let Some(control) = data.named(Name::DppCtrl).map(|control| control.imm() as u32) else { return Ok(()) };
-    let (is_new, shares_row) = (st.is_gfx10_plus(), (0x150..=0x15f).contains(&control));
+    let is_new = st.has_dpp_row_sharing();
     match control {
         // Permutations of four lanes; shifts, rotations and mirrors of rows.
         0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => Ok(()),
@@ -68,12 +71,9 @@ pub fn dpp(func: &Function, inst: Inst) -> Check {
         }
         _ => Err("Invalid dpp_ctrl value"),
     }?;
-    let is_pair = |name| {
-        let class = data.index_of(name).and_then(|index| func.operand_class(data.opcode(), index));
-        matches!(class, Some(class::VReg_64 | class::VReg_64_Align2))
-    };
-    let uses_double_alu = st.has(Feature::Dpp64bit)
-        && data.opcode() != op::V_MOV_B64_DPP_PSEUDO
-        && [Name::Vdst, Name::Src0, Name::Src1, Name::Src2].into_iter().any(is_pair);
-    require(!uses_double_alu || shares_row, "Invalid dpp_ctrl value: DP ALU dpp only support row_newbcast")
+    let is_restricted = data.opcode() != op::V_MOV_B64_DPP_PSEUDO && dpp::uses_double_unit(func, data.opcode());
+    require(
+        !is_restricted || dpp::double_unit_takes(&st, control.into()),
+        "Invalid dpp_ctrl value: DP ALU dpp only support row_newbcast",
+    )
 }

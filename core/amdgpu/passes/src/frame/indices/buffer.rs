@@ -6,7 +6,6 @@
 //!                                        $vgpr0 = V_ADD_U32_e32 16, killed $vgpr0
 //! ```
 
-use amdgpu::inst::constants::is_inline_32;
 use amdgpu_facts::op::*;
 
 use super::super::access::fits_offset;
@@ -92,8 +91,10 @@ impl Mention<'_> {
             _ if self.offset == 0 => _ = self.divide(result, self.base),
             Some(adder) if !is_scalar => {
                 // The carry's register can hold the offset until the addition.
-                let holder =
-                    adder.carry().filter(|_| !is_inline_32(self.offset)).map(|carry| dwords(self.func, carry)[0]);
+                let holder = adder
+                    .carry()
+                    .filter(|_| !self.func.st().is_inline_32(self.offset))
+                    .map(|carry| dwords(self.func, carry)[0]);
                 self.add_on_vector_unit(result, adder, holder);
             }
             _ => {
@@ -173,7 +174,7 @@ impl Mention<'_> {
     /// Adds with no carry at all, by scaling the offset up first. Returns the addition.
     fn multiply_add(&mut self, vgpr: Reg) -> Inst {
         let mut offset = Operand::Imm(self.offset);
-        if !is_inline_32(self.offset) {
+        if !self.func.st().is_inline_32(self.offset) {
             self.put(V_MOV_B32_e32, vgpr, [offset]);
             offset = vgpr.killed();
         }

@@ -15,7 +15,7 @@ use cost::Crossings;
 
 use crate::prelude::*;
 use crate::valu::move_to_valu;
-use amdgpu::inst::{constants, moves};
+use amdgpu::inst::moves;
 use amdgpu::regs::channels;
 
 const MERGE_M0: Flag<bool> = Flag::switch("amdgpu-enable-merge-m0", true, "Merges and hoists equal writes of M0.");
@@ -207,7 +207,7 @@ fn limit_writelane_sgprs(func: &mut Function, inst: Inst) {
     let inline_constant = |at: OpRef| {
         let def = &func[func.def_of(func[at].reg()).filter(|_| func[at].is_virt())?];
         let is_whole_move = moves::foldable_source(def).is_some() && def.op(0).part() == func[at].part();
-        Some((at, def.op(1).as_imm().filter(|&it| is_whole_move && constants::is_inline_64(it))?))
+        Some((at, def.op(1).as_imm().filter(|&it| is_whole_move && func.st().is_inline_64(it))?))
     };
     match inline_constant(value).or_else(|| inline_constant(lane)) {
         Some((at, constant)) => func.set_imm(at, constant),

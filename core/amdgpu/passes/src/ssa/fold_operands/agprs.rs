@@ -7,7 +7,6 @@ use rustc_hash::FxBuildHasher;
 
 use super::tuples::{first_source, inputs, part_class};
 use crate::prelude::*;
-use amdgpu::inst::constants::is_inline_32;
 
 /// Returns whether it changed `inst`.
 pub fn stay_in_agprs(func: &mut Function, inst: Inst) -> bool {
@@ -36,7 +35,7 @@ pub fn build_tuple_in_place(func: &mut Function, copy: Inst) -> bool {
     let choose = |(at, index): (OpRef, SubReg)| {
         let first = first_source(func, at);
         let holds = |part: RegClass| facts().matching_super_class(class, part, index).is_some();
-        if func[first].as_imm().is_some_and(is_inline_32) && holds(class::AGPR_32) {
+        if func[first].as_imm().is_some_and(|value| func.st().is_inline_32(value)) && holds(class::AGPR_32) {
             gains = true;
             return (first, index);
         }

@@ -10,7 +10,6 @@ use amdgpu_facts::op::*;
 use rustc_hash::FxHashMap;
 
 use crate::prelude::*;
-use amdgpu::inst::constants::is_inline_32;
 
 /// The accesses of one opcode and base.
 struct Relatives {
@@ -74,7 +73,7 @@ impl SharedBases {
         let &(anchor, anchored) = in_reach.rev().max_by_key(|member| own.abs_diff(member.1))?;
 
         let out = &mut func.emitter(inst);
-        let [low, high] = [anchored as i32, (anchored >> 32) as i32].map(|half| match is_inline_32(half.into()) {
+        let [low, high] = [anchored as i32, (anchored >> 32) as i32].map(|half| match st.is_inline_32(half.into()) {
             true => Operand::from(half),
             false => out.value(class::SReg_32, S_MOV_B32, ops![half]).into(),
         });
