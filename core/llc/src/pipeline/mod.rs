@@ -77,6 +77,12 @@ impl Pipeline {
         Ok(first..end)
     }
 
+    /// The point at which a run begins with row `first`, which is no rider.
+    pub fn before(&self, first: usize) -> Point {
+        let name = self.rows[first].pass.name;
+        Point { instance: self.meetings(name, first).take_while(|&index| index < first).count(), ..Point::before(name) }
+    }
+
     /// The point at which a run that began with row `first` stops when row `last` is done.
     pub fn stop_after(&self, first: usize, last: usize) -> Point {
         // Stopping after a pass includes its riders.

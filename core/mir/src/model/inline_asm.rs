@@ -57,6 +57,28 @@ pub enum Kind {
 pub struct Group(pub u32);
 
 impl Group {
+    /// A group of `count` operands, of the kind that [`Group::kind_name`] spells as `name`.
+    pub fn of_kind(name: &str, count: usize) -> Option<Group> {
+        let kind = (1..8).find(|&kind| Group(kind).kind_name() == name)?;
+        Some(Group(kind | (count as u32 & 0x1fff) << 3))
+    }
+
+    pub fn with_class(self, class: RegClass) -> Group {
+        Group(self.0 | (u32::from(class.0) + 1) << 16)
+    }
+
+    pub fn with_memory_constraint(self, name: &str) -> Option<Group> {
+        (0..30).map(|code| Group(self.0 | code << 16)).find(|group| group.memory_constraint() == name)
+    }
+
+    pub fn tied_to(self, group: u16) -> Group {
+        Group(self.0 | 1 << 31 | u32::from(group) << 16)
+    }
+
+    pub fn foldable(self) -> Group {
+        Group(self.0 | 1 << 30)
+    }
+
     pub fn kind(self) -> Kind {
         use Kind::*;
         [Invalid, Use, Def, EarlyClobberDef, Clobber, Imm, Mem, Func][self.0 as usize & 7]

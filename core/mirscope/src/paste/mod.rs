@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use api::{Message, Range};
 use mir::Span;
 
+pub(crate) use dump::{Doubt, Origin, Remedy, Resume};
 pub(crate) use foreign::Foreign;
 
 use crate::lines::LineIndex;
@@ -68,6 +69,8 @@ pub(crate) struct Paste {
     pub notes: Vec<Message>,
     /// Whether llc printed it, as far as the text shows.
     pub is_compilers_output: bool,
+    /// The compilation, if the paste is a log of dumps.
+    pub origin: Option<Origin>,
     index: LineIndex,
     sources: Vec<Option<Source>>,
 }
@@ -76,17 +79,21 @@ impl Paste {
     pub fn read(input: &str) -> Result<Paste, Foreign> {
         let mut notes = Vec::new();
         let mut lines = clean_characters(input, &mut notes);
-        let mut is_dump = false;
+        let mut origin = None;
         if !shape::is_whole_file(&lines) {
             if let Some(log) = foreign::failed_checks(&lines) {
                 return Err(log);
             }
             let everything = lines.clone();
-            lines = wrappers::remove(lines, &mut notes);
-            expand_tabs(&mut lines, &mut notes);
-            is_dump = lines.iter().any(|line| dump::is_header(&line.text));
-            if is_dump {
-                lines = dump::to_mir(lines, &mut notes);
+            let is_plain_log = dump::is_plain(&lines);
+            if !is_plain_log {
+                lines = wrappers::remove(lines, &mut notes);
+                expand_tabs(&mut lines, &mut notes);
+            }
+            if is_plain_log || lines.iter().any(|line| dump::is_header(&line.text)) {
+                let (mir, compilation) = dump::to_mir(lines, &everything, &mut notes).ok_or(Foreign::Unknown)?;
+                lines = mir;
+                origin = Some(compilation);
             } else if !lines.iter().any(|line| shape::is_document_key(&line.text)) {
                 if shape::score(&lines) == 0 {
                     return Err(foreign::recognise(&everything));
@@ -106,8 +113,8 @@ impl Paste {
         let sources = lines.iter().map(|line| line.source).collect();
         // Nobody writes these by hand. The second is what `-simplify-mir` keeps.
         let is_compilers_output =
-            is_dump || text.contains("\nexposesReturnsTwice:") || text.contains("\n  ; ModuleID = ");
-        Ok(Paste { index: LineIndex::new(&text), text, notes, is_compilers_output, sources })
+            origin.is_some() || text.contains("\nexposesReturnsTwice:") || text.contains("\n  ; ModuleID = ");
+        Ok(Paste { index: LineIndex::new(&text), text, notes, is_compilers_output, origin, sources })
     }
 
     pub fn is_verbatim(&self) -> bool {

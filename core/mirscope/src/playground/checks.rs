@@ -211,7 +211,7 @@ fn rewrite(request: &Request, write: impl FnOnce(Job) -> Result<Updated, UpdateE
         Ok(paste) => paste,
         Err(refusal) => return make!(UpdatedTest { messages: refusal.messages }),
     };
-    let hints = Hints::read(&paste.text, paste.is_compilers_output);
+    let hints = Hints::of(&paste);
     match write(Job::new(request, &paste, &hints, &|_| {})) {
         Ok(Updated { text, notes }) => {
             let outcome = if text == request.input {

@@ -8,6 +8,7 @@ use mir::flags::Value;
 use mir::{Error, suggest};
 
 use super::wishes::{Wishes, pass_list};
+use crate::paste::Paste;
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 const DEFAULT_CPU: &str = "gfx942";
@@ -21,15 +22,27 @@ pub(super) struct Hints {
     triple: Option<String>,
     cpu: Option<String>,
     is_compilers_output: bool,
+    /// The level of the compilation, if the paste is its log.
+    level: Option<u8>,
 }
 
 impl Hints {
-    pub fn read(text: &str, is_compilers_output: bool) -> Hints {
+    pub fn of(paste: &Paste) -> Hints {
+        let mut hints = Hints::read(&paste.text);
+        hints.is_compilers_output = paste.is_compilers_output;
+        if let Some(origin) = &paste.origin {
+            hints.cpu = hints.cpu.or_else(|| origin.cpu.clone());
+            hints.level = Some(origin.level);
+        }
+        hints
+    }
+
+    pub fn read(text: &str) -> Hints {
         Hints {
             run_lines: run_lines(text).iter().map(|line| (line.line, Wishes::of(line))).collect(),
             triple: quoted_after(text, "target triple = \"").map(str::to_owned),
             cpu: quoted_after(text, "\"target-cpu\"=\"").map(str::to_owned),
-            is_compilers_output,
+            ..Hints::default()
         }
     }
 
@@ -54,6 +67,8 @@ impl Hints {
 pub(super) struct Choice<'a> {
     pub triple: String,
     pub cpu: String,
+    /// Whether something names the CPU, which is otherwise a default.
+    pub is_cpu_known: bool,
     pub mattr: String,
     pub passes: Vec<String>,
     /// Whether the `-O2` pipeline runs in place of `passes`.
@@ -62,6 +77,8 @@ pub(super) struct Choice<'a> {
     pub run_line: Option<(u32, u32)>,
     pub wishes: Option<&'a Wishes>,
     options: &'a Options,
+    /// The level of the compilation, if the paste is its log.
+    level: Option<u8>,
     pub notes: Vec<Message>,
 }
 
@@ -80,7 +97,9 @@ impl<'a> Choice<'a> {
             notes.push(Message::note(format!("llc 22 lacks the newer triple {written}. It stands for {triple}{cpu}.")));
         }
         let cpu = options.cpu.clone().or_else(|| wishes?.cpu.clone()).or_else(|| triple::cpu_of(written));
-        let cpu = cpu.or_else(|| hints.cpu.clone()).unwrap_or(DEFAULT_CPU.to_owned());
+        let cpu = cpu.or_else(|| hints.cpu.clone());
+        let is_cpu_known = cpu.is_some();
+        let cpu = cpu.unwrap_or(DEFAULT_CPU.to_owned());
         for (arg, error) in wishes.iter().flat_map(|wishes| &wishes.refused) {
             let mut warning = Message::new(Severity::Warning, format!("Left out {arg} of the RUN line: {error}."));
             warning.help.clone_from(&error.help);
@@ -91,7 +110,19 @@ impl<'a> Choice<'a> {
         let mattr = options.mattr.clone().or_else(|| Some(wished?.features.join(","))).unwrap_or_default();
         let has_no_wish = hints.run_lines.is_empty() && options.passes.is_none();
         let pipeline = options.pipeline || (options.auto_mode && hints.is_compilers_output && has_no_wish);
-        Choice { triple, cpu, mattr, passes, pipeline, run_line, wishes, options, notes }
+        Choice {
+            triple,
+            cpu,
+            is_cpu_known,
+            mattr,
+            passes,
+            pipeline,
+            run_line,
+            wishes,
+            options,
+            level: hints.level,
+            notes,
+        }
     }
 
     pub fn setup(&self) -> Setup {
@@ -136,27 +167,25 @@ impl<'a> Choice<'a> {
         command
     }
 
-    /// The command that goes on to assembly, and whether the user or the RUN line chose its start. If not, it is
-    /// `natural`.
-    pub fn lowering(&self, natural: Point) -> (Command, bool) {
+    /// The command that goes on to assembly. It has a start only if the user or the RUN line chose one.
+    pub fn lowering(&self) -> Command {
         let mut command = self.base();
         let follows_run_line = !self.pipeline && self.passes.is_empty() && self.wishes.is_some_and(Wishes::lowers);
         let wished_start = command.start.take().filter(|_| follows_run_line);
-        let told = self.options.start.as_deref().map(Point::before).or(wished_start);
-        let is_told = told.is_some();
-        command.level = Some(match self.pipeline {
-            true => PIPELINE_LEVEL,
-            false if follows_run_line => command.optimisation(),
-            false => 0,
+        command.start = self.options.start.as_deref().map(Point::before).or(wished_start);
+        command.level = Some(match self.level {
+            Some(logged) => logged,
+            None if self.pipeline => PIPELINE_LEVEL,
+            None if follows_run_line => command.optimisation(),
+            None => 0,
         });
         command.passes = None;
-        command.start = Some(told.unwrap_or(natural));
         command.stop = None;
         command.flags.remove(&[flags::VERIFY.spec, flags::VERIFY_EACH.spec, flags::SIMPLIFY.spec]);
         if self.pipeline && !self.options.disable.is_empty() {
             command.flags.set(flags::SKIPPED.spec, Value::Text(self.options.disable.join(",")));
         }
-        (command, is_told)
+        command
     }
 
     /// Refuses to leave out a pass that llc would run all the same.

@@ -3,13 +3,14 @@
 use amdgpu::prelude::{Function, GcnFunction};
 use amdgpu_facts::Cpu;
 use api::{Counts, Message, Options, Range, Request, make};
-use llc::pipeline::Point;
+use llc::Command;
 use mir::{Inst, Span};
 
 use super::choice::{Choice, Hints};
 use super::input::Input;
 use super::stage::{Interest, Stage};
-use super::{repair, start};
+use super::start::{self, Repeat};
+use super::{code_only, logged, repair};
 use crate::paste::Paste;
 
 /// A request whose paste has been read.
@@ -75,13 +76,16 @@ impl<'a> Experiment<'a> {
         let function = options.function.as_deref().filter(|&name| job.paste.text.contains(name));
         let interest = Interest { remarks: full, parsed: full, step, function, progress: job.progress };
         let passes = match choice.check() {
+            Ok(()) if job.paste.origin.is_some() => logged::run(input, choice.ticked(), interest, &mut notes),
             Ok(()) => repair::run(input, choice.ticked(), interest, &mut notes),
             Err(error) => Stage::refused(input, choice.ticked(), error),
         };
 
         let function = passes.module.functions.iter().position(|func| Some(&*func.name) == function);
         let mut experiment = Experiment { job, choice, passes, lowering: None, function, notes };
-        if experiment.passes.succeeded() && experiment.focus().is_some() {
+        if let Some(message) = logged::missing_cpu(&experiment) {
+            experiment.notes.push(message);
+        } else if experiment.passes.succeeded() && experiment.focus().is_some() {
             let step = step.and_then(|step| step.checked_sub(experiment.passes.steps.len()));
             experiment.lower(Interest { parsed: false, step, ..interest });
         }
@@ -109,36 +113,84 @@ impl<'a> Experiment<'a> {
     }
 
     fn lower(&mut self, interest: Interest) {
-        let input = self.lowering_input();
-        let natural = self.focus().map_or("", start::of);
-        let (command, is_told) = self.choice.lowering(Point::before(natural));
+        let mut command = self.choice.lowering();
+        let origin = self.job.paste.origin.as_ref();
+        if command.start.is_none() {
+            if let Some(objection) = origin.and_then(|origin| logged::objection(self, origin, interest)) {
+                self.notes.push(objection);
+                return;
+            }
+            self.choose_start(&mut command);
+        }
+        let mut input = self.lowering_input();
+        input.prints_code_only = origin.is_some();
+        let mut lowering = repair::run(input, command, interest, &mut self.notes);
+        if origin.is_some() && lowering.succeeded() {
+            code_only::cut(&mut lowering.output.printed);
+            let note = Message::note("Assembly has only the code of each function.");
+            self.notes.push(note.with_help("A dump lacks what descriptors, metadata and register counts depend on."));
+        }
+        if let (Some(_), Some(failure)) = (origin, &mut lowering.failure) {
+            logged::excuse(&mut failure.error);
+        }
+        self.lowering = Some(lowering);
+    }
 
-        let mut notes = Vec::new();
-        let mut lowering = repair::run(input.clone(), command, interest, &mut notes);
-        match start::repeat(&self.choice.passes, &lowering).filter(|_| !is_told && !self.choice.pipeline) {
-            Some(start::Repeat { pass, needed: Some(needed) }) => {
-                notes.push(Message::note(format!(
-                    "{pass} runs again on the way to assembly, since {needed} comes before it and is still needed."
-                )));
+    /// Starts where the log ends, else where the function in focus has got to; and past ticked passes if it can.
+    fn choose_start(&mut self, command: &mut Command) {
+        let pipeline = command.pipeline();
+        let name = |row: usize| pipeline.rows[row].pass.name;
+        let functions = &self.passes.module.functions;
+        let natural = |at: usize| match self.passes.traces.get(&functions[at].id) {
+            Some(traces) if self.job.paste.is_compilers_output => {
+                start::after_traces(traces, &functions[at], &pipeline)
             }
-            Some(start::Repeat { pass, needed: None }) => {
-                notes.clear();
-                lowering = repair::run(input, self.choice.lowering(Point::after(pass)).0, interest, &mut notes);
+            _ => start::needed(&functions[at], &pipeline),
+        };
+        let focus = self.function.unwrap_or(0);
+        let mut first = natural(focus);
+
+        if let Some(resume) = self.job.paste.origin.as_ref().and_then(|origin| origin.resume.as_ref()) {
+            let logged = pipeline.between(&resume.start, None).map_or(first, |rows| rows.start);
+            // Ticked passes may have taken the function further than the log.
+            if self.passes.steps.iter().any(|step| step.changed_any) && first > logged {
+                command.start = Some(pipeline.before(first));
+            } else {
+                logged::resume(command, resume);
+                first = logged;
             }
+        } else {
+            // One llc run stops all functions at one pass, so the traces of each count for all.
+            let stage = |at: usize| start::needed(&functions[at], &pipeline);
+            if self.job.paste.is_compilers_output {
+                let alike =
+                    (0..functions.len()).filter(|&at| stage(at) == stage(focus) || natural(at) <= natural(focus));
+                first = alike.map(natural).max().unwrap_or(first);
+                let text =
+                    format!("MIR does not say where llc stopped. By its code, {} is taken to be next.", name(first));
+                self.notes.push(
+                    Message::note(text).with_help("A later pass that left no trace runs again. Start overrides this."),
+                );
+            } else if let Some(other) = (0..functions.len()).find(|&at| stage(at) != first) {
+                let text = format!(
+                    "The way to assembly starts where {} needs it to. {} would start at {}.",
+                    functions[focus].name,
+                    functions[other].name,
+                    name(stage(other))
+                );
+                self.notes.push(Message::note(text).with_help("Pick a function to let it decide."));
+            }
+            command.start = Some(pipeline.before(first));
+        }
+
+        let ticked = if self.choice.pipeline { &[] } else { &self.choice.passes[..] };
+        match start::repeat(ticked, functions, &pipeline, first) {
+            Some(Repeat::Avoided(row)) => command.start = Some(pipeline.before(row)),
+            Some(Repeat::Forced { pass, needed }) => self.notes.push(Message::note(format!(
+                "{pass} runs again on the way to assembly, since {needed} comes before it and is still needed."
+            ))),
             None => {}
         }
-        let other = self.passes.module.functions.iter().find(|func| start::of(func) != natural);
-        if let (Some(other), Some(focus), false) = (other, self.focus(), is_told) {
-            let text = format!(
-                "The way to assembly starts where {} needs it to. {} would start at {}.",
-                focus.name,
-                other.name,
-                start::of(other)
-            );
-            notes.push(Message::note(text).with_help("Pick a function to let it decide."));
-        }
-        self.notes.extend(notes);
-        self.lowering = Some(lowering);
     }
 
     /// The instruction of After that stands at `span` in the text that the way to assembly read.
@@ -170,9 +222,14 @@ impl<'a> Experiment<'a> {
         let of_kernels = shown.clone().any(|counts| counts.is_entry) && !shown.clone().all(|counts| counts.is_entry);
         let shown = shown.filter(|counts| counts.is_entry || !of_kernels);
         let narrow = |figure: u64| u32::try_from(figure).ok();
+        let instructions = shown.clone().map(|counts| counts.instructions).sum();
+        let code_bytes = narrow(shown.clone().map(|counts| counts.code_bytes).sum());
+        if self.job.paste.origin.is_some() {
+            return Some(make!(Counts { instructions, code_bytes, of_kernels }));
+        }
         Some(make!(Counts {
-            instructions: shown.clone().map(|counts| counts.instructions).sum(),
-            code_bytes: narrow(shown.clone().map(|counts| counts.code_bytes).sum()),
+            instructions,
+            code_bytes,
             vgprs: shown.clone().map(|counts| counts.vgprs).max(),
             sgprs: shown.clone().map(|counts| counts.sgprs).max(),
             scratch_bytes: shown.clone().map(|counts| counts.scratch_bytes).max().and_then(narrow),

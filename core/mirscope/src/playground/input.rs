@@ -11,6 +11,8 @@ use crate::shell;
 #[derive(Clone)]
 pub(super) struct Input {
     pub text: String,
+    /// Whether assembly is cut down to the code of its functions.
+    pub prints_code_only: bool,
     /// The file that the shell starts from. Its text is empty if the user has it already.
     file: File,
     is_users: bool,
@@ -31,7 +33,14 @@ enum Filter {
 impl Input {
     pub fn new(text: &str, name: &str, is_users: bool) -> Input {
         let file = make!(File { name: name.to_owned(), text: if is_users { String::new() } else { text.to_owned() } });
-        let mut input = Input { text: text.to_owned(), file, is_users, filters: Vec::new(), rounds: Vec::new() };
+        let mut input = Input {
+            text: text.to_owned(),
+            prints_code_only: false,
+            file,
+            is_users,
+            filters: Vec::new(),
+            rounds: Vec::new(),
+        };
         if text.ends_with("\n...") {
             input.text.push('\n');
             input.filters.push(Filter::EndLine);
@@ -43,7 +52,14 @@ impl Input {
     pub fn piped(&self, command: &Command, output: &str) -> Input {
         let mut filters = self.filters.clone();
         filters.push(Filter::Llc(Box::new(command.clone())));
-        Input { text: output.to_owned(), file: self.file.clone(), is_users: self.is_users, filters, rounds: Vec::new() }
+        Input {
+            text: output.to_owned(),
+            prints_code_only: false,
+            file: self.file.clone(),
+            is_users: self.is_users,
+            filters,
+            rounds: Vec::new(),
+        }
     }
 
     /// What llc calls this input, and prints as the module's name. All but the user's own file is on standard input.
@@ -62,7 +78,7 @@ impl Input {
         let mut rounds = self.rounds.clone();
         rounds.push(edits.iter().map(|(span, replacement)| (*span, replacement.len() as u32)).collect());
         let text = rewrite::apply(&self.text, &edits);
-        Some(Input { text, file: self.file.clone(), is_users: self.is_users, filters, rounds })
+        Some(Input { text, file: self.file.clone(), filters, rounds, ..*self })
     }
 
     /// Where `span` stood before any edit.
@@ -92,7 +108,10 @@ impl Input {
                 llc(program, command, place == 0 && self.is_users && self.file.name.ends_with(".mir"))
             }
         };
-        let steps: Vec<String> = filters.iter().enumerate().map(step).collect();
+        let mut steps: Vec<String> = filters.iter().enumerate().map(step).collect();
+        if self.prints_code_only && !command.prints_mir() {
+            steps.push(super::code_only::SED.to_owned());
+        }
         let join = |source: &str| {
             let rest = steps[1..].iter().flat_map(|step| [" | ", step]);
             [&steps[0], " ", source].into_iter().chain(rest).collect::<String>()

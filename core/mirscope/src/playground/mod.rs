@@ -4,12 +4,14 @@ mod agreement;
 mod catalog;
 mod checks;
 mod choice;
+mod code_only;
 mod diff;
 mod experiment;
 mod explain;
 mod input;
 mod known_bugs;
 mod lineage;
+mod logged;
 mod newer;
 mod panes;
 mod pressure;
@@ -19,6 +21,7 @@ mod rewrite;
 mod snapshot;
 mod stage;
 mod start;
+mod traces;
 mod wishes;
 
 use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
@@ -45,7 +48,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
         Ok(paste) => paste,
         Err(refusal) => return *refusal,
     };
-    let hints = Hints::read(&paste.text, paste.is_compilers_output);
+    let hints = Hints::of(&paste);
     let job = Job::new(request, &paste, &hints, progress);
     let experiment = Experiment::run(job, Depth::Full);
 
@@ -66,7 +69,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
 /// The paste's MIR, or a report on why there is none.
 fn read(request: &Request) -> Result<Paste, Box<Report>> {
     let refusal = |message: &dyn Fn(&Choice) -> Message, logged_failures| {
-        let hints = Hints::read(&request.input[..request.input.floor_char_boundary(1 << 16)], false);
+        let hints = Hints::read(&request.input[..request.input.floor_char_boundary(1 << 16)]);
         let choice = Choice::new(&hints, &request.options);
         Box::new(make!(Report { setup: choice.setup(), messages: vec![message(&choice)], logged_failures }))
     };

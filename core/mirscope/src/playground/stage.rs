@@ -1,5 +1,6 @@
 //! Runs one llc command and notes what happens on the way.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use amdgpu_asm::Counts;
@@ -12,6 +13,7 @@ use super::input::Input;
 use super::known_bugs::Watch;
 use super::remarks::{self, Noted};
 use super::snapshot::{Snapshot, fingerprint};
+use super::traces::Traces;
 
 /// What to note.
 #[derive(Clone, Copy)]
@@ -46,6 +48,8 @@ pub(super) struct Stage {
     pub loaded: bool,
     /// For each function, its instructions as parsed, with their places in the input.
     pub originals: Vec<Vec<(Inst, Option<Span>)>>,
+    /// What each function showed of its past when it was parsed.
+    pub traces: BTreeMap<mir::ir::GlobalId, Traces>,
     pub parsed: Snapshot,
     pub output: Snapshot,
     pub counts: Vec<Counts>,
@@ -88,6 +92,7 @@ impl Stage {
             log: String::new(),
             loaded: false,
             originals: Vec::new(),
+            traces: BTreeMap::new(),
             parsed: Snapshot::default(),
             output: Snapshot::default(),
             counts: Vec::new(),
@@ -104,7 +109,7 @@ impl Stage {
         let command = self.command.clone();
         let simplify = command.flags.get(flags::SIMPLIFY);
         let mut trails: Vec<Trail> = Vec::new();
-        let mut positions = std::collections::BTreeMap::new();
+        let mut positions = BTreeMap::new();
         let done = compile(&command, source, interest.remarks, &mut |Event { func, step }| {
             let Some((step, outcome)) = step else {
                 positions.insert(func.id, trails.len());
@@ -132,6 +137,7 @@ impl Stage {
 
     fn begin(&mut self, func: &Function, simplify: bool, interest: Interest) -> Trail {
         self.originals.push(func.whole_body().map(|inst| (inst, func[inst].span)).collect());
+        self.traces.insert(func.id, Traces::of(func));
         if interest.parsed {
             self.parsed.add(func, simplify);
         }
