@@ -174,7 +174,10 @@ fn a_remark_stays_with_its_instruction_while_it_is_true() {
     let says = |words: &str| compare.iter().any(|(_, text)| text.contains(words));
     assert!(says("is folded into it") && says("fit the 32-bit") && !says("keeps the 64-bit"), "{compare:?}");
     let waits = remarks_at(assembly(&report), "s_waitcnt").concat();
-    assert!(!waits.is_empty() && waits.iter().all(|(pass, _)| *pass == "si-insert-waitcnts"), "{waits:?}");
+    assert!(
+        !waits.is_empty() && waits.iter().all(|(pass, _)| ["si-insert-waitcnts", "si-memory-legalizer"].contains(pass)),
+        "{waits:?}"
+    );
 
     let step = report.timeline.iter().position(|step| step.pass == "si-shrink-instructions").unwrap();
     let early = run_with(body, |options| (options.pipeline, options.step) = (true, Some(step as u32)));
@@ -193,8 +196,8 @@ fn each_spill_and_reload_says_why() {
         let report =
             run_with(&function(info, &body), |options| (options.cpu, options.pipeline) = (Some(cpu.into()), pipeline));
         for (comment, reasons) in [
-            ("Folded Spill", ["spilled:", "stored because", "saved:"]),
-            ("Folded Reload", ["reloaded:", "loaded again", "restored:"]),
+            ("_store_", ["spilled:", "stored because", "saved:"]),
+            ("_load_", ["reloaded:", "loaded again", "restored:"]),
         ] {
             let lines = remarks_at(assembly(&report), comment);
             assert!(lines.len() > 20, "{cpu} {comment}");

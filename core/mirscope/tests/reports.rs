@@ -5,9 +5,9 @@ use std::fs;
 use mirscope::{Request, Severity};
 
 /// The reports whose fault llc 22 has, and mirscope therefore warns of.
-const WRONG_IN_LLC: [&str; 17] = [
-    "178316", "187335", "189655", "193498", "197267", "203180", "212440", "215745", "216835", "217719", "218393",
-    "218512", "219886", "220357", "222216", "223789", "224517",
+const WRONG_IN_LLC: [&str; 20] = [
+    "178316", "182162", "187335", "189655", "193498", "197267", "203180", "203256", "212440", "215745", "216835",
+    "217438", "217719", "218393", "218512", "219886", "220357", "222216", "223789", "224517",
 ];
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/reports");
 
@@ -31,11 +31,14 @@ fn only_the_faults_that_llc_has_are_warned_of() {
 #[test]
 fn the_correct_neighbour_of_a_fault_is_not_warned_of() {
     let edits = [
+        ("182162", "S_NOP 0, implicit %2", "S_NOP 0"),
         ("187335", "0, 0, 0, 1, 0, 0, implicit", "0, 0, 0, 0, 0, 0, implicit"),
         ("189655", "S_MOV_B32 -1", "S_MOV_B32 0"),
         ("193498", "S_CSELECT_B32 %stack.1", "S_CSELECT_B32 %stack.0"),
         ("197267", "$vgpr0 = V_MOV", "$vgpr4 = V_MOV"),
         ("203180", "S_AND_B64 %0, %0", "S_AND_B64 $exec, %0"),
+        ("203256", "S_ADD_I32 %count", "S_ADD_I32 %zero"),
+        ("217438", "0, 1101004800", "0, 1065353216"),
         ("216835", "V_SUB_U32_e32 %1, %3", "V_SUB_U32_e32 %3, %1"),
         ("218393", ", 257, ", ", 228, "),
         ("218512", "6, 0, 5, 6, implicit", "6, 0, 4, 6, implicit"),

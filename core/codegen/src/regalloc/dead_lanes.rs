@@ -167,7 +167,7 @@ impl LaneFlow {
         let (used, defined) = (self.used[operand.reg()], self.defined[operand.reg()]);
         if operand.is_def() && !operand.is_dead() && used.is_none() {
             func.set_dead(at, true);
-            func.did(&[at.inst], || "no part of its result is ever read".into());
+            func.did(&[at.inst], || format!("no part of the result in operand {} is ever read", at.index));
         }
         if !operand.reads() {
             return false;

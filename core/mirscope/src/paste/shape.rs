@@ -87,7 +87,7 @@ pub(super) fn is_mistyped_code(text: &str) -> bool {
         return code.contains(['$', '%']) && next.is_none_or(|next| is_operand(next) || next == ":");
     }
     if is_flag(first) {
-        return code.contains('_');
+        return code.contains(['_', '$', '%']);
     }
     let has_operands = next.is_some_and(is_operand);
     let stands_alone = next.is_none() && first.len() > 2 && !first.contains(|c: char| c.is_lowercase());

@@ -22,6 +22,8 @@ enum Sign {
     Left(&'static str, Test),
     /// An instruction met the first test before this pass, and meets the second after it.
     Changed(&'static str, Test, Test),
+    /// This pass has moved an instruction that meets the test to where other lanes are on.
+    Moved(&'static str, Test),
     /// A pass has swapped the sources of an instruction that meets the test.
     Commuted(Test),
 }
@@ -42,6 +44,11 @@ static BUGS: &[Bug] = &[
         sign: Sign::Changed("si-insert-waitcnts", is_awaited_write_back, |func, inst| {
             !is_awaited_write_back(func, inst)
         }),
+    },
+    Bug {
+        number: 182162,
+        text: "llc 22 sinks this permutation below a divergent branch, where the lanes that it reads may be off.",
+        sign: Sign::Moved("machine-sink", reads_other_lanes),
     },
     Bug {
         number: 187335,
@@ -69,6 +76,11 @@ static BUGS: &[Bug] = &[
         sign: Sign::Reported,
     },
     Bug {
+        number: 203256,
+        text: "llc 22 reads the SGPR itself here, after a divergent loop, so each lane gets the value of the last trip.",
+        sign: Sign::Reported,
+    },
+    Bug {
         number: 212440,
         text: "llc 22 folds this address into a COPY of an immediate, which is invalid MIR.",
         sign: Sign::Left("prologepilog", |func, inst| func[inst].is_copy() && func[inst].op(1).is_imm()),
@@ -84,6 +96,11 @@ static BUGS: &[Bug] = &[
         number: 216835,
         text: "llc 22 makes this a DPP instruction, but the hardware moves the other source of a reversed opcode.",
         sign: Sign::Made("gcn-dpp-combine", moves_other_source),
+    },
+    Bug {
+        number: 217438,
+        text: "llc 22 folds a second literal into this instruction, which has room for one.",
+        sign: Sign::Left("peephole-opt", has_two_literals),
     },
     Bug {
         number: 217719,
@@ -137,17 +154,18 @@ impl Bug {
     }
 }
 
-/// The instructions of a function that a faulty pass could still get wrong, with their sources.
+/// The instructions of a function that a faulty pass could still get wrong, with their sources and blocks.
 #[derive(Default)]
-pub(super) struct Watch(Vec<(&'static Bug, Inst, Sources)>);
+pub(super) struct Watch(Vec<(&'static Bug, Inst, Sources, Block)>);
 
 impl Watch {
     pub fn new(func: &Function) -> Watch {
         let mut suspects = Vec::new();
         for bug in BUGS {
-            if let Sign::Changed(_, is_suspect, _) | Sign::Commuted(is_suspect) = bug.sign {
+            if let Sign::Changed(_, is_suspect, _) | Sign::Moved(_, is_suspect) | Sign::Commuted(is_suspect) = bug.sign
+            {
                 let insts = func.whole_body().filter(|&inst| is_suspect(func, inst));
-                suspects.extend(insts.map(|inst| (bug, inst, sources(&func[inst]))));
+                suspects.extend(insts.map(|inst| (bug, inst, sources(&func[inst]), func.block_of(inst))));
             }
         }
         Watch(suspects)
@@ -168,9 +186,10 @@ impl Watch {
         if !has_changed {
             return;
         }
-        for (bug, inst, earlier) in std::mem::replace(self, Watch::new(func)).0 {
+        for (bug, inst, earlier, block) in std::mem::replace(self, Watch::new(func)).0 {
             let is_wrong = match bug.sign {
                 Sign::Changed(name, _, is_wrong) => name == pass && is_wrong(func, inst),
+                Sign::Moved(name, _) => name == pass && has_left_lanes_behind(func, inst, block),
                 _ => COMMUTING_PASSES.contains(&pass) && are_swapped(earlier, sources(&func[inst])),
             };
             if is_wrong {
@@ -203,6 +222,24 @@ fn is_awaited_write_back(func: &Function, inst: Inst) -> bool {
     let mut waits =
         after(func, inst).take_while(|data| data.name().starts_with("S_WAITCNT") || data.name().starts_with("DBG_"));
     waits.any(|data| matches!(data.opcode(), op::S_WAITCNT | op::S_WAITCNT_soft) && data.op(0).imm() & VMCNT_BITS == 0)
+}
+
+fn reads_other_lanes(func: &Function, inst: Inst) -> bool {
+    func[inst].name().starts_with("V_PERMLANE") && func[inst].opcode() != op::V_PERMLANE_IDX_GEN_B32_e64
+}
+
+/// Whether it has left `block`, which ends with a divergent branch.
+fn has_left_lanes_behind(func: &Function, inst: Inst, block: Block) -> bool {
+    let is_divergent = |branch: Inst| matches!(func[branch].opcode(), op::SI_IF | op::SI_ELSE);
+    !func[inst].is_erased() && func.block_of(inst) != block && func.insts(block).any(is_divergent)
+}
+
+fn has_two_literals(func: &Function, inst: Inst) -> bool {
+    let data = &func[inst];
+    (data.name().starts_with("V_FMAAK_") || data.name().starts_with("V_MADAK_"))
+        && data.op(1).is_imm()
+        && data.op(1) != data.op(3)
+        && !func.is_inline_for(data.opcode(), 1, data.op(1))
 }
 
 fn gives_status(func: &Function, inst: Inst) -> bool {

@@ -63,7 +63,9 @@ impl Noted {
         {
             self.at_last = Standing::Untrue;
         } else if holders.iter().any(is_erased) {
-            let heirs: Insts = holders.iter().flat_map(|&inst| succession.heirs(func, inst)).collect();
+            let mut heirs: Insts = holders.iter().flat_map(|&inst| succession.heirs(func, inst)).collect();
+            // A copy that is fused with another instruction is no longer kept.
+            heirs.retain(|heir| !is_declined || func[*heir].origins.len() <= 1);
             self.at_last = if is_declined && heirs.is_empty() { Standing::Untrue } else { Standing::At(heirs) };
         }
     }
@@ -118,7 +120,10 @@ impl Succession {
         prefer(&|new| !new.is_copy() && !new.is_meta() && new.opcode() != op::REG_SEQUENCE);
         if old.may_load_or_store() {
             // Each part of an access that was split is that access, in memory or in other registers.
-            prefer(&|new| (old.may_load() && new.may_load()) || (old.may_store() && new.may_store()));
+            if !prefer(&|new| (old.may_load() && new.may_load()) || (old.may_store() && new.may_store())) {
+                let value = old.operands().first().and_then(|operand| operand.as_reg());
+                prefer(&|new| value.is_some_and(|reg| new.reads_reg(reg) || new.modifies_reg(reg)));
+            }
             return made;
         }
         let result = old.defs().next().map(|def| def.reg());

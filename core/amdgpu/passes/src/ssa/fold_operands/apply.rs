@@ -1,5 +1,8 @@
 //! Replaces the operands that a plan has chosen.
 
+use codegen::analysis::Loops;
+use rustc_hash::FxHashSet;
+
 use super::plan::{Fold, Plan, describe, refuse};
 use super::{algebra, packed};
 use crate::prelude::*;
@@ -26,6 +29,9 @@ pub fn carry_out(func: &mut Function, plan: Plan) -> bool {
         match replace(func, fold) {
             Ok(()) => {
                 func.did(&[user, def], || format!("{} is folded into it", describe(func, fold.source)));
+                if func.remarks.enabled && outruns_lanes(func, def, value, user) {
+                    func.miscompiled(user, 203256);
+                }
                 value.as_reg().into_iter().for_each(|reg| func.clear_kills(reg));
                 have_constants.extend(value.is_imm().then_some(user));
             }
@@ -100,4 +106,35 @@ fn replace_register(func: &mut Function, at: OpRef, new: Operand) -> Result<(), 
         func.set_undef(at, new.is_undef());
     }
     Ok(())
+}
+
+/// Whether `copy` keeps for each lane what the SGPR `value` was when that lane left a loop, and `user` is after the loop.
+fn outruns_lanes(func: &Function, copy: Inst, value: Operand, user: Inst) -> bool {
+    let ends_divergently =
+        |block: Block| func.insts_from(func.before_terminators(block)).any(|it| func[it].opcode() == op::SI_LOOP);
+    if !value.is_virt() || !func.is_sgpr(value.reg()) || !func[copy].is_copy() || func.is_sgpr(func[copy].op(0).reg()) {
+        return false;
+    }
+    if func.block_of(copy) == func.block_of(user) || !func.blocks().any(ends_divergently) {
+        return false;
+    }
+    let loops = Loops::of_function(func);
+    let mut left = loops.enclosing(func.block_of(copy)).filter(|&id| !loops.contains(id, func.block_of(user)));
+    left.any(|id| {
+        let is_inside = |inst: Inst| loops.contains(id, func.block_of(inst));
+        loops.exiting_blocks(func, id).any(ends_divergently) && depends_on_phi(func, value.reg(), &is_inside)
+    })
+}
+
+/// Whether `reg` is computed from a PHI, by instructions that are all `is_inside`.
+fn depends_on_phi(func: &Function, reg: Reg, is_inside: &dyn Fn(Inst) -> bool) -> bool {
+    let (mut pending, mut seen) = (vec![reg], FxHashSet::default());
+    while let Some(reg) = pending.pop() {
+        let Some(def) = func.def_of(reg).filter(|&def| is_inside(def) && seen.insert(def)) else { continue };
+        if func[def].is_phi() {
+            return true;
+        }
+        pending.extend(func[def].uses().filter(|used| used.is_virt()).map(|used| used.reg()));
+    }
+    false
 }
