@@ -231,7 +231,8 @@ fn reads_other_lanes(func: &Function, inst: Inst) -> bool {
 /// Whether it has left `block`, which ends with a divergent branch.
 fn has_left_lanes_behind(func: &Function, inst: Inst, block: Block) -> bool {
     let is_divergent = |branch: Inst| matches!(func[branch].opcode(), op::SI_IF | op::SI_ELSE);
-    !func[inst].is_erased() && func.block_of(inst) != block && func.insts(block).any(is_divergent)
+    let is_read = !func[inst].is_erased() && func.has_uses(func[inst].op(0).reg());
+    is_read && func.block_of(inst) != block && func.insts(block).any(is_divergent)
 }
 
 fn has_two_literals(func: &Function, inst: Inst) -> bool {
