@@ -73,7 +73,7 @@ pub fn complete(cursor: &Cursor) -> Option<Completions> {
 }
 
 /// The CPUs that can encode `opcode`.
-pub(crate) fn cpus_with(opcode: Opcode) -> Vec<&'static str> {
+fn cpus_with(opcode: Opcode) -> Vec<&'static str> {
     Cpu::ALL.into_iter().filter(|&cpu| forms::encoded(opcode, cpu).is_some()).map(Cpu::name).collect()
 }
 

@@ -13,7 +13,6 @@ use super::experiment::{Experiment, is_wave32};
 use super::newer::named_wait_in_check;
 use super::remarks::Noted;
 use super::stage::{Interest, Stage};
-use crate::assist::cpus_with;
 
 /// More warnings of one run than this stand beside their instructions only.
 const MAX_WARNINGS: usize = 10;
@@ -117,14 +116,6 @@ fn describe(experiment: &Experiment, stage: &Stage, error: &Error, pass: Option<
         message.pass = Some(format!("after {name}"));
     }
     let is_unknown_cpu = error.cause() == Some(&Fault::UnknownCpu);
-    if let Some(&Fault::OpcodeNotOnCpu(opcode)) = error.cause() {
-        let cpus = cpus_with(opcode).join(" and ");
-        message.help = Some(if cpus.is_empty() {
-            "none of the three CPUs has it".to_owned()
-        } else {
-            format!("it exists on {cpus}")
-        });
-    }
     let fix = |text: &String| match (error.cause::<UnknownPass>(), message.range) {
         _ if is_unknown_cpu => Some(switch_to(experiment, text)),
         (Some(UnknownPass(unknown)), _) => {
