@@ -60,3 +60,21 @@ fn selects(flags: &Flags, flag: Flag<Text>, name: &str) -> Result<bool> {
         _ => Err(Error::unsupported(format_args!("the pattern '{}' of -{}", suggest::clip(pattern), flag.name()))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    fn status(flags: &str) -> u8 {
+        let args = format!("-mtriple=amdgcn -mcpu=gfx900 -o - {flags}");
+        let args: Vec<&str> = args.split(' ').collect();
+        crate::run(&args, "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n", "f.mir").status
+    }
+
+    #[test]
+    fn a_remark_is_refused_only_where_llc_could_print_it() {
+        assert_eq!(status("-run-pass=greedy -pass-remarks-missed=regalloc"), 3);
+        assert_eq!(status("-run-pass=machine-cse -pass-remarks-missed=regalloc"), 0);
+        assert_eq!(status("-start-after=branch-relaxation -pass-remarks-analysis=asm.*"), 3);
+        assert_eq!(status("-start-after=branch-relaxation -pass-remarks=.*"), 0);
+        assert_eq!(status("-run-pass=none -pass-remarks=("), 3);
+    }
+}
