@@ -4,33 +4,53 @@ use super::document::{Key, Node};
 
 const MAX_DEPTH: u32 = 128;
 
-/// `None` for anything broken, and for binary and extension values, which YAML cannot show.
+/// Input that ends early gives what it holds so far, as in llc. `None` for a key without a value, and for binary and
+/// extension values, which YAML cannot show.
 pub fn read(bytes: &[u8]) -> Option<Node> {
-    Reader(bytes).node(0)
+    match Reader(bytes).node(0) {
+        Ok(node) => Some(node),
+        Err(Stop::End) => Some(Node::Nil),
+        Err(Stop::Unprintable) => None,
+    }
+}
+
+enum Stop {
+    End,
+    Unprintable,
 }
 
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    fn take(&mut self, count: u64) -> Option<&'a [u8]> {
-        self.0.split_off(..usize::try_from(count).ok()?)
+    fn take(&mut self, count: u64) -> Result<&'a [u8], Stop> {
+        let (taken, rest) = std::mem::take(&mut self.0).split_at_checked(count as usize).ok_or(Stop::End)?;
+        self.0 = rest;
+        Ok(taken)
     }
 
-    fn number(&mut self, bytes: u64) -> Option<u64> {
-        Some(self.take(bytes)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    /// Up to `count` items, as far as the input goes.
+    fn items<T>(&mut self, count: u64, item: impl Fn(&mut Self) -> Result<T, Stop>) -> Result<Vec<T>, Stop> {
+        (0..count).map(|_| item(self)).take_while(|item| !matches!(item, Err(Stop::End))).collect()
     }
 
-    fn node(&mut self, depth: u32) -> Option<Node> {
-        let tag = self.number(1).filter(|_| depth < MAX_DEPTH)?;
-        Some(match tag {
+    fn number(&mut self, bytes: u64) -> Result<u64, Stop> {
+        Ok(self.take(bytes)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+
+    fn node(&mut self, depth: u32) -> Result<Node, Stop> {
+        if depth >= MAX_DEPTH {
+            return Err(Stop::Unprintable);
+        }
+        let tag = self.number(1)?;
+        Ok(match tag {
             ..0x80 => Node::Number(tag),
             0x80..0x90 | 0xde | 0xdf => {
                 let count = if tag < 0x90 { tag & 15 } else { self.number(2 << (tag - 0xde))? };
-                Node::Map((0..count).map(|_| Some((self.key(depth)?, self.node(depth + 1)?))).collect::<Option<_>>()?)
+                Node::Map(self.items(count, |reader| reader.entry(depth + 1))?.into_iter().collect())
             }
             0x90..0xa0 | 0xdc | 0xdd => {
                 let count = if tag < 0xa0 { tag & 15 } else { self.number(2 << (tag - 0xdc))? };
-                Node::List((0..count).map(|_| self.node(depth + 1)).collect::<Option<_>>()?)
+                Node::List(self.items(count, |reader| reader.node(depth + 1))?)
             }
             0xa0..0xc0 | 0xd9..=0xdb => {
                 let length = if tag < 0xc0 { tag & 31 } else { self.number(1 << (tag - 0xd9))? };
@@ -46,15 +66,16 @@ impl<'a> Reader<'a> {
                 Node::Signed((self.number(1 << (tag - 0xd0))? << unused_bits) as i64 >> unused_bits)
             }
             0xe0.. => Node::Signed((tag as i8).into()),
-            _ => return None,
+            _ => return Err(Stop::Unprintable),
         })
     }
 
-    fn key(&mut self, depth: u32) -> Option<Key> {
-        match self.node(depth + 1)? {
-            Node::Number(number) => Some(Key::Number(number)),
-            Node::Text(name) => Some(Key::Name(name)),
-            _ => None,
-        }
+    fn entry(&mut self, depth: u32) -> Result<(Key, Node), Stop> {
+        let key = match self.node(depth)? {
+            Node::Number(number) => Key::Number(number),
+            Node::Text(name) => Key::Name(name),
+            _ => return Err(Stop::Unprintable),
+        };
+        Ok((key, self.node(depth).map_err(|_| Stop::Unprintable)?))
     }
 }
