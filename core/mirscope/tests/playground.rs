@@ -250,7 +250,7 @@ fn fixes_follow_a_change_of_cpu() {
 
     let report = run_on(&example("matrix-hazard"), "gfx1200");
     let failure = report.failure().unwrap();
-    assert!(failure.help.as_ref().is_some_and(|help| help.contains("gfx908")), "{failure:?}");
+    assert!(failure.help.as_ref().is_some_and(|help| help.contains("gfx942")), "{failure:?}");
     assert!(
         example("matrix-hazard").lines().nth(failure.range.unwrap().line as usize - 1).unwrap().contains("= V_MFMA")
     );

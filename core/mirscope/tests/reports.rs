@@ -5,9 +5,9 @@ use std::fs;
 use mirscope::{Request, Severity};
 
 /// The reports whose fault llc 22 has, and mirscope therefore warns of.
-const WRONG_IN_LLC: [&str; 20] = [
+const WRONG_IN_LLC: [&str; 21] = [
     "178316", "182162", "187335", "189655", "193498", "197267", "203180", "203256", "212440", "215745", "216835",
-    "217438", "217719", "218393", "218512", "219886", "220357", "222216", "223789", "224517",
+    "217438", "217719", "218393", "218512", "219886", "220357", "222040", "222216", "223789", "224517",
 ];
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/reports");
 
@@ -44,6 +44,7 @@ fn the_correct_neighbour_of_a_fault_is_not_warned_of() {
         ("218512", "6, 0, 5, 6, implicit", "6, 0, 4, 6, implicit"),
         ("219886", "+xnack", "-xnack"),
         ("220357", "    $sgpr6 = S_LSHR", "    S_WAIT_DSCNT 0\n    $sgpr6 = S_LSHR"),
+        ("222040", "S_NOP 2", "S_NOP 3"),
         ("224517", "0, %1, 2, %1", "0, %1, 0, %1"),
     ];
     for (number, old, new) in edits {

@@ -1,5 +1,6 @@
 //! The patterns that llc 22 miscompiles. mirscope gives llc's result all the same, with a warning.
 
+use amdgpu::inst::latency::latency;
 use amdgpu::prelude::*;
 
 pub(super) struct Bug {
@@ -126,6 +127,11 @@ static BUGS: &[Bug] = &[
         number: 220357,
         text: "llc 22 drops a soft wait here, although the last trip of the loop leaves an access in flight.",
         sign: Sign::Reported,
+    },
+    Bug {
+        number: 222040,
+        text: "llc 22 leaves 19 wait states before the result of this MFMA is read, where gfx950 needs 20.",
+        sign: Sign::Left("post-RA-hazard-rec", is_read_one_state_early),
     },
     Bug {
         number: 222216,
@@ -270,6 +276,24 @@ fn is_overtaken_store(func: &Function, inst: Inst) -> bool {
         && offset.is_reg()
         && func.bits_of(data.reg()) > 64
         && next.is_some_and(|next| next.is_valu() && next.modifies_reg(data.reg()))
+}
+
+/// llc looks back over 19 wait states, and the longest MFMAs of gfx950 need one more.
+fn is_read_one_state_early(func: &Function, inst: Inst) -> bool {
+    const LOOK_BACK: i64 = 19;
+    let mfma = &func[inst];
+    let is_xdl = mfma.is_mfma() && mfma.traits().contains(OpTraits::MFMA_XDL);
+    if !is_xdl || !func.st().has(Feature::Gfx950Insts) || latency(func, inst) != 16 {
+        return false;
+    }
+    let (result, mut states) = (mfma.op(0).reg(), 0);
+    for data in after(func, inst).filter(|data| !data.is_meta() && data.opcode() != op::BUNDLE) {
+        if states >= LOOK_BACK || data.modifies_reg(result) {
+            return states == LOOK_BACK && !data.is_mfma() && data.reads_reg(result);
+        }
+        states += if data.opcode() == op::S_NOP { data.op(0).imm() + 1 } else { 1 };
+    }
+    false
 }
 
 fn is_mask_with_live_scc(func: &Function, inst: Inst) -> bool {
