@@ -35,7 +35,7 @@ impl Reader<'_, '_> {
         if !name.is_empty() {
             let missing = || Error::input(format!("the IR function has no block '{}'", suggest::clip(name))).at(span);
             let ir_block = self.func.ir_function().block_named(name);
-            self.func[block].ir_block = Some(ir_block.ok_or_else(|| missing())?);
+            self.func[block].ir_block = Some(ir_block.ok_or_else(missing)?);
         }
         match self.blocks.insert(number, block) {
             Some(_) => Err(Error::input(format!("block {number} is defined twice")).at(span)),
