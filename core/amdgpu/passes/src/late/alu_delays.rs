@@ -11,9 +11,10 @@ use indexmap::IndexSet;
 use mir::RegUnit;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::hazards::wait_states;
-use super::waits::counts::Dependency;
+use super::alu_waits::drains;
+use super::hazards::{is_side_by_side_wmma, wait_states};
 use crate::prelude::*;
+use amdgpu::inst::DepCounter;
 use amdgpu::inst::latency::sched_class;
 
 pub static PASS: Pass = Pass {
@@ -167,7 +168,8 @@ fn walk(
             delays.retain(|_, delay| delay.vector.is_none_or(|result| result.age < age));
             last_vector_sgpr = None;
         }
-        let kinds = [(data.is_trans(), Alu::Trans), (data.is_valu(), Alu::Vector), (data.is_salu(), Alu::Scalar)];
+        let is_trans = data.is_trans() || is_side_by_side_wmma(&func.st(), data);
+        let kinds = [(is_trans, Alu::Trans), (data.is_valu(), Alu::Vector), (data.is_salu(), Alu::Scalar)];
         let alu = kinds.into_iter().find(|kind| kind.0).map(|kind| kind.1);
         if drains_vector_alu(data) {
             delays.clear();
@@ -199,7 +201,7 @@ fn walk(
 fn drains_vector_alu(data: &InstData) -> bool {
     data.family().intersects(Family::DS | Family::EXP | Family::FLAT | Family::MIMG | Family::MTBUF | Family::MUBUF)
         || matches!(data.opcode(), op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64)
-        || Dependency::VECTOR_RESULTS.is_drained_by(data)
+        || drains(data, DepCounter::VaVdst)
 }
 
 /// An `S_DELAY_ALU` has room for two delays, and the second may be that of an instruction a little later.

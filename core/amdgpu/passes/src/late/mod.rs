@@ -1,6 +1,7 @@
 //! Passes that run after register allocation.
 
 pub mod alu_delays;
+mod alu_waits;
 pub mod call_masks;
 mod debug_values;
 pub mod dual_issue;

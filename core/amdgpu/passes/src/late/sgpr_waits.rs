@@ -12,9 +12,10 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::waits::counts::Dependency;
+use super::alu_waits::{awaited, keep_relative_offsets, stricter};
 use crate::prelude::*;
 use amdgpu::info::number_attr;
+use amdgpu::inst::{DepCounter, DepCtr};
 
 pub static PASS: Pass = Pass {
     name: "amdgpu-wait-sgpr-hazards",
@@ -65,10 +66,10 @@ impl State {
     }
 
     /// Takes account of `S_WAITCNT_DEPCTR` with this operand.
-    fn wait(&mut self, bits: i64) {
-        let kept = |field: Dependency, covered: u128| if field.get(bits) == 0 { !covered } else { u128::MAX };
-        self.scalar_writes &= kept(Dependency::SCALAR_RESULTS, u128::MAX);
-        self.vector_writes &= kept(Dependency::VECTOR_VCC, VCC) & kept(Dependency::VECTOR_SGPR_RESULTS, !VCC);
+    fn wait(&mut self, bits: DepCtr) {
+        let kept = |field: DepCounter, covered: u128| if bits.get(field) == 0 { !covered } else { u128::MAX };
+        self.scalar_writes &= kept(DepCounter::SaSdst, u128::MAX);
+        self.vector_writes &= kept(DepCounter::VaVcc, VCC) & kept(DepCounter::VaSdst, !VCC);
     }
 }
 
@@ -84,11 +85,11 @@ struct Remedy {
     /// Enough `DS_NOP`s to make the hardware forget what it has read.
     forgets: bool,
     /// The operand of a wait, and the registers that call for it.
-    wait: Option<(i64, u128)>,
+    wait: Option<(DepCtr, u128)>,
 }
 
 struct Rules {
-    no_wait: i64,
+    no_wait: DepCtr,
     nops_to_forget: u32,
     forgets_at_calls: bool,
     /// The exposed pairs from which forgetting is worth it, while the wave waits for memory anyway.
@@ -109,7 +110,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         .or(number_attr(func, FORGET_THRESHOLD.name())?.map(i64::from))
         .unwrap_or(8);
     let rules = Rules {
-        no_wait: Dependency::none(&st),
+        no_wait: DepCtr::none(&st),
         nops_to_forget: st.wave_size() / 8,
         forgets_at_calls: is_on(FORGET_AT_CALLS),
         forgets_at_waits: is_on(FORGET_AT_WAITS).then_some(threshold),
@@ -166,8 +167,8 @@ impl Rules {
             state.has_flat_in_flight |= data.is_flat() && !data.is_flat_global();
             if data.is_smem() || (data.is_vmem() && !data.is_flat()) {
                 (state.scalar_writes, state.vector_writes) = (0, 0);
-            } else if data.opcode() == op::S_WAITCNT_DEPCTR {
-                state.wait(data.op(0).imm());
+            } else if let Some(wait) = awaited(data) {
+                state.wait(wait);
             } else if self.forgets_during(data, &mut state) {
                 out(inst, Remedy { forgets: true, wait: None });
             } else if data.is_valu() || data.is_salu() {
@@ -216,13 +217,10 @@ impl Rules {
                 vector |= state.vector_writes & bits;
             }
         }
-        let fields = [
-            (Dependency::SCALAR_RESULTS, scalar),
-            (Dependency::VECTOR_VCC, vector & VCC),
-            (Dependency::VECTOR_SGPR_RESULTS, vector & !VCC),
-        ];
+        let fields =
+            [(DepCounter::SaSdst, scalar), (DepCounter::VaVcc, vector & VCC), (DepCounter::VaSdst, vector & !VCC)];
         let bits =
-            fields.into_iter().filter(|field| field.1 != 0).fold(self.no_wait, |bits, field| field.0.set(bits, 0));
+            fields.into_iter().filter(|field| field.1 != 0).fold(self.no_wait, |bits, field| bits.with(field.0, 0));
         state.wait(bits);
         Remedy { wait: (bits != self.no_wait).then_some((bits, scalar | vector)), ..remedy }
     }
@@ -260,30 +258,16 @@ fn sgprs(func: &Function, data: &InstData, written: bool) -> SmallVec<[Sgprs; 4]
     regs.into_iter().map(|reg| Sgprs { pair: 1 << (reg.hw_index() / 2), bits: bits(reg) }).collect()
 }
 
-fn place_wait(func: &mut Function, inst: Inst, bits: i64) -> Inst {
+fn place_wait(func: &mut Function, inst: Inst, bits: DepCtr) -> Inst {
     let mut earlier = std::iter::successors(func.prev_any(inst), |&it| func.prev_any(it));
     if let Some(wait) =
         earlier.find(|&it| !func[it].is_debug_or_probe()).filter(|&it| func[it].opcode() == op::S_WAITCNT_DEPCTR)
     {
-        func.set_imm(wait.op(0), Dependency::join(bits, func[wait].op(0).imm(), &func.st()));
+        func.set_imm(wait.op(0), stricter(&func.st(), bits, DepCtr::decode(func[wait].op(0).imm())).encode());
         return wait;
     }
-    let wait = func.emit_for(inst, build(op::S_WAITCNT_DEPCTR).imm(bits));
-    // Offsets that are relative to a program counter read earlier in the bundle grow by the size of the wait.
-    let first = func.bundle(func.bundle_first(wait)).find(|&member| !func[member].is_bundle());
-    if first.is_some_and(|first| func[first].opcode() == op::S_GETPC_B64) {
-        for member in func.bundle(inst).collect::<Vec<_>>() {
-            for index in 0..func[member].num_operands() {
-                let operand = func[member].op(index);
-                if let Some(it) = operand.as_symbol().filter(|_| operand.is_global()) {
-                    func.set_operand(
-                        member.op(index),
-                        Operand::new_symbol(it.symbol, it.offset.wrapping_add(4), it.target_flags),
-                    );
-                }
-            }
-        }
-    }
+    let wait = func.emit_for(inst, build(op::S_WAITCNT_DEPCTR).imm(bits.encode()));
+    keep_relative_offsets(func, wait);
     wait
 }
 

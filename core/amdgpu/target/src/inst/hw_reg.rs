@@ -12,7 +12,11 @@ pub struct HwReg {
 impl HwReg {
     pub const MODE: HwReg = HwReg::whole(1);
     pub const STATUS: HwReg = HwReg::whole(2);
+    pub const TRAP_STATUS: HwReg = HwReg::whole(3);
+    pub const PRIVILEGED_STATE: HwReg = HwReg::whole(4);
     pub const MEM_BASES: HwReg = HwReg::whole(15);
+    pub const PRIVILEGED_EXCEPTIONS: HwReg = HwReg::whole(17);
+    pub const USER_EXCEPTIONS: HwReg = HwReg::whole(18);
     pub const FLAT_SCRATCH_LOW: HwReg = HwReg::whole(20);
     pub const FLAT_SCRATCH_HIGH: HwReg = HwReg::whole(21);
     pub const HW_ID2: HwReg = HwReg::whole(24);

@@ -93,8 +93,26 @@ abilities! { |st|
     has_delay_alu = st.has(Feature::Gfx11Insts);
     flat_counts_in_order = st.generation >= Gfx10;
     partial_vcc_writes_update_vccz = st.generation >= Gfx10;
-    /// Moves with an index, interpolation, messages and direct LDS accesses must wait for a write of M0.
+    /// Moves with an index, interpolation and direct LDS accesses must wait for a write of M0.
     has_read_m0_hazards = st.generation == Gfx9;
+    /// So must messages and GDS accesses.
+    has_message_m0_hazard = matches!(st.generation, Gfx8 | Gfx9);
+    has_scalar_load_sgpr_hazard = st.generation == Gfx6;
+    has_vector_memory_sgpr_hazard = st.generation >= Gfx8;
+    has_wide_store_hazard = st.generation >= Gfx7;
+    has_trap_return_hazard = st.generation >= Gfx8;
+    /// Two writes of a hardware register need two wait states between them, and not one.
+    has_slow_set_reg = st.generation >= Gfx8;
+    /// A 64-bit shift goes wrong if its amount is in the last VGPR that the wave has been given.
+    has_wide_shift_bug = st.has(Feature::Gfx90aInsts) && !st.has(Feature::Gfx940Insts);
+    has_partial_forwarding_hazard = st.generation == Gfx11 && !st.is_wave32();
+    has_mask_write_hazard = st.generation == Gfx11 && !st.is_wave32();
+    has_sparse_index_hazard = st.generation >= Gfx12;
+    has_barrier_arrival_bug = st.generation == Gfx12;
+    /// Transcendentals and WMMAs run beside other vector instructions, with no check of their registers.
+    runs_vector_units_side_by_side = st.has(Feature::Gfx1250Insts);
+    /// The status, the mode and the scratch base are not kept in step with the instructions around them.
+    has_hardware_reg_hazards = st.has(Feature::Gfx1250Insts);
     has_trans_forwarding_hazard = st.has(Feature::Gfx940Insts);
     has_dst_sel_forwarding_hazard = st.has(Feature::Gfx940Insts);
     has_co_execution_hazard = st.has(Feature::Gfx940Insts);

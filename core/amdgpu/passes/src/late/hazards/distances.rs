@@ -3,31 +3,56 @@
 use amdgpu_facts::image::{Encoding, Image};
 use codegen::analysis::LiveUnits;
 
+use super::hardware_regs::{is_get_reg, register_of};
+use super::overwrites::{is_exec_compare, is_lane_permutation};
 use super::recognizer::{Check, Stall, regs};
 use super::search::{Found, Verdict, nearest, wait_states};
 use crate::late::waits::counts::is_memory_wait;
 use crate::prelude::*;
+use amdgpu::inst::HwReg;
 use amdgpu::inst::modifier;
 
-const TRAP_STATUS: i64 = 3;
 const SDWA_WHOLE_DWORD: i64 = 6;
 
 impl Check<'_> {
     pub fn run(mut self) -> Option<Stall> {
         if self.data.is_smem() {
-            self.replayed_clause(InstData::is_smem);
+            self.scalar_load_rules();
         } else if !self.data.is_bundle() {
             self.gfx10_rules();
+            // In place, this hazard takes `V_NOP`s and not wait states.
+            if !self.is_in_place {
+                self.wmma_rules();
+            }
             if !self.st.has(Feature::NoDataDepHazard) {
+                // These come first, since they go by how much they themselves have asked for.
+                if self.has_matrix_ops {
+                    self.matrix_rules();
+                }
                 self.memory_rules();
                 self.vector_rules();
                 self.scalar_rules();
-                if self.has_matrix_ops && self.st.has_agprs() {
-                    self.matrix_rules();
-                }
             }
         }
         self.worst
+    }
+
+    fn scalar_load_rules(&mut self) {
+        let (func, data) = (self.func, self.data);
+        self.replayed_clause(InstData::is_smem);
+        if !self.st.has_scalar_load_sgpr_hazard() {
+            return;
+        }
+        let base = data.index_of(Name::Sbase).and_then(|index| func.operand_class(data.opcode(), index));
+        let has_descriptor = base.is_some_and(|class| class.bits() == 128);
+        for reg in regs(data.after_defs()) {
+            self.after_vector_write(4, "a scalar load reads an SGPR that the vector ALU wrote", reg);
+            if has_descriptor {
+                self.after(4, "a scalar buffer load reads an SGPR that the scalar ALU wrote", &|earlier| {
+                    earlier.is_salu() && earlier.modifies_reg(reg)
+                });
+            }
+        }
     }
 
     /// After a page fault the hardware runs a whole clause again, so the clause must not change its own inputs.
@@ -81,7 +106,7 @@ impl Check<'_> {
 
     fn memory_rules(&mut self) {
         let (func, data) = (self.func, self.data);
-        if data.is_vmem() {
+        if data.is_vmem() && self.st.has_vector_memory_sgpr_hazard() {
             self.replayed_clause(InstData::is_vmem);
             for reg in regs(data.after_defs()).filter(|&reg| !func.is_vector(reg)) {
                 self.after_vector_write(5, "vector memory reads an SGPR that the vector ALU wrote", reg);
@@ -107,6 +132,12 @@ impl Check<'_> {
             }
             _ => {}
         }
+        if self.is_in_place && self.st.has(Feature::Gfx950Insts) && is_lane_permutation(data) {
+            for reg in regs(data.explicit_inputs()).filter(|&reg| func.is_vgpr(reg)) {
+                self.after_vector_write(2, "a lane permutation reads a VGPR that was just written", reg);
+            }
+            self.after(4, "a lane permutation follows a compare that writes EXEC", &is_exec_compare);
+        }
         if !data.is_valu() && !data.is_inline_asm() {
             return;
         }
@@ -120,7 +151,8 @@ impl Check<'_> {
             });
         }
         let results = if data.is_inline_asm() { data.operands() } else { data.explicit_defs() };
-        for result in results.iter().filter(|it| it.is_def() && func.is_vector(it.reg())) {
+        let can_overwrite = self.st.has_wide_store_hazard();
+        for result in results.iter().filter(|it| can_overwrite && it.is_def() && func.is_vector(it.reg())) {
             let states = if self.st.has(Feature::Gfx940Insts) { 2 } else { 1 };
             self.after(states, "the data of a store wider than 64 bits is overwritten before it is read", &|earlier| {
                 wide_store_data(func, earlier).is_some_and(|stored| facts().overlap(stored, result.reg()))
@@ -156,16 +188,16 @@ impl Check<'_> {
 
     fn scalar_rules(&mut self) {
         let data = self.data;
-        let register = |data: &InstData| data.named_imm(Name::Simm16) & 63;
-        if data.is_set_reg() || matches!(data.opcode(), op::S_GETREG_B32 | op::S_GETREG_B32_const) {
-            self.after(2, "a hardware register is used after s_setreg wrote it", &|earlier| {
-                earlier.is_set_reg() && register(earlier) == register(data)
+        if data.is_set_reg() || is_get_reg(data) {
+            let states = if is_get_reg(data) || self.st.has_slow_set_reg() { 2 } else { 1 };
+            self.after(states, "a hardware register is used after s_setreg wrote it", &|earlier| {
+                earlier.is_set_reg() && register_of(earlier) == register_of(data)
             });
-        } else if data.opcode() == op::S_RFE_B64 {
+        } else if data.opcode() == op::S_RFE_B64 && self.st.has_trap_return_hazard() {
             self.after(1, "a return from a trap follows a write of the trap status", &|earlier| {
-                earlier.is_set_reg() && register(earlier) == TRAP_STATUS
+                earlier.is_set_reg() && register_of(earlier) == HwReg::TRAP_STATUS
             });
-        } else if self.st.has_read_m0_hazards() && reads_m0_early(data) {
+        } else if reads_m0_early(&self.st, data) {
             self.after(1, "M0 is read straight after the scalar ALU wrote it", &|earlier| {
                 earlier.is_salu() && earlier.modifies_reg(reg::M0)
             });
@@ -195,19 +227,20 @@ fn wide_store_data(func: &Function, data: &InstData) -> Option<Reg> {
     (func.operand_class(data.opcode(), index)?.bits() > 64).then(|| data.op(index).reg())
 }
 
-fn reads_m0_early(data: &InstData) -> bool {
+pub(super) fn reads_m0_early(st: &Subtarget, data: &InstData) -> bool {
     use op::*;
-    match data.opcode() {
-        S_MOVRELS_B32 | S_MOVRELS_B64 | S_MOVRELD_B32 | S_MOVRELD_B64 | DS_WRITE_ADDTID_B32 | DS_READ_ADDTID_B32 => {
-            true
-        }
-        S_SENDMSG | S_SENDMSGHALT | S_TTRACEDATA => true,
-        _ => {
-            data.is_vintrp()
-                || data.is_always_gds()
-                || (data.is_ds() && data.named_imm(Name::Gds) != 0)
-                || data.is_lds_dma()
-                || data.find_exact_use(reg::LDS_DIRECT).is_some()
-        }
-    }
+    let opcode = data.opcode();
+    let is_message = || {
+        matches!(opcode, S_SENDMSG | S_SENDMSGHALT | S_TTRACEDATA)
+            || data.is_always_gds()
+            || (data.is_ds() && data.named_imm(Name::Gds) != 0)
+    };
+    let is_indexed = || {
+        matches!(opcode, S_MOVRELS_B32 | S_MOVRELS_B64 | S_MOVRELD_B32 | S_MOVRELD_B64)
+            || matches!(opcode, DS_WRITE_ADDTID_B32 | DS_READ_ADDTID_B32)
+            || data.is_vintrp()
+            || data.is_lds_dma()
+            || data.find_exact_use(reg::LDS_DIRECT).is_some()
+    };
+    (st.has_message_m0_hazard() && is_message()) || (st.has_read_m0_hazards() && is_indexed())
 }

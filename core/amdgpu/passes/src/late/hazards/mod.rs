@@ -6,16 +6,24 @@
 //! $vgpr1 = BUFFER_LOAD_DWORD ..., $sgpr0        $vgpr1 = BUFFER_LOAD_DWORD ..., $sgpr0
 //! ```
 
+mod direct_loads;
 mod distances;
+mod export_priority;
+mod forwarding;
+mod hardware_regs;
 mod matrix;
+mod matrix_gfx908;
+mod overwrites;
 mod recognizer;
 mod search;
 mod separators;
+mod wide_shift;
+mod wmma;
 
 pub use self::recognizer::{Hazards, Stall};
 pub use self::search::wait_states;
 use self::separators::Rule;
-use super::waits::counts::Dependency;
+pub use self::wmma::is_side_by_side_wmma;
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {
@@ -34,59 +42,52 @@ const MOST_PADDING: u32 = 1024;
 const LONGEST_NOP_IN_BUNDLE: u32 = 8;
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    let padding = padding(func)?;
-    let (mut hazards, rules) = (Hazards::new(func), separators::rules_for(func));
-    let longest_nop = 1 << func.st().nop_bits();
-    for inst in func.body().collect::<Vec<_>>() {
-        let stall = hazards.stall_in_place(func, inst);
-        let states = stall.map_or(0, |stall| stall.missing).max(padding);
-        separate(func, inst, &rules);
-        insert_nops(func, inst, states, longest_nop, stall);
-        (0..states).for_each(|_| hazards.idle());
-        if !func[inst].is_bundle() {
-            hazards.issue(func, inst);
-            continue;
-        }
-        for member in func.bundle(inst).skip(1).collect::<Vec<_>>() {
-            let stall = hazards.stall_in_place(func, member);
-            let states = stall.map_or(0, |stall| stall.missing);
-            separate(func, member, &rules);
-            insert_nops(func, member, states, LONGEST_NOP_IN_BUNDLE, stall);
-            hazards.issue_member(member, states);
+    let padding = func.options.get(PADDING);
+    if padding > MOST_PADDING {
+        return Err(Error::unsupported(format_args!("-{} above {MOST_PADDING}", PADDING.name())));
+    }
+    let mut guard = Guard { hazards: Hazards::new(func), rules: separators::rules_for(func), padding };
+    for block in func.block_list() {
+        // What a rule puts after an instruction is looked at in its turn.
+        let mut next = func.start(block).inst;
+        while let Some(inst) = next {
+            guard.protect(func, inst);
+            next = func.next_any(inst);
         }
     }
     Ok(())
 }
 
-/// The wait states asked for before every instruction. Also refuses the hazards of other CPUs.
-fn padding(func: &Function) -> Result<u32> {
-    let foreign = [Feature::ValuTransUseHazard, Feature::RequiredExportPriority];
-    if let Some(feature) = foreign.into_iter().find(|&feature| func.st().has(feature)) {
-        return Err(Error::unsupported(format_args!("the feature {}", feature.name())));
-    }
-    match func.options.get(PADDING) {
-        states @ 0..=MOST_PADDING => Ok(states),
-        _ => Err(Error::unsupported(format_args!("-{} above {MOST_PADDING}", PADDING.name()))),
-    }
+struct Guard {
+    hazards: Hazards,
+    rules: Vec<&'static Rule>,
+    /// The wait states asked for before every instruction or bundle.
+    padding: u32,
 }
 
-fn separate(func: &mut Function, inst: Inst, rules: &[&Rule]) {
-    for rule in rules {
-        if let Some(cause) = (rule.cause)(func, inst) {
-            let new = func.emit_for(inst, (rule.separator)(func, inst));
-            func.did(&[new, cause, inst], || {
-                format!("Separates {} from {}: {}.", func[inst].name(), func[cause].name(), rule.text)
-            });
+impl Guard {
+    fn protect(&mut self, func: &mut Function, inst: Inst) {
+        let stall = self.hazards.stall_in_place(func, inst);
+        let missing = stall.map_or(0, |stall| stall.missing);
+        for rule in &self.rules {
+            rule.apply(func, inst);
         }
-    }
-    if func[inst].opcode() == op::DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64 && func.st().is_gfx12_plus() {
-        for at in [func.before(inst), func.just_after(inst)] {
-            let new = func.emit(at, Dependency::MEMORY_SOURCES.drain(&func.st()).derived_from(inst));
-            func.did(&[new, inst], || "This arrival at a barrier must not overlap other memory instructions.".into());
+        for new in wide_shift::move_amount(func, inst) {
+            self.protect(func, new);
         }
-    }
-    if func[inst].is_lds_direct() && func.st().has_lds_direct() {
-        separators::guard_direct_load(func, inst);
+        if func[inst].is_inside_bundle() {
+            insert_nops(func, inst, missing, LONGEST_NOP_IN_BUNDLE, stall);
+            self.hazards.issue_member(inst, missing);
+            return;
+        }
+        let states = missing.max(self.padding);
+        insert_nops(func, inst, states, 1 << func.st().nop_bits(), stall);
+        for _ in 0..states {
+            self.hazards.idle();
+        }
+        if !func[inst].is_bundle() {
+            self.hazards.issue(func, inst);
+        }
     }
 }
 

@@ -30,7 +30,7 @@ impl Hazards {
         Hazards {
             recent: VecDeque::new(),
             depth: if func.is_phys_used(reg::AGPR0) { 19 } else { 5 },
-            has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mfma() || func[inst].is_dot()),
+            has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mai() || func[inst].is_dot()),
         }
     }
 
@@ -51,6 +51,14 @@ impl Hazards {
     /// What `inst` lacks where it stands, on any path that leads to it.
     pub fn stall_in_place(&self, func: &Function, inst: Inst) -> Option<Stall> {
         self.check(func, inst, true).run()
+    }
+
+    /// The vector instructions that `inst` lacks after a WMMA, where it stands.
+    pub(super) fn wmma_gap(func: &Function, inst: Inst) -> Option<Stall> {
+        let hazards = Hazards { recent: VecDeque::new(), depth: 0, has_matrix_ops: false };
+        let mut check = hazards.check(func, inst, true);
+        check.wmma_rules();
+        check.worst
     }
 
     /// Whether `inst` is an MFMA that would find the matrix unit busy.
@@ -96,17 +104,28 @@ pub(super) struct Check<'f> {
     pub data: &'f InstData,
     pub recent: &'f VecDeque<Option<Inst>>,
     pub has_matrix_ops: bool,
-    is_in_place: bool,
+    /// Whether the search follows the code, and not a scheduler's choices.
+    pub is_in_place: bool,
     pub worst: Option<Stall>,
 }
 
 impl Check<'_> {
     /// The nearest instruction that passes `test`, less than `reach` wait states back.
     pub fn find(&self, reach: u32, test: &mut dyn FnMut(Inst, &InstData) -> bool) -> Option<Found> {
+        self.find_counting(reach, wait_states, test)
+    }
+
+    /// The same, where `weight` says how much each instruction counts.
+    pub fn find_counting(
+        &self,
+        reach: u32,
+        weight: fn(&InstData) -> u32,
+        test: &mut dyn FnMut(Inst, &InstData) -> bool,
+    ) -> Option<Found> {
         if self.is_in_place {
             return nearest(self.func, self.inst, reach, &mut |inst, data| match test(inst, data) {
                 true => Verdict::Cause,
-                false => Verdict::Passes(wait_states(data)),
+                false => Verdict::Passes(weight(data)),
             });
         }
         let mut distance = 0u32;
@@ -114,7 +133,7 @@ impl Check<'_> {
             distance = distance.saturating_add(match slot.map(|inst| (inst, &self.func[inst])) {
                 Some((cause, data)) if test(cause, data) => return Some(Found { cause, distance }),
                 Some((_, data)) if data.is_inline_asm() => 0,
-                Some((_, data)) => wait_states(data),
+                Some((_, data)) => weight(data),
                 None => 1,
             });
             if distance >= reach {
@@ -124,10 +143,15 @@ impl Check<'_> {
         None
     }
 
+    /// The wait states that the rules so far ask for.
+    pub fn missing(&self) -> u32 {
+        self.worst.map_or(0, |worst| worst.missing)
+    }
+
     pub fn require(&mut self, required: u32, rule: &'static str, found: Option<Found>) {
         let Some(Found { cause, distance }) = found else { return };
         let missing = required.saturating_sub(distance);
-        if missing > self.worst.map_or(0, |worst| worst.missing) {
+        if missing > self.missing() {
             self.worst = Some(Stall { missing, required, cause, rule });
         }
     }

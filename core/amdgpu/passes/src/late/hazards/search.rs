@@ -1,6 +1,9 @@
 //! Looking back from an instruction for the cause of a hazard.
 
-use rustc_hash::FxHashSet;
+use std::hash::Hash;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::prelude::*;
@@ -84,4 +87,41 @@ pub fn unshielded(
         false => Verdict::Passes(0),
     };
     nearest(func, from, 1, &mut judge).map(|found| found.cause)
+}
+
+/// A pattern of several instructions, which is matched backward. Its value is what has been seen on one path.
+pub trait Trail: Clone + Eq + Hash {
+    /// The number in [`Verdict::Passes`] means nothing here.
+    fn judge(&mut self, data: &InstData) -> Verdict;
+
+    /// Goes past an instruction that takes time.
+    fn pass(&mut self, data: &InstData);
+}
+
+/// The instruction that completes the pattern on some path to `from`.
+pub fn follow(func: &Function, from: Inst, start: impl Trail) -> Option<Inst> {
+    let mut paths: IndexSet<_, FxBuildHasher> = IndexSet::default();
+    let (mut end, mut trail) = (func.before(from), start);
+    for done in 0.. {
+        let mut is_open = true;
+        let earlier = std::iter::successors(func.any_inst_before(end), |&inst| func.prev_any(inst));
+        for inst in earlier.filter(|&inst| !func[inst].is_bundle()) {
+            let data = &func[inst];
+            match trail.judge(data) {
+                Verdict::Cause => return Some(inst),
+                Verdict::Shield => {
+                    is_open = false;
+                    break;
+                }
+                Verdict::Passes(_) if data.is_inline_asm() || data.is_meta() => {}
+                Verdict::Passes(_) => trail.pass(data),
+            }
+        }
+        if is_open {
+            paths.extend(func[end.block].preds().iter().map(|&pred| (pred, trail.clone())));
+        }
+        let (block, seen) = paths.get_index(done)?;
+        (end, trail) = (func.end(*block), seen.clone());
+    }
+    None
 }
