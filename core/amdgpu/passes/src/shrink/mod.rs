@@ -45,7 +45,7 @@ fn visit(func: &mut Function, inst: Inst) -> Option<Inst> {
     let data = &func[inst];
     match data.opcode() {
         V_MOV_B32_e32 if data.op(1).is_imm() && is_allocated(func) => scalar::avoid_literal(func, inst),
-        V_MOV_B32_e32 | V_MOV_B16_t16_e32 | COPY => return swap::recognize(func, inst),
+        V_MOV_B32_e32 | V_MOV_B16_t16_e32 | COPY if func.st().has_swap() => return swap::recognize(func, inst),
         S_MOV_B32 if data.op(1).is_imm() && data.op(0).is_phys() => scalar::avoid_literal(func, inst),
         S_ADD_I32 | S_MUL_I32 => scalar::arithmetic(func, inst),
         S_AND_B32 | S_OR_B32 | S_XOR_B32 => scalar::logic(func, inst),

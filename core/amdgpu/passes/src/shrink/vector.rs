@@ -56,6 +56,7 @@ fn short_form(func: &mut Function, inst: Inst) -> Result<Opcode, &'static str> {
     let (data, st, vcc) = (&func[inst], func.st(), func.wave().vcc);
     let short = forms::e32(data.opcode()).ok_or("it has no other")?;
     let is_true16 = data.traits().contains(OpTraits::TRUE16);
+    let gains_wide_literal = st.has(Feature::Has64BitLiterals) && !is_true16;
     let reads_mask = short == V_CNDMASK_B32_e32 || data.has_operand(Name::Sdst);
     let masks = [data.named(Name::Sdst), data.named(Name::Src2).filter(|_| reads_mask)];
     let first = data.op(0);
@@ -65,7 +66,7 @@ fn short_form(func: &mut Function, inst: Inst) -> Result<Opcode, &'static str> {
     } else if masks.iter().flatten().any(|mask| mask.reg() != vcc) {
         masks.iter().flatten().for_each(|mask| hint(func, mask.reg(), vcc));
         Err("its carry or condition is not in VCC, which the short one implies")
-    } else if st.has(Feature::Vop3Literal) && !is_allocated(func) {
+    } else if st.has(Feature::Vop3Literal) && !gains_wide_literal && !is_allocated(func) {
         Err("this CPU gains nothing by the short one before allocation")
     } else if st.has(Feature::True16) && is_true16 && has_high_vgpr(func, inst) {
         Err("the short one of a 16-bit instruction reaches only v0 to v127")
@@ -91,7 +92,10 @@ fn fold_literal(func: &mut Function, inst: Inst) -> bool {
 
 fn multiply_add(func: &mut Function, inst: Inst, [with_addend, with_factor]: [Opcode; 2]) -> Option<()> {
     let data = &func[inst];
-    (func.st().has(Feature::Vop3Literal) && is_allocated(func) && !data.has_modifiers_set()).then_some(())?;
+    let is_lacked = data.opcode() == V_FMA_F64_e64 && !func.st().has_encoding(with_addend);
+    if is_lacked || !func.st().has(Feature::Vop3Literal) || !is_allocated(func) || data.has_modifiers_set() {
+        return None;
+    }
     let [a, b, c] = [func.named(inst, Name::Src0)?, func.named(inst, Name::Src1)?, func.named(inst, Name::Src2)?];
     let is_literal = |at: OpRef| func[at].is_imm() && !func.is_inline_at(at);
     let is_vgpr = |at: OpRef| func[at].is_reg() && func.is_vgpr(func[at].reg());
@@ -99,7 +103,9 @@ fn multiply_add(func: &mut Function, inst: Inst, [with_addend, with_factor]: [Op
         true => (with_addend, [b, a].into_iter().find(|&at| is_vgpr(at))?),
         false => (with_factor, [b, a].into_iter().find(|&at| is_literal(at) && is_vgpr(c))?),
     };
-    (!opcode.traits().contains(OpTraits::TRUE16) || !has_high_vgpr(func, inst)).then_some(())?;
+    if opcode.traits().contains(OpTraits::TRUE16) && has_high_vgpr(func, inst) {
+        return None;
+    }
     func.reshaped(&[inst], || "the form with a literal operand is 4 bytes shorter".into());
     if second == b {
         func.remove_modifiers(inst);

@@ -11,6 +11,7 @@ use codegen::ssa::CHAIN_LIMIT;
 use super::values::lanes_may_change_before_uses;
 use crate::expand::wide_moves::expand_dpp;
 use crate::prelude::*;
+use amdgpu::inst::dpp::{double_unit_takes, uses_double_unit};
 use amdgpu::inst::modifier::{ABS, DST_OP_SEL, NEG, OP_SEL_0, OP_SEL_1};
 
 type Outcome<T> = std::result::Result<T, &'static str>;
@@ -22,6 +23,9 @@ pub static PASS: Pass = Pass {
     optional: true,
     needs: Properties::SSA,
     run: |func, _| {
+        if !func.st().has(Feature::Dpp) {
+            return Ok(());
+        }
         let is_move =
             |&inst: &Inst| matches!(func[inst].opcode(), V_MOV_B32_dpp | V_MOV_B64_dpp | V_MOV_B64_DPP_PSEUDO);
         let moves: Vec<Inst> = func.blocks().flat_map(|block| func.insts(block).rev()).filter(is_move).collect();
@@ -112,7 +116,7 @@ impl Combination<'_> {
         let result = data.op(0).reg();
         check([0, 1, 2].iter().all(|&index| data.op(index).is_virt()), "it has a physical register")?;
         check(!lanes_may_change_before_uses(func, self.mov, result), EXEC_CHANGES)?;
-        let is_wide_control = amdgpu::inst::dpp::double_unit_takes(&func.st(), data.named_imm(Name::DppCtrl));
+        let is_wide_control = double_unit_takes(&func.st(), data.named_imm(Name::DppCtrl));
         let has_wide_dpp = func.st().has(Feature::Dpp64bit);
         check(data.opcode() == V_MOV_B32_dpp || has_wide_dpp && is_wide_control, "there is no such DPP for 64 bits")?;
 
@@ -122,16 +126,12 @@ impl Combination<'_> {
         while let Some(at) = uses.pop() {
             let (func, user) = (&*self.func, &self.func[at.inst]);
             if !user.is_reg_sequence() {
-                let is_wide = |name: Name| {
-                    let class = user.index_of(name).and_then(|index| func.operand_class(user.opcode(), index));
-                    matches!(class, Some(class::VReg_64 | class::VReg_64_Align2))
+                let has_control = if has_wide_dpp {
+                    is_wide_control || !uses_double_unit(func, user.opcode())
+                } else {
+                    !user.traits().contains(OpTraits::DP_ALU_32_BIT)
                 };
-                let is_wide = [Name::Vdst, Name::Src0, Name::Src1, Name::Src2].into_iter().any(is_wide);
-                let is_slow = user.traits().contains(OpTraits::DP_ALU_32_BIT);
-                check(
-                    if has_wide_dpp { is_wide_control || !is_wide || is_slow } else { !is_slow },
-                    "a user runs on the 64-bit ALU, which lacks this control",
-                )?;
+                check(has_control, "a user runs on the 64-bit ALU, which lacks this control")?;
                 self.rewrite(at, fallback)?;
                 continue;
             }

@@ -163,6 +163,7 @@ fn fold_into_multiply_add(func: &mut Function, user: Inst, def: Inst) -> Option<
         V_MAD_F32_e64 | V_MAC_F32_e64 => V_MAD_F32_e64,
         V_MAD_F16_e64 | V_MAC_F16_e64 => V_MAD_F16_e64,
         V_FMA_F32_e64 | V_FMAC_F32_e64 => V_FMA_F32_e64,
+        V_FMA_F64_e64 | V_FMAC_F64_e64 => V_FMA_F64_e64,
         V_FMA_F16_e64 | V_FMAC_F16_e64 if !st.has(Feature::True16) => V_FMA_F16_e64,
         _ => return None,
     })?;
@@ -180,8 +181,8 @@ fn fold_into_multiply_add(func: &mut Function, user: Inst, def: Inst) -> Option<
     if folded == c {
         // The literal takes the constant bus, so a factor in an SGPR must become an inline constant.
         let inline = |func: &Function, at: OpRef| {
-            let constant = func[moved(func, at)?].as_imm()?;
-            (func.st().is_inline_32(constant) && func.has_one_use(func[at].reg())).then_some(constant)
+            let constant = moved(func, at)?;
+            (func.is_inline_at(constant) && func.has_one_use(func[at].reg())).then(|| func[constant].imm())
         };
         match (inline(func, a), inline(func, b)) {
             _ if !has_one_bus => {}

@@ -19,6 +19,8 @@ const FLOAT_OPERATIONS: &[&str] = &[
 pub(super) fn vector_opcode(st: &Subtarget, scalar: Opcode) -> Option<Opcode> {
     use op::*;
     Some(match scalar {
+        S_ADD_I32 => V_ADD_CO_U32_e32,
+        S_SUB_I32 => V_SUB_CO_U32_e32,
         S_ADDC_U32 => V_ADDC_U32_e32,
         S_SUBB_U32 => V_SUBB_U32_e32,
         S_ADD_U32 => V_ADD_CO_U32_e32,
@@ -26,6 +28,13 @@ pub(super) fn vector_opcode(st: &Subtarget, scalar: Opcode) -> Option<Opcode> {
         S_ADD_U64_PSEUDO => V_ADD_U64_PSEUDO,
         S_SUB_U64_PSEUDO => V_SUB_U64_PSEUDO,
         S_MUL_I32 => V_MUL_LO_U32_e64,
+        S_MUL_U64 if st.has_vector_mul_64() => V_MUL_U64_e64,
+        S_LSHL_B32 if st.has_value_first_shifts() => V_LSHL_B32_e32,
+        S_LSHR_B32 if st.has_value_first_shifts() => V_LSHR_B32_e32,
+        S_ASHR_I32 if st.has_value_first_shifts() => V_ASHR_I32_e32,
+        S_LSHL_B64 if st.has_value_first_shifts() => V_LSHL_B64_e64,
+        S_LSHR_B64 if st.has_value_first_shifts() => V_LSHR_B64_e64,
+        S_ASHR_I64 if st.has_value_first_shifts() => V_ASHR_I64_e64,
         S_SEXT_I32_I8 => V_BFE_I32_e64,
         S_SEXT_I32_I16 => V_BFE_I32_e64,
         S_MOV_B32 => V_MOV_B32_e32,
@@ -54,7 +63,7 @@ pub(super) fn reversed_shift(st: &Subtarget, scalar: Opcode) -> Option<Opcode> {
         op::S_LSHL_B32 => op::V_LSHLREV_B32_e64,
         op::S_ASHR_I32 => op::V_ASHRREV_I32_e64,
         op::S_LSHR_B32 => op::V_LSHRREV_B32_e64,
-        op::S_LSHL_B64 if st.is_gfx12_plus() => op::V_LSHLREV_B64_pseudo_e64,
+        op::S_LSHL_B64 if st.has_short_64_bit_shift() => op::V_LSHLREV_B64_pseudo_e64,
         op::S_LSHL_B64 => op::V_LSHLREV_B64_e64,
         op::S_ASHR_I64 => op::V_ASHRREV_I64_e64,
         op::S_LSHR_B64 => op::V_LSHRREV_B64_e64,

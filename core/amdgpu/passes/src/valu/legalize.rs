@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::waterfall;
+use super::{addr64, waterfall};
 use crate::prelude::*;
 use amdgpu::inst::{commute, moves};
 use amdgpu::regs::channels;
@@ -31,6 +31,11 @@ pub fn legalize(func: &mut Function, inst: Inst) -> Result<()> {
         | S_INVERSE_BALLOT_U32
         | S_INVERSE_BALLOT_U64 => read_into_sgprs(func, inst.op(1), None),
         S_SLEEP_VAR => read_first_lane(func, inst.op(0)),
+        TENSOR_LOAD_TO_LDS | TENSOR_LOAD_TO_LDS_D2 | TENSOR_STORE_FROM_LDS | TENSOR_STORE_FROM_LDS_D2 => {
+            for index in 0..data.num_explicit() {
+                read_into_sgprs(func, inst.op(index), None);
+            }
+        }
         SI_CALL_ISEL if is_vector_reg(func, inst.op(0)) => waterfall::around_call(func, inst)?,
         _ if data.is_image() || (data.is_buffer() && func.info().convention.is_graphics()) => {
             for name in [Name::Srsrc, Name::Rsrc, Name::Ssamp, Name::Samp] {
@@ -38,39 +43,15 @@ pub fn legalize(func: &mut Function, inst: Inst) -> Result<()> {
             }
         }
         _ => {
-            move_base_into_address(func, inst);
+            let inst = addr64::take_base_from_descriptor(func, inst)?;
             waterfall_named(func, inst, &[Name::Srsrc, Name::Soffset]);
         }
     }
     Ok(())
 }
 
-fn is_vector_reg(func: &Function, at: OpRef) -> bool {
+pub(super) fn is_vector_reg(func: &Function, at: OpRef) -> bool {
     func[at].is_virt() && !func.is_sgpr(func[at].reg())
-}
-
-/// A buffer access with a 64-bit address needs no loop for a descriptor in VGPRs: the base is added to that address.
-fn move_base_into_address(func: &mut Function, inst: Inst) -> Option<()> {
-    forms::if_addr64(func[inst].opcode())?;
-    let descriptor = func.named(inst, Name::Srsrc).filter(|&at| is_vector_reg(func, at))?;
-    let (address, format) = (func.named(inst, Name::Vaddr)?, func.st().default_buffer_format());
-    let out = &mut func.emitter(inst);
-    let ([low, high], sum) = (out.new_regs(class::VGPR_32), out.new_reg(class::VReg_64));
-    let [carry, unused] = out.new_regs(out.wave().mask_class);
-    let (whole, old) = (out[descriptor], out[address].reg());
-    let base =
-        out.value(class::VReg_64, op::COPY, ops![whole.reg().part(facts().compose(whole.sub(), sub::sub0_sub1))]);
-    let zero = out.value(class::SReg_64, op::S_MOV_B64, ops![0]);
-    let words = [0, format].map(|word| out.value(class::SGPR_32, op::S_MOV_B32, ops![word]));
-    let plain = out.new_reg(class::SGPR_128);
-    out.sequence(plain, [(zero, sub::sub0_sub1), (words[0], sub::sub2), (words[1], sub::sub3)]);
-    out.add(build(op::V_ADD_CO_U32_e64).def(low).def(carry).ops(ops![base.part(sub::sub0), old.part(sub::sub0), 0]));
-    let inputs = ops![base.part(sub::sub1), old.part(sub::sub1), carry.killed(), 0];
-    out.add(build(op::V_ADDC_U32_e64).def(high).dead_def(unused).ops(inputs));
-    out.join(sum, low, high);
-    func.set_reg(address, sum);
-    func.set_reg(descriptor, plain);
-    Some(())
 }
 
 fn waterfall_named(func: &mut Function, inst: Inst, names: &[Name]) {
@@ -174,11 +155,25 @@ fn require_vgpr_addend(func: &mut Function, inst: Inst) {
     }
 }
 
+fn has_scalar_lane_selectors(opcode: Opcode) -> bool {
+    use op::*;
+    matches!(
+        opcode,
+        V_PERMLANE16_B32_e64
+            | V_PERMLANEX16_B32_e64
+            | V_PERMLANE_BCAST_B32_e64
+            | V_PERMLANE_UP_B32_e64
+            | V_PERMLANE_DOWN_B32_e64
+            | V_PERMLANE_XOR_B32_e64
+            | V_PERMLANE_IDX_GEN_B32_e64
+    )
+}
+
 fn vop3(func: &mut Function, inst: Inst) {
     let (opcode, st) = (func[inst].opcode(), func.st());
     let sources: SmallVec<[OpRef; 3]> =
         [Name::Src0, Name::Src1, Name::Src2].iter().map_while(|&name| func.named(inst, name)).collect();
-    if matches!(opcode, op::V_PERMLANE16_B32_e64 | op::V_PERMLANEX16_B32_e64) {
+    if has_scalar_lane_selectors(opcode) {
         for &selector in sources.iter().skip(1) {
             if is_vector_reg(func, selector) {
                 read_first_lane(func, selector);
@@ -230,8 +225,9 @@ fn privileged_sgpr(func: &Function, inst: Inst, sources: &[OpRef]) -> Option<Reg
 }
 
 fn flat(func: &mut Function, inst: Inst) {
-    if let Some(base) =
-        func.named(inst, Name::Saddr).filter(|&at| func[inst].is_segment_flat() && is_vector_reg(func, at))
+    if let Some(base) = func.named(inst, Name::Saddr)
+        && (func[inst].is_segment_flat() || func.st().has(Feature::FlatGvsMode))
+        && is_vector_reg(func, base)
         && !use_vector_address(func, inst)
     {
         read_into_sgprs(func, base, func.operand_class(func[inst].opcode(), base.index));

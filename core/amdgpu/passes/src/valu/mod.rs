@@ -1,5 +1,6 @@
 //! Moving scalar instructions to the vector unit, and making operands legal where their banks are wrong.
 
+mod addr64;
 mod counterpart;
 pub mod legalize;
 mod rewrite;

@@ -16,7 +16,7 @@ pub(super) fn rewrite(func: &mut Function, work: &mut Worklist, inst: Inst) -> R
     let counterpart = vector_opcode(&st, opcode);
     let out = &mut func.emitter(inst);
     match (opcode, counterpart) {
-        (S_ADD_I32 | S_SUB_I32, _) => return add_without_carry(func, work, inst),
+        (S_ADD_I32 | S_SUB_I32, _) if st.has(Feature::AddNoCarryInsts) => return add_without_carry(func, work, inst),
         (S_BFE_U64 | S_BFM_B64, _) => {
             return Err(Error::crash(format!(
                 "{} has no vector form, but an input differs between lanes",
@@ -165,7 +165,9 @@ fn translate(out: &mut Emitter, work: &mut Worklist, vector: Opcode) -> Result<(
     out.fit_vcc_to_wave(new);
     fit_halves(out, new);
     legalize(out, new)?;
-    result.into_iter().for_each(|result| work.push_users(out, result));
+    if let Some(result) = result {
+        work.push_users(out, result);
+    }
     Ok(())
 }
 
@@ -195,7 +197,9 @@ fn with_own_result(out: &mut Emitter, work: &mut Worklist, vector: Opcode, input
     let new = out.add(inputs.when(vector.has_operand(Name::OpSel), |new| new.imm(0)));
     out.insert_operand(new.op(0), result.with(RegFlags::DEF));
     out.replace_reg(old, result);
-    fit_halves(out, new);
+    if is_half {
+        fit_halves(out, new);
+    }
     legalize(out, new)?;
     work.push_users(out, result);
     Ok(())
@@ -254,7 +258,9 @@ fn compare(out: &mut Emitter, work: &mut Worklist, vector: Opcode) -> Result<()>
         operands[vector.index_of(name).unwrap_or(from + 1)] = out.source(from);
     }
     let new = out.add(build(vector).ops(operands).flags(out[inst].flags));
-    fit_halves(out, new);
+    if vector.traits().contains(OpTraits::TRUE16) {
+        fit_halves(out, new);
+    }
     legalize(out, new)?;
     queue_scc_readers(out, work, inst, mask);
     Ok(())

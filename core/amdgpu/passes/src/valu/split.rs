@@ -19,7 +19,11 @@ pub(super) fn rewrite(out: &mut Emitter, work: &mut Worklist) -> Result<bool> {
         S_NOR_B64 => by_halves(out, S_NOR_B32, &mut made),
         S_ANDN2_B64 => by_halves(out, S_ANDN2_B32, &mut made),
         S_ORN2_B64 => by_halves(out, S_ORN2_B32, &mut made),
-        S_XNOR_B64 => by_halves(out, S_XNOR_B32, &mut made),
+        S_XNOR_B64 if out.st().has(Feature::DlInsts) => by_halves(out, S_XNOR_B32, &mut made),
+        S_XNOR_B64 => {
+            xor_with_inverse(out, work);
+            return Ok(true);
+        }
         S_NOT_B64 => unary_by_halves(out, S_NOT_B32, &mut made),
         S_BREV_B64 => unary_by_halves(out, S_BREV_B32, &mut made),
         S_NAND_B32 => then_not(out, S_AND_B32, &mut made),
@@ -36,7 +40,7 @@ pub(super) fn rewrite(out: &mut Emitter, work: &mut Worklist) -> Result<bool> {
         S_BFE_I64 => sign_extend(out),
         S_ABS_I32 => absolute(out, out.source(1).reg()),
         S_ABSDIFF_I32 => {
-            let difference = out.value(class::VGPR_32, V_SUB_U32_e32, ops![out.source(1).reg(), out.source(2).reg()]);
+            let difference = subtract(out, ops![out.source(1).reg(), out.source(2).reg()]);
             absolute(out, difference)
         }
         S_PACK_LL_B32_B16 => pack(out, [sub::lo16, sub::lo16]),
@@ -114,6 +118,17 @@ fn xnor(out: &mut Emitter, made: &mut Vec<Inst>) -> Reg {
     result
 }
 
+/// A 64-bit XNOR. Its readers are queued when the XOR moves in its turn.
+fn xor_with_inverse(out: &mut Emitter, work: &mut Worklist) {
+    let (old, a, b) = (out.source(0).reg(), out.source(1), out.source(2));
+    let (inverted, other) = if out.is_sgpr(a.reg()) { (a, b) } else { (b, a) };
+    let inverse = out.value(class::SReg_64, op::S_NOT_B64, [inverted]);
+    let result = out.new_reg_like(old);
+    let xor = out.put(op::S_XOR_B64, result, ops![inverse, other]);
+    out.replace_reg(old, result);
+    work.push(out, xor);
+}
+
 /// The result and its halves, then the halves of both factors at `indices`, all in VGPRs.
 fn product_operands<const N: usize>(out: &mut Emitter, indices: [SubReg; N]) -> (Reg, [Reg; 2], [[Operand; 2]; N]) {
     let (result, halves) = (out.new_reg(class::VReg_64), out.new_regs(class::VGPR_32));
@@ -154,7 +169,9 @@ fn count_ones(out: &mut Emitter) -> Reg {
 fn count_zeros(out: &mut Emitter, opcode: Opcode) -> Reg {
     let [low, high] = out.halves(out.source(1)).map(|half| out.value(class::VGPR_32, opcode, [half]));
     let (near, far) = if opcode == op::V_FFBH_U32_e32 { (high, low) } else { (low, high) };
-    let beyond = out.value(class::VGPR_32, op::V_ADD_U32_e64, ops![far, 32, 1]);
+    // llc gives the add with a carry the clamp too, though that has no such operand.
+    let add = if out.st().has(Feature::AddNoCarryInsts) { op::V_ADD_U32_e64 } else { op::V_ADD_CO_U32_e32 };
+    let beyond = out.value(class::VGPR_32, add, ops![far, 32, 1]);
     out.value(class::VGPR_32, op::V_MIN_U32_e64, ops![beyond, near])
 }
 
@@ -173,8 +190,13 @@ fn sign_extend(out: &mut Emitter) -> Reg {
     result
 }
 
+fn subtract(out: &mut Emitter, inputs: [Operand; 2]) -> Reg {
+    let opcode = if out.st().has(Feature::AddNoCarryInsts) { op::V_SUB_U32_e32 } else { op::V_SUB_CO_U32_e32 };
+    out.value(class::VGPR_32, opcode, inputs)
+}
+
 fn absolute(out: &mut Emitter, value: Reg) -> Reg {
-    let negated = out.value(class::VGPR_32, op::V_SUB_U32_e32, ops![0, value]);
+    let negated = subtract(out, ops![0, value]);
     out.value(class::VGPR_32, op::V_MAX_I32_e64, ops![value, negated])
 }
 

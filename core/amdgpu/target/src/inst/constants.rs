@@ -91,6 +91,7 @@ pub fn literal_forms(opcode: Opcode) -> Option<[Opcode; 2]> {
         V_FMA_F16_e64 | V_FMA_F16_gfx9_e64 => [V_FMAAK_F16, V_FMAMK_F16],
         V_FMA_F16_gfx9_t16_e64 => [V_FMAAK_F16_t16, V_FMAMK_F16_t16],
         V_FMA_F16_gfx9_fake16_e64 => [V_FMAAK_F16_fake16, V_FMAMK_F16_fake16],
+        V_FMA_F64_e64 => [V_FMAAK_F64, V_FMAMK_F64],
         _ => return None,
     })
 }

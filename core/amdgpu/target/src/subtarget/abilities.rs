@@ -58,10 +58,20 @@ abilities! { |st|
     reaches_agprs_through_vgprs = st.has_agprs() && !st.has_unified_vgprs();
     needs_aligned_vgprs = st.has(Feature::VgprAlign2);
     uses_real_true16 = st.has(Feature::True16) && st.has(Feature::RealTrue16);
-    uses_vgpr_index_mode = st.has(Feature::VgprIndexMode) && !st.has(Feature::Movrel);
+    /// Each vector shift also comes in a form that takes the value first.
+    has_value_first_shifts = st.generation < Gfx8;
+    /// `V_LSHLREV_B64` has a 32-bit encoding, and with it another opcode.
+    has_short_64_bit_shift = st.generation >= Gfx12;
+    has_vector_mul_64 = st.has(Feature::Gfx1250Insts);
+    has_swap = st.has(Feature::Gfx9Insts);
+    /// Most 16-bit operations write zeros to the top half of their result.
+    clears_high_halves = st.generation <= Gfx9;
+    /// So do the 16-bit multiply-accumulates, and the multiply-adds with a literal.
+    accumulators_clear_high_halves = st.generation == Gfx8;
     has_mov_b64 = st.has(Feature::Gfx940Insts) || st.has(Feature::Gfx1250Insts);
     has_pk_mov_b32 = st.has(Feature::Gfx90aInsts);
     has_scalar_add_sub_64 = st.generation >= Gfx12;
+    has_scalar_compare_64 = st.generation >= Gfx8;
     has_s_cmpk = st.generation < Gfx12;
     has_denorm_mode_inst = st.generation >= Gfx10;
     has_16_bit_constants = st.has(Feature::Has16BitInsts) && st.has(Feature::Inv2piInlineImm);
@@ -69,10 +79,19 @@ abilities! { |st|
     splats_packed_constants = st.generation >= Gfx11;
     /// A packed 32-bit operation cannot select the high half of an SGPR pair.
     packed_reads_low_sgpr_only = st.generation >= Gfx12;
+    /// A packed 32-bit operation reads the low half of a constant for both of its halves.
+    packed_repeats_low_constant = st.has(Feature::Gfx1250Insts);
     /// A scalar instruction of 64 bits cannot read `SRC_FLAT_SCRATCH_BASE_HI`.
     has_scratch_base_high_hazard = st.has(Feature::Gfx1250Insts);
     /// An address can be a number of elements, and not of bytes.
     has_scaled_offsets = st.has(Feature::Gfx1250Insts);
+    /// A buffer access can add a 64-bit address to its descriptor's base.
+    has_buffer_addr64 = st.generation < Gfx8;
+    has_three_dword_accesses = st.has(Feature::CiInsts);
+    /// Every LDS access is checked against a limit in M0.
+    lds_reads_m0 = st.generation < Gfx9;
+    /// The hardware repeats a global wave sync that a context switch has cut short.
+    replays_gws = st.generation >= Gfx9;
     scalar_stores_need_m0_offset = st.generation == Gfx8;
     /// DPP can share and swap within a row, and has lost the shifts and broadcasts across the wave.
     has_dpp_row_sharing = st.generation >= Gfx10;

@@ -19,10 +19,23 @@ pub(super) fn scalar_with_carry(out: &mut Emitter) {
         if out.is_vector(carry) {
             out.put(op::V_READFIRSTLANE_B32, lane, ops![std::mem::replace(&mut carry, lane)]);
         }
-        out.put_bare(if wave.size == 64 { op::S_CMP_LG_U64 } else { op::S_CMP_LG_U32 }, ops![carry, 0]);
+        test_mask(out, carry);
     }
     out.put(opcode, out.source(0).reg(), inputs);
     out.put(wave.cselect, out.source(1).reg(), ops![-1, 0]);
+}
+
+/// Sets SCC if any bit of a lane mask is set.
+fn test_mask(out: &mut Emitter, mask: Reg) {
+    if out.st().is_wave32() {
+        out.put_bare(op::S_CMP_LG_U32, ops![mask, 0]);
+    } else if out.st().has_scalar_compare_64() {
+        out.put_bare(op::S_CMP_LG_U64, ops![mask, 0]);
+    } else {
+        let halves = out.halves(mask.into());
+        let either = out.value(class::SReg_32, op::S_OR_B32, halves);
+        out.put_bare(op::S_CMP_LG_U32, ops![either.killed(), 0]);
+    }
 }
 
 pub(super) fn scalar_64(out: &mut Emitter, adds: bool, result: Reg, inputs: [Operand; 2]) {
@@ -39,6 +52,10 @@ pub(super) fn scalar_64(out: &mut Emitter, adds: bool, result: Reg, inputs: [Ope
 
 pub(super) fn vector_64(out: &mut Emitter, adds: bool) -> Result<()> {
     let (result, a, b) = (out.source(0).reg(), out.source(1), out.source(2));
+    if out.st().has(Feature::AddSubU64Insts) {
+        let whole = out.put(if adds { op::V_ADD_U64_e64 } else { op::V_SUB_U64_e64 }, result, ops![a, b, 0]);
+        return legalize(out, whole);
+    }
     if adds && out.st().has(Feature::LshlAddU64Inst) {
         let sum = out.put(op::V_LSHL_ADD_U64_e64, result, ops![a, 0, b]);
         return legalize(out, sum);

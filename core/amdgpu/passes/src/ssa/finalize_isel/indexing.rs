@@ -4,6 +4,9 @@ use super::insert_loop;
 use crate::prelude::*;
 use amdgpu::regs::channels;
 
+pub(super) const INDEX_MODE: Flag<bool> =
+    Flag::switch("amdgpu-vgpr-index-mode", false, "Indexes VGPRs with S_SET_GPR_IDX_ON even where V_MOVREL exists.");
+
 struct Access {
     result: Reg,
     tuple: Reg,
@@ -38,7 +41,9 @@ pub(super) fn expand(out: &mut Emitter, writes: bool) -> Result<()> {
 impl Access {
     /// Adds the offset to a scalar index, and puts it where the CPU wants it: in M0, or else in the register returned.
     fn set_index(&self, out: &mut Emitter, index: Operand, class: RegClass) -> Option<Reg> {
-        match (out.st().uses_vgpr_index_mode(), self.offset) {
+        let st = out.st();
+        let uses_mode = st.has(Feature::VgprIndexMode) && (!st.has(Feature::Movrel) || out.options.get(INDEX_MODE));
+        match (uses_mode, self.offset) {
             (true, 0) => return Some(index.reg()),
             (true, offset) => return Some(out.value(class, op::S_ADD_I32, ops![index, offset])),
             (false, 0) => out.put(op::COPY, reg::M0, [index]),

@@ -12,6 +12,7 @@ mod indexing;
 mod reduction;
 mod special_regs;
 mod system;
+mod traps;
 
 use mir::{DescFlags, inline_asm};
 
@@ -22,6 +23,7 @@ pub static PASS: Pass = Pass {
     name: "finalize-isel",
     title: "Finalize ISel and expand pseudo-instructions",
     sentence: "Picks the stack and scratch registers, and expands pseudos such as 64-bit adds and indirect indexing.",
+    flags: &[indexing::INDEX_MODE.spec],
     run,
     ..Pass::BASE
 };
@@ -29,7 +31,7 @@ pub static PASS: Pass = Pass {
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     special_regs::assign(func)?;
     let mut block = Some(func.entry());
-    while let Some(current) = block {
+    while let Some(mut current) = block {
         for inst in func.insts(current).to_vec() {
             // What an expansion has moved to a new block is met again there.
             if func[inst].parent() != Some(current) {
@@ -38,7 +40,10 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
             let aligns_stack = inline_asm::effects(&func[inst]).contains(inline_asm::Effects::ALIGN_STACK);
             func.frame.adjusts_stack |=
                 aligns_stack || matches!(func[inst].opcode(), op::ADJCALLSTACKUP | op::ADJCALLSTACKDOWN);
-            if func[inst].desc().has(DescFlags::CUSTOM_INSERTER) {
+            if func[inst].opcode() == op::SIMULATED_TRAP {
+                // llc goes on from the halting loop, and so passes over all blocks in between.
+                current = traps::simulate(func, inst).unwrap_or(current);
+            } else if func[inst].desc().has(DescFlags::CUSTOM_INSERTER) {
                 expand(func, inst)?;
             }
         }
@@ -97,9 +102,10 @@ fn adjust_in_place(func: &mut Function, inst: Inst, stack_pointer: Reg) -> Resul
         S_BARRIER_SIGNAL_ISFIRST_IMM => _ = func.emitter(inst).put_bare(S_CMP_EQ_U32, ops![0, 0]),
         S_INVERSE_BALLOT_U32 | S_INVERSE_BALLOT_U64 => func.set_opcode(inst, COPY),
         S_SETREG_B32 => system::specialize_mode_write(func, inst),
-        ENDPGM_TRAP => system::end_program(func, inst),
+        ENDPGM_TRAP => traps::end_program(func, inst),
         SI_TCRETURN_GFX_WholeWave | SI_WHOLE_WAVE_FUNC_RETURN => system::pass_original_exec(func, inst)?,
-        _ if func[inst].is_gws() => system::wait_after(func, inst),
+        _ if func[inst].is_gws() && func.st().replays_gws() => system::wait_after(func, inst),
+        _ if func[inst].is_gws() => system::retry_until_done(func, inst),
         _ if func[inst].is_image() || func[inst].is_mubuf() => system::clear_status_result(func, inst),
         _ => return Err(Error::unsupported(format_args!("expanding {}", func[inst].name())).on(inst)),
     }

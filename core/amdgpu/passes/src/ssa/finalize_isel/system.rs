@@ -1,19 +1,19 @@
-//! Pseudos for hardware registers, traps and waits.
+//! Pseudos for hardware registers, waits and status results.
 
+use super::insert_loop;
 use crate::prelude::*;
+use amdgpu::inst::HwReg;
 use amdgpu::regs::channels;
 
-const MODE_REGISTER: i64 = 1;
-/// `S_GETREG_B32` operands for all 32 bits of the two halves of the cycle counter.
-const CYCLES_LOW: i64 = 31 << 11 | 29;
-const CYCLES_HIGH: i64 = 31 << 11 | 30;
+/// A bit of the trap status.
+const MEMORY_VIOLATION: HwReg = HwReg::whole(3).bits(8, 1);
 const ROUND_BITS: u32 = 0x0f;
 const DENORMAL_BITS: u32 = 0xf0;
 
 /// If the high half changes between its two reads, the low half has just wrapped, and 0 will do for it.
 pub(super) fn read_cycle_counter(out: &mut Emitter) {
-    let [before, low, after] =
-        [CYCLES_HIGH, CYCLES_LOW, CYCLES_HIGH].map(|half| out.value(class::SReg_32, op::S_GETREG_B32, ops![half]));
+    let [before, low, after] = [HwReg::CYCLES_HIGH, HwReg::CYCLES_LOW, HwReg::CYCLES_HIGH]
+        .map(|half| out.value(class::SReg_32, op::S_GETREG_B32, ops![half.encode()]));
     out.put_bare(op::S_CMP_EQ_U32, ops![before, after]);
     let low = out.value(class::SReg_32, op::S_CSELECT_B32, ops![low, 0]);
     out.put_bare(op::REG_SEQUENCE, ops![out.source(0), low, sub::sub0, after, sub::sub1]);
@@ -21,9 +21,9 @@ pub(super) fn read_cycle_counter(out: &mut Emitter) {
 
 /// A write of only the floating-point mode has no other side effect, and a constant one may have its own instruction.
 pub(super) fn specialize_mode_write(func: &mut Function, inst: Inst) {
-    let field = func[inst].op(1).imm();
-    let written = (u32::MAX >> (31 - (field >> 11 & 31))) << (field >> 6 & 31);
-    if field & 63 != MODE_REGISTER || written & !(ROUND_BITS | DENORMAL_BITS) != 0 {
+    let field = HwReg::decode(func[inst].op(1).imm());
+    let written = field.mask();
+    if field.id != HwReg::MODE.id || written & !(ROUND_BITS | DENORMAL_BITS) != 0 {
         return;
     }
     let opcodes: &[Opcode] = match written {
@@ -45,24 +45,6 @@ pub(super) fn specialize_mode_write(func: &mut Function, inst: Inst) {
     func.erase(inst);
 }
 
-/// `S_ENDPGM` is a terminator, so in the middle of a block it gets one of its own, for any active lane to go to.
-pub(super) fn end_program(func: &mut Function, inst: Inst) {
-    let block = func.block_of(inst);
-    if func[block].succs().is_empty() && func.next(inst).is_none() {
-        func.set_opcode(inst, op::S_ENDPGM);
-        func.add_operand(inst, 0);
-        return;
-    }
-    if func.next(inst).is_some() {
-        func.split_block(func.after(inst));
-    }
-    let end = func.new_block_before(None, None);
-    func.emit(func.end(end), build(op::S_ENDPGM).imm(0).derived_from(inst));
-    func.emit_for(inst, build(op::S_CBRANCH_EXECNZ).block(end));
-    func.add_edge(block, end);
-    func.erase(inst);
-}
-
 pub(super) fn pass_original_exec(func: &mut Function, exit: Inst) -> Result<()> {
     let original = func[crate::frame::whole_wave_setup(func).map_err(|error| error.on(exit))?].op(0).reg();
     func.clear_kills(original);
@@ -77,6 +59,23 @@ pub(super) fn wait_after(func: &mut Function, inst: Inst) {
     func.make_bundle(inst, after);
 }
 
+/// Where the hardware does not repeat a global wave sync that was cut short, a loop does.
+pub(super) fn retry_until_done(func: &mut Function, inst: Inst) {
+    if let Some(data) = func.named(inst, Name::Data0) {
+        func.set_kill(data, false);
+    }
+    let (body, _) = insert_loop(func, inst);
+    let out = &mut func.emitter_at(func.end(body), inst);
+    out.put_bare(op::S_SETREG_IMM32_B32, ops![0, MEMORY_VIOLATION.encode()]);
+    let end = out.at;
+    out.move_to(end, inst);
+    wait_after(out, inst);
+    let failed = out.value(class::SReg_32_XM0, op::S_GETREG_B32, ops![MEMORY_VIOLATION.encode()]);
+    out.put_bare(op::S_CMP_LG_U32, ops![failed.killed(), 0]);
+    out.put_bare(op::S_CBRANCH_SCC1, ops![body]);
+    func.did(&[inst], || "put in a loop: this CPU does not repeat it after a memory violation".to_owned());
+}
+
 /// A load that also returns a status writes only part of its result when it fails, so the result starts as zeros.
 pub(super) fn clear_status_result(func: &mut Function, inst: Inst) {
     let Some(result) = func.named(inst, Name::Vdata).filter(|_| !func[inst].may_store()) else { return };
@@ -85,7 +84,8 @@ pub(super) fn clear_status_result(func: &mut Function, inst: Inst) {
     let dwords = if data.is_image() && data.named_imm(Name::Tfe) | data.named_imm(Name::Lwe) != 0 {
         let components =
             if data.family().contains(Family::GATHER4) { 4 } else { data.named_imm(Name::Dmask).count_ones() };
-        1 + if data.named_imm(Name::D16) != 0 { components.div_ceil(2) } else { components }
+        let is_packed = data.named_imm(Name::D16) != 0 && !func.st().has(Feature::UnpackedD16Vmem);
+        1 + if is_packed { components.div_ceil(2) } else { components }
     } else if data.is_mubuf() && data.traits().contains(OpTraits::BUFFER_TFE) {
         class.bits() / 32
     } else {

@@ -14,6 +14,7 @@ mod to_vector;
 use cost::Crossings;
 
 use crate::prelude::*;
+use crate::valu::legalize::legalize;
 use crate::valu::move_to_valu;
 use amdgpu::inst::moves;
 use amdgpu::regs::channels;
@@ -36,6 +37,7 @@ struct Found {
     to_vector: Vec<Inst>,
     sequences: Vec<Inst>,
     phis: Vec<Inst>,
+    scaled_matrix_ops: Vec<Inst>,
 }
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
@@ -54,6 +56,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     }
     found.sequences.into_iter().for_each(|sequence| to_vector::build_in_vector_regs(func, sequence));
     found.phis.into_iter().try_for_each(|phi| to_vector::settle_phi(func, phi))?;
+    found.scaled_matrix_ops.into_iter().rev().try_for_each(|inst| legalize(func, inst))?;
     if func.options.level > 0 && func.options.get(MERGE_M0) {
         merge_m0::run(func);
     }
@@ -93,6 +96,9 @@ fn survey(func: &mut Function) -> Result<Found> {
                     found.sequences.extend(func[inst].is_reg_sequence().then_some(inst));
                 }
                 V_WRITELANE_B32 => limit_writelane_sgprs(func, inst),
+                _ if func[inst].is_wmma() && func[inst].has_operand(Name::ScaleSrc0) => {
+                    found.scaled_matrix_ops.push(inst)
+                }
                 _ => {}
             }
             next = if !func[inst].is_erased() {

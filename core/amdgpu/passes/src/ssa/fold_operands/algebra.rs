@@ -5,7 +5,7 @@ use amdgpu_facts::op::*;
 use crate::prelude::*;
 use crate::ssa::values::known_constant;
 
-/// The 16-bit operations that clear the top half of their result on gfx9, by the stem of their names.
+/// The 16-bit operations that clear the top half of their result up to gfx9, by the stem of their names.
 const CLEAR_HIGH_HALF: &str = "CVT_F16_F32 CVT_F16_U16 CVT_F16_I16 RCP_F16 RSQ_F16 SQRT_F16 LOG_F16 EXP_F16 SIN_F16 COS_F16 \
     FLOOR_F16 CEIL_F16 TRUNC_F16 RNDNE_F16 FRACT_F16 FREXP_MANT_F16 FREXP_EXP_I16_F16 LDEXP_F16 LSHLREV_B16 LSHRREV_B16 \
     ASHRREV_I16 ADD_U16 SUB_U16 SUBREV_U16 MUL_LO_U16 ADD_F16 SUB_F16 SUBREV_F16 MUL_F16 MAX_F16 MIN_F16 MAX_U16 MIN_U16 \
@@ -100,19 +100,25 @@ pub fn simplify_select(func: &mut Function, inst: Inst) {
     }
 }
 
+fn clears_high_half(st: &Subtarget, data: &InstData) -> bool {
+    match data.opcode() {
+        V_MAC_F16_e32 | V_MAC_F16_e64 | V_FMAC_F16_e32 | V_FMAC_F16_e64 => st.accumulators_clear_high_halves(),
+        V_MADAK_F16 | V_MADMK_F16 | V_FMAAK_F16 | V_FMAMK_F16 => st.accumulators_clear_high_halves(),
+        _ => {
+            let name = data.name().strip_prefix("V_");
+            let stem = name.and_then(|name| name.strip_suffix("_e32").or(name.strip_suffix("_e64")));
+            st.clears_high_halves() && CLEAR_HIGH_HALF.split_whitespace().any(|listed| Some(listed) == stem)
+        }
+    }
+}
+
 /// Erases an AND with 0xffff of a value whose top half is clear already. Returns whether it did.
 pub fn drop_idle_mask(func: &mut Function, inst: Inst) -> bool {
     let (data, value) = (&func[inst], func[inst].op(2));
     let is_mask =
         matches!(data.opcode(), V_AND_B32_e32 | V_AND_B32_e64) && known_constant(func, data.op(1)) == Some(0xffff);
-    let clears = |def: Inst| {
-        let stem = func[def]
-            .name()
-            .strip_prefix("V_")
-            .and_then(|name| name.strip_suffix("_e32").or(name.strip_suffix("_e64")));
-        CLEAR_HIGH_HALF.split_whitespace().any(|listed| Some(listed) == stem)
-    };
-    if !is_mask || !func.st().is_gfx9() || !value.is_virt() || !func.def_of(value.reg()).is_some_and(clears) {
+    let clears = |def: Inst| clears_high_half(&func.st(), &func[def]);
+    if !is_mask || !value.is_virt() || !func.def_of(value.reg()).is_some_and(clears) {
         return false;
     }
     func.removed(&[inst], || "removed: the instruction that makes the value clears its top half".into());

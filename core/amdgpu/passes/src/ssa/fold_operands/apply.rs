@@ -4,12 +4,9 @@ use codegen::analysis::Loops;
 use rustc_hash::FxHashSet;
 
 use super::plan::{Fold, Plan, describe, refuse};
-use super::{algebra, packed};
+use super::{VCC_REACH, algebra, packed};
 use crate::prelude::*;
 use crate::ssa::values::lanes_may_change;
-
-/// How far the search for a use of VCC goes.
-const VCC_REACH: usize = 16;
 
 /// Returns whether the plan held anything.
 pub fn carry_out(func: &mut Function, plan: Plan) -> bool {
@@ -32,7 +29,9 @@ pub fn carry_out(func: &mut Function, plan: Plan) -> bool {
                 if func.remarks.enabled && outruns_lanes(func, def, value, user) {
                     func.miscompiled(user, 203256);
                 }
-                value.as_reg().into_iter().for_each(|reg| func.clear_kills(reg));
+                if let Some(reg) = value.as_reg() {
+                    func.clear_kills(reg);
+                }
                 have_constants.extend(value.is_imm().then_some(user));
             }
             Err(reason) => {

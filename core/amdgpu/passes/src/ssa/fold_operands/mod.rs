@@ -18,6 +18,10 @@ use plan::{Plan, Source};
 
 use crate::prelude::*;
 use amdgpu::inst::moves::foldable_source;
+use amdgpu::inst::vector_add;
+
+/// How far the search for a use of VCC goes.
+const VCC_REACH: usize = 16;
 
 pub static PASS: Pass = Pass {
     name: "si-fold-operands",
@@ -47,7 +51,9 @@ fn visit(func: &mut Function, inst: Inst, m0: &mut Option<Operand>) {
         return;
     }
     if foldable_source(&func[inst]).is_none() {
-        *m0 = m0.filter(|_| !func[inst].modifies_reg(reg::M0));
+        if func[inst].modifies_reg(reg::M0) {
+            *m0 = None;
+        }
         return output_modifiers::fold(func, inst);
     }
     let source = func[inst].op(1);
@@ -124,15 +130,24 @@ fn compute_address_in_vgpr(func: &mut Function, copy: Inst) -> Option<()> {
     let (slot, other) = (data.op(index), data.op(3 - index));
     let is_literal = other.is_imm() && !func.is_inline_at(def.op(3 - index));
     let [short, long] = match data.opcode() {
-        S_ADD_I32 => [V_ADD_U32_e32, V_ADD_U32_e64],
+        S_ADD_I32 if func.st().has(Feature::AddNoCarryInsts) => [V_ADD_U32_e32, V_ADD_U32_e64],
+        S_ADD_I32 => [V_ADD_CO_U32_e32, V_ADD_CO_U32_e64],
         S_OR_B32 => [V_OR_B32_e32, V_OR_B32_e64],
         S_AND_B32 => [V_AND_B32_e32, V_AND_B32_e64],
         S_MUL_I32 => [V_MUL_LO_U32_e64; 2],
         _ => return None,
     };
     let opcode = if is_literal { short } else { long };
-    let new = build(opcode).def(result).ops([other, slot]).flags(data.flags);
-    let new = func.emit_for(def, new.when(opcode.has_operand(Name::Clamp), |new| new.imm(0)).because_of(copy));
+    let flags = data.flags;
+    let new = match opcode {
+        V_ADD_CO_U32_e32 if func.nearby_liveness(reg::VCC, func.before(def), VCC_REACH) != Some(false) => return None,
+        V_ADD_U32_e64 | V_ADD_CO_U32_e64 => vector_add(func, result, other, slot),
+        _ => build(opcode).def(result).ops([other, slot]),
+    };
+    let new = func.emit_for(def, new.flags(flags).because_of(copy));
+    if opcode == V_ADD_CO_U32_e32 {
+        func.mark_dead(new, reg::VCC, false);
+    }
     func.did(&[new], || "the address was wanted only in a VGPR, so it is computed there".into());
     func.erase(def);
     func.erase(copy);

@@ -106,9 +106,14 @@ fn producer(func: &Function, value: Reg, origin: Reg) -> Result<Inst, &'static s
 fn clamped(func: &Function, inst: Inst) -> Option<Reg> {
     let data = &func[inst];
     let plain = match data.opcode() {
-        V_MAX_F32_e64 | V_MAX_F64_e64 | V_MAX_NUM_F64_e64 | V_MAX_F16_e64 | V_MAX_F16_t16_e64
-        | V_MAX_F16_fake16_e64 => 0,
-        V_PK_MAX_F16 => OP_SEL_1,
+        V_MAX_F32_e64
+        | V_MAX_F64_e64
+        | V_MAX_NUM_F64_e64
+        | V_MAX_F16_e64
+        | V_MAX_F16_t16_e64
+        | V_MAX_F16_fake16_e64
+        | V_MAX_BF16_PSEUDO_e64 => 0,
+        V_PK_MAX_F16 | V_PK_MAX_NUM_BF16 => OP_SEL_1,
         _ => return None,
     };
     let only_clamps = data.named_imm(Name::Clamp) != 0

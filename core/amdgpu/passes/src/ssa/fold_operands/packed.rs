@@ -1,8 +1,16 @@
-//! Constants for packed 16-bit instructions, whose `op_sel` bits can make an inline constant out of a literal.
+//! Constants for packed instructions. With 16-bit halves, `op_sel` can make an inline constant out of a literal.
 
+use super::plan::Source;
 use crate::prelude::*;
 use amdgpu::inst::constants::is_inline;
 use amdgpu::inst::modifier::{OP_SEL_0, OP_SEL_1};
+
+/// Whether the operand would read other 32-bit halves than those of the constant.
+pub fn loses_high_half(func: &Function, at: OpRef, source: Source) -> bool {
+    func.st().packed_repeats_low_constant()
+        && func[at.inst].operand_type(at.index) == OperandType::SrcV2Fp32
+        && source.imm().is_some_and(|value| value as u32 != (value >> 32) as u32)
+}
 
 pub fn can_select_halves(func: &Function, at: OpRef, value: i64) -> bool {
     use OperandType::*;

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::{agprs, packed, tuples};
 use crate::prelude::*;
 use crate::ssa::values::lanes_may_change;
-use amdgpu::inst::commute;
 use amdgpu::inst::moves::part_of_constant;
+use amdgpu::inst::{CachePolicy, commute};
 use amdgpu::regs::channels;
 
 const NESTING_LIMIT: usize = 128;
@@ -107,6 +107,9 @@ impl Plan {
             return self.consider_tuple(func, source, at, depth);
         }
         if value.is_imm() && func[user].operand_type(at.index).is_source() && source.objection(func, at).is_none() {
+            if packed::loses_high_half(func, at, source) {
+                return refuse(func, user, source, "this CPU would read the low half of it for both halves");
+            }
             return self.add(at, source, false, false);
         }
         if value.is_frame() && takes_frame_index(func, at) {
@@ -245,7 +248,9 @@ impl Plan {
         if fits {
             func.untie(at);
         } else {
-            added.into_iter().for_each(|selector| func.remove_operand(selector));
+            if let Some(selector) = added {
+                func.remove_operand(selector);
+            }
             func.set_opcode(user, tied);
         }
         fits
@@ -299,6 +304,9 @@ fn fold_frame_index(func: &mut Function, at: OpRef, source: Source) {
     }
     if data.is_flat_scratch() && !data.has_operand(Name::Saddr) {
         let Some(scalar) = forms::scratch_ss_from_sv(data.opcode()) else { return };
+        if CachePolicy::decode(data.named_imm(Name::Cpol)).contains(CachePolicy::SCALE_OFFSET) {
+            return refuse(func, user, source, "only an address in a VGPR can be scaled");
+        }
         func.set_opcode(user, scalar);
     }
     func.set_operand(at, source.value);

@@ -5,6 +5,7 @@ use amdgpu_facts::image::{Image, ImageFlags};
 use amdgpu_facts::op::*;
 
 use crate::prelude::*;
+use amdgpu::inst::CachePolicy;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -26,10 +27,11 @@ pub struct Access {
     pub is_store: bool,
     /// What else two accesses of a kind must share.
     form: u16,
-    /// In bytes. For an image, its mask of channels.
+    /// In bytes, or in dwords where a scalar load counts those. For an image, its mask of channels.
     pub offset: u32,
     /// In elements.
     pub width: u32,
+    /// In the unit of the offset.
     pub element_bytes: u32,
     pub format: Option<BufferFormat>,
 }
@@ -114,7 +116,8 @@ impl Access {
             ("GLOBAL_LOAD" | "GLOBAL_STORE" | "FLAT_LOAD" | "FLAT_STORE", "_SADDR") => Kind::FlatWithSgprs(stem),
             _ => return None,
         };
-        Some(Access { kind, width, ..access })
+        let counts_dwords = data.is_smem() && !func.st().scalar_offsets_count_bytes();
+        Some(Access { kind, width, element_bytes: if counts_dwords { 1 } else { 4 }, ..access })
     }
 
     pub fn is_scalar(&self) -> bool {
@@ -163,7 +166,7 @@ impl Access {
         let has_width = if self.is_scalar() {
             matches!(width, 2 | 4 | 8) || width == 3 && func.st().has(Feature::ScalarDwordx3Loads)
         } else {
-            width <= 4
+            width <= 4 && (width != 3 || func.st().has_three_dword_accesses())
         };
         let unit = self.element_bytes.max(1);
         Some(match self.kind {
@@ -189,6 +192,9 @@ impl Access {
                 None => "no format has the elements of both",
             },
             _ if a.named(Name::Cpol) != b.named(Name::Cpol) => "their cache policies differ",
+            _ if CachePolicy::decode(a.named_imm(Name::Cpol)).contains(CachePolicy::SCALE_OFFSET) => {
+                "their addresses are scaled by their size"
+            }
             Kind::Scalar(..) if low.width < high.width => "the wider part would be a misaligned SGPR tuple",
             _ => return None,
         })

@@ -7,6 +7,7 @@ use mir::{AliasInfo, MemOperand};
 use super::access::{Access, Kind, LdsPair, split_name};
 use crate::prelude::*;
 use amdgpu::address_space;
+use amdgpu::inst::vector_add;
 use amdgpu::regs::channels;
 
 fn data_of(func: &Function, access: &Access) -> Option<Operand> {
@@ -19,11 +20,17 @@ fn wider_opcode(func: &Function, first: &Access, second: &Access) -> Option<Opco
         |stem: &str, suffix: &str, more: &str| facts().opcode_named(&format!("{stem}_DWORDX{width}{suffix}{more}"));
     match first.kind {
         Kind::Lds => {
-            let opcodes = match first.is_store {
-                true => [[DS_WRITE2_B32_gfx9, DS_WRITE2ST64_B32_gfx9], [DS_WRITE2_B64_gfx9, DS_WRITE2ST64_B64_gfx9]],
-                false => [[DS_READ2_B32_gfx9, DS_READ2ST64_B32_gfx9], [DS_READ2_B64_gfx9, DS_READ2ST64_B64_gfx9]],
+            let [with_m0, without] = match (first.is_store, first.width, LdsPair::of(first, second)?.is_strided) {
+                (false, 1, false) => [DS_READ2_B32, DS_READ2_B32_gfx9],
+                (false, 1, true) => [DS_READ2ST64_B32, DS_READ2ST64_B32_gfx9],
+                (false, _, false) => [DS_READ2_B64, DS_READ2_B64_gfx9],
+                (false, _, true) => [DS_READ2ST64_B64, DS_READ2ST64_B64_gfx9],
+                (true, 1, false) => [DS_WRITE2_B32, DS_WRITE2_B32_gfx9],
+                (true, 1, true) => [DS_WRITE2ST64_B32, DS_WRITE2ST64_B32_gfx9],
+                (true, _, false) => [DS_WRITE2_B64, DS_WRITE2_B64_gfx9],
+                (true, _, true) => [DS_WRITE2ST64_B64, DS_WRITE2ST64_B64_gfx9],
             };
-            Some(opcodes[usize::from(first.width == 2)][usize::from(LdsPair::of(first, second)?.is_strided)])
+            Some(if func.st().lds_reads_m0() { with_m0 } else { without })
         }
         Kind::Scalar(stem, suffix) => {
             // A load that may be replayed half done must not overwrite its own address.
@@ -97,7 +104,8 @@ pub fn join(func: &mut Function, first: &Access, second: &Access, place: Inst) -
     if let Some(bytes) = lds.as_ref().map(|pair| pair.base).filter(|&bytes| bytes != 0) {
         let (constant, sum) = (func.new_reg(class::SReg_32), func.new_reg(class::VGPR_32));
         emit(func, build(S_MOV_B32).def(constant).op(bytes));
-        emit(func, build(V_ADD_U32_e64).def(sum).ops(ops![constant, address, 0]));
+        let add = vector_add(func, sum, constant.into(), address);
+        emit(func, add);
         address = sum.killed();
     }
     let model = &func[first.inst];

@@ -19,8 +19,9 @@ pub fn sdwa_opcode(func: &Function, inst: Inst) -> Result<Opcode, &'static str> 
     let found = with_form(data.opcode()).or_else(|| with_form(forms::e32(data.opcode())?));
     let (short, sdwa) = found.filter(|found| st.has_encoding(found.0)).ok_or("it has no SDWA form")?;
     let (has_omod, has_clamp) = (data.named_imm(Name::Omod) != 0, data.named_imm(Name::Clamp) != 0);
-    let has_mask_operand = data.opcode() == V_CNDMASK_B32_e64
-        || data.has_operand(Name::Sdst) && (!short.is_vopc() || !st.has(Feature::SdwaSdst));
+    let takes_mask =
+        |mask: Operand| short.is_vopc() && (st.has(Feature::SdwaSdst) || matches!(mask.reg(), reg::VCC | reg::VCC_LO));
+    let has_mask_operand = data.opcode() == V_CNDMASK_B32_e64 || !data.named(Name::Sdst).is_none_or(takes_mask);
     if has_mask_operand || !short.is_vopc() && !data.has_operand(Name::Vdst) {
         Err("its carry or condition is not in VCC")
     } else if has_omod && !st.has(Feature::SdwaOmod)
