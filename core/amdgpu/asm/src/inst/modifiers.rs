@@ -48,7 +48,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn implied_vcc(&mut self) -> Result<()> {
-        let follows_bars = self.is(InstFlags::VOP2) && self.named(Name::Src1Modifiers)?.unwrap_or(0) & ABS != 0;
+        let follows_bars = !self.is(InstFlags::VOPC) && self.named(Name::Src1Modifiers)?.unwrap_or(0) & ABS != 0;
         if follows_bars && self.st.has(Feature::Gfx12Insts) {
             let index = operand_index(self.opcode, Name::Src1).unwrap_or_default();
             return Err(self.bad_operand(index, "takes its absolute value, and llc would print VCC between the bars"));
@@ -154,5 +154,27 @@ impl Printer<'_> {
             _ => return None,
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use amdgpu::prelude::*;
+
+    use crate::inst::{Arg, Encoded};
+
+    #[test]
+    fn a_select_that_llc_prints_with_vcc_between_the_bars_is_refused() {
+        let print = |cpu| {
+            let st = Subtarget::new("amdgcn", cpu, "").unwrap();
+            let vgpr = Arg::Reg(reg::VGPR0);
+            let sources = [vgpr.clone(), vgpr.clone(), Arg::Imm(0), vgpr.clone(), Arg::Imm(super::ABS), vgpr];
+            let select =
+                Encoded { opcode: st.encoded(op::V_CNDMASK_B32_dpp).unwrap(), args: sources.into_iter().collect() };
+            let mut out = String::new();
+            select.print(&st, &mut out).map(|()| out)
+        };
+        assert!(print("gfx1100").unwrap().starts_with("v_cndmask_b32_dpp v0, v0, |v0|, vcc_lo "));
+        assert!(print("gfx1200").is_err());
     }
 }
