@@ -4,8 +4,7 @@ use super::graph::{Graph, Node, NodeId, Side};
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
 
-/// No more nodes than this are compared for one place.
-pub const MOST_READY: usize = 256;
+pub const MOST_READY: Flag<u32> = Flag::count("misched-limit", 256, "The most instructions that compete for a place.");
 
 /// Cycles of work by unit. Each unit exists once, and entry 0 stands for issuing, of which there is one per cycle.
 #[derive(Clone)]
@@ -39,6 +38,11 @@ pub struct Front<'h> {
     pub ready: Vec<NodeId>,
     /// Nodes that a hazard or a busy unit holds back.
     pub held: Vec<NodeId>,
+    most_ready: usize,
+    /// Whether an instruction can issue before its inputs are there. If not, it is held back until they are.
+    pub is_buffered: bool,
+    /// The lowest `earliest` since `ready` was last empty. Without a buffer, the clock skips to it.
+    soonest: u32,
     /// The cycle from which each node's neighbours on this side allow it.
     pub earliest: Vec<u32>,
     /// The cluster of the node placed last.
@@ -65,6 +69,9 @@ impl<'h> Front<'h> {
             cycle: 0,
             ready: Vec::new(),
             held: Vec::new(),
+            most_ready: func.options.get(MOST_READY) as usize,
+            is_buffered: func.st().sched_model().micro_op_buffer_size() > 0,
+            soonest: u32::MAX,
             earliest: vec![0; graph.links.len()],
             cluster: None,
             busiest_unit: 0,
@@ -107,8 +114,13 @@ impl<'h> Front<'h> {
 
     /// Takes in a node whose neighbours on this side are all placed.
     pub fn admit(&mut self, func: &Function, graph: &Graph, node: NodeId) {
-        let is_held = self.ready.len() >= MOST_READY || self.must_hold(func, &graph.nodes[node]);
-        if is_held { &mut self.held } else { &mut self.ready }.push(node);
+        self.soonest = self.soonest.min(self.earliest[node]);
+        let is_ready = self.ready.len() < self.most_ready && self.can_issue(func, graph, node);
+        if is_ready { &mut self.ready } else { &mut self.held }.push(node);
+    }
+
+    fn can_issue(&self, func: &Function, graph: &Graph, node: NodeId) -> bool {
+        (self.is_buffered || self.earliest[node] <= self.cycle) && !self.must_hold(func, &graph.nodes[node])
     }
 
     pub fn withdraw(&mut self, node: NodeId) {
@@ -120,11 +132,19 @@ impl<'h> Front<'h> {
     }
 
     fn free_held(&mut self, func: &Function, graph: &Graph) {
+        if self.ready.is_empty() {
+            self.soonest = u32::MAX;
+        }
         let mut index = 0;
-        while index < self.held.len() && self.ready.len() < MOST_READY {
-            match self.must_hold(func, &graph.nodes[self.held[index]]) {
-                true => index += 1,
-                false => self.ready.push(self.held.swap_remove(index)),
+        while let Some(&node) = self.held.get(index) {
+            self.soonest = self.soonest.min(self.earliest[node]);
+            if self.ready.len() >= self.most_ready {
+                break;
+            }
+            if self.can_issue(func, graph, node) {
+                self.ready.push(self.held.swap_remove(index));
+            } else {
+                index += 1;
             }
         }
         self.is_stale = false;
@@ -160,6 +180,7 @@ impl<'h> Front<'h> {
     }
 
     fn pass_until(&mut self, func: &Function, cycle: u32) {
+        let cycle = if self.is_buffered { cycle } else { cycle.max(self.soonest) };
         let passed = cycle - self.cycle;
         self.ahead = self.ahead.saturating_sub(passed);
         if let Some(hazards) = &mut self.hazards {
@@ -170,7 +191,8 @@ impl<'h> Front<'h> {
                 }
             }
         }
-        (self.cycle, self.is_stale) = (cycle, true);
+        self.cycle = cycle;
+        self.is_stale = true;
         self.update_bound();
     }
 

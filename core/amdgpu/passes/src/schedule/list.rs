@@ -5,12 +5,20 @@ use std::cmp::{Ordering, Reverse};
 use codegen::liveness::LiveIntervals;
 use smallvec::SmallVec;
 
-use super::front::{Front, Load, MOST_READY};
+use super::front::{Front, Load};
 use super::graph::{Graph, NodeId, Reason, Side, Sides};
 use super::pressure::{Counts, Pressure};
 use super::region::Region;
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
+
+pub const MOST_WEIGHED: Flag<u32> = Flag::count(
+    "amdgpu-scheduler-pending-queue-limit",
+    256,
+    "The most instructions among which the scheduler also weighs those that would have to wait.",
+);
+pub const LOOP_PATHS: Flag<bool> =
+    Flag::switch("misched-cyclicpath", true, "Heeds the paths from one iteration of a loop into the next.");
 
 /// A ground for preferring one node to another. A strategy is a list of them, the weightiest first.
 #[derive(Clone, Copy, PartialEq)]
@@ -111,6 +119,7 @@ struct Scheduler<'a> {
     total: Load,
     longest_path: u32,
     is_slow_loop: bool,
+    most_weighed: usize,
     /// For each node, the binding edges and the wishes toward each side whose other end has not been placed there.
     bonds: Vec<Sides<u32>>,
     wishes: Vec<Sides<u32>>,
@@ -131,6 +140,7 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
     let mut scheduler = Scheduler {
         graph,
         grounds: setup.grounds,
+        most_weighed: if setup.registers.is_some() { func.options.get(MOST_WEIGHED) as usize } else { 0 },
         registers: setup.registers,
         fronts: Sides([Front::new(func, graph, Side::Top, setup.hazards), Front::new(func, graph, Side::Bottom, None)]),
         total: Load::of(func, &graph.nodes),
@@ -170,7 +180,7 @@ impl Scheduler<'_> {
     fn carried_path(&self, block: Block) -> u32 {
         let (func, graph) = (&*self.func, self.graph);
         let Some(Registers { live, pressure, .. }) = &self.registers else { return 0 };
-        if !func[block].succs().contains(&block) {
+        if !func[block].succs().contains(&block) || !self.fronts[Side::Top].is_buffered || !func.options.get(LOOP_PATHS) {
             return 0;
         }
         let mut longest = 0;
@@ -219,7 +229,7 @@ impl Scheduler<'_> {
     /// Before allocation, a node that is held back may still be worth waiting for.
     fn weighs_held(&self, side: Side) -> bool {
         let front = &self.fronts[side];
-        self.registers.is_some() && !front.held.is_empty() && front.ready.len() + front.held.len() <= MOST_READY
+        front.is_buffered && !front.held.is_empty() && front.ready.len() + front.held.len() <= self.most_weighed
     }
 
     fn only_choice(&mut self, side: Side) -> Option<(NodeId, Side)> {
@@ -269,7 +279,8 @@ impl Scheduler<'_> {
 
     fn aim(&self, side: Side, from_both_ends: bool) -> Aim {
         let front = &self.fronts[side];
-        let (unit, work) = if from_both_ends { self.total.busiest_without(front) } else { (0, 0) };
+        let counts_units = from_both_ends && self.func.st().sched_model().has_classes();
+        let (unit, work) = if counts_units { self.total.busiest_without(front) } else { (0, 0) };
         let remaining = front.remaining(self.graph);
         let rest_is_bound = work > remaining + 1;
         let is_late = front.cycle > 0 && front.cycle + remaining > self.longest_path;
@@ -284,7 +295,8 @@ impl Scheduler<'_> {
     /// The best node for one end, and whether it is being held back.
     fn best_at(&mut self, side: Side, aim: Aim) -> Option<(Candidate, bool)> {
         let front = &self.fronts[side];
-        let held = front.held.iter().filter(|_| self.weighs_held(side)).map(|&node| (node, true));
+        let held = if self.weighs_held(side) { &front.held[..] } else { &[] };
+        let held = held.iter().map(|&node| (node, true));
         let (mut best, mut is_tight): (Option<(Candidate, bool)>, _) = (None, false);
         let for_ties: SmallVec<[Ground; 8]> =
             self.grounds.iter().copied().filter(|ground| ground.breaks_ties(aim, self.is_slow_loop)).collect();

@@ -32,7 +32,7 @@ use self::tuning::Tuning;
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
 
-const LATE_ENABLED: Flag<bool> = Flag::switch("enable-post-misched", true, "Schedules after allocation.");
+const LATE_ENABLED: Flag<bool> = Flag::switch("enable-post-misched", true, "Schedules after allocation, also for a CPU without a scheduling model.");
 const EARLY_ENABLED: Flag<bool> = Flag::switch("enable-misched", true, "Schedules before allocation.");
 const VERIFY: Flag<bool> = Flag::switch("verify-misched", false, "Runs the verifier before and after scheduling.");
 const LATE_DIRECTION: Flag<&str> = Flag::choice(
@@ -54,6 +54,9 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
         tuning::CLUSTER.spec,
         tuning::FUSE.spec,
         VERIFY.spec,
+        front::MOST_READY.spec,
+        list::MOST_WEIGHED.spec,
+        list::LOOP_PATHS.spec,
         rounds::STRATEGY.spec,
         rounds::DIRECTION.spec,
         rounds::NO_UNCLUSTERED.spec,
@@ -67,7 +70,7 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
         groups::EXACT_BY_COST.spec,
     ],
     run: |func, cx| {
-        run_if_on(func, cx, EARLY_ENABLED, |func, cx, aliasing| {
+        run_if_on(func, cx, func.options.get(EARLY_ENABLED), |func, cx, aliasing| {
             let mut findings: Findings = cx.take_if_present().unwrap_or_default();
             rounds::run(func, cx.require::<LiveIntervals>()?, aliasing, &mut findings)?;
             cx.put(findings);
@@ -91,24 +94,31 @@ pub static AFTER_ALLOCATION: Pass = Pass {
         crate::late::dual_issue::DUAL_ISSUE.spec,
         VERIFY.spec,
         LATE_DIRECTION.spec,
+        front::MOST_READY.spec,
         tuning::SIGNAL_LATENCY.spec,
         groups::EXACT.spec,
         groups::EXACT_CUTOFF.spec,
         groups::EXACT_MAX_BRANCHES.spec,
         groups::EXACT_BY_COST.spec,
     ],
-    run: |func, cx| run_if_on(func, cx, LATE_ENABLED, schedule_late),
+    run: |func, cx| {
+        let is_on = func.options.given(LATE_ENABLED).unwrap_or(func.st().sched_model().has_classes());
+        run_if_on(func, cx, is_on, schedule_late)
+    },
     ..Pass::BASE
 };
 
 fn run_if_on(
     func: &mut Function,
     cx: &mut Context,
-    switch: Flag<bool>,
+    is_on: bool,
     work: fn(&mut Function, &mut Context, &Aliasing) -> Result<()>,
 ) -> Result<()> {
-    if !func.options.get(switch) {
+    if !is_on {
         return Ok(());
+    }
+    if func.options.get(front::MOST_READY) == 0 {
+        return Err(Error::unsupported("-misched-limit=0, with which llc never ends"));
     }
     let verify = |func: &mut Function, cx: &mut Context| match func.options.get(VERIFY) {
         true => codegen::verifier::verify(func, cx),

@@ -49,6 +49,9 @@ impl Strategy {
     fn of(func: &Function) -> Result<Strategy> {
         use Ground::*;
         use Tuning::*;
+        if func.st().has(Feature::SiScheduler) {
+            return Err(Error::unsupported("the scheduler of +si-scheduler"));
+        }
         let attribute = func.ir.function(func.id).and_then(|function| function.attr(STRATEGY.name()));
         Ok(match attribute.or(func.options.text(STRATEGY)).unwrap_or_default() {
             "max-ilp" => Strategy {
@@ -296,11 +299,13 @@ impl Rounds<'_> {
             func.info_mut().occupancy = func.info().occupancy.min(allowed);
         }
         if after.must_spill(func) {
-            (state.was_tight, state.spills) = (true, true);
+            state.was_tight = true;
+            state.spills = true;
         }
 
         let info = func.info();
-        let blocks = |usage: Usage| usage.larger_bank().max(1).div_ceil(info.dynamic_vgpr_block);
+        // llc means to count the blocks that a usage takes, but divides the other way round.
+        let blocks = |usage: Usage| info.dynamic_vgpr_block.div_ceil(func.st().vgpr_granule(usage.larger_bank()));
         let loses_waves = waves < self.occupancy || (info.dynamic_vgpr_block != 0 && blocks(after) > blocks(before));
         let spills_more = waves <= info.waves_per_eu.0 && state.spills && !after.is_better_than(func, &before);
         let (loses_waves, spills_more) = match round {
