@@ -1,8 +1,9 @@
 //! Every flag that a command can have: the driver's own, and those that the passes and the pipeline declare.
 
-use support::flags::{Flags, Kind, Spec, Value};
+use support::flags::{Flags, Spec, Value};
 use support::{Arrange, Attribute, Error, Flag, Result, suggest};
 
+use crate::flags_before_mir::BEFORE_MIR;
 pub use crate::gate::SKIPPED;
 use crate::{gate, pipeline};
 
@@ -12,6 +13,13 @@ pub const SIMPLIFY: Flag<bool> = Flag::switch("simplify-mir", false, "Leaves def
 pub const FILE_TYPE: Flag<&str> = Flag::choice("filetype", &["asm", "null", "obj"], "With null, prints no assembly.");
 pub const GLOBAL_ISEL: Flag<bool> = Flag::switch("global-isel", false, "Selects instructions with GlobalISel.");
 
+/// It is only there to be refused, as llc refuses it.
+pub(crate) const ALLOCATOR: Flag<&str> = Flag::choice(
+    "regalloc",
+    &["default", "basic", "greedy", "fast", "pbqp"],
+    "A pipeline refuses it: use -sgpr-regalloc, -wwm-regalloc and -vgpr-regalloc.",
+);
+
 const DRIVER: &[Spec] = &[
     VERIFY.spec,
     VERIFY_EACH.spec,
@@ -20,6 +28,7 @@ const DRIVER: &[Spec] = &[
     SKIPPED.spec,
     gate::BISECT_LIMIT.spec,
     GLOBAL_ISEL.spec,
+    ALLOCATOR.spec,
     Flag::switch("verify-machine-dom-info", false, "Checks kept dominator trees; mirscope keeps none.").spec,
 ];
 
@@ -43,44 +52,6 @@ const FAST_MATH: [Flag<bool>; 3] = [
     Flag::switch("enable-no-infs-fp-math", false, "Assumes that no value is infinite."),
     Flag::switch("enable-no-nans-fp-math", false, "Assumes that no value is a NaN."),
     Flag::switch("enable-no-signed-zeros-fp-math", false, "Assumes that the sign of a zero does not matter."),
-];
-
-/// Only IR passes and instruction selection read these, and neither runs on MIR.
-const BEFORE_MIR: &[(&str, Kind)] = &[
-    ("amdgpu-atomic-optimizer-strategy", Kind::Choice(&["DPP", "Iterative", "None"])),
-    ("amdgpu-bypass-slow-div", Kind::Switch),
-    ("amdgpu-codegenprepare-break-large-phis", Kind::Switch),
-    ("amdgpu-codegenprepare-disable-idiv-expansion", Kind::Switch),
-    ("amdgpu-codegenprepare-expand-div64", Kind::Switch),
-    ("amdgpu-codegenprepare-mul24", Kind::Switch),
-    ("amdgpu-codegenprepare-widen-constant-loads", Kind::Switch),
-    ("amdgpu-enable-lower-module-lds", Kind::Switch),
-    ("amdgpu-function-calls", Kind::Switch),
-    ("amdgpu-ir-lower-kernel-arguments", Kind::Switch),
-    ("amdgpu-late-codegenprepare-widen-constant-loads", Kind::Switch),
-    ("amdgpu-load-store-vectorizer", Kind::Switch),
-    ("amdgpu-loop-prefetch", Kind::Switch),
-    ("amdgpu-lower-module-lds-strategy", Kind::Choice(&["table", "module", "kernel", "hybrid"])),
-    ("amdgpu-memcpy-loop-unroll", Kind::Count),
-    ("amdgpu-mfma-vgpr-form", Kind::Switch),
-    ("amdgpu-nsa-threshold", Kind::Count),
-    ("amdgpu-promote-alloca-to-vector-limit", Kind::Count),
-    ("amdgpu-scalar-ir-passes", Kind::Switch),
-    ("amdgpu-scalarize-global-loads", Kind::Switch),
-    ("amdgpu-use-divergent-register-indexing", Kind::Switch),
-    ("combiner-alias-analysis", Kind::Switch),
-    ("disable-cgp", Kind::Switch),
-    ("disable-lsr", Kind::Switch),
-    ("disable-promote-alloca-to-lds", Kind::Switch),
-    ("disable-promote-alloca-to-vector", Kind::Switch),
-    ("disable-separate-const-offset-from-gep", Kind::Switch),
-    ("enable-amdgpu-aa", Kind::Switch),
-    ("fp-contract", Kind::Choice(&["fast", "on", "off"])),
-    ("global-isel-abort", Kind::Choice(&["0", "1", "2"])),
-    ("mem-intrinsic-expand-size", Kind::Integer),
-    ("new-reg-bank-select", Kind::Switch),
-    ("simplifycfg-require-and-preserve-domtree", Kind::Switch),
-    ("structurizecfg-skip-uniform-regions", Kind::Switch),
 ];
 
 /// The flags that can change what happens to MIR. One that several passes read comes once for each.

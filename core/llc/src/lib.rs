@@ -5,6 +5,7 @@ mod compile;
 mod diagnostic;
 pub mod dumps;
 pub mod flags;
+mod flags_before_mir;
 mod gate;
 mod pass_remarks;
 pub mod pipeline;

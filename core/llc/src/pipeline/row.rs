@@ -22,6 +22,8 @@ enum Condition {
     With(Flag<bool>),
     /// If the flag is given, it decides from this level on.
     OrAsked(Flag<bool>, u8),
+    /// The flag names this row, or leaves the choice to the level.
+    Chosen(Flag<&'static str>, &'static str),
 }
 
 /// At `-O<least>` and above.
@@ -59,6 +61,10 @@ impl Row {
         Row { condition: Condition::OrAsked(flag, least), ..self }
     }
 
+    pub(super) const fn chosen(self, flag: Flag<&'static str>, word: &'static str) -> Row {
+        Row { condition: Condition::Chosen(flag, word), ..self }
+    }
+
     pub(super) fn runs(&self, level: u8, flags: &Flags) -> bool {
         if self.veto.is_some_and(|flag| flags.get(flag)) {
             return false;
@@ -66,6 +72,10 @@ impl Row {
         let is_of_level = self.levels & (1 << level) != 0;
         match self.condition {
             Condition::None => is_of_level,
+            Condition::Chosen(flag, word) => match flags.given(flag) {
+                None | Some("default") => is_of_level,
+                Some(chosen) => chosen == word,
+            },
             Condition::With(flag) => is_of_level && flags.get(flag),
             Condition::OrAsked(flag, least) => {
                 level >= least && flags.given(flag).unwrap_or(is_of_level && flags.get(flag))
@@ -76,8 +86,9 @@ impl Row {
     pub(super) fn flags(&self) -> impl Iterator<Item = Spec> {
         let asking = match self.condition {
             Condition::None => None,
-            Condition::With(flag) | Condition::OrAsked(flag, _) => Some(flag),
+            Condition::With(flag) | Condition::OrAsked(flag, _) => Some(flag.spec),
+            Condition::Chosen(flag, _) => Some(flag.spec),
         };
-        [asking, self.veto].into_iter().flatten().map(|flag| flag.spec)
+        [asking, self.veto.map(|flag| flag.spec)].into_iter().flatten()
     }
 }

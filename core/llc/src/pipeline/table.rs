@@ -43,6 +43,13 @@ const EXEC_MASKS: Flag<bool> =
 const IMAGE_ADDRESSES: Flag<bool> = Flag::switch("amdgpu-reassign-regs", true, "Runs amdgpu-nsa-reassign.");
 const ALU_DELAYS: Flag<bool> = Flag::switch("amdgpu-enable-delay-alu", true, "Runs amdgpu-insert-delay-alu.");
 
+const ALLOCATORS: &[&str] = &["default", "basic", "greedy", "fast"];
+const SGPR_ALLOCATOR: Flag<&str> = Flag::choice("sgpr-regalloc", ALLOCATORS, "The allocator for scalar registers.");
+const WWM_ALLOCATOR: Flag<&str> =
+    Flag::choice("wwm-regalloc", ALLOCATORS, "The allocator for vector registers that are used with all lanes on.");
+const VGPR_ALLOCATOR: Flag<&str> =
+    Flag::choice("vgpr-regalloc", ALLOCATORS, "The allocator for the other vector registers.");
+
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
     // On SSA form.
@@ -98,19 +105,23 @@ pub(super) static ROWS: &[Row] = &[
     always(&gcn_alloc::long_branch::PASS),
     by_name(&regalloc::fast::REG_ALLOC_FAST),
     by_name(&regalloc::greedy::GREEDY),
-    only_o0(&gcn_alloc::fast_rounds::SGPRS),
-    from(1, &gcn_alloc::greedy_rounds::SGPRS),
+    by_name(&regalloc::greedy::BASIC),
+    only_o0(&gcn_alloc::fast_rounds::SGPRS).chosen(SGPR_ALLOCATOR, "fast"),
+    from(1, &gcn_alloc::greedy_rounds::SGPRS).chosen(SGPR_ALLOCATOR, "greedy"),
+    by_name(&gcn_alloc::basic_rounds::SGPRS).chosen(SGPR_ALLOCATOR, "basic"),
     from(1, &regalloc::rewriter::PARTIAL_REWRITER),
     from(1, &regalloc::slot_coloring::STACK_SLOT_COLORING).unless(NO_SLOT_SHARING),
     always(&frame::lower_sgpr_spills::PASS),
     always(&gcn_alloc::wwm::PRE_ALLOCATE),
-    only_o0(&gcn_alloc::fast_rounds::WWM_REGS),
-    from(1, &gcn_alloc::greedy_rounds::WWM_REGS),
+    only_o0(&gcn_alloc::fast_rounds::WWM_REGS).chosen(WWM_ALLOCATOR, "fast"),
+    from(1, &gcn_alloc::greedy_rounds::WWM_REGS).chosen(WWM_ALLOCATOR, "greedy"),
+    by_name(&gcn_alloc::basic_rounds::WWM_REGS).chosen(WWM_ALLOCATOR, "basic"),
     always(&gcn_alloc::wwm::LOWER_COPIES),
     from(1, &regalloc::rewriter::PARTIAL_REWRITER),
     always(&gcn_alloc::wwm::RESERVE),
-    only_o0(&gcn_alloc::fast_rounds::VGPRS),
-    from(1, &gcn_alloc::greedy_rounds::VGPRS),
+    only_o0(&gcn_alloc::fast_rounds::VGPRS).chosen(VGPR_ALLOCATOR, "fast"),
+    from(1, &gcn_alloc::greedy_rounds::VGPRS).chosen(VGPR_ALLOCATOR, "greedy"),
+    by_name(&gcn_alloc::basic_rounds::VGPRS).chosen(VGPR_ALLOCATOR, "basic"),
     from(1, &gcn_alloc::image_addresses::PASS).with(IMAGE_ADDRESSES),
     from(1, &gcn_alloc::matrix_copies::PASS),
     from(1, &regalloc::rewriter::VIRT_REG_REWRITER),

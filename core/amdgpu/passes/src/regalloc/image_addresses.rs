@@ -10,7 +10,6 @@ use codegen::liveness::{
 };
 
 use crate::prelude::*;
-use amdgpu::subtarget::Generation;
 
 pub static PASS: Pass = Pass {
     name: "amdgpu-nsa-reassign",
@@ -20,7 +19,7 @@ pub static PASS: Pass = Pass {
     requires: &[&LIVE_INTERVALS, &VIRT_REG_MAP, &LIVE_REG_MATRIX],
     keeps: Keeps::All,
     run: |func, cx| {
-        if func.st().has(Feature::NsaEncoding) && func.st().generation() < Generation::Gfx12 {
+        if func.st().has(Feature::NsaEncoding) && func.st().has_consecutive_image_addresses() {
             Allocation::with(func, cx, Allocation::line_up_addresses)?;
         }
         Ok(())

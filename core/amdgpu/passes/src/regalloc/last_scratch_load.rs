@@ -9,7 +9,6 @@ use mir::MemFlags;
 
 use super::stack_slots::access;
 use crate::prelude::*;
-use amdgpu::subtarget::Generation;
 
 pub static PASS: Pass = Pass {
     name: "amdgpu-mark-last-scratch-load",
@@ -24,7 +23,7 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if func.st().generation() < Generation::Gfx12 {
+    if !func.st().has_last_use_hint() {
         return Ok(());
     }
     let stacks = cx.require::<LiveStacks>()?;

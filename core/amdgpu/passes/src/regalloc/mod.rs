@@ -1,5 +1,6 @@
 //! The target's passes around register allocation, and its answers to the generic ones.
 
+pub mod basic_rounds;
 pub mod control_flow;
 pub mod exec_masks;
 pub mod fast_rounds;

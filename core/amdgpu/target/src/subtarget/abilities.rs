@@ -96,6 +96,10 @@ abilities! { |st|
     /// DPP can share and swap within a row, and has lost the shifts and broadcasts across the wave.
     has_dpp_row_sharing = st.generation >= Gfx10;
     has_vop3_dpp = st.generation >= Gfx11;
+    /// An image instruction has a shorter form, whose address is one run of registers.
+    has_consecutive_image_addresses = st.generation < Gfx12;
+    /// A load can tell the cache that its line is not needed again.
+    has_last_use_hint = st.generation >= Gfx12;
     has_null_export_target = !st.has(Feature::Gfx11Insts);
     has_lds_direct = st.generation >= Gfx11;
     has_inst_prefetch = matches!(st.generation, Gfx10 | Gfx11);

@@ -7,6 +7,7 @@
 //! USE %0                %2 = SI_SPILL_V32_RESTORE %stack.0;  USE %2
 //! ```
 
+mod basic;
 mod editor;
 mod evict;
 mod hoist;
@@ -22,6 +23,7 @@ mod weights;
 
 use mir::{Error, Flag, Function, Inst, Probability, Properties, Reg, Result};
 
+pub use self::basic::{BASIC, BASIC_ALLOCATOR};
 use self::hoist::EqualSpills;
 use self::placement::Borders;
 use self::queue::{Ledger, Stage};
@@ -44,6 +46,14 @@ const EXHAUSTIVE: Flag<bool> = Flag::switch(
 const FIRST_SAVE_COST: Flag<u32> =
     Flag::count("regalloc-csr-first-time-cost", 0, "The cost of the first use of a callee-saved register.");
 
+const CLASS_FIRST: Flag<bool> = Flag::switch(
+    "greedy-regclass-priority-trumps-globalness",
+    false,
+    "Orders ranges by their class before asking whether they span blocks.",
+);
+const FROM_BOTTOM: Flag<bool> =
+    Flag::switch("greedy-reverse-local-assignment", false, "Assigns the ranges within a block from the bottom up.");
+
 const ANALYSES: &[&Pass] = &[
     &SLOT_INDEXES,
     &LIVE_INTERVALS,
@@ -64,15 +74,34 @@ pub const GREEDY_ALLOCATOR: Pass = Pass {
     clears: Properties::SSA,
     requires: ANALYSES,
     keeps: Keeps::Only(ANALYSES),
-    flags: &[EXHAUSTIVE.spec, FIRST_SAVE_COST.spec, VERIFY.spec, AllocationOrders::LIMIT.spec],
-    run: |func, cx| allocate(func, cx, |_, _| true),
+    flags: &[
+        EXHAUSTIVE.spec,
+        FIRST_SAVE_COST.spec,
+        CLASS_FIRST.spec,
+        FROM_BOTTOM.spec,
+        VERIFY.spec,
+        AllocationOrders::LIMIT.spec,
+    ],
+    run: |func, cx| allocate(func, cx, Method::Greedy, |_, _| true),
     ..Pass::BASE
 };
 
 pub static GREEDY: Pass = GREEDY_ALLOCATOR;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    Greedy,
+    /// It shares the weights and the spilling, and never splits a range.
+    Basic,
+}
+
 /// Allocates the virtual registers that pass `filter`.
-pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg) -> bool) -> Result<()> {
+pub fn allocate(
+    func: &mut Function,
+    cx: &mut Context,
+    method: Method,
+    filter: fn(&Function, Reg) -> bool,
+) -> Result<()> {
     func.freeze_reserved();
     let classless = func.virt_regs().filter(|&reg| func[reg].class.is_none()).find_map(|reg| func.mentions(reg).next());
     if let Some(at) = classless {
@@ -88,7 +117,7 @@ pub fn allocate(func: &mut Function, cx: &mut Context, filter: fn(&Function, Reg
         live: cx.take()?,
         stacks: cx.take()?,
         variables: cx.take()?,
-        ledger: Ledger::new(func, cx.take()?, cx.take()?, filter),
+        ledger: Ledger::new(func, cx.take()?, cx.take()?, method, filter),
         borders: Borders::new(func),
         first_save_cost: first_save_cost(func, hooks, frequencies.of_entry()),
         equal_spills: EqualSpills::default(),
@@ -165,7 +194,10 @@ impl Choices {
 
 impl Greedy<'_> {
     fn run(&mut self) -> Result<()> {
-        self.live.slots.pack();
+        let method = self.ledger.method;
+        if method == Method::Greedy {
+            self.live.slots.pack();
+        }
         let regs: Vec<Reg> = self.func.virt_regs().filter(|&reg| self.func.is_mentioned(reg)).collect();
         regs.iter().for_each(|&reg| self.weigh(reg));
         regs.iter().for_each(|&reg| self.ledger.enqueue(self.func, &self.live, reg));
@@ -181,7 +213,11 @@ impl Greedy<'_> {
             self.moved.clear();
             self.hit_limit = false;
             patience -= 1;
-            match self.decide(reg, 0)? {
+            let outcome = match method {
+                Method::Greedy => self.decide(reg, 0)?,
+                Method::Basic => self.assign_or_spill(reg)?,
+            };
+            match outcome {
                 outcome if outcome == Outcome::Failed || patience == 0 => return Err(self.exhausted(reg)),
                 Outcome::Assign(phys) => self.assign(reg, phys),
                 _ => {}

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use mir::{Function, Inst, Reg};
 use rustc_hash::FxBuildHasher;
 
-use super::Greedy;
+use super::basic::ByWeight;
+use super::{CLASS_FIRST, FROM_BOTTOM, Greedy, Method};
 use crate::liveness::{AllocationOrders, Assignment, DeadDefWatcher, LiveIntervals, LiveRange, RegMatrix, Slot};
 
 /// The next remedy for a register that does not fit. It only ever advances, which makes the allocator end.
@@ -43,7 +44,10 @@ pub struct Ledger {
     pub kept_originals: Vec<Inst>,
     pub next_generation: u32,
     records: Vec<Record>,
+    pub method: Method,
     queue: Queue,
+    /// The basic allocator's queue.
+    by_weight: BinaryHeap<ByWeight>,
     filter: fn(&Function, Reg) -> bool,
 }
 
@@ -52,6 +56,7 @@ impl Ledger {
         func: &Function,
         assignment: Assignment,
         matrix: RegMatrix,
+        method: Method,
         filter: fn(&Function, Reg) -> bool,
     ) -> Ledger {
         Ledger {
@@ -62,7 +67,9 @@ impl Ledger {
             kept_originals: Vec::new(),
             next_generation: 1,
             records: Vec::new(),
+            method,
             queue: Queue::new(),
+            by_weight: BinaryHeap::new(),
             filter,
         }
     }
@@ -92,14 +99,23 @@ impl Ledger {
     }
 
     pub fn enqueue(&mut self, func: &Function, live: &LiveIntervals, reg: Reg) {
-        if self.assignment.phys(reg).is_none() && (self.filter)(func, reg) {
-            let entry = self.queue_entry(func, live, reg);
-            self.queue.push(entry);
+        if self.assignment.phys(reg).is_some() || !(self.filter)(func, reg) {
+            return;
+        }
+        match self.method {
+            Method::Greedy => {
+                let entry = self.queue_entry(func, live, reg);
+                self.queue.push(entry);
+            }
+            Method::Basic => self.by_weight.push(ByWeight { weight: live[reg].weight, reg }),
         }
     }
 
     pub fn dequeue(&mut self) -> Option<Reg> {
-        self.queue.pop().map(|(_, Reverse(reg))| reg)
+        match self.method {
+            Method::Greedy => self.queue.pop().map(|(_, Reverse(reg))| reg),
+            Method::Basic => self.by_weight.pop().map(|entry| entry.reg),
+        }
     }
 
     /// Hinted registers go first, then those that span blocks, by size, then those within a block, from the top.
@@ -110,16 +126,23 @@ impl Ledger {
         if stage == Stage::Split {
             return (size, Reverse(reg));
         }
-        let is_long = (size / Slot::SPACING) as usize > 2 * self.orders.regs(func, class).len();
+        let from_bottom = func.options.get(FROM_BOTTOM);
+        let is_long = !from_bottom && (size / Slot::SPACING) as usize > 2 * self.orders.regs(func, class).len();
         let is_local = stage == Stage::Assign
             && !is_long
             && !func.facts.has_global_priority(class)
             && interval.only_block().is_some();
-        let rank = interval.begin().filter(|_| is_local).map_or(size, |begin| begin.steps_to(live.slots.last()) as u32);
+        let rank = match interval.begin().zip(interval.end()).filter(|_| is_local) {
+            None => size,
+            Some((_, end)) if from_bottom => live.slots.first().steps_to(end) as u32,
+            Some((begin, _)) => begin.steps_to(live.slots.last()) as u32,
+        };
+        let (spans_blocks, of_class) = (u32::from(!is_local), u32::from(func.facts.allocation_priority(class)));
+        let tier =
+            if func.options.get(CLASS_FIRST) { of_class << 1 | spans_blocks } else { spans_blocks << 5 | of_class };
         let priority = (1 << 31)
             | (u32::from(self.assignment.has_known_hint(func, reg)) << 30)
-            | (u32::from(!is_local) << 29)
-            | (u32::from(func.facts.allocation_priority(class)) << 24)
+            | (tier << 24)
             | rank.min(0xff_ffff);
         (priority, Reverse(reg))
     }

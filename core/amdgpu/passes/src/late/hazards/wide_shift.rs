@@ -24,10 +24,6 @@ pub fn move_amount(func: &mut Function, shift: Inst) -> SmallVec<[Inst; 2]> {
     new
 }
 
-fn vgpr(index: u32) -> Option<Reg> {
-    facts().class_regs(class::VGPR_32).nth(index as usize)
-}
-
 fn exposed_amount(func: &Function, inst: Inst) -> Option<OpRef> {
     let is_shift = matches!(func[inst].opcode(), op::V_LSHLREV_B64_e64 | op::V_LSHRREV_B64_e64 | op::V_ASHRREV_I64_e64);
     if !is_shift || !func.st().has_wide_shift_bug() {
@@ -36,7 +32,7 @@ fn exposed_amount(func: &Function, inst: Inst) -> Option<OpRef> {
     let at = func.named(inst, Name::Src0)?;
     let amount = func[at].reg();
     let is_last_of_group = amount.is_phys() && func.is_vgpr(amount) && amount.hw_index() % 8 == 7;
-    let has_next = || amount != reg::VGPR255 && vgpr(amount.hw_index() + 1).is_some_and(|next| func.is_phys_used(next));
+    let has_next = || amount != reg::VGPR255 && func.is_phys_used(amount.offset(1));
     (is_last_of_group && !has_next()).then_some(at)
 }
 

@@ -1,0 +1,23 @@
+//! The basic allocator's three rounds, which only a flag brings into the pipeline.
+
+use codegen::regalloc::greedy::{BASIC_ALLOCATOR, Method, allocate};
+
+use crate::prelude::*;
+
+pub static SGPRS: Pass = Pass {
+    sentence: "Chooses the scalar registers, and spills the values that do not fit, whole.",
+    run: |func, cx| allocate(func, cx, Method::Basic, |func, reg| func.is_sgpr(reg)),
+    ..BASIC_ALLOCATOR
+};
+
+pub static WWM_REGS: Pass = Pass {
+    sentence: "Chooses the vector registers that are used with all lanes on, and never splits a range.",
+    run: |func, cx| allocate(func, cx, Method::Basic, |func, reg| !func.is_sgpr(reg) && func.is_wwm_reg(reg)),
+    ..BASIC_ALLOCATOR
+};
+
+pub static VGPRS: Pass = Pass {
+    sentence: "Chooses the remaining vector registers, and spills the values that do not fit, whole.",
+    run: |func, cx| allocate(func, cx, Method::Basic, |func, reg| !func.is_sgpr(reg)),
+    ..BASIC_ALLOCATOR
+};
