@@ -56,6 +56,12 @@ pub(super) fn of(dump: &Dump, body: &Body, progress: &Progress, known: Knowledge
     lacks(progress.holds_assignment(), "the registers that the allocator has assigned", Remedy::Rewind);
     let is_between_riders = progress.next.is_some() && progress.resume().is_none();
     lacks(is_between_riders, "a state from which llc can start", Remedy::Rewind);
+    let is_frame_under_way = progress.has_run("localstackalloc") && progress.awaits("prologepilog");
+    // With no more than the user's word, only what spills leave behind stands in the way.
+    let matters =
+        known != Knowledge::Declared && known != Knowledge::Nothing || progress.has_run("si-lower-sgpr-spills");
+    let has_objects = header::objects(dump).next().is_some();
+    lacks(is_frame_under_way && has_objects && matters, "the state of its frame", Remedy::Rewind);
     if known == Knowledge::Declared {
         return gaps;
     }
@@ -85,8 +91,6 @@ pub(super) fn of(dump: &Dump, body: &Body, progress: &Progress, known: Knowledge
         && progress.awaits("greedy")
         && dump.code().any(|line| pattern!(r"V_(CMP|CNDMASK|ADDC|SUBB|\w+_CO)\w*_e64").is_match(line));
     lacks(has_hints, "the hints for the register allocator", Remedy::Rewind);
-    let is_frame_under_way = progress.has_run("localstackalloc") && progress.awaits("prologepilog");
-    lacks(is_frame_under_way && header::objects(dump).next().is_some(), "the state of its frame", Remedy::Rewind);
     let has_whole_wave_registers = progress.has_run("si-pre-allocate-wwm-regs") && dump.mentions("ENTER_STRICT_");
     lacks(is_frame_under_way && has_whole_wave_registers, "its whole-wave registers", Remedy::Rewind);
     gaps

@@ -2,6 +2,7 @@
 //! `-print-after` and `-print-before`, and nothing about passes.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::paste::Line;
 
@@ -56,6 +57,8 @@ pub(super) struct Log<'a> {
     pub module: Vec<Line<'a>>,
     /// What follows it, other than machine code. The later states of its functions are among this.
     pub rest: Vec<Line<'a>>,
+    /// The passes that have a dump of `-print-after` or `-print-before`, on IR or on machine code.
+    pub passes: BTreeSet<String>,
 }
 
 pub(in crate::paste) fn is_header(text: &str) -> bool {
@@ -99,6 +102,9 @@ impl<'a> Log<'a> {
                     } else {
                         is_current = false;
                     }
+                }
+                if !next.tracks_changes {
+                    log.passes.insert(next.pass.clone());
                 }
                 banner = Some((next, number));
                 place = Place::Outside;

@@ -151,7 +151,8 @@ pub(super) fn to_mir<'a>(
 /// In the order in which the log leaves them.
 fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<History<'l, 'a>> {
     let mut by_function: BTreeMap<&str, Vec<&Dump>> = BTreeMap::new();
-    for dump in &log.dumps {
+    // Before instruction selection a function has no blocks.
+    for dump in log.dumps.iter().filter(|dump| dump.code().any(super::shape::is_block_label)) {
         let dumps = by_function.entry(&dump.function).or_default();
         let is_selected = dump.banner.as_ref().is_some_and(|banner| banner.pass == progress::SELECTION);
         if dump.last_line.is_none() && !dumps.is_empty() {
@@ -167,7 +168,7 @@ fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<History<'l, 'a>
     let history = |dumps: &Vec<&'l Dump<'a>>| {
         let last = *dumps.last()?;
         let declared = declared.get(stand_in::function_name(last)).copied();
-        Some(History { first: dumps[0], last, progress: Progress::of(dumps), declared })
+        Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared })
     };
     let mut histories: Vec<History> = by_function.values().filter_map(history).collect();
     mir::Arrange::arrange_by_key(&mut histories[..], |history| history.last.first_line);

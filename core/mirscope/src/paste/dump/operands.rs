@@ -10,7 +10,7 @@ pub(super) fn register_mask(list: &str) -> Option<String> {
     let listed: Vec<&str> = listed.split_whitespace().collect();
     let more: usize = more.split(' ').next()?.parse().ok()?;
     let is_it = |mask: &RegMask| {
-        let regs = (0..facts().num_regs()).map(|index| Reg::phys(index as u16));
+        let regs = (1..facts().num_regs()).map(|index| Reg::phys(index as u16));
         let mut kept = regs.filter(|&reg| !Operand::RegMask(*mask).clobbers(reg));
         listed.iter().all(|name| kept.next().is_some_and(|reg| name.strip_prefix('$') == Some(facts().reg_name(reg))))
             && kept.count() == more

@@ -2,13 +2,13 @@
 
 use llc::pipeline::{Pipeline, Point};
 
-use super::log::Dump;
+use super::log::{Dump, Log};
 
 pub(super) const SELECTION: &str = "amdgpu-isel";
 /// Rows of the pipeline that llc also runs in many other places.
 const ANALYSES: [&str; 2] = ["machine-loops", "liveintervals"];
-/// In the order of preference, where a log fits several.
-const LEVELS: [u8; 3] = [2, 1, 0];
+/// Nobody asks for the dumps of these by name. The last two stand for a log that lacks its beginning.
+const IDLE_PASSES: [&str; 3] = ["safe-stack", "fixup-statepoint-caller-saved", "fentry-insert"];
 
 /// Where a function stands in the pipeline.
 pub(super) struct Progress {
@@ -46,16 +46,19 @@ struct Event<'d> {
 
 impl Progress {
     /// `history` is the dumps of one function, in order.
-    pub fn of(history: &[&Dump]) -> Progress {
+    pub fn of(history: &[&Dump], log: &Log) -> Progress {
         let events: Vec<Event> = history.iter().flat_map(|dump| events(dump)).collect();
-        let lists_all = |name: &str| {
-            history.iter().filter_map(|dump| dump.banner.as_ref()).any(|it| it.pass == name && !it.tracks_changes)
+        let has = |pass: &str| log.passes.contains(pass);
+        // Where the machine passes fit several levels, the IR passes may tell. The first is preferred.
+        let levels = if has("lowerswitch") && has("safe-stack") && !has("sink") {
+            [0, 2, 1]
+        } else if has("amdgpu-codegenprepare") && has("safe-stack") && !has("slsr") {
+            [1, 2, 0]
+        } else {
+            [2, 1, 0]
         };
-        // Nobody asks for the dumps of these by name.
-        let is_dense = history.iter().any(|dump| !dump.unchanged_by.is_empty())
-            || ["si-i1-copies", "fixup-statepoint-caller-saved", "fentry-insert"].into_iter().any(lists_all)
-            || lists_all(SELECTION) && lists_all("si-fix-sgpr-copies");
-        let fits = LEVELS.into_iter().map(|level| Progress::along(level, &events, is_dense));
+        let is_dense = IDLE_PASSES.into_iter().any(has) || history.iter().any(|dump| !dump.unchanged_by.is_empty());
+        let fits = levels.into_iter().map(|level| Progress::along(level, &events, is_dense));
         fits.min_by_key(|(_, misfit)| *misfit).expect("there are levels").0
     }
 
