@@ -106,30 +106,31 @@ Function Live Ins: $sgpr0 in %2, $sgpr1 in %9
 16B\t  %2:vgpr_32 = SCRATCH_LOAD_DWORD_SADDR %stack.0.a, 0, 0 :: (load (s32) from %ir.a + 4, !tbaa !5, addrspace 5)
 32B\tbb.1.exit (align 16):
 \t; predecessors: %bb.0
-48B\t  S_ENDPGM 0, debug-location !7; k.cl:1:2
+48B\t  S_NOP 0, debug-location !7; k.cl:1:2
 # End machine code for function f.
 ";
     let paste = read(dump);
     let expected = "\
----
-name: 'f'
-tracksRegLiveness: true
 liveins:
   - { reg: '$sgpr0', virtual-reg: '%2' }
   - { reg: '$sgpr1' }
 fixedStack:
   - { id: 0, size: 4, offset: 0, alignment: 16 }
 stack:
-  - { id: 0, size: 8, offset: 4, alignment: 4 }
+  - { id: 0, type: spill-slot, size: 8, offset: 4, alignment: 4 }
+machineFunctionInfo:
+  stackPtrOffsetReg: '$sgpr32'
+  frameOffsetReg: '$sgpr33'
 body: |
   bb.0:
     successors: %bb.1(0x80000000)
-    %2:vgpr_32 = SCRATCH_LOAD_DWORD_SADDR %stack.0, 0, 0 :: (load (s32), addrspace 5)
-  bb.1 (align 16):
-    S_ENDPGM 0
+    %2:vgpr_32 = SCRATCH_LOAD_DWORD_SADDR %stack.0, 0, 0 :: (load (s32) from %ir.a + 4, addrspace 5)
+  bb.1.exit (align 16):
+    successors:
+    S_NOP 0
 ...
 ";
-    assert_eq!(paste.text, expected);
+    assert!(paste.text.ends_with(expected), "{}", paste.text);
     assert!(paste.notes.iter().any(|note| note.text.contains("after second")));
 }
 

@@ -73,7 +73,7 @@ pub(super) fn objection(experiment: &Experiment, origin: &Origin, interest: Inte
             message.fixes.push(Fix::replace(*label, top, signatures.iter().map(line).collect::<String>()));
         }
         help += " Or say what the function is, in a `declare` line above the log, to which you can add attributes. The \
-                 passes then go on without alias analysis and register hints, so they may order and allocate otherwise.";
+                 passes then go on without alias analysis or register hints, so they may order and allocate otherwise.";
     } else if gaps.iter().all(|gap| gap.remedy != Remedy::None) {
         message.fixes.extend(origin.rewind.clone());
     }

@@ -13,7 +13,7 @@ const MAX_PADDED_REGISTER: u32 = 200_000;
 
 /// All but `machineFunctionInfo` and the body. `first` is the function's first dump in the log.
 pub(super) fn keys(dump: &Dump, first: &Dump, progress: &Progress) -> Vec<String> {
-    let name = super::stand_in::function_name(dump).replace('\'', "''");
+    let name = dump.function.replace('\'', "''");
     let mut keys = vec![format!("name: '{name}'")];
     let properties = [
         ("Legalized", "legalized"),
@@ -24,6 +24,9 @@ pub(super) fn keys(dump: &Dump, first: &Dump, progress: &Progress) -> Vec<String
     keys.extend(properties.iter().filter(|(property, _)| dump.has(property)).map(|(_, key)| format!("{key}: true")));
     if !dump.has("IsSSA") && dump.has("NoPHIs") {
         keys.push("isSSA: false".to_owned());
+    }
+    if dump.has("IsSSA") && !dump.has("NoPHIs") {
+        keys.push("noPhis: false".to_owned());
     }
     let classes = classes(dump);
     keys.extend(list("registers", registers(&classes)));

@@ -1,9 +1,11 @@
 //! The IR that a log holds: its last module, with each function in its last state.
 //!
 //! A function that is dumped alone numbers its metadata and attribute groups afresh, and does not list them. So its
-//! header is taken from the module, and its body loses these references.
+//! header is taken from the module, and its body keeps only the references that can be matched.
 
 use std::collections::{BTreeMap, BTreeSet};
+
+use regex_lite::Captures;
 
 use super::log::{Dump, Log};
 use super::pattern;
@@ -11,6 +13,8 @@ use crate::paste::Line;
 
 /// A global's or value's name after its sigil.
 pub(super) const NAME: &str = r#""[^"]*"|[-\w.$]+"#;
+/// The metadata that memory operands take from the IR.
+const ACCESS_METADATA: [&str; 5] = ["tbaa", "alias.scope", "noalias", "noalias.addrspace", "range"];
 /// The sync scopes that have the same number in every module.
 const FIXED_SCOPES: u32 = 2;
 
@@ -41,7 +45,7 @@ impl<'l> Ir<'l> {
 
     /// The module without debug information, where only `functions` have bodies.
     pub fn text(&self, functions: &[&str]) -> Vec<String> {
-        let attachments = pattern!(r",? ![a-zA-Z_][-\w.]* !\d+");
+        let attachments = pattern!(r",? !([a-zA-Z_][-\w.]*) (!\d+)");
         let debug_attachment = pattern!(r",? !dbg !\d+");
         let mut out = Vec::new();
         let mut lines = self.module.iter().copied();
@@ -64,8 +68,14 @@ impl<'l> Ir<'l> {
             }
             out.push(debug_attachment.replace_all(line, "").into_owned());
             let body = self.latest.get(name).into_iter().flat_map(|lines| &lines[1..]);
+            let nodes = self.metadata(name);
+            let renumber = |found: &Captures| match nodes.get(&found[2]) {
+                Some(node) if ACCESS_METADATA.contains(&&found[1]) => format!(", !{} {node}", &found[1]),
+                _ => String::new(),
+            };
             for line in body.filter(|line| !line.trim_start().starts_with("#dbg_")) {
-                out.push(pattern!(r"\) #\d+$").replace(&attachments.replace_all(line, ""), ")").into_owned());
+                let line = attachments.replace_all(line, renumber);
+                out.push(pattern!(r"\) #\d+($|,)").replace(&line, ")$1").into_owned());
             }
         }
         out

@@ -146,7 +146,19 @@ impl<'a> Log<'a> {
                 _ => log.rest.push(line),
             }
         }
+        log.name_the_unnamed();
         log
+    }
+
+    /// MIR needs a name even where the IR had none. These are the ones that assembly has.
+    fn name_the_unnamed(&mut self) {
+        let mut count = 0;
+        let mut was_allocated = true;
+        for dump in self.dumps.iter_mut().filter(|dump| dump.function.is_empty()) {
+            count += usize::from(count == 0 || was_allocated && dump.has("IsSSA"));
+            was_allocated = dump.has("NoVRegs");
+            dump.function = format!("__unnamed_{count}");
+        }
     }
 }
 

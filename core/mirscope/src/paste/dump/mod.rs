@@ -167,7 +167,7 @@ fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<History<'l, 'a>
     let declared: BTreeMap<&str, &str> = declared.filter_map(|line| Some((ir::function_name(line)?, line))).collect();
     let history = |dumps: &Vec<&'l Dump<'a>>| {
         let last = *dumps.last()?;
-        let declared = declared.get(stand_in::function_name(last)).copied();
+        let declared = declared.get(&*last.function).copied();
         Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared })
     };
     let mut histories: Vec<History> = by_function.values().filter_map(history).collect();
@@ -265,7 +265,7 @@ impl<'a> File<'a> {
     ) {
         let parsed: BTreeMap<&str, &mir::Function> = parsed.iter().map(|func| (&*func.name, func)).collect();
         for (history, document) in functions.iter().zip(&mut self.documents) {
-            if let Some(func) = parsed.get(stand_in::function_name(history.last)) {
+            if let Some(func) = parsed.get(&*history.last.function) {
                 add(&mut document.info, func);
             }
         }

@@ -59,14 +59,9 @@ impl Role {
     }
 }
 
-/// MIR needs a name even where the IR had none.
-pub(super) fn function_name<'d>(dump: &'d Dump) -> &'d str {
-    if dump.function.is_empty() { "__unnamed_1" } else { &dump.function }
-}
-
 /// What follows `declare` or `define`.
 pub(super) fn signature(dump: &Dump, convention: &str) -> String {
-    let mut signature = format!("{convention} void @{}()", mir::ir::Quoted(function_name(dump)));
+    let mut signature = format!("{convention} void @{}()", mir::ir::Quoted(&dump.function));
     // The default of 1024 lanes would forbid registers that the code may have been given.
     if !dump.has("IsSSA") && dump.code().any(|line| pattern!(r"[va]gpr(6[4-9]|[7-9]\d|\d\d\d)").is_match(line)) {
         signature += r#" "amdgpu-flat-work-group-size"="1,64""#;
@@ -109,7 +104,9 @@ pub(super) fn module(functions: &[(&str, &Names)]) -> Vec<String> {
     for (signature, names) in functions {
         module.push(format!("define {signature} {{"));
         let values = names.values.iter().filter(|(name, _)| !names.blocks.contains(*name));
-        module.extend(values.map(|(name, space)| format!("  %{name} = load ptr addrspace({space}), ptr poison")));
+        module.extend(
+            values.map(|(name, space)| format!("  %{name} = load ptr addrspace({space}), ptr poison, align 8")),
+        );
         module.push("  unreachable".to_owned());
         module.extend(names.blocks.iter().flat_map(|name| [format!("\"{name}\":"), "  unreachable".to_owned()]));
         module.push("}".to_owned());
