@@ -28,6 +28,9 @@ test("bare instructions and dumps run", async ({ app }) => {
   await app.paste(
     "# Machine code for function g: NoPHIs\n\nbb.0 (%ir-block.0):\n  S_NOP 3\n\n# End machine code for function g.",
   );
+  await expect(app.pane("Before")).toContainText("S_NOP 3");
+  await app.messages.getByRole("button", { name: "This is gfx942 code" }).click();
+  await app.messages.getByRole("button", { name: "This is a kernel" }).click();
   await expect(app.pane("Assembly")).toContainText("s_nop 3");
 });
 

@@ -221,7 +221,7 @@ fn a_dump_with_a_call_runs() {
                 dead $sgpr30_sgpr31 = SI_CALL %0:sreg_64, @g, <regmask $sgpr_null $sgpr30 and 9 more...>\n  \
                 ADJCALLSTACKDOWN 0, 0, implicit-def dead $scc, implicit-def $sgpr32, implicit $sgpr32\n  \
                 SI_RETURN\n\n# End machine code for function f.\n";
-    assert!(assembly(&run(dump)).contains("s_swappc_b64"));
+    assert!(assembly(&run(&format!("declare void @f() \"target-cpu\"=\"gfx942\"\n{dump}"))).contains("s_swappc_b64"));
 }
 
 #[test]

@@ -91,7 +91,8 @@ impl Paste {
                 expand_tabs(&mut lines, &mut notes);
             }
             if is_plain_log || lines.iter().any(|line| dump::is_header(&line.text)) {
-                let (mir, compilation) = dump::to_mir(lines, &everything, &mut notes).ok_or(Foreign::Unknown)?;
+                let (mir, compilation) =
+                    dump::to_mir(lines, &everything, &mut notes).ok_or_else(|| foreign::recognise(&everything))?;
                 lines = mir;
                 origin = Some(compilation);
             } else if !lines.iter().any(|line| shape::is_document_key(&line.text)) {

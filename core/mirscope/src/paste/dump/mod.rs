@@ -4,8 +4,10 @@
 //! its instructions are certain. For any other, [`gaps`] lists what the remaining passes would miss.
 
 mod body;
+mod file;
 mod gaps;
 mod header;
+mod history;
 mod info;
 mod ir;
 mod log;
@@ -13,17 +15,14 @@ mod operands;
 mod progress;
 mod stand_in;
 
-use std::collections::BTreeMap;
-
 use api::{Fix, Message, Range, make};
 
-use self::body::{Body, Ties};
-use self::gaps::Knowledge;
+use self::file::File;
 pub(crate) use self::gaps::{Gap, Remedy};
+use self::history::{History, histories};
 use self::ir::Ir;
-use self::log::{Dump, Log};
+use self::log::Log;
 pub(super) use self::log::{is_header, is_plain};
-use self::progress::Progress;
 pub(crate) use self::progress::Resume;
 use self::stand_in::Role;
 use super::Line;
@@ -63,28 +62,6 @@ pub(crate) struct Doubt {
     pub text: String,
     pub resume: Resume,
     pub gap: Gap,
-}
-
-/// One function of the log.
-struct History<'l, 'a> {
-    first: &'l Dump<'a>,
-    last: &'l Dump<'a>,
-    progress: Progress,
-    /// Its signature, if a `declare` line above the log gives one.
-    declared: Option<&'l str>,
-}
-
-/// Functions on their way into one MIR file.
-struct File<'a> {
-    module: Vec<String>,
-    documents: Vec<Document<'a>>,
-}
-
-struct Document<'a> {
-    keys: Vec<String>,
-    info: Vec<String>,
-    body: Body<'a>,
-    known: Knowledge,
 }
 
 /// `paste` is the text as it was before `lines` were unwrapped.
@@ -148,60 +125,6 @@ pub(super) fn to_mir<'a>(
     Some((file.lines(false), origin))
 }
 
-/// In the order in which the log leaves them.
-fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<History<'l, 'a>> {
-    let mut by_function: BTreeMap<&str, Vec<&Dump>> = BTreeMap::new();
-    // Before instruction selection a function has no blocks.
-    for dump in log.dumps.iter().filter(|dump| dump.code().any(super::shape::is_block_label)) {
-        let dumps = by_function.entry(&dump.function).or_default();
-        let is_selected = dump.banner.as_ref().is_some_and(|banner| banner.pass == progress::SELECTION);
-        if dump.last_line.is_none() && !dumps.is_empty() {
-            continue;
-        }
-        if is_selected {
-            dumps.clear();
-        }
-        dumps.push(dump);
-    }
-    let declared = paste.iter().map_while(|line| line.text.strip_prefix("declare "));
-    let declared: BTreeMap<&str, &str> = declared.filter_map(|line| Some((ir::function_name(line)?, line))).collect();
-    let history = |dumps: &Vec<&'l Dump<'a>>| {
-        let last = *dumps.last()?;
-        let declared = declared.get(&*last.function).copied();
-        Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared })
-    };
-    let mut histories: Vec<History> = by_function.values().filter_map(history).collect();
-    mir::Arrange::arrange_by_key(&mut histories[..], |history| history.last.first_line);
-
-    // llc takes one function through all passes before it begins the next.
-    for history in histories.iter_mut().rev().skip(1).filter(|history| history.shows_every_change()) {
-        history.progress.finish();
-    }
-    // A function that is cut off in its first dump is of less use than those before it.
-    if histories.len() > 1 {
-        histories.pop_if(|history| history.last.last_line.is_none());
-    }
-    histories
-}
-
-impl History<'_, '_> {
-    fn shows_every_change(&self) -> bool {
-        let is_unfiltered = self.progress.next > Some(0) && self.last.has("NoVRegs");
-        is_unfiltered && self.last.last_line.is_some() && self.last.banner.as_ref().is_some_and(|it| it.tracks_changes)
-    }
-
-    /// By the user's word, else by the IR, else by the code.
-    fn role(&self, ir: &Ir) -> Role {
-        let declared = self.declared.map(|signature| signature.split(' ').next().unwrap_or_default());
-        declared.or_else(|| ir.convention(&self.last.function)).map_or_else(|| Role::of(self.last), Role::of_convention)
-    }
-
-    fn signature(&self, ir: &Ir) -> String {
-        let convention = ir.convention(&self.last.function).unwrap_or_else(|| Role::of(self.last).convention());
-        self.declared.map_or_else(|| stand_in::signature(self.last, convention), str::to_owned)
-    }
-}
-
 /// Takes the last function of a quiet log to be finished, and says how to check that.
 fn settle_quiet_end(last: &mut History, ir: &Ir) -> Option<Doubt> {
     if last.progress.is_dense || last.progress.is_finished() || last.declared.is_some() || !last.shows_every_change() {
@@ -211,125 +134,6 @@ fn settle_quiet_end(last: &mut History, ir: &Ir) -> Option<Doubt> {
         Doubt { text: File::of(&[last], ir).text(false), resume: last.progress.resume()?, gap: gaps::convention_gap() };
     last.progress.finish();
     Some(doubt)
-}
-
-impl<'a> File<'a> {
-    fn of(functions: &[&History<'_, 'a>], ir: &Ir) -> File<'a> {
-        let names: Vec<&str> = functions.iter().map(|history| &*history.last.function).collect();
-        let mut with_ir = None;
-        if names.iter().all(|name| ir.defines(name)) {
-            with_ir = File::around(functions, ir, Some(ir.text(&names)));
-        }
-        with_ir.or_else(|| File::around(functions, ir, None)).expect("a stand-in is never refused")
-    }
-
-    /// `None` if llc cannot read `module`.
-    fn around(functions: &[&History<'_, 'a>], ir: &Ir, module: Option<Vec<String>>) -> Option<File<'a>> {
-        let scope_numbers = module.as_deref().map(ir::scope_numbers);
-        let documents: Vec<Document> =
-            functions.iter().map(|it| Document::of(it, ir, scope_numbers.as_ref())).collect();
-        let is_stand_in = module.is_none();
-        let module = module.unwrap_or_else(|| {
-            let signatures: Vec<String> = functions.iter().map(|history| history.signature(ir)).collect();
-            let names = documents.iter().map(|document| &document.body.names);
-            stand_in::module(&signatures.iter().map(String::as_str).zip(names).collect::<Vec<_>>())
-        });
-        let mut file = File { module, documents };
-        if file.documents.iter().all(|document| document.known == Knowledge::Nothing) {
-            return Some(file);
-        }
-        let Some(parsed) = info::after("none", &file.text(true)) else {
-            return is_stand_in.then_some(file);
-        };
-        let progress = &functions[0].progress;
-        if progress.awaits("prologepilog") {
-            file.add_info(functions, &parsed, |info, func| {
-                info.retain(|entry| entry.starts_with("returnsVoid"));
-                info.extend(info::from_ir(func, is_stand_in));
-            });
-            if progress.has_run("finalize-isel")
-                && let Some(finalized) = info::after("finalize-isel", &file.text(true))
-            {
-                file.add_info(functions, &finalized, |info, func| info.extend(info::reserved(func)));
-            }
-        }
-        Some(file)
-    }
-
-    /// llc lists the functions in the order of the call graph, so they are found by name.
-    fn add_info(
-        &mut self,
-        functions: &[&History],
-        parsed: &[mir::Function],
-        add: impl Fn(&mut Vec<String>, &mir::Function),
-    ) {
-        let parsed: BTreeMap<&str, &mir::Function> = parsed.iter().map(|func| (&*func.name, func)).collect();
-        for (history, document) in functions.iter().zip(&mut self.documents) {
-            if let Some(func) = parsed.get(&*history.last.function) {
-                add(&mut document.info, func);
-            }
-        }
-    }
-
-    /// If `is_hollow`, each function has an empty block in place of its code.
-    fn lines(&self, is_hollow: bool) -> Vec<Line<'a>> {
-        let mut lines = vec![Line::supplied("--- |")];
-        lines.extend(self.module.iter().map(|line| Line::supplied(format!("  {line}"))));
-        lines.push(Line::supplied("..."));
-        for document in &self.documents {
-            lines.push(Line::supplied("---"));
-            let info = header::list("machineFunctionInfo", document.info.clone());
-            lines.extend(document.keys.iter().cloned().chain(info).map(Line::supplied));
-            lines.push(Line::supplied("body: |"));
-            match is_hollow {
-                true => lines.push(Line::supplied("  bb.0:")),
-                false => lines.extend(document.body.lines.iter().cloned()),
-            }
-            lines.push(Line::supplied("..."));
-        }
-        lines
-    }
-
-    fn text(&self, is_hollow: bool) -> String {
-        self.lines(is_hollow).iter().flat_map(|line| [&line.text, "\n"]).collect()
-    }
-
-    fn note(&self, log: &Log, last: &History) -> Message {
-        let which =
-            if log.dumps.len() > self.documents.len() { "the last dump of each function" } else { "llc's dump" };
-        let banner = last.last.banner.as_ref();
-        let banner = banner.map(|it| format!(" ({} {})", if it.is_before { "before" } else { "after" }, it.pass));
-        let has = |test: fn(&Document) -> bool| self.documents.iter().any(test);
-        let caveats = [
-            (has(|it| matches!(it.known, Knowledge::Nothing | Knowledge::Declared)), "The IR above it is a stand-in."),
-            (has(|it| it.body.losses.debug_info), "Debug instructions and locations are left out."),
-            (has(|it| it.body.losses.call_masks), "csr_amdgpu stands for each call mask that the dump cuts short."),
-            (true, "`llc -stop-after=PASS` prints MIR that lacks nothing."),
-        ];
-        let help: Vec<&str> = caveats.iter().filter(|caveat| caveat.0).map(|caveat| caveat.1).collect();
-        Message::note(format!("Turned {which}{} into MIR.", banner.unwrap_or_default())).with_help(help.join(" "))
-    }
-}
-
-impl<'a> Document<'a> {
-    /// `scope_numbers` are those of the log's module, if that is used.
-    fn of(history: &History<'_, 'a>, ir: &Ir, scope_numbers: Option<&BTreeMap<&str, u32>>) -> Document<'a> {
-        let History { first, last, progress, declared } = history;
-        let (known, ties) = match scope_numbers {
-            Some(_) if progress.is_dense => (Knowledge::Log, Ties::Real(ir.metadata(&last.function))),
-            Some(_) => (Knowledge::Attributes, Ties::Stale),
-            None if declared.is_some() => (Knowledge::Declared, Ties::StandIn),
-            None => (Knowledge::Nothing, Ties::StandIn),
-        };
-        let scopes = ir.scopes(first).unwrap_or_default().into_iter();
-        let scopes = scopes.filter_map(|(old, name)| Some((old, *scope_numbers?.get(name)?))).collect();
-        Document {
-            keys: header::keys(last, first, progress),
-            info: header::evident_info(last, history.role(ir)),
-            body: body::of(last, &ties, &scopes),
-            known,
-        }
-    }
 }
 
 /// The readings of `functions` that their code allows. A function that returns to a caller is callable in each.
