@@ -17,6 +17,7 @@ pub fn new_context() -> Context {
     cx.provide::<dyn codegen::verifier::Rules>(&Answers);
     cx.provide::<dyn codegen::live_debug_values::Hooks>(&Answers);
     cx.provide::<dyn codegen::invariants::Hooks>(&Answers);
+    cx.provide::<dyn codegen::ssa::if_conversion::Hooks>(&Answers);
     cx.provide::<dyn codegen::ssa::peephole::Hooks>(&Answers);
     cx.provide::<dyn codegen::ssa::sink::Hooks>(&Answers);
     cx

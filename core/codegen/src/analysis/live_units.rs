@@ -36,6 +36,10 @@ impl LiveUnits {
         self.units.is_clear()
     }
 
+    pub fn is_disjoint(&self, other: &LiveUnits) -> bool {
+        self.units.is_disjoint(&other.units)
+    }
+
     pub fn contains(&self, unit: RegUnit) -> bool {
         self.units.contains(unit.index())
     }

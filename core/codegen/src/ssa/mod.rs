@@ -2,6 +2,7 @@
 
 pub mod cse;
 pub mod dead_code;
+pub mod if_conversion;
 pub mod peephole;
 pub mod phi_cycles;
 pub mod sink;

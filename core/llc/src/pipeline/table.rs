@@ -12,6 +12,7 @@ const fn leaves_out(name: &'static str, sentence: &'static str) -> Flag<bool> {
 
 const NO_EARLY_COPIES: Flag<bool> = leaves_out("disable-early-taildup", "Leaves out early-tailduplication.");
 const NO_DEAD_CODE: Flag<bool> = leaves_out("disable-machine-dce", "Leaves out dead-mi-elimination on SSA form.");
+const NO_SELECTS: Flag<bool> = leaves_out("disable-early-ifcvt", "Leaves out early-ifcvt.");
 const NO_EARLY_HOISTING: Flag<bool> = leaves_out("disable-machine-licm", "Leaves out early-machinelicm.");
 const NO_CSE: Flag<bool> = leaves_out("disable-machine-cse", "Leaves out machine-cse.");
 const NO_SINKING: Flag<bool> = leaves_out("disable-machine-sink", "Leaves out machine-sink.");
@@ -24,6 +25,7 @@ const NO_LATE_COPIES: Flag<bool> = leaves_out("disable-tail-duplicate", "Leaves 
 const NO_LATE_SCHEDULE: Flag<bool> = leaves_out("disable-post-ra", "Leaves out postmisched.");
 const NO_PLACEMENT: Flag<bool> = leaves_out("disable-block-placement", "Leaves out block-placement.");
 
+const SELECTS: Flag<bool> = Flag::switch("amdgpu-early-ifcvt", false, "Runs early-ifcvt.");
 const DPP: Flag<bool> = Flag::switch("amdgpu-dpp-combine", true, "Runs gcn-dpp-combine.");
 const SDWA: Flag<bool> =
     Flag::switch("amdgpu-sdwa-peephole", true, "Runs si-peephole-sdwa, and three passes after it.");
@@ -61,6 +63,7 @@ pub(super) static ROWS: &[Row] = &[
     from(1, &codegen::frame::sharing::PASS),
     always(&frame::locals::PASS),
     from(1, &ssa::dead_code::PASS).unless(NO_DEAD_CODE),
+    from(1, &ssa::if_conversion::PASS).with(SELECTS).unless(NO_SELECTS),
     from(1, &invariants::EARLY).unless(NO_EARLY_HOISTING),
     from(1, &ssa::cse::PASS).unless(NO_CSE),
     from(1, &ssa::sink::PASS).unless(NO_SINKING),

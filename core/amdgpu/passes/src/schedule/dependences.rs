@@ -236,7 +236,7 @@ fn wait(func: &Function, write: OpRef, read: OpRef) -> u32 {
 }
 
 /// What the CPU's model says of that.
-fn delay(func: &Function, write: OpRef, read: Option<OpRef>) -> u32 {
+pub(crate) fn delay(func: &Function, write: OpRef, read: Option<OpRef>) -> u32 {
     let ordinal =
         |at: OpRef, test: fn(&&Operand) -> bool| func[at.inst].operands()[..at.index].iter().filter(test).count();
     let data = &func[write.inst];

@@ -7,7 +7,7 @@
 //! %3 = V_MUL_F32 %2, …        %3 = V_MUL_F32 %2, …
 //! ```
 
-mod dependences;
+pub(crate) mod dependences;
 mod front;
 mod graph;
 mod groups;

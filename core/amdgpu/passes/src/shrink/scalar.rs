@@ -44,7 +44,9 @@ fn works_in_place(func: &mut Function, inst: Inst) -> bool {
 
 pub fn arithmetic(func: &mut Function, inst: Inst) {
     if !func[inst].op(1).is_reg() && func[inst].op(2).is_reg() {
+        // llc loses track of the sources as it swaps them, so the rest waits for its next run.
         commute(func, inst, [1, 2]);
+        return;
     }
     if works_in_place(func, inst)
         && let Some(constant) = literal(func, inst.op(2)).and_then(as_signed_16)

@@ -10,4 +10,5 @@ pub mod lane_masks;
 pub mod merge_accesses;
 mod peephole;
 pub mod sdwa;
+mod selects;
 pub mod values;
