@@ -1,13 +1,11 @@
 //! One llc command: read from arguments, changed by the playground, and written as arguments again.
 
-use support::flags::Flags;
+use codegen::layout::folding::MERGE_TAILS;
+use support::flags::{Flags, Value};
 use support::{Error, Manager, Options, Result, suggest};
 
 use crate::pipeline::{Boundary, Pipeline, Point};
-use crate::{flags, triple};
-
-/// Wrappers in `-passes` that change nothing for a list of machine passes.
-const WRAPPERS: [&str; 3] = ["module(", "function(", "machine-function("];
+use crate::{flags, pass_list, triple};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -126,7 +124,13 @@ impl Command {
         }
         match manager {
             Manager::Legacy => passes.names.extend(list.split(',').filter(|&name| name != "none").map(str::to_owned)),
-            Manager::New => passes.names = list.split(',').map(unwrapped).collect(),
+            Manager::New => {
+                let parsed = pass_list::parse(list)?;
+                passes.names = parsed.names;
+                if !parsed.merges_tails && self.flags.given(MERGE_TAILS).is_none() {
+                    self.flags.set(MERGE_TAILS.spec, Value::Switch(false));
+                }
+            }
         }
         Ok(())
     }
@@ -163,7 +167,7 @@ impl Command {
         args.extend(self.passes.iter().map(|passes| match passes.manager {
             _ if passes.names.is_empty() => "-run-pass=none".to_owned(),
             Manager::Legacy => format!("-run-pass={}", passes.names.join(",")),
-            Manager::New => format!("-passes={}", passes.names.join(",")),
+            Manager::New => format!("-passes={}", pass_list::spell(&passes.names)),
         }));
         args.extend(self.start.iter().map(|point| format!("-start-{point}")));
         args.extend(self.stop.iter().map(|point| format!("-stop-{point}")));
@@ -240,14 +244,6 @@ fn language(text: &str) -> Result<Option<Language>> {
         "mir" => Ok(Some(Language::Mir)),
         _ => Err(Error::usage(format!("-x takes ir or mir, not '{}'", suggest::clip(text)))),
     }
-}
-
-/// One entry of `-passes`, without the wrappers that open or close around it.
-fn unwrapped(mut entry: &str) -> String {
-    while let Some(inner) = WRAPPERS.iter().find_map(|wrapper| entry.strip_prefix(wrapper)) {
-        entry = inner;
-    }
-    entry.trim_end_matches(')').to_owned()
 }
 
 #[cfg(test)]

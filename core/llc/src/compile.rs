@@ -13,7 +13,7 @@ use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, pu
 use crate::command::{Command, Language, PassList};
 use crate::dumps::{self, Dumps};
 use crate::gate::Gate;
-use crate::{flags, pass_remarks, pipeline, triple};
+use crate::{flags, pass_list, pass_remarks, pipeline, triple};
 
 /// What a command reads.
 #[derive(Clone, Copy)]
@@ -87,11 +87,15 @@ impl Compiled {
         pass_remarks::check(&options.flags, &passes, !command.prints_mir())?;
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
         let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
-        let steps = manager::plan(&passes, verifies.then_some(&verifier::PASS), &is_dumped);
+        let plan = |passes: &[&'static Pass]| manager::plan(passes, verifies.then_some(&verifier::PASS), &is_dumped);
+        let steps = plan(&passes);
+        let required: Vec<&Pass> = passes.iter().copied().filter(|pass| pass_list::runs_on_optnone(pass)).collect();
+        let optnone_steps = (options.manager == Manager::New).then(|| plan(&required));
         let mut gate = Gate::new(&options.flags);
         self.module.change_each(|func| {
             let mut watch = Watch { gate: &mut gate, dumps: Dumps::new(func), log: &mut self.log, observe };
-            let result = manager::run_steps(func, &mut cx, &steps, &mut watch);
+            let steps = optnone_steps.as_ref().filter(|_| func.has_attr("optnone")).unwrap_or(&steps);
+            let result = manager::run_steps(func, &mut cx, steps, &mut watch);
             self.log.push_str(&func.take_warnings());
             result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })
         })?;

@@ -7,6 +7,7 @@ pub mod dumps;
 pub mod flags;
 mod flags_before_mir;
 mod gate;
+mod pass_list;
 mod pass_remarks;
 pub mod pipeline;
 pub mod triple;

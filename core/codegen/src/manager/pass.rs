@@ -35,6 +35,8 @@ pub struct Pass {
     pub name: &'static str,
     /// The name in `-passes`, with any parameters, if it differs. Unique, unlike `name`: `greedy<sgpr>`.
     pub new_name: &'static str,
+    /// `-passes` has no name for it.
+    pub is_legacy_only: bool,
     /// llc's name for it in dumps.
     pub title: &'static str,
     /// What it does, in one sentence for the page.
@@ -64,6 +66,7 @@ impl Pass {
     pub const BASE: Pass = Pass {
         name: "",
         new_name: "",
+        is_legacy_only: false,
         title: "",
         sentence: "",
         group: Group::Ssa,
@@ -85,12 +88,13 @@ impl Pass {
         if self.new_name.is_empty() { self.name } else { self.new_name }
     }
 
-    /// `None` for a variant, which only `-passes` can name.
+    /// `None` where that manager cannot name it: only `-passes` names a variant.
     pub fn name_in(&self, manager: Manager) -> Option<&'static str> {
         let is_variant = self.new_name.contains('<') && !self.new_name.starts_with("require<");
         match manager {
             Manager::Legacy if is_variant => None,
             Manager::Legacy => Some(self.name),
+            Manager::New if self.is_legacy_only => None,
             Manager::New => Some(self.key()),
         }
     }

@@ -8,10 +8,11 @@ use super::table::ROWS;
 /// The cause of an error about a name that no pass has.
 pub struct UnknownPass(pub String);
 
-/// Every pass once, in the order of the pipeline.
+/// Every pass that can be named, once, in the order of the pipeline.
 pub fn passes() -> impl Iterator<Item = &'static Pass> {
+    let has_name = |pass: &Pass| pass.name_in(Manager::Legacy).or(pass.name_in(Manager::New)).is_some();
     let is_first = |index: &usize| !ROWS[..*index].iter().any(|row| std::ptr::eq(row.pass, ROWS[*index].pass));
-    (0..ROWS.len()).filter(is_first).map(|index| ROWS[index].pass)
+    (0..ROWS.len()).filter(is_first).map(|index| ROWS[index].pass).filter(move |pass| has_name(pass))
 }
 
 pub fn find(manager: Manager, name: &str) -> Option<&'static Pass> {

@@ -5,18 +5,21 @@ use codegen::regalloc::greedy::{BASIC_ALLOCATOR, Method, allocate};
 use crate::prelude::*;
 
 pub static SGPRS: Pass = Pass {
+    new_name: "regallocbasic<sgpr>",
     sentence: "Chooses the scalar registers, and spills the values that do not fit, whole.",
     run: |func, cx| allocate(func, cx, Method::Basic, |func, reg| func.is_sgpr(reg)),
     ..BASIC_ALLOCATOR
 };
 
 pub static WWM_REGS: Pass = Pass {
+    new_name: "regallocbasic<wwm>",
     sentence: "Chooses the vector registers that are used with all lanes on, and never splits a range.",
     run: |func, cx| allocate(func, cx, Method::Basic, |func, reg| !func.is_sgpr(reg) && func.is_wwm_reg(reg)),
     ..BASIC_ALLOCATOR
 };
 
 pub static VGPRS: Pass = Pass {
+    new_name: "regallocbasic<vgpr>",
     sentence: "Chooses the remaining vector registers, and spills the values that do not fit, whole.",
     run: |func, cx| allocate(func, cx, Method::Basic, |func, reg| !func.is_sgpr(reg)),
     ..BASIC_ALLOCATOR

@@ -21,15 +21,24 @@ pub static PASS: Pass = Pass {
     sentence: "Keeps the addresses of consecutive loads alive, so that the hardware can replay them as one clause.",
     group: Group::RegAlloc,
     optional: true,
-    clears: Properties::SSA,
     requires: &[&LIVE_INTERVALS],
     keeps: Keeps::All,
     flags: &[MAX_LENGTH.spec],
     run,
+    when_skipped: Some(leave_ssa),
     ..Pass::BASE
 };
 
+/// Under `-passes`, llc forgets to say so.
+fn leave_ssa(func: &mut Function, _: &mut Context) -> Result<()> {
+    if func.options.manager == mir::Manager::Legacy {
+        func.properties -= Properties::SSA;
+    }
+    Ok(())
+}
+
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    leave_ssa(func, cx)?;
     if !func.st().xnack().may_be_on() {
         return Ok(());
     }

@@ -180,7 +180,8 @@ impl Scheduler<'_> {
     fn carried_path(&self, block: Block) -> u32 {
         let (func, graph) = (&*self.func, self.graph);
         let Some(Registers { live, pressure, .. }) = &self.registers else { return 0 };
-        if !func[block].succs().contains(&block) || !self.fronts[Side::Top].is_buffered || !func.options.get(LOOP_PATHS) {
+        if !func[block].succs().contains(&block) || !self.fronts[Side::Top].is_buffered || !func.options.get(LOOP_PATHS)
+        {
             return 0;
         }
         let mut longest = 0;

@@ -32,7 +32,8 @@ use self::tuning::Tuning;
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
 
-const LATE_ENABLED: Flag<bool> = Flag::switch("enable-post-misched", true, "Schedules after allocation, also for a CPU without a scheduling model.");
+const LATE_ENABLED: Flag<bool> =
+    Flag::switch("enable-post-misched", true, "Schedules after allocation, also for a CPU without a scheduling model.");
 const EARLY_ENABLED: Flag<bool> = Flag::switch("enable-misched", true, "Schedules before allocation.");
 const VERIFY: Flag<bool> = Flag::switch("verify-misched", false, "Runs the verifier before and after scheduling.");
 const LATE_DIRECTION: Flag<&str> = Flag::choice(

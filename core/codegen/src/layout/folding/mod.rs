@@ -19,7 +19,7 @@ const LEAST_TAIL: Flag<u32> =
     Flag::count("tail-merge-size", 3, "The fewest equal instructions that are worth merging.");
 const MOST_CANDIDATES: Flag<u32> =
     Flag::count("tail-merge-threshold", 150, "The most predecessors whose ends are compared.");
-const MERGE_TAILS: Flag<bool> = Flag::switch("enable-tail-merge", true, "Merges the equal ends of blocks.");
+pub const MERGE_TAILS: Flag<bool> = Flag::switch("enable-tail-merge", true, "Merges the equal ends of blocks.");
 
 pub static PASS: Pass = Pass {
     name: "branch-folder",

@@ -12,6 +12,7 @@ use crate::liveness::{AllocationOrders, Interference};
 /// The base of a target's own rounds.
 pub const BASIC_ALLOCATOR: Pass = Pass {
     name: "regallocbasic",
+    is_legacy_only: true,
     title: "Basic Register Allocator",
     sentence: "Chooses a physical register for each virtual one, and spills those that do not fit, whole.",
     flags: &[VERIFY.spec, AllocationOrders::LIMIT.spec],
