@@ -165,7 +165,7 @@ pub(super) static ROWS: &[Row] = &[
     from(1, &late::last_peephole::PASS),
     always(&late::hazards::PASS),
     always(&late::sgpr_waits::PASS),
-    always(&late::idle::VGPR_ENCODING),
+    always(&late::vgpr_pages::PASS),
     from(1, &late::alu_delays::PASS).or_asked(0, ALU_DELAYS),
     always(&late::far_branches::PASS),
     always(&late::call_masks::COLLECT).with(CALL_MASKS),

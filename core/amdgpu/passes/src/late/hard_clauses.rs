@@ -6,6 +6,7 @@
 //! $vgpr1 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 4        $vgpr1 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 4 }
 //! ```
 
+use amdgpu::subtarget::Series::*;
 use amdgpu_facts::image::{Encoding, Image, ImageFlags};
 
 use crate::prelude::*;
@@ -26,7 +27,7 @@ pub static PASS: Pass = Pass {
 const LENGTH_LIMIT: Flag<u32> =
     Flag::count("amdgpu-hard-clause-length-limit", 255, "The most instructions in one S_CLAUSE.");
 
-/// What the members of a clause have in common. From gfx11, whether they load and whether they store is part of it.
+/// What the members of a clause have in common. On gfx11 and gfx12, whether they load and whether they store is part of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Scalar,
@@ -102,10 +103,14 @@ fn kind(data: &InstData, st: &Subtarget) -> Option<Kind> {
     if !(data.may_load() || (data.may_store() && st.should_cluster_stores())) {
         return None;
     }
-    let direction = st.is_gfx11_plus().then(|| (data.may_load(), data.may_store()));
+    let direction = match st.series() {
+        Gfx10 | Gfx1250 => None,
+        // Those before gfx10 have clauses only if -mattr gives them a length.
+        Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx90a | Gfx940 | Gfx11 | Gfx12 => Some((data.may_load(), data.may_store())),
+    };
     match Image::of(data.opcode()) {
         Some(image) if image.encoding == Encoding::Gfx10Nsa && st.has(Feature::NsaClauseBug) => None,
-        Some(image) if data.is_mimg() && st.is_gfx11_plus() => Some(match image.flags() {
+        Some(image) if data.is_mimg() && direction.is_some() => Some(match image.flags() {
             flags if flags.contains(ImageFlags::BVH) => Kind::Bvh,
             flags if flags.intersects(ImageFlags::SAMPLER | ImageFlags::MSAA) => Kind::Sample,
             _ => Kind::Image(direction),

@@ -1,4 +1,4 @@
-//! Passes of llc's pipeline that leave code for our CPUs alone, unless it asks for a feature that is refused here.
+//! Passes of llc's pipeline that leave AMDGPU code alone, unless it asks for a feature that is refused here.
 
 use crate::prelude::*;
 
@@ -34,14 +34,6 @@ pub static XRAY: Pass = Pass {
             func.attr("function-instrument") == Some("xray-always") || func.has_attr("xray-instruction-threshold");
         refuse_if(asked, "XRay instrumentation")
     },
-    ..IDLE
-};
-
-pub static VGPR_ENCODING: Pass = Pass {
-    name: "amdgpu-lower-vgpr-encoding",
-    title: "AMDGPU Lower VGPR Encoding",
-    sentence: "Selects the bank of VGPRs above v255, on CPUs that have them.",
-    run: |func, _| refuse_if(func.st().has(Feature::Has1024AddressableVgprs), "more than 256 addressable VGPRs"),
     ..IDLE
 };
 

@@ -18,4 +18,5 @@ pub mod preload_prologue;
 pub mod rounding_mode;
 pub mod save_exec;
 pub mod sgpr_waits;
+pub mod vgpr_pages;
 pub mod waits;

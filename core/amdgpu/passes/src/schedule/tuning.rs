@@ -162,7 +162,7 @@ fn pair_for_dual_issue(func: &Function, graph: &mut Graph) {
         .filter(|&node| dual_issue::can_be_half(&func.st(), func[graph.nodes[node].inst].opcode()))
         .collect();
     // Every pair needs one of these.
-    let leads = |&node: &NodeId| func.st().dual_forms(false).can_be_x(func[graph.nodes[node].inst].opcode());
+    let leads = |&node: &NodeId| dual_issue::can_be_x(&func.st(), func[graph.nodes[node].inst].opcode());
     let leaders: Vec<NodeId> = halves.iter().copied().filter(leads).collect();
     for &first in &halves {
         if !is_clustered(graph, first, Side::Top) {

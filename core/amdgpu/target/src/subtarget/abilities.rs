@@ -117,6 +117,22 @@ abilities! { |st|
     flat_counts_in_order = st.generation >= Gfx10;
     partial_vcc_writes_update_vccz = st.generation >= Gfx10;
     /// Moves with an index, interpolation and direct LDS accesses must wait for a write of M0.
+    /// A scalar load that finishes may set VCCZ wrongly.
+    scalar_loads_corrupt_vccz = st.generation <= Gfx7;
+    /// A store reads its data late, and counts as an export until it has.
+    stores_hold_their_data = st.generation == Gfx6;
+    /// A wave can give up its VGPRs before it ends.
+    can_release_vgprs = st.generation >= Gfx11;
+    needs_nop_before_vgpr_release = !st.has(Feature::Gfx1250Insts);
+    /// An access may be repeated if the translation of an earlier one fails.
+    may_replay_accesses = st.has(Feature::Gfx1250Insts);
+    /// A buffer atomic whose memory operand gives no ordering counts as monotonic.
+    buffer_atomics_are_monotonic = st.generation >= Gfx12;
+    /// Dual issue also has VOPD3, with modifiers and third sources, and both halves may read one VGPR.
+    has_long_dual_issue = st.has(Feature::Gfx1250Insts);
+    /// The second of two moves that issue together reads through the port of the third source.
+    dual_moves_ignore_banks = st.generation >= Gfx12;
+    /// Moves with an index, interpolation, messages and direct LDS accesses must wait for a write of M0.
     has_read_m0_hazards = st.generation == Gfx9;
     /// So must messages and GDS accesses.
     has_message_m0_hazard = matches!(st.generation, Gfx8 | Gfx9);

@@ -95,6 +95,8 @@ pub struct Access {
     pub is_volatile: bool,
     pub is_non_temporal: bool,
     pub is_last_use: bool,
+    /// The lanes of a wave share one wide atomic access.
+    pub is_cooperative: bool,
 }
 
 impl Access {
@@ -109,6 +111,7 @@ impl Access {
         is_volatile: false,
         is_non_temporal: false,
         is_last_use: false,
+        is_cooperative: false,
     };
 
     pub fn of_fence(func: &Function, inst: Inst) -> Result<Access> {
@@ -124,7 +127,7 @@ impl Access {
         let scope = scope_numbered(&func.ir, number).ok_or_else(|| unknown_scope(inst, ""))?;
         let fence =
             Access { ordering, failure_ordering: Atomicity::NotAtomic, touched: Spaces::ATOMIC, ..Access::UNKNOWN };
-        Ok(fence.within(scope))
+        Ok(fence.within(scope, &func.st()))
     }
 
     pub fn of_operands(func: &Function, inst: Inst) -> Result<Access> {
@@ -137,6 +140,7 @@ impl Access {
             is_volatile: any(MemFlags::VOLATILE),
             is_non_temporal: data.mems.iter().all(|mem| mem.flags.contains(MemFlags::NON_TEMPORAL)),
             is_last_use: any(MemFlags::TARGET_2),
+            is_cooperative: any(MemFlags::TARGET_3),
             ..Access::UNKNOWN
         };
         let mut widest = (Scope::Thread, false);
@@ -148,19 +152,19 @@ impl Access {
             access.ordering = access.ordering.join(mem.ordering);
             access.failure_ordering = access.failure_ordering.join(mem.failure_ordering);
         }
-        if func.st().is_gfx12_plus() && data.is_buffer() && data.is_atomic() && !access.is_atomic() {
+        if func.st().buffer_atomics_are_monotonic() && data.is_buffer() && data.is_atomic() && !access.is_atomic() {
             access.ordering = Atomicity::Monotonic;
         }
         if access.is_atomic() && !access.touched.intersects(Spaces::ATOMIC) {
             let help = "atomics work on flat, global, region, local, private and buffer memory";
             return Err(Error::input("Unsupported atomic address space").on(inst).with_help(help));
         }
-        Ok(access.within(widest))
+        Ok(access.within(widest, &func.st()))
     }
 
-    fn within(self, (scope, is_one_space): (Scope, bool)) -> Access {
+    fn within(self, (scope, is_one_space): (Scope, bool), st: &Subtarget) -> Access {
         let scope = match scope.min(self.touched.reach()) {
-            Scope::Cluster => Scope::Agent,
+            Scope::Cluster if !st.has(Feature::Clusters) => Scope::Agent,
             scope => scope,
         };
         let ordered = if is_one_space { self.touched & Spaces::ATOMIC } else { Spaces::ATOMIC };
@@ -177,7 +181,8 @@ impl Access {
             Scope::Thread => "single-thread",
             Scope::Wave => "wavefront",
             Scope::WorkGroup => "workgroup",
-            Scope::Cluster | Scope::Agent => "agent",
+            Scope::Cluster => "cluster",
+            Scope::Agent => "agent",
             Scope::System => "system",
         };
         self.ordering.word().map_or("volatile".to_owned(), |ordering| format!("{ordering} at {scope} scope"))

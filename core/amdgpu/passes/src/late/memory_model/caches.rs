@@ -1,25 +1,11 @@
-//! Each generation's means to make memory coherent: cache policy bits, waits, write-backs and invalidations.
+//! The means of each series to make memory coherent: cache policy bits, waits, write-backs and invalidations.
 
-use super::access::{Scope, Spaces};
+use amdgpu::inst::{CacheHint, CachePolicy, CacheScope};
+use amdgpu::subtarget::Series::*;
+
+use super::access::{Access, Scope, Spaces};
 use crate::late::waits::counts::{Counter, Wait, store_wait};
 use crate::prelude::*;
-use amdgpu::subtarget::Generation;
-
-// The cache policy operand of gfx942.
-const SC0: i64 = 1;
-const NT: i64 = 2;
-const SC1: i64 = 16;
-// That of gfx10.
-const GLC: i64 = 1;
-const SLC: i64 = 2;
-const DLC: i64 = 4;
-// That of gfx12.
-const HINT: i64 = 7;
-const HINT_NON_TEMPORAL: i64 = 1;
-const HINT_LAST_USE: i64 = 3;
-const SCOPE_ENGINE: i64 = 1 << 3;
-const SCOPE_DEVICE: i64 = 2 << 3;
-const SCOPE_SYSTEM: i64 = 3 << 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -45,77 +31,84 @@ pub struct Caches(pub Subtarget);
 impl Caches {
     /// Whether the waves of a work-group may sit behind different first-level caches.
     fn splits_work_groups(&self) -> bool {
-        if self.0.is_gfx9() { self.0.has(Feature::Tgsplit) } else { self.0.in_wgp_mode() }
-    }
-
-    /// The policy bits of gfx942 and gfx12 that name a scope.
-    fn scope_bits(&self, scope: Scope) -> Option<i64> {
-        let (old, new) = match scope {
-            Scope::System => (SC0 | SC1, SCOPE_SYSTEM),
-            Scope::Agent | Scope::Cluster => (SC1, SCOPE_DEVICE),
-            Scope::WorkGroup if self.0.is_gfx9() || self.splits_work_groups() => (SC0, SCOPE_ENGINE),
-            _ => return None,
-        };
-        Some(if self.0.is_gfx9() { old } else { new })
-    }
-
-    /// `policy`, changed so that an atomic goes past the caches that `scope` does not share.
-    pub fn coherent(&self, policy: i64, direction: Direction, scope: Scope) -> i64 {
-        match (self.0.generation(), direction) {
-            // In a read-modify-write, the other bit says whether there is a result.
-            (Generation::Gfx9, Direction::Both) if scope == Scope::System => policy | SC1,
-            (Generation::Gfx9, Direction::Load | Direction::Store) => policy | self.scope_bits(scope).unwrap_or(0),
-            (Generation::Gfx10, Direction::Load) if scope >= Scope::Agent => policy | GLC | DLC,
-            (Generation::Gfx10, Direction::Load) if scope == Scope::WorkGroup && self.splits_work_groups() => {
-                policy | GLC
-            }
-            (Generation::Gfx12, _) => self.scope_bits(scope).map_or(policy, |bits| policy & !SCOPE_SYSTEM | bits),
-            _ => policy,
+        match self.0.series() {
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 => false,
+            Gfx90a | Gfx940 => self.0.has(Feature::Tgsplit),
+            Gfx10 | Gfx11 | Gfx12 | Gfx1250 => !self.0.has(Feature::Cumode),
         }
     }
 
+    /// Whether the threads of `scope` may sit behind different caches.
+    fn spans_caches(&self, scope: Scope) -> bool {
+        scope > Scope::WorkGroup || scope == Scope::WorkGroup && self.splits_work_groups()
+    }
+
+    /// `policy`, changed so that an atomic goes past the caches that `scope` does not share.
+    pub fn coherent(&self, policy: CachePolicy, direction: Direction, scope: Scope) -> CachePolicy {
+        let (is_load, spans_caches) = (direction == Direction::Load, self.spans_caches(scope));
+        match self.0.series() {
+            Gfx10 if is_load && scope >= Scope::Agent => policy | CachePolicy::GLC | CachePolicy::DLC,
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx90a | Gfx10 | Gfx11 if is_load && spans_caches => policy | CachePolicy::GLC,
+            Gfx940 if direction != Direction::Both => policy | scope_flags(scope),
+            // In a read-modify-write, the other bit says whether there is a result.
+            Gfx940 if scope == Scope::System => policy | CachePolicy::SC1,
+            Gfx12 | Gfx1250 if spans_caches => policy.with_scope(cache_scope(scope)),
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx90a | Gfx940 | Gfx10 | Gfx11 | Gfx12 | Gfx1250 => policy,
+        }
+    }
+
+    /// `policy` for a cooperative atomic, which is only atomic past the caches of a shader engine.
+    pub fn cooperative(&self, policy: CachePolicy) -> CachePolicy {
+        if self.0.series() == Gfx1250 { policy.with_scope(policy.scope().max(CacheScope::Device)) } else { policy }
+    }
+
     /// `policy` for an access that is not atomic.
-    pub fn hinted(
-        &self,
-        policy: i64,
-        is_load: bool,
-        is_volatile: bool,
-        is_non_temporal: bool,
-        is_last_use: bool,
-    ) -> i64 {
-        let (volatile, non_temporal) = match self.0.generation() {
-            Generation::Gfx9 => (SC0 | SC1, NT),
-            Generation::Gfx12 => {
-                let hint = is_last_use.then_some(HINT_LAST_USE).or(is_non_temporal.then_some(HINT_NON_TEMPORAL));
-                return hint.map_or(policy, |hint| policy & !HINT | hint) | if is_volatile { SCOPE_SYSTEM } else { 0 };
+    pub fn hinted(&self, mut policy: CachePolicy, direction: Direction, access: &Access) -> CachePolicy {
+        use CachePolicy as P;
+        // Each for a load, then for a store.
+        let (volatile, non_temporal) = match self.0.series() {
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx90a => ([P::GLC, P::empty()], [P::GLC | P::SLC; 2]),
+            Gfx940 => ([P::SC0 | P::SC1; 2], [P::NT; 2]),
+            Gfx10 => ([P::GLC | P::DLC, P::empty()], [P::SLC, P::GLC | P::SLC]),
+            Gfx11 => ([P::GLC | P::DLC, P::DLC], [P::SLC | P::DLC, P::GLC | P::SLC | P::DLC]),
+            Gfx12 | Gfx1250 => {
+                if access.is_last_use {
+                    policy = policy.with_hint(CacheHint::LastUse);
+                } else if access.is_non_temporal {
+                    policy = policy.with_hint(CacheHint::NonTemporal);
+                }
+                return if access.is_volatile { policy.with_scope(CacheScope::System) } else { policy };
             }
-            _ if is_load => (GLC | DLC, SLC),
-            _ => (0, GLC | SLC),
         };
-        match (is_volatile, is_non_temporal) {
-            (true, _) => policy | volatile,
-            (_, true) => policy | non_temporal,
+        let column = usize::from(direction == Direction::Store);
+        match (access.is_volatile, access.is_non_temporal) {
+            (true, _) => policy | volatile[column],
+            (_, true) => policy | non_temporal[column],
             _ => policy,
         }
     }
 
     pub fn waits(&self, drain: Drain) -> Vec<NewInst> {
         let (st, Drain { mut scope, mut spaces, .. }) = (&self.0, drain);
-        if st.is_gfx9() && self.splits_work_groups() {
-            // A split work-group has no LDS, and shares no more than the whole agent does.
-            if scope == Scope::WorkGroup && spaces.intersects(Spaces::GLOBAL | Spaces::SCRATCH | Spaces::GDS) {
-                scope = Scope::Agent;
+        // Whether a work-group needs its vector accesses finished, and whether stores have their own counter.
+        let (group_must_wait, counts_stores) = match st.series() {
+            Gfx90a | Gfx940 if self.splits_work_groups() => {
+                // A split work-group has no LDS, and shares no more than the whole agent does.
+                if scope == Scope::WorkGroup && spaces.intersects(Spaces::GLOBAL | Spaces::SCRATCH | Spaces::GDS) {
+                    scope = Scope::Agent;
+                }
+                spaces -= Spaces::LDS;
+                (false, false)
             }
-            spaces -= Spaces::LDS;
-        }
-        let group_must_wait = !st.is_gfx9() && (self.splits_work_groups() || drain.is_release);
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx90a | Gfx940 => (false, false),
+            Gfx10 | Gfx11 | Gfx12 => (self.splits_work_groups() || drain.is_release, true),
+            Gfx1250 => (true, true),
+        };
         let vector = spaces.intersects(Spaces::GLOBAL | Spaces::SCRATCH)
-            && scope >= if group_must_wait { Scope::WorkGroup } else { Scope::Agent };
-        let loads = vector && (drain.direction != Direction::Store || st.is_gfx9());
-        let stores = vector && drain.direction != Direction::Load && !st.is_gfx9();
+            && (scope > Scope::WorkGroup || scope == Scope::WorkGroup && group_must_wait);
+        let loads = vector && (drain.direction != Direction::Store || !counts_stores);
+        let stores = vector && drain.direction != Direction::Load && counts_stores;
         let lds = spaces.contains(Spaces::LDS) && scope >= Scope::WorkGroup;
-        let gds = spaces.contains(Spaces::GDS) && scope >= Scope::Agent && !st.is_gfx12_plus();
-        let shared = drain.crosses_spaces && (lds || gds);
         if st.has_extended_wait_counts() {
             let images = loads && !drain.only_atomics && st.has(Feature::ImageInsts);
             return zero_waits([
@@ -123,11 +116,12 @@ impl Caches {
                 (images, op::S_WAIT_SAMPLECNT_soft),
                 (loads, op::S_WAIT_LOADCNT_soft),
                 (stores, op::S_WAIT_STORECNT_soft),
-                (shared, op::S_WAIT_DSCNT_soft),
+                (drain.crosses_spaces && lds, op::S_WAIT_DSCNT_soft),
             ]);
         }
+        let gds = spaces.contains(Spaces::GDS) && scope >= Scope::Agent;
         let limit = |is_drained| if is_drained { 0 } else { Wait::ANY };
-        let wait = Wait::of(Counter::Load, limit(loads)).and(Counter::Ds, limit(shared));
+        let wait = Wait::of(Counter::Load, limit(loads)).and(Counter::Ds, limit(drain.crosses_spaces && (lds || gds)));
         let direct = lds && scope == Scope::WorkGroup && drain.is_release && st.has(Feature::VmemToLdsLoadInsts);
         let waits = [
             wait.has_packed().then(|| build(op::S_WAITCNT_soft).imm(wait.packed(st))),
@@ -138,10 +132,10 @@ impl Caches {
     }
 
     /// What a plain store with this policy must wait for.
-    pub fn waits_before_store(&self, policy: i64) -> Vec<NewInst> {
-        let is_system = self.0.is_gfx12_plus()
+    pub fn waits_before_store(&self, policy: CachePolicy) -> Vec<NewInst> {
+        let is_system = self.0.has_extended_wait_counts()
             && self.0.has(Feature::WaitsBeforeSystemScopeStores)
-            && policy & SCOPE_SYSTEM == SCOPE_SYSTEM;
+            && policy.scope() == CacheScope::System;
         let images = is_system && self.0.has(Feature::ImageInsts);
         zero_waits([
             (is_system, op::S_WAIT_LOADCNT_soft),
@@ -154,27 +148,58 @@ impl Caches {
 
     /// Drops the cached global memory that others in `scope` may have changed.
     pub fn invalidations(&self, scope: Scope) -> Vec<NewInst> {
-        if scope < if self.splits_work_groups() { Scope::WorkGroup } else { Scope::Agent } {
+        if !self.spans_caches(scope) {
             return Vec::new();
         }
-        let bits = self.scope_bits(scope).unwrap_or(0);
-        match self.0.generation() {
-            Generation::Gfx9 => vec![build(op::BUFFER_INV).imm(bits)],
-            Generation::Gfx12 => vec![build(op::GLOBAL_INV).imm(bits)],
-            _ if scope == Scope::WorkGroup => vec![build(op::BUFFER_GL0_INV)],
-            _ => vec![build(op::BUFFER_GL1_INV), build(op::BUFFER_GL0_INV)],
+        // Graphics drivers do not mark memory as volatile, so there the whole cache must go.
+        let is_graphics = self.0.is_pal() || self.0.is_mesa();
+        let first_level = build(if is_graphics { op::BUFFER_WBINVL1 } else { op::BUFFER_WBINVL1_VOL });
+        match self.0.series() {
+            Gfx6 => vec![build(op::BUFFER_WBINVL1)],
+            Gfx90a if scope == Scope::System => vec![build(op::BUFFER_INVL2), first_level],
+            Gfx7 | Gfx8 | Gfx9 | Gfx90a => vec![first_level],
+            Gfx940 => vec![build(op::BUFFER_INV).imm(scope_flags(scope).encode())],
+            Gfx10 | Gfx11 if scope == Scope::WorkGroup => vec![build(op::BUFFER_GL0_INV)],
+            Gfx10 | Gfx11 => vec![build(op::BUFFER_GL1_INV), build(op::BUFFER_GL0_INV)],
+            Gfx12 | Gfx1250 => vec![build(op::GLOBAL_INV).imm(scope_field(scope).encode())],
         }
     }
 
     /// Pushes earlier stores out to where all of `scope` sees them.
     pub fn write_back(&self, scope: Scope) -> Option<NewInst> {
-        let opcode = match self.0.generation() {
-            Generation::Gfx9 if scope >= Scope::Agent => op::BUFFER_WBL2,
-            Generation::Gfx12 if scope == Scope::System => op::GLOBAL_WB,
-            _ => return None,
+        let (narrowest, opcode, policy) = match self.0.series() {
+            Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11 => return None,
+            Gfx90a => (Scope::System, op::BUFFER_WBL2, scope_flags(scope)),
+            Gfx940 => (Scope::Agent, op::BUFFER_WBL2, scope_flags(scope)),
+            Gfx12 => (Scope::System, op::GLOBAL_WB, scope_field(scope)),
+            Gfx1250 => (Scope::Agent, op::GLOBAL_WB, scope_field(scope)),
         };
-        Some(build(opcode).imm(self.scope_bits(scope)?))
+        (scope >= narrowest).then(|| build(opcode).imm(policy.encode()))
     }
+}
+
+/// How gfx940 names a scope.
+fn scope_flags(scope: Scope) -> CachePolicy {
+    match scope {
+        Scope::Thread | Scope::Wave => CachePolicy::empty(),
+        Scope::WorkGroup => CachePolicy::SC0,
+        Scope::Cluster | Scope::Agent => CachePolicy::SC1,
+        Scope::System => CachePolicy::SC0 | CachePolicy::SC1,
+    }
+}
+
+/// How gfx12 does, for threads that span caches.
+fn cache_scope(scope: Scope) -> CacheScope {
+    match scope {
+        Scope::Thread | Scope::Wave => CacheScope::ComputeUnit,
+        Scope::WorkGroup | Scope::Cluster => CacheScope::ShaderEngine,
+        Scope::Agent => CacheScope::Device,
+        Scope::System => CacheScope::System,
+    }
+}
+
+fn scope_field(scope: Scope) -> CachePolicy {
+    CachePolicy::empty().with_scope(cache_scope(scope))
 }
 
 fn zero_waits(choices: [(bool, Opcode); 5]) -> Vec<NewInst> {

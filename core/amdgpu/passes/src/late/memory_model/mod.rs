@@ -9,6 +9,7 @@
 mod access;
 mod caches;
 
+use amdgpu::inst::CachePolicy;
 use mir::Atomicity;
 
 use self::access::{Access, Scope, Spaces, acquires, releases};
@@ -69,11 +70,11 @@ fn legalize(func: &mut Function, inst: Inst) -> Result<()> {
         Site { caches: Caches(func.st()), before: func.before(inst), after: func.after(inst), func, inst, access };
     match (loads, stores) {
         _ if is_fence => site.fence(),
-        _ if is_transfer => site.plain(if fills_lds { Direction::Load } else { Direction::Store }, access.is_last_use),
+        _ if is_transfer => site.plain(if fills_lds { Direction::Load } else { Direction::Store }),
         (true, true) if access.is_atomic() => site.read_modify_write(),
         (true, true) => {}
         (true, false) if access.is_atomic() => site.atomic_load(),
-        (true, false) => site.plain(Direction::Load, access.is_last_use),
+        (true, false) => site.plain(Direction::Load),
         _ if access.is_atomic() => site.atomic_store(),
         _ => site.plain_store(),
     }
@@ -110,6 +111,7 @@ impl Site<'_> {
         if matches!(ordering, Monotonic | Acquire | SequentiallyConsistent) {
             self.make_coherent(Direction::Load, ordered);
         }
+        self.widen_if_cooperative();
         if ordering == SequentiallyConsistent {
             self.await_earlier_accesses();
         }
@@ -124,9 +126,11 @@ impl Site<'_> {
         if matches!(self.access.ordering, Monotonic | Release | SequentiallyConsistent) {
             self.make_coherent(Direction::Store, self.access.ordered);
         }
+        self.widen_if_cooperative();
         if matches!(self.access.ordering, Release | SequentiallyConsistent) {
             self.release();
         }
+        self.prevent_replay();
     }
 
     fn read_modify_write(&mut self) {
@@ -137,6 +141,7 @@ impl Site<'_> {
         if releases(ordering) || failure_ordering == Atomicity::SequentiallyConsistent {
             self.release();
         }
+        self.prevent_replay();
         if acquires(ordering) || acquires(failure_ordering) {
             let direction =
                 if self.func[self.inst].is_atomic_with_return() { Direction::Load } else { Direction::Store };
@@ -145,11 +150,11 @@ impl Site<'_> {
         }
     }
 
-    fn plain(&mut self, direction: Direction, is_last_use: bool) {
-        let Access { is_volatile, is_non_temporal, touched: spaces, .. } = self.access;
-        let is_load = direction == Direction::Load;
-        self.set_policy(self.caches.hinted(self.policy(), is_load, is_volatile, is_non_temporal, is_last_use));
+    fn plain(&mut self, direction: Direction) {
+        let Access { is_volatile, touched: spaces, .. } = self.access;
+        self.set_policy(self.caches.hinted(self.policy(), direction, &self.access));
         if is_volatile {
+            self.prevent_replay();
             let scope = Scope::System;
             let drain =
                 Drain { scope, spaces, direction, crosses_spaces: false, is_release: false, only_atomics: false };
@@ -158,7 +163,8 @@ impl Site<'_> {
     }
 
     fn plain_store(&mut self) {
-        self.plain(Direction::Store, false);
+        self.access.is_last_use = false;
+        self.plain(Direction::Store);
         for wait in self.caches.waits_before_store(self.policy()) {
             let new = self.func.emit_for(self.inst, wait);
             self.func
@@ -166,13 +172,32 @@ impl Site<'_> {
         }
     }
 
-    fn policy(&self) -> i64 {
-        self.func[self.inst].named_imm(Name::Cpol)
+    fn prevent_replay(&mut self) {
+        if self.func.st().may_replay_accesses() && self.func[self.inst].is_vmem() {
+            let wait = build(op::S_WAIT_XCNT_soft).imm(0);
+            self.add(
+                self.before,
+                [wait],
+                "Waits for earlier address translations, so that the access is made only once",
+            );
+        }
     }
 
-    fn set_policy(&mut self, policy: i64) {
-        if let Some(at) = self.func.named(self.inst, Name::Cpol).filter(|_| policy != self.policy()) {
-            self.func.set_imm(at, policy);
+    fn widen_if_cooperative(&mut self) {
+        if self.access.is_cooperative {
+            self.set_policy(self.caches.cooperative(self.policy()));
+        }
+    }
+
+    fn policy(&self) -> CachePolicy {
+        CachePolicy::decode(self.func[self.inst].named_imm(Name::Cpol))
+    }
+
+    fn set_policy(&mut self, policy: CachePolicy) {
+        if policy != self.policy()
+            && let Some(at) = self.func.named(self.inst, Name::Cpol)
+        {
+            self.func.set_imm(at, policy.encode());
             let is_hint = !self.access.is_atomic() && !self.access.is_volatile;
             let kind = || if is_hint { "not expected to be used again".to_owned() } else { self.access.describe() };
             self.func.did(&[self.inst], || format!("Set the cache policy of an access that is {}.", kind()));

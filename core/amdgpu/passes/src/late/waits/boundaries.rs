@@ -1,12 +1,13 @@
 //! What the start, the calls and the ends of a function need besides waits for registers.
 
+use amdgpu::inst::{DepCtr, HwReg};
+
 use super::Waits;
-use super::counts::{Counter, Dependency, Wait};
+use super::counts::{Counter, Wait};
 use crate::prelude::*;
 
 const DEALLOCATE_VGPRS: i64 = 3;
-/// The two low bits of the scheduling mode register.
-const SCHEDULING_MODE: i64 = 26 | 1 << 11;
+const SCHEDULING_MODE: i64 = HwReg::SCHEDULING_MODE.bits(0, 2).encode();
 
 impl Waits<'_> {
     fn top(&self) -> Pos {
@@ -26,7 +27,7 @@ impl Waits<'_> {
         }
         if self.is_expert {
             let both = Wait::of(Counter::AluResult, 0).and(Counter::MemorySource, 0);
-            waits.push((op::S_WAITCNT_DEPCTR, both.with_dependencies(Dependency::none(&self.st))));
+            waits.push((op::S_WAITCNT_DEPCTR, both.with_dependencies(DepCtr::none(&self.st)).encode()));
         }
         let at = self.top();
         for (opcode, operand) in waits {
@@ -90,7 +91,10 @@ impl Waits<'_> {
             if !self.func.frame.has_calls && occupancy >= self.st.max_waves() {
                 return;
             }
-            &[(op::S_NOP, 0), (op::S_SENDMSG, DEALLOCATE_VGPRS)]
+            match self.st.needs_nop_before_vgpr_release() {
+                true => &[(op::S_NOP, 0), (op::S_SENDMSG, DEALLOCATE_VGPRS)],
+                false => &[(op::S_SENDMSG, DEALLOCATE_VGPRS)],
+            }
         };
         for &end in &self.lingering_ends {
             for &(opcode, operand) in release {

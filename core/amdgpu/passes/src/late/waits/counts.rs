@@ -2,7 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use amdgpu::inst::hard_form;
+use amdgpu::inst::{DepCounter, DepCtr, Waitcnt, hard_form};
+use amdgpu::subtarget::Series;
 
 use crate::prelude::*;
 
@@ -16,7 +17,7 @@ pub enum Counter {
     Sample,
     Bvh,
     Scalar,
-    /// Address translations. Only later CPUs count them, but llc tidies the waits for them on gfx1200 too.
+    /// Address translations. Only gfx1250 counts them, but llc tidies the waits for them on gfx1200 too.
     Translation,
     /// Vector ALU results not yet written. Code waits for these only in expert scheduling mode.
     AluResult,
@@ -51,13 +52,16 @@ impl Counter {
     /// The largest value of its field, which means no wait.
     pub fn most(self, st: &Subtarget) -> u32 {
         match self {
-            Store if st.is_gfx9() => 0,
-            Ds if st.is_gfx9() => 15,
-            Load | Ds | Store | Sample => 63,
-            Export | Bvh | MemorySource => 7,
+            Load => Waitcnt::none(st).vm,
+            Ds => Waitcnt::none(st).lgkm,
+            Export => Waitcnt::none(st).exp,
+            Store if !st.has(Feature::Vscnt) => 0,
+            Translation if st.series() != Series::Gfx1250 => 0,
+            Store | Sample | Translation => 63,
+            Bvh => 7,
             Scalar => 31,
-            Translation => 0,
-            AluResult => 15,
+            AluResult => DepCounter::VaVdst.most(),
+            MemorySource => DepCounter::VmVsrc.most(),
         }
     }
 
@@ -115,16 +119,14 @@ impl Wait {
         Counter::PACKED.into_iter().any(|counter| self.has(counter))
     }
 
-    /// The operand of `S_WAITCNT` on gfx9 and gfx10.
+    /// The operand of `S_WAITCNT`.
     pub fn packed(&self, st: &Subtarget) -> i64 {
-        let [load, ds, export] = Counter::PACKED.map(|counter| self[counter] & counter.most(st));
-        ((load & 15) | export << 4 | ds << 8 | (load >> 4) << 14).into()
+        Waitcnt { vm: self[Load], exp: self[Export], lgkm: self[Ds] }.encode(st)
     }
 
     pub fn unpack(bits: i64, st: &Subtarget) -> Wait {
-        let bits = bits as u32;
-        let load = (bits & 15) | (bits >> 14 & 3) << 4;
-        Wait::of(Load, load).and(Export, bits >> 4 & 7).and(Ds, bits >> 8 & Ds.most(st))
+        let Waitcnt { vm, exp, lgkm } = Waitcnt::decode(st, bits);
+        Wait::of(Load, vm).and(Export, exp).and(Ds, lgkm)
     }
 
     /// The operand of the instruction that pairs `counter` with [`Ds`].
@@ -133,9 +135,8 @@ impl Wait {
     }
 
     /// `others` with this wait's two fields of `S_WAITCNT_DEPCTR`.
-    pub fn with_dependencies(&self, others: i64) -> i64 {
-        let bits = Dependency::VECTOR_RESULTS.set(others, self[AluResult]);
-        Dependency::MEMORY_SOURCES.set(bits, self[MemorySource])
+    pub fn with_dependencies(&self, others: DepCtr) -> DepCtr {
+        others.with(DepCounter::VaVdst, self[AluResult]).with(DepCounter::VmVsrc, self[MemorySource])
     }
 
     /// What a wait instruction, soft or not, asks for on this CPU.
@@ -145,8 +146,8 @@ impl Wait {
         match opcode {
             op::S_WAITCNT if !st.has_extended_wait_counts() => Wait::unpack(bits, st),
             op::S_WAITCNT_VSCNT => Wait::of(Store, bits as u32),
-            op::S_WAITCNT_DEPCTR => Wait::of(AluResult, Dependency::VECTOR_RESULTS.get(bits))
-                .and(MemorySource, Dependency::MEMORY_SOURCES.get(bits)),
+            op::S_WAITCNT_DEPCTR => Wait::of(AluResult, DepCtr::decode(bits).get(DepCounter::VaVdst))
+                .and(MemorySource, DepCtr::decode(bits).get(DepCounter::VmVsrc)),
             _ => match (counter_in(&Counter::PAIRED), counter_in(&Counter::OPCODES)) {
                 (Some(counter), _) => Wait::of(counter, bits as u32 >> 8 & 63).and(Ds, bits as u32 & 63),
                 (_, Some(counter)) => Wait::of(counter, bits as u32),

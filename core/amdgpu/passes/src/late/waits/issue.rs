@@ -1,5 +1,6 @@
 //! The work that each instruction starts, and what that work holds until it finishes.
 
+use amdgpu::subtarget::Series;
 use amdgpu_facts::image::{Image, ImageFlags};
 
 use super::Waits;
@@ -14,8 +15,9 @@ const PARAMETER_TARGETS: std::ops::RangeInclusive<i64> = 32..=63;
 impl Waits<'_> {
     pub(super) fn issue(&self, inst: Inst, pending: &mut Pending) {
         let data = &self.func[inst];
+        let counts_translations = self.st.has(Feature::WaitXcnt);
         let mut start = |work| self.start(work, inst, pending);
-        if let Some(work) = expert_work(data).filter(|_| self.is_expert) {
+        if let Some(work) = expert_work(data, &self.st).filter(|_| self.is_expert) {
             start(work);
         }
         if data.is_ds() && data.family().contains(Family::LGKM_CNT) {
@@ -34,6 +36,9 @@ impl Waits<'_> {
                 if is_vector {
                     start(self.vector_work(data));
                 }
+                if is_vector && counts_translations {
+                    start(Work::VECTOR_TRANSLATION);
+                }
                 if is_lds {
                     start(Work::LDS);
                 }
@@ -42,10 +47,21 @@ impl Waits<'_> {
                     pending.hold(Counter::Ds, Held::Flat, inst);
                 }
             }
-            _ if data.is_vmem() && !data.traits().contains(OpTraits::BUFFER_INVALIDATE) => {
-                start(self.vector_work(data))
+            _ if is_vector_access(data) => {
+                start(self.vector_work(data));
+                if self.st.stores_hold_their_data() && data.may_store() {
+                    start(Work::STORE_SOURCES);
+                }
+                if counts_translations {
+                    start(Work::VECTOR_TRANSLATION);
+                }
             }
-            _ if data.is_smem() => start(Work::SCALAR_MEMORY),
+            _ if data.is_smem() => {
+                start(Work::SCALAR_MEMORY);
+                if counts_translations {
+                    start(Work::SCALAR_TRANSLATION);
+                }
+            }
             _ if data.is_call() => {
                 pending.retire_all(self.everything(false));
                 pending.assume_stores();
@@ -72,16 +88,17 @@ impl Waits<'_> {
 
     fn start(&self, work: Work, inst: Inst, pending: &mut Pending) {
         let (counter, data) = (pending.issue(work, inst), &self.func[inst]);
-        let is_result = !matches!(counter, Counter::Export | Counter::AluResult | Counter::MemorySource);
+        let holds_vectors = matches!(counter, Counter::Export | Counter::AluResult | Counter::MemorySource);
+        let is_result = !holds_vectors && counter != Counter::Translation;
         let is_vector_load = Counter::VECTOR_LOADS.contains(&counter);
         for (index, operand) in data.indexed().filter(|(_, operand)| operand.is_phys()) {
             let is_held = match counter {
                 Counter::Export => holds_for_export(data, index),
                 Counter::AluResult => operand.is_def(),
-                Counter::MemorySource => operand.is_use(),
+                Counter::MemorySource | Counter::Translation => operand.is_use(),
                 _ => index < data.num_explicit_defs(),
             };
-            if !is_held || ((is_vector_load || !is_result) && !self.func.is_vector(operand.reg())) {
+            if !is_held || ((is_vector_load || holds_vectors) && !self.func.is_vector(operand.reg())) {
                 continue;
             }
             for unit in tracked_units(operand.reg(), &self.st) {
@@ -172,6 +189,10 @@ pub(super) fn uses_vector_memory(data: &InstData) -> bool {
         && (data.mems.is_empty() || data.mems.iter().any(|mem| mem.address_space != LOCAL))
 }
 
+pub(super) fn is_vector_access(data: &InstData) -> bool {
+    data.is_vmem() && !data.traits().contains(OpTraits::BUFFER_INVALIDATE)
+}
+
 pub(super) fn is_only_vector_memory(data: &InstData) -> bool {
     data.is_vmem() && (!data.is_flat() || data.is_segment_flat())
 }
@@ -188,6 +209,8 @@ fn holds_for_export(data: &InstData, index: usize) -> bool {
                 true => is(Name::Data0) || is(Name::Data1),
                 false => is_use && data.is_atomic_with_return() && !has_no_data,
             }
+    } else if data.is_vmem() {
+        index == 0
     } else if data.is_lds_direct() {
         is(Name::Vdst)
     } else {
@@ -196,9 +219,13 @@ fn holds_for_export(data: &InstData, index: usize) -> bool {
 }
 
 /// The dependencies that the hardware stops checking in expert scheduling mode.
-fn expert_work(data: &InstData) -> Option<Work> {
+fn expert_work(data: &InstData, st: &Subtarget) -> Option<Work> {
+    let is_matrix = match st.series() == Series::Gfx1250 {
+        true => data.traits().contains(OpTraits::WMMA_XDL),
+        false => data.is_wmma() || data.is_swmmac(),
+    };
     Some(match data.is_valu() {
-        true if data.is_dot() || data.is_wmma() || data.is_swmmac() => Work::MATRIX_RESULT,
+        true if data.is_dot() || is_matrix => Work::MATRIX_RESULT,
         true if data.is_trans() => Work::TRANS_RESULT,
         true if data.traits().contains(OpTraits::DPMACC) => Work::DOUBLE_RESULT,
         true => Work::PLAIN_RESULT,

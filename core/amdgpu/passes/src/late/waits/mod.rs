@@ -16,6 +16,7 @@ mod lost;
 mod needs;
 mod pending;
 mod place;
+mod vccz;
 
 use std::collections::BTreeSet;
 
@@ -69,14 +70,13 @@ struct Waits<'f> {
     returns: BTreeSet<Inst>,
     /// Ends of the program that may be reached with stores in flight.
     lingering_ends: BTreeSet<Inst>,
+    /// At the instruction being visited.
+    is_vccz_stale: bool,
     reasons: explain::Reasons,
     soft_waits: lost::SoftWaits,
 }
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if func.st().has(Feature::WaitXcnt) {
-        return Err(Error::unsupported("the feature wait-xcnt"));
-    }
     let mut waits = Waits::new(func, cx.get());
     let on_entry = (!waits.func.info().is_entry).then(|| {
         waits.wait_on_entry();
@@ -114,6 +114,7 @@ impl Waits<'_> {
             calls: BTreeSet::new(),
             returns: BTreeSet::new(),
             lingering_ends: BTreeSet::new(),
+            is_vccz_stale: false,
             reasons: explain::Reasons::new(func),
             soft_waits: lost::SoftWaits::default(),
             func,
@@ -157,7 +158,7 @@ impl Waits<'_> {
 
     fn visit(&mut self, block: Block, pending: &mut Pending) {
         let mut present = Vec::new();
-        let mut is_vccz_stale = !self.st.partial_vcc_writes_update_vccz();
+        self.is_vccz_stale = !self.st.partial_vcc_writes_update_vccz();
         let mut next = self.func.start(block).inst;
         while let Some(inst) = next {
             if self.is_adjustable_wait(&self.func[inst]) {
@@ -165,9 +166,6 @@ impl Waits<'_> {
             } else if !self.func[inst].is_meta() {
                 self.step(inst, &present, pending);
                 present.clear();
-                if !self.st.partial_vcc_writes_update_vccz() {
-                    is_vccz_stale = self.refresh_vccz(inst, is_vccz_stale);
-                }
             }
             next = self.func.next_any(inst);
         }
@@ -201,6 +199,9 @@ impl Waits<'_> {
         self.soft_waits.note(self.func, present, at);
         self.satisfy(needs, present, at, Some(inst), pending);
         self.soft_waits.check(self.func, at, pending);
+        if !self.st.partial_vcc_writes_update_vccz() {
+            self.keep_vccz_right(inst, pending);
+        }
 
         let data = &self.func[inst];
         for mem in data.mems.iter().filter(|mem| data.is_smem() && !mem.is_invariant()) {
@@ -224,19 +225,5 @@ impl Waits<'_> {
         let later =
             func.all_insts_between(at, func.end(at.block)).chain(later_blocks.flat_map(|it| func.all_insts(it)));
         later.map(|inst| &func[inst]).find(|data| !data.is_meta()).is_some_and(|data| data.opcode() == op::S_ENDPGM)
-    }
-
-    /// On gfx9, writing half of VCC leaves the flag that branches test as it was. Returns whether it is stale afterwards.
-    fn refresh_vccz(&mut self, inst: Inst, is_stale: bool) -> bool {
-        let data = &self.func[inst];
-        if is_stale && matches!(data.opcode(), op::S_CBRANCH_VCCZ | op::S_CBRANCH_VCCNZ) && !data.op(1).is_undef() {
-            let wave = self.func.wave();
-            let copy = self.func.emitter(inst).put(wave.mov, wave.vcc, ops![wave.vcc]);
-            self.func
-                .did(&[copy, inst], || "Recomputes VCCZ, which a write to half of VCC may have left stale.".into());
-            return false;
-        }
-        let writes = |reg| data.find_exact_def(reg).is_some();
-        writes(reg::VCC_LO) || writes(reg::VCC_HI) || (is_stale && !writes(reg::VCC))
     }
 }

@@ -5,8 +5,9 @@ use mir::{AliasInfo, MemOperand};
 
 use super::Waits;
 use super::counts::{Counter, Wait};
-use super::issue::is_only_vector_memory;
+use super::issue::{is_only_vector_memory, is_vector_access};
 use super::pending::{Held, Pending, Work, tracked_units};
+use super::vccz;
 use crate::prelude::*;
 use amdgpu::address_space::{FLAT, LOCAL};
 
@@ -73,8 +74,9 @@ impl Waits<'_> {
                 self.returns.insert(inst);
             }
             op::S_ENDPGM | op::S_ENDPGM_SAVED => {
-                let lingers =
-                    st.is_gfx11_plus() && pending.count(Counter::Store) > 0 && !pending.has_any(Work::SCRATCH_STORE);
+                let lingers = st.can_release_vgprs()
+                    && pending.count(Counter::Store) > 0
+                    && !pending.has_any(Work::SCRATCH_STORE);
                 if self.optimizes && (lingers || self.func.info().dynamic_vgpr_block != 0) {
                     self.lingering_ends.insert(inst);
                 }
@@ -97,7 +99,14 @@ impl Waits<'_> {
         if opcode == op::S_BARRIER && !st.has(Feature::AutoWaitcntBeforeBarrier) && !st.has(Feature::BackOffBarrier) {
             needs.drain_each(self.everything(true), pending, "needs all memory operations finished on this CPU");
         }
+        if vccz::is_tested_by(&self.func[inst]) && vccz::may_be_corrupted(&st, pending) {
+            needs.drain(Counter::Ds, pending, "tests VCCZ, which a scalar load may corrupt on this CPU");
+        }
         needs.wait = pending.relaxed(needs.wait);
+        // Vector accesses are translated in order.
+        if is_vector_access(&self.func[inst]) {
+            pending.retire(Counter::Translation, std::mem::replace(&mut needs.wait[Counter::Translation], Wait::ANY));
+        }
         // The vector ALU keeps its own results in order.
         if self.func[inst].is_valu() {
             needs.wait[Counter::AluResult] = Wait::ANY;
@@ -169,13 +178,25 @@ impl Waits<'_> {
     fn operand_needs(&self, data: &InstData, operand: Operand, pending: &mut Pending, needs: &mut Needs) {
         let reg = operand.reg();
         let why = if operand.is_def() { Why::Overwrites(reg) } else { Why::Reads(reg) };
-        if reg == reg::SCC {
-            return needs.release(Counter::Scalar, Held::Scc, pending, why);
-        } else if !self.func.is_vector(reg) {
-            return self.free(Counter::of_scalar_loads(&self.st), reg, why, pending, needs);
-        } else if operand.is_implicit() && data.may_load_or_store() {
+        let is_vector = self.func.is_vector(reg);
+        if is_vector && operand.is_implicit() && data.may_load_or_store() {
             // Such operands only keep liveness right around the parts of a spill.
             return;
+        }
+        if reg == reg::SCC {
+            if operand.is_def()
+                && let Some(limit) = pending.translation_limit_for_scc()
+            {
+                needs.add(Counter::Translation, limit, None, why);
+            }
+            return needs.release(Counter::Scalar, Held::Scc, pending, why);
+        }
+        // An access whose translation fails is repeated, and reads its operands again.
+        if operand.is_def() {
+            self.free(Counter::Translation, reg, why, pending, needs);
+        }
+        if !is_vector {
+            return self.free(Counter::of_scalar_loads(&self.st), reg, why, pending, needs);
         }
         let units = tracked_units(reg, &self.st);
         let follows_in_order =

@@ -35,6 +35,9 @@ bitflags::bitflags! {
         const LDS_SOURCES = 1 << 20;
         const FLAT_SOURCES = 1 << 21;
         const BUFFER_SOURCES = 1 << 22;
+        const STORE_SOURCES = 1 << 23;
+        const VECTOR_TRANSLATION = 1 << 24;
+        const SCALAR_TRANSLATION = 1 << 25;
     }
 }
 
@@ -52,6 +55,7 @@ impl Work {
             Work::MESSAGE | Work::BARRIER_SCC | Work::SCALAR_MEMORY => Counter::of_scalar_loads(st),
             Work::PLAIN_RESULT | Work::DOUBLE_RESULT | Work::TRANS_RESULT | Work::MATRIX_RESULT => Counter::AluResult,
             Work::LDS_SOURCES | Work::FLAT_SOURCES | Work::BUFFER_SOURCES => Counter::MemorySource,
+            Work::VECTOR_TRANSLATION | Work::SCALAR_TRANSLATION => Counter::Translation,
             _ => Counter::Export,
         }
     }
@@ -135,6 +139,8 @@ pub struct Pending {
     pub lds_writers: Vec<Inst>,
     /// The barrier instruction that will write SCC, if there is just one.
     pub scc_writer: Option<Inst>,
+    /// The number of the last such instruction, finished or not.
+    scc_number: u32,
 }
 
 impl Pending {
@@ -145,6 +151,7 @@ impl Pending {
             load_kinds: FxHashMap::default(),
             lds_writers: vec![],
             scc_writer: None,
+            scc_number: 0,
         }
     }
 
@@ -172,7 +179,7 @@ impl Pending {
     /// Whether nothing but zero is a useful limit.
     pub fn is_unordered(&self, counter: Counter) -> bool {
         let kinds = self.queue(counter).kinds - Work::INVALIDATE;
-        kinds.contains(Work::SCALAR_MEMORY) || kinds.bits().count_ones() > 1
+        kinds.intersects(Work::SCALAR_MEMORY | Work::SCALAR_TRANSLATION) || kinds.bits().count_ones() > 1
     }
 
     /// The operation that holds `held`, and how many were issued after it.
@@ -188,15 +195,32 @@ impl Pending {
         let is_blurred = !self.st.flat_counts_in_order()
             && shared.contains(&counter)
             && shared.into_iter().any(|counter| self.holder(counter, Held::Flat).is_some());
-        let limit = later.min(counter.most(&self.st).saturating_sub(1));
+        let limit = later.min(counter.most(&self.st).wrapping_sub(1));
         Some((inst, if is_blurred || self.is_unordered(counter) { 0 } else { limit }))
+    }
+
+    /// What a write of SCC waits for: llc takes the number of the barrier's write for that of a translation.
+    pub fn translation_limit_for_scc(&self) -> Option<u32> {
+        let queue = self.queue(Counter::Translation);
+        let later = queue.issued.checked_sub(self.scc_number).filter(|&later| later < queue.len())?;
+        Some(if self.is_unordered(Counter::Translation) { 0 } else { later })
     }
 
     /// Starts an operation, and returns its counter.
     pub fn issue(&mut self, work: Work, inst: Inst) -> Counter {
         let counter = work.counter(&self.st);
         let queue = &mut self.queues[counter as usize];
-        (queue.issued, queue.kinds, queue.newest) = (queue.issued + 1, queue.kinds | work, Some(inst));
+        // The hardware finishes the translations of one kind before it starts on the other.
+        if counter == Counter::Translation && !work.contains(queue.kinds) {
+            queue.finish_all();
+            queue.kinds = Work::empty();
+        }
+        queue.issued += 1;
+        queue.kinds |= work;
+        queue.newest = Some(inst);
+        if work == Work::BARRIER_SCC {
+            self.scc_number = queue.issued;
+        }
         // The hardware stalls an export while this counter is full.
         if counter == Counter::Export {
             queue.finished = queue.finished.max(queue.issued.saturating_sub(counter.most(&self.st)));
@@ -250,6 +274,24 @@ impl Pending {
             queue.finish_all();
             queue.kinds = Work::empty();
         }
+        if let Some(implied) = self.translations_implied(counter, limit) {
+            let translations = &mut self.queues[Counter::Translation as usize];
+            if translations.kinds == implied {
+                self.retire(Counter::Translation, limit);
+            } else if limit == 0 {
+                translations.kinds -= implied;
+            }
+        }
+    }
+
+    /// An access that has finished has been translated. This gives the kind of translation that a wait covers too.
+    fn translations_implied(&self, counter: Counter, limit: u32) -> Option<Work> {
+        let kind = match counter {
+            Counter::Scalar if limit == 0 => Work::SCALAR_TRANSLATION,
+            Counter::Load if limit != Wait::ANY && self.is_idle(Counter::Store) => Work::VECTOR_TRANSLATION,
+            _ => return None,
+        };
+        self.queue(Counter::Translation).kinds.contains(kind).then_some(kind)
     }
 
     pub fn retire_all(&mut self, wait: Wait) {
@@ -259,7 +301,22 @@ impl Pending {
     /// `wait` without the limits that are met already.
     pub fn relaxed(&self, wait: Wait) -> Wait {
         let wait = self.without_met(wait);
-        without_implied(wait, wait)
+        self.without_implied(wait, wait)
+    }
+
+    /// An operation that has finished has its address and its sources, so `whole` may make parts of `wait` needless.
+    pub fn without_implied(&self, mut wait: Wait, whole: Wait) -> Wait {
+        use Counter::*;
+        let covers = |counter| {
+            whole[counter] <= whole[Translation] && self.translations_implied(counter, whole[counter]).is_some()
+        };
+        if covers(Scalar) || covers(Load) {
+            wait[Translation] = Wait::ANY;
+        }
+        if [Load, Store, Sample, Bvh, Ds].into_iter().any(|counter| whole[counter] <= whole[MemorySource]) {
+            wait[MemorySource] = Wait::ANY;
+        }
+        wait
     }
 
     pub fn without_met(&self, mut wait: Wait) -> Wait {
@@ -281,6 +338,7 @@ impl Pending {
         for (mine, theirs) in self.queues.iter_mut().zip(&other.queues) {
             is_stricter |= mine.join(theirs);
         }
+        self.scc_number = self.queue(Counter::Scalar).holder(Held::Scc).map_or(0, |ticket| ticket.number);
         #[expect(clippy::iter_over_hash_type, reason = "each unit is joined by itself")]
         for (&unit, &kinds) in &other.load_kinds {
             is_stricter |= !self.load_kinds(unit).contains(kinds);
@@ -288,15 +346,6 @@ impl Pending {
         }
         is_stricter
     }
-}
-
-/// An operation that has finished has read its sources, so `whole` may make that part of `wait` needless.
-pub fn without_implied(mut wait: Wait, whole: Wait) -> Wait {
-    use Counter::*;
-    if [Load, Store, Sample, Bvh, Ds].into_iter().any(|counter| whole[counter] <= whole[MemorySource]) {
-        wait[MemorySource] = Wait::ANY;
-    }
-    wait
 }
 
 /// The units by which a register is tracked. Some CPUs rewrite both halves of a VGPR to load one.

@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use super::Waits;
-use super::counts::{Counter, Dependency, Wait, store_wait};
+use super::counts::{Counter, Wait, store_wait};
 use super::needs::{Needs, Why};
-use super::pending::{Held, Pending, without_implied};
+use super::pending::{Held, Pending};
 use crate::prelude::*;
-use amdgpu::inst::hard_form;
+use amdgpu::inst::{DepCtr, hard_form};
 
 impl Waits<'_> {
     /// Makes `needs` hold at `at`, which `present` stand just before. Says whether it added an instruction.
@@ -123,7 +123,7 @@ impl Waits<'_> {
                 self.drop_wait(inst, true);
             }
         }
-        *wait = without_implied(pending.without_met(*wait), wait.join(fixed)).join(fixed);
+        *wait = pending.without_implied(pending.without_met(*wait), wait.join(fixed)).join(fixed);
         let first_of = |opcode| firsts.iter().find(|first| first.0 == opcode).map(|first| first.1);
         for (counter, opcode) in Counter::PAIRED {
             let Some(inst) = first_of(opcode) else { continue };
@@ -151,9 +151,9 @@ impl Waits<'_> {
     }
 
     fn set_dependencies(&mut self, inst: Inst, wait: Wait) {
-        match wait.with_dependencies(self.func[inst].op(0).imm()) {
-            bits if bits == Dependency::none(&self.st) => self.drop_wait(inst, false),
-            bits => self.rewrite(inst, bits),
+        match wait.with_dependencies(DepCtr::decode(self.func[inst].op(0).imm())) {
+            bits if bits == DepCtr::none(&self.st) => self.drop_wait(inst, false),
+            bits => self.rewrite(inst, bits.encode()),
         }
     }
 
@@ -195,7 +195,7 @@ impl Waits<'_> {
             new.extend(steps(counter, wait).map(|count| build(opcode).imm(count.into())));
         }
         if !self.is_profiled && (wait.has(Counter::AluResult) || wait.has(Counter::MemorySource)) {
-            new.push(build(op::S_WAITCNT_DEPCTR).imm(wait.with_dependencies(Dependency::none(st))));
+            new.push(build(op::S_WAITCNT_DEPCTR).imm(wait.with_dependencies(DepCtr::none(st)).encode()));
         }
         new
     }
