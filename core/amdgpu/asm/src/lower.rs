@@ -5,6 +5,7 @@ use mir::{Symbol as Base, SymbolOperand};
 
 use super::inst::{Arg, Encoded};
 use super::text::{Offset, Symbol, Symbols};
+use amdgpu::info::DistancePart;
 use amdgpu::prelude::*;
 use amdgpu::subtarget::Os;
 
@@ -84,11 +85,13 @@ impl Operands<'_> {
                 let relocation = RELOCATIONS.iter().find(|row| Some(row.0) == flag).map_or("", |row| row.1);
                 Ok(format!("{}{relocation}{}", self.symbols.of(global), Offset(offset)))
             }
-            Base::Label(name)
-                if let Some(far) = func.info().far_branches.iter().find(|far| far.halves.contains(&name)) =>
-            {
-                let half = if far.halves[0] == name { "&4294967295" } else { ">>32" };
-                Ok(format!("({}-{}){half}", self.block(far.target), func.text(far.base)))
+            Base::Label(name) if let Some(far) = func.info().far_branches.iter().find(|far| far.symbol == name) => {
+                let distance = format!("{}-{}", self.block(far.target), func.text(far.base));
+                Ok(match far.part {
+                    DistancePart::Whole => distance,
+                    DistancePart::Low => format!("({distance})&4294967295"),
+                    DistancePart::High => format!("({distance})>>32"),
+                })
             }
             Base::External(name) | Base::Label(name) => Ok(Symbol(func.text(name).into()).to_string()),
             _ => Err(Error::crash("this kind of operand has no form in assembly")),

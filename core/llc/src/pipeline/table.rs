@@ -43,6 +43,7 @@ const PRE_RA: Flag<bool> =
 const EXEC_MASKS: Flag<bool> =
     Flag::switch("amdgpu-opt-exec-mask-pre-ra", true, "Runs si-optimize-exec-masking-pre-ra.");
 const IMAGE_ADDRESSES: Flag<bool> = Flag::switch("amdgpu-reassign-regs", true, "Runs amdgpu-nsa-reassign.");
+const WAVE_PRIORITY: Flag<bool> = Flag::switch("amdgpu-set-wave-priority", false, "Runs amdgpu-set-wave-priority.");
 const ALU_DELAYS: Flag<bool> = Flag::switch("amdgpu-enable-delay-alu", true, "Runs amdgpu-insert-delay-alu.");
 
 const ALLOCATORS: &[&str] = &["default", "basic", "greedy", "fast"];
@@ -162,6 +163,7 @@ pub(super) static ROWS: &[Row] = &[
     always(&late::rounding_mode::PASS),
     from(1, &late::hard_clauses::PASS),
     always(&late::final_branches::PASS),
+    from(1, &late::wave_priority::PASS).or_asked(0, WAVE_PRIORITY),
     from(1, &late::last_peephole::PASS),
     always(&late::hazards::PASS),
     always(&late::sgpr_waits::PASS),

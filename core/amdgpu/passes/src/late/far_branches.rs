@@ -13,7 +13,8 @@ use mir::target::Exit;
 
 use crate::frame::park_in_lanes;
 use crate::prelude::*;
-use amdgpu::info::FarBranch;
+use amdgpu::info::{DistancePart, FarBranch};
+use amdgpu::inst::{DepCounter, DepCtr};
 
 pub const OFFSET_BITS: Flag<u32> =
     Flag::count("amdgpu-s-branch-bits", 16, "The width of a branch's offset, to make far branches easy to test.");
@@ -33,14 +34,17 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-/// The target flag of a symbol that stands for half of a distance. MIR has no name for it.
+/// The target flag of a symbol that stands for a distance, or half of one. MIR has no name for it.
 const FAR_BRANCH_OFFSET: u16 = 8;
 
 const BORROWED_PAIR: Reg = reg::SGPR0_SGPR1;
 
-/// How many far branches the module has so far, which numbers their labels.
+/// How many far branches of each kind the module has so far, which numbers their labels.
 #[derive(Default)]
-struct Labels(u32);
+struct Labels {
+    through_sgprs: u32,
+    direct: u32,
+}
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     func.renumber_blocks();
@@ -193,20 +197,28 @@ impl Layout<'_> {
         func.erase(jump);
         // llc makes a block for restoring a spilled register whether or not it needs one, which uses up a number.
         let landing = func.new_block_before(None, func[target].ir_block);
-        let (free, number) = (free_pair(func, launcher), self.labels.0);
-        self.labels.0 += 1;
-        if let Some(counter) = free {
+        let mut borrows_pair = false;
+        if func.st().has_add_pc() {
             func.erase_block(landing);
-            emit_far_jump(func, launcher, jump, counter, number, target);
+            emit_add_pc(func, launcher, jump, self.labels.direct, target);
+            self.labels.direct += 1;
         } else {
-            let first = emit_far_jump(func, launcher, jump, BORROWED_PAIR, number, landing);
-            park_in_lanes(func, BORROWED_PAIR, first, landing)?;
-            func.did(&[first], || "No pair of SGPRs is free for this jump, so two wait in lanes of a VGPR.".into());
+            let number = self.labels.through_sgprs;
+            self.labels.through_sgprs += 1;
+            if let Some(counter) = free_pair(func, launcher) {
+                func.erase_block(landing);
+                emit_far_jump(func, launcher, jump, counter, number, target);
+            } else {
+                borrows_pair = true;
+                let first = emit_far_jump(func, launcher, jump, BORROWED_PAIR, number, landing);
+                park_in_lanes(func, BORROWED_PAIR, first, landing)?;
+                func.did(&[first], || "No pair of SGPRs is free for this jump, so two wait in lanes of a VGPR.".into());
+            }
         }
         self.measure(block);
         self.measure(launcher);
         self.place(block, Some(launcher));
-        if free.is_none() {
+        if borrows_pair {
             self.land_before(target, launcher, landing).ok_or_else(|| stuck(jump))?;
         }
         Ok(())
@@ -238,23 +250,36 @@ fn free_pair(func: &Function, launcher: Block) -> Option<Reg> {
     func.info().long_branch_reg.some().or_else(|| free.next())
 }
 
+fn distance_operand(symbol: mir::Str) -> Operand {
+    Operand::new_symbol(Symbol::Label(symbol), 0, FAR_BRANCH_OFFSET)
+}
+
+fn emit_add_pc(func: &mut Function, block: Block, origin: Inst, number: u32, target: Block) {
+    let [base, symbol] = ["post_addpc", "offset"].map(|name| func.temporary_label(format!(".L{name}{number}")));
+    let add = func.emit(func.end(block), build(op::S_ADD_PC_I64).op(distance_operand(symbol)).derived_from(origin));
+    func[add].extras_mut().label_after = Some(base);
+    func.info_mut().far_branches.push(FarBranch { symbol, part: DistancePart::Whole, base, target });
+}
+
 /// Returns the first instruction.
 fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, number: u32, target: Block) -> Inst {
-    const WAIT_FOR_SCALAR_WRITES: i64 = 0xff9e;
     let [base, low, high] =
         ["post_getpc", "offset_lo", "offset_hi"].map(|name| func.temporary_label(format!(".L{name}{number}")));
-    let waits = func.st().has_valu_read_sgpr_hazard();
+    let waits = func.st().has_valu_read_sgpr_hazard() || func.st().has_mask_write_hazard();
+    let scalar_writes = DepCtr::none(&func.st()).with(DepCounter::SaSdst, 0);
     let mut emit = |new: NewInst| func.emit(func.end(block), new.derived_from(origin));
-    let wait = || waits.then(|| build(op::S_WAITCNT_DEPCTR).imm(WAIT_FOR_SCALAR_WRITES));
+    let wait = || waits.then(|| build(op::S_WAITCNT_DEPCTR).imm(scalar_writes.encode()));
     let get = emit(build(op::S_GETPC_B64).def(counter));
     wait().map(&mut emit);
     for (opcode, half, distance) in [(op::S_ADD_U32, sub::sub0, low), (op::S_ADDC_U32, sub::sub1, high)] {
         let half = facts().sub_reg(counter, half).unwrap_or_default();
-        emit(build(opcode).def(half).reg(half).op(Operand::new_symbol(Symbol::Label(distance), 0, FAR_BRANCH_OFFSET)));
+        emit(build(opcode).def(half).reg(half).op(distance_operand(distance)));
     }
     wait().map(&mut emit);
     emit(build(op::S_SETPC_B64).reg(counter));
     func[get].extras_mut().label_after = Some(base);
-    func.info_mut().far_branches.push(FarBranch { halves: [low, high], base, target });
+    for (symbol, part) in [(low, DistancePart::Low), (high, DistancePart::High)] {
+        func.info_mut().far_branches.push(FarBranch { symbol, part, base, target });
+    }
     get
 }

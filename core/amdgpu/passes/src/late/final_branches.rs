@@ -78,7 +78,8 @@ fn add_exit_block(func: &mut Function, cause: Inst) -> Block {
     let exports = |name| func.attr(name).and_then(mir::yaml::parse_integer).map(|value| value != 0);
     let (color, depth) =
         (exports("amdgpu-color-export").unwrap_or(true), exports("amdgpu-depth-export").unwrap_or(false));
-    let must_export = func.ir_function().calling_conv == CallingConv::AMDGPU_PS && (color || depth || st.is_gfx9());
+    let must_export =
+        func.ir_function().calling_conv == CallingConv::AMDGPU_PS && (color || depth || st.pixel_shaders_must_export());
     let target = match color {
         _ if st.has_null_export_target() => NULL_TARGET,
         true => COLOR_TARGET,

@@ -20,3 +20,4 @@ pub mod save_exec;
 pub mod sgpr_waits;
 pub mod vgpr_pages;
 pub mod waits;
+pub mod wave_priority;

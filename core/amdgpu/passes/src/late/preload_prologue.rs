@@ -8,6 +8,7 @@
 
 use crate::prelude::*;
 use amdgpu::info::Input;
+use amdgpu::inst::Waitcnt;
 
 pub static PASS: Pass = Pass {
     name: "amdgpu-preload-kern-arg-prolog",
@@ -17,9 +18,6 @@ pub static PASS: Pass = Pass {
     run,
     ..Pass::BASE
 };
-
-/// Waits for scalar loads and for nothing else, in gfx9's encoding.
-const WAIT_FOR_SCALAR_LOADS: i64 = 0xc07f;
 
 const WIDE_LOADS: [(u32, RegClass, Opcode); 3] = [
     (8, class::SReg_256, op::S_LOAD_DWORDX8_IMM),
@@ -34,7 +32,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         inputs.reg(Input::KernargSegmentPtr),
         inputs.reg(Input::FirstPreloadedKernarg),
     );
-    if count == 0 || !func.st().has(Feature::KernargPreload) {
+    if count == 0 || !func.st().needs_preload_prologue() {
         return Ok(());
     }
     let is_sgpr = |offset: u32| facts().class_contains(class::SGPR_32, first.offset(offset.min(128) as i32));
@@ -57,7 +55,8 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         func.emit(func.end(loader), build(opcode).def(regs).reg(segment).imm(4 * i64::from(done)).imm(0));
         done += dwords;
     }
-    func.emit(func.end(loader), build(op::S_WAITCNT).imm(WAIT_FOR_SCALAR_LOADS));
+    let wait = Waitcnt { lgkm: 0, ..Waitcnt::none(&func.st()) }.encode(&func.st());
+    func.emit(func.end(loader), build(op::S_WAITCNT).imm(wait));
     func.emit(func.end(loader), build(op::S_BRANCH).block(entry));
     func.add_edge(loader, entry);
     let padding = func.new_block_after(loader, None);

@@ -7,6 +7,7 @@
 
 use std::collections::VecDeque;
 
+use amdgpu::inst::HwReg;
 use cranelift_entity::SecondaryMap;
 
 use crate::prelude::*;
@@ -20,7 +21,6 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-const MODE_REGISTER: i64 = 1;
 const TO_NEAREST: i64 = 0;
 const TOWARD_ZERO: i64 = 3;
 
@@ -121,18 +121,17 @@ fn settle_within(func: &mut Function, block: Block) -> Summary {
         let required = take_requirement(func, inst);
         let data = &func[inst];
         if data.is_set_reg() {
-            let field = data.named_imm(Name::Simm16);
-            if field & 63 != MODE_REGISTER {
+            let field = HwReg::decode(data.named_imm(Name::Simm16));
+            if field.id != HwReg::MODE.id {
                 continue;
             }
-            let (offset, width) = (field >> 6 & 31, (field >> 11 & 31) + 1);
-            let (mask, value) = ((((1u64 << width) - 1) << offset) as u32, data.named(Name::Imm));
+            let (mask, value) = (field.mask(), data.named(Name::Imm));
             if let Some(open) = open.take() {
                 write(func, open, before_open.steps_to(current));
             }
             depends_on_entry &= value.is_none();
             current = match value {
-                Some(value) => current.then(Bits::new(mask, (value.imm() as u32) << offset)),
+                Some(value) => current.then(Bits::new(mask, (value.imm() as u32) << field.offset)),
                 None => Bits::new(current.known & !mask, current.values),
             };
         } else if !current.meets(required) {
@@ -203,7 +202,7 @@ fn write(func: &mut Function, inst: Inst, bits: Bits) {
         let offset = left.trailing_zeros();
         let width = (left >> offset).trailing_ones();
         let mask = ((1 << width) - 1) << offset;
-        let field = MODE_REGISTER | i64::from(offset << 6 | (width - 1) << 11);
+        let field = HwReg::MODE.bits(offset, width).encode();
         let value = (u64::from(bits.values) & mask) >> offset;
         let new = func.emit(inst, build(op::S_SETREG_IMM32_B32).imm(value as i64).imm(field).because_of(inst));
         func.did(&[new, inst], || format!("Sets the rounding mode that {} needs.", func[inst].name()));

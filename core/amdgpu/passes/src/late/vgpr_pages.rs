@@ -79,7 +79,9 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     }
     for block in func.block_list() {
         let insts: Vec<Inst> = func.all_insts(block).filter(|&inst| !func[inst].is_meta()).collect();
-        let mut paging = Paging { func, current: Pages::LOWEST, last_switch: None, clause: None };
+        // Nothing has relied on the pages yet as a function starts.
+        let current = if block == func.entry() { Pages::default() } else { Pages::LOWEST };
+        let mut paging = Paging { func, current, last_switch: None, clause: None };
         for inst in insts {
             paging.step(inst);
         }

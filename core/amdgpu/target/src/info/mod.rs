@@ -150,11 +150,18 @@ pub struct FunctionInfo {
     pub far_branches: Vec<FarBranch>,
 }
 
-/// A jump that adds a distance to the program counter. MIR text names the symbols and omits their values.
+#[derive(Clone, Copy, Debug)]
+pub enum DistancePart {
+    Whole,
+    Low,
+    High,
+}
+
+/// A symbol for the distance that a jump adds to the program counter. MIR text names it and omits its value.
 #[derive(Clone, Copy, Debug)]
 pub struct FarBranch {
-    /// The symbols for the low and high half of the distance.
-    pub halves: [mir::Str; 2],
+    pub symbol: mir::Str,
+    pub part: DistancePart,
     /// The label that the distance is measured from.
     pub base: mir::Str,
     pub target: mir::Block,

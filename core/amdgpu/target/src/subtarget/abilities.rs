@@ -101,6 +101,11 @@ abilities! { |st|
     /// A load can tell the cache that its line is not needed again.
     has_last_use_hint = st.generation >= Gfx12;
     has_null_export_target = !st.has(Feature::Gfx11Insts);
+    /// A pixel shader must end with an export, even if it is set up to make none.
+    pixel_shaders_must_export = st.generation < Gfx10;
+    /// Some firmware does not preload a kernel's arguments, so the kernel must be ready to load them.
+    needs_preload_prologue = st.has(Feature::KernargPreload) && !st.has(Feature::Gfx1250Insts);
+    has_add_pc = st.has(Feature::Gfx1250Insts);
     has_lds_direct = st.generation >= Gfx11;
     has_inst_prefetch = matches!(st.generation, Gfx10 | Gfx11);
     has_ieee_mode = st.generation < Gfx12;
@@ -116,7 +121,6 @@ abilities! { |st|
     has_delay_alu = st.has(Feature::Gfx11Insts);
     flat_counts_in_order = st.generation >= Gfx10;
     partial_vcc_writes_update_vccz = st.generation >= Gfx10;
-    /// Moves with an index, interpolation and direct LDS accesses must wait for a write of M0.
     /// A scalar load that finishes may set VCCZ wrongly.
     scalar_loads_corrupt_vccz = st.generation <= Gfx7;
     /// A store reads its data late, and counts as an export until it has.
@@ -132,7 +136,7 @@ abilities! { |st|
     has_long_dual_issue = st.has(Feature::Gfx1250Insts);
     /// The second of two moves that issue together reads through the port of the third source.
     dual_moves_ignore_banks = st.generation >= Gfx12;
-    /// Moves with an index, interpolation, messages and direct LDS accesses must wait for a write of M0.
+    /// Moves with an index, interpolation and direct LDS accesses must wait for a write of M0.
     has_read_m0_hazards = st.generation == Gfx9;
     /// So must messages and GDS accesses.
     has_message_m0_hazard = matches!(st.generation, Gfx8 | Gfx9);

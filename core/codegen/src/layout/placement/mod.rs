@@ -12,7 +12,6 @@ mod loops;
 mod successors;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mir::ir::MdId;
 use mir::{Block, Error, Flag, Function, Probability, Result};
 use rustc_hash::FxHashMap;
 
@@ -83,10 +82,15 @@ struct Placer<'a> {
 }
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+    run_with(func, |_| {})
+}
+
+/// The pass, for a target that aligns loops once the order is final.
+pub fn run_with(func: &mut Function, align_loops: fn(&mut Function)) -> Result<()> {
     if func.num_blocks() < 2 {
         return Ok(());
-    } else if let Some(what) = unsupported_hint(func) {
-        return Err(Error::unsupported(format_args!("block placement with {what}")));
+    } else if func.ir.global_attachment(func.id, "prof").is_some() {
+        return Err(Error::unsupported("block placement with profile counts"));
     }
     let copies = func.options.get(COPY_BLOCKS);
     let size = match func.options.given(COPY_LIMIT).map(|size| size as usize) {
@@ -118,21 +122,9 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         placer.place_all();
     }
     take_likely_branch_first(func);
+    align_loops(func);
     align_as_asked(func);
     Ok(())
-}
-
-fn unsupported_hint(func: &Function) -> Option<&'static str> {
-    let module = &func.ir;
-    let branches = func.ir_function().blocks.iter().filter_map(|&block| module.block(block).instructions.last());
-    let mut hints = branches
-        .filter_map(|&branch| module.value_attachment(branch, "llvm.loop"))
-        .flat_map(|id| module.md_operands(id));
-    let name = |hint: MdId| module.md_string(module.md_operand(hint, 0)?);
-    if module.global_attachment(func.id, "prof").is_some() {
-        return Some("profile counts");
-    }
-    hints.find_map(|&hint| name(hint?).filter(|&name| name == "llvm.loop.align")).map(|_| "llvm.loop.align")
 }
 
 fn take_likely_branch_first(func: &mut Function) {

@@ -111,6 +111,10 @@ fn drop_other_exits(func: &mut Function, branch: Inst) {
 
 /// Removes a forward branch that skips code while no lane is active, if running that code is harmless and no slower.
 pub fn drop_short_skip(func: &mut Function, branch: Inst) {
+    // Code for no particular CPU has no costs to weigh.
+    if !func.st().sched_model().has_classes() {
+        return;
+    }
     let block = func.block_of(branch);
     let Some(exit) = func.analyze_exit(block) else { return };
     let (Some(target), Some(skipped)) = (exit.taken, exit.otherwise.or(func.next_block(block))) else { return };
