@@ -41,7 +41,9 @@ pub fn convert(func: &mut Function, inst: Inst, liveness: &mut Liveness) -> Opti
             start_early(func, live, new);
         }
     }
-    folded.into_iter().for_each(|def| drop_folded_use(func, inst, def, liveness));
+    if let Some(def) = folded {
+        drop_folded_use(func, inst, def, liveness);
+    }
     Some(if old != inst { inst } else { new })
 }
 
@@ -130,7 +132,9 @@ fn drop_folded_use(func: &mut Function, inst: Inst, def: Inst, liveness: &mut Li
         func.set_opcode(def, op::IMPLICIT_DEF);
         func.set_dead(def.op(0), true);
         func.truncate_operands(def, 1);
-        liveness.variables.iter_mut().for_each(|variables| variables[reg].through.clear());
+        if let Some(variables) = &mut liveness.variables {
+            variables[reg].through.clear();
+        }
     }
     if func[inst].is_bundle() {
         let is_needed = func.bundle(inst).skip(1).any(|member| func[member].reads_writes_virt(reg) != (false, false));
@@ -142,5 +146,7 @@ fn drop_folded_use(func: &mut Function, inst: Inst, def: Inst, liveness: &mut Li
         let parked = func.new_reg_like(reg);
         func.substitute_in(inst, reg, parked);
     }
-    liveness.intervals.iter_mut().for_each(|live| _ = live.shrink(func, reg));
+    if let Some(live) = &mut liveness.intervals {
+        live.shrink(func, reg);
+    }
 }

@@ -29,7 +29,9 @@ pub fn avoid_literal(func: &mut Function, mov: Inst) {
         true => as_signed_16(value).zip(Some(S_MOVK_I32)).or(reversed.zip(Some(S_BREV_B32))),
         false => inverted.zip(Some(V_NOT_B32_e32)).or(reversed.zip(Some(V_BFREV_B32_e32))),
     };
-    choice.into_iter().for_each(|(constant, opcode)| rewrite(func, mov.op(1), opcode, constant));
+    if let Some((constant, opcode)) = choice {
+        rewrite(func, mov.op(1), opcode, constant);
+    }
 }
 
 /// Whether the result and the first source are one register. Before allocation it asks for that.
@@ -95,5 +97,7 @@ pub fn compare(func: &mut Function, inst: Inst) {
         S_CMPK_GT_U32 | S_CMPK_GE_U32 | S_CMPK_LT_U32 | S_CMPK_LE_U32 => unsigned.zip(Some(short)),
         _ => signed.zip(Some(short)),
     };
-    choice.into_iter().for_each(|(constant, opcode)| rewrite(func, inst.op(1), opcode, constant));
+    if let Some((constant, opcode)) = choice {
+        rewrite(func, inst.op(1), opcode, constant);
+    }
 }

@@ -86,7 +86,9 @@ fn middle_move(func: &Function, save: Inst, last: Inst, bits: u32) -> Option<Ins
             return None;
         }
         if reads(y) {
-            (found.is_none() && is_move(data) && data.op(0).part() == x).then_some(())?;
+            if found.is_some() || !is_move(data) || data.op(0).part() != x {
+                return None;
+            }
             let has_extras = bits > 32 && data.implicit().len() > usize::from(!data.is_copy());
             found = (!has_extras).then_some(inst);
         }

@@ -18,9 +18,11 @@ pub fn shorten(func: &mut Function, inst: Inst) {
         multiply_add(func, inst, forms);
         return;
     }
-    let (st, unread) =
-        (func.st(), func.named(inst, Name::Sdst).filter(|&at| func[at].is_virt() && !func.has_uses(func[at].reg())));
-    if let Some(at) = unread.filter(|_| st.has(Feature::Gfx10_3Insts)) {
+    let st = func.st();
+    let unread = func.named(inst, Name::Sdst).filter(|&at| func[at].is_virt() && !func.has_uses(func[at].reg()));
+    if st.has(Feature::Gfx10_3Insts)
+        && let Some(at) = unread
+    {
         func.set_reg(at, if st.is_wave32() { reg::SGPR_NULL } else { reg::SGPR_NULL64 });
     }
     if func.e32_form(func[inst].opcode()).is_none() {
@@ -31,7 +33,9 @@ pub fn shorten(func: &mut Function, inst: Inst) {
         Err(reason) => return func.declined(&[inst], || format!("keeps the 64-bit encoding: {reason}")),
     };
     let new = func.emit_short_form(inst, short);
-    func.extra_operands(inst).into_iter().for_each(|extra| _ = func.add_operand(new, extra));
+    for extra in func.extra_operands(inst) {
+        func.add_operand(new, extra);
+    }
     if func[inst].named(Name::Sdst).is_some_and(Operand::is_dead) {
         let vcc = func.wave().vcc;
         func.set_flag_where(new, RegFlags::DEAD, true, |operand| {
@@ -140,13 +144,17 @@ pub fn join_addresses(func: &mut Function, inst: Inst) -> Option<()> {
         facts().class_regs(Bank::Vgpr.class(dwords * 32, false)?).nth(parts.first()?.reg().hw_index() as usize)?;
     let opcode = Image { encoding, address_dwords: dwords, ..image }.opcode()?;
     let old_value = func[inst].find(|operand| operand.is_implicit() && operand.is_tied());
-    old_value.into_iter().for_each(|index| func.untie(inst.op(index)));
+    if let Some(index) = old_value {
+        func.untie(inst.op(index));
+    }
     func.set_opcode(inst, opcode);
     func.set_reg(first, tuple);
     func.set_undef(first, parts.iter().all(|part| part.is_undef()));
     func.set_kill(first, dwords == image.address_dwords && parts.iter().all(|part| part.is_kill()));
     (1..count).for_each(|_| func.remove_operand(inst.op(first.index + 1)));
-    old_value.into_iter().for_each(|index| func.tie(inst, 0, index + 1 - count));
+    if let Some(index) = old_value {
+        func.tie(inst, 0, index + 1 - count);
+    }
     func.reshaped(&[inst], || "its addresses are in consecutive registers, so one tuple names them".into());
     Some(())
 }

@@ -31,7 +31,9 @@ pub static PASS: Pass = Pass {
         let moves: Vec<Inst> = func.blocks().flat_map(|block| func.insts(block).rev()).filter(is_move).collect();
         for mov in moves {
             if !func[mov].is_erased() && !combine(func, mov) && func[mov].opcode() != V_MOV_B32_dpp {
-                expand_dpp(func, mov).into_iter().for_each(|half| _ = combine(func, half));
+                for half in expand_dpp(func, mov) {
+                    combine(func, half);
+                }
             }
         }
         Ok(())
@@ -54,7 +56,10 @@ fn true_def(func: &Function, mut part: RegPart) -> Option<Inst> {
             INSERT_SUBREG if part.sub.is_some() && data.op(1).sub().is_none() => data.op(1).with_sub(part.sub),
             _ => break,
         };
-        part = Some(source.part()).filter(|_| !source.is_undef())?;
+        if source.is_undef() {
+            return None;
+        }
+        part = source.part();
         let Some(next) = func.def_of(part.reg) else { break };
         def = next;
     }
@@ -86,7 +91,9 @@ fn combine(func: &mut Function, mov: Inst) -> bool {
     let Combination { added, replaced, in_tuples, .. } = work;
     if let Err(reason) = outcome {
         func.declined(&[mov], || format!("is not combined with its users: {reason}"));
-        added.into_iter().for_each(|inst| func.erase(inst));
+        for inst in added {
+            func.erase(inst);
+        }
         return false;
     }
     func.did(&replaced, || "the cross-lane move is now the DPP operand of its users".into());
@@ -261,7 +268,7 @@ fn dpp_form(func: &Function, inst: Inst, shortens: bool) -> Outcome<Opcode> {
     let (st, opcode) = (func.st(), func[inst].opcode());
     check(!(st.uses_real_true16() && opcode.traits().contains(OpTraits::TRUE16)), "a user is a true16 instruction")?;
     let short = if shortens { forms::e32(opcode) } else { Some(opcode) }.and_then(forms::dpp32);
-    let long = forms::dpp64(opcode).filter(|_| st.has_vop3_dpp());
+    let long = if st.has_vop3_dpp() { forms::dpp64(opcode) } else { None };
     short.into_iter().chain(long).find(|&form| st.has_encoding(form)).ok_or("a user has no DPP form on this CPU")
 }
 

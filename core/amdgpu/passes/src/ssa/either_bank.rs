@@ -16,8 +16,10 @@ pub static PASS: Pass = Pass {
     optional: true,
     keeps: Keeps::All,
     run: |func, _| {
-        let moves = func.body().filter(|_| !func.is_reserved(reg::AGPR0));
-        for (inst, pseudo) in moves.filter_map(|inst| Some((inst, pseudo_for(func, inst)?))).collect::<Vec<_>>() {
+        if func.is_reserved(reg::AGPR0) {
+            return Ok(());
+        }
+        for (inst, pseudo) in func.body().filter_map(|inst| Some((inst, pseudo_for(func, inst)?))).collect::<Vec<_>>() {
             func.set_opcode(inst, pseudo);
             func.reshaped(&[inst], || "its constant fits a move to either bank, so allocation may choose".into());
         }

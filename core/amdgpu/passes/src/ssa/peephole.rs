@@ -53,8 +53,10 @@ impl codegen::ssa::peephole::Hooks for crate::hooks::Answers {
     fn drop_comparison(&self, func: &mut Function, inst: Inst) -> bool {
         let (left, right) = (func[inst].op(0), func[inst].op(1));
         let is_whole = left.is_virt() && left.sub().is_none() && right.sub().is_none();
-        let Some((def, constant)) = func.def_of(left.reg()).zip(moved_constant(func, right)).filter(|_| is_whole)
-        else {
+        if !is_whole {
+            return false;
+        }
+        let Some((def, constant)) = func.def_of(left.reg()).zip(moved_constant(func, right)) else {
             return false;
         };
         let tests_nonzero = constant == 0
@@ -80,7 +82,9 @@ fn keep_scc(func: &mut Function, first: Inst, repeat: Inst) -> bool {
         func.declined(&[repeat, first], || "stays: SCC held its outcome once, but not any more".into());
         return false;
     }
-    func[first].find_exact_def(reg::SCC).into_iter().for_each(|index| func.set_dead(first.op(index), false));
+    if let Some(index) = func[first].find_exact_def(reg::SCC) {
+        func.set_dead(first.op(index), false);
+    }
     if let Some(&last_reader) = between.iter().rfind(|&&inst| func[inst].kills_reg(reg::SCC)) {
         func.clear_kills_of(last_reader, reg::SCC);
     }
@@ -102,7 +106,9 @@ fn test_bit(func: &mut Function, compare: Inst, and: Inst, constant: i64) -> Opt
         _ => return None,
     };
     let is_wide = matches!(func[compare].opcode(), S_CMP_EQ_U64 | S_CMP_LG_U64);
-    matches!(func[and].opcode(), S_AND_B32 | S_AND_B64).then_some(())?;
+    if !matches!(func[and].opcode(), S_AND_B32 | S_AND_B64) {
+        return None;
+    }
     let one_bit = |index: usize| {
         let mask = moved_constant(func, func[and].op(index))? as u64 & if is_wide { u64::MAX } else { u32::MAX.into() };
         mask.is_power_of_two().then(|| (mask as i64, func[and].op(3 - index)))
@@ -110,8 +116,12 @@ fn test_bit(func: &mut Function, compare: Inst, and: Inst, constant: i64) -> Opt
     let (mask, value) = one_bit(1).or_else(|| one_bit(2)).filter(|found| !is_signed || found.0 != 1 << 31)?;
     let (result, if_set) = (func[and].op(0).reg(), if is_with_bit { mask } else { 0 });
     let is_inverted = constant != if_set;
-    (!is_inverted || is_equality && constant == if_set ^ mask && func.has_one_use(result)).then_some(())?;
-    keep_scc(func, and, compare).then_some(())?;
+    if is_inverted && !(is_equality && constant == if_set ^ mask && func.has_one_use(result)) {
+        return None;
+    }
+    if !keep_scc(func, and, compare) {
+        return None;
+    }
     if !func.has_uses(result) {
         let opcode = [[S_BITCMP1_B32, S_BITCMP0_B32], [S_BITCMP1_B64, S_BITCMP0_B64]][usize::from(is_wide)]
             [usize::from(is_inverted)];
@@ -167,9 +177,14 @@ fn fold_into_multiply_add(func: &mut Function, user: Inst, def: Inst) -> Option<
         V_FMA_F16_e64 | V_FMAC_F16_e64 if !st.has(Feature::True16) => V_FMA_F16_e64,
         _ => return None,
     })?;
-    let value = constant_of(&func[def]).filter(|_| func.has_one_use(reg) && !data.has_modifiers_set())?;
+    if !func.has_one_use(reg) || data.has_modifiers_set() {
+        return None;
+    }
+    let value = constant_of(&func[def])?;
     let [a, b, c] = [func.named(user, Name::Src0)?, func.named(user, Name::Src1)?, func.named(user, Name::Src2)?];
-    (!func.is_inline_for(data.opcode(), a.index, Operand::Imm(value))).then_some(())?;
+    if func.is_inline_for(data.opcode(), a.index, Operand::Imm(value)) {
+        return None;
+    }
     let folded = [b, a, c].into_iter().find(|&at| func[at].reg() == reg)?;
     let (literal, has_one_bus) =
         (part_of_constant(value, func[folded].sub())?, st.constant_bus_limit(data.opcode()) < 2);
@@ -192,14 +207,18 @@ fn fold_into_multiply_add(func: &mut Function, user: Inst, def: Inst) -> Option<
             _ if is_sgpr(func, b) => return None,
             _ => {}
         }
-        st.has_encoding(with_addend).then_some(())?;
+        if !st.has_encoding(with_addend) {
+            return None;
+        }
     } else {
         let factor = if folded == b { a } else { b };
         // If the addend is a literal too, folding that one is better.
         let has_literal_addend = moved(func, c).is_some_and(|at| !func.is_inline_at(at));
         let fits =
             func[factor].is_reg() && !(has_one_bus && is_sgpr(func, factor)) && func[c].is_reg() && !is_sgpr(func, c);
-        (fits && !has_literal_addend && st.has_encoding(with_factor)).then_some(())?;
+        if !fits || has_literal_addend || !st.has_encoding(with_factor) {
+            return None;
+        }
         let factor = func[factor];
         func.set_part(a, factor.part());
         func.set_kill(a, factor.is_kill());

@@ -4,15 +4,15 @@
 use super::legalize::is_vector_reg;
 use crate::prelude::*;
 
-/// Returns the access, which may be a new instruction.
-pub(super) fn take_base_from_descriptor(func: &mut Function, inst: Inst) -> Result<Inst> {
-    let Some(descriptor) = func.named(inst, Name::Srsrc).filter(|&at| is_vector_reg(func, at)) else { return Ok(inst) };
+/// The access may be replaced by another.
+pub(super) fn take_base_from_descriptor(func: &mut Function, inst: Inst) -> Result<()> {
+    let Some(descriptor) = func.named(inst, Name::Srsrc).filter(|&at| is_vector_reg(func, at)) else { return Ok(()) };
     match func.named(inst, Name::Vaddr) {
         Some(address) if forms::if_addr64(func[inst].opcode()).is_some() => add_to_address(func, descriptor, address),
         None if func.st().has_buffer_addr64() => return give_address(func, descriptor),
         _ => {}
     }
-    Ok(inst)
+    Ok(())
 }
 
 /// The base, and a descriptor in SGPRs for a base of 0.
@@ -43,13 +43,18 @@ fn add_to_address(func: &mut Function, descriptor: OpRef, address: OpRef) {
 }
 
 /// Replaces an access that has only an offset by the form with an address.
-fn give_address(func: &mut Function, descriptor: OpRef) -> Result<Inst> {
+fn give_address(func: &mut Function, descriptor: OpRef) -> Result<()> {
     let inst = descriptor.inst;
     let Some(opcode) = forms::addr64(func[inst].opcode()) else {
         let message =
             format!("{} has no form with a 64-bit address, but its descriptor is in VGPRs", func[inst].name());
         return Err(Error::crash(message).on(inst));
     };
+    let needs_loop = func.named(inst, Name::Soffset).is_some_and(|at| is_vector_reg(func, at));
+    if needs_loop || func[inst].is_atomic_without_return() {
+        let message = "llc cannot give an address to an atomic with no result, or to an access with soffset in a VGPR";
+        return Err(Error::crash(message).on(inst));
+    }
     let out = &mut func.emitter(inst);
     let (base, plain) = split_descriptor(out, descriptor);
     let address = out.new_reg(class::VReg_64);
@@ -61,7 +66,7 @@ fn give_address(func: &mut Function, descriptor: OpRef) -> Result<Inst> {
         name => old.named(name),
     };
     let new = build(opcode).ops((0..facts().desc(opcode).num_operands()).filter_map(operand)).mems(&old.mems);
-    let new = out.add(new);
+    out.add(new);
     func.erase(inst);
-    Ok(new)
+    Ok(())
 }

@@ -43,8 +43,10 @@ pub fn legalize(func: &mut Function, inst: Inst) -> Result<()> {
             }
         }
         _ => {
-            let inst = addr64::take_base_from_descriptor(func, inst)?;
-            waterfall_named(func, inst, &[Name::Srsrc, Name::Soffset]);
+            addr64::take_base_from_descriptor(func, inst)?;
+            if !func[inst].is_erased() {
+                waterfall_named(func, inst, &[Name::Srsrc, Name::Soffset]);
+            }
         }
     }
     Ok(())

@@ -17,7 +17,9 @@ use crate::prelude::*;
 /// Moves `roots`, whose values differ between lanes, to the vector unit, and after them all that reads their results.
 pub fn move_to_valu(func: &mut Function, roots: impl IntoIterator<Item = Inst>) -> Result<()> {
     let mut work = Worklist::default();
-    roots.into_iter().for_each(|root| work.push(func, root));
+    for root in roots {
+        work.push(func, root);
+    }
     while let Some(inst) = work.queue.pop_front() {
         work.queued.remove(&inst);
         rewrite::rewrite(func, &mut work, inst)?;

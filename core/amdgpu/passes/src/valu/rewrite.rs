@@ -98,7 +98,7 @@ fn change_bank(func: &mut Function, work: &mut Worklist, inst: Inst) -> Result<(
         return Ok(());
     }
     let Some(class) = vector_class(func, inst) else { return Ok(()) };
-    if let Some(source_class) = func[source.reg()].class.filter(|_| is_copy) {
+    if is_copy && let Some(source_class) = func[source.reg()].class {
         if let Some(common) = facts().common_sub_class(class, source_class) {
             return dissolve_copy(func, work, inst, common);
         }
@@ -302,7 +302,7 @@ fn select(out: &mut Emitter, work: &mut Worklist) -> Result<()> {
 fn queue_scc_readers(func: &mut Function, work: &mut Worklist, writer: Inst, mask: Reg) {
     let mut next = func.next(writer);
     while let Some(inst) = next {
-        next = func.next(inst).filter(|_| !func[inst].defines_reg(reg::SCC));
+        next = if func[inst].defines_reg(reg::SCC) { None } else { func.next(inst) };
         let Some(index) = func[inst].find_use(reg::SCC) else { continue };
         if func[inst].is_copy() {
             func.replace_reg(func[inst].op(0).reg(), mask);

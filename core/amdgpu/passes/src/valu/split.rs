@@ -102,7 +102,9 @@ fn xnor(out: &mut Emitter, made: &mut Vec<Inst>) -> Reg {
     if out.st().has(Feature::DlInsts) {
         let result = out.new_reg(class::VGPR_32);
         let at = out.at;
-        [1, 2].into_iter().for_each(|index| copy_to_class(out, inst.op(index), class::VGPR_32, at));
+        for index in [1, 2] {
+            copy_to_class(out, inst.op(index), class::VGPR_32, at);
+        }
         out.put(op::V_XNOR_B32_e64, result, [out.source(1), out.source(2)]);
         return result;
     }

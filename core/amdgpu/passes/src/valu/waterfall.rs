@@ -28,7 +28,9 @@ fn wrap(func: &mut Function, inst: Inst, operands: &[OpRef], first: Inst, last: 
     let saved_scc = keeps_scc.then(|| out.value(class::SReg_32, op::S_CSELECT_B32, ops![1, 0]));
     let saved_exec = out.value(wave.mask_class, wave.mov, ops![wave.exec]);
     let repeated = out.insts_between(first, out.after(inst)).flat_map(|inside| out[inside].uses()).map(Operand::reg);
-    repeated.collect::<Vec<_>>().into_iter().for_each(|reg| out.clear_kills(reg));
+    for reg in repeated.collect::<Vec<_>>() {
+        out.clear_kills(reg);
+    }
 
     let next = out.next_block(block);
     let [head, body, rest] = [(); 3].map(|()| out.new_block_before(next, None));

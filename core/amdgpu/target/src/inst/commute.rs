@@ -79,7 +79,9 @@ fn swap_registers(func: &mut Function, first: OpRef, second: OpRef) {
     }
     // llc narrows a wider register to the result even if that has not moved.
     let result = func[inst].op(0).reg();
-    restated.into_iter().for_each(|index| func.set_reg(inst.op(index), result));
+    for index in restated {
+        func.set_reg(inst.op(index), result);
+    }
     for (to, operand) in moves {
         func.set_part(to, operand.part());
         for flag in [RegFlags::KILL, RegFlags::UNDEF, RegFlags::INTERNAL, RegFlags::RENAMABLE] {

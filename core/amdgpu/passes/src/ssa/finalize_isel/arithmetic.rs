@@ -77,7 +77,7 @@ pub(super) fn vector_64(out: &mut Emitter, adds: bool) -> Result<()> {
 /// From gfx10 on, an add with a carry out has only the long encoding.
 pub(super) fn vector_with_carry(out: &mut Emitter) -> Result<()> {
     let short = out[out.origin].opcode();
-    let long = forms::e64(short).filter(|_| !out.st().has_encoding(short));
+    let long = if out.st().has_encoding(short) { None } else { forms::e64(short) };
     let new = build(long.unwrap_or(short)).def(out.source(0).reg()).when(long.is_some(), |new| new.def(out.wave().vcc));
     let new = out.add(new.op(out.source(1)).op(out.source(2)).when(long.is_some(), |new| new.imm(0)));
     legalize(out, new)

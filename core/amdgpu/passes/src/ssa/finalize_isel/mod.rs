@@ -107,9 +107,13 @@ fn adjust_in_place(func: &mut Function, inst: Inst, stack_pointer: Reg) -> Resul
         _ if func[inst].is_gws() && func.st().replays_gws() => system::wait_after(func, inst),
         _ if func[inst].is_gws() => system::retry_until_done(func, inst),
         _ if func[inst].is_image() || func[inst].is_mubuf() => system::clear_status_result(func, inst),
-        _ => return Err(Error::unsupported(format_args!("expanding {}", func[inst].name())).on(inst)),
+        _ => return Err(no_expansion(func, inst)),
     }
     Ok(())
+}
+
+fn no_expansion(func: &Function, inst: Inst) -> Error {
+    Error::crash(format!("{} is marked for expansion here, but has none", func[inst].name())).on(inst)
 }
 
 /// Splits the block before `inst` and puts an empty block that loops between the halves. Returns that and the rest.

@@ -1,6 +1,6 @@
 //! Reductions over the active lanes of a wave.
 
-use super::{arithmetic, insert_loop};
+use super::{arithmetic, insert_loop, no_expansion};
 use crate::prelude::*;
 
 const QUIET_NAN: i64 = 0x7fc0_0000;
@@ -37,9 +37,8 @@ fn step_and_identity(pseudo: Opcode) -> Option<(Opcode, i64)> {
 
 pub(super) fn expand(out: &mut Emitter) -> Result<()> {
     let data = &out[out.origin];
-    let unknown = || Error::unsupported(format_args!("expanding {}", data.name())).on(out.origin);
-    let ((step, identity), is_wide) =
-        (step_and_identity(data.opcode()).ok_or_else(unknown)?, data.name().ends_with("64"));
+    let (step, identity) = step_and_identity(data.opcode()).ok_or_else(|| no_expansion(out, out.origin))?;
+    let is_wide = data.name().ends_with("64");
     if out.is_sgpr(out.source(1).reg()) {
         of_uniform_value(out, step, is_wide)
     } else {

@@ -47,14 +47,18 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let found = survey(func)?;
     let (moving, staying) = found.to_scalar.decide(func);
     move_to_valu(func, moving)?;
-    staying.into_iter().for_each(|copy| read_first_lanes(func, copy));
+    for copy in staying {
+        read_first_lanes(func, copy);
+    }
     lower_scc_copies(func);
     for copy in found.to_vector {
         if !func[copy].is_erased() && is_scalar_to_vector(func, copy) {
             to_vector::keep_scalar(func, copy);
         }
     }
-    found.sequences.into_iter().for_each(|sequence| to_vector::build_in_vector_regs(func, sequence));
+    for sequence in found.sequences {
+        to_vector::build_in_vector_regs(func, sequence);
+    }
     found.phis.into_iter().try_for_each(|phi| to_vector::settle_phi(func, phi))?;
     found.scaled_matrix_ops.into_iter().rev().try_for_each(|inst| legalize(func, inst))?;
     if func.options.level > 0 && func.options.get(MERGE_M0) {

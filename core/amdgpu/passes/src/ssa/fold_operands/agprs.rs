@@ -96,7 +96,9 @@ fn gather_in_agprs(func: &mut Function, sequence: Inst) -> Option<()> {
 
     let new = func.new_reg(func.equivalent_class(Bank::Agpr, func.class(old)));
     parts.iter().flat_map(|part| [part.0, part.1]).for_each(|at| func.set_kill(at, false));
-    func.is_legal_at(used, func[used].with_reg(new)).then_some(())?;
+    if !func.is_legal_at(used, func[used].with_reg(new)) {
+        return None;
+    }
     let parts: Vec<_> =
         parts.into_iter().map(|(first, agpr, index)| (func[agpr].with_sub(func[first].sub()), index)).collect();
     func.emitter(sequence).sequence(new, parts);
@@ -171,7 +173,9 @@ pub fn share_phi_inputs(func: &mut Function, block: Block) {
         let (after, vgprs) = (func.after(def), func.equivalent_class(Bank::Vgpr, class));
         let read = func.emitter_at(after, def).value(vgprs, op::V_ACCVGPR_READ_B32_e64, ops![part]);
         let shared = func.emitter_at(after, def).value(class, op::COPY, ops![read]);
-        uses.into_iter().for_each(|at| func.set_part(at, shared.into()));
+        for at in uses {
+            func.set_part(at, shared.into());
+        }
     }
 }
 
@@ -182,7 +186,9 @@ fn load_into_agprs(func: &mut Function, load: Inst) -> Option<()> {
     while let Some(&carrier) = carriers.get(next) {
         for user in func.users(carrier) {
             let onward = func[user].op(0).reg();
-            (onward.is_virt() && (func[user].is_copy() || func[user].is_reg_sequence())).then_some(())?;
+            if !onward.is_virt() || !(func[user].is_copy() || func[user].is_reg_sequence()) {
+                return None;
+            }
             if !func.is_agpr(onward) && !carriers.contains(&onward) {
                 carriers.push(onward);
             }

@@ -77,7 +77,9 @@ pub fn evaluate(func: &mut Function, inst: Inst) -> bool {
             }
         }
     };
-    dropped.into_iter().for_each(|index| func.remove_operand(inst.op(index)));
+    if let Some(index) = dropped {
+        func.remove_operand(inst.op(index));
+    }
     func.become_simpler(inst, opcode);
     func.did(&[inst], || "its result follows from its constant operands".into());
     true

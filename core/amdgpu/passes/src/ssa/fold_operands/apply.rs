@@ -41,7 +41,9 @@ pub fn carry_out(func: &mut Function, plan: Plan) -> bool {
         }
     }
     have_constants.dedup();
-    have_constants.into_iter().for_each(|user| _ = algebra::evaluate(func, user));
+    for user in have_constants {
+        algebra::evaluate(func, user);
+    }
     !plan.folds.is_empty() || !plan.rewritten.is_empty()
 }
 
@@ -65,7 +67,11 @@ fn replace(func: &mut Function, fold: &Fold) -> Result<(), &'static str> {
         func.set_flag(at.inst.op(0), RegFlags::EARLY_CLOBBER, true);
     }
     // Another fold may have used up the instruction's literal since this one was planned.
-    func.objection_to(at, new).filter(|_| new.is_imm()).map_or(Ok(()), Err)?;
+    if new.is_imm()
+        && let Some(objection) = func.objection_to(at, new)
+    {
+        return Err(objection);
+    }
     func.set_operand(at, new);
     Ok(())
 }

@@ -121,8 +121,10 @@ fn erase_unused_chain(func: &mut Function, last: Inst) -> bool {
 /// Scalar arithmetic on a frame index whose only user copies it to a VGPR is done in the VGPR instead.
 fn compute_address_in_vgpr(func: &mut Function, copy: Inst) -> Option<()> {
     let (result, scalar) = (func[copy].op(0).reg(), func[copy].op(1).reg());
-    let def =
-        func.def_of(scalar).filter(|_| func.is_vgpr(result) && func.is_sgpr(scalar) && func.has_one_use(scalar))?;
+    if !func.is_vgpr(result) || !func.is_sgpr(scalar) || !func.has_one_use(scalar) {
+        return None;
+    }
+    let def = func.def_of(scalar)?;
     let data = &func[def];
     let index = [1, 2]
         .into_iter()

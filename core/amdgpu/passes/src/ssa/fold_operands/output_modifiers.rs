@@ -62,11 +62,12 @@ fn scaling(func: &Function, inst: Inst) -> Option<(Reg, i64)> {
         return None;
     }
     if data.name().starts_with("V_ADD") {
-        return whole_register(a).filter(|_| a == b).zip(Some(DOUBLING));
+        return if a == b { Some((whole_register(a)?, DOUBLING)) } else { None };
+    } else if data.may_raise_fp_exception() {
+        return None;
     }
     let (factor, value) = if a.is_imm() { (a.imm(), b) } else { (b.as_imm()?, a) };
-    let omod =
-        factors.iter().position(|&bits| bits == factor as u64 & mask).filter(|_| !data.may_raise_fp_exception())?;
+    let omod = factors.iter().position(|&bits| bits == factor as u64 & mask)?;
     Some((whole_register(value)?, omod as i64 + 1))
 }
 
@@ -120,7 +121,10 @@ fn clamped(func: &Function, inst: Inst) -> Option<Reg> {
         && data.named_imm(Name::Omod) == 0
         && data.named(Name::Src0) == data.named(Name::Src1)
         && [Name::Src0Modifiers, Name::Src1Modifiers].iter().any(|&name| data.named_imm(name) == plain);
-    whole_register(data.named(Name::Src0)?).filter(|_| only_clamps && !data.may_raise_fp_exception())
+    if !only_clamps || data.may_raise_fp_exception() {
+        return None;
+    }
+    whole_register(data.named(Name::Src0)?)
 }
 
 fn fold_clamp(func: &mut Function, inst: Inst, value: Reg) -> Result<Inst, &'static str> {
@@ -128,8 +132,10 @@ fn fold_clamp(func: &mut Function, inst: Inst, value: Reg) -> Result<Inst, &'sta
     let def = producer(func, value, origin.unwrap_or(value))?;
     let kind =
         |inst: Inst| func[inst].family() & (Family::FP_CLAMP | Family::INT_CLAMP | Family::CLAMP_LO | Family::CLAMP_HI);
-    let at = func.named(def, Name::Clamp).filter(|_| kind(def) == kind(inst));
-    func.set_imm(at.ok_or("the instruction that makes the value has no clamp of this kind")?, 1);
+    match func.named(def, Name::Clamp) {
+        Some(at) if kind(def) == kind(inst) => func.set_imm(at, 1),
+        _ => return Err("the instruction that makes the value has no clamp of this kind"),
+    }
     let (made, wanted) = (func[def].op(0).reg(), func[inst].op(0).reg());
     if func.is_sgpr(made) {
         func.emitter(inst).put(COPY, wanted, ops![made]);

@@ -140,10 +140,12 @@ impl Plan {
     fn consider_tuple(&mut self, func: &mut Function, source: Source, at: OpRef, depth: usize) {
         let (tuple, part) = (func[at.inst].op(0).reg(), func[at.inst].op(at.index + 1).imm_sub());
         let splat = tuples::splat(func, at.inst);
-        let mut uses: std::collections::VecDeque<OpRef> = func.uses(tuple).filter(|_| depth < NESTING_LIMIT).collect();
-        let mut budget = uses.len() + CHAIN_LIMIT;
-        while let Some(used) = uses.pop_front().filter(|_| budget > 0) {
-            budget -= 1;
+        if depth >= NESTING_LIMIT {
+            return;
+        }
+        let mut uses: std::collections::VecDeque<OpRef> = func.uses(tuple).collect();
+        for _ in 0..uses.len() + CHAIN_LIMIT {
+            let Some(used) = uses.pop_front() else { break };
             match splat {
                 Some(_) if func[used.inst].is_copy() => uses.extend(func.uses(func[used.inst].op(0).reg())),
                 Some(splat) if tuples::takes_splat(func, used, splat) => {
@@ -186,7 +188,8 @@ impl Plan {
     fn make_room(&mut self, func: &mut Function, at: OpRef, source: Source) -> Result<(), &'static str> {
         let (user, opcode) = (at.inst, func[at.inst].opcode());
         let is_selectable = source.imm().is_some_and(|value| packed::can_select_halves(func, at, value));
-        let Some(objection) = source.objection(func, at).filter(|_| !is_selectable) else {
+        let objection = if is_selectable { None } else { source.objection(func, at) };
+        let Some(objection) = objection else {
             // With the literal outside it, the accumulator need not be tied. A square would then need it twice.
             let is_square = at.index == 1 && func[user].op(1) == func[user].op(2);
             if opcode != S_FMAC_F32 || is_square || !self.untie_scalar_fma(func, at, source) {

@@ -37,7 +37,9 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     lower_phis(func, &trees);
     lower_definitions(func, &trees);
     let class = func.wave().mask_class;
-    selectors.into_iter().for_each(|mask| _ = func.constrain(mask, class));
+    for mask in selectors {
+        func.constrain(mask, class);
+    }
     Ok(())
 }
 
@@ -160,7 +162,9 @@ fn lower_definitions(func: &mut Function, trees: &Trees) {
                 replaced.push(inst);
             }
         }
-        replaced.into_iter().for_each(|inst| func.erase(inst));
+        for inst in replaced {
+            func.erase(inst);
+        }
     }
 }
 

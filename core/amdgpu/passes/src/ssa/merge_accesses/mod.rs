@@ -25,7 +25,9 @@ pub static PASS: Pass = Pass {
     run: |func, cx| {
         if func.st().has(Feature::LoadStoreOpt) {
             let aliasing = cx.get_or_default();
-            func.block_list().into_iter().for_each(|block| merge_in_block(func, block, aliasing));
+            for block in func.block_list() {
+                merge_in_block(func, block, aliasing);
+            }
         }
         Ok(())
     },

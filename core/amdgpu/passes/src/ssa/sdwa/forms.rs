@@ -80,14 +80,20 @@ pub fn move_scalars_out(func: &mut Function, inst: Inst) {
 pub fn route_through_vcc(func: &mut Function, inst: Inst) -> Option<()> {
     let (data, vcc) = (&func[inst], func.wave().vcc);
     let is_select = data.opcode() == V_CNDMASK_B32_e64;
-    (is_select || matches!(data.opcode(), V_ADD_CO_U32_e64 | V_SUB_CO_U32_e64)).then_some(())?;
-    func.objection_to_short_form(inst).is_none().then_some(())?;
+    if !is_select && !matches!(data.opcode(), V_ADD_CO_U32_e64 | V_SUB_CO_U32_e64) {
+        return None;
+    }
+    if func.objection_to_short_form(inst).is_some() {
+        return None;
+    }
     let short = build(forms::e32(data.opcode())?)
         .ops([data.op(0), data.named(Name::Src0)?, data.named(Name::Src1)?])
         .flags(data.flags);
     if is_select {
         let condition = data.named(Name::Src2).filter(|condition| func.def_of(condition.reg()).is_some())?;
-        (func.nearby_liveness(vcc, func.before(inst), 10) == Some(false)).then_some(())?;
+        if func.nearby_liveness(vcc, func.before(inst), 10) != Some(false) {
+            return None;
+        }
         func.emitter(inst).put(COPY, vcc, [condition]);
         let new = func.emit_for(inst, short);
         func.fit_vcc_to_wave(new);
@@ -99,7 +105,9 @@ pub fn route_through_vcc(func: &mut Function, inst: Inst) -> Option<()> {
         let is_free =
             func.nearby_liveness(reg::VCC, func.before(inst), 25) == Some(false) && between.any(|it| it == reader);
         drop(between);
-        (is_free && func.has_one_use(carry_in) && !func.has_uses(carry_out)).then_some(())?;
+        if !is_free || !func.has_one_use(carry_in) || func.has_uses(carry_out) {
+            return None;
+        }
         func.emit_for(inst, short);
         func.substitute_in(reader, carry_in, vcc);
     }

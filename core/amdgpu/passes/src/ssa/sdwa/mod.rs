@@ -28,8 +28,10 @@ pub static PASS: Pass = Pass {
     sentence: "Folds shifts and masks that pick a byte or word into their neighbours, as SDWA selections.",
     optional: true,
     run: |func, _| {
-        let has_sdwa = func.st().has(Feature::Sdwa);
-        for block in func.block_list().into_iter().filter(|_| has_sdwa) {
+        if !func.st().has(Feature::Sdwa) {
+            return Ok(());
+        }
+        for block in func.block_list() {
             // Each round uses a pattern up. Only input that is not in SSA form could offer them for ever.
             (0..=func.insts(block).count()).all(|_| convert_some(func, block));
         }
@@ -137,7 +139,10 @@ fn absorb(func: &mut Function, inst: Inst, pattern: &Pattern) -> Option<()> {
     if let Effect::Picks { is_signed } = pattern.effect {
         return absorb_source(func, inst, pattern, is_signed);
     }
-    let result = func.named(inst, Name::Vdst).filter(|_| !forms::accumulates(func[inst].opcode()))?;
+    if forms::accumulates(func[inst].opcode()) {
+        return None;
+    }
+    let result = func.named(inst, Name::Vdst)?;
     let unused = func.named(inst, Name::DstUnused)?;
     func.set_imm(unused, PAD);
     if let Effect::Merges(around) = pattern.effect {
@@ -161,7 +166,9 @@ fn absorb_source(func: &mut Function, inst: Inst, pattern: &Pattern, is_signed: 
         data.opcode(),
         V_CVT_F32_FP8_sdwa | V_CVT_F32_BF8_sdwa | V_CVT_PK_F32_FP8_sdwa | V_CVT_PK_F32_BF8_sdwa
     );
-    (!(is_special || is_signed && data.opcode() == V_CNDMASK_B32_sdwa)).then_some(())?;
+    if is_special || is_signed && data.opcode() == V_CNDMASK_B32_sdwa {
+        return None;
+    }
     let is_result = |names: &[Name; 3]| {
         data.named(names[0]).is_some_and(|source| source.is_reg() && source.part() == pattern.result.part())
     };
