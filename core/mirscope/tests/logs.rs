@@ -123,6 +123,14 @@ fn the_scheduler_does_not_run_again_for_its_riders() {
 }
 
 #[test]
+fn symbols_and_labels_are_those_of_the_compilation() {
+    let log = file("labels.log");
+    let report = run(&log, Some("gfx942"));
+    assert_lacks(&report, "the linkage of @table");
+    assert_gives(&run(&fixed(&log, &report, "All are private"), Some("gfx942")), "labels.s");
+}
+
+#[test]
 fn fences_are_not_given_a_scope() {
     assert_lacks(&run(&until(&file("changed.log"), "si-memory-legalizer"), Some("gfx942")), "sync scopes");
 }

@@ -5,7 +5,9 @@
 use mir::Span;
 use mir::print::Printed;
 
-pub(super) const SED: &str = "sed -n -E '/^[^[:space:]].*: +; @/,/^\\.Lfunc_end/{/^.\\.section.\\.rodata,\"a\",@progbits/,\
+use super::rewrite::{self, Piece, Rewrite, Rule};
+
+const SED: &str = "sed -n -E '/^[^[:space:]].*: +; @/,/^\\.Lfunc_end/{/^.\\.section.\\.rodata,\"a\",@progbits/,\
                               /^\\.Lfunc_end/{/^\\.Lfunc_end/!d;};p;}'";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +17,36 @@ enum Part {
     Descriptor,
 }
 
-pub(super) fn cut(printed: &mut Printed) {
+/// The rules that give blocks the labels that they had in the log. `numbers` has those of each function, in order.
+fn relabelling(numbers: &[Vec<u32>]) -> Option<Rewrite> {
+    let mut rules = Vec::new();
+    for (function, blocks) in numbers.iter().enumerate() {
+        for (logged, place) in blocks.iter().zip(0..).filter(|(logged, place)| *logged != place) {
+            let label = format!("BB{function}_{place}");
+            // The mark keeps the other rules away from a label that is done.
+            let marked = vec![Piece::Text(format!("BB={function}_{logged}")), Piece::Group(1)];
+            rules.push(Rule::substitute(&label, &format!("{label}([^0-9]|$)"), marked));
+        }
+    }
+    (!rules.is_empty()).then(|| Rewrite::everywhere(rules.into_iter().chain([Rule::replace("BB=", "BB")])))
+}
+
+/// The commands that do to llc's output what [`apply`] does.
+pub(super) fn commands(block_numbers: &[Vec<u32>]) -> Vec<String> {
+    std::iter::once(SED.to_owned()).chain(relabelling(block_numbers).map(|rewrite| rewrite.to_sed())).collect()
+}
+
+pub(super) fn apply(printed: &mut Printed, block_numbers: &[Vec<u32>]) {
+    cut(printed);
+    let Some(edits) = relabelling(block_numbers).map(|rewrite| rewrite.edits(&printed.text)) else { return };
+    move_spans(printed, |offset| {
+        let earlier = edits.iter().take_while(|(span, _)| span.end <= offset);
+        earlier.fold(offset, |moved, (span, text)| moved + text.len() as u32 - (span.end - span.start))
+    });
+    printed.text = rewrite::apply(&printed.text, &edits);
+}
+
+fn cut(printed: &mut Printed) {
     let mut text = String::new();
     // The start of each line in the old text and in the new, and whether it is kept.
     let mut lines: Vec<(u32, u32, bool)> = Vec::new();
@@ -39,6 +70,11 @@ pub(super) fn cut(printed: &mut Printed) {
         let (old, new, is_kept) = lines[lines.partition_point(|line| line.0 <= offset) - 1];
         if is_kept { new + offset - old } else { new }
     };
+    move_spans(printed, moved);
+    printed.text = text;
+}
+
+fn move_spans(printed: &mut Printed, moved: impl Fn(u32) -> u32) {
     for function in &mut printed.functions {
         let blocks = function.blocks.iter_mut().map(|(_, span)| span);
         let insts = function.insts.iter_mut().map(|(_, span)| span);
@@ -46,7 +82,6 @@ pub(super) fn cut(printed: &mut Printed) {
             *span = Span { start: moved(span.start), end: moved(span.end) };
         }
     }
-    printed.text = text;
 }
 
 fn is_function_label(line: &str) -> bool {

@@ -123,10 +123,15 @@ impl<'a> Experiment<'a> {
             self.choose_start(&mut command);
         }
         let mut input = self.lowering_input();
-        input.prints_code_only = origin.is_some();
+        // Passes that run may make and number blocks of their own.
+        let is_as_logged = self.job.options.start.is_none() && !self.passes.steps.iter().any(|step| step.changed_any);
+        let block_numbers = origin.filter(|_| is_as_logged).map_or(&[][..], |origin| &origin.block_numbers);
+        if origin.is_some() {
+            input.assembly_filters = code_only::commands(block_numbers);
+        }
         let mut lowering = repair::run(input, command, interest, &mut self.notes);
         if origin.is_some() && lowering.succeeded() {
-            code_only::cut(&mut lowering.output.printed);
+            code_only::apply(&mut lowering.output.printed, block_numbers);
             let note = Message::note("Assembly has only the code of each function.");
             self.notes.push(note.with_help("A dump lacks what descriptors, metadata and register counts depend on."));
         }

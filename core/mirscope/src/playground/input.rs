@@ -11,8 +11,8 @@ use crate::shell;
 #[derive(Clone)]
 pub(super) struct Input {
     pub text: String,
-    /// Whether assembly is cut down to the code of its functions.
-    pub prints_code_only: bool,
+    /// The shell commands that assembly goes through.
+    pub assembly_filters: Vec<String>,
     /// The file that the shell starts from. Its text is empty if the user has it already.
     file: File,
     is_users: bool,
@@ -35,7 +35,7 @@ impl Input {
         let file = make!(File { name: name.to_owned(), text: if is_users { String::new() } else { text.to_owned() } });
         let mut input = Input {
             text: text.to_owned(),
-            prints_code_only: false,
+            assembly_filters: Vec::new(),
             file,
             is_users,
             filters: Vec::new(),
@@ -54,7 +54,7 @@ impl Input {
         filters.push(Filter::Llc(Box::new(command.clone())));
         Input {
             text: output.to_owned(),
-            prints_code_only: false,
+            assembly_filters: Vec::new(),
             file: self.file.clone(),
             is_users: self.is_users,
             filters,
@@ -78,7 +78,14 @@ impl Input {
         let mut rounds = self.rounds.clone();
         rounds.push(edits.iter().map(|(span, replacement)| (*span, replacement.len() as u32)).collect());
         let text = rewrite::apply(&self.text, &edits);
-        Some(Input { text, file: self.file.clone(), filters, rounds, ..*self })
+        Some(Input {
+            text,
+            file: self.file.clone(),
+            filters,
+            rounds,
+            assembly_filters: self.assembly_filters.clone(),
+            ..*self
+        })
     }
 
     /// Where `span` stood before any edit.
@@ -109,8 +116,8 @@ impl Input {
             }
         };
         let mut steps: Vec<String> = filters.iter().enumerate().map(step).collect();
-        if self.prints_code_only && !command.prints_mir() {
-            steps.push(super::code_only::SED.to_owned());
+        if !command.prints_mir() {
+            steps.extend(self.assembly_filters.iter().cloned());
         }
         let join = |source: &str| {
             let rest = steps[1..].iter().flat_map(|step| [" | ", step]);

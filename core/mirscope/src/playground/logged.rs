@@ -59,7 +59,7 @@ pub(super) fn objection(experiment: &Experiment, origin: &Origin, interest: Inte
     let doubt = origin.doubt.as_ref().filter(|doubt| is_cut_short(experiment, doubt, interest));
     let gaps: Vec<_> = origin.gaps.iter().chain(doubt.map(|doubt| &doubt.gap)).collect();
     if gaps.is_empty() {
-        return None;
+        return unsure_linkage(&origin.unsure_globals);
     }
     let list: Vec<&str> = gaps.iter().map(|gap| gap.what.as_str()).collect();
     let text = format!("Assembly depends on what this dump lacks: {}.", list.join("; "));
@@ -79,6 +79,18 @@ pub(super) fn objection(experiment: &Experiment, origin: &Origin, interest: Inte
     }
     message.fixes.extend(origin.keep_finished.clone());
     Some(message.with_help(help))
+}
+
+fn unsure_linkage(globals: &[String]) -> Option<Message> {
+    if globals.is_empty() {
+        return None;
+    }
+    let text = format!("Assembly depends on what this dump lacks: the linkage of {}.", globals.join(", "));
+    let top = make!(Range { line: 1, column: 1, end_line: 1, end_column: 1 });
+    let message = Message::new(Severity::Unsupported, text)
+        .with_help("A private global's symbol begins with `.L`. List those in a `declare private` line above the log.")
+        .with_fix(Fix::replace("None is private", top, "declare private\n".to_owned()));
+    Some(message.with_fix(Fix::replace("All are private", top, format!("declare private {}\n", globals.join(" ")))))
 }
 
 /// An instruction that llc compiled is no fault of the input: its function had a CPU of its own, or this is the wrong one.

@@ -30,6 +30,8 @@ pub(super) enum Ties<'l> {
 pub(super) struct Names {
     pub globals: BTreeSet<String>,
     pub callees: BTreeSet<String>,
+    /// The globals that are addressed relative to the code, as private ones are.
+    pub nearby: BTreeSet<String>,
     pub blocks: BTreeSet<String>,
     /// Pointers, with their address spaces.
     pub values: BTreeMap<String, String>,
@@ -141,6 +143,10 @@ impl Translator<'_> {
         replace(&mut text, "<unknown", pattern!(r"target-flags\(<unknown[^)]*\) "), |_| String::new());
         let is_call = text.contains("SI_CALL") || text.contains("SI_TCRETURN");
         replace(&mut text, "@", pattern!(&format!("@({NAME})")), |found| self.global(&found[1], is_call));
+        if text.contains("amdgpu-rel") {
+            let names = pattern!(&format!("@({NAME})")).captures_iter(&text);
+            self.names.nearby.extend(names.map(|found| found[1].to_owned()));
+        }
         if let Some(old) = ir::fence_scope(&text).filter(|&scope| ir::is_module_scope(scope)) {
             match (self.scopes.get(&old), text.rsplit_once(", ")) {
                 (Some(new), Some((ordering, _))) => text = format!("{ordering}, {new}"),

@@ -1,6 +1,6 @@
 //! Puts functions of a log into one MIR file, under the log's IR or a stand-in for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use api::Message;
 
@@ -44,7 +44,10 @@ impl<'a> File<'a> {
         let module = module.unwrap_or_else(|| {
             let signatures: Vec<String> = functions.iter().map(|history| history.signature(ir)).collect();
             let names = documents.iter().map(|document| &document.body.names);
-            stand_in::module(&signatures.iter().map(String::as_str).zip(names).collect::<Vec<_>>())
+            stand_in::module(
+                &signatures.iter().map(String::as_str).zip(names).collect::<Vec<_>>(),
+                functions[0].private.as_deref().unwrap_or_default(),
+            )
         });
         let mut file = File { module, documents };
         if file.documents.iter().all(|document| document.known == Knowledge::Nothing) {
@@ -102,6 +105,21 @@ impl<'a> File<'a> {
         lines
     }
 
+    /// The variables whose symbols may or may not begin with `.L`.
+    pub fn unsure_globals(&self, log: &Log) -> Vec<String> {
+        let is_function = |name: &String| {
+            self.documents.iter().any(|it| it.body.names.callees.contains(name))
+                || log.dumps.iter().any(|dump| dump.function == name.trim_matches('"'))
+        };
+        let stand_ins = self.documents.iter().filter(|it| matches!(it.known, Knowledge::Nothing | Knowledge::Declared));
+        let names: BTreeSet<&String> = stand_ins.flat_map(|it| &it.body.names.nearby).collect();
+        names
+            .into_iter()
+            .filter(|name| !stand_in::has_private_name(name) && !is_function(name))
+            .map(|name| format!("@{name}"))
+            .collect()
+    }
+
     pub fn text(&self, is_hollow: bool) -> String {
         self.lines(is_hollow).iter().flat_map(|line| [&line.text, "\n"]).collect()
     }
@@ -126,7 +144,7 @@ impl<'a> File<'a> {
 impl<'a> Document<'a> {
     /// `scope_numbers` are those of the log's module, if that is used.
     fn of(history: &History<'_, 'a>, ir: &Ir, scope_numbers: Option<&BTreeMap<&str, u32>>) -> Document<'a> {
-        let History { first, last, progress, declared } = history;
+        let History { first, last, progress, declared, .. } = history;
         let (known, ties) = match scope_numbers {
             Some(_) if progress.is_dense => (Knowledge::Log, Ties::Real(ir.metadata(&last.function))),
             Some(_) => (Knowledge::Attributes, Ties::Stale),

@@ -15,6 +15,8 @@ pub(super) struct History<'l, 'a> {
     pub progress: Progress,
     /// Its signature, if a `declare` line above the log gives one.
     pub declared: Option<&'l str>,
+    /// The globals of a `declare private` line above the log.
+    pub private: Option<Vec<&'l str>>,
 }
 
 /// In the order in which the log leaves them.
@@ -33,11 +35,13 @@ pub(super) fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<Hist
         dumps.push(dump);
     }
     let declared = paste.iter().map_while(|line| line.text.strip_prefix("declare "));
+    let private = declared.clone().find_map(|line| line.strip_prefix("private"));
+    let private: Option<Vec<&str>> = private.map(|list| list.split(" @").skip(1).map(str::trim).collect());
     let declared: BTreeMap<&str, &str> = declared.filter_map(|line| Some((ir::function_name(line)?, line))).collect();
     let history = |dumps: &Vec<&'l Dump<'a>>| {
         let last = *dumps.last()?;
         let declared = declared.get(&*last.function).copied();
-        Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared })
+        Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared, private: private.clone() })
     };
     let mut histories: Vec<History> = by_function.values().filter_map(history).collect();
     mir::Arrange::arrange_by_key(&mut histories[..], |history| history.last.first_line);

@@ -47,6 +47,10 @@ pub(crate) struct Origin {
     pub cpu: Option<String>,
     pub gaps: Vec<Gap>,
     pub doubt: Option<Doubt>,
+    /// The globals of which neither the log nor the user says whether they are private.
+    pub unsure_globals: Vec<String>,
+    /// For each finished function, the numbers of its blocks in order. llc counts them afresh when it reads MIR.
+    pub block_numbers: Vec<Vec<u32>>,
     /// What the user may say that the functions are: a label, and the signature of each.
     pub declarations: Vec<(&'static str, Vec<String>)>,
     /// Cuts the log back to the dump after instruction selection.
@@ -111,6 +115,8 @@ pub(super) fn to_mir<'a>(
         resume: last.progress.resume(),
         cpu: named_cpu(&log),
         gaps,
+        unsure_globals: if last.private.is_some() { Vec::new() } else { file.unsure_globals(&log) },
+        block_numbers: carried.iter().filter(|it| it.progress.is_finished()).map(|it| block_numbers(it.last)).collect(),
         declarations: declarations(if doubt.is_some() { &carried[carried.len() - 1..] } else { &carried }, &ir),
         doubt,
         rewind: match last.first.last_line {
@@ -156,6 +162,11 @@ fn declarations(functions: &[&History], ir: &Ir) -> Vec<(&'static str, Vec<Strin
         functions.iter().map(signature).collect()
     };
     readings.into_iter().filter(|reading| reading.2).map(|reading| (reading.0, signatures(reading.1))).collect()
+}
+
+fn block_numbers(dump: &log::Dump) -> Vec<u32> {
+    let number = |line: &str| line.strip_prefix("bb.")?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    dump.code().filter_map(number).collect()
 }
 
 fn named_cpu(log: &Log) -> Option<String> {

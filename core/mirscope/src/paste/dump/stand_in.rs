@@ -83,8 +83,12 @@ fn is_wave64(dump: &Dump) -> bool {
     telling.clone().any(|line| wide.is_match(line)) && !telling.clone().any(|line| narrow.is_match(line))
 }
 
+pub(super) fn has_private_name(name: &str) -> bool {
+    PRIVATE.iter().any(|start| name.starts_with(start))
+}
+
 /// `functions` has the signature of each, and the names that its code uses.
-pub(super) fn module(functions: &[(&str, &Names)]) -> Vec<String> {
+pub(super) fn module(functions: &[(&str, &Names)], private: &[&str]) -> Vec<String> {
     let defined: BTreeSet<&str> =
         functions.iter().filter_map(|function| super::ir::function_name(function.0)).collect();
     let callees: BTreeSet<&String> = functions.iter().flat_map(|function| &function.1.callees).collect();
@@ -95,7 +99,7 @@ pub(super) fn module(functions: &[(&str, &Names)]) -> Vec<String> {
     for name in globals.into_iter().filter(|name| !defined.contains(name.trim_matches('"')) && !is_intrinsic(name)) {
         module.push(if callees.contains(name) {
             format!("declare void @{name}()")
-        } else if PRIVATE.iter().any(|start| name.starts_with(start)) {
+        } else if has_private_name(name) || private.contains(&&**name) {
             format!("@{name} = private addrspace(4) constant i8 0")
         } else {
             format!("@{name} = external addrspace(1) global i8")
