@@ -5,6 +5,7 @@ use mir::print::FunctionSpans;
 use mir::{CfiArgument, MemBase, MemFlags, RemarkKind, Span};
 
 use super::debug::{self, Lines};
+use super::inst::print_reg;
 use super::lower::Operands;
 use super::text::{Symbol, aside, emit};
 use super::{Printer, inline_asm};
@@ -282,6 +283,14 @@ impl Body<'_, '_> {
             op::SI_RETURN_TO_EPILOG => aside!(text, "\t; return to shader part epilog"),
             op::WAVE_BARRIER => aside!(text, "\t; wave barrier"),
             op::SI_MASKED_UNREACHABLE => aside!(text, "\t; divergent unreachable"),
+            op::SI_ILLEGAL_COPY => {
+                text.out.push_str("\t ; illegal copy ");
+                print_reg(data.op(1).reg(), &mut text.out)?;
+                text.out.push_str(" to ");
+                print_reg(data.op(0).reg(), &mut text.out)?;
+                text.end_line();
+                self.count += 1;
+            }
             op::SCHED_BARRIER => aside!(text, "\t; sched_barrier {}", mask()),
             op::IGLP_OPT => aside!(text, "\t; iglp_opt {}", mask()),
             op::SCHED_GROUP_BARRIER => {

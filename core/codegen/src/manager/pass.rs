@@ -37,6 +37,8 @@ pub struct Pass {
     pub new_name: &'static str,
     /// `-passes` has no name for it.
     pub is_legacy_only: bool,
+    /// Only `-passes` has: llc never tells the legacy pass manager its name.
+    pub is_unregistered: bool,
     /// llc's name for it in dumps.
     pub title: &'static str,
     /// What it does, in one sentence for the page.
@@ -67,6 +69,7 @@ impl Pass {
         name: "",
         new_name: "",
         is_legacy_only: false,
+        is_unregistered: false,
         title: "",
         sentence: "",
         group: Group::Ssa,
@@ -92,7 +95,7 @@ impl Pass {
     pub fn name_in(&self, manager: Manager) -> Option<&'static str> {
         let is_variant = self.new_name.contains('<') && !self.new_name.starts_with("require<");
         match manager {
-            Manager::Legacy if is_variant => None,
+            Manager::Legacy if is_variant || self.is_unregistered => None,
             Manager::Legacy => Some(self.name),
             Manager::New if self.is_legacy_only => None,
             Manager::New => Some(self.key()),

@@ -79,6 +79,9 @@ impl Pipeline {
 
     /// The point at which a run begins with row `first`, which is no rider.
     pub fn before(&self, first: usize) -> Point {
+        if self.rows[first].pass.is_unregistered {
+            return self.stop_after(first - 1, first - 1);
+        }
         let name = self.rows[first].pass.name;
         Point { instance: self.meetings(name, first).take_while(|&index| index < first).count(), ..Point::before(name) }
     }
@@ -88,6 +91,7 @@ impl Pipeline {
         // Stopping after a pass includes its riders.
         let (boundary, at) = match self.rows.get(last + 1) {
             Some(next) if next.is_rider && !self.rows[last].is_rider => (Boundary::Before, last + 1),
+            Some(_) if self.rows[last].pass.is_unregistered => (Boundary::Before, last + 1),
             _ => (Boundary::After, last),
         };
         let name = self.rows[at].pass.name;
@@ -107,6 +111,9 @@ impl Pipeline {
     fn locate(&self, point: &Point, first: usize) -> Result<usize> {
         if point.boundary == Boundary::After && point.name == SELECTION {
             return Ok(0);
+        }
+        if passes().any(|pass| pass.is_unregistered && pass.name == point.name) {
+            return Err(Error::fatal(format!("\"{}\" pass is not registered.", point.name)));
         }
         let Some(index) = self.meetings(&point.name, first).nth(point.instance) else {
             let place = if self.rows.iter().any(|row| row.is_rider && row.pass.name == point.name) {

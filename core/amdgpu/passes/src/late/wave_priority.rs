@@ -19,6 +19,7 @@ pub static PASS: Pass = Pass {
     sentence: "Raises a wave's priority until it has issued the loads that come before long arithmetic.",
     group: Group::Late,
     optional: true,
+    is_unregistered: true,
     flags: &[THRESHOLD.spec],
     run,
     ..Pass::BASE
