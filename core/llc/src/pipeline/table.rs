@@ -177,6 +177,10 @@ pub(super) static ROWS: &[Row] = &[
     always(&late::preload_prologue::PASS),
     always(&late::idle::FRAME_LAYOUT_REMARKS),
 
+    // For tests.
+    by_name(&schedule::top_down::PASS),
+    by_name(&schedule::print_pressure::PASS),
+
     // Analyses that the passes above call for themselves.
     by_name(&codegen::verifier::PASS),
     by_name(&liveness::SLOT_INDEXES),

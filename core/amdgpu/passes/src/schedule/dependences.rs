@@ -14,6 +14,8 @@ use amdgpu::inst::latency::{latency, sched_class};
 pub enum Phase {
     /// Parts of virtual registers are told apart.
     BeforeAllocation,
+    /// No flags are cleared.
+    WholeRegisters,
     AfterAllocation,
 }
 

@@ -69,6 +69,10 @@ impl Edge {
         if side == Side::Top { self.from } else { self.to }
     }
 
+    pub fn is_wish(self) -> bool {
+        self.reason == Reason::Cluster
+    }
+
     pub fn carries_data(self) -> bool {
         matches!(self.reason, Reason::ReadAfterWrite(_))
     }
@@ -151,6 +155,11 @@ impl Graph {
 
     pub fn edges(&self, node: NodeId, toward: Side) -> impl ExactSizeIterator<Item = Edge> + Clone {
         self.links[node].toward[toward].iter().map(|&edge| self.edges[edge as usize])
+    }
+
+    /// The edges that are binding.
+    pub fn bonds(&self, node: NodeId, toward: Side) -> impl Iterator<Item = Edge> + Clone {
+        self.edges(node, toward).filter(|edge| !edge.is_wish())
     }
 
     pub fn inputs(&self, node: NodeId) -> Vec<Edge> {

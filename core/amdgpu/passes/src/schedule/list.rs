@@ -2,13 +2,12 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use codegen::liveness::LiveIntervals;
 use smallvec::SmallVec;
 
 use super::front::{Front, Load};
 use super::graph::{Graph, NodeId, Reason, Side, Sides};
-use super::pressure::{Counts, Pressure};
 use super::region::Region;
+use super::watch::{Registers, Strain};
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
 
@@ -57,16 +56,6 @@ impl Ground {
 
 const FOR_HELD_NODES: &[Ground] = &[Ground::PhysicalRegs, Ground::Spills, Ground::Occupancy, Ground::Units];
 
-/// What a scheduler before register allocation watches.
-pub struct Registers<'a> {
-    pub live: &'a mut LiveIntervals,
-    pub pressure: Pressure,
-    pub available: Counts,
-    pub for_occupancy: Counts,
-    /// Set once a node has been considered that would reach one of the two limits.
-    pub was_tight: &'a mut bool,
-}
-
 pub struct Setup<'a> {
     pub grounds: &'static [Ground],
     /// `None` to work from both ends.
@@ -83,14 +72,6 @@ struct Aim {
     feed_unit: usize,
 }
 
-/// How far a limit is passed. Less is better, and vector registers are the lesser evil.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Excess {
-    None,
-    Vgprs(i32),
-    Sgprs(i32),
-}
-
 #[derive(Clone, Copy)]
 struct Candidate {
     node: NodeId,
@@ -101,8 +82,7 @@ struct Candidate {
 /// What most grounds compare. In a long queue nearly all nodes have the same marks.
 #[derive(Clone, Copy, PartialEq)]
 struct Marks {
-    spills: Excess,
-    occupancy: Excess,
+    strain: Strain,
     unit_use: (u32, Reverse<u32>),
     stall: u32,
     open_wishes: u32,
@@ -120,6 +100,7 @@ struct Scheduler<'a> {
     longest_path: u32,
     is_slow_loop: bool,
     most_weighed: usize,
+    was_tight: bool,
     /// For each node, the binding edges and the wishes toward each side whose other end has not been placed there.
     bonds: Vec<Sides<u32>>,
     wishes: Vec<Sides<u32>>,
@@ -130,11 +111,10 @@ struct Scheduler<'a> {
     open: Sides<Pos>,
 }
 
-pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, setup: Setup<'a>) {
+/// Returns whether a node was considered that would have reached a limit of registers.
+pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, setup: Setup<'a>) -> bool {
     let count = |wishes: bool| {
-        let at = |node, side| {
-            graph.edges(node, side).filter(|edge| (edge.reason == Reason::Cluster) == wishes).count() as u32
-        };
+        let at = |node, side| graph.edges(node, side).filter(|edge| edge.is_wish() == wishes).count() as u32;
         (0..=graph.exit()).map(|node| Sides([at(node, Side::Top), at(node, Side::Bottom)])).collect()
     };
     let mut scheduler = Scheduler {
@@ -146,6 +126,7 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
         total: Load::of(func, &graph.nodes),
         longest_path: 0,
         is_slow_loop: false,
+        was_tight: false,
         bonds: count(false),
         wishes: count(true),
         is_placed: (0..=graph.exit()).map(|node| node == graph.exit()).collect(),
@@ -158,6 +139,7 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
         let Some((node, side)) = scheduler.pick(setup.only_from) else { break };
         scheduler.place(node, side);
     }
+    scheduler.was_tight
 }
 
 impl Scheduler<'_> {
@@ -179,7 +161,7 @@ impl Scheduler<'_> {
     /// An estimate of the longest path that leads round a one-block loop into its next iteration, or else 0.
     fn carried_path(&self, block: Block) -> u32 {
         let (func, graph) = (&*self.func, self.graph);
-        let Some(Registers { live, pressure, .. }) = &self.registers else { return 0 };
+        let Some(Registers { live, pressure: Some(pressure), .. }) = &self.registers else { return 0 };
         if !func[block].succs().contains(&block) || !self.fronts[Side::Top].is_buffered || !func.options.get(LOOP_PATHS)
         {
             return 0;
@@ -214,7 +196,7 @@ impl Scheduler<'_> {
     fn release_neighbours(&mut self, node: NodeId, side: Side) {
         for edge in self.graph.edges(node, side.other()) {
             let (next, front) = (edge.end(side.other()), &mut self.fronts[side]);
-            if edge.reason == Reason::Cluster {
+            if edge.is_wish() {
                 self.wishes[next][side] -= 1;
                 continue;
             }
@@ -304,7 +286,7 @@ impl Scheduler<'_> {
         let is_by_order = for_ties[..] == [Ground::SourceOrder];
         for (node, is_held) in front.ready.iter().map(|&node| (node, false)).chain(held) {
             let rival = self.candidate(node, side, aim);
-            is_tight |= (rival.marks.spills, rival.marks.occupancy) != (Excess::None, Excess::None);
+            is_tight |= rival.marks.strain != Strain::default();
             let beats = |best: &Candidate| match (is_held, rival.marks == best.marks) {
                 (true, _) => self.compare(FOR_HELD_NODES, aim, &rival, best).is_lt(),
                 (false, false) => self.compare(self.grounds, aim, &rival, best).is_lt(),
@@ -315,9 +297,7 @@ impl Scheduler<'_> {
                 best = Some((rival, is_held));
             }
         }
-        if let Some(registers) = &mut self.registers {
-            *registers.was_tight |= is_tight;
-        }
+        self.was_tight |= is_tight;
         best
     }
 
@@ -331,12 +311,10 @@ impl Scheduler<'_> {
                 .map(|unit| unit.release_at)
                 .sum(),
         };
-        let (spills, occupancy) = self.excesses(node, side).unwrap_or((Excess::None, Excess::None));
         let marks = Marks {
             stall: self.fronts[if self.registers.is_some() { side } else { Side::Top }].stall(self.graph, node),
             open_wishes: self.wishes[node][side],
-            spills,
-            occupancy,
+            strain: self.strain(node, side),
             unit_use: (cycles_on(aim.spare_unit), Reverse(cycles_on(aim.feed_unit))),
             pull: self.pull_of_physical_regs(node, side),
             continues_cluster: self.continues_cluster(node, side),
@@ -349,23 +327,13 @@ impl Scheduler<'_> {
         cluster.is_some() && cluster == self.fronts[side].cluster
     }
 
-    fn excesses(&self, node: NodeId, side: Side) -> Option<(Excess, Excess)> {
-        /// Vector registers are watched from this far below their limit, and scalar ones only while those are not.
-        const WARNING: i32 = 16;
-        let Registers { live, pressure, available, for_occupancy, .. } = self.registers.as_ref()?;
-        let (inst, now) = (self.graph.nodes[node].inst, pressure.now(side));
-        let then = pressure.with(self.func, live, (node, inst), side, self.open[Side::Top].inst?, *for_occupancy)?;
-        let spills = match now.vgprs + WARNING >= available.vgprs {
-            true if then.vgprs >= available.vgprs => Excess::Vgprs(then.vgprs - available.vgprs),
-            false if now.sgprs.min(then.sgprs) >= available.sgprs => Excess::Sgprs(then.sgprs - available.sgprs),
-            _ => Excess::None,
-        };
-        let occupancy = match (then.sgprs - for_occupancy.sgprs, then.vgprs - for_occupancy.vgprs) {
-            (..0, ..0) => Excess::None,
-            (sgprs, vgprs) if sgprs > vgprs => Excess::Sgprs(sgprs),
-            (_, vgprs) => Excess::Vgprs(vgprs),
-        };
-        Some((spills, occupancy))
+    fn strain(&self, node: NodeId, side: Side) -> Strain {
+        match (&self.registers, self.open[Side::Top].inst) {
+            (Some(registers), Some(first)) => {
+                registers.strain(self.func, (node, self.graph.nodes[node].inst), side, first)
+            }
+            _ => Strain::default(),
+        }
     }
 
     /// `Less` if `a` is the better one.
@@ -379,8 +347,8 @@ impl Scheduler<'_> {
             Ground::Stalls if is_late => by_stall(Side::Top),
             Ground::SourceOrder if is_late => self.source_order(a, b),
             _ if a.side != b.side => Ordering::Equal,
-            Ground::Spills => a.marks.spills.cmp(&b.marks.spills),
-            Ground::Occupancy => a.marks.occupancy.cmp(&b.marks.occupancy),
+            Ground::Spills => a.marks.strain.spills.cmp(&b.marks.strain.spills),
+            Ground::Occupancy => a.marks.strain.occupancy.cmp(&b.marks.strain.occupancy),
             Ground::SlowLoads => {
                 let dwarfs = |x: &Candidate, y: &Candidate| {
                     let (x, y) = (&graph.nodes[x.node], &graph.nodes[y.node]);
@@ -456,7 +424,7 @@ impl Scheduler<'_> {
         }
         self.fronts[side].place(self.func, self.graph, node);
         if let Some(registers) = &mut self.registers {
-            registers.pressure.place(self.func, registers.live, inst, side);
+            registers.place(self.func, inst, side);
             self.fetch_copies(node, side);
         }
         self.release_neighbours(node, side);

@@ -8,17 +8,25 @@
 //! ```
 
 pub(crate) mod dependences;
+mod early;
 mod front;
 mod graph;
 mod groups;
+mod iterative;
 mod list;
 mod memory_order;
 mod pressure;
+pub mod print_pressure;
 mod region;
 mod remat;
 mod rounds;
+mod strategy;
+mod tally;
+pub mod top_down;
 mod tuning;
 mod usage;
+mod waiting;
+mod watch;
 
 use codegen::analysis::{Aliasing, LiveUnits};
 use codegen::liveness::{LIVE_INTERVALS, LiveIntervals, MACHINE_LOOPS, SLOT_INDEXES};
@@ -58,12 +66,15 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
         front::MOST_READY.spec,
         list::MOST_WEIGHED.spec,
         list::LOOP_PATHS.spec,
-        rounds::STRATEGY.spec,
-        rounds::DIRECTION.spec,
+        strategy::SCHEDULER.spec,
+        strategy::STRATEGY.spec,
+        early::DIRECTION.spec,
+        early::WATCHES_REGISTERS.spec,
         rounds::NO_UNCLUSTERED.spec,
         rounds::NO_LOW_OCCUPANCY.spec,
         rounds::METRIC_BIAS.spec,
-        rounds::RELAXED.spec,
+        early::RELAXED.spec,
+        rounds::EXACT_COUNTS.spec,
         tuning::SIGNAL_LATENCY.spec,
         groups::EXACT.spec,
         groups::EXACT_CUTOFF.spec,
@@ -73,7 +84,7 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
     run: |func, cx| {
         run_if_on(func, cx, func.options.get(EARLY_ENABLED), |func, cx, aliasing| {
             let mut findings: Findings = cx.take_if_present().unwrap_or_default();
-            rounds::run(func, cx.require::<LiveIntervals>()?, aliasing, &mut findings)?;
+            early::run(func, cx.require::<LiveIntervals>()?, aliasing, &mut findings)?;
             cx.put(findings);
             Ok(())
         })

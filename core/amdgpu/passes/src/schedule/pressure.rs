@@ -152,14 +152,39 @@ impl Effect {
     }
 }
 
-/// Sets `undef` anew on the partial results of an instruction that may have moved.
-pub fn update_undef(func: &mut Function, live: &LiveIntervals, inst: Inst) {
+pub fn clear_undef(func: &mut Function, inst: Inst) {
     for at in (0..func[inst].num_operands()).map(|index| inst.op(index)) {
         if func[at].is_def() {
             func.set_undef(at, false);
         }
     }
+}
+
+/// Sets `undef` on the partial results that begin a register, where `inst` now stands.
+pub fn update_undef(func: &mut Function, live: &LiveIntervals, inst: Inst) {
     Effect::of(func, live, inst).mark_undef(func, inst);
+}
+
+/// Calls `visit` with the lanes that would end, and then with those that would begin, if `inst` came before
+/// `first_open`. It leaves out physical registers.
+pub fn changes_from_top(
+    func: &Function,
+    live: &LiveIntervals,
+    inst: Inst,
+    first_open: Inst,
+    mut visit: impl FnMut(Reg, LaneMask, LaneMask),
+) {
+    let effect = Effect::of(func, live, inst);
+    for &(holder, _) in &effect.reads {
+        if let Holder::Virt(reg) = holder {
+            visit(reg, last_read_lanes(func, live, holder, live.slot(func, first_open), effect.slot), LaneMask::NONE);
+        }
+    }
+    for &(holder, lanes) in &effect.writes {
+        if let Holder::Virt(reg) = holder {
+            visit(reg, LaneMask::NONE, lanes);
+        }
+    }
 }
 
 #[derive(Default)]

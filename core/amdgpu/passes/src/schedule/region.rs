@@ -14,9 +14,13 @@ impl Region {
     /// The regions of `block` that hold code, the last one first.
     pub fn all_in(func: &Function, block: Block) -> Vec<Region> {
         let is_wall =
-            |&inst: &Inst| func[inst].is_call() || func[inst].is_fake_use() || func.is_scheduling_boundary(inst);
+            |inst: Inst| func[inst].is_call() || func[inst].is_fake_use() || func.is_scheduling_boundary(inst);
+        Region::split(func, block, is_wall)
+    }
+
+    pub fn split(func: &Function, block: Block, is_wall: impl Fn(Inst) -> bool) -> Vec<Region> {
         let mut below = None;
-        let walls = func.insts(block).rev().filter(is_wall).map(Some).chain([None]);
+        let walls = func.insts(block).rev().filter(|&inst| is_wall(inst)).map(Some).chain([None]);
         let regions = walls.map(|above| Region { block, above, below: std::mem::replace(&mut below, above) });
         regions.filter(|region| region.code(func).next().is_some()).collect()
     }

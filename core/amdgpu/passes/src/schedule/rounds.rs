@@ -1,29 +1,21 @@
 //! Scheduling before register allocation, in rounds: each tries some regions with another aim, and keeps a new order only
 //! if the function's occupancy can bear it.
 
-use codegen::analysis::Aliasing;
-use codegen::liveness::{AllocationOrders, LiveIntervals};
 use rustc_hash::FxHashMap;
 
-use super::dependences::{Phase, graph_of};
-use super::graph::{Graph, NodeId, Side};
-use super::groups::{Findings, Visit, asks_for_pipeline};
-use super::list::{self, Ground, Registers, Setup};
-use super::pressure::{Counts, Pressure, update_undef};
+use super::early::{Attempt, Early, Outcome, least_occupancy, wanted_occupancy};
+use super::graph::{Graph, NodeId, Side, Sides};
+use super::groups::{Visit, asks_for_pipeline};
 use super::region::Region;
+use super::remat;
+use super::strategy::Recipe;
+use super::tally::{Tally, live_after};
 use super::tuning::Tuning;
 use super::usage::Usage;
-use super::{remat, side_named};
+use super::watch::{Gauge, MARGIN};
 use crate::demand::{LiveSet, live_sets};
 use crate::prelude::*;
 
-pub const STRATEGY: Flag<mir::flags::Text> =
-    Flag::text("amdgpu-sched-strategy", "What the scheduler aims at: max-occupancy, max-ilp or max-memory-clause.");
-pub const DIRECTION: Flag<&str> = Flag::choice(
-    "misched-prera-direction",
-    &["bidirectional", "topdown", "bottomup"],
-    "The end from which regions are scheduled before allocation.",
-);
 pub const NO_UNCLUSTERED: Flag<bool> = Flag::switch(
     "amdgpu-disable-unclustered-high-rp-reschedule",
     false,
@@ -36,78 +28,11 @@ pub const NO_LOW_OCCUPANCY: Flag<bool> = Flag::switch(
 );
 pub const METRIC_BIAS: Flag<u32> =
     Flag::count("amdgpu-schedule-metric-bias", 10, "How much occupancy counts against latency; at 100 it alone does.");
-pub const RELAXED: Flag<bool> =
-    Flag::switch("amdgpu-schedule-relaxed-occupancy", false, "Lets code that is bound by memory aim at fewer waves.");
+pub const EXACT_COUNTS: Flag<bool> =
+    Flag::switch("amdgpu-use-amdgpu-trackers", false, "Picks instructions by the live dwords, and not by an estimate.");
 
-struct Strategy {
-    grounds: &'static [Ground],
-    tunings: &'static [Tuning],
-    first_round: Round,
-}
-
-impl Strategy {
-    fn of(func: &Function) -> Result<Strategy> {
-        use Ground::*;
-        use Tuning::*;
-        if func.st().has(Feature::SiScheduler) {
-            return Err(Error::unsupported("the scheduler of +si-scheduler"));
-        }
-        let attribute = func.ir.function(func.id).and_then(|function| function.attr(STRATEGY.name()));
-        Ok(match attribute.or(func.options.text(STRATEGY)).unwrap_or_default() {
-            "max-ilp" => Strategy {
-                grounds: &[
-                    Spills,
-                    PhysicalRegs,
-                    Stalls,
-                    Units,
-                    LongPathAlways,
-                    ClusterOrder,
-                    Cluster,
-                    Occupancy,
-                    SourceOrder,
-                ],
-                tunings: &[Requests],
-                first_round: Round::Only,
-            },
-            "max-memory-clause" => Strategy {
-                grounds: &[
-                    PhysicalRegs,
-                    Spills,
-                    Occupancy,
-                    Cluster,
-                    LongPathInLoop,
-                    SlowLoads,
-                    Stalls,
-                    ClusterOrder,
-                    Units,
-                    LongPath,
-                    SourceOrder,
-                ],
-                tunings: &[ClusterLoads, ClusterStores, ClusterExports, StretchBarriers],
-                first_round: Round::Only,
-            },
-            name @ ("iterative-ilp" | "iterative-minreg" | "iterative-maxocc") => {
-                return Err(Error::unsupported(format!("the scheduling strategy {name}")));
-            }
-            _ => Strategy {
-                grounds: &[
-                    PhysicalRegs,
-                    Spills,
-                    Occupancy,
-                    LongPathInLoop,
-                    Stalls,
-                    Cluster,
-                    ClusterOrder,
-                    Units,
-                    LongPath,
-                    SourceOrder,
-                ],
-                tunings: &[ClusterLoads, ClusterStores, Requests, FuseConditions, ClusterExports, StretchBarriers],
-                first_round: Round::Clustered,
-            },
-        })
-    }
-}
+/// What the round without clusters keeps back from each limit.
+const WIDE_MARGIN: i32 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Round {
@@ -130,20 +55,16 @@ pub struct RegionState {
 }
 
 struct Rounds<'a> {
-    func: &'a mut Function,
-    live: &'a mut LiveIntervals,
-    aliasing: &'a Aliasing,
-    findings: &'a mut Findings,
+    early: Early<'a>,
     visit: Visit,
-    strategy: Strategy,
+    recipe: &'static Recipe,
     regions: Vec<RegionState>,
-    allocatable: Counts,
     /// The waves that every region so far allows.
     occupancy: u32,
 }
 
-pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing, findings: &mut Findings) -> Result<()> {
-    let regions: Vec<Region> = func.blocks().flat_map(|block| Region::all_in(func, block)).collect();
+pub fn run(early: Early, regions: &[Region], recipe: &'static Recipe) -> Result<()> {
+    let (func, live) = (&*early.func, &*early.live);
     let starts: Vec<_> = regions.iter().map(|region| region.code(func).next()).collect();
     let states = regions.iter().zip(live_sets(func, live, &starts)).map(|(&region, live_in)| RegionState {
         region,
@@ -152,36 +73,22 @@ pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing, f
         was_tight: false,
         spills: false,
     });
-    let orders = AllocationOrders::new(func);
-    let [sgprs, vgprs] = [class::SGPR_32, class::VGPR_32].map(|class| orders.regs(func, class).len() as i32);
-    let (strategy, regions, occupancy) = (Strategy::of(func)?, states.collect(), wanted_occupancy(func));
-    let allocatable = Counts { sgprs, vgprs };
-    Rounds { func, live, aliasing, findings, visit: Visit::First, strategy, regions, allocatable, occupancy }.run()
-}
-
-/// A function that waits on memory gains little from more than four waves.
-fn least_occupancy(func: &Function) -> u32 {
-    let info = func.info();
-    if info.is_memory_bound || info.needs_wave_limiter { info.occupancy.min(4) } else { info.occupancy }
-}
-
-fn wanted_occupancy(func: &Function) -> u32 {
-    if func.options.get(RELAXED) { least_occupancy(func) } else { func.info().occupancy }
+    Rounds { regions: states.collect(), occupancy: wanted_occupancy(func), early, visit: Visit::First, recipe }.run()
 }
 
 impl Rounds<'_> {
     fn run(&mut self) -> Result<()> {
-        let at_first = self.func.info().occupancy;
-        self.schedule_where(self.strategy.first_round, |_, _| true)?;
-        if self.strategy.first_round == Round::Only {
-            return Ok(());
+        let at_first = self.early.func.info().occupancy;
+        if !self.recipe.guards_occupancy {
+            return self.schedule_where(Round::Only, |_, _| true);
         }
+        self.schedule_where(Round::Clustered, |_, _| true)?;
         self.visit = Visit::Again;
-        if !self.func.options.get(NO_UNCLUSTERED) && self.regions.iter().any(|state| state.was_tight) {
+        if !self.early.func.options.get(NO_UNCLUSTERED) && self.regions.iter().any(|state| state.was_tight) {
             self.try_without_clusters()?;
         }
         // With the occupancy lost anyway, the other regions may as well use the registers that this frees.
-        if !self.func.options.get(NO_LOW_OCCUPANCY) && self.occupancy < at_first {
+        if !self.early.func.options.get(NO_LOW_OCCUPANCY) && self.occupancy < at_first {
             self.schedule_where(Round::Clustered, |_, state| state.was_tight)?;
         }
         self.try_rematerializing()
@@ -189,7 +96,7 @@ impl Rounds<'_> {
 
     fn schedule_where(&mut self, round: Round, test: impl Fn(usize, &RegionState) -> bool) -> Result<()> {
         for index in 0..self.regions.len() {
-            if test(index, &self.regions[index]) && self.regions[index].region.has_choice(self.func) {
+            if test(index, &self.regions[index]) && self.regions[index].region.has_choice(self.early.func) {
                 self.schedule(index, round)?;
             }
         }
@@ -198,18 +105,17 @@ impl Rounds<'_> {
 
     fn raise_occupancy(&mut self, waves: u32) {
         self.occupancy = waves;
-        let info = self.func.info_mut();
-        info.occupancy = info.occupancy.max(waves).min(info.waves_per_eu.1).min(info.occupancy_bounds().1);
+        self.early.raise_occupancy(waves);
     }
 
     fn try_without_clusters(&mut self) -> Result<()> {
         let before = self.occupancy;
-        let mut hoped_for = Some(before + 1).filter(|&waves| waves <= self.func.info().waves_per_eu.1);
+        let mut hoped_for = Some(before + 1).filter(|&waves| waves <= self.early.func.info().waves_per_eu.1);
         for index in 0..self.regions.len() {
             let state = &self.regions[index];
             let is_in_the_way =
-                hoped_for.unwrap_or(self.occupancy) > before && state.usage.occupancy(self.func) == before;
-            if (state.spills || is_in_the_way) && state.region.has_choice(self.func) {
+                hoped_for.unwrap_or(self.occupancy) > before && state.usage.occupancy(self.early.func) == before;
+            if (state.spills || is_in_the_way) && state.region.has_choice(self.early.func) {
                 if let Some(waves) = hoped_for.take() {
                     self.raise_occupancy(waves);
                 }
@@ -220,67 +126,56 @@ impl Rounds<'_> {
     }
 
     fn try_rematerializing(&mut self) -> Result<()> {
-        let Some(plan) = remat::Plan::new(self.func, self.live, &self.regions, self.occupancy) else { return Ok(()) };
-        let done = plan.carry_out(self.func, self.live, &mut self.regions);
+        let Some(plan) = remat::Plan::new(self.early.func, self.early.live, &self.regions, self.occupancy) else {
+            return Ok(());
+        };
+        let done = plan.carry_out(self.early.func, self.early.live, &mut self.regions);
         if done.occupancy > self.occupancy {
             self.raise_occupancy(done.occupancy);
         }
         self.schedule_where(Round::Rematerialized(done.goal), |index, _| done.affected[index])?;
         let reached = done.occupancy.max(self.occupancy);
-        done.settle(self.func, self.live, &self.regions, reached);
+        done.settle(self.early.func, self.early.live, &self.regions, reached);
         Ok(())
     }
 
-    /// The registers that there are, and those that `waves` allow, each less a margin for the estimate's errors.
-    fn limits(&self, waves: u32, spills: bool, round: Round) -> [Counts; 2] {
-        let (st, block, all) = (self.func.st(), self.func.info().dynamic_vgpr_block, self.allocatable);
-        let granule = st.vgpr_granule(block);
-        let vgprs = match spills {
-            true => (st.addressable_vgprs(block) / waves / granule).max(1) * granule,
-            false => st.max_vgprs_for_waves(waves, block),
-        };
-        let allowed = Counts {
-            sgprs: all.sgprs.min(st.max_sgprs_for_waves(waves, true) as i32),
-            vgprs: all.vgprs.min(vgprs as i32),
-        };
-        let margin = if round == Round::Unclustered { 10 } else { 3 };
-        [all, allowed]
-            .map(|limit| Counts { sgprs: (limit.sgprs - margin).max(0), vgprs: (limit.vgprs - margin).max(0) })
-    }
-
     fn schedule(&mut self, index: usize, round: Round) -> Result<()> {
-        let target = wanted_occupancy(self.func).max(1);
-        let [available, for_occupancy] = self.limits(target, self.regions[index].spills, round);
-        let (func, state) = (&mut *self.func, &mut self.regions[index]);
+        let (func, state) = (&*self.early.func, &mut self.regions[index]);
         let region = state.region;
+        let target = wanted_occupancy(func).max(1);
         let original: Vec<Inst> = region.insts(func).collect();
-        let pressure = Pressure::new(func, self.live, region);
-        let mut graph = graph_of(func, region, Phase::BeforeAllocation, self.aliasing);
-        let heeds_requests = self.strategy.tunings.contains(&Tuning::Requests);
+        let heeds_requests = self.recipe.tunings.contains(&Tuning::Requests);
         let is_bare = round == Round::Unclustered
             || (heeds_requests && original.iter().any(|&inst| asks_for_pipeline(&func[inst])));
-        let tunings = if is_bare { &[Tuning::Requests] } else { self.strategy.tunings };
-        tunings.iter().try_for_each(|tuning| tuning.apply(func, &mut graph, self.visit, self.findings))?;
-        graph.finish();
-        let registers =
-            Registers { live: self.live, pressure, available, for_occupancy, was_tight: &mut state.was_tight };
-        let only_from = func.options.given(DIRECTION).and_then(side_named);
-        let setup = Setup { grounds: self.strategy.grounds, only_from, registers: Some(registers), hazards: None };
-        list::schedule(func, region, &graph, setup);
+        let tunings = if is_bare { &[Tuning::Requests] } else { self.recipe.tunings };
+        let limits = self.early.limits(state.spills, if round == Round::Unclustered { WIDE_MARGIN } else { MARGIN });
+        let live_out;
+        let gauge = match region.code(func).next_back() {
+            Some(last) if func.options.get(EXACT_COUNTS) => {
+                live_out = live_after(func, self.early.live, last);
+                Gauge::Exact(limits, Box::new(Sides([Tally::new(func, &state.live_in), Tally::new(func, &live_out)])))
+            }
+            _ => Gauge::Estimate(limits),
+        };
+        let attempt = Attempt { grounds: self.recipe.grounds, tunings, visit: self.visit, gauge };
+        let Outcome { graph, was_tight } = self.early.schedule(region, attempt)?;
+        state.was_tight |= was_tight;
 
-        let usage = Usage::of(func, self.live, region, &state.live_in);
+        let (func, for_occupancy) = (&*self.early.func, limits.for_occupancy);
+        let usage = Usage::of(func, self.early.live, region, &state.live_in);
         let is_light =
             usage.sgprs() as i32 <= for_occupancy.sgprs && usage.vector_file(func) as i32 <= for_occupancy.vgprs;
         let objection = if is_light { None } else { self.weigh(index, round, &graph, usage, target) };
-        region.restore_debug_values(self.func, &original);
+        region.restore_debug_values(self.early.func, &original);
         match objection {
             None => self.regions[index].usage = usage,
             Some(objection) => {
-                self.func.declined(&original[..1], || {
-                    let (vgprs, sgprs) = (usage.vector_file(self.func), usage.sgprs());
+                self.early.func.declined(&original[..1], || {
+                    let (vgprs, sgprs) = (usage.vector_file(self.early.func), usage.sgprs());
                     format!("Kept the order of the {} instructions from here: the new one, with {vgprs} VGPRs and {sgprs} SGPRs, {objection}.", graph.nodes.len())
                 });
-                self.restore(region, &original);
+                self.early.reorder(region, &original, self.early.phase());
+                region.restore_debug_values(self.early.func, &original);
             }
         }
         Ok(())
@@ -288,7 +183,7 @@ impl Rounds<'_> {
 
     /// Lowers the occupancy to what the better of a region's two orders allows. Returns what speaks against the new order.
     fn weigh(&mut self, index: usize, round: Round, graph: &Graph, after: Usage, target: u32) -> Option<&'static str> {
-        let (func, state) = (&mut *self.func, &mut self.regions[index]);
+        let (func, state) = (&mut *self.early.func, &mut self.regions[index]);
         let before = state.usage;
         let most = target.min(func.info().occupancy_bounds().1);
         let (waves, waves_before) = (after.occupancy(func).min(most), before.occupancy(func).min(most));
@@ -307,7 +202,8 @@ impl Rounds<'_> {
         // llc means to count the blocks that a usage takes, but divides the other way round.
         let blocks = |usage: Usage| info.dynamic_vgpr_block.div_ceil(func.st().vgpr_granule(usage.larger_bank()));
         let loses_waves = waves < self.occupancy || (info.dynamic_vgpr_block != 0 && blocks(after) > blocks(before));
-        let spills_more = waves <= info.waves_per_eu.0 && state.spills && !after.is_better_than(func, &before);
+        let spills_more =
+            waves <= info.waves_per_eu.0 && state.spills && !after.is_better_than(func, &before, u32::MAX);
         let (loses_waves, spills_more) = match round {
             Round::Only => (false, spills_more),
             Round::Clustered if after == before => (false, false),
@@ -330,22 +226,6 @@ impl Rounds<'_> {
             (round == Round::Unclustered && !state.spills && is_too_slow())
                 .then_some("would stall more than it gains in occupancy")
         }
-    }
-
-    fn restore(&mut self, region: Region, original: &[Inst]) {
-        let mut place = region.start(self.func);
-        for &inst in original {
-            if self.func[inst].is_debug_or_probe() {
-                continue;
-            }
-            if place.inst != Some(inst) {
-                self.func.move_to(place, inst);
-                self.live.moved(self.func, inst, true);
-            }
-            update_undef(self.func, self.live, inst);
-            place = self.func.after(inst);
-        }
-        region.restore_debug_values(self.func, original);
     }
 }
 

@@ -3,11 +3,10 @@
 use std::cmp::Ordering;
 
 use codegen::liveness::LiveIntervals;
-use rustc_hash::FxHashMap;
 
-use super::dependences::lanes_named;
 use super::region::Region;
-use crate::demand::{ACCUMULATOR, EITHER, LiveSet, SCALAR, VECTOR, dwords, kind_of, lanes_in};
+use super::tally::Tally;
+use crate::demand::{ACCUMULATOR, EITHER, LiveSet, SCALAR, VECTOR, dwords, kind_of};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -19,39 +18,21 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(func: &Function, live: &LiveIntervals, region: Region, at_start: &LiveSet) -> Usage {
-        let mut now = Usage::default();
-        at_start.iter().for_each(|&(reg, lanes)| now.change(func, reg, LaneMask::NONE, lanes));
-        let mut most = now;
-        let mut changed: FxHashMap<Reg, LaneMask> = FxHashMap::default();
-        let mut update = |now: &mut Usage, reg, new: &dyn Fn(LaneMask) -> LaneMask| {
-            let lanes = changed.entry(reg).or_insert_with(|| lanes_in(at_start, reg).unwrap_or(LaneMask::NONE));
-            now.change(func, reg, *lanes, new(*lanes));
-            *lanes = new(*lanes);
-        };
-        for inst in region.code(func) {
-            let operands = func[inst].operands().iter().filter(|operand| operand.is_virt());
-            for &result in operands.clone().filter(|operand| operand.is_def()) {
-                update(&mut now, result.reg(), &|lanes| lanes | lanes_named(func, result));
-            }
-            for kind in 0..4 {
-                most.dwords[kind] = most.dwords[kind].max(now.dwords[kind]);
-                most.tuples[kind] = most.tuples[kind].max(now.tuples[kind]);
-            }
-            let after = live.slot(func, inst).dead();
-            for reg in operands.filter(|operand| operand.is_def() || operand.reads()).map(|operand| operand.reg()) {
-                let interval = &live[reg];
-                let over = match interval.has_subs() {
-                    true => interval
-                        .subs
-                        .iter()
-                        .filter(|sub| !sub.is_live_at(after))
-                        .fold(LaneMask::NONE, |all, sub| all | sub.lanes),
-                    false => !interval.lanes_at(after),
-                };
-                update(&mut now, reg, &|lanes| lanes & !over);
-            }
-        }
-        most
+        let mut tally = Tally::new(func, at_start);
+        let first = tally.now;
+        region.code(func).fold(first, |most, inst| most.max(tally.step_down(func, live, inst)))
+    }
+
+    pub fn of_set(func: &Function, set: &LiveSet) -> Usage {
+        let mut usage = Usage::default();
+        set.iter().for_each(|&(reg, lanes)| usage.change(func, reg, LaneMask::NONE, lanes));
+        usage
+    }
+
+    /// The larger of each count.
+    pub fn max(self, other: Usage) -> Usage {
+        let larger = |a: [u32; 4], b: [u32; 4]| std::array::from_fn(|kind| a[kind].max(b[kind]));
+        Usage { dwords: larger(self.dwords, other.dwords), tuples: larger(self.tuples, other.tuples) }
     }
 
     /// Accounts for a change in the live lanes of `reg`.
@@ -117,12 +98,13 @@ impl Usage {
         (scalar, vector(scalar.div_ceil(st.wave_size())) + self.agprs().saturating_sub(most_agprs), vector(0))
     }
 
-    /// Whether this allows more waves than `other`, or else spills less, or else is easier to allocate.
-    pub fn is_better_than(&self, func: &Function, other: &Usage) -> bool {
+    /// Whether this allows more waves than `other`, or else spills less, or else is easier to allocate. Waves above
+    /// `most` do not count.
+    pub fn is_better_than(&self, func: &Function, other: &Usage, most: u32) -> bool {
         let (own, others) = (self.excess(func), other.excess(func));
         let scalar_spills = if own.2 == others.2 { own.0.cmp(&others.0) } else { others.0.cmp(&own.0) };
         let scalars_decide =
-            [self, other].iter().map(|usage| usage.waves(func)).all(|(scalar, vector)| scalar < vector);
+            [self, other].iter().map(|usage| usage.waves(func)).all(|(scalar, vector)| scalar < vector.min(most));
         let bulk = |usage: &Usage| {
             let vector_tuples = (usage.tuples[VECTOR] + usage.tuples[EITHER]).max(usage.tuples[ACCUMULATOR]);
             match scalars_decide {
@@ -130,7 +112,7 @@ impl Usage {
                 false => (vector_tuples, usage.tuples[SCALAR], usage.vector_file(func)),
             }
         };
-        let waves = other.occupancy(func).cmp(&self.occupancy(func));
+        let waves = other.occupancy(func).min(most).cmp(&self.occupancy(func).min(most));
         waves.then(own.1.cmp(&others.1)).then(scalar_spills).then(bulk(self).cmp(&bulk(other))) == Ordering::Less
     }
 }

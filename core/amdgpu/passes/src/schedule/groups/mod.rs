@@ -5,7 +5,7 @@
 
 mod attention;
 mod gemm;
-mod introsort;
+pub mod introsort;
 mod kinds;
 mod solver;
 mod step;
