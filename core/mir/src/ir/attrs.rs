@@ -24,7 +24,33 @@ pub struct Attr {
     pub value: AttrValue,
 }
 
+/// The keywords, in the order in which LLVM prints them.
+#[rustfmt::skip]
+const PRINTED_ORDER: &[&str] = &[
+    "allocalign", "allocptr", "alwaysinline", "builtin", "cold", "convergent", "coro_only_destroy_when_complete",
+    "coro_elide_safe", "dead_on_return", "dead_on_unwind", "disable_sanitizer_instrumentation",
+    "fn_ret_thunk_extern", "hot", "hybrid_patchable", "immarg", "inreg", "inlinehint", "jumptable", "minsize",
+    "mustprogress", "naked", "nest", "noalias", "nobuiltin", "nocallback", "nocf_check", "nocreateundeforpoison",
+    "nodivergencesource", "noduplicate", "noext", "nofree", "noimplicitfloat", "noinline", "nomerge", "noprofile",
+    "norecurse", "noredzone", "noreturn", "nosanitize_bounds", "nosanitize_coverage", "nosync", "noundef",
+    "nounwind", "nonlazybind", "nonnull", "null_pointer_is_valid", "optforfuzzing", "optdebug", "optsize",
+    "optnone", "presplitcoroutine", "readnone", "readonly", "returned", "returns_twice", "signext", "safestack",
+    "sanitize_address", "sanitize_alloc_token", "sanitize_hwaddress", "sanitize_memtag", "sanitize_memory",
+    "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking", "sanitize_thread",
+    "sanitize_type", "shadowcallstack", "skipprofile", "speculatable", "speculative_load_hardening", "ssp",
+    "sspreq", "sspstrong", "strictfp", "swiftasync", "swifterror", "swiftself", "willreturn", "writable",
+    "writeonly", "zeroext", "byref", "byval", "elementtype", "inalloca", "preallocated", "sret", "align",
+    "allockind", "allocsize", "captures", "dereferenceable", "dereferenceable_or_null", "memory", "nofpclass",
+    "alignstack", "uwtable", "vscale_range", "range", "initializes",
+];
+
 impl Attr {
+    /// Its place among the attributes of a set. Strings come last.
+    pub(super) fn printed_rank(&self) -> usize {
+        let position = PRINTED_ORDER.iter().position(|&name| !self.is_string() && name == &*self.name);
+        position.unwrap_or(PRINTED_ORDER.len())
+    }
+
     pub fn is_string(&self) -> bool {
         matches!(self.value, AttrValue::String(_))
     }

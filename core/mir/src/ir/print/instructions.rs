@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, from_fn};
 
+use rustc_hash::FxHashMap;
+
 use super::{Printer, address_space, joined, optional};
 use crate::ir::{
     Access, BlockId, Call, Detail, Escaped, Function, Instruction, Name, Op, SyncScope, Type, ValueId, ValueKind,
@@ -11,10 +13,14 @@ impl<'a> Printer<'a> {
     pub(super) fn body(&self, f: &mut Formatter<'_>, function: &Function) -> fmt::Result {
         let module = self.module;
         f.write_str(" {")?;
-        for (index, &block) in function.blocks.iter().enumerate() {
-            let block = module.block(block);
-            if index > 0 || block.name.text().is_some() {
-                write!(f, "\n{}:", block.name)?;
+        let predecessors = self.predecessors(function);
+        for (index, &id) in function.blocks.iter().enumerate() {
+            let block = module.block(id);
+            let label = format!("{}:", block.name);
+            match predecessors.get(&id) {
+                _ if index == 0 => optional("\n", block.name.text().map(|_| &label), "").fmt(f)?,
+                Some(names) => write!(f, "\n{label:<49} ; preds = %{}", joined(names, ", %"))?,
+                None => write!(f, "\n{label:<49} ; No predecessors!")?,
             }
             writeln!(f)?;
             for &value in &block.instructions {
@@ -31,6 +37,29 @@ impl<'a> Printer<'a> {
             }
         }
         f.write_str("}")
+    }
+
+    /// One for each edge, the last in the text first.
+    fn predecessors(&self, function: &Function) -> FxHashMap<BlockId, Vec<&'a Name>> {
+        let mut predecessors: FxHashMap<BlockId, Vec<&Name>> = FxHashMap::default();
+        for block in function.blocks.iter().rev().map(|&block| self.module.block(block)) {
+            let terminator = block.instructions.last().and_then(|&value| self.module.instruction(value));
+            for &target in terminator.into_iter().flat_map(|inst| &inst.blocks) {
+                predecessors.entry(target).or_default().push(&block.name);
+            }
+        }
+        predecessors
+    }
+
+    /// The alignment of an access that states none.
+    fn implied_align(&self, value: ValueId, inst: &Instruction) -> Option<u64> {
+        let module = self.module;
+        match (inst.op, &inst.operands[..]) {
+            (Op::Load, _) => Some(module.abi_align(module.value_type(value))),
+            (Op::Store, &[stored, _]) => Some(module.abi_align(module.value_type(stored))),
+            (_, &[_, operand, ..]) => Some(module.store_size(module.value_type(operand))),
+            _ => None,
+        }
     }
 
     fn label(&self, block: BlockId) -> impl Display {
@@ -53,14 +82,15 @@ impl<'a> Printer<'a> {
                 optional(" ", access.operation, "").fmt(f)?;
                 optional(" ", (inst.op == Op::Load).then_some(ty), ",").fmt(f)?;
                 optional(" ", (inst.op != Op::Fence).then_some(operands), "").fmt(f)?;
-                self.access(f, access)
+                self.access(f, access)?;
+                optional(", align ", access.align.or_else(|| self.implied_align(value, inst)), "").fmt(f)
             }
             (_, Detail::Alloca { ty, align }, count) => write!(
                 f,
-                " {}{}{}{}",
+                " {}{}, align {}{}",
                 module.show_type(*ty),
                 optional(", ", (!count.is_empty()).then_some(operands), ""),
-                optional(", align ", *align, ""),
+                align.unwrap_or_else(|| module.preferred_align(*ty)),
                 address_space(", ", module.address_space(value).unwrap_or(0)),
             ),
             (_, Detail::Source(source), _) => write!(f, " {}, {operands}", module.show_type(*source)),
@@ -106,7 +136,7 @@ impl<'a> Printer<'a> {
         for ordering in [access.ordering, access.failure_ordering].into_iter().flatten() {
             write!(f, " {}", ordering.name())?;
         }
-        optional(", align ", access.align, "").fmt(f)
+        Ok(())
     }
 
     /// A call's argument, with `attrs` between its type and its value.

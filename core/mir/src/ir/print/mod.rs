@@ -107,12 +107,7 @@ impl<'a> Printer<'a> {
 
     fn attrs(&self, attrs: &Attrs, in_group: bool) -> impl Display {
         let mut sorted: Vec<_> = attrs.as_slice().iter().collect();
-        sorted.arrange_by_key(|attr| match attr.value {
-            AttrValue::Flag => 0,
-            AttrValue::Type(_) => 1,
-            AttrValue::Int(_) | AttrValue::Arguments(_) => 2,
-            AttrValue::String(_) => 3,
-        });
+        sorted.arrange_by_key(|attr| attr.printed_rank());
         let each = sorted.into_iter().map(move |attr| {
             let name = &*attr.name;
             from_fn(move |f| match &attr.value {
@@ -205,7 +200,15 @@ impl<'a> Printer<'a> {
         if function.is_implicit {
             return Ok(());
         }
-        f.write_str(if is_declaration { "\ndeclare" } else { "\ndefine" })?;
+        writeln!(f)?;
+        let mut keywords = Attrs::default();
+        for attr in function.attrs.as_slice().iter().filter(|attr| !attr.is_string()) {
+            keywords.insert(&attr.name, attr.value.clone());
+        }
+        if !keywords.is_empty() {
+            writeln!(f, "; Function Attrs: {}", self.attrs(&keywords, false))?;
+        }
+        f.write_str(if is_declaration { "declare" } else { "define" })?;
         if is_declaration {
             self.attachments(f, &global.attachments, " ")?;
         }
