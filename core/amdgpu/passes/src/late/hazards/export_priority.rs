@@ -25,10 +25,10 @@ pub fn applies(func: &Function) -> bool {
 pub fn adjust(func: &mut Function, inst: Inst) {
     match func[inst].opcode() {
         // A callee may export.
-        op::S_ENDPGM | op::S_ENDPGM_SAVED | op::S_ENDPGM_ORDERED_PS_DONE | op::SI_RETURN_TO_EPILOG => {
-            if func.frame.has_calls {
-                raise_at_entry(func, inst);
-            }
+        op::S_ENDPGM | op::S_ENDPGM_SAVED | op::S_ENDPGM_ORDERED_PS_DONE | op::SI_RETURN_TO_EPILOG
+            if func.frame.has_calls =>
+        {
+            raise_at_entry(func, inst);
         }
         op::S_SETPRIO => shift_up(func, inst),
         _ if func[inst].is_export() => {

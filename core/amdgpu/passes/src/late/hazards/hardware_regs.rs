@@ -43,7 +43,8 @@ pub fn write_over_scratch_base(func: &Function, inst: Inst) -> Option<Inst> {
     ];
     let writes_sgpr = |it: &InstData| (it.is_salu() || it.is_valu()) && it.defs().any(|def| func.is_sgpr(def.reg()));
     halves.into_iter().find_map(|(source, register, sgpr)| {
-        if !data.reads_reg(source) && !(is_get_reg(data) && register_of(data) == register) {
+        let is_read = data.reads_reg(source) || (is_get_reg(data) && register_of(data) == register);
+        if !is_read {
             return None;
         }
         let found = nearest(func, inst, SGPR_WRITES, &mut |_, earlier| {

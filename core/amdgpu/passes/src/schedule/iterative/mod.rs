@@ -110,7 +110,9 @@ impl Iteration<'_> {
         let moved = self.early.reorder(region, order, Phase::BeforeAllocation);
         region.restore_debug_values(self.early.func, &original);
         match moved.into_iter().find(|&inst| self.early.func.bundle(inst).nth(1).is_some()) {
-            Some(bundle) => Err(Error::crash("llc's iterative schedulers move this bundle without its members").on(bundle)),
+            Some(bundle) => {
+                Err(Error::crash("llc's iterative schedulers move this bundle without its members").on(bundle))
+            }
             None => Ok(()),
         }
     }
