@@ -5,9 +5,9 @@ use mir::{Symbol as Base, SymbolOperand};
 
 use super::inst::{Arg, Encoded};
 use super::text::{Offset, Symbol, Symbols};
+use amdgpu::families;
 use amdgpu::info::DistancePart;
 use amdgpu::prelude::*;
-use amdgpu::subtarget::Os;
 
 /// Each target flag that asks for a relocation, after `amdgpu-`, with the assembler's word for it.
 const RELOCATIONS: [(&str, &str); 10] = [
@@ -116,12 +116,6 @@ fn for_whole_vgpr(opcode: Opcode, args: &mut [Arg]) -> Option<Opcode> {
 
 fn missing_on(name: &str, pseudo: Opcode, cpu: Cpu) -> Error {
     let error = Error::crash(format!("{name} does not exist on {}", cpu.name())).because(Fault::OpcodeNotOnCpu(pseudo));
-    let numbered = Cpu::ALL.into_iter().filter(|&cpu| cpu.canonical() == cpu && !cpu.name().contains("generic"));
-    let machines = numbered.filter_map(|cpu| Subtarget::of(Os::Unknown, cpu, "").ok());
-    let mut having: Vec<Subtarget> = machines.filter(|st| st.has_encoding(pseudo)).collect();
-    // One CPU stands for each series.
-    having.arrange_by_key(|st| st.series() as u8);
-    having.dedup_by_key(|st| st.series());
-    let others: Vec<&str> = having.iter().map(|st| st.cpu().name()).collect();
-    if others.is_empty() { error } else { error.with_help(format!("CPUs that have it include {}", others.join(", "))) }
+    let chips = families::chips_with(pseudo);
+    if chips.is_empty() { error } else { error.with_help(format!("it exists on {}", families::short_list(&chips))) }
 }

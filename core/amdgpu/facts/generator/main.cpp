@@ -1,6 +1,8 @@
-// Dumps the AMDGPU target's tables from LLVM's libraries. The argument is the workspace's core/ folder.
+// Dumps the AMDGPU target's tables from LLVM's libraries. The arguments are the workspace's core/ folder, and the
+// folder with the assembler's tables.
 
 #include "assembly.h"
+#include "availability.h"
 #include "instructions.h"
 #include "registers.h"
 #include "subtargets.h"
@@ -8,7 +10,7 @@
 extern "C" void LLVMInitializeAMDGPUTargetInfo(), LLVMInitializeAMDGPUTarget(), LLVMInitializeAMDGPUTargetMC();
 
 int main(int count, char **arguments) {
-  require(count == 2, "usage: generator CORE");
+  require(count == 3, "usage: generator CORE TABLES");
   LLVMInitializeAMDGPUTargetInfo();
   LLVMInitializeAMDGPUTarget();
   LLVMInitializeAMDGPUTargetMC();
@@ -24,6 +26,7 @@ int main(int count, char **arguments) {
   write_opcode_constants(job, core + "/mir/src/facts/op.rs");
   dump_descriptors(job);
   dump_mappings(job);
+  dump_availability(job, arguments[2]);
   dump_images(job);
   dump_regs(job);
   dump_sub_reg_indices(job);

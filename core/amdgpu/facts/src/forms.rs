@@ -80,11 +80,18 @@ maps! {
 }
 
 /// The opcode that encodes a pseudo on `cpu`. An opcode that has no encodings at all, be it a real one or a pseudo that
-/// is expanded instead, gives itself. `None` means that `cpu` lacks the instruction; `Some` does not prove that it has it.
+/// is expanded instead, gives itself. `None` means that `cpu` lacks the instruction; only [`cpus_with`] proves that it has it.
 pub fn encoded(opcode: Opcode, cpu: Cpu) -> Option<Opcode> {
     // The table swaps "itself" and "none", since most opcodes are their own encoding.
     static MAPS: Table<U16Lists> = table!(blob().lists("map.encoded"));
     look_up(MAPS.at(cpu as usize), opcode).map_or(Some(opcode), |real| (real != opcode).then_some(real))
+}
+
+/// The CPUs whose assembler takes `opcode`, in some wave size and with some form of 16-bit operands. There are none if
+/// it has no assembly of its own, as a pseudo that is expanded has not.
+pub fn cpus_with(opcode: Opcode) -> impl Iterator<Item = Cpu> {
+    static CPUS: Table<U8Lists> = table!(blob().lists("op.cpus"));
+    CPUS.at(opcode.0.into()).iter().map(|row| Cpu::ALL[usize::from(row)])
 }
 
 /// The dwords or components that a MUBUF or MTBUF access moves, or 0.

@@ -55,6 +55,11 @@ impl Os {
         let named = |part: &str| systems.into_iter().find(|system| part.starts_with(system.0));
         triple.split('-').find_map(named).map_or(Os::Unknown, |system| system.1)
     }
+
+    /// What llc takes without `-mcpu`.
+    pub fn default_cpu(self) -> Cpu {
+        if self == Os::Hsa { Cpu::GenericHsa } else { Cpu::Generic }
+    }
 }
 
 /// What code may assume of XNACK or SRAM ECC.
@@ -120,8 +125,7 @@ impl Subtarget {
     pub fn new(triple: &str, cpu: &str, features: &str) -> Result<Subtarget> {
         let os = Os::of_triple(triple);
         let cpu = match cpu {
-            "" if os == Os::Hsa => Cpu::GenericHsa,
-            "" => Cpu::Generic,
+            "" => os.default_cpu(),
             name => Cpu::named(name).ok_or_else(|| refuse_cpu(name))?,
         };
         Subtarget::of(os, cpu, features)
