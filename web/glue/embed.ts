@@ -4,6 +4,7 @@ const page = new URL(".", (document.currentScript as HTMLScriptElement).src);
 /** The keys of a link, and then what only an embed has. */
 const PASSED_ON = [
   ...["llvm", "cpu", "triple", "mattr", "passes", "start", "mode", "disable", "function", "run", "step", "lines"],
+  ...["view", "compare", "defaults"],
   ...["panes", "theme", "readonly"],
 ];
 /** If the first frame says nothing for this long, the others stop waiting for it. */

@@ -32,7 +32,7 @@ test("pointing lights up relatives, defs and uses", async ({ app }) => {
 test("hover and completion come from the facts", async ({ app, page }) => {
   await app.paste("  $vgpr0 = V_ADD_F32_e64 0, $vgpr0, 3, $vgpr1, 0, 0, implicit $mode, implicit $exec\n");
   await app.editor.getByText("V_ADD_F32_e64").hover();
-  await expect(page.locator(".explanation")).toContainText(/src0_modifiers.*\$mode.*8 bytes.*gfx942, gfx1010, gfx1200/);
+  await expect(page.locator(".explanation")).toContainText(/src0_modifiers.*\$mode.*8 bytes.*gfx6 to gfx12/);
   await app.editor.getByText("3", { exact: true }).hover();
   await expect(page.locator(".explanation")).toContainText(/^src1_modifiers.*neg, abs/);
   await page.keyboard.type("  S_ENDP");

@@ -26,6 +26,19 @@ test("a version 1 link to a compiler's output keeps its mode", async ({ app, sit
   await expect(app.button("Pipeline")).toHaveAttribute("aria-pressed", "true");
 });
 
+test("a link from the days of three CPUs keeps its RUN line and its CPU", async ({ app, page, site }) => {
+  await app.open(site.url + fixture("v1-no-mcpu-link.txt"));
+  await expect(app.pass("machine-cse")).toBeChecked();
+  await expect(page.getByLabel("CPU")).toHaveValue("gfx942");
+  await app.button("Run it with no -mcpu, as llc does").click();
+  await expect(app.pane("Assembly")).toContainText("no -mcpu");
+});
+
+test("a version 1 link to a comparison", async ({ app, site }) => {
+  await app.open(site.url + fixture("v1-compare-link.txt"));
+  for (const cpu of ["gfx900", "gfx1010", "gfx1100"]) await expect(app.pane(cpu)).toContainText("v_readfirstlane_b32");
+});
+
 test("a version 1 draft and theme", async ({ app, page, site }) => {
   await page.evaluate((saved) => {
     Object.assign(localStorage, JSON.parse(saved));
@@ -49,6 +62,8 @@ const EMBEDS = {
   "v1-embed.html": ["s_wait_kmcnt"],
   "v1-iframe-embed.html": ["The -O2 pipeline without machine-cse."],
   "v1-every-state-embed.html": ["The -O2 pipeline without machine-cse. RUN line 1.", "alone."],
+  "v1-no-mcpu-embed.html": ["gfx942 at -O0", "1 removed"],
+  "v1-compare-embed.html": ["Occupancy", "s_mul_i32"],
 };
 
 for (const [name, texts] of Object.entries(EMBEDS)) {

@@ -27,6 +27,9 @@ pub const LLVM_VERSION: &str = "22.1.8";
 /// The largest input, in bytes.
 pub const MAX_INPUT: usize = 32 << 20;
 
+/// How many CPUs can be compared at once.
+pub const MAX_COMPARED: usize = 3;
+
 /// Declares structs that can gain fields without breaking programs or saved JSON.
 macro_rules! growing {
     ($($item:item)*) => {$(

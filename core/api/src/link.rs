@@ -10,7 +10,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
-use crate::{LLVM_VERSION, MAX_COMMENT, MAX_INPUT, Options, growing};
+use crate::{LLVM_VERSION, MAX_COMMENT, MAX_COMPARED, MAX_INPUT, Options, growing};
 
 /// The longest address that browsers are trusted with. Chromium seems to take one over 2 MiB, and then reloads the one
 /// before it.
@@ -31,6 +31,10 @@ growing! {
         pub options: Options,
         /// The first and last selected line of the input.
         pub selection: Option<(u32, u32)>,
+        /// Whether the CPUs are shown side by side.
+        pub is_comparing: bool,
+        /// As [`Extras::compared_cpus`](crate::Extras::compared_cpus).
+        pub compared_cpus: Vec<String>,
         /// The LLVM release that the link's maker matched, if it is not this one's.
         pub other_llvm: Option<String>,
     }
@@ -140,6 +144,11 @@ fn unpack(bytes: &[u8]) -> Result<Vec<u8>, LinkError> {
 }
 
 impl State {
+    /// What a link or an embed with no settings means.
+    pub fn without_settings() -> State {
+        State { options: Options { first_defaults: true, ..Options::default() }, ..State::default() }
+    }
+
     /// All but the input, as the keys of a link, which are also the attributes of an embed. Defaults are left out.
     pub fn settings(&self) -> Vec<(&'static str, String)> {
         let options = &self.options;
@@ -162,6 +171,9 @@ impl State {
             ("run", options.run_line.map(|index| index.to_string())),
             ("step", options.step.map(|step| step.to_string())),
             ("lines", self.selection.map(|(first, last)| format!("{first}-{last}"))),
+            ("view", self.is_comparing.then(|| "compare".to_owned())),
+            ("compare", (!self.compared_cpus.is_empty()).then(|| self.compared_cpus.join(","))),
+            ("defaults", (!options.first_defaults).then(|| "2".to_owned())),
         ];
         settings.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
@@ -191,6 +203,21 @@ impl State {
                 let (first, last) = value.split_once('-').ok_or(LinkError::Damaged)?;
                 self.selection = Some((number(first)?, number(last)?));
             }
+            "view" if !["panes", "compare"].contains(&value.as_str()) => return Err(LinkError::Damaged),
+            "view" => self.is_comparing = value == "compare",
+            "compare" => {
+                let cpus: Vec<String> = list(&value);
+                if cpus.len() > MAX_COMPARED {
+                    return Err(LinkError::Damaged);
+                }
+                self.compared_cpus = cpus;
+            }
+            "defaults" => match number(&value)? {
+                0 => return Err(LinkError::Damaged),
+                1 => options.first_defaults = true,
+                2 => options.first_defaults = false,
+                3.. => return Err(LinkError::Newer),
+            },
             _ => {}
         }
         Ok(())
@@ -206,7 +233,7 @@ fn header(state: &State) -> String {
 }
 
 fn parse(mut text: &str) -> Result<State, LinkError> {
-    let mut state = State::default();
+    let mut state = State::without_settings();
     state.set("llvm", FIRST_LLVM_VERSION.to_owned())?;
     loop {
         let (line, rest) = text.split_once('\n').ok_or(LinkError::Damaged)?;
@@ -239,7 +266,14 @@ mod tests {
             step: Some(3),
             ..Options::default()
         };
-        State { input: "\n\nS_NOP 0 ; é\r\n".repeat(40), options, selection: Some((2, 5)), other_llvm: None }
+        State {
+            input: "\n\nS_NOP 0 ; é\r\n".repeat(40),
+            options,
+            selection: Some((2, 5)),
+            is_comparing: true,
+            compared_cpus: vec!["gfx900".into(), "tonga".into()],
+            other_llvm: None,
+        }
     }
 
     #[test]
@@ -255,6 +289,14 @@ mod tests {
         state.options.auto_mode = true;
         assert_eq!(header(&state), "cpu=gfx942\nmode=auto\n\n");
         assert_eq!(decode(&encode(&state)), Ok(state));
+    }
+
+    #[test]
+    fn a_link_that_names_no_defaults_has_the_first() {
+        let old = parse("\nS_NOP 0").unwrap();
+        assert!(old.options.first_defaults);
+        assert_eq!(decode(&encode(&old)), Ok(old));
+        assert_eq!(header(&State::default()), "defaults=2\n\n");
     }
 
     #[test]

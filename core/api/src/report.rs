@@ -34,6 +34,8 @@ growing! {
 
     pub struct Setup {
         pub cpu: String,
+        /// Whether `cpu` is what llc takes when nothing names one.
+        pub is_llcs_default: bool,
         pub triple: String,
         pub mattr: String,
         pub passes: Vec<String>,
@@ -157,13 +159,29 @@ growing! {
 
     /// What the controls can be set to.
     pub struct Catalog {
+        /// Every name that `-mcpu` takes, with gfx942, gfx1010 and gfx1200 first.
         pub cpus: Vec<String>,
+        /// The same, under headings. The last entry has an empty name, and stands for no `-mcpu`.
+        pub cpu_groups: Vec<CpuGroup>,
         pub passes: Vec<PassInfo>,
         /// The `-O2` pipeline, by pass name.
         pub pipeline: Vec<String>,
         /// The passes at which the way to assembly can start, in Passes mode and in Pipeline mode.
         pub starts: Vec<String>,
         pub pipeline_starts: Vec<String>,
+    }
+
+    pub struct CpuGroup {
+        pub title: String,
+        pub cpus: Vec<CpuInfo>,
+    }
+
+    pub struct CpuInfo {
+        pub name: String,
+        /// Products that use it, or what the name stands for. It may be empty.
+        pub description: String,
+        /// Common entries of `-mattr` that apply to it.
+        pub features: Vec<String>,
     }
 
     pub struct PassInfo {

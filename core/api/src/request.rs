@@ -17,6 +17,7 @@ growing! {
 
     /// The page's controls. What is `None` comes from the RUN line, else from the module, else from the defaults.
     pub struct Options {
+        /// Empty for no `-mcpu`.
         pub cpu: Option<String>,
         pub triple: Option<String>,
         pub mattr: Option<String>,
@@ -37,6 +38,9 @@ growing! {
         pub run_line: Option<u32>,
         /// The step of the timeline that Before and After show, counted from 0.
         pub step: Option<u32>,
+        /// Take the defaults of a link or embed with no `defaults=2`: a RUN line for gfx942, gfx1010 or gfx1200 goes
+        /// before the others, and one with no `-mcpu` runs on gfx942.
+        pub first_defaults: bool,
     }
 
     /// Parts of the report that cost further runs of the compiler.
@@ -45,8 +49,10 @@ growing! {
         pub verdicts: bool,
         /// Count what the assembly would be without the ticked passes.
         pub baseline: bool,
-        /// Compile for every CPU.
+        /// Compile for each of `compared_cpus`.
         pub comparison: bool,
+        /// Up to [`MAX_COMPARED`](crate::MAX_COMPARED) CPUs. If there are none, the first three of the catalog.
+        pub compared_cpus: Vec<String>,
     }
 
     /// A place in a line of MIR to explain or complete.

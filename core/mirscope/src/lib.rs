@@ -29,4 +29,4 @@ mod shell;
 
 pub use api::*;
 pub use assist::{complete, explain};
-pub use playground::{agreement, catalog, export_test, run, run_with_progress, update_checks};
+pub use playground::{agreement, catalog, export_test, run, run_with_progress, setup, update_checks};

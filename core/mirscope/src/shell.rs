@@ -47,6 +47,8 @@ mod tests {
         assert_eq!(flag("mattr", "+xnack,-cumode"), "-mattr=+xnack,-cumode");
         assert_eq!(flag("mattr", "a'; $(b)"), r"-mattr='a'\''; $(b)'");
         assert_eq!(path("-o x"), "'./-o x'");
+        assert_eq!(program("~/bin/llc"), "~/bin/llc");
+        assert_eq!(program("~/my llvm/llc"), "~/'my llvm/llc'");
     }
 
     #[test]

@@ -107,7 +107,9 @@ fn the_pipeline_leaves_out_what_is_unticked() {
     let products = |report: &Report| assembly(report).matches("v_mul_lo_u32").count();
     let whole = pipeline(&example("commute"), vec![], None);
     assert_eq!(products(&whole), 1);
-    let optional = mirscope::catalog().passes.into_iter().filter(|pass| pass.optional).map(|pass| pass.name);
+    let catalog = mirscope::catalog();
+    let optional = catalog.passes.into_iter().filter(|pass| pass.optional).map(|pass| pass.name);
+    let optional = optional.filter(|name| catalog.pipeline.contains(name));
     assert_eq!(products(&pipeline(&example("commute"), optional.collect(), None)), 2);
     for (step, at) in whole.timeline.iter().zip(0..).filter(|(step, _)| step.changed) {
         let report = pipeline(&example("commute"), vec![], Some(at));
@@ -164,10 +166,85 @@ fn a_picked_cpu_beats_the_attribute() {
 }
 
 #[test]
-fn another_cpu_is_refused_with_the_nearest_offered() {
-    let report = run(&example("commute").replace("gfx1010", "gfx1030"));
-    let refusal = message(&report, "gfx1030");
-    assert_eq!((refusal.severity, refusal.fixes[0].label.as_str()), (Severity::Unsupported, "Switch to gfx1010"));
+fn an_unknown_cpu_is_refused_with_the_nearest_offered() {
+    let report = run(&example("commute").replace("gfx1010", "gfx90aa"));
+    let refusal = message(&report, "gfx90aa");
+    assert_eq!((refusal.severity, refusal.fixes[0].label.as_str()), (Severity::Unsupported, "Switch to gfx90a"));
+    assert_eq!(message(&run_on(&example("commute"), "cypress"), "cypress").severity, Severity::Unsupported);
+}
+
+/// A test with a RUN line for each of these sets of flags.
+fn with_run_lines(flags: &[&str]) -> String {
+    let line = |flags| format!("# RUN: llc -mtriple=amdgcn {flags} -run-pass=machine-cse -o - %s\n");
+    flags.iter().map(line).collect::<String>() + "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n"
+}
+
+#[test]
+fn no_mcpu_runs_as_in_llc() {
+    let test = with_run_lines(&["", "-mcpu=tonga"]);
+    let picked = run_with("S_ENDPGM 0", |options| options.cpu = Some(String::new()));
+    for (report, cpu) in [(run(&test), "generic"), (picked, "generic-hsa")] {
+        assert!(report.setup.is_llcs_default && report.setup.cpu == cpu, "{:?}", report.setup);
+        assert!(!report.command().unwrap().line.contains("-mcpu"));
+    }
+    assert_eq!(run_on(&test, "tonga").setup.run_line, Some(1));
+    assert_eq!(run("S_ENDPGM 0").setup.cpu, "gfx942");
+}
+
+#[test]
+fn the_first_defaults_keep_their_cpu_and_run_line() {
+    let old = |flags: &[&str]| {
+        let setup = run_with(&with_run_lines(flags), |options| options.first_defaults = true).setup;
+        (setup.run_line.unwrap(), setup.cpu)
+    };
+    assert_eq!(old(&["-mcpu=tonga", ""]), (1, "gfx942".into()));
+    assert_eq!(old(&["", "-mcpu=gfx900", "-mcpu=gfx1010"]), (2, "gfx1010".into()));
+    assert_eq!(old(&["-mcpu=gfx900"]), (0, "gfx900".into()));
+}
+
+#[test]
+fn a_decoded_link_names_the_options_that_repeat_it() {
+    let note = |input: String, first_defaults| {
+        let mut state = link::State::default();
+        state.input = input;
+        state.options.first_defaults = first_defaults;
+        let mut decode = Command::new(env!("CARGO_BIN_EXE_mirscope"));
+        String::from_utf8(decode.args(["link", "--decode", &link::encode(&state)]).output().unwrap().stderr).unwrap()
+    };
+    assert_eq!(note(with_run_lines(&[""]), false), "");
+    assert_eq!(note(with_run_lines(&[""]), true), "note: the link also has --cpu=gfx942\n");
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/tests/fixtures/v1-compiled-link.txt");
+    let compiled = link::decode(&fs::read_to_string(fixture).unwrap()).unwrap().input;
+    assert_eq!(note(compiled, true), "note: the link also has --passes=none\n");
+}
+
+#[test]
+fn any_three_cpus_are_compared() {
+    let compared = |cpus: &[&str]| {
+        let mut request = Request::new(example("readfirstlane"));
+        request.extras.comparison = true;
+        request.extras.compared_cpus = cpus.iter().map(|&cpu| cpu.to_owned()).collect();
+        mirscope::run(&request).comparison
+    };
+    assert_eq!(compared(&[]).iter().map(|result| &result.cpu).collect::<Vec<_>>(), CPUS);
+    let results = compared(&["gfx900", "gfx90a", "gfx1100", "gfx1030"]);
+    assert_eq!(results.len(), 3);
+    for result in results {
+        assert_eq!(result.assembly.unwrap().text, assembly(&run_on(&example("readfirstlane"), &result.cpu)));
+    }
+}
+
+#[test]
+fn the_catalog_has_each_cpu_once() {
+    let catalog = mirscope::catalog();
+    assert_eq!(catalog.cpus[..3], CPUS);
+    let mut names = catalog.cpus.clone();
+    names.sort();
+    assert_eq!(names, amdgpu_facts::Cpu::ALL.map(amdgpu_facts::Cpu::name));
+    let info = |name: &str| catalog.cpu_groups.iter().flat_map(|group| &group.cpus).find(|cpu| cpu.name == name);
+    assert_eq!(info("fiji").unwrap().description, "another name for gfx803");
+    assert_eq!(info("gfx942").unwrap().features, ["+xnack", "-xnack", "+sramecc", "-sramecc", "+tgsplit"]);
+    assert!(info("").is_some());
 }
 
 #[test]
@@ -250,10 +327,14 @@ fn fixes_follow_a_change_of_cpu() {
 
     let report = run_on(&example("matrix-hazard"), "gfx1200");
     let failure = report.failure().unwrap();
-    assert!(failure.help.as_ref().is_some_and(|help| help.contains("gfx942")), "{failure:?}");
+    assert_eq!(failure.help.as_deref(), Some("it exists on gfx908, gfx90a, gfx942 and gfx950"));
+    assert_eq!(failure.fixes.iter().map(|fix| &fix.label).collect::<Vec<_>>(), ["Switch to gfx942"]);
     assert!(
         example("matrix-hazard").lines().nth(failure.range.unwrap().line as usize - 1).unwrap().contains("= V_MFMA")
     );
+
+    let report = run_on("S_SET_VGPR_MSB 0, implicit-def $mode\nS_ENDPGM 0", "gfx942");
+    assert_eq!(report.failure().unwrap().fixes[0].label, "Switch to gfx1250");
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! The compact page for frames.
 
 use api::link::{self, State};
-use api::{Message, Severity};
+use api::{MAX_COMPARED, Message, Severity};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::UrlSearchParams;
 
-use crate::session::{Session, Side};
+use crate::session::{Outlook, Session, Side};
 use crate::views::{editor, notes, panes, target};
 use crate::{browser, glue};
 
@@ -24,7 +24,7 @@ impl Embed {
         let mut warnings = Vec::new();
         for key in self.0.keys().into_iter().filter_map(|key| key.ok()?.as_string()) {
             let mut value = self.0.get(&key).unwrap_or_default();
-            if key == "passes" || key == "disable" {
+            if ["passes", "disable", "compare"].contains(&key.as_str()) {
                 value = value.replace(' ', ",");
             }
             if state.set(&key, value.clone()).is_err() {
@@ -47,12 +47,13 @@ impl Embed {
 pub fn page(embed: Embed, session: Session) -> impl IntoView {
     browser::apply_theme(embed.0.get("theme").as_deref());
     let fragment = browser::fragment();
-    let decoded = if fragment.is_empty() { Ok(State::default()) } else { link::decode(&fragment) };
+    let decoded = if fragment.is_empty() { Ok(State::without_settings()) } else { link::decode(&fragment) };
     let mut state = decoded.clone().unwrap_or_default();
     let mut messages = embed.override_settings(&mut state);
     if let Err(error) = decoded {
         messages.push(Message::error(format!("Nothing was opened: {error}.")));
     }
+    let columns = if state.compared_cpus.is_empty() { MAX_COMPARED } else { state.compared_cpus.len() };
     let open = move |state| {
         session.open(state);
         for message in &messages {
@@ -72,13 +73,17 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
         session.link()
     };
     let sides = [("before", Side::Before), ("after", Side::After), ("assembly", Side::Assembly)];
-    let shown: Vec<_> =
-        sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect();
+    let is_comparing = session.outlook.get_untracked() == Outlook::Cpus;
+    let shown: Vec<_> = if is_comparing {
+        (0..columns).map(|at| panes::cpu_pane(session, at)).collect()
+    } else {
+        sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect()
+    };
     let input = embed.shows("input").then(|| editor::text(session));
     view! {
         <main class="embed">
             <div class="bar">
-                {target::cpu(session)} {pass_boxes(session)} {pipeline_boxes(session)} <span class="spacer"></span> {notes::status(session)}
+                {(!is_comparing).then(|| target::cpu(session))} {pass_boxes(session)} {pipeline_boxes(session)} <span class="spacer"></span> {notes::status(session)}
                 <a href=link target="_blank" rel="noopener">"Open in mirscope"</a>
             </div>
             {input}

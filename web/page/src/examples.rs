@@ -24,6 +24,9 @@ pub const ALL: &[(&str, &str)] = examples! {
     "Folding constants": "fold",
     "Coalescing copies": "coalesce",
     "Dual issue on gfx1200": "dual-issue",
+    "16-bit registers on gfx11": "true16",
+    "AGPR copies on gfx90a": "agpr-copies",
+    "High VGPRs on gfx1250": "high-vgprs",
     "A clause of loads": "clause",
     "A test that fails": "stale-checks",
 };

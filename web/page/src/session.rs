@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use api::link::{self, State};
-use api::{Catalog, Extras, Fix, LLVM_VERSION, Message, Options, Range, Report, Request, Severity, make};
+use api::{Catalog, Extras, Fix, LLVM_VERSION, MAX_COMPARED, Message, Options, Range, Report, Request, Severity, make};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
@@ -19,6 +19,7 @@ pub enum Action {
     /// The page showed a link or a draft.
     Opened,
     Typed,
+    /// The selection or the view changed, and the experiment did not.
     Selected,
     /// A control, a paste, an example or a fix.
     Chose,
@@ -44,7 +45,10 @@ pub struct Session {
     pub input: RwSignal<String>,
     pub options: RwSignal<Options>,
     pub selection: RwSignal<Option<(u32, u32)>>,
-    /// Set after each change of the three above.
+    pub outlook: RwSignal<Outlook>,
+    /// The CPUs that the user picked to compare, if any.
+    compared: RwSignal<Vec<String>>,
+    /// Set after each change of those above.
     pub action: RwSignal<Action>,
     /// What the user's llc is called, or nothing for `llc`. It belongs to their machine, so no link holds it.
     pub llc_program: RwSignal<String>,
@@ -61,7 +65,6 @@ pub struct Session {
     /// Messages of the page's own, which last until the next change.
     pub notices: RwSignal<Vec<Message>>,
 
-    pub outlook: RwSignal<Outlook>,
     pub whole_output: RwSignal<bool>,
     pub wrap: RwSignal<bool>,
     pub remarks: RwSignal<bool>,
@@ -80,6 +83,8 @@ impl Session {
             input: RwSignal::default(),
             options: RwSignal::default(),
             selection: RwSignal::new(None),
+            outlook: RwSignal::new(Outlook::Panes),
+            compared: RwSignal::default(),
             action: RwSignal::new(Action::Opened),
             llc_program: RwSignal::new(Store::Profile.get(LLC_PROGRAM_KEY).unwrap_or_default()),
             catalog: RwSignal::default(),
@@ -89,7 +94,6 @@ impl Session {
             busy: RwSignal::new(None),
             crash: RwSignal::new(None),
             notices: RwSignal::default(),
-            outlook: RwSignal::new(Outlook::Panes),
             whole_output: RwSignal::new(false),
             wrap: RwSignal::new(true),
             remarks: RwSignal::new(true),
@@ -107,6 +111,7 @@ impl Session {
         Effect::new(move || {
             let mut request = session.request();
             request.extras = make!(Extras { verdicts: full_page, baseline: full_page, comparison: compare.get() });
+            request.extras.compared_cpus = session.compared.get();
             runs.update_value(|count| *count += 1);
             let number = runs.get_value();
             spawn_local(session.run(request, move || runs.get_value() == number));
@@ -151,7 +156,13 @@ impl Session {
     /// What a link holds.
     pub fn state(self) -> State {
         untrack(|| {
-            make!(State { input: self.input.get(), options: self.options.get(), selection: self.selection.get() })
+            make!(State {
+                input: self.input.get(),
+                options: self.options.get(),
+                selection: self.selection.get(),
+                is_comparing: self.outlook.get() == Outlook::Cpus,
+                compared_cpus: self.compared.get(),
+            })
         })
     }
 
@@ -195,6 +206,12 @@ impl Session {
         self.show_text(state.input);
         self.options.set(state.options);
         self.selection.set(state.selection);
+        self.compared.set(state.compared_cpus);
+        if state.is_comparing {
+            self.outlook.set(Outlook::Cpus);
+        } else if self.outlook.get_untracked() == Outlook::Cpus {
+            self.outlook.set(Outlook::Panes);
+        }
         if let Some((first, last)) = state.selection {
             self.with_editor(|editor| editor.select_lines(first, last));
         }
@@ -258,6 +275,26 @@ impl Session {
         self.did(Action::Chose);
     }
 
+    pub fn look_at(self, outlook: Outlook) {
+        self.outlook.set(outlook);
+        self.did(Action::Selected);
+    }
+
+    /// The CPUs of the comparison, be they the user's or the first of the catalog.
+    pub fn compared_cpus(self) -> Vec<String> {
+        let picked = self.compared.get();
+        if picked.is_empty() { self.catalog.read().cpus.iter().take(MAX_COMPARED).cloned().collect() } else { picked }
+    }
+
+    pub fn compare_with(self, column: usize, cpu: String) {
+        let mut cpus = untrack(|| self.compared_cpus());
+        if let Some(place) = cpus.get_mut(column) {
+            *place = cpu;
+            self.compared.set(cpus);
+            self.did(Action::Chose);
+        }
+    }
+
     /// Whether the mode is Pipeline, be it the user's pick or the compiler's.
     pub fn pipeline(self) -> bool {
         let options = self.options.read();
@@ -312,7 +349,7 @@ impl Session {
 
     pub fn go_to_pane(self, side: Side, line: u32) {
         if self.outlook.get_untracked() != Outlook::Panes && side != Side::After {
-            self.outlook.set(Outlook::Panes);
+            self.look_at(Outlook::Panes);
         }
         self.destination.set(Some((side, line)));
     }

@@ -4,6 +4,7 @@
 
 mod meaning;
 
+use amdgpu::families::{self, FEATURED};
 use amdgpu_facts::{Cpu, facts, forms, operand_name};
 use api::{Completions, Cursor, Explanation, make};
 use mir::facts::DescFlags;
@@ -17,7 +18,7 @@ type Rows = Vec<(String, String)>;
 /// What the word under the cursor is: an opcode, one of its operands, a register or a class.
 pub fn explain(cursor: &Cursor) -> Option<Explanation> {
     let (line, at) = (code_of(&cursor.line), offset_of(cursor));
-    let cpu = Cpu::named(&cursor.cpu).unwrap_or(Cpu::Gfx942);
+    let cpu = Cpu::named(&cursor.cpu).unwrap_or(FEATURED[0]);
     let word = word_at(line, at).filter(|word| !word.is_empty())?;
     let text = &line[word.clone()];
     let (title, rows) = if let Some(opcode) = facts().opcode_named(text) {
@@ -46,7 +47,7 @@ pub fn explain(cursor: &Cursor) -> Option<Explanation> {
 /// Opcodes, registers, classes or sub-register indices that could finish the word before the cursor.
 pub fn complete(cursor: &Cursor) -> Option<Completions> {
     let line = code_of(&cursor.line).get(..offset_of(cursor))?;
-    let cpu = Cpu::named(&cursor.cpu).unwrap_or(Cpu::Gfx942);
+    let cpu = Cpu::named(&cursor.cpu).unwrap_or(FEATURED[0]);
     let (before, typed) = line.split_at(line.trim_end_matches(is_word_character).len());
     let facts = facts();
     let mut words: Vec<(&str, Option<Opcode>)> = match before.chars().next_back() {
@@ -58,7 +59,7 @@ pub fn complete(cursor: &Cursor) -> Option<Completions> {
             // MIR holds pseudos, and not the encodings that they stand for.
             let written = opcodes.filter(|&opcode| facts.desc(opcode).has(DescFlags::PSEUDO));
             written
-                .filter(|&opcode| forms::encoded(opcode, cpu).is_some())
+                .filter(|&opcode| may_run_on(opcode, cpu))
                 .map(|opcode| (facts.opcode_name(opcode), Some(opcode)))
                 .collect()
         }
@@ -72,9 +73,10 @@ pub fn complete(cursor: &Cursor) -> Option<Completions> {
     (!words.is_empty()).then(|| make!(Completions { column: before.chars().count() as u32 + 1, words }))
 }
 
-/// The CPUs that can encode `opcode`.
-fn cpus_with(opcode: Opcode) -> Vec<&'static str> {
-    Cpu::ALL.into_iter().filter(|&cpu| forms::encoded(opcode, cpu).is_some()).map(Cpu::name).collect()
+/// A pseudo that is expanded has no list of CPUs, and is offered on all.
+fn may_run_on(opcode: Opcode, cpu: Cpu) -> bool {
+    let mut cpus = forms::cpus_with(opcode).peekable();
+    if cpus.peek().is_none() { forms::encoded(opcode, cpu).is_some() } else { cpus.any(|other| other == cpu) }
 }
 
 fn code_of(line: &str) -> &str {
@@ -190,13 +192,12 @@ fn opcode_rows(opcode: Opcode, cpu: Cpu) -> Rows {
     let properties: Vec<_> =
         properties.iter().filter(|property| desc.has(property.0)).map(|property| property.1).collect();
     let size = forms::encoded(opcode, cpu).map_or(desc.size(), |real| facts().desc(real).size());
-    let cpus = cpus_with(opcode);
     let further = [
         ("implicit defs", registers(desc.implicit_defs().collect())),
         ("implicit uses", registers(desc.implicit_uses().collect())),
         ("properties", properties.join(", ")),
         ("size", if size == 0 { String::new() } else { format!("{size} bytes, without a literal") }),
-        ("CPUs", if cpus.is_empty() { "none of the three".to_owned() } else { cpus.join(", ") }),
+        ("CPUs", families::short_list(&families::chips_with(opcode))),
     ];
     rows.extend(further.into_iter().filter(|row| !row.1.is_empty()).map(|(label, value)| (label.to_owned(), value)));
     rows
@@ -219,7 +220,11 @@ mod tests {
     #[test]
     fn an_opcode_lists_its_operands_and_cpus() {
         let text = explained("  %1 = V_MFMA_F32_4X4X|1F32_e64 %0", "gfx942");
-        assert!(text.contains("vdst (def): areg_128") && text.ends_with("CPUs: gfx942"), "{text}");
+        assert!(
+            text.contains("vdst (def): areg_128") && text.ends_with("CPUs: gfx908, gfx90a, gfx942 and gfx950"),
+            "{text}"
+        );
+        assert!(!explained("  SI_SPILL_V32_SA|VE %0", "gfx942").contains("CPUs"));
     }
 
     #[test]
@@ -237,6 +242,7 @@ mod tests {
         let first = |line, cpu| complete(&cursor(line, cpu)).map(|found| found.words[0].0.clone());
         assert_eq!(first("    %0:vgpr_32 = V_READFIRSTL|", "gfx942").as_deref(), Some("V_READFIRSTLANE_B32"));
         assert_eq!(first("    %0:vgpr_32 = V_MFMA_F32_4X|", "gfx1200"), None);
+        assert_eq!(first("    %0:vgpr_32 = V_MFMA_F32_4X|", "gfx900"), None);
         assert_eq!(first("    %0:vgpr_3|", "gfx942").as_deref(), Some("vgpr_32"));
         assert_eq!(first("    S_NOP 0, implicit $exec_l|", "gfx942").as_deref(), Some("exec_lo"));
     }

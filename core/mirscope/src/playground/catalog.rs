@@ -1,7 +1,8 @@
 //! What the page's controls can be set to, from the pipeline table.
 
+use amdgpu::families::{self, FEATURED, Family};
 use amdgpu_facts::Cpu;
-use api::{Catalog, PassInfo, make};
+use api::{Catalog, CpuGroup, CpuInfo, PassInfo, make};
 use codegen::{Group, Pass};
 use llc::pipeline::{self, Pipeline};
 use mir::{Arrange, Manager};
@@ -22,13 +23,39 @@ pub fn catalog() -> Catalog {
     passes.arrange_by_key(|pass| (pass.group as u8, rank(pass.name).unwrap_or(usize::MAX)));
     let passes: Vec<PassInfo> = passes.into_iter().map(describe).collect();
     let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
+    let cpu_groups = cpu_groups();
+    let cpus = cpu_groups.iter().flat_map(|group| &group.cpus).map(|cpu| cpu.name.as_str());
     make!(Catalog {
-        cpus: owned(Cpu::ALL.map(Cpu::name).into()),
+        cpus: owned(cpus.filter(|name| !name.is_empty()).collect()),
+        cpu_groups,
         passes,
         pipeline: owned(optimising),
         starts: owned(start::choices(0)),
         pipeline_starts: owned(start::choices(2)),
     })
+}
+
+/// The featured CPUs, and then each family: its chips, its generic targets and its aliases.
+fn cpu_groups() -> Vec<CpuGroup> {
+    let info = |&cpu: &Cpu| {
+        let features = families::common_features(cpu).into_iter().map(str::to_owned).collect();
+        make!(CpuInfo { name: cpu.name().to_owned(), description: families::description(cpu), features })
+    };
+    let group =
+        |title: &str, cpus: &[Cpu]| make!(CpuGroup { title: title.to_owned(), cpus: cpus.iter().map(info).collect() });
+    let mut others: Vec<Cpu> = Cpu::ALL.into_iter().filter(|cpu| !FEATURED.contains(cpu)).collect();
+    others.arrange_by_key(|&cpu| (Family::of(cpu), cpu.canonical() != cpu, !families::is_chip(cpu), cpu.version()));
+
+    let mut groups = vec![group("Featured", &FEATURED)];
+    for cpus in others.chunk_by(|&a, &b| Family::of(a) == Family::of(b)) {
+        let family = Family::of(cpus[0]);
+        let mut group = group(family.title(), cpus);
+        if family == Family::Unspecified {
+            group.cpus.push(CpuInfo::default());
+        }
+        groups.push(group);
+    }
+    groups
 }
 
 fn describe(pass: &Pass) -> PassInfo {

@@ -91,7 +91,7 @@ pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
                 || line.text.split(' ').next().unwrap_or_default().to_owned(),
                 |wishes| wishes.summary(passes_tell_apart)
             ),
-            applicable: wishes.is_some_and(|wishes| wishes.is_for_our_cpus()),
+            applicable: wishes.is_some_and(|wishes| wishes.is_for_known_cpu()),
         });
         if let Some(judged) = &judged
             && let Some(outcome) = judged.lines.get(at)

@@ -1,6 +1,8 @@
 //! Settles the target, the mode and the passes: from the controls, else from a RUN line, else from the module.
 
-use api::{Message, Options, Setup, Severity, make};
+use amdgpu::families::FEATURED;
+use amdgpu::subtarget::{Cpu, Os};
+use api::{Fix, Message, Options, Setup, Severity, make};
 use filecheck::lit::run_lines;
 use llc::pipeline::{Pipeline, Point};
 use llc::{Command, Language, flags, triple};
@@ -11,7 +13,8 @@ use super::wishes::{Wishes, pass_list};
 use crate::paste::Paste;
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
-const DEFAULT_CPU: &str = "gfx942";
+/// For a paste with no RUN line.
+const DEFAULT_CPU: Cpu = FEATURED[0];
 const PIPELINE_LEVEL: u8 = 2;
 
 /// What the text of a paste says about how to run it.
@@ -51,13 +54,15 @@ impl Hints {
         let lines = self.run_lines.iter().zip(0..);
         let candidates = lines.filter_map(|((line, wishes), at)| Some(((at, *line), wishes.as_ref()?)));
         candidates.min_by_key(|((at, _), wishes)| {
-            let has_picked_cpu = options.cpu.is_some() && wishes.cpu == options.cpu;
+            let has_picked_cpu = options.cpu.as_deref() == Some(wishes.cpu.as_deref().unwrap_or_default());
+            let is_featured = wishes.cpu.as_ref().is_none_or(|name| FEATURED.iter().any(|cpu| cpu.name() == name));
+            let is_preferred = is_featured || !options.first_defaults;
             let merits = [
                 options.run_line == Some(*at),
                 has_picked_cpu && wishes.can_run(),
-                wishes.can_run() && wishes.cpu.is_some(),
-                wishes.can_run(),
-                wishes.is_for_our_cpus(),
+                is_preferred && wishes.can_run() && (wishes.cpu.is_some() || !options.first_defaults),
+                is_preferred && wishes.can_run(),
+                is_preferred && wishes.is_for_known_cpu(),
             ];
             merits.map(|has_it| !has_it)
         })
@@ -66,7 +71,10 @@ impl Hints {
 
 pub(super) struct Choice<'a> {
     pub triple: String,
+    /// The CPU of functions that name none.
     pub cpu: String,
+    /// Whether the commands have `-mcpu`. If not, `cpu` is llc's default.
+    pub has_mcpu: bool,
     /// Whether something names the CPU, which is otherwise a default.
     pub is_cpu_known: bool,
     pub mattr: String,
@@ -97,9 +105,20 @@ impl<'a> Choice<'a> {
             notes.push(Message::note(format!("llc 22 lacks the newer triple {written}. It stands for {triple}{cpu}.")));
         }
         let cpu = options.cpu.clone().or_else(|| wishes?.cpu.clone()).or_else(|| triple::cpu_of(written));
-        let cpu = cpu.or_else(|| hints.cpu.clone());
+        let cpu = match cpu {
+            None if wishes.is_some() && !options.first_defaults => Some(String::new()),
+            cpu => cpu.or_else(|| hints.cpu.clone()),
+        };
         let is_cpu_known = cpu.is_some();
-        let cpu = cpu.unwrap_or(DEFAULT_CPU.to_owned());
+        if !is_cpu_known && wishes.is_some() {
+            notes.push(old_default_note(options));
+        }
+        let has_mcpu = cpu.as_deref() != Some("");
+        let cpu = match cpu {
+            Some(name) if has_mcpu => name,
+            Some(_) => Os::of_triple(&triple).default_cpu().name().to_owned(),
+            None => DEFAULT_CPU.name().to_owned(),
+        };
         for (arg, error) in wishes.iter().flat_map(|wishes| &wishes.refused) {
             let mut warning = Message::new(Severity::Warning, format!("Left out {arg} of the RUN line: {error}."));
             warning.help.clone_from(&error.help);
@@ -113,6 +132,7 @@ impl<'a> Choice<'a> {
         Choice {
             triple,
             cpu,
+            has_mcpu,
             is_cpu_known,
             mattr,
             passes,
@@ -128,6 +148,7 @@ impl<'a> Choice<'a> {
     pub fn setup(&self) -> Setup {
         make!(Setup {
             cpu: self.cpu.clone(),
+            is_llcs_default: !self.has_mcpu,
             triple: if self.triple.is_empty() { "amdgcn".to_owned() } else { self.triple.clone() },
             mattr: self.mattr.clone(),
             passes: self.passes.clone(),
@@ -148,7 +169,7 @@ impl<'a> Choice<'a> {
         if !command.names_arch || command.triple.is_some() || self.options.triple.is_some() {
             command.triple = Some(self.triple.clone());
         }
-        command.cpu = Some(self.cpu.clone());
+        command.cpu = self.has_mcpu.then(|| self.cpu.clone());
         command.features.clear();
         command.add_features(&self.mattr);
         command.language = Some(Language::Mir);
@@ -190,7 +211,7 @@ impl<'a> Choice<'a> {
 
     /// Refuses to leave out a pass that llc would run all the same.
     pub fn check(&self) -> mir::Result<()> {
-        let pipeline = Pipeline::of_level(PIPELINE_LEVEL);
+        let pipeline = Pipeline::new(PIPELINE_LEVEL, &self.base().flags);
         let optional = || pipeline.passes().filter(|pass| pass.optional).map(|pass| pass.name);
         let mut disabled = self.options.disable.iter();
         let Some(name) = disabled.find(|&name| self.pipeline && optional().all(|known| known != name)) else {
@@ -205,6 +226,13 @@ impl<'a> Choice<'a> {
             None => error,
         })
     }
+}
+
+fn old_default_note(options: &Options) -> Message {
+    let text = format!("The RUN line has no -mcpu. In this link or embed, that stands for {}.", DEFAULT_CPU.name());
+    let mut options = options.clone();
+    options.cpu = Some(String::new());
+    Message::note(text).with_fix(Fix::options("Run it with no -mcpu, as llc does", options))
 }
 
 /// The text from `opening` to the next quote, outside comments.

@@ -1,7 +1,9 @@
 //! The messages of an experiment: what failed and what would mend it, and what happened that the panes do not show.
 
+use amdgpu::families::{self, FEATURED, Family};
 use amdgpu::info::Input;
 use amdgpu::prelude::{Function, GcnFunction, op};
+use amdgpu::subtarget::Cpu;
 use amdgpu::{Fault, Gcn};
 use api::{Fix, Message, Options, Severity};
 use codegen::verifier::Reports;
@@ -199,9 +201,22 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
         message.help = Some(message.help.map_or(advice.clone(), |help| format!("{help}; {advice}")));
         message.fixes.insert(0, fix);
     }
-    let cpus = super::FEATURED_CPUS.into_iter().filter(|&cpu| cpu != experiment.choice.cpu);
+    let cpus = cpus_to_try(&failure.error).into_iter().map(Cpu::name).filter(|&cpu| cpu != experiment.choice.cpu);
     message.fixes.extend(cpus.map(|cpu| switch_to(experiment, cpu)).filter(helps));
     message
+}
+
+/// Each costs a compilation on every keystroke, so there are no more than the featured ones.
+fn cpus_to_try(error: &Error) -> Vec<Cpu> {
+    let Some(&Fault::OpcodeNotOnCpu(opcode)) = error.cause() else { return FEATURED.into() };
+    let mut chips = families::chips_with(opcode);
+    if chips.iter().any(|cpu| FEATURED.contains(cpu)) {
+        return FEATURED.into_iter().filter(|cpu| chips.contains(cpu)).collect();
+    }
+    chips.arrange_by_key(|&cpu| Family::of(cpu));
+    chips.dedup_by_key(|cpu| Family::of(*cpu));
+    chips.truncate(FEATURED.len());
+    chips
 }
 
 fn warnings(experiment: &Experiment, stage: &Stage) -> Vec<Message> {
@@ -232,13 +247,19 @@ fn unknown_function(experiment: &Experiment) -> Option<Message> {
 /// Says when the CPU is not the one that the RUN line names.
 fn overruled_cpu(experiment: &Experiment) -> Option<Message> {
     let (actual, choice) = (experiment.focus()?.st().cpu().name(), &experiment.choice);
+    if actual != choice.cpu && !choice.has_mcpu {
+        return Some(Message::note(format!(
+            "There is no -mcpu, and the attribute target-cpu makes this {actual} code."
+        )));
+    }
     if actual != choice.cpu {
         let text =
             format!("The attribute target-cpu makes this {actual} code, although the RUN line says {}.", choice.cpu);
         return Some(Message::note(text).with_fix(switch_to(experiment, &choice.cpu)));
     }
     let wished = choice.wishes?.cpu.as_ref().filter(|&cpu| cpu != actual)?;
-    Some(Message::note(format!("The RUN line is for {wished}, and you picked {actual}.")))
+    let picked = if choice.has_mcpu { actual } else { "no -mcpu" };
+    Some(Message::note(format!("The RUN line is for {wished}, and you picked {picked}.")))
 }
 
 fn skipped_pass(experiment: &Experiment) -> Option<Message> {

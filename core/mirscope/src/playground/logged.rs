@@ -1,6 +1,7 @@
 //! Decides whether a pasted log says enough for assembly, and says what it lacks if not.
 
 use amdgpu::Fault;
+use amdgpu::families::FEATURED;
 use api::{Fix, Message, Options, Range, Severity, make};
 use llc::flags;
 use mir::flags::Value;
@@ -8,9 +9,9 @@ use mir::{Error, ErrorKind};
 
 use super::experiment::Experiment;
 use super::input::Input;
+use super::repair;
 use super::rewrite::{Rewrite, Rule};
 use super::stage::{Interest, Stage};
-use super::{FEATURED_CPUS, repair};
 use crate::paste::{Doubt, Origin, Remedy, Resume};
 
 /// Runs `command` on the MIR of a log. llc verifies what it reads and not what it dumps, and by the end of the
@@ -46,7 +47,7 @@ pub(super) fn missing_cpu(experiment: &Experiment) -> Option<Message> {
         return None;
     }
     let mut message = Message::new(Severity::Unsupported, "Assembly needs the CPU, and the log does not name it.");
-    for cpu in FEATURED_CPUS {
+    for cpu in FEATURED.map(|cpu| cpu.name()) {
         let mut options: Options = experiment.job.options.clone();
         options.cpu = Some(cpu.to_owned());
         message.fixes.push(Fix::options(format!("This is {cpu} code"), options));

@@ -24,7 +24,8 @@ mod start;
 mod traces;
 mod wishes;
 
-use api::{CpuResult, MAX_INPUT, Message, Options, Report, Request, make};
+use amdgpu::families::FEATURED;
+use api::{CpuResult, MAX_COMPARED, MAX_INPUT, Message, Options, Report, Request, Setup, make};
 use mir::Arrange;
 
 pub use self::agreement::agreement;
@@ -33,9 +34,6 @@ pub use self::checks::{export_test, update_checks};
 use self::choice::{Choice, Hints};
 use self::experiment::{Depth, Experiment, Job};
 use crate::paste::{Foreign, Paste};
-
-/// The CPUs that come first in lists, and that are tried without being asked for.
-const FEATURED_CPUS: [&str; 3] = ["gfx942", "gfx1010", "gfx1200"];
 
 /// What the page shows for `request`.
 pub fn run(request: &Request) -> Report {
@@ -61,9 +59,21 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
         report.baseline = experiment.baseline();
     }
     if request.extras.comparison && report.before.is_some() {
-        report.comparison = FEATURED_CPUS.iter().map(|cpu| on_cpu(job, cpu, &report)).collect();
+        let cpus: Vec<&str> = match request.extras.compared_cpus.as_slice() {
+            [] => FEATURED.map(|cpu| cpu.name()).into(),
+            picked => picked.iter().take(MAX_COMPARED).map(String::as_str).collect(),
+        };
+        report.comparison = cpus.into_iter().map(|cpu| on_cpu(job, cpu, &report)).collect();
     }
     report
+}
+
+/// The target, the mode and the passes that `request` asks for, without running anything.
+pub fn setup(request: &Request) -> Setup {
+    match read(request) {
+        Ok(paste) => Choice::new(&Hints::of(&paste), &request.options).setup(),
+        Err(refusal) => refusal.setup,
+    }
 }
 
 /// The paste's MIR, or a report on why there is none.
@@ -91,7 +101,8 @@ fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
         return result(current);
     }
     let mut options: Options = job.options.clone();
-    (options.cpu, options.step) = (Some(cpu.to_owned()), None);
+    options.cpu = Some(cpu.to_owned());
+    options.step = None;
     let experiment = Experiment::run(Job { options: &options, ..job }, Depth::Full);
     let mut report = panes::report(&experiment);
     report.messages.extend(explain::failure(&experiment));

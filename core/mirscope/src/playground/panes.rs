@@ -36,6 +36,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     report.functions = passes.module.functions.iter().map(|func| func.name.clone()).collect();
     report.setup.function = experiment.function.map(|at| report.functions[at].clone());
     report.setup.cpu = experiment.focus().map_or(report.setup.cpu, |func| func.st().cpu().name().to_owned());
+    report.setup.is_llcs_default &= report.setup.cpu == experiment.choice.cpu;
     if let Some(stage) = lowering {
         let first = stage.rows().and_then(|(pipeline, rows)| pipeline.rows.get(rows.start).copied());
         report.setup.start = first.map(|row| row.pass.name.to_owned());

@@ -32,14 +32,14 @@ impl Wishes {
         self.command.start.is_some() && self.command.stop.is_none()
     }
 
-    pub fn is_for_our_cpus(&self) -> bool {
+    pub fn is_for_known_cpu(&self) -> bool {
         self.cpu.as_ref().is_none_or(|cpu| Cpu::named(cpu).is_some())
     }
 
     pub fn can_run(&self) -> bool {
         let mut lists = self.command.passes.iter();
         let has_passes = lists.all(|list| list.names.iter().all(|name| pipeline::find(list.manager, name).is_some()));
-        self.is_for_our_cpus() && self.refused.is_empty() && has_passes
+        self.is_for_known_cpu() && self.refused.is_empty() && has_passes
     }
 
     /// The CPU and features in a few words, and the passes too if `with_passes`.
@@ -50,7 +50,7 @@ impl Wishes {
             [first, _, _, ..] => format!("{first} +{}", self.passes.len() - 1),
             passes => passes.join(","),
         };
-        let parts = [self.cpu.as_deref().unwrap_or("no CPU"), &self.command.features.join(","), &what];
+        let parts = [self.cpu.as_deref().unwrap_or("no -mcpu"), &self.command.features.join(","), &what];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
     }
 }

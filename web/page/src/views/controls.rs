@@ -31,32 +31,55 @@ pub fn toggle(label: &'static str, pressed: Signal<bool>, on_click: Callback<()>
     view! { <button type="button" aria-pressed=state on:click=move |_| on_click.run(())>{label}</button> }.into_any()
 }
 
-/// `choices` are values with their texts.
+/// Values with their texts.
+pub type Choices = Vec<(String, String)>;
+
 pub fn select(
     id: &'static str,
     label: &'static str,
-    choices: Signal<Vec<(String, String)>>,
+    choices: Signal<Choices>,
     value: Signal<String>,
     on_change: Callback<String>,
 ) -> AnyView {
-    let choices = Memo::new(move |_| choices.get());
+    let groups = Signal::derive(move || vec![(String::new(), choices.get())]);
+    labelled(id, label, grouped_select(id.to_owned(), None, groups, value, on_change))
+}
+
+pub fn labelled(id: &'static str, label: &'static str, control: AnyView) -> AnyView {
+    view! { <span class="field"><label for=id>{label}</label> {control}</span> }.into_any()
+}
+
+/// Each group has a heading, which may be empty. `name` is for a select with no label.
+pub fn grouped_select(
+    id: String,
+    name: Option<String>,
+    groups: Signal<Vec<(String, Choices)>>,
+    value: Signal<String>,
+    on_change: Callback<String>,
+) -> AnyView {
+    let groups = Memo::new(move |_| groups.get());
     let node = NodeRef::<leptos::html::Select>::new();
-    let option = |(choice, text): (String, String)| view! { <option value=choice>{text}</option> };
+    let group = |(title, choices): (String, Choices)| {
+        let option = |(choice, text): (String, String)| view! { <option value=choice>{text}</option> };
+        let options = choices.into_iter().map(option).collect_view();
+        if title.is_empty() {
+            options.into_any()
+        } else {
+            view! { <optgroup label=title>{options}</optgroup> }.into_any()
+        }
+    };
     // A select forgets its value when its options change, so it is set again after they have been drawn.
     Effect::new(move || {
-        choices.track();
+        groups.track();
         if let (Some(select), value) = (node.get(), value.get()) {
             select.set_value(&value);
             queue_microtask(move || select.set_value(&value));
         }
     });
     view! {
-        <span class="field">
-            <label for=id>{label}</label>
-            <select id=id node_ref=node on:change=move |event| on_change.run(event_target_value(&event))>
-                {move || choices.get().into_iter().map(option).collect_view()}
-            </select>
-        </span>
+        <select id=id aria-label=name node_ref=node on:change=move |event| on_change.run(event_target_value(&event))>
+            {move || groups.get().into_iter().map(group).collect_view()}
+        </select>
     }
     .into_any()
 }

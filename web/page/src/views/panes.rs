@@ -1,4 +1,4 @@
-//! The results: Before, After and Assembly, or the three CPUs, or the control flow.
+//! The results: Before, After and Assembly, or several CPUs, or the control flow.
 
 use api::{Change, CpuResult, Message, Pane, Report};
 use leptos::html::Div;
@@ -7,8 +7,8 @@ use wasm_bindgen::prelude::*;
 
 use super::controls::{button, toggle};
 use super::copy::result_button;
-use super::counts;
 use super::splitter::{Axis, splitter};
+use super::{counts, target};
 use crate::glue::{self, Listing, to_js};
 use crate::listing::{Content, Style};
 use crate::session::{Outlook, Session, Side};
@@ -42,12 +42,13 @@ impl Source {
 pub fn results(session: Session) -> AnyView {
     let outlook = move |label, outlook| {
         let pressed = Signal::derive(move || session.outlook.get() == outlook);
-        toggle(label, pressed, Callback::new(move |()| session.outlook.set(outlook)))
+        toggle(label, pressed, Callback::new(move |()| session.look_at(outlook)))
     };
     let switch =
         |label, on: RwSignal<bool>| toggle(label, on.into(), Callback::new(move |()| on.update(|on| *on = !*on)));
     let between = || splitter(Axis::Width, "Width of the pane on the left");
     let current = Memo::new(move |_| session.outlook.get());
+    let columns = Memo::new(move |_| if current.get() == Outlook::Cpus { session.compared_cpus().len() } else { 0 });
     let panes = move || match current.get() {
         Outlook::Panes => {
             vec![
@@ -59,10 +60,7 @@ pub fn results(session: Session) -> AnyView {
             ]
         }
         Outlook::Graph => vec![graph(session), between(), pane(session, Side::After)],
-        Outlook::Cpus => {
-            let cpus = session.catalog.read().cpus.clone();
-            cpus.into_iter().enumerate().flat_map(|(at, cpu)| [between(), cpu_pane(session, at, cpu)]).skip(1).collect()
-        }
+        Outlook::Cpus => (0..columns.get()).flat_map(|at| [between(), cpu_pane(session, at)]).skip(1).collect(),
     };
     view! {
         <div class="bar views">
@@ -78,7 +76,7 @@ pub fn results(session: Session) -> AnyView {
             {switch("Wrap", session.wrap)}
         </div>
         // A list of views would be patched in place, and a listing cannot change its kind.
-        <For each=move || [(current.get() as u8, session.catalog.read().cpus.len() * usize::from(current.get() == Outlook::Cpus))] key=|key| *key let(_)>
+        <For each=move || [(current.get() as u8, columns.get())] key=|key| *key let(_)>
             <div class="panes">{untrack(panes)}</div>
         </For>
     }
@@ -113,7 +111,7 @@ pub fn pane(session: Session, side: Side) -> AnyView {
     };
     let summary = move || summary(&session.shown.read(), side);
     let heading = view! { <span class="summary">{summary}</span> <span class="spacer"></span> {copy} };
-    frame(session, title.into(), heading.into_any(), listing(session, source, text_label.into()))
+    frame(session, title, heading.into_any(), listing(session, source, text_label.into()))
 }
 
 fn summary(report: &Report, side: Side) -> String {
@@ -139,6 +137,7 @@ fn summary(report: &Report, side: Side) -> String {
                 parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
             if parts.is_empty() { "no change".into() } else { parts.join(", ") }
         }
+        Side::Assembly if report.setup.is_llcs_default => format!("no -mcpu {}", level(report)),
         Side::Assembly => format!("{} {}", report.setup.cpu, level(report)),
         _ => String::new(),
     }
@@ -149,11 +148,15 @@ fn level(report: &Report) -> String {
     report.setup.level.map(|level| format!("at -O{level}")).unwrap_or_default()
 }
 
-fn frame(session: Session, title: String, heading: AnyView, content: AnyView) -> AnyView {
+fn frame(session: Session, title: &'static str, heading: AnyView, content: AnyView) -> AnyView {
+    named_frame(session, Signal::stored(title.to_owned()), view! { <h2>{title}</h2> }.into_any(), heading, content)
+}
+
+fn named_frame(session: Session, name: Signal<String>, title: AnyView, heading: AnyView, content: AnyView) -> AnyView {
     view! {
-        <section class="pane" class:stale=session.stale aria-label=title.clone() aria-busy=move || session.busy.read().is_some().to_string()>
+        <section class="pane" class:stale=session.stale aria-label=name aria-busy=move || session.busy.read().is_some().to_string()>
             <div class="bar">
-                <h2>{title.clone()}</h2>
+                {title}
                 {move || session.stale.get().then(|| view! { <span class="outdated">"last good result"</span> })}
                 {heading}
             </div>
@@ -197,17 +200,24 @@ fn listing(session: Session, source: Source, label: String) -> AnyView {
     view! { {missing} <div class="code" node_ref=host></div> }.into_any()
 }
 
-fn cpu_pane(session: Session, at: usize, cpu: String) -> AnyView {
+pub fn cpu_pane(session: Session, at: usize) -> AnyView {
+    let cpu = Memo::new(move |_| session.compared_cpus().get(at).cloned().unwrap_or_default());
+    // The select moves at once, and the code under it only when the compiler has answered.
+    let name = Signal::derive(move || match session.shown.read().comparison.get(at) {
+        Some(result) => result.cpu.clone(),
+        None => cpu.get(),
+    });
     let counts = move || session.shown.read().comparison.get(at).and_then(|result: &CpuResult| result.counts);
     let content = view! {
         {move || counts().map(|counts| counts::table(counts, None))}
-        {listing(session, Source::Cpu(at), format!("Code for {cpu}"))}
+        {listing(session, Source::Cpu(at), format!("Code of column {}", at + 1))}
     };
     let summary = move || {
         let of_kernels = counts().is_some_and(|counts| counts.of_kernels);
         level(&session.shown.read()) + if of_kernels { ", counting only the kernels" } else { "" }
     };
-    frame(session, cpu, view! { <span class="summary">{summary}</span> }.into_any(), content.into_any())
+    let summary = view! { <span class="summary">{summary}</span> }.into_any();
+    named_frame(session, name, target::compared_cpu(session, at, cpu.into()), summary, content.into_any())
 }
 
 fn graph(session: Session) -> AnyView {
@@ -221,5 +231,5 @@ fn graph(session: Session) -> AnyView {
     });
     let name = move || graph.read().as_ref().map(|graph| graph.function.clone());
     let heading = view! { <span class="summary">{name}</span> }.into_any();
-    frame(session, "Control flow".into(), heading, view! { <div class="graph scroll" node_ref=host></div> }.into_any())
+    frame(session, "Control flow", heading, view! { <div class="graph scroll" node_ref=host></div> }.into_any())
 }

@@ -1,26 +1,61 @@
 //! The controls for the CPU, the triple, the features and the function.
 
-use api::{Options, Setup};
+use api::{Catalog, CpuInfo, Options, Setup};
 use leptos::prelude::*;
 
-use super::controls::select;
+use super::controls::{Choices, grouped_select, labelled, select};
 use crate::session::Session;
 
 pub fn cpu(session: Session) -> AnyView {
-    let value = move || session.options.read().cpu.clone().unwrap_or_else(|| session.report.read().setup.cpu.clone());
-    let choices = move || {
-        let mut cpus = session.catalog.read().cpus.clone();
-        if !cpus.contains(&value()) {
-            cpus.push(value());
+    let value = Memo::new(move |_| {
+        let report = session.report.read();
+        let ran = if report.setup.is_llcs_default { "" } else { &report.setup.cpu };
+        session.options.read().cpu.clone().unwrap_or_else(|| ran.to_owned())
+    });
+    let groups = Signal::derive(move || cpu_groups(&session.catalog.read(), &value.read()));
+    let pick = Callback::new(move |cpu| session.choose(|options| options.cpu = Some(cpu)));
+    labelled("cpu", "CPU", grouped_select("cpu".into(), None, groups, value.into(), pick))
+}
+
+/// The select above a column of the comparison.
+pub fn compared_cpu(session: Session, column: usize, cpu: Signal<String>) -> AnyView {
+    let groups = Signal::derive(move || {
+        let mut groups = cpu_groups(&session.catalog.read(), &cpu.read());
+        // Without -mcpu, a function's attribute would decide what the column shows.
+        for (_, choices) in &mut groups {
+            choices.retain(|(name, _)| !name.is_empty());
         }
-        cpus.into_iter().map(|cpu| (cpu.clone(), cpu)).collect()
+        groups
+    });
+    let pick = Callback::new(move |cpu| session.compare_with(column, cpu));
+    grouped_select(format!("column-{column}"), Some(format!("Target of column {}", column + 1)), groups, cpu, pick)
+}
+
+/// The catalog's CPUs, and `current` if it is not one of them.
+fn cpu_groups(catalog: &Catalog, current: &str) -> Vec<(String, Choices)> {
+    let choice = |cpu: &CpuInfo| {
+        let text = match (cpu.name.as_str(), cpu.description.as_str()) {
+            ("", _) => "no -mcpu".to_owned(),
+            (name, "") => name.to_owned(),
+            (name, description) => format!("{name} · {description}"),
+        };
+        (cpu.name.clone(), text)
     };
-    let pick = move |cpu| session.choose(|options| options.cpu = Some(cpu));
-    select("cpu", "CPU", Signal::derive(choices), Signal::derive(value), Callback::new(pick))
+    let mut groups: Vec<(String, Choices)> =
+        catalog.cpu_groups.iter().map(|group| (group.title.clone(), group.cpus.iter().map(choice).collect())).collect();
+    if find_cpu(catalog, current).is_none() {
+        groups.push((String::new(), vec![(current.to_owned(), current.to_owned())]));
+    }
+    groups
+}
+
+fn find_cpu<'c>(catalog: &'c Catalog, name: &str) -> Option<&'c CpuInfo> {
+    catalog.cpu_groups.iter().flat_map(|group| &group.cpus).find(|cpu| cpu.name == name)
 }
 
 pub fn triple(session: Session) -> AnyView {
-    let choices = &["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn"];
+    let triples = ["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn"];
+    let choices = Signal::stored(triples.map(str::to_owned).to_vec());
     text_field(
         session,
         "Triple",
@@ -33,25 +68,18 @@ pub fn triple(session: Session) -> AnyView {
 }
 
 pub fn features(session: Session) -> AnyView {
-    let choices = &[
-        "+wavefrontsize32",
-        "+wavefrontsize64",
-        "+real-true16",
-        "-real-true16",
-        "+enable-flat-scratch",
-        "+xnack",
-        "-xnack",
-        "+sramecc",
-        "+cumode",
-        "+tgsplit",
-    ];
+    let choices = Memo::new(move |_| {
+        let catalog = session.catalog.read();
+        find_cpu(&catalog, &session.report.read().setup.cpu).map(|cpu| cpu.features.clone()).unwrap_or_default()
+    });
+    let choices = choices.into();
     text_field(session, "Features", choices, |setup| &setup.mattr, |options, text| options.mattr = Some(text))
 }
 
 fn text_field(
     session: Session,
     label: &'static str,
-    choices: &'static [&'static str],
+    choices: Signal<Vec<String>>,
     read: fn(&Setup) -> &String,
     write: fn(&mut Options, String),
 ) -> AnyView {
@@ -62,7 +90,7 @@ fn text_field(
         <span class="field">
             <label for=label>{label}</label>
             <input id=label type="text" list=list.clone() spellcheck="false" placeholder="default" prop:value=value on:change=commit />
-            <datalist id=list>{choices.iter().map(|&choice| view! { <option value=choice></option> }).collect_view()}</datalist>
+            <datalist id=list>{move || choices.get().into_iter().map(|choice| view! { <option value=choice></option> }).collect_view()}</datalist>
         </span>
     }
     .into_any()

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use mirscope::link::{self, State};
+use mirscope::{Options, Request};
 
 use crate::files;
 use crate::options::{self, Arguments};
@@ -39,9 +40,40 @@ fn encode(input: String, arguments: &Arguments) -> String {
 
 fn decode(link: &str) -> Result<String, String> {
     let state = link::decode(link).map_err(|error| error.to_string())?;
-    let options = options::spell(&state.options);
+    let options = options::spell(&for_run(&state));
     if !options.is_empty() {
         eprintln!("note: the link also has {options}");
     }
     Ok(state.input)
+}
+
+/// The link's options, and whatever else makes `run` choose as the link does. `run` has no option for the RUN line or for
+/// older defaults, and picks the mode itself unless it is given passes.
+fn for_run(state: &State) -> Options {
+    let setup = |options: &Options| {
+        let mut request = Request::new(state.input.as_str());
+        request.options = options.clone();
+        mirscope::setup(&request)
+    };
+    let shown = setup(&state.options);
+    let mut options = state.options.clone();
+    options.first_defaults = false;
+    options.run_line = None;
+    options.auto_mode = !options.pipeline && options.passes.is_none();
+
+    let chosen = setup(&options);
+    if chosen.cpu != shown.cpu || chosen.is_llcs_default != shown.is_llcs_default {
+        options.cpu = Some(if shown.is_llcs_default { String::new() } else { shown.cpu });
+    }
+    let chosen = setup(&options);
+    if chosen.triple != shown.triple {
+        options.triple = Some(shown.triple);
+    }
+    if chosen.mattr != shown.mattr {
+        options.mattr = Some(shown.mattr);
+    }
+    if chosen.passes != shown.passes || chosen.pipeline != shown.pipeline {
+        options.passes = Some(shown.passes);
+    }
+    options
 }

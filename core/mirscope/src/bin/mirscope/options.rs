@@ -8,7 +8,7 @@ use crate::files;
 
 const HELP: &str = "\
 OPTIONS, which default to the input's RUN line:
-  --cpu C  --triple T  --mattr F    the target
+  --cpu C  --triple T  --mattr F    the target; `--cpu=` for no -mcpu
   --passes A,B                      the passes to run, in order; `none` for none
   --start NAME                      the first pass on the way to assembly
   --pipeline  --disable A,B         run the -O2 pipeline, without these passes
