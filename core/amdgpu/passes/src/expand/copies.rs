@@ -140,6 +140,11 @@ fn copy_tuple(
         out.put(V_MOV_B64_e32, to, [from.with(RegFlags::KILL.when(is_kill))]);
         return Ok(());
     }
+    if dwords == 2 && pair_move == Some(V_PK_MOV_B32) {
+        let whole_source = from.with(RegFlags::IMPLICIT | RegFlags::KILL.when(is_kill));
+        out.add(packed_move(to, from.into(), HIGH_HALF).op(whole_source));
+        return Ok(());
+    }
 
     let mut steps = Vec::new();
     let mut next = 0;
