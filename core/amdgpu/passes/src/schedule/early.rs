@@ -4,15 +4,16 @@ use codegen::analysis::Aliasing;
 use codegen::liveness::{AllocationOrders, LiveIntervals};
 
 use super::dependences::{Phase, graph_of};
+use super::effect::{Counts, clear_undef, update_undef};
 use super::graph::Graph;
 use super::groups::{Findings, Visit};
 use super::list::{self, Ground, Setup};
-use super::pressure::{Counts, Pressure, clear_undef, update_undef};
+use super::pressure::Pressure;
 use super::region::Region;
 use super::strategy::Strategy;
 use super::tuning::Tuning;
 use super::watch::{Gauge, Limits, Registers};
-use super::{iterative, rounds, side_named};
+use super::{chunks, converge, iterative, rounds, side_named};
 use crate::prelude::*;
 
 pub const DIRECTION: Flag<&str> = Flag::choice(
@@ -28,7 +29,7 @@ pub const WATCHES_REGISTERS: Flag<bool> =
 pub struct Early<'a> {
     pub func: &'a mut Function,
     pub live: &'a mut LiveIntervals,
-    aliasing: &'a Aliasing,
+    pub aliasing: &'a Aliasing,
     findings: &'a mut Findings,
     allocatable: Counts,
 }
@@ -52,10 +53,15 @@ pub fn run(func: &mut Function, live: &mut LiveIntervals, aliasing: &Aliasing, f
     let regions: Vec<Region> = func.blocks().flat_map(|block| Region::all_in(func, block)).collect();
     let orders = AllocationOrders::new(func);
     let [sgprs, vgprs] = [class::SGPR_32, class::VGPR_32].map(|class| orders.regs(func, class).len() as i32);
-    let early = Early { func, live, aliasing, findings, allocatable: Counts { sgprs, vgprs } };
+    let early = Early { func, live, aliasing, findings, allocatable: Counts { sgprs, agprs: 0, vgprs } };
     match strategy {
         Strategy::Rounds(recipe) => rounds::run(early, &regions, recipe),
         Strategy::Iterative(goal) => iterative::run(early, &regions, goal),
+        Strategy::Chunks => chunks::run(early, &regions),
+        Strategy::Converge => {
+            converge::run(early, &regions);
+            Ok(())
+        }
     }
 }
 
@@ -86,6 +92,7 @@ impl Early<'_> {
         };
         let less_margin = |sgprs: i32, vgprs: i32| Counts {
             sgprs: (sgprs.min(all.sgprs) - margin).max(0),
+            agprs: 0,
             vgprs: (vgprs.min(all.vgprs) - margin).max(0),
         };
         Limits {
@@ -113,11 +120,22 @@ impl Early<'_> {
         let phase = self.phase();
         let pressure = (phase == Phase::BeforeAllocation).then(|| Pressure::new(self.func, self.live, region));
         let graph = self.graph(region, phase, attempt.tunings, attempt.visit)?;
-        let only_from = self.func.options.given(DIRECTION).and_then(side_named);
-        let registers = Some(Registers { live: self.live, pressure, gauge: attempt.gauge });
-        let setup = Setup { grounds: attempt.grounds, only_from, registers, hazards: None };
-        let was_tight = list::schedule(self.func, region, &graph, setup);
+        let was_tight = self.place_all(region, &graph, attempt.grounds, pressure, attempt.gauge);
         Ok(Outcome { graph, was_tight })
+    }
+
+    /// Runs the list scheduler. Returns whether a node was considered that would have reached a limit.
+    pub fn place_all(
+        &mut self,
+        region: Region,
+        graph: &Graph,
+        grounds: &'static [Ground],
+        pressure: Option<Pressure>,
+        gauge: Gauge,
+    ) -> bool {
+        let only_from = self.func.options.given(DIRECTION).and_then(side_named);
+        let registers = Some(Registers { live: self.live, pressure, gauge });
+        list::schedule(self.func, region, graph, Setup { grounds, only_from, registers, hazards: None })
     }
 
     /// Gives the code of `region` this `order`. Leaves the debug values where they fall. Returns what has moved up.

@@ -52,8 +52,10 @@ pub enum Reason {
     Memory,
     /// Not needed for correctness, but binding.
     Tuning,
-    /// A wish that the two be neighbours. It alone is not binding.
+    /// A wish that the two be neighbours. It is not binding.
     Cluster,
+    /// A wish for this order.
+    Wish,
 }
 
 #[derive(Clone, Copy)]
@@ -70,7 +72,7 @@ impl Edge {
     }
 
     pub fn is_wish(self) -> bool {
-        self.reason == Reason::Cluster
+        matches!(self.reason, Reason::Cluster | Reason::Wish)
     }
 
     pub fn carries_data(self) -> bool {

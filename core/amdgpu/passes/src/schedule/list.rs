@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::front::{Front, Load};
 use super::graph::{Graph, NodeId, Reason, Side, Sides};
 use super::region::Region;
-use super::watch::{Registers, Strain};
+use super::watch::{Excess, Gauge, Registers, Strain};
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
 
@@ -28,6 +28,8 @@ pub enum Ground {
     Spills,
     /// Needs no more registers than the occupancy allows.
     Occupancy,
+    /// Needs no more registers than the order that the region came in.
+    Growth,
     /// Slow loads go first.
     SlowLoads,
     Stalls,
@@ -120,7 +122,10 @@ pub fn schedule<'a>(func: &'a mut Function, region: Region, graph: &'a Graph, se
     let mut scheduler = Scheduler {
         graph,
         grounds: setup.grounds,
-        most_weighed: if setup.registers.is_some() { func.options.get(MOST_WEIGHED) as usize } else { 0 },
+        most_weighed: match &setup.registers {
+            None | Some(Registers { gauge: Gauge::Peaks(_), .. }) => 0,
+            Some(_) => func.options.get(MOST_WEIGHED) as usize,
+        },
         registers: setup.registers,
         fronts: Sides([Front::new(func, graph, Side::Top, setup.hazards), Front::new(func, graph, Side::Bottom, None)]),
         total: Load::of(func, &graph.nodes),
@@ -341,12 +346,15 @@ impl Scheduler<'_> {
         let (graph, side) = (self.graph, a.side);
         let by_stall = |side: Side| self.fronts[side].stall(graph, a.node).cmp(&self.fronts[side].stall(graph, b.node));
         let is_late = self.registers.is_none();
+        let is_relief = |it: &Candidate| it.marks.strain.spills < Excess::None;
         let judge = |ground: &Ground| match ground {
             Ground::PhysicalRegs => b.marks.pull.cmp(&a.marks.pull),
             Ground::Cluster => b.marks.continues_cluster.cmp(&a.marks.continues_cluster),
             Ground::Stalls if is_late => by_stall(Side::Top),
             Ground::SourceOrder if is_late => self.source_order(a, b),
+            Ground::Spills if a.side != b.side => is_relief(b).cmp(&is_relief(a)),
             _ if a.side != b.side => Ordering::Equal,
+            Ground::Growth => a.marks.strain.growth.cmp(&b.marks.strain.growth),
             Ground::Spills => a.marks.strain.spills.cmp(&b.marks.strain.spills),
             Ground::Occupancy => a.marks.strain.occupancy.cmp(&b.marks.strain.occupancy),
             Ground::SlowLoads => {
@@ -424,7 +432,7 @@ impl Scheduler<'_> {
         }
         self.fronts[side].place(self.func, self.graph, node);
         if let Some(registers) = &mut self.registers {
-            registers.place(self.func, inst, side);
+            registers.place(self.func, (node, inst), side);
             self.fetch_copies(node, side);
         }
         self.release_neighbours(node, side);

@@ -10,8 +10,13 @@ use super::graph::{Graph, NodeId, Reason};
 use crate::prelude::*;
 use amdgpu::inst::address::{Bases, Footprint};
 
-/// With this many accesses remembered, the later half is put behind a barrier.
-const MOST_ACCESSES: usize = 1000;
+pub const USES_ALIASING: Flag<bool> =
+    Flag::switch("enable-aa-sched-mi", true, "Asks the IR's alias analysis whether two accesses may be swapped.");
+pub const MOST_ACCESSES: Flag<u32> = Flag::count(
+    "dag-maps-huge-region",
+    1000,
+    "With this many accesses remembered, a scheduler puts the later half behind a barrier.",
+);
 
 /// Accesses further down, by the object that they touch.
 #[derive(Default)]
@@ -49,7 +54,8 @@ struct Accesses {
 
 pub struct Memory<'f> {
     func: &'f Function,
-    aliasing: &'f Aliasing,
+    aliasing: Option<&'f Aliasing>,
+    most: usize,
     /// The nearest node further down that no access may pass.
     barrier: Option<NodeId>,
     /// For memory that IR values can reach, and for the rest.
@@ -69,7 +75,9 @@ fn fence(func: &Function, graph: &mut Graph, from: NodeId, to: NodeId) {
 impl<'f> Memory<'f> {
     pub fn new(func: &'f Function, aliasing: &'f Aliasing) -> Memory<'f> {
         let (pools, trapping, footprints, bases) = Default::default();
-        Memory { func, aliasing, barrier: None, pools, trapping, footprints, bases }
+        let aliasing = func.options.get(USES_ALIASING).then_some(aliasing);
+        let most = func.options.get(MOST_ACCESSES).max(2) as usize;
+        Memory { func, aliasing, most, barrier: None, pools, trapping, footprints, bases }
     }
 
     /// Takes in the node above those that it has seen.
@@ -91,12 +99,12 @@ impl<'f> Memory<'f> {
         }
         if data.may_raise_fp_exception() {
             self.trapping.add(MemBase::Unknown, node);
-            shorten(func, graph, &mut self.barrier, &mut [&mut self.trapping]);
+            shorten(func, graph, self.most, &mut self.barrier, &mut [&mut self.trapping]);
         }
         if is_access {
             self.add_access(graph, node);
             for Accesses { stores, loads } in &mut self.pools {
-                shorten(func, graph, &mut self.barrier, &mut [stores, loads]);
+                shorten(func, graph, self.most, &mut self.barrier, &mut [stores, loads]);
             }
         }
     }
@@ -113,7 +121,7 @@ impl<'f> Memory<'f> {
                 let mut order = |nodes: &Vec<NodeId>| {
                     for &later in nodes {
                         if !own.is_apart_from(&footprints[later])
-                            && operands_may_alias(func, inst, graph.nodes[later].inst, Some(self.aliasing))
+                            && operands_may_alias(func, inst, graph.nodes[later].inst, self.aliasing)
                         {
                             graph.connect(node, later, Reason::Memory, cycles);
                         }
@@ -143,13 +151,13 @@ impl<'f> Memory<'f> {
 }
 
 /// Keeps the work in a huge region linear, at the price of some freedom.
-fn shorten(func: &Function, graph: &mut Graph, barrier: &mut Option<NodeId>, pools: &mut [&mut Pool]) {
-    if pools.iter().map(|pool| pool.len).sum::<usize>() < MOST_ACCESSES {
+fn shorten(func: &Function, graph: &mut Graph, most: usize, barrier: &mut Option<NodeId>, pools: &mut [&mut Pool]) {
+    if pools.iter().map(|pool| pool.len).sum::<usize>() < most {
         return;
     }
     let mut nodes: Vec<NodeId> = pools.iter().flat_map(|pool| pool.all()).collect();
     nodes.arrange();
-    let middle = nodes[nodes.len() - MOST_ACCESSES / 2];
+    let middle = nodes[nodes.len() - most / 2];
     if let Some(old) = barrier.filter(|&old| middle < old) {
         fence(func, graph, middle, old);
     }

@@ -7,8 +7,11 @@
 //! %3 = V_MUL_F32 %2, …        %3 = V_MUL_F32 %2, …
 //! ```
 
+mod chunks;
+mod converge;
 pub(crate) mod dependences;
 mod early;
+mod effect;
 mod front;
 mod graph;
 mod groups;
@@ -21,6 +24,7 @@ mod region;
 mod remat;
 mod rounds;
 mod strategy;
+mod survey;
 mod tally;
 pub mod top_down;
 mod tuning;
@@ -60,7 +64,11 @@ pub static BEFORE_ALLOCATION: Pass = Pass {
     keeps: Keeps::Only(&[&MACHINE_LOOPS, &SLOT_INDEXES, &LIVE_INTERVALS]),
     flags: &[
         EARLY_ENABLED.spec,
+        memory_order::USES_ALIASING.spec,
+        memory_order::MOST_ACCESSES.spec,
         tuning::CLUSTER.spec,
+        tuning::FAST_CLUSTERS.spec,
+        tuning::FAST_CLUSTERS_ABOVE.spec,
         tuning::FUSE.spec,
         VERIFY.spec,
         front::MOST_READY.spec,
@@ -102,7 +110,11 @@ pub static AFTER_ALLOCATION: Pass = Pass {
     keeps: Keeps::Only(&[&MACHINE_LOOPS]),
     flags: &[
         LATE_ENABLED.spec,
+        memory_order::USES_ALIASING.spec,
+        memory_order::MOST_ACCESSES.spec,
         tuning::CLUSTER.spec,
+        tuning::FAST_CLUSTERS.spec,
+        tuning::FAST_CLUSTERS_ABOVE.spec,
         crate::late::dual_issue::DUAL_ISSUE.spec,
         VERIFY.spec,
         LATE_DIRECTION.spec,

@@ -1,191 +1,14 @@
 //! A running estimate of the registers in use at the two ends of a growing schedule. It counts a register whole while
 //! any part of it is live, and leaves out those that the region does not mention.
 
-use codegen::liveness::{LiveIntervals, LiveRange, Slot};
-use mir::RegUnit;
+use codegen::liveness::LiveIntervals;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::dependences::lanes_named;
+use super::effect::{Counts, Effect, Holder, Parts};
 use super::graph::{NodeId, Side, Sides};
 use super::region::Region;
 use crate::prelude::*;
-
-#[derive(Clone, Copy, Default)]
-pub struct Counts {
-    pub sgprs: i32,
-    pub vgprs: i32,
-}
-
-impl Counts {
-    fn add(&mut self, other: Counts, times: i32) {
-        self.sgprs += other.sgprs * times;
-        self.vgprs += other.vgprs * times;
-    }
-
-    /// Accounts for a register of this `weight` whose live lanes change.
-    fn change(&mut self, weight: Counts, from: LaneMask, to: LaneMask) {
-        self.add(weight, i32::from(to.any()) - i32::from(from.any()));
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Holder {
-    Virt(Reg),
-    Unit(RegUnit),
-}
-
-impl Holder {
-    fn weight(self, func: &Function) -> Counts {
-        let facts = func.facts;
-        let mut counts = Counts::default();
-        let mut count = |set, weight: u32| match facts.pressure_set_name(set) {
-            "SReg_32" => counts.sgprs = weight as i32,
-            "VGPR_32" => counts.vgprs = weight as i32,
-            _ => {}
-        };
-        match self {
-            Holder::Virt(reg) => {
-                let Some(class) = func.class_of(reg) else { return Counts::default() };
-                facts.class_pressure_sets(class).for_each(|set| count(set, facts.class_weight(class)));
-            }
-            Holder::Unit(unit) => {
-                let is_ignored = |root: Reg| root == reg::M0_LO16 || (root.is_hi16() && func.is_vgpr(root));
-                if !facts.unit_roots(unit).any(is_ignored) {
-                    facts.unit_pressure_sets(unit).for_each(|set| count(set, facts.unit_weight(unit)));
-                }
-            }
-        }
-        counts
-    }
-
-    /// The lanes whose range passes `test`. `None` for a unit whose range has not been computed.
-    fn lanes_where(self, func: &Function, live: &LiveIntervals, test: impl Fn(&LiveRange) -> bool) -> Option<LaneMask> {
-        let if_passes = |range, lanes| if test(range) { lanes } else { LaneMask::NONE };
-        Some(match self {
-            Holder::Unit(unit) => if_passes(live.known_unit(unit)?, LaneMask::ALL),
-            Holder::Virt(reg) if live[reg].has_subs() => {
-                live[reg].subs.iter().fold(LaneMask::NONE, |all, sub| all | if_passes(&sub.range, sub.lanes))
-            }
-            Holder::Virt(reg) => if_passes(&live[reg].main, func.lanes_of(reg)),
-        })
-    }
-
-    fn lanes_at(self, func: &Function, live: &LiveIntervals, slot: Slot) -> LaneMask {
-        self.lanes_where(func, live, |range| range.is_live_at(slot)).unwrap_or(LaneMask::ALL)
-    }
-
-    fn lanes_ending_at(self, func: &Function, live: &LiveIntervals, slot: Slot) -> LaneMask {
-        let ends = |range: &LiveRange| range.segment_at(slot.base()).is_some_and(|segment| segment.end == slot.reg());
-        self.lanes_where(func, live, ends).unwrap_or(LaneMask::NONE)
-    }
-
-    fn lanes_passing(self, func: &Function, live: &LiveIntervals, slot: Slot) -> LaneMask {
-        let passes = |range: &LiveRange| {
-            range
-                .segment_at(slot.reg())
-                .is_some_and(|segment| segment.start < slot.early() && segment.end != slot.dead())
-        };
-        self.lanes_where(func, live, passes).unwrap_or(LaneMask::NONE)
-    }
-}
-
-type Parts = SmallVec<[(Holder, LaneMask); 4]>;
-
-/// The live lanes of what an instruction reads and writes, where it stands now.
-struct Effect {
-    slot: Slot,
-    reads: Parts,
-    writes: Parts,
-    /// The registers of which no other part than the one written is live afterwards.
-    begun: SmallVec<[Reg; 2]>,
-}
-
-impl Effect {
-    fn of(func: &Function, live: &LiveIntervals, inst: Inst) -> Effect {
-        let slot = live.slot(func, inst);
-        let [mut reads, mut writes, mut dead] = <[Parts; 3]>::default();
-        for (_, operand) in func.bundle_operands(inst).filter(|(_, it)| it.is_def() || (it.is_use() && it.reads())) {
-            let list = if operand.is_use() {
-                &mut reads
-            } else if operand.is_dead() {
-                &mut dead
-            } else {
-                &mut writes
-            };
-            let mut add = |holder, lanes| match list.iter_mut().find(|part| part.0 == holder) {
-                Some(part) => part.1 |= lanes,
-                None => list.push((holder, lanes)),
-            };
-            let reg = operand.reg();
-            if reg.is_virt() {
-                add(
-                    Holder::Virt(reg),
-                    if operand.is_undef() { func.lanes_of(reg) } else { lanes_named(func, operand) },
-                );
-            } else if reg.is_phys() && func.is_allocatable(reg) {
-                func.facts.units(reg).for_each(|unit| add(Holder::Unit(unit), LaneMask::ALL));
-            }
-        }
-        reads.iter_mut().for_each(|(holder, lanes)| *lanes = holder.lanes_at(func, live, slot.base()));
-        writes.extend(dead.into_iter().map(|(holder, _)| (holder, LaneMask::NONE)));
-        let mut begun = SmallVec::new();
-        writes.retain(|(holder, lanes)| {
-            let after = holder.lanes_at(func, live, slot.dead());
-            if let Holder::Virt(reg) = *holder
-                && lanes.covers(after)
-            {
-                begun.push(reg);
-            }
-            *lanes &= after;
-            lanes.any()
-        });
-        Effect { slot, reads, writes, begun }
-    }
-
-    fn mark_undef(&self, func: &mut Function, inst: Inst) {
-        for at in (0..func[inst].num_operands()).map(|index| inst.op(index)) {
-            if func[at].is_def() && func[at].sub().is_some() && self.begun.contains(&func[at].reg()) {
-                func.set_undef(at, true);
-            }
-        }
-    }
-}
-
-pub fn clear_undef(func: &mut Function, inst: Inst) {
-    for at in (0..func[inst].num_operands()).map(|index| inst.op(index)) {
-        if func[at].is_def() {
-            func.set_undef(at, false);
-        }
-    }
-}
-
-/// Sets `undef` on the partial results that begin a register, where `inst` now stands.
-pub fn update_undef(func: &mut Function, live: &LiveIntervals, inst: Inst) {
-    Effect::of(func, live, inst).mark_undef(func, inst);
-}
-
-/// Calls `visit` with the lanes that would end, and then with those that would begin, if `inst` came before
-/// `first_open`. It leaves out physical registers.
-pub fn changes_from_top(
-    func: &Function,
-    live: &LiveIntervals,
-    inst: Inst,
-    first_open: Inst,
-    mut visit: impl FnMut(Reg, LaneMask, LaneMask),
-) {
-    let effect = Effect::of(func, live, inst);
-    for &(holder, _) in &effect.reads {
-        if let Holder::Virt(reg) = holder {
-            visit(reg, last_read_lanes(func, live, holder, live.slot(func, first_open), effect.slot), LaneMask::NONE);
-        }
-    }
-    for &(holder, lanes) in &effect.writes {
-        if let Holder::Virt(reg) = holder {
-            visit(reg, LaneMask::NONE, lanes);
-        }
-    }
-}
 
 #[derive(Default)]
 struct Tracker {
@@ -367,8 +190,7 @@ impl Pressure {
         first_open: Inst,
         limits: Counts,
     ) -> Option<Counts> {
-        let (end, (change, is_reliable)) = (&self.ends[side], self.changes[node]);
-        let mut counts = end.counts;
+        let (mut counts, (change, is_reliable)) = (self.now(side), self.changes[node]);
         if side == Side::Bottom && is_reliable {
             counts.add(change, 1);
             return Some(counts);
@@ -377,12 +199,25 @@ impl Pressure {
         if counts.sgprs + ceiling.sgprs < limits.sgprs && counts.vgprs + ceiling.vgprs < limits.vgprs {
             return None;
         }
-        let effect = Effect::of(func, live, inst);
+        Some(self.after(func, live, &Effect::of(func, live, inst), side, first_open))
+    }
+
+    /// The counts at one end after an instruction with this `effect`.
+    pub fn after(
+        &self,
+        func: &Function,
+        live: &LiveIntervals,
+        effect: &Effect,
+        side: Side,
+        first_open: Inst,
+    ) -> Counts {
+        let end = &self.ends[side];
+        let mut counts = end.counts;
         for &(holder, lanes) in &effect.reads {
             let before = end.get(holder);
             let after = match side {
                 Side::Bottom => before | lanes,
-                Side::Top => before & !last_read_lanes(func, live, holder, live.slot(func, first_open), effect.slot),
+                Side::Top => before & !holder.last_read_lanes(func, live, live.slot(func, first_open), effect.slot),
             };
             counts.change(holder.weight(func), before, after);
         }
@@ -392,21 +227,16 @@ impl Pressure {
             let after = if side == Side::Top { before | lanes } else { before & (!lanes | read) };
             counts.change(holder.weight(func), before, after);
         }
-        Some(counts)
+        counts
     }
-}
 
-/// The lanes that are read for the last time at `slot`, and by nothing from `from` up to there.
-fn last_read_lanes(func: &Function, live: &LiveIntervals, holder: Holder, from: Slot, slot: Slot) -> LaneMask {
-    let mut lanes = holder.lanes_ending_at(func, live, slot);
-    let Holder::Virt(reg) = holder else { return lanes };
-    let mut reads = func.uses(reg).filter(|&at| !func[at].is_undef());
-    while lanes.any()
-        && let Some(at) = reads.next()
-    {
-        if (from.base()..slot.base()).contains(&live.slot(func, at.inst).base()) {
-            lanes &= !lanes_named(func, func[at]);
-        }
+    /// What placing `node` at the bottom is expected to add.
+    pub fn change(&self, node: NodeId) -> Counts {
+        self.changes[node].0
     }
-    lanes
+
+    /// What an instruction's dead results add at one end, for a moment.
+    pub fn wasted(&self, func: &Function, effect: &Effect, side: Side) -> Counts {
+        effect.wasted(func, |holder| self.ends[side].get(holder).any())
+    }
 }

@@ -1,5 +1,6 @@
 //! The schedulers that can run before register allocation, and which of them a function gets.
 
+use super::early::WATCHES_REGISTERS;
 use super::iterative::Goal;
 use super::list::Ground::{self, *};
 use super::tuning::Tuning::{self, *};
@@ -80,15 +81,24 @@ static FOR_CLAUSES: Recipe = Recipe {
 pub enum Strategy {
     Rounds(&'static Recipe),
     Iterative(Goal),
+    Converge,
+    Chunks,
 }
 
 impl Strategy {
     pub fn of(func: &Function) -> Result<Strategy> {
-        let has_own_scheduler = func.st().has(Feature::SiScheduler);
+        let has_feature = func.st().has(Feature::SiScheduler);
+        let name = match func.options.get(SCHEDULER) {
+            "default" if has_feature => "si",
+            name => name,
+        };
         let attribute = func.ir.function(func.id).and_then(|function| function.attr(STRATEGY.name()));
         let aim = attribute.or(func.options.text(STRATEGY)).unwrap_or_default();
-        Ok(match (func.options.get(SCHEDULER), aim) {
-            _ if has_own_scheduler => return Err(Error::unsupported("the scheduler of +si-scheduler")),
+        Ok(match (name, aim) {
+            ("si", _) if func.options.get(WATCHES_REGISTERS) => Strategy::Chunks,
+            ("si", _) => return Err(Error::unsupported("the SI scheduler with -misched-regpressure=0")),
+            _ if has_feature => return Err(Error::unsupported(format_args!("+si-scheduler with -misched={name}"))),
+            ("converge", _) => Strategy::Converge,
             ("gcn-max-ilp", _) | ("default", "max-ilp") => Strategy::Rounds(&FOR_PARALLELISM),
             ("gcn-max-memory-clause", _) | ("default", "max-memory-clause") => Strategy::Rounds(&FOR_CLAUSES),
             ("gcn-iterative-ilp", _) | ("default", "iterative-ilp") => Strategy::Iterative(Goal::Parallelism),
@@ -97,7 +107,7 @@ impl Strategy {
                 Strategy::Iterative(Goal::Occupancy)
             }
             ("gcn-max-occupancy" | "default", _) => Strategy::Rounds(&FOR_OCCUPANCY),
-            (name, _) => return Err(Error::unsupported(format_args!("the scheduler -misched={name}"))),
+            _ => return Err(Error::unsupported(format_args!("the scheduler -misched={name}"))),
         })
     }
 }

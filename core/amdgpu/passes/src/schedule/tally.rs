@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::dependences::lanes_named;
-use super::pressure::changes_from_top;
+use super::effect::changes_from_top;
 use super::usage::Usage;
 use crate::demand::{LiveSet, lanes_in};
 use crate::prelude::*;

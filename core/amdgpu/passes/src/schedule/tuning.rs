@@ -1,9 +1,9 @@
 //! Edges that are added to a graph for speed: they keep related instructions together, or apart.
 
-use std::collections::BTreeMap;
-
+use indexmap::IndexMap;
 use mir::ir::SyncScope;
-use rustc_hash::FxHashMap;
+use mir::table_order;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::graph::{Edge, Graph, NodeId, Reason, Side};
 use super::groups::{self, Findings, Visit};
@@ -13,6 +13,13 @@ use amdgpu::inst::address::{Address, AddressRules};
 
 pub const FUSE: Flag<bool> = Flag::switch("misched-fusion", true, "Keeps a condition beside its use.");
 pub const CLUSTER: Flag<bool> = Flag::switch("misched-cluster", true, "Keeps neighbouring memory accesses together.");
+pub const FAST_CLUSTERS: Flag<bool> =
+    Flag::switch("force-fast-cluster", false, "Clusters only accesses that wait for the same instruction.");
+pub const FAST_CLUSTERS_ABOVE: Flag<u32> = Flag::count(
+    "fast-cluster-threshold",
+    1000,
+    "The accesses times the instructions of a region, in thousands, above which -force-fast-cluster holds.",
+);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tuning {
@@ -61,23 +68,26 @@ fn cluster_accesses(func: &Function, graph: &mut Graph, loads: bool) {
         let is_wanted = if loads { func[inst].may_load() } else { func[inst].may_store() };
         Some((node, is_wanted.then(|| func.address_of(inst))??))
     };
-    let mut accesses: Vec<(NodeId, Address)> = graph.ids().filter_map(access).collect();
-    accesses.arrange_by_costly_key(|(_, address)| {
-        let bases = address.bases.iter().map(|base| (base.as_frame(), base.as_reg().map(Reg::bits)));
-        (bases.collect::<Vec<_>>(), address.offset)
-    });
+    let accesses: Vec<(NodeId, Address)> = graph.ids().filter_map(access).collect();
     // In a huge region, those that wait for the same node are taken to be independent of each other.
-    let is_huge = accesses.len() * graph.nodes.len() / 1000 > 1000;
-    let mut groups: BTreeMap<Option<NodeId>, Vec<_>> = BTreeMap::new();
+    let size = accesses.len() as u64 * graph.nodes.len() as u64 / 1000;
+    let is_huge = func.options.get(FAST_CLUSTERS) || size > func.options.get(FAST_CLUSTERS_ABOVE).into();
+    let mut groups: IndexMap<NodeId, Vec<_>, FxBuildHasher> = IndexMap::default();
     for access in accesses {
         let orders = |edge: &Edge| {
             let counts = loads || func[graph.nodes[edge.from].inst].may_store();
             is_huge && counts && !edge.carries_data() && edge.reason != Reason::Tuning
         };
-        groups.entry(graph.edges(access.0, Side::Top).find(orders).map(|edge| edge.from)).or_default().push(access);
+        let awaited = graph.edges(access.0, Side::Top).find(orders).map_or(graph.exit(), |edge| edge.from);
+        groups.entry(awaited).or_default().push(access);
     }
-    for group in groups.values() {
-        chain_neighbours(func, graph, group, loads, is_huge);
+    let hashed = groups.into_iter().map(|(awaited, group)| (table_order::hash(awaited as u32), group));
+    for mut group in table_order::arranged(hashed) {
+        group.arrange_by_costly_key(|(_, address)| {
+            let bases = address.bases.iter().map(|base| (base.as_frame(), base.as_reg().map(Reg::bits)));
+            (bases.collect::<Vec<_>>(), address.offset)
+        });
+        chain_neighbours(func, graph, &group, loads, is_huge);
     }
 }
 

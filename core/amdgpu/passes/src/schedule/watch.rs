@@ -2,8 +2,10 @@
 
 use codegen::liveness::LiveIntervals;
 
+use super::converge::Peaks;
+use super::effect::{Counts, Effect};
 use super::graph::{NodeId, Side, Sides};
-use super::pressure::{Counts, Pressure};
+use super::pressure::Pressure;
 use super::tally::Tally;
 use super::usage::Usage;
 use crate::prelude::*;
@@ -30,21 +32,38 @@ pub enum Gauge<'a> {
     Estimate(Limits),
     /// The live dwords at each end.
     Exact(Limits, Box<Sides<Tally<'a>>>),
+    /// The estimate, against its own peaks.
+    Peaks(Peaks),
 }
 
 /// How far a limit is passed. Less is better, and vector registers are the lesser evil.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Excess {
+    /// A pressure set that is over its limit, and a negative change in it.
+    Relief(u8, i32),
     #[default]
     None,
     Vgprs(i32),
+    Agprs(i32),
     Sgprs(i32),
+}
+
+impl Excess {
+    pub fn in_set(set: usize, change: i32) -> Excess {
+        match set {
+            _ if change < 0 => Excess::Relief(set as u8, change),
+            0 => Excess::Sgprs(change),
+            1 => Excess::Agprs(change),
+            _ => Excess::Vgprs(change),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Strain {
     pub spills: Excess,
     pub occupancy: Excess,
+    pub growth: Excess,
 }
 
 impl Registers<'_> {
@@ -57,25 +76,46 @@ impl Registers<'_> {
                 then.map_or(Strain::default(), |then| limits.strain(pressure.now(side), then))
             }
             Gauge::Exact(limits, ends) => {
-                let counts = |usage: Usage| Counts { sgprs: usage.sgprs() as i32, vgprs: usage.vgprs() as i32 };
+                let counts = |usage: Usage| Counts {
+                    sgprs: usage.sgprs() as i32,
+                    agprs: usage.agprs() as i32,
+                    vgprs: usage.vgprs() as i32,
+                };
                 let then = match side {
                     Side::Top => ends[side].below(func, self.live, inst),
                     Side::Bottom => ends[side].above(func, self.live, inst),
                 };
                 limits.strain(counts(ends[side].now), counts(then))
             }
+            Gauge::Peaks(peaks) if side == Side::Bottom && !func.options.get(super::VERIFY) => {
+                let mut then = pressure.now(side);
+                then.add(pressure.change(node), 1);
+                peaks.strain(side, pressure.now(side), then, then)
+            }
+            Gauge::Peaks(peaks) => {
+                let effect = Effect::of(func, self.live, inst);
+                let then = pressure.after(func, self.live, &effect, side, first_open);
+                let mut peak = then;
+                peak.add(pressure.wasted(func, &effect, side), i32::from(side == Side::Top));
+                peaks.strain(side, pressure.now(side), then, peak)
+            }
         }
     }
 
     /// Takes in an instruction that has just been moved to one end.
-    pub fn place(&mut self, func: &mut Function, inst: Inst, side: Side) {
+    pub fn place(&mut self, func: &mut Function, (node, inst): (NodeId, Inst), side: Side) {
         let Some(pressure) = &mut self.pressure else { return };
+        let (before, change) = (pressure.now(side), pressure.change(node));
         pressure.place(func, self.live, inst, side);
-        if let Gauge::Exact(_, ends) = &mut self.gauge {
-            match side {
-                Side::Top => ends[side].step_down(func, self.live, inst),
-                Side::Bottom => ends[side].step_up(func, self.live, inst),
-            };
+        match (&mut self.gauge, side) {
+            (Gauge::Estimate(_), _) => {}
+            (Gauge::Exact(_, ends), Side::Top) => _ = ends[side].step_down(func, self.live, inst),
+            (Gauge::Exact(_, ends), Side::Bottom) => _ = ends[side].step_up(func, self.live, inst),
+            (Gauge::Peaks(peaks), _) => {
+                let mut below = if side == Side::Top { pressure.now(side) } else { before };
+                below.add(pressure.wasted(func, &Effect::of(func, self.live, inst), side), 1);
+                peaks.place(side, change, below.max(pressure.now(side)));
+            }
         }
     }
 }
@@ -95,6 +135,6 @@ impl Limits {
             (sgprs, vgprs) if sgprs > vgprs => Excess::Sgprs(sgprs),
             (_, vgprs) => Excess::Vgprs(vgprs),
         };
-        Strain { spills, occupancy }
+        Strain { spills, occupancy, growth: Excess::None }
     }
 }
