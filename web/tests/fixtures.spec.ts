@@ -26,7 +26,7 @@ test("a version 1 link to a compiler's output keeps its mode", async ({ app, sit
   await expect(app.button("Pipeline")).toHaveAttribute("aria-pressed", "true");
 });
 
-test("a link from the days of three CPUs keeps its RUN line and its CPU", async ({ app, page, site }) => {
+test("a link with the first defaults keeps its RUN line and its CPU", async ({ app, page, site }) => {
   await app.open(site.url + fixture("v1-no-mcpu-link.txt"));
   await expect(app.pass("machine-cse")).toBeChecked();
   await expect(page.getByLabel("CPU")).toHaveValue("gfx942");

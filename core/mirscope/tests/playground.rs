@@ -360,6 +360,7 @@ fn the_start_follows_the_stage() {
 
     let with_copy = example("atomics").replace("    S_ENDPGM", "    $vgpr1 = COPY $vgpr0\n    S_ENDPGM");
     message(&run(&with_copy), "si-memory-legalizer runs again");
+    assert_eq!(assembly(&run(&example("high-vgprs"))).matches("s_set_vgpr_msb").count(), 3);
 }
 
 #[test]

@@ -70,7 +70,7 @@ pub fn description(cpu: Cpu) -> String {
         return format!("another name for {}", cpu.canonical().name());
     }
     let text = match cpu {
-        Cpu::Generic => "the default, but for amdhsa",
+        Cpu::Generic => "the default outside amdhsa",
         Cpu::GenericHsa => "the default for amdhsa",
         Cpu::Gfx700 => "A6-7000, A10-7300, FX-7500",
         Cpu::Gfx701 => "FirePro W9100, S9150",

@@ -6,12 +6,13 @@ use llc::pipeline::Pipeline;
 use super::traces::Traces;
 
 /// Passes that add their code again each time that they run.
-const NOT_REPEATABLE: [&str; 6] = [
+const NOT_REPEATABLE: [&str; 7] = [
     "si-wqm",
     "si-lower-sgpr-spills",
     "prologepilog",
     "si-memory-legalizer",
     "si-mode-register",
+    "amdgpu-lower-vgpr-encoding",
     "amdgpu-preload-kern-arg-prolog",
 ];
 
