@@ -214,7 +214,7 @@ mod tests {
     }
 
     fn command(line: &str, file: Option<&str>) -> Option<Command> {
-        let file = file.map(|text| File { name: "repaired.mir".into(), text: text.into() });
+        let file = file.map(|text| File { name: "other.mir".into(), text: text.into() });
         Some(Command { line: line.into(), file, ..Command::default() })
     }
 
@@ -236,7 +236,7 @@ mod tests {
         report.after_command = command("one", Some("a\n"));
         report.assembly_command = command("two", Some("b\n"));
         let markdown = report.to_comment(&Request::new("mail"), "x").markdown;
-        let script = "<<'MIR'\na\nMIR\n# After\none\ncat > 'repaired.mir' <<'MIR'\nb\nMIR\n# Assembly\ntwo\n```";
+        let script = "<<'MIR'\na\nMIR\n# After\none\ncat > 'other.mir' <<'MIR'\nb\nMIR\n# Assembly\ntwo\n```";
         assert!(markdown.contains(script) && !markdown.contains("\nmail"), "{markdown}");
     }
 
