@@ -1,6 +1,7 @@
 //! Properties of random functions, and of a compiled kernel at several stages. `MIRSCOPE_SEEDS=FROM..TO` picks the
 //! functions. With `MIRSCOPE_CHECK_LLC=1` the tests that need LLVM's own programs run too.
 
+mod flags;
 mod program;
 mod reference;
 
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
     let range = env::var("MIRSCOPE_SEEDS").unwrap_or("0..10".into());
     let (from, to) = range.split_once("..").expect("MIRSCOPE_SEEDS is FROM..TO");
     let (from, to): (u64, u64) = (from.parse().unwrap(), to.parse().unwrap());
-    let mut trials = vec![];
+    let mut trials = flags::trials(has_llvm);
     for cpu in CPUS {
         for first in (from..to).step_by(FUNCTIONS_PER_MODULE as usize) {
             let seeds = move || first..to.min(first + FUNCTIONS_PER_MODULE);

@@ -7,6 +7,12 @@ use std::{env, thread};
 
 /// What a program printed, or why it failed.
 pub fn llvm(program: &str, args: &[impl AsRef<str>], input: &str) -> Result<String, String> {
+    let (is_ok, stdout, stderr) = execute(program, args, input);
+    if is_ok { Ok(stdout) } else { Err(stderr) }
+}
+
+/// Whether it succeeded, and its two outputs.
+fn execute(program: &str, args: &[impl AsRef<str>], input: &str) -> (bool, String, String) {
     let path = Path::new(&env::var("LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into())).join(program);
     let mut command = Command::new(&path);
     command.args(args.iter().map(AsRef::as_ref)).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
@@ -18,12 +24,16 @@ pub fn llvm(program: &str, args: &[impl AsRef<str>], input: &str) -> Result<Stri
         child.wait_with_output().unwrap()
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
+    (done.status.success(), text(&done.stdout), text(&done.stderr))
 }
 
 /// llc on MIR.
 pub fn llc(args: &[&str], mir: &str) -> Result<String, String> {
     llvm("llc", &[args, &["-x", "mir"]].concat(), mir)
+}
+
+pub fn llc_with_log(args: &[&str], mir: &str) -> (bool, String, String) {
+    execute("llc", &[args, &["-x", "mir"]].concat(), mir)
 }
 
 pub fn mirscope(args: &[&str], mir: &str) -> Result<String, String> {
