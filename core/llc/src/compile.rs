@@ -188,7 +188,7 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
                 missing => Ok((passes, missing)),
             }
         }
-        (None, Some(_)) if command.flags.given(flags::ALLOCATOR).is_some_and(|word| word != "default") => {
+        (None, Some(_)) if command.flags.given(flags::ALLOCATOR).is_some() => {
             let words = "-regalloc not supported with amdgcn. Use -sgpr-regalloc, -wwm-regalloc, and -vgpr-regalloc";
             Err(Error::input(words).in_llc_words(format!("LLVM ERROR: {words}")))
         }

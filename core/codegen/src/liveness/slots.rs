@@ -412,8 +412,16 @@ impl SlotIndexes {
         for entry in start.entry.onwards().take_while(|entry| entry.slot() < end) {
             entry.inst.get().filter(|&inst| func[inst].is_erased()).into_iter().for_each(|inst| self.remove(inst));
         }
-        for inst in func.insts_between(from, to).without_debug().rev() {
-            if self.get(inst).is_none() {
+        let insts = func.insts_between(from, to).without_debug().rev();
+        let new: Vec<Inst> = insts.clone().filter(|&inst| self.get(inst).is_none()).collect();
+        let has_vacancy = start.entry.onwards().nth(1).is_some_and(|entry| entry.slot() < end);
+        for &inst in &new {
+            self.insert(func, inst);
+        }
+        // Where new instructions fill a stretch that has vacant entries, llc numbers them a second time.
+        if has_vacancy && new.len() == insts.count() {
+            for &inst in &new {
+                self.remove(inst);
                 self.insert(func, inst);
             }
         }

@@ -37,7 +37,8 @@ fn no_pass_panics_at_the_wrong_stage() {
         inputs.extend(stages.into_iter().filter(|output| output.status == 0).map(|output| output.stdout));
     }
     assert!(inputs.len() > 2 * STOPS.len());
-    let mut names: Vec<&str> = llc::pipeline::passes().map(|pass| pass.name).collect();
+    let mut names: Vec<&str> =
+        llc::pipeline::passes().filter(|pass| !pass.is_unregistered).map(|pass| pass.name).collect();
     names.sort();
     names.dedup();
     let mut faults = Vec::new();

@@ -32,6 +32,7 @@ pub fn llc(args: &[&str], mir: &str) -> Result<String, String> {
     llvm("llc", &[args, &["-x", "mir"]].concat(), mir)
 }
 
+#[allow(dead_code, reason = "the example `compare` shares this file")]
 pub fn llc_with_log(args: &[&str], mir: &str) -> (bool, String, String) {
     execute("llc", &[args, &["-x", "mir"]].concat(), mir)
 }
