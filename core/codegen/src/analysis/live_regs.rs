@@ -118,22 +118,6 @@ impl LiveRegs {
         self.add_uses(func, inst);
     }
 
-    /// Moves from before `inst` and its bundle to after it, trusting kill and dead flags.
-    pub fn step_forward(&mut self, func: &Function, inst: Inst) {
-        for (_, operand) in func.bundle_operands(inst) {
-            if let Some(mask) = operand.as_reg_mask() {
-                self.remove_clobbered(mask);
-            } else if operand.is_phys() && operand.is_use() && operand.is_kill() && !operand.is_debug() {
-                self.remove(operand.reg());
-            }
-        }
-        for (_, operand) in func.bundle_operands(inst) {
-            if operand.is_phys() && operand.is_def() && !operand.is_dead() {
-                self.add(operand.reg());
-            }
-        }
-    }
-
     /// Adds what `block` lists as live-in.
     pub fn add_live_ins(&mut self, func: &Function, block: Block) {
         let facts = self.facts;

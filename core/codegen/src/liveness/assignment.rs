@@ -22,10 +22,6 @@ impl Assignment {
         self.phys[reg] = phys;
     }
 
-    pub fn clear_all_phys(&mut self) {
-        self.phys.clear();
-    }
-
     pub fn stack_slot(&self, reg: Reg) -> Option<FrameIndex> {
         self.slots[reg]
     }

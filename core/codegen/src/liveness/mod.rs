@@ -159,10 +159,6 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn of_intervals(intervals: LiveIntervals) -> Liveness {
-        Liveness { intervals: Some(intervals), ..Liveness::default() }
-    }
-
     /// Lends the analyses in the context to `work`.
     pub fn with<T>(cx: &mut Context, work: impl FnOnce(&mut Liveness, &mut Context) -> T) -> T {
         let (variables, intervals, bare_slots) = (cx.take_if_present(), cx.take_if_present(), cx.take_if_present());

@@ -21,17 +21,6 @@ impl LiveIntervals {
         self.follow(func, inst, from, to, all_units);
     }
 
-    /// Call after making a bundle of instructions that have slots.
-    pub fn bundled(&mut self, func: &mut Function, header: Inst, all_units: bool) {
-        let to = self.slots.insert(func, header);
-        let members: Vec<(Inst, Slot)> =
-            func.bundle(header).skip(1).filter_map(|it| Some((it, self.slots.get(it)?))).collect();
-        members.iter().for_each(|&(member, _)| self.slots.remove(member));
-        members.iter().for_each(|&(_, from)| self.follow(func, header, from, to, all_units));
-        let is_unread = |operand: Operand| !operand.is_undef() && self[operand.reg()].query(to).is_dead_def();
-        func.set_flag_where(header, RegFlags::DEAD, true, |operand| operand.is_def() && is_unread(operand));
-    }
-
     fn follow(&mut self, func: &mut Function, inst: Inst, from: Slot, to: Slot, all_units: bool) {
         let mut done = SmallVec::<[Owner; 16]>::new();
         let mut update = |func: &mut Function, slots: &SlotIndexes, range: &mut LiveRange, owner: Owner| {

@@ -202,23 +202,6 @@ impl LiveVariables {
         was_recorded
     }
 
-    /// Undoes [`add_dead`](Self::add_dead). Returns whether `inst` was recorded.
-    pub fn remove_dead(&mut self, func: &mut Function, reg: Reg, inst: Inst) -> bool {
-        let was_recorded = self[reg].remove_kill(inst);
-        if let Some(index) = func[inst].find_exact_def(reg).filter(|_| was_recorded) {
-            func.set_dead(inst.op(index), false);
-        }
-        was_recorded
-    }
-
-    /// Makes `inst` the last use of nothing.
-    pub fn remove_kills_in(&mut self, func: &mut Function, inst: Inst) {
-        for operand in func[inst].uses().filter(|operand| operand.is_kill() && operand.is_virt()) {
-            self[operand.reg()].remove_kill(inst);
-        }
-        func.clear_kills_in(inst);
-    }
-
     /// Records `new` in place of `old`. The flags stay.
     pub fn replace_kill(&mut self, reg: Reg, old: Inst, new: Inst) {
         if reg.is_virt() {

@@ -214,7 +214,6 @@ impl OperandInfo {
     pub const FIRST_TARGET: u8 = 13;
 
     pub(super) const EARLY_CLOBBER: u8 = 1;
-    const PREDICATE: u8 = 1 << 1;
     const OPTIONAL_DEF: u8 = 1 << 2;
 
     pub fn class(self, mode: HwMode) -> Option<RegClass> {
@@ -245,10 +244,6 @@ impl OperandInfo {
         self.has(Self::EARLY_CLOBBER)
     }
 
-    pub fn is_predicate(self) -> bool {
-        self.has(Self::PREDICATE)
-    }
-
     pub fn is_optional_def(self) -> bool {
         self.has(Self::OPTIONAL_DEF)
     }
@@ -257,9 +252,5 @@ impl OperandInfo {
     pub fn generic_type_index(self) -> Option<usize> {
         let kind = self.kind();
         (Self::FIRST_GENERIC..Self::GENERIC_IMM).contains(&kind).then(|| (kind - Self::FIRST_GENERIC) as usize)
-    }
-
-    pub fn is_generic_imm(self) -> bool {
-        self.kind() == Self::GENERIC_IMM
     }
 }

@@ -25,7 +25,6 @@ pub struct Facts {
     bank_llvm_names: Names,
     bank_classes: U32Lists,
     mask_names: Names,
-    mask_llvm_names: Names,
     mask_words: U32Lists,
     mask_saved: U16Lists,
     intrinsic_names: Names,
@@ -160,7 +159,6 @@ impl Facts {
             bank_llvm_names: blob.names("bank.llvm_name"),
             bank_classes: blob.lists("bank.classes"),
             mask_names: blob.names("mask.name"),
-            mask_llvm_names: blob.names("mask.llvm_name"),
             mask_words: blob.lists("mask.words"),
             mask_saved: blob.lists("mask.saved"),
             intrinsic_names: blob.names("intrinsic.name"),
@@ -170,10 +168,6 @@ impl Facts {
             memory_flags: NamedValues::read(blob, "memory_flag"),
             target_indices: NamedValues::read(blob, "target_index"),
         }
-    }
-
-    pub fn num_banks(&self) -> usize {
-        self.bank_names.len()
     }
 
     pub fn bank_named(&self, name: &str) -> Option<RegBank> {
@@ -210,17 +204,9 @@ impl Facts {
         self.mask_names.at(mask.index())
     }
 
-    pub fn reg_mask_llvm_name(&self, mask: RegMask) -> &'static str {
-        self.mask_llvm_names.at(mask.index())
-    }
-
     /// The registers that a function saves, in order, if `mask` is that of a calling convention.
     pub fn callee_saved(&self, mask: RegMask) -> impl ExactSizeIterator<Item = Reg> + Clone + use<> {
         regs::walk(0, self.mask_saved.at(mask.index())).map(Reg::phys)
-    }
-
-    pub fn num_intrinsics(&self) -> usize {
-        self.intrinsic_names.len()
     }
 
     /// Takes the name with `llvm.` and, for an overloaded intrinsic, with or without type suffixes.

@@ -11,7 +11,6 @@ pub(super) struct Tables {
     resources: Lists<i16, 2>,
     /// The micro-ops plus one, or 0 where the model lacks the class.
     micro_ops: U16s,
-    flags: U16s,
     writes: Lists<i16, 2>,
     uses: U16Lists,
     reads: Lists<i16, 2>,
@@ -24,7 +23,6 @@ impl Tables {
             models: blob.lists("sched.models"),
             resources: blob.lists("sched.resources"),
             micro_ops: blob.column("sched.micro_ops"),
-            flags: blob.column("sched.flags"),
             writes: blob.lists("sched.writes"),
             uses: blob.lists("sched.uses"),
             reads: blob.lists("sched.reads"),
@@ -98,10 +96,6 @@ impl SchedModel {
         self.number(3)
     }
 
-    pub fn high_latency(self) -> u32 {
-        self.number(4)
-    }
-
     pub fn mispredict_penalty(self) -> u32 {
         self.number(5)
     }
@@ -150,14 +144,6 @@ impl SchedClass {
 
     pub fn micro_ops(self) -> u32 {
         self.tables.micro_ops.at(self.row).saturating_sub(1).into()
-    }
-
-    pub fn begins_group(self) -> bool {
-        self.tables.flags.at(self.row) & 1 != 0
-    }
-
-    pub fn ends_group(self) -> bool {
-        self.tables.flags.at(self.row) & 2 != 0
     }
 
     /// One for each def, in order.

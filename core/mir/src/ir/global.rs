@@ -38,11 +38,6 @@ impl Linkage {
     pub fn is_interposable(self) -> bool {
         matches!(self, Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak)
     }
-
-    /// Whether the linker may pick another definition.
-    pub fn is_weak_for_linker(self) -> bool {
-        self.is_interposable() || matches!(self, Linkage::WeakOdr | Linkage::LinkOnceOdr)
-    }
 }
 
 keywords! {
@@ -260,11 +255,6 @@ impl Global {
         self.as_function().is_some() && self.name().starts_with("llvm.")
     }
 
-    /// Whether this is the definition that the linked program will use.
-    pub fn is_strong_definition(&self) -> bool {
-        !self.is_declaration() && self.linkage != Linkage::AvailableExternally && !self.linkage.is_weak_for_linker()
-    }
-
     pub(super) fn is_implicitly_dso_local(&self) -> bool {
         self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
     }
@@ -312,10 +302,6 @@ impl Function {
         self.attrs.insert(name, AttrValue::String(value.into()));
     }
 
-    pub fn remove_attr(&mut self, name: &str) {
-        self.attrs.remove(name);
-    }
-
     fn value(&self, name: &Name) -> Option<ValueId> {
         match self.locals.get(name)? {
             Local::Value(value) => Some(*value),
@@ -354,10 +340,6 @@ impl Function {
 impl Module {
     pub fn global(&self, global: GlobalId) -> &Global {
         &self.globals[global]
-    }
-
-    pub fn global_mut(&mut self, global: GlobalId) -> &mut Global {
-        &mut self.globals[global]
     }
 
     /// All globals, in the order of their definitions.

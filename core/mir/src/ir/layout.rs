@@ -119,17 +119,9 @@ impl DataLayout {
         self.pointer(address_space).rule.bits
     }
 
-    pub fn pointer_align(&self, address_space: u32) -> u64 {
-        self.pointer(address_space).rule.abi
-    }
-
     /// The width in which offsets from a pointer are computed.
     pub fn index_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).index_bits
-    }
-
-    pub fn is_non_integral(&self, address_space: u32) -> bool {
-        self.non_integral.contains(&address_space)
     }
 
     /// The rule for exactly this width, or else alignment to the size.

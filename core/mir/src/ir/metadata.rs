@@ -165,12 +165,6 @@ impl Module {
         self.md_operands(md).chunks_exact(2).filter_map(move |pair| Some((bound(pair[0])?, bound(pair[1])?)))
     }
 
-    /// Each scope of an `!alias.scope` or `!noalias` list, with its domain.
-    pub fn alias_scopes(&self, list: MdId) -> impl Iterator<Item = (MdId, Option<MdId>)> {
-        let scopes = self.md_operands(list).iter().flatten().filter(|&&scope| self.md(scope).is_node());
-        scopes.map(|&scope| (scope, self.md_operand(scope, 1).filter(|&domain| self.md(domain).is_node())))
-    }
-
     pub(super) fn intern_kind(&mut self, name: &str) -> MdKind {
         match PREDEFINED_KINDS.iter().position(|&known| known == name) {
             Some(position) => MdKind(position as u32),

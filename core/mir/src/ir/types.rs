@@ -135,9 +135,4 @@ impl Module {
             _ => None,
         }
     }
-
-    /// The name of a named struct, without its `%`.
-    pub fn struct_name(&self, ty: TypeId) -> Option<&str> {
-        self.types.names[ty].text()
-    }
 }

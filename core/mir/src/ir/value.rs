@@ -477,11 +477,6 @@ impl Module {
         self.constant(ty, Constant::Int(sign_extend(value, bits)))
     }
 
-    pub fn const_float(&mut self, kind: FloatKind, bits: u64) -> ValueId {
-        let ty = self.intern_type(Type::Float(kind));
-        self.constant(ty, Constant::Float(bits))
-    }
-
     /// The sync scope of this name, which is added if it is new.
     pub fn sync_scope(&mut self, name: &str) -> SyncScope {
         match name {

@@ -57,21 +57,6 @@ impl Function {
         }
     }
 
-    /// Does so for each debug value that names `reg`.
-    pub fn undefine_debug_uses(&mut self, reg: Reg) {
-        let describes = |&inst: &Inst| self[inst].is_debug_value() && self[inst].describes_reg(reg);
-        for inst in self.all_users(reg).filter(describes).collect::<Vec<_>>() {
-            self.undefine_debug_value(inst);
-        }
-    }
-
-    /// The debug values straight after `inst` that describe its first result.
-    pub fn trailing_debug_values(&self, inst: Inst) -> Vec<Inst> {
-        let Some(reg) = self[inst].op(0).as_reg() else { return Vec::new() };
-        let trailing = self.insts_from(self.after(inst)).take_while(|&next| self[next].is_debug_value());
-        trailing.filter(|&next| self[next].describes_reg(reg)).collect()
-    }
-
     /// Makes the debug values that describe `from` describe `to`.
     pub fn redirect_debug_uses(&mut self, from: Reg, to: Reg) {
         for at in self.all_uses(from).filter(|at| self[at.inst].is_debug_value()).collect::<Vec<_>>() {

@@ -229,11 +229,6 @@ impl Function {
         }
     }
 
-    /// Clears the kill flag of every use in `inst`.
-    pub fn clear_kills_in(&mut self, inst: Inst) {
-        self.set_flag_where(inst, RegFlags::KILL, false, Operand::is_use);
-    }
-
     /// Clears the kill flag of each use in `inst` that overlaps `reg`.
     pub fn clear_kills_of(&mut self, inst: Inst, reg: Reg) {
         let facts = self.facts;

@@ -339,8 +339,4 @@ impl Module {
     pub fn function(&self, id: ir::GlobalId) -> Option<&Function> {
         self.functions.iter().find(|function| function.id == id)
     }
-
-    pub fn function_named(&self, name: &str) -> Option<&Function> {
-        self.functions.iter().find(|function| function.name == name)
-    }
 }

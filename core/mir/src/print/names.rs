@@ -32,13 +32,6 @@ impl Function {
         })
     }
 
-    /// An instruction as it stands in MIR.
-    pub fn show_inst(&self, inst: Inst) -> String {
-        let mut text = String::new();
-        Printer::new(self, Style::Mir).instruction(&mut text, inst);
-        text
-    }
-
     /// An instruction as it stands in llc's dumps and verifier reports.
     pub fn dump_inst(&self, inst: Inst) -> String {
         let mut text = String::new();

@@ -104,11 +104,6 @@ impl Inputs {
         self.user_sgprs + self.system_sgprs
     }
 
-    /// The user SGPRs that the wanted inputs and the preloaded arguments take.
-    pub fn wanted_user_sgprs(&self) -> u32 {
-        INPUTS.iter().filter(|row| self.wants(row.0)).map(|row| row.3).sum::<u32>() + self.preloaded_kernarg_sgprs
-    }
-
     /// The places that every callable compute function has them in.
     pub(super) fn use_fixed_abi(&mut self) {
         let regs = [

@@ -69,18 +69,6 @@ pub fn is_inline(st: &Subtarget, value: i64, ty: OperandType) -> bool {
     }
 }
 
-/// The bytes of the value that a source of this type reads; for packed 16-bit values, of one of them.
-pub fn source_bytes(ty: OperandType) -> u32 {
-    use OperandType::*;
-    match ty {
-        SrcInt64 | SrcFp64 | InlineInt64 | InlineFp64 | AccFp64 | Kimm64 => 8,
-        SrcInt16 | SrcBf16 | SrcFp16 | InlineInt16 | InlineBf16 | InlineFp16 => 2,
-        InlineV2Int16 | InlineV2Bf16 | InlineV2Fp16 | SrcV2Int16 | SrcV2Bf16 | SrcV2Fp16 | SrcV2Fp16Splat
-        | SrcNoInlineV2Fp16 => 2,
-        _ => 4,
-    }
-}
-
 /// The forms of a multiply-add with a literal addend, and with a literal factor.
 pub fn literal_forms(opcode: Opcode) -> Option<[Opcode; 2]> {
     use op::*;

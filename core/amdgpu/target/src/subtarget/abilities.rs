@@ -20,11 +20,6 @@ macro_rules! abilities {
 }
 
 abilities! { |st|
-    is_gfx9 = st.generation == Gfx9;
-    is_gfx10 = st.generation == Gfx10;
-    is_gfx10_plus = st.generation >= Gfx10;
-    is_gfx11_plus = st.generation >= Gfx11;
-    is_gfx12_plus = st.generation >= Gfx12;
     is_hsa = st.os == Os::Hsa;
     is_pal = st.os == Os::Pal;
     is_mesa = st.os == Os::Mesa;
@@ -232,11 +227,6 @@ impl Subtarget {
             Gfx11 => 256 * ((1 << 15) - 1),
             Gfx12 => 256 * ((1 << 18) - 1),
         }
-    }
-
-    /// The top bits of a frame address that are always zero.
-    pub fn frame_address_zero_bits(&self) -> u32 {
-        self.max_wave_scratch_size().leading_zeros() + self.wave_size_log2()
     }
 
     /// The bytes that come before a kernel's own arguments.

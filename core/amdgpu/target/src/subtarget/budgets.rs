@@ -81,11 +81,6 @@ impl Subtarget {
         valid.unwrap_or((1, if is_graphics_shader { self.wave_size() } else { MAX_WORK_GROUP_SIZE }))
     }
 
-    /// The most LDS that a work-group of this size may use for `waves` to run.
-    pub fn max_lds_for_waves(&self, waves: u32, work_group_size: u32) -> u32 {
-        self.total_lds() / (waves * self.eus_per_cu() / self.waves_per_work_group(work_group_size)).max(1)
-    }
-
     /// The occupancies that work-groups of `sizes` can have when each uses `lds` bytes.
     pub fn occupancy_for_lds(&self, lds: u32, sizes: Bounds) -> Bounds {
         let groups_by_lds = self.total_lds() / lds.max(1);
