@@ -18,6 +18,7 @@
 //! ```
 //!
 //! [`llc`] is llc's command line, with no repairs, and [`lit`] runs tests and writes their checks.
+//! A [`Reducer`] shrinks an input.
 
 mod assist;
 mod lines;
@@ -25,8 +26,10 @@ pub mod lit;
 pub mod llc;
 mod paste;
 mod playground;
+mod reduce;
 mod shell;
 
 pub use api::*;
 pub use assist::{complete, explain};
 pub use playground::{agreement, catalog, export_test, run, run_with_progress, setup, update_checks};
+pub use reduce::Reducer;

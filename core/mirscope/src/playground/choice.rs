@@ -19,7 +19,7 @@ const PIPELINE_LEVEL: u8 = 2;
 
 /// What the text of a paste says about how to run it.
 #[derive(Default)]
-pub(super) struct Hints {
+pub(crate) struct Hints {
     /// For each RUN line: the line where it stands, and its wishes if it runs llc.
     pub run_lines: Vec<(u32, Option<Wishes>)>,
     triple: Option<String>,
@@ -69,7 +69,7 @@ impl Hints {
     }
 }
 
-pub(super) struct Choice<'a> {
+pub(crate) struct Choice<'a> {
     pub triple: String,
     /// The CPU of functions that name none.
     pub cpu: String,

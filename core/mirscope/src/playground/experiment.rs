@@ -15,7 +15,7 @@ use crate::paste::Paste;
 
 /// A request whose paste has been read.
 #[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
+pub(crate) struct Job<'a> {
     pub paste: &'a Paste,
     pub hints: &'a Hints,
     pub file_name: &'a str,
@@ -41,13 +41,13 @@ impl<'a> Job<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Depth {
+pub(crate) enum Depth {
     /// With snapshots and remarks.
     Full,
     Outcome,
 }
 
-pub(super) struct Experiment<'a> {
+pub(crate) struct Experiment<'a> {
     pub job: Job<'a>,
     pub choice: Choice<'a>,
     /// The ticked passes. In Pipeline mode it has none.

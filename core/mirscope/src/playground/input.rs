@@ -9,7 +9,7 @@ use super::rewrite::{self, Piece, Rewrite, Rule};
 use crate::shell;
 
 #[derive(Clone)]
-pub(super) struct Input {
+pub(crate) struct Input {
     pub text: String,
     /// The shell commands that assembly goes through.
     pub assembly_filters: Vec<String>,

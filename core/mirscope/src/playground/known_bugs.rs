@@ -3,7 +3,7 @@
 use amdgpu::inst::latency::latency;
 use amdgpu::prelude::*;
 
-pub(super) struct Bug {
+pub(crate) struct Bug {
     /// The issue or pull request in llvm/llvm-project.
     number: u32,
     pub text: &'static str,

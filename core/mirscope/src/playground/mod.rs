@@ -3,12 +3,12 @@
 mod agreement;
 mod catalog;
 mod checks;
-mod choice;
+pub(crate) mod choice;
 mod code_only;
 mod diff;
-mod experiment;
+pub(crate) mod experiment;
 mod explain;
-mod input;
+pub(crate) mod input;
 mod known_bugs;
 mod lineage;
 mod logged;
@@ -18,8 +18,8 @@ mod pressure;
 mod remarks;
 mod repair;
 mod rewrite;
-mod snapshot;
-mod stage;
+pub(crate) mod snapshot;
+pub(crate) mod stage;
 mod start;
 mod traces;
 mod wishes;
@@ -77,7 +77,7 @@ pub fn setup(request: &Request) -> Setup {
 }
 
 /// The paste's MIR, or a report on why there is none.
-fn read(request: &Request) -> Result<Paste, Box<Report>> {
+pub(crate) fn read(request: &Request) -> Result<Paste, Box<Report>> {
     let refusal = |message: &dyn Fn(&Choice) -> Message, logged_failures| {
         let hints = Hints::read(&request.input[..request.input.floor_char_boundary(1 << 16)]);
         let choice = Choice::new(&hints, &request.options);

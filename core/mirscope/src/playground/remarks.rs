@@ -11,13 +11,13 @@ type Insts = SmallVec<[Inst; 2]>;
 
 /// Where a remark stands at some time.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Standing {
+pub(crate) enum Standing {
     /// Beside these. With none, its instruction is gone.
     At(Insts),
     Untrue,
 }
 
-pub(super) struct Noted {
+pub(crate) struct Noted {
     pub function: usize,
     pub step: usize,
     pub remark: Remark,

@@ -13,7 +13,7 @@ pub(super) type Edit = (Span, String);
 
 /// What happens to some lines. Patterns keep to what POSIX's extended syntax and the regex library share.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Rule {
+pub(crate) struct Rule {
     /// Text that every line which can match has. It spares the others the search.
     needle: String,
     /// Lines with this text are left alone.
@@ -24,7 +24,7 @@ pub(super) struct Rule {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Piece {
+pub(crate) enum Piece {
     Text(String),
     /// What this group matched; 0 for the whole pattern.
     Group(usize),
@@ -124,7 +124,7 @@ fn escape(text: &str, special: &str) -> String {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Rewrite {
+pub(crate) struct Rewrite {
     /// Each rule, with the `name:` lines of the functions that it is for. With none, it is for the whole text.
     rules: Vec<(Rule, Vec<String>)>,
 }

@@ -9,21 +9,21 @@ use mir::{Block, Function, Module, ir};
 use super::pressure;
 
 #[derive(Default)]
-pub(super) struct Snapshot {
+pub(crate) struct Snapshot {
     pub printed: Printed,
     /// One for each function of `printed`. Assembly has none.
     pub shapes: Vec<Shape>,
     slots: Option<ir::MdSlots>,
 }
 
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// In layout order.
     pub blocks: Vec<BlockShape>,
     /// For each instruction in layout order, if it was measured.
     pub pressure: Vec<Pressure>,
 }
 
-pub(super) struct BlockShape {
+pub(crate) struct BlockShape {
     pub block: Block,
     pub number: u32,
     pub successors: Vec<Block>,

@@ -17,7 +17,7 @@ use super::traces::Traces;
 
 /// What to note.
 #[derive(Clone, Copy)]
-pub(super) struct Interest<'a> {
+pub(crate) struct Interest<'a> {
     pub remarks: bool,
     /// Keep the functions as parsed.
     pub parsed: bool,
@@ -28,7 +28,7 @@ pub(super) struct Interest<'a> {
     pub progress: &'a dyn Fn(&str),
 }
 
-pub(super) struct StepRecord {
+pub(crate) struct StepRecord {
     pub name: &'static str,
     pub key: &'static str,
     /// Whether it changed a function of interest.
@@ -38,7 +38,7 @@ pub(super) struct StepRecord {
     pub skipped: Vec<usize>,
 }
 
-pub(super) struct Stage {
+pub(crate) struct Stage {
     pub input: Input,
     pub command: Command,
     pub module: Module,

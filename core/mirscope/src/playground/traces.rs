@@ -11,7 +11,7 @@ enum Trace {
     Last(&'static str),
 }
 
-pub(super) struct Traces(Vec<Trace>);
+pub(crate) struct Traces(Vec<Trace>);
 
 impl Traces {
     pub fn of(func: &Function) -> Traces {

@@ -6,7 +6,7 @@ use llc::{Command, flags, pipeline, triple};
 use mir::{Error, Manager};
 
 #[derive(Default)]
-pub(super) struct Wishes {
+pub(crate) struct Wishes {
     /// Without the flags that change only where the output goes.
     pub command: Command,
     /// From `-mcpu`, or from a newer triple.

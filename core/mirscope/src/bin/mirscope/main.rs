@@ -6,6 +6,7 @@ mod link;
 mod llc;
 mod llc_choice;
 mod options;
+mod reduce;
 mod run;
 mod test;
 mod update_checks;
@@ -17,6 +18,7 @@ type Subcommand = (&'static str, &'static str, &'static str, fn(&[String]) -> Ex
 
 const SUBCOMMANDS: &[Subcommand] = &[
     ("run", "FILE [OPTIONS]", "print what the page shows for a paste", run::main),
+    ("reduce", "FILE [OPTIONS]", "shrink an input, keeping its error, warning or --keep REGEX", reduce::main),
     ("link", "FILE [OPTIONS]", "print a share link, or --decode one", link::main),
     ("llc", "[FLAGS] [FILE]", "run passes or print assembly, as llc does", |args| llc::main(args).into()),
     ("filecheck", "[FLAGS] CHECKS", "match standard input, as FileCheck does", filecheck::main),

@@ -72,7 +72,7 @@ fn part(report: &Report, name: &str) -> Option<String> {
     pane.as_ref().map(|pane| pane.text.clone())
 }
 
-fn render(message: &Message, input: &str, name: &str) -> String {
+pub fn render(message: &Message, input: &str, name: &str) -> String {
     let word = match message.severity {
         Severity::Note => "note",
         Severity::Warning => "warning",

@@ -1,0 +1,220 @@
+//! Decides whether a candidate still meets the goal, in the same way, and with nothing else wrong.
+//!
+//! A candidate runs as the page would run it under the user's options, so the result needs no others.
+
+use amdgpu::Gcn;
+use amdgpu::prelude::GcnFunction;
+use api::{Message, ReduceRequest, Request, Severity, make};
+use filecheck::lit::run_lines;
+use llc::Command;
+use mir::{ErrorKind, parse};
+
+use super::goal::{self, Goal, Symptom};
+use super::outline::Piece;
+use crate::lines::LineIndex;
+use crate::paste::Paste;
+use crate::playground::choice::Hints;
+use crate::playground::experiment::{Depth, Experiment, Job};
+use crate::playground::input::Input;
+use crate::playground::stage::{Interest, Stage};
+use crate::{playground, shell};
+
+/// How many of the errors behind a parser's first are looked at.
+const MAX_HIDDEN_ERRORS: usize = 50;
+
+pub(super) struct Judge {
+    goal: Goal,
+    /// Without its input.
+    request: Request,
+    /// How the best text runs.
+    course: Course,
+}
+
+/// The offsets that no cut is worth trying on: where the goal shows, and the RUN line that decides the options.
+pub(super) struct Landmarks(Vec<usize>);
+
+impl Landmarks {
+    pub fn lie_in(&self, piece: &Piece) -> bool {
+        self.0.iter().any(|offset| piece.contains(offset))
+    }
+}
+
+/// What ran, and what went wrong or was repaired on the way.
+struct Course {
+    passes: Command,
+    lowering: Option<Command>,
+    pipeline: bool,
+    /// The name and CPU of the function that decides the start. Its attributes can beat the command's CPU.
+    focus: Option<(String, &'static str)>,
+    has_picked_function: bool,
+    symptoms: Vec<Symptom>,
+    notes: Vec<String>,
+}
+
+impl Judge {
+    /// Settles the goal, and gives the text to start from: the paste's MIR, with its repairs made.
+    pub fn new(wish: &ReduceRequest) -> Result<(Judge, String, Landmarks), Message> {
+        let keep = wish.keep.as_deref().map(goal::read_pattern).transpose()?;
+        let paste = playground::read(&wish.request).map_err(|report| reason(&report))?;
+        let hints = Hints::of(&paste);
+        let job = Job::new(&wish.request, &paste, &hints, &|_| {});
+        let experiment = Experiment::run(job, Depth::Outcome);
+
+        let failure = experiment.failed().and_then(|stage| stage.failure.as_ref());
+        let is_misused = failure.is_some_and(|failure| failure.error.kind == ErrorKind::Usage);
+        let goal = match &keep {
+            _ if is_misused => None,
+            Some(regex) => Goal::match_of(&experiment, regex),
+            None => Goal::error_of(&experiment).or_else(|| Goal::warning_of(&Experiment::run(job, Depth::Full))),
+        };
+        let goal = goal.ok_or_else(|| why_no_goal(wish, &experiment))?;
+
+        let Request { file_name, options, .. } = wish.request.clone();
+        let request = make!(Request { file_name, options });
+        let repaired = match &experiment.lowering {
+            Some(lowering) if experiment.choice.pipeline => &lowering.input.text,
+            _ => &experiment.passes.input.text,
+        };
+        let pinned = run_line_for(&experiment, &goal).map(|line| line + repaired);
+        let lowering = experiment.lowering.as_ref().map(|stage| &stage.command);
+        for text in pinned.into_iter().chain([repaired.clone(), paste.text.clone()]) {
+            let Some((course, landmarks)) = examine(&goal, &request, &text, None) else { continue };
+            if !goal.is_late || course.lowering.as_ref() == lowering {
+                return Ok((Judge { goal, request, course }, text, landmarks));
+            }
+        }
+        let text = "not supported yet: reducing a log whose MIR, on its own, takes another way to assembly";
+        Err(Message::new(Severity::Unsupported, text).with_help("Choose the start, or tick no pass."))
+    }
+
+    pub fn goal(&self) -> &Goal {
+        &self.goal
+    }
+
+    /// Takes `text` as the best so far, if it holds.
+    pub fn accept(&mut self, text: &str) -> Option<Landmarks> {
+        let (course, landmarks) = examine(&self.goal, &self.request, text, Some(&self.course))?;
+        self.course = course;
+        Some(landmarks)
+    }
+}
+
+/// Runs `text`. `None` if it misses the goal, or strays from the `earlier` course.
+fn examine(goal: &Goal, request: &Request, text: &str, earlier: Option<&Course>) -> Option<(Course, Landmarks)> {
+    // Most candidates miss the goal, and the ticked passes alone can tell.
+    let mut sighting = None;
+    if let Some(earlier) = earlier.filter(|_| !goal.is_late) {
+        let name = request.file_name.as_deref().unwrap_or("input.mir");
+        sighting = Some(goal.find(&run_alone(text, name, &earlier.passes, goal.needs_remarks()))?);
+    }
+    let paste = Paste::read(text).ok()?;
+    let hints = Hints::of(&paste);
+    let depth = if goal.needs_remarks() && sighting.is_none() { Depth::Full } else { Depth::Outcome };
+    let experiment = Experiment::run(Job::new(request, &paste, &hints, &|_| {}), depth);
+    let stage = goal.stage(&experiment)?;
+    let sighting = sighting.or_else(|| goal.find(stage))?;
+    let course = Course::of(&experiment);
+    if earlier.is_some_and(|earlier| !course.follows(earlier, goal)) {
+        return None;
+    }
+
+    let index = LineIndex::new(text);
+    let place = sighting.span.and_then(|span| experiment.locate(stage, span));
+    let goal_line = place.and_then(|place| index.line_span(text, place.line));
+    let mut offsets: Vec<usize> = goal_line.iter().map(|line| line.start as usize).collect();
+    if let Some((at, _)) = experiment.choice.run_line
+        && let Some(line) = run_lines(text).get(at as usize)
+    {
+        offsets.extend(line.span.range());
+    }
+    Some((course, Landmarks(offsets)))
+}
+
+fn run_alone(text: &str, name: &str, command: &Command, remarks: bool) -> Stage {
+    let interest = Interest { remarks, parsed: false, step: None, function: None, progress: &|_| {} };
+    Stage::run(Input::new(text, name, true), command.clone(), interest)
+}
+
+impl Course {
+    fn of(experiment: &Experiment) -> Course {
+        let mut symptoms = experiment.failed().map(Symptom::all_of).unwrap_or_default();
+        symptoms.extend(hidden_errors(&experiment.passes));
+        // A note opens with what was done, and goes on to name functions, which come and go.
+        let opening = |note: &Message| note.text.split(' ').take(2).collect();
+        let focus = experiment.focus().filter(|_| experiment.passes.loaded);
+        Course {
+            passes: experiment.passes.command.clone(),
+            lowering: experiment.lowering.as_ref().map(|stage| stage.command.clone()),
+            pipeline: experiment.choice.pipeline,
+            focus: focus.map(|func| (func.name.clone(), func.st().cpu().name())),
+            has_picked_function: experiment.function.is_some(),
+            symptoms,
+            notes: experiment.notes.iter().map(opening).collect(),
+        }
+    }
+
+    fn follows(&self, earlier: &Course, goal: &Goal) -> bool {
+        let (name, cpu) = self.focus.clone().unzip();
+        let (earlier_name, earlier_cpu) = earlier.focus.clone().unzip();
+        // A function is not kept only to decide a start that the goal never reaches.
+        let may_start_elsewhere = !goal.is_late && name.is_some() && name != earlier_name;
+        let count = |symptoms: &[Symptom], symptom| symptoms.iter().filter(|other| *other == symptom).count();
+        self.passes == earlier.passes
+            && self.pipeline == earlier.pipeline
+            && (may_start_elsewhere || self.lowering == earlier.lowering && cpu == earlier_cpu)
+            && self.has_picked_function == earlier.has_picked_function
+            && self.symptoms.iter().all(|it| count(&self.symptoms, it) <= count(&earlier.symptoms, it))
+            && self.notes.iter().all(|note| earlier.notes.contains(note))
+    }
+}
+
+/// What the parser's error hides: the errors of other lines, and what goes wrong once its suggestion is taken.
+fn hidden_errors(stage: &Stage) -> Vec<Symptom> {
+    let Some(failure) = &stage.failure else { return Vec::new() };
+    let (error, text) = (&failure.error, &stage.input.text);
+    if stage.loaded || error.kind != ErrorKind::Input {
+        return Vec::new();
+    }
+    let errors = parse::errors(text, &Gcn, &stage.command.options(true), MAX_HIDDEN_ERRORS);
+    let mut symptoms: Vec<Symptom> = errors.iter().map(Symptom::of_error).collect();
+    if let (Some(span), Some(suggestion)) = (error.span, error.suggestions.first())
+        && let (Some(before), Some(after)) = (text.get(..span.start as usize), text.get(span.end as usize..))
+    {
+        let mended = [before, suggestion, after].concat();
+        symptoms.extend(Symptom::all_of(&run_alone(&mended, stage.input.name(), &stage.command, false)));
+    }
+    symptoms
+}
+
+/// A RUN line that says what the IR module, the log or the traces of earlier passes had decided, so that those can go.
+fn run_line_for(experiment: &Experiment, goal: &Goal) -> Option<String> {
+    let Job { paste, hints, .. } = experiment.job;
+    let has_text_decided = paste.is_compilers_output || paste.text.lines().any(|line| line.starts_with("--- |"));
+    if !has_text_decided || !hints.run_lines.is_empty() || goal.needs_pipeline_mode() {
+        return None;
+    }
+    let command = match &experiment.lowering {
+        Some(lowering) if experiment.choice.pipeline || experiment.choice.passes.is_empty() => &lowering.command,
+        _ => &experiment.passes.command,
+    };
+    let word = |arg: &String| match arg.strip_prefix('-').and_then(|flag| flag.split_once('=')) {
+        Some((name, value)) => shell::flag(name, value),
+        None => shell::quote(arg).into_owned(),
+    };
+    Some(format!("# RUN: llc {} -o - %s\n", command.to_args().iter().map(word).collect::<Vec<_>>().join(" ")))
+}
+
+fn reason(report: &api::Report) -> Message {
+    report.failure().cloned().unwrap_or_else(|| Message::error("The input has no MIR."))
+}
+
+fn why_no_goal(wish: &ReduceRequest, experiment: &Experiment) -> Message {
+    if experiment.failed().is_some() || experiment.lowering.is_none() && wish.keep.is_some() {
+        return reason(&playground::run(&wish.request));
+    }
+    match wish.keep {
+        Some(_) => Message::new(Severity::Usage, "Neither After nor Assembly matches the text to keep."),
+        None => Message::new(Severity::Usage, "The input has no error and no miscompile warning to keep.")
+            .with_help("Give a regular expression that After or Assembly must match, with --keep."),
+    }
+}
