@@ -2,13 +2,15 @@
 //!
 //! ```text
 //! %0:sreg_32 = S_MOV_B32 1      (dropped)
-//! S_NOP 0, implicit %0          S_NOP 0, implicit undef %0:sreg_32
+//! %1:sreg_32 = COPY %0          %1:sreg_32 = IMPLICIT_DEF
+//! S_NOP 0, implicit %1          S_NOP 0, implicit %1
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::instruction::{Instruction, Kind, indentation, kind, named_blocks};
 use super::outline::{Line, Outline, Piece, edited, piece_of};
+use super::values::{self, StandIn};
 
 fn is_label(line: &Line) -> bool {
     matches!(kind(line.text), Kind::Label(_))
@@ -45,22 +47,11 @@ pub(super) fn instructions(outline: &Outline) -> Vec<Piece> {
     pieces
 }
 
-pub(super) fn computed_values(outline: &Outline) -> Vec<Piece> {
-    let computes = |line: &&Line| {
-        let inst = Instruction::read(line.text);
-        let has_one_result = inst.results.is_some_and(|results| !results.contains(','));
-        kind(line.text) == Kind::Instruction && has_one_result && !inst.opcode.ends_with("IMPLICIT_DEF")
-    };
-    outline.body_lines().filter(computes).map(Line::piece).collect()
-}
-
-pub(super) fn make_implicit_defs(outline: &Outline, pieces: &[Piece]) -> String {
-    let edit =
-        |piece: &Piece| Some((piece.clone(), Instruction::read(&outline.text[piece.clone()]).as_implicit_def()?));
-    edited(outline.text, pieces.iter().filter_map(edit).collect())
-}
-
 pub(super) fn drop_and_mend(outline: &Outline, pieces: &[Piece]) -> String {
+    drop_with(outline, pieces, StandIn::ImplicitDef)
+}
+
+pub(super) fn drop_with(outline: &Outline, pieces: &[Piece], stand_in: StandIn) -> String {
     let lines_in = |piece: &Piece| {
         let first = outline.lines.partition_point(|line| line.start < piece.start);
         let end = piece.end;
@@ -72,8 +63,11 @@ pub(super) fn drop_and_mend(outline: &Outline, pieces: &[Piece]) -> String {
         if body.iter().any(|line| dropped.contains(&line.start)) {
             let mut blocks = surviving_blocks(body, &dropped);
             mend_phis(&mut blocks);
-            mend_registers(&mut blocks, body);
-            edits.push((piece_of(body), blocks.into_iter().flat_map(|block| block.lines).collect()));
+            for block in &mut blocks {
+                values::mend_physical(&mut block.lines, std::mem::take(&mut block.lost));
+            }
+            let lines = blocks.into_iter().flat_map(|block| block.lines).collect();
+            edits.push((piece_of(body), values::mend_virtual(lines, body, stand_in).concat()));
         }
     }
     edited(outline.text, edits)
@@ -186,45 +180,4 @@ fn mended_phi(line: &str, sources: &BTreeSet<u32>) -> Option<String> {
     };
     let pairs: Vec<String> = sources.iter().map(pair).collect();
     Some(format!("{}{} = {} {}\n", indentation(line), inst.results?.trim(), inst.opcode, pairs.join(", ")))
-}
-
-/// Marks the reads of what nothing writes any more as `undef`, and restates the classes that went with dropped lines.
-fn mend_registers(blocks: &mut [Block], body: &[Line]) {
-    let mut unstated: BTreeMap<&str, &str> = BTreeMap::new();
-    let mut unwritten: BTreeSet<&str> = BTreeSet::new();
-    for line in body.iter().filter(|line| kind(line.text) == Kind::Instruction) {
-        for reg in Instruction::read(line.text).mentions().into_iter().filter(|reg| reg.is_virtual()) {
-            unstated.extend(reg.class.map(|class| (reg.name, class)));
-            unwritten.extend(reg.is_def.then_some(reg.name));
-        }
-    }
-    for reg in blocks.iter().flat_map(Block::instructions).flat_map(|line| Instruction::read(line).mentions()) {
-        if reg.class.is_some() {
-            unstated.remove(reg.name);
-        }
-        if reg.is_def {
-            unwritten.remove(reg.name);
-        }
-    }
-
-    for Block { lines, lost, .. } in blocks {
-        lost.retain(|name| !name.starts_with("$exec"));
-        for line in lines.iter_mut().filter(|line| matches!(kind(line), Kind::Instruction | Kind::LiveIns)) {
-            let is_live_in = kind(line) == Kind::LiveIns;
-            let mentions = Instruction::read(line).mentions();
-            let mut edits = Vec::new();
-            for reg in mentions.iter().filter(|_| !is_live_in) {
-                if !reg.is_def && !reg.is_undef && (unwritten.contains(reg.name) || lost.contains(reg.name)) {
-                    edits.push((reg.place.start..reg.place.start, "undef ".to_owned()));
-                }
-                if let Some(class) = unstated.remove(reg.name) {
-                    edits.push((reg.place.end..reg.place.end, format!(":{class}")));
-                }
-            }
-            for reg in mentions.iter().filter(|reg| reg.is_def || is_live_in) {
-                lost.remove(reg.name);
-            }
-            *line = edited(line, edits);
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! The ways to make an input smaller, the biggest first.
 
 use super::outline::{Document, Line, Outline, Piece, entry, piece_of};
-use super::{body, ir, pattern};
+use super::{body, ir, pattern, values};
 
 pub(super) struct Cut {
     /// What it drops, for the user.
@@ -9,30 +9,47 @@ pub(super) struct Cut {
     pub pieces: fn(&Outline) -> Vec<Piece>,
     /// The text without some of them.
     pub apply: fn(&Outline, &[Piece]) -> String,
+    /// Whether llc's passes can take the result, and not only its parser and verifier.
+    pub suits_passes: bool,
+}
+
+const fn mending(
+    name: &'static str,
+    pieces: fn(&Outline) -> Vec<Piece>,
+    apply: fn(&Outline, &[Piece]) -> String,
+) -> Cut {
+    Cut { name, pieces, apply, suits_passes: true }
 }
 
 /// A cut that leaves nothing to mend.
 const fn plain(name: &'static str, pieces: fn(&Outline) -> Vec<Piece>) -> Cut {
-    Cut { name, pieces, apply: |outline, pieces| outline.without(pieces) }
+    mending(name, pieces, |outline, pieces| outline.without(pieces))
 }
 
 pub(super) static CUTS: &[Cut] = &[
-    Cut { name: "functions", pieces: |it| documents(&it.functions), apply: ir::drop_functions },
+    mending("functions", |it| documents(&it.functions), ir::drop_functions),
     plain("comments", |it| it.lines.iter().filter(|line| line.is_idle()).map(Line::piece).collect()),
-    Cut { name: "the IR module", pieces: |it| documents(it.ir.as_slice()), apply: ir::drop_module },
-    Cut { name: "IR function bodies", pieces: ir::bodies, apply: ir::empty_bodies },
+    mending("the IR module", |it| documents(it.ir.as_slice()), ir::drop_module),
+    mending("IR function bodies", ir::bodies, ir::empty_bodies),
+    plain("lists of registers", |it| keys(it, |line| line.text.starts_with("registers:"))),
+    plain("debug instructions", |it| in_bodies(it, r"^(\s*DBG_.*\n)")),
+    mending("instructions", body::instructions, body::drop_and_mend),
+    mending("blocks", body::blocks, body::drop_and_mend),
     plain("YAML keys", |it| keys(it, |line| line.indent() == 0)),
-    Cut { name: "blocks", pieces: body::blocks, apply: body::drop_and_mend },
-    Cut { name: "instructions", pieces: body::instructions, apply: body::drop_and_mend },
-    Cut { name: "computed values", pieces: body::computed_values, apply: body::make_implicit_defs },
-    Cut { name: "block labels", pieces: body::labels, apply: body::drop_and_mend },
+    mending("computed values", values::computed, values::make_implicit_defs),
+    mending("block labels", body::labels, body::drop_and_mend),
+    Cut { suits_passes: false, ..mending("undefined values", values::undefined, values::make_undef) },
+    mending("copies", values::copies, values::forward_copies),
     plain("memory operands", |it| in_bodies(it, r"( :: \(.*\))")),
     plain("debug locations", |it| in_bodies(it, ANNOTATION)),
     plain("successors and live-ins", |it| in_bodies(it, r"^(\s*(?:successors|liveins):.*\n)")),
     plain("stack objects and inner keys", |it| keys(it, |line| line.indent() > 0)),
     plain("IR metadata", |it| in_ir(it, r"(,? ![\w.]+ !\d+|^\s*#dbg_.*\n)")),
-    plain("IR metadata", ir::metadata),
     plain("IR functions and globals", ir::declarations),
+    plain("IR metadata", ir::unused_metadata),
+    plain("IR metadata", |it| in_ir(it, r"(, \w+: !\d+)")),
+    plain("IR metadata", |it| in_ir(it, r"^\s*!\d+ = (?:distinct )?!\{(.+)\}")),
+    plain("IR metadata", ir::unused_metadata),
     plain("IR instructions", ir::instructions),
     plain("IR attributes", |it| in_ir(it, IR_ATTRIBUTE)),
     plain("IR attributes", grouped_attributes),

@@ -56,6 +56,8 @@ pub(super) struct Mention<'a> {
     /// Of the name and any subregister.
     pub place: Piece,
     pub class: Option<&'a str>,
+    /// The type after the class, with its brackets. May be empty.
+    pub ty: &'a str,
     pub is_result: bool,
     /// Whether it is written, as a result or by a flag.
     pub is_def: bool,
@@ -88,6 +90,10 @@ impl<'a> Instruction<'a> {
 
     pub fn is_phi(&self) -> bool {
         matches!(self.opcode, "PHI" | "G_PHI")
+    }
+
+    pub fn is_implicit_def(&self) -> bool {
+        matches!(self.opcode, "IMPLICIT_DEF" | "G_IMPLICIT_DEF")
     }
 
     pub fn is_barrier(&self) -> bool {
@@ -126,11 +132,21 @@ impl<'a> Instruction<'a> {
                 end = word_end(end + 1);
             }
             let class = code[end..].starts_with(':').then(|| &code[end + 1..word_end(end + 1)]);
+            let rest = &code[class.map_or(end, |class| end + 1 + class.len())..];
+            let ty = if rest.starts_with('(') { rest.split_inclusive(')').next().unwrap_or_default() } else { "" };
             let flags = code[..start].rsplit([',', '=']).next().unwrap_or_default();
             let has_flag = |flag: &str| flags.split(' ').any(|word| word == flag);
             let is_result = self.results.is_some_and(|results| start < results.len());
             let is_def = is_result || has_flag("def") || has_flag("implicit-def");
-            mentions.push(Mention { name, place: start..end, class, is_result, is_def, is_undef: has_flag("undef") });
+            mentions.push(Mention {
+                name,
+                place: start..end,
+                class,
+                ty,
+                is_result,
+                is_def,
+                is_undef: has_flag("undef"),
+            });
         }
         mentions
     }

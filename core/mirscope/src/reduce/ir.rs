@@ -1,7 +1,9 @@
 //! Drops functions and the parts of the IR module, and mends what named them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use mir::Arrange;
 use regex_lite::Regex;
 
 use super::outline::{Line, Outline, Piece, edited, piece_of};
@@ -44,17 +46,38 @@ fn entities<'o, 'a>(outline: &'o Outline<'a>) -> Vec<&'o [Line<'a>]> {
     entities
 }
 
-fn is_metadata(entity: &[Line]) -> bool {
-    entity[0].code().starts_with('!')
+/// The number of the metadata node that `line` defines.
+fn node_number<'a>(line: &Line<'a>) -> Option<&'a str> {
+    let (number, _) = line.code().strip_prefix('!')?.split_once(" = ")?;
+    number.bytes().all(|byte| byte.is_ascii_digit()).then_some(number)
 }
 
-pub(super) fn metadata(outline: &Outline) -> Vec<Piece> {
-    entities(outline).into_iter().filter(|entity| is_metadata(entity)).map(piece_of).collect()
+fn nodes_in(text: &str) -> impl Iterator<Item = &str> {
+    let numbers = text.split('!').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+    numbers.filter(|number| !number.is_empty())
 }
 
-/// Functions, globals, types, groups of attributes and the target's lines.
+/// The nodes that nothing leads to. They name each other in circles, so they can go only together.
+pub(super) fn unused_metadata(outline: &Outline) -> Vec<Piece> {
+    let mut unused: BTreeMap<&str, &Line> = BTreeMap::new();
+    let mut used: Vec<&Line> = outline.body_lines().chain(outline.key_lines()).collect();
+    for line in outline.ir_lines() {
+        match node_number(line) {
+            Some(number) => drop(unused.insert(number, line)),
+            None => used.push(line),
+        }
+    }
+    while let Some(line) = used.pop() {
+        used.extend(nodes_in(line.text).filter_map(|number| unused.remove(number)));
+    }
+    let mut pieces: Vec<Piece> = unused.into_values().map(Line::piece).collect();
+    pieces.arrange_by_key(|piece| piece.start);
+    pieces
+}
+
+/// Functions, globals, types, groups of attributes, named metadata and the target's lines.
 pub(super) fn declarations(outline: &Outline) -> Vec<Piece> {
-    entities(outline).into_iter().filter(|entity| !is_metadata(entity)).map(piece_of).collect()
+    entities(outline).into_iter().filter(|entity| node_number(&entity[0]).is_none()).map(piece_of).collect()
 }
 
 fn inner_lines<'o, 'a>(outline: &'o Outline<'a>) -> impl Iterator<Item = &'o [Line<'a>]> {
@@ -102,7 +125,7 @@ pub(super) fn empty_bodies(outline: &Outline, bodies: &[Piece]) -> String {
 /// llc would make an empty machine function for a definition that has lost its own, so that becomes a declaration.
 pub(super) fn drop_functions(outline: &Outline, documents: &[Piece]) -> String {
     let dropped = outline.functions.iter().filter(|func| documents.contains(&func.piece));
-    let names: std::collections::BTreeSet<&str> = dropped.filter_map(|func| func.name()).collect();
+    let names: BTreeSet<&str> = dropped.filter_map(|func| func.name()).collect();
     let mut edits: Vec<(Piece, String)> = documents.iter().map(|piece| (piece.clone(), String::new())).collect();
     for entity in entities(outline) {
         if let Some((name, declaration)) = as_declaration(entity[0])

@@ -7,9 +7,10 @@ use amdgpu::prelude::GcnFunction;
 use api::{Message, ReduceRequest, Request, Severity, make};
 use filecheck::lit::run_lines;
 use llc::Command;
-use mir::{ErrorKind, parse};
+use mir::{ErrorKind, Span, parse};
 
 use super::goal::{self, Goal, Symptom};
+use super::instruction::Instruction;
 use super::outline::Piece;
 use crate::lines::LineIndex;
 use crate::paste::Paste;
@@ -91,6 +92,11 @@ impl Judge {
         &self.goal
     }
 
+    /// Whether the input gets past the parser and the verifier.
+    pub fn runs_passes(&self) -> bool {
+        self.course.focus.is_some()
+    }
+
     /// Takes `text` as the best so far, if it holds.
     pub fn accept(&mut self, text: &str) -> Option<Landmarks> {
         let (course, landmarks) = examine(&self.goal, &self.request, text, Some(&self.course))?;
@@ -168,7 +174,7 @@ impl Course {
     }
 }
 
-/// What the parser's error hides: the errors of other lines, and what goes wrong once its suggestion is taken.
+/// What the parser's error hides: the errors of other lines, and what goes wrong once it is mended.
 fn hidden_errors(stage: &Stage) -> Vec<Symptom> {
     let Some(failure) = &stage.failure else { return Vec::new() };
     let (error, text) = (&failure.error, &stage.input.text);
@@ -177,10 +183,16 @@ fn hidden_errors(stage: &Stage) -> Vec<Symptom> {
     }
     let errors = parse::errors(text, &Gcn, &stage.command.options(true), MAX_HIDDEN_ERRORS);
     let mut symptoms: Vec<Symptom> = errors.iter().map(Symptom::of_error).collect();
-    if let (Some(span), Some(suggestion)) = (error.span, error.suggestions.first())
-        && let (Some(before), Some(after)) = (text.get(..span.start as usize), text.get(span.end as usize..))
-    {
-        let mended = [before, suggestion, after].concat();
+    let Some(span) = error.span.map(Span::range).filter(|span| text.get(span.clone()).is_some()) else {
+        return symptoms;
+    };
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    let line = text[before.rfind('\n').map_or(0, |at| at + 1)..].lines().next().unwrap_or_default();
+    let is_opcode = !span.is_empty() && Instruction::read(line).opcode == &text[span];
+    // KILL takes any operands, so it shows whether those of an unknown opcode are in order.
+    let words = [error.suggestions.first().map(String::as_str), is_opcode.then_some("KILL")];
+    for word in words.into_iter().flatten() {
+        let mended = [before, word, after].concat();
         symptoms.extend(Symptom::all_of(&run_alone(&mended, stage.input.name(), &stage.command, false)));
     }
     symptoms

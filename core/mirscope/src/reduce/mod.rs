@@ -10,6 +10,7 @@ mod instruction;
 mod ir;
 mod judge;
 mod outline;
+mod values;
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -139,7 +140,11 @@ impl Reducer {
     }
 
     fn list_pieces(&mut self) {
-        let mut pieces = (CUTS[self.sweep.cut].pieces)(&Outline::of(&self.state.text));
+        let cut = &CUTS[self.sweep.cut];
+        let mut pieces = Vec::new();
+        if cut.suits_passes || !self.judge.runs_passes() {
+            pieces = (cut.pieces)(&Outline::of(&self.state.text));
+        }
         pieces.retain(|piece| !self.landmarks.lie_in(piece));
         self.sweep.left = self.sweep.left.min(pieces.len());
         self.sweep.pieces = pieces;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use mir::Arrange;
+
 /// A range of bytes that a cut can drop.
 pub(super) type Piece = Range<usize>;
 
@@ -132,7 +134,7 @@ impl<'a> Outline<'a> {
 
 /// `text` with pieces replaced. They may come in any order, and overlap.
 pub(super) fn edited(text: &str, mut edits: Vec<(Piece, String)>) -> String {
-    mir::Arrange::arrange_by_key(&mut edits[..], |(piece, _)| piece.start);
+    edits.arrange_by_key(|(piece, _)| piece.start);
     let mut result = String::with_capacity(text.len());
     let mut done = 0;
     for (piece, replacement) in edits {
