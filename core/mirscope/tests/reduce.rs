@@ -184,6 +184,19 @@ fn only_the_ir_that_the_goal_needs_stays() {
 }
 
 #[test]
+fn metadata_that_mir_names_outlives_the_ir_body() {
+    let input = MODULE
+        .replace("addrspace 1)", "!noalias !2, addrspace 1)")
+        .replace("!mark !0", "!noalias !2")
+        .replace("  !1 = !{!0}\n", "  !1 = !{!0}\n  !2 = !{!3}\n  !3 = distinct !{!3, !4}\n  !4 = distinct !{!4}\n");
+    let mut wish = wish(&input, Some(r"GLOBAL_LOAD.*!noalias !\d"));
+    wish.request.options.passes = Some(Vec::new());
+    let text = reduce(&wish);
+    assert!(text.contains("unreachable") && !text.contains("!0"), "{text}");
+    assert_eq!(errors(&run(&wish, &text)), [""; 0]);
+}
+
+#[test]
 fn a_loop_keeps_its_phi_whole() {
     let mut wish = wish(MODULE, Some(r"PHI .*%bb.\d.*%bb.\d"));
     wish.request.options.passes = Some(Vec::new());

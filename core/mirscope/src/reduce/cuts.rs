@@ -46,9 +46,10 @@ pub(super) static CUTS: &[Cut] = &[
     plain("stack objects and inner keys", |it| keys(it, |line| line.indent() > 0)),
     plain("IR metadata", |it| in_ir(it, r"(,? ![\w.]+ !\d+|^\s*#dbg_.*\n)")),
     plain("IR functions and globals", ir::declarations),
+    plain("IR metadata", |it| in_named_metadata(it, r"(, !\d+)")),
+    plain("IR metadata", |it| in_named_metadata(it, r"\{(!\d+, )")),
     plain("IR metadata", ir::unused_metadata),
-    plain("IR metadata", |it| in_ir(it, r"(, \w+: !\d+)")),
-    plain("IR metadata", |it| in_ir(it, r"^\s*!\d+ = (?:distinct )?!\{(.+)\}")),
+    plain("IR metadata", |it| in_ir(it, DEBUG_LIST)),
     plain("IR metadata", ir::unused_metadata),
     plain("IR instructions", ir::instructions),
     plain("IR attributes", |it| in_ir(it, IR_ATTRIBUTE)),
@@ -76,6 +77,8 @@ const IR_ATTRIBUTE: &str = concat!(
     r"( #\d+\b|,? align \d+| (?:dereferenceable|captures|range)\([^)]*\)| (?:dso_local|protected|hidden|internal",
     r"|local_unnamed_addr|unnamed_addr|noundef|nonnull|noalias|nocapture|readonly|writeonly|readnone|inreg)\b)"
 );
+/// The lists that debug information can do without. llc refuses it without some of its other fields.
+const DEBUG_LIST: &str = r"(, (?:retainedNodes|retainedTypes|globals|imports|enums|macros): !\d+)";
 /// A field of a mapping in braces, other than its first.
 const FIELD: &str = r"(, [\w-]+: +(?:'[^']*'|\[[^\]]*\]|[^,{}\s]+))";
 
@@ -89,6 +92,12 @@ fn in_bodies(outline: &Outline, source: &str) -> Vec<Piece> {
 
 fn in_ir(outline: &Outline, source: &str) -> Vec<Piece> {
     ir::matches(outline.ir_lines(), &pattern(source))
+}
+
+fn in_named_metadata(outline: &Outline, source: &str) -> Vec<Piece> {
+    let is_named =
+        |line: &&Line| line.code().strip_prefix('!').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    ir::matches(outline.ir_lines().iter().filter(is_named), &pattern(source))
 }
 
 fn grouped_attributes(outline: &Outline) -> Vec<Piece> {

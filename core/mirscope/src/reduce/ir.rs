@@ -77,7 +77,11 @@ pub(super) fn unused_metadata(outline: &Outline) -> Vec<Piece> {
 
 /// Functions, globals, types, groups of attributes, named metadata and the target's lines.
 pub(super) fn declarations(outline: &Outline) -> Vec<Piece> {
-    entities(outline).into_iter().filter(|entity| node_number(&entity[0]).is_none()).map(piece_of).collect()
+    // llc refuses a compile unit that is in use and not listed.
+    let has_debug_info = ["!dbg ", "debug-location ", "'!"].iter().any(|sign| outline.text.contains(sign));
+    let may_go =
+        |line: &Line| node_number(line).is_none() && !(has_debug_info && line.code().starts_with("!llvm.dbg.cu"));
+    entities(outline).into_iter().filter(|entity| may_go(&entity[0])).map(piece_of).collect()
 }
 
 fn inner_lines<'o, 'a>(outline: &'o Outline<'a>) -> impl Iterator<Item = &'o [Line<'a>]> {
@@ -118,8 +122,21 @@ pub(super) fn drop_module(outline: &Outline, module: &[Piece]) -> String {
 
 pub(super) fn empty_bodies(outline: &Outline, bodies: &[Piece]) -> String {
     let indent = outline.ir_lines().iter().find(|line| !line.code().is_empty()).map_or(2, Line::indent);
-    let stubs = bodies.iter().map(|body| (body.clone(), format!("{:indent$}  unreachable\n", "")));
-    edited(outline.text, stubs.chain(local_names(outline).into_iter().map(|name| (name, String::new()))).collect())
+    let stub = |body: &Piece| (body.clone(), format!("{:indent$}  unreachable\n", ""));
+    let mut edits: Vec<(Piece, String)> = bodies.iter().map(stub).collect();
+    edits.extend(local_names(outline).into_iter().map(|name| (name, String::new())));
+
+    // llc prints a node that only MIR names as an address, which it cannot read back.
+    let nodes: BTreeSet<&str> =
+        outline.body_lines().chain(outline.key_lines()).flat_map(|line| nodes_in(line.text)).collect();
+    if let Some(last) = outline.ir_lines().last()
+        && !nodes.is_empty()
+    {
+        let list: Vec<String> = nodes.iter().map(|number| format!("!{number}")).collect();
+        let end = last.piece().end;
+        edits.push((end..end, format!("{:indent$}!used.by.mir = !{{{}}}\n", "", list.join(", "))));
+    }
+    edited(outline.text, edits)
 }
 
 /// llc would make an empty machine function for a definition that has lost its own, so that becomes a declaration.
