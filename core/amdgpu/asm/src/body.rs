@@ -76,7 +76,7 @@ impl Body<'_, '_> {
             debug.before_padding(text);
         }
         text.align(1 << data.log_align.min(63));
-        if data.has_address_taken() {
+        if data.machine_address_taken || data.ir_address_taken.is_some() {
             text.comment("Block address taken");
         } else if data.is_asm_branch_target {
             text.comment("Inline asm indirect target");

@@ -29,8 +29,6 @@ const SELECTS: Flag<bool> = Flag::switch("amdgpu-early-ifcvt", false, "Runs earl
 const DPP: Flag<bool> = Flag::switch("amdgpu-dpp-combine", true, "Runs gcn-dpp-combine.");
 const SDWA: Flag<bool> =
     Flag::switch("amdgpu-sdwa-peephole", true, "Runs si-peephole-sdwa, and three passes after it.");
-const CALL_MASKS: Flag<bool> =
-    Flag::switch("enable-ipra", true, "Lets a call keep the registers that its callee spares.");
 const DEAD_LANES_CODE: Flag<bool> =
     Flag::switch("amdgpu-dce-in-ra", true, "Runs dead-mi-elimination after detect-dead-lanes.");
 const VGPR_RANGES: Flag<bool> = Flag::switch("amdgpu-opt-vgpr-liverange", true, "Runs si-opt-vgpr-liverange.");
@@ -79,7 +77,7 @@ pub(super) static ROWS: &[Row] = &[
     from(2, &gcn_ssa::fold_operands::PASS).or_asked(1, SDWA),
     from(1, &ssa::dead_code::PASS).unless(NO_DEAD_CODE),
     from(1, &shrink::PASS),
-    always(&late::call_masks::PROPAGATE).with(CALL_MASKS),
+    always(&late::call_masks::PROPAGATE).with(late::call_masks::ENABLED),
     from(1, &gcn_ssa::either_bank::PASS),
 
     // Leaving SSA form.
@@ -170,7 +168,7 @@ pub(super) static ROWS: &[Row] = &[
     always(&late::vgpr_pages::PASS),
     from(1, &late::alu_delays::PASS).or_asked(0, ALU_DELAYS),
     always(&late::far_branches::PASS),
-    always(&late::call_masks::COLLECT).with(CALL_MASKS),
+    always(&late::call_masks::COLLECT).with(late::call_masks::ENABLED),
     always(&late::idle::FAKE_USE_LOADS),
     always(&codegen::live_debug_values::PASS),
     always(&late::idle::SANITIZER_METADATA),

@@ -71,7 +71,7 @@ impl BlockData {
     }
 
     pub fn has_address_taken(&self) -> bool {
-        self.machine_address_taken || self.ir_address_taken.is_some()
+        self.machine_address_taken || self.ir_address_taken.is_some() || self.is_asm_branch_target
     }
 
     pub fn has_probabilities(&self) -> bool {

@@ -5,6 +5,7 @@ use mir::{CalleeSave, SavePlace, StackId, StackObject, ir};
 
 use super::lanes::{self, Holder};
 use super::shape::has_live_objects;
+use crate::late::call_masks;
 use crate::prelude::*;
 use crate::regalloc::stack_slots::SPILL_SGPR_TO_VGPR;
 use crate::regalloc::wwm::reserve_wwm_slot;
@@ -14,17 +15,26 @@ use amdgpu::regs::RETURN_ADDRESS;
 /// Whether every call is a plain one from this module, which learns what the function changes and saves that itself.
 fn callers_know_clobbers(func: &Function) -> bool {
     let (ir, own) = (&func.ir, func.ir.global(func.id));
-    if !own.linkage.is_local() || !func.has_attr("norecurse") || func.callee_saved_regs().is_empty() {
+    let is_private = own.linkage.is_local() && func.has_attr("norecurse");
+    if !is_private || !func.options.get(call_masks::ENABLED) || func.callee_saved_regs().is_empty() {
         return false;
     }
     let is_plain_call = |id: ir::ValueId, inst: &ir::Instruction| {
-        let mentions = inst.operands.iter().filter(|&&operand| mentions(ir, operand, own.value)).count();
-        let is_callee = ir.callee(id) == Some(func.id)
-            && inst.as_call().is_some_and(|call| matches!(call.tail, None | Some("notail")));
-        mentions == usize::from(is_callee)
+        let is_tail_call = inst.as_call().is_some_and(|call| matches!(call.tail, Some("tail" | "musttail")));
+        let is_passed = inst.operands.iter().any(|&operand| mentions(ir, operand, own.value));
+        !(is_passed || is_tail_call && ir.callee(id) == Some(func.id))
     };
     ir.functions().flat_map(|(id, _)| ir.instructions(id)).all(|(id, inst)| is_plain_call(id, inst))
-        && ir.variables().filter_map(|(_, variable)| variable.initializer).all(|value| !mentions(ir, value, own.value))
+        && ir.globals().filter_map(|(_, global)| held_value(global)).all(|value| !mentions(ir, value, own.value))
+}
+
+fn held_value(global: &ir::Global) -> Option<ir::ValueId> {
+    match &global.kind {
+        ir::GlobalKind::Variable(variable) => variable.initializer,
+        ir::GlobalKind::Alias { aliasee } => Some(*aliasee),
+        ir::GlobalKind::IFunc { resolver } => Some(*resolver),
+        ir::GlobalKind::Function(_) => None,
+    }
 }
 
 /// Whether `value` is `target`, or a constant that holds it.

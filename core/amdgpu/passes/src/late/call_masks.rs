@@ -13,6 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prelude::*;
 
+pub const ENABLED: Flag<bool> =
+    Flag::switch("enable-ipra", true, "Lets a call keep the registers that its callee spares.");
+
 pub static COLLECT: Pass = Pass {
     name: "RegUsageInfoCollector",
     new_name: "reg-usage-collector",

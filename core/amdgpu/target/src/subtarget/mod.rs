@@ -90,7 +90,7 @@ pub struct Subtarget {
 }
 
 /// Changing one of these makes another machine, for which the generated tables do not hold.
-const DEFINING_FEATURES: [Feature; 18] = [
+const DEFINING_FEATURES: [Feature; 19] = [
     Feature::SouthernIslands,
     Feature::SeaIslands,
     Feature::VolcanicIslands,
@@ -107,6 +107,7 @@ const DEFINING_FEATURES: [Feature; 18] = [
     Feature::Gfx1250Insts,
     Feature::VgprAlign2,
     Feature::UnpackedD16Vmem,
+    Feature::WaitXcnt,
     Feature::Has64BitLiterals,
     Feature::Has1024AddressableVgprs,
 ];
@@ -148,7 +149,7 @@ impl Subtarget {
             return Err(Error::unsupported(format_args!("{} {verb} the feature {}", cpu.name(), changed.name())));
         }
         let setting = |support: Feature, name: &str| match requests(features).filter(|entry| entry.0 == name).last() {
-            _ if !own.has(support) => Setting::Unsupported,
+            _ if !set.has(support) => Setting::Unsupported,
             None => Setting::Any,
             Some((_, true)) => Setting::On,
             Some((_, false)) => Setting::Off,
@@ -341,6 +342,7 @@ mod tests {
         assert_eq!((st.xnack(), st.sram_ecc()), (Setting::Off, Setting::Any));
         let st = hsa("gfx1200", "+xnack,+nonsense").unwrap();
         assert_eq!(st.xnack(), Setting::Unsupported);
+        assert_eq!(hsa("gfx1200", "+xnack-support").unwrap().xnack(), Setting::Any);
     }
 
     #[test]
