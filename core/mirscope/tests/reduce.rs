@@ -197,6 +197,15 @@ fn metadata_that_mir_names_outlives_the_ir_body() {
 }
 
 #[test]
+fn a_spill_keeps_the_memory_operand_that_llc_reads() {
+    let input = "name: f\nstack:\n  - { id: 0, size: 4 }\nmachineFunctionInfo:\n  stackPtrOffsetReg: '$sgpr32'\nbody: |\n  bb.0:
+    $vgpr0 = SI_SPILL_V32_RESTORE %stack.0, $sgpr32, 0, implicit $exec :: (load (s32) from %stack.0, addrspace 5)
+    S_ENDPGM 0\n";
+    let text = reduce(&wish(input, Some("scratch_load_dword")));
+    assert!(text.contains(":: (load (s32) from %stack.0") && !text.contains("S_ENDPGM"), "{text}");
+}
+
+#[test]
 fn a_loop_keeps_its_phi_whole() {
     let mut wish = wish(MODULE, Some(r"PHI .*%bb.\d.*%bb.\d"));
     wish.request.options.passes = Some(Vec::new());

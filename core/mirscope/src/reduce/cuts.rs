@@ -40,7 +40,7 @@ pub(super) static CUTS: &[Cut] = &[
     mending("block labels", body::labels, body::drop_and_mend),
     Cut { suits_passes: false, ..mending("undefined values", values::undefined, values::make_undef) },
     mending("copies", values::copies, values::forward_copies),
-    plain("memory operands", |it| in_bodies(it, r"( :: \(.*\))")),
+    plain("memory operands", memory_operands),
     plain("debug locations", |it| in_bodies(it, ANNOTATION)),
     plain("successors and live-ins", |it| in_bodies(it, r"^(\s*(?:successors|liveins):.*\n)")),
     plain("stack objects and inner keys", |it| keys(it, |line| line.indent() > 0)),
@@ -92,6 +92,11 @@ fn in_bodies(outline: &Outline, source: &str) -> Vec<Piece> {
 
 fn in_ir(outline: &Outline, source: &str) -> Vec<Piece> {
     ir::matches(outline.ir_lines(), &pattern(source))
+}
+
+/// llc crashes on a spill that has none.
+fn memory_operands(outline: &Outline) -> Vec<Piece> {
+    ir::matches(outline.body_lines().filter(|line| !line.text.contains("SI_SPILL_")), &pattern(r"( :: \(.*\))"))
 }
 
 fn in_named_metadata(outline: &Outline, source: &str) -> Vec<Piece> {

@@ -78,9 +78,9 @@ pub(super) struct Sighting {
     pub span: Option<Span>,
 }
 
-pub(super) fn read_pattern(keep: &str) -> Result<Regex, Message> {
+pub(super) fn read_pattern(keep: &str) -> Result<Regex, Box<Message>> {
     let refusal = |error| Message::new(Severity::Usage, format!("The text to keep is no regular expression: {error}."));
-    RegexBuilder::new(keep).multi_line(true).build().map_err(refusal)
+    RegexBuilder::new(keep).multi_line(true).build().map_err(refusal).map_err(Box::new)
 }
 
 impl Goal {

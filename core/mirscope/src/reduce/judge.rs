@@ -54,7 +54,7 @@ struct Course {
 
 impl Judge {
     /// Settles the goal, and gives the text to start from: the paste's MIR, with its repairs made.
-    pub fn new(wish: &ReduceRequest) -> Result<(Judge, String, Landmarks), Message> {
+    pub fn new(wish: &ReduceRequest) -> Result<(Judge, String, Landmarks), Box<Message>> {
         let keep = wish.keep.as_deref().map(goal::read_pattern).transpose()?;
         let paste = playground::read(&wish.request).map_err(|report| reason(&report))?;
         let hints = Hints::of(&paste);
@@ -85,7 +85,7 @@ impl Judge {
             }
         }
         let text = "not supported yet: reducing a log whose MIR, on its own, takes another way to assembly";
-        Err(Message::new(Severity::Unsupported, text).with_help("Choose the start, or tick no pass."))
+        Err(Box::new(Message::new(Severity::Unsupported, text).with_help("Choose the start, or tick no pass.")))
     }
 
     pub fn goal(&self) -> &Goal {
