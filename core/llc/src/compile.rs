@@ -5,14 +5,17 @@ use std::collections::BTreeSet;
 use amdgpu::prelude::GcnFunction;
 use amdgpu::{Gcn, Subtarget};
 use amdgpu_asm as asm;
+use amdgpu_passes::ssa::select_nothing;
 use codegen::manager::{self, Outcome, Step};
 use codegen::{Context, Pass, verifier};
 use mir::print::{Printed, print_module};
 use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, put};
+use support::flags::Spec;
 
 use crate::command::{Command, Language, PassList};
 use crate::dumps::{self, Dumps};
-use crate::gate::Gate;
+use crate::gate::{self, Gate};
+use crate::pipeline::Point;
 use crate::{flags, pass_list, pass_remarks, pipeline, triple};
 
 /// What a command reads.
@@ -188,7 +191,7 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
                 missing => Ok((passes, missing)),
             }
         }
-        (None, Some(_)) if command.flags.given(flags::ALLOCATOR).is_some() => {
+        (None, _) if command.flags.given(flags::ALLOCATOR).is_some() => {
             let words = "-regalloc not supported with amdgcn. Use -sgpr-regalloc, -wwm-regalloc, and -vgpr-regalloc";
             Err(Error::input(words).in_llc_words(format!("LLVM ERROR: {words}")))
         }
@@ -198,8 +201,15 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
             Ok((rows.iter().map(|row| row.pass).collect(), None))
         }
         (None, None) => {
-            let help = "give -run-pass, or say where the MIR stands, as in -start-before=si-fix-sgpr-copies";
-            Err(Error::unsupported("instruction selection").with_help(help))
+            // The dumps and the count of passes would lack the IR passes.
+            let counts_passes = |spec: Spec| dumps::FLAGS.contains(&spec) || spec == gate::BISECT_LIMIT.spec;
+            if command.flags.iter().any(|setting| counts_passes(setting.spec)) {
+                return Err(select_nothing::refusal());
+            }
+            let pipeline = command.pipeline();
+            let start = Point::after(select_nothing::PASS.name);
+            let rows = &pipeline.rows[pipeline.between(&start, command.stop.as_ref())?];
+            Ok(([&select_nothing::PASS].into_iter().chain(rows.iter().map(|row| row.pass)).collect(), None))
         }
     }
 }

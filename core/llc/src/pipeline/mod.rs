@@ -7,14 +7,16 @@ mod table;
 use std::fmt;
 use std::ops::Range;
 
-use codegen::Pass;
+use codegen::{Group, Pass};
 pub use names::{UnknownPass, find, lookup, passes};
 pub use row::Row;
 use support::flags::{Flags, Spec};
-use support::{Error, Result, suggest};
+use support::{Error, Manager, Result, suggest};
 
 /// The last pass before our part of the pipeline.
 const SELECTION: &str = "amdgpu-isel";
+/// The first one after it.
+const PRINTER: &str = "amdgpu-asm-printer";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Boundary {
@@ -70,7 +72,12 @@ impl Pipeline {
     /// The rows from `start` to `stop`, or to the end.
     pub fn between(&self, start: &Point, stop: Option<&Point>) -> Result<Range<usize>> {
         let first = self.locate(start, self.rows.len())?;
-        let end = stop.map_or(Ok(self.rows.len()), |stop| self.locate(stop, first))?;
+        // llc runs an analysis only on demand, and so never comes to such a stop.
+        let is_reached = |stop: &&Point| {
+            let is_analysis = find(Manager::Legacy, &stop.name).is_some_and(|pass| pass.group == Group::Analysis);
+            !is_analysis || self.passes().any(|pass| pass.name == stop.name)
+        };
+        let end = stop.filter(is_reached).map_or(Ok(self.rows.len()), |stop| self.locate(stop, first))?;
         if end < first {
             return Err(Error::usage("the pipeline would stop before it starts"));
         }
@@ -111,6 +118,9 @@ impl Pipeline {
     fn locate(&self, point: &Point, first: usize) -> Result<usize> {
         if point.boundary == Boundary::After && point.name == SELECTION {
             return Ok(0);
+        }
+        if *point == Point::before(PRINTER) {
+            return Ok(self.rows.len());
         }
         if passes().any(|pass| pass.is_unregistered && pass.name == point.name) {
             return Err(Error::fatal(format!("\"{}\" pass is not registered.", point.name)));

@@ -10,5 +10,6 @@ pub mod lane_masks;
 pub mod merge_accesses;
 mod peephole;
 pub mod sdwa;
+pub mod select_nothing;
 mod selects;
 pub mod values;
