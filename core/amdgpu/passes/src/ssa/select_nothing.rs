@@ -59,14 +59,14 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
 }
 
 /// The number of the first SGPR that holds neither an input nor the scratch descriptor.
-fn first_free_sgpr(func: &Function) -> u32 {
+fn first_free_sgpr(func: &Function) -> u16 {
     let info = func.info();
     let mut taken: Vec<Reg> = SCALAR_INPUTS.iter().map(|&(input, _)| info.inputs.reg(input)).collect();
     if !info.st.has_flat_scratch() {
         taken.push(info.scratch_rsrc);
     }
     let sgprs = facts().class_regs(class::SGPR_32);
-    sgprs.take_while(|&sgpr| taken.iter().any(|&reg| facts().overlap(reg, sgpr))).count() as u32
+    sgprs.take_while(|&sgpr| taken.iter().any(|&reg| facts().overlap(reg, sgpr))).count() as u16
 }
 
 /// The block of `void f() { unreachable }`.
