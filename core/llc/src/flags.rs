@@ -20,6 +20,9 @@ pub(crate) const ALLOCATOR: Flag<&str> = Flag::choice(
     "A pipeline refuses it: use -sgpr-regalloc, -wwm-regalloc and -vgpr-regalloc.",
 );
 
+pub(crate) const NEW_MANAGER: Flag<bool> =
+    Flag::switch("enable-new-pm", false, "Uses the new pass manager, as -passes does anyway. A pipeline refuses it.");
+
 const DRIVER: &[Spec] = &[
     VERIFY.spec,
     VERIFY_EACH.spec,
@@ -29,6 +32,7 @@ const DRIVER: &[Spec] = &[
     gate::BISECT_LIMIT.spec,
     GLOBAL_ISEL.spec,
     ALLOCATOR.spec,
+    NEW_MANAGER.spec,
     Flag::switch("verify-machine-dom-info", false, "Checks kept dominator trees; mirscope keeps none.").spec,
 ];
 

@@ -27,12 +27,12 @@ const DEFAULTS: [(&str, &str); 4] = [
     ("block-placement", "block-placement<tail-merge>"),
 ];
 
-/// A pass that can merge the ends of blocks. llc aborts unless [`PROFILE`] comes before it.
+/// A pass that can merge the ends of blocks. llc refuses it unless [`PROFILE`] comes before it.
 struct Merger {
     name: &'static str,
     merging: &'static str,
     not_merging: &'static str,
-    abort: &'static str,
+    refusal: &'static str,
 }
 
 const MERGERS: [Merger; 2] = [
@@ -40,13 +40,13 @@ const MERGERS: [Merger; 2] = [
         name: "branch-folder",
         merging: "branch-folder<enable-tail-merge>",
         not_merging: "branch-folder",
-        abort: "ProfileSummaryAnalysis is required for BranchFoldingPass",
+        refusal: "ProfileSummaryAnalysis is required for BranchFoldingPass",
     },
     Merger {
         name: "block-placement",
         merging: "block-placement<tail-merge>",
         not_merging: "block-placement<no-tail-merge>",
-        abort: "MachineBlockPlacement requires ProfileSummaryAnalysis",
+        refusal: "MachineBlockPlacement requires ProfileSummaryAnalysis",
     },
 ];
 
@@ -86,7 +86,8 @@ pub(crate) fn parse(list: &str) -> Result<Parsed> {
         if let Some(merger) = MERGERS.iter().find(|it| [it.merging, it.not_merging].contains(&entry)) {
             if !has_profile {
                 let help = format!("write -passes='{}'", spell(&[merger.name.to_owned()]));
-                return Err(Error::fatal(merger.abort).with_help(help));
+                let words = format!("LLVM ERROR: {}", merger.refusal);
+                return Err(Error::input(merger.refusal).in_llc_words(words).with_help(help));
             }
             let merges = entry == merger.merging;
             if merges_tails.replace(merges) == Some(!merges) {
