@@ -183,7 +183,8 @@ impl manager::Watcher for Watch<'_, '_> {
 
 /// The passes up to the first that does not exist here, and the error for that one.
 fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
-    if command.flags.get(flags::NEW_MANAGER) && command.passes.as_ref().is_none_or(|list| list.manager != Manager::New) {
+    if command.flags.get(flags::NEW_MANAGER) && command.passes.as_ref().is_none_or(|list| list.manager != Manager::New)
+    {
         return Err(Error::unsupported("-enable-new-pm without -passes"));
     }
     match (&command.passes, &command.start) {

@@ -207,3 +207,17 @@ fn each_spill_and_reload_says_why() {
         }
     }
 }
+
+#[test]
+fn a_register_that_the_cpu_lacks_is_named() {
+    let input = |reg: &str| {
+        format!("name: f\nbody: |\n  bb.0:\n    S_NOP 0\n    $vgpr1 = COPY {reg}\n    S_ENDPGM 0, implicit $vgpr1\n")
+    };
+    let report = run_on(&input("$vgpr300"), "gfx1200");
+    let warning = message(&report, "$vgpr300 does not exist on gfx1200, which has 256 VGPRs");
+    assert_eq!((warning.range.unwrap().line, warning.fixes[0].label.as_str()), (5, "Switch to gfx1250"));
+    message(&run_on(&input("$agpr0"), "gfx900"), "$agpr0 does not exist on gfx900");
+    for (reg, cpu) in [("$vgpr300", "gfx1250"), ("$vgpr255", "gfx1200"), ("$agpr0", "gfx908")] {
+        assert_eq!(run_on(&input(reg), cpu).messages, []);
+    }
+}

@@ -2,7 +2,7 @@
 
 use amdgpu::families::{self, FEATURED, Family};
 use amdgpu::info::Input;
-use amdgpu::prelude::{Function, GcnFunction, op};
+use amdgpu::prelude::{Feature, Function, FunctionRegs, GcnFunction, PhysReg, op};
 use amdgpu::subtarget::Cpu;
 use amdgpu::{Fault, Gcn};
 use api::{Fix, Message, Options, Severity};
@@ -39,7 +39,15 @@ pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
             messages.extend((!messages.contains(&warning)).then_some(warning));
         }
     }
-    let notes = [unknown_function, overruled_cpu, skipped_pass, unticked_pass, missing_newline, named_wait_in_check];
+    let notes = [
+        unknown_function,
+        absent_register,
+        overruled_cpu,
+        skipped_pass,
+        unticked_pass,
+        missing_newline,
+        named_wait_in_check,
+    ];
     messages.extend(notes.iter().filter_map(|note| note(experiment)));
     if let Some(note) = messages.iter_mut().find(|message| experiment.job.paste.notes.last() == Some(message)) {
         note.fixes.push(Fix::input("Keep only the MIR", experiment.job.paste.text.clone()));
@@ -242,6 +250,36 @@ fn unknown_function(experiment: &Experiment) -> Option<Message> {
         Severity::Warning,
         format!("There is no function named {}, so all are shown.", mir::suggest::clip(name)),
     ))
+}
+
+/// llc takes the registers of any CPU without a word, and prints code that uses others or does not assemble.
+fn absent_register(experiment: &Experiment) -> Option<Message> {
+    const USUAL_VGPRS: u32 = 256;
+    let stage = &experiment.passes;
+    stage.module.functions.iter().filter(|_| stage.loaded).find_map(|func| {
+        let st = func.st();
+        let has_many_vgprs = st.has(Feature::Has1024AddressableVgprs);
+        let lack = |reg: mir::Reg| {
+            if func.is_agpr(reg) && !st.has_agprs() {
+                Some(("no AGPRs", "gfx942"))
+            } else if func.is_vgpr(reg)
+                && !has_many_vgprs
+                && reg.hw_index() + func.bits_of(reg).div_ceil(32) > USUAL_VGPRS
+            {
+                Some(("256 VGPRs", "gfx1250"))
+            } else {
+                None
+            }
+        };
+        let (span, reg, (has, other)) = func.whole_body().find_map(|inst| {
+            let mut regs =
+                func[inst].operands().iter().filter(|it| it.is_phys() && !it.is_implicit()).map(|it| it.reg());
+            regs.find_map(|reg| Some((func[inst].span?, reg, lack(reg)?)))
+        })?;
+        let text = format!("{} does not exist on {}, which has {has}.", func.show_reg(reg), st.cpu().name());
+        let message = Message::new(Severity::Warning, text).with_help("llc does not check this.");
+        Some(message.at(experiment.locate(stage, span)).with_fix(switch_to(experiment, other)))
+    })
 }
 
 /// Says when the CPU is not the one that the RUN line names.
