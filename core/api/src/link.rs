@@ -64,7 +64,17 @@ impl fmt::Display for LinkError {
 
 impl std::error::Error for LinkError {}
 
-/// The part of a link after the `#`.
+/// The options that are given and that no link can hold, as the command line spells them.
+pub fn cannot_hold(options: &Options) -> Vec<String> {
+    let mut names = Vec::new();
+    names.extend(options.level.map(|level| format!("-O{level}")));
+    if options.flags.as_ref().is_some_and(|flags| !flags.trim().is_empty()) {
+        names.push("--flags".to_owned());
+    }
+    names
+}
+
+/// The part of a link after the `#`. Ask [`cannot_hold`] first, if the options are not the page's.
 pub fn encode(state: &State) -> String {
     let text = header(state) + &state.input;
     format!("1.{}", URL_SAFE_NO_PAD.encode(pack(text.as_bytes())))

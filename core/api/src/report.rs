@@ -22,6 +22,8 @@ growing! {
         /// Every pass that ran, in order.
         pub timeline: Vec<Step>,
         pub counts: Option<Counts>,
+        /// Why the occupancy in `counts` is no higher.
+        pub occupancy: Option<Occupancy>,
         /// The counts without the ticked passes, or with the disabled ones.
         pub baseline: Option<Counts>,
         /// The control flow of After, for the picked function or else the first.
@@ -39,7 +41,7 @@ growing! {
         pub triple: String,
         pub mattr: String,
         pub passes: Vec<String>,
-        /// Whether the `-O2` pipeline ran in place of `passes`, be it asked for or picked by `auto_mode`.
+        /// Whether the pipeline ran in place of `passes`, be it asked for or picked by `auto_mode`.
         pub pipeline: bool,
         /// The `-O` level of the way to assembly.
         pub level: Option<u8>,
@@ -77,18 +79,49 @@ growing! {
         pub failed: bool,
     }
 
-    /// Sizes are sums over the functions shown, registers and scratch their maximum, and occupancy their minimum.
+    /// Sizes, spills and waits are sums over the functions shown, registers and memory their maximum, and occupancy
+    /// their minimum.
     #[derive(Copy)]
     pub struct Counts {
         pub instructions: u32,
         pub code_bytes: Option<u32>,
         pub vgprs: Option<u32>,
+        /// `None` on a CPU that has none.
+        pub agprs: Option<u32>,
         pub sgprs: Option<u32>,
         pub scratch_bytes: Option<u32>,
+        /// For each work-group.
+        pub lds_bytes: Option<u32>,
+        /// Spilled registers, as llc counts them. `None` if the way to assembly starts after the pass that does so.
+        pub vgpr_spills: Option<u32>,
+        pub sgpr_spills: Option<u32>,
+        /// Instructions that wait for a counter, such as `s_waitcnt`.
+        pub waits: u32,
         /// Waves for each SIMD.
         pub occupancy: Option<u32>,
         /// Whether only the module's kernels were counted, and not its other functions.
         pub of_kernels: bool,
+    }
+
+    /// What holds down the function with the fewest waves.
+    pub struct Occupancy {
+        pub function: String,
+        pub waves: u32,
+        /// Each of these alone keeps it at `waves`.
+        pub limits: Vec<Limit>,
+        /// The waves with every limit at its `allowed`, if each has one.
+        pub next_waves: Option<u32>,
+        /// All this in words.
+        pub sentence: String,
+    }
+
+    #[derive(Copy)]
+    pub struct Limit {
+        pub cause: Cause,
+        /// Registers, bytes, work-items or waves, as the cause has it.
+        pub used: u32,
+        /// The most registers or bytes that leave room for another wave.
+        pub allowed: Option<u32>,
     }
 
     pub struct Graph {
@@ -217,6 +250,19 @@ choices! {
         Fail,
         #[default]
         Unsupported,
+    }
+
+    /// What can limit occupancy.
+    pub enum Cause {
+        /// With the AGPRs.
+        Vgprs,
+        Sgprs,
+        Lds,
+        WorkGroupSize,
+        /// The maximum in `amdgpu-waves-per-eu`.
+        Attribute,
+        #[default]
+        Hardware,
     }
 }
 

@@ -25,7 +25,12 @@ growing! {
         pub passes: Option<Vec<String>>,
         /// The first pass on the way to assembly.
         pub start: Option<String>,
-        /// Run the `-O2` pipeline in place of `passes`.
+        /// The `-O` level of every command, from 0 to 3. A [link](crate::link) cannot hold it.
+        pub level: Option<u8>,
+        /// Further flags for every command, as a shell would read them. They go after those of the RUN line. A
+        /// [link](crate::link) cannot hold them.
+        pub flags: Option<String>,
+        /// Run the pipeline in place of `passes`, at `-O2` unless `level` is given.
         pub pipeline: bool,
         /// Run the pipeline also if the input is a compiler's output with no RUN line, and no pass is ticked.
         /// [`Setup::pipeline`](crate::Setup::pipeline) tells the mode that ran.

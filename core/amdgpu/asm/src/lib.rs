@@ -55,6 +55,8 @@ pub struct Counts {
     pub code_bytes: u64,
     pub vgprs: u32,
     pub agprs: u32,
+    /// What the two kinds take of the register file.
+    pub total_vgprs: u32,
     pub sgprs: u32,
     /// For each lane.
     pub scratch_bytes: u64,
@@ -74,6 +76,7 @@ pub fn print(module: &Module, options: &Options, reports_usage: bool, out: &mut 
         Counts {
             vgprs: figure(&program.vgprs) as u32,
             agprs: figure(&program.agprs) as u32,
+            total_vgprs: figure(&program.total_vgprs) as u32,
             sgprs: figure(&program.sgprs) as u32,
             scratch_bytes: figure(&program.scratch),
             occupancy: figure(&program.occupancy) as u32,

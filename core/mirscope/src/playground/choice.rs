@@ -4,11 +4,12 @@ use amdgpu::families::FEATURED;
 use amdgpu::subtarget::{Cpu, Os};
 use api::{Fix, Message, Options, Setup, Severity, make};
 use filecheck::lit::run_lines;
-use llc::pipeline::{Pipeline, Point};
+use llc::pipeline::Point;
 use llc::{Command, Language, flags, triple};
 use mir::flags::Value;
 use mir::{Error, suggest};
 
+use super::tuning::Tuning;
 use super::wishes::{Wishes, pass_list};
 use crate::paste::Paste;
 
@@ -79,12 +80,13 @@ pub(crate) struct Choice<'a> {
     pub is_cpu_known: bool,
     pub mattr: String,
     pub passes: Vec<String>,
-    /// Whether the `-O2` pipeline runs in place of `passes`.
+    /// Whether the pipeline runs in place of `passes`.
     pub pipeline: bool,
     /// The RUN line that supplied the defaults: its place among them, and its line.
     pub run_line: Option<(u32, u32)>,
     pub wishes: Option<&'a Wishes>,
     options: &'a Options,
+    tuning: Tuning,
     /// The level of the compilation, if the paste is its log.
     level: Option<u8>,
     pub notes: Vec<Message>,
@@ -129,6 +131,8 @@ impl<'a> Choice<'a> {
         let mattr = options.mattr.clone().or_else(|| Some(wished?.features.join(","))).unwrap_or_default();
         let has_no_wish = hints.run_lines.is_empty() && options.passes.is_none();
         let pipeline = options.pipeline || (options.auto_mode && hints.is_compilers_output && has_no_wish);
+        let tuning = Tuning::of(options, pipeline);
+        notes.extend(tuning.notes());
         Choice {
             triple,
             cpu,
@@ -140,6 +144,7 @@ impl<'a> Choice<'a> {
             run_line,
             wishes,
             options,
+            tuning,
             level: hints.level,
             notes,
         }
@@ -185,6 +190,7 @@ impl<'a> Choice<'a> {
             command.start = None;
             command.stop = None;
         }
+        self.tuning.apply(&mut command);
         command
     }
 
@@ -202,16 +208,24 @@ impl<'a> Choice<'a> {
         });
         command.passes = None;
         command.stop = None;
-        command.flags.remove(&[flags::VERIFY.spec, flags::VERIFY_EACH.spec, flags::SIMPLIFY.spec]);
+        command.flags.remove(&[flags::VERIFY.spec]);
+        self.tuning.apply(&mut command);
+        command.flags.remove(&[flags::VERIFY_EACH.spec, flags::SIMPLIFY.spec]);
         if self.pipeline && !self.options.disable.is_empty() {
             command.flags.set(flags::SKIPPED.spec, Value::Text(self.options.disable.join(",")));
         }
         command
     }
 
-    /// Refuses to leave out a pass that llc would run all the same.
+    /// Refuses bad flags, and to leave out a pass that llc would run all the same.
     pub fn check(&self) -> mir::Result<()> {
-        let pipeline = Pipeline::new(PIPELINE_LEVEL, &self.base().flags);
+        if let Some(error) = &self.tuning.error {
+            return Err(error.clone());
+        }
+        let mut command = self.base();
+        command.level = Some(PIPELINE_LEVEL);
+        self.tuning.apply(&mut command);
+        let pipeline = command.pipeline();
         let optional = || pipeline.passes().filter(|pass| pass.optional).map(|pass| pass.name);
         let mut disabled = self.options.disable.iter();
         let Some(name) = disabled.find(|&name| self.pipeline && optional().all(|known| known != name)) else {

@@ -2,7 +2,7 @@
 
 use amdgpu::prelude::{Function, GcnFunction};
 use amdgpu_facts::Cpu;
-use api::{Counts, Message, Options, Range, Request, make};
+use api::{Counts, Message, Options, Range, Request};
 use llc::Command;
 use mir::{Inst, Span};
 
@@ -216,31 +216,6 @@ impl<'a> Experiment<'a> {
         let func = &self.passes.module.functions[function];
         let source = self.before_lowering(function, span).and_then(|inst| func[inst].span);
         self.locate(&self.passes, source.unwrap_or(func.span))
-    }
-
-    pub fn counts(&self) -> Option<Counts> {
-        let lowering = self.lowering.as_ref().filter(|stage| stage.succeeded())?;
-        let name = self.function.map(|at| &self.passes.module.functions[at].name);
-        let shown = lowering.output.printed.functions.iter().zip(&lowering.counts);
-        let shown = shown.filter(|(spans, _)| name.is_none_or(|name| *name == spans.name)).map(|(_, counts)| counts);
-        // A kernel's figures include those of its callees, and only a kernel has an occupancy.
-        let of_kernels = shown.clone().any(|counts| counts.is_entry) && !shown.clone().all(|counts| counts.is_entry);
-        let shown = shown.filter(|counts| counts.is_entry || !of_kernels);
-        let narrow = |figure: u64| u32::try_from(figure).ok();
-        let instructions = shown.clone().map(|counts| counts.instructions).sum();
-        let code_bytes = narrow(shown.clone().map(|counts| counts.code_bytes).sum());
-        if self.job.paste.origin.is_some() {
-            return Some(make!(Counts { instructions, code_bytes, of_kernels }));
-        }
-        Some(make!(Counts {
-            instructions,
-            code_bytes,
-            vgprs: shown.clone().map(|counts| counts.vgprs).max(),
-            sgprs: shown.clone().map(|counts| counts.sgprs).max(),
-            scratch_bytes: shown.clone().map(|counts| counts.scratch_bytes).max().and_then(narrow),
-            of_kernels,
-            occupancy: shown.map(|counts| counts.occupancy).filter(|&waves| waves > 0).min(),
-        }))
     }
 
     /// The counts with no pass ticked, or in Pipeline mode with none disabled.

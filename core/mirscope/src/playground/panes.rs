@@ -46,6 +46,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     }
     report.timeline = timeline(experiment);
     report.counts = experiment.counts();
+    report.occupancy = experiment.occupancy();
 
     let mut next_family = 0;
     let early = Lineage::trace(passes, &mut next_family, |_, _| None);

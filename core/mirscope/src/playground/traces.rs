@@ -108,7 +108,7 @@ fn after_frame(func: &Function, code: &[&InstData], found: &mut Vec<Trace>) {
     }
 }
 
-fn is_wait(inst: &InstData) -> bool {
+pub(super) fn is_wait(inst: &InstData) -> bool {
     inst.name().starts_with("S_WAIT") && !matches!(inst.opcode(), op::S_WAITCNT_DEPCTR | op::S_WAIT_EVENT)
 }
 

@@ -17,6 +17,14 @@ pub fn main(args: &[String]) -> ExitCode {
         Ok(arguments) => arguments,
         Err(problem) => return options::refuse(problem, USAGE),
     };
+    let unheld = link::cannot_hold(&arguments.options);
+    if !unheld.is_empty() {
+        let names = unheld.join(" and ");
+        files::report(&format!(
+            "error: not supported yet: {names} in a link\n  help: a RUN line in FILE can hold llc's flags\n"
+        ));
+        return ExitCode::from(3);
+    }
     let text = match (arguments.value("decode"), &arguments.file) {
         (Some("-"), None) => options::read_text("-").and_then(|link| decode(&link)),
         (Some(link), None) => decode(link),

@@ -8,6 +8,7 @@ mod llc_choice;
 mod options;
 mod reduce;
 mod run;
+mod summary;
 mod test;
 mod update_checks;
 

@@ -11,7 +11,8 @@ OPTIONS, which default to the input's RUN line:
   --cpu C  --triple T  --mattr F    the target; `--cpu=` for no -mcpu
   --passes A,B                      the passes to run, in order; `none` for none
   --start NAME                      the first pass on the way to assembly
-  --pipeline  --disable A,B         run the -O2 pipeline, without these passes
+  --pipeline  --disable A,B         run the pipeline, without these passes
+  -O0 to -O3  --flags 'LLC-FLAGS'   the level and further flags for llc; not in a link
   --function NAME                   the function that decides the start
 FILE may be `-` for standard input.";
 
@@ -54,11 +55,22 @@ impl Arguments {
                 "passes" => options.passes = Some(list(value()?)),
                 "start" => options.start = Some(value()?),
                 "function" => options.function = Some(value()?),
+                "flags" => {
+                    options.flags =
+                        Some(options.flags.take().into_iter().chain([value()?]).collect::<Vec<_>>().join(" "))
+                }
+                "O0" | "O1" | "O2" | "O3" if attached.is_none() => options.level = name[1..].parse().ok(),
+                _ if name.starts_with('O') => {
+                    return Err(Some(format!("{arg} is no level: give -O0, -O1, -O2 or -O3")));
+                }
                 "disable" => options.disable = list(value()?),
                 "pipeline" if attached.is_none() => options.pipeline = true,
                 _ if with_value.contains(&name) => parsed.own.push((name.to_owned(), value()?)),
                 _ if switches.contains(&name) && attached.is_none() => {
                     parsed.own.push((name.to_owned(), String::new()))
+                }
+                _ if llc::flags::all().iter().any(|spec| spec.name == name) => {
+                    return Err(Some(format!("{arg} is a flag of llc: give it as --flags {}", quote(arg))));
                 }
                 _ => return Err(Some(format!("unknown option {arg}"))),
             }
@@ -90,10 +102,16 @@ pub fn spell(options: &Options) -> String {
         ("passes", options.passes.as_ref().filter(|_| !options.pipeline).map(list)),
         ("start", options.start.clone()),
         ("function", options.function.clone()),
+        ("flags", options.flags.as_deref().map(quote)),
         ("disable", Some(&options.disable).filter(|names| options.pipeline && !names.is_empty()).map(list)),
     ];
     let flags = values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
+    let flags = flags.chain(options.level.map(|level| format!("-O{level}")));
     flags.chain(options.pipeline.then(|| "--pipeline".to_owned())).collect::<Vec<_>>().join(" ")
+}
+
+fn quote(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }
 
 /// Prints the usage: as an error if there is a `problem`, and as help if not.

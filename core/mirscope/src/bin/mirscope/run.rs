@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use mirscope::{Message, Report, Request, Severity};
 
-use crate::files;
 use crate::options::{self, Arguments};
+use crate::{files, summary};
 
 const USAGE: &str =
     "usage: mirscope run FILE [OPTIONS] [--show before|after|assembly|command] [--json] [--llc-binary PROGRAM]";
@@ -32,7 +32,8 @@ pub fn main(args: &[String]) -> ExitCode {
     request.llc_program =
         arguments.value("llc-binary").map(str::to_owned).or_else(|| std::env::var("MIRSCOPE_LLC").ok());
     request.options = arguments.options.clone();
-    (request.extras.verdicts, request.extras.baseline) = (json, json);
+    request.extras.verdicts = json || show.is_none();
+    request.extras.baseline = json || show.is_none();
 
     let report = mirscope::run(&request);
     let name = if file == "-" { "<stdin>" } else { file };
@@ -49,8 +50,13 @@ pub fn main(args: &[String]) -> ExitCode {
         _ if json => (serde_json::to_string(&report).unwrap_or_default() + "\n", report.failure().is_none()),
         Some(pane) => (part(&report, pane).unwrap_or_default(), part(&report, pane).is_some()),
         None => {
-            let section = |pane: &&str| Some(format!("==> {pane} <==\n{}", part(&report, pane)?));
-            (PANES.iter().filter_map(section).collect::<Vec<_>>().join("\n"), report.failure().is_none())
+            let panes = PANES.map(|pane| (pane, part(&report, pane).unwrap_or_default()));
+            let findings = [
+                ("remarks", summary::remarks(&report)),
+                ("verdicts", summary::verdicts(&report, name)),
+                ("counts", summary::counts(&report)),
+            ];
+            (summary::sections(panes.into_iter().chain(findings)), report.failure().is_none())
         }
     };
     let status = match report.failure().map(|failure| failure.severity) {
