@@ -31,5 +31,5 @@ mod shell;
 
 pub use api::*;
 pub use assist::{complete, explain};
-pub use playground::{agreement, catalog, export_test, run, run_with_progress, setup, update_checks};
+pub use playground::{agreement, catalog, difference, export_test, run, run_with_progress, setup, update_checks};
 pub use reduce::Reducer;

@@ -227,3 +227,44 @@ fn a_link_refuses_what_it_cannot_hold() {
     assert_eq!((status, &*out), (3, ""));
     assert!(error.contains("-O1 and --flags in a link"), "{error}");
 }
+
+const TWICE: &str = "---\nname: f\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 7\n    %1:sreg_32 = S_MUL_I32 %0, 3\n    \
+                     %2:sreg_32 = S_MUL_I32 3, %0\n    S_ENDPGM 0, implicit %1, implicit %2\n...\n";
+
+#[test]
+fn against_shows_what_other_options_change() {
+    let (status, out, _) = command(&["run", "-", "--pipeline", "-O0", "--against", "--passes machine-cse"], TWICE);
+    assert_eq!(status, 0);
+    assert!(out.contains("==> assembly <==\n--- <stdin>\n+++ --passes machine-cse\n@@ "), "{out}");
+    assert!(out.lines().any(|line| line.contains("Instructions") && line.ends_with("(-1)")), "{out}");
+
+    let (_, out, _) = command(&["run", "-", "--cpu", "gfx900", "--against", "--passes machine-cse"], TWICE);
+    assert!(out.contains("\n-    %2:sreg_32 = S_MUL_I32 3, %0\n") && !out.contains("gfx942"), "{out}");
+    assert_eq!(command(&["run", "-", "--against", "-O0"], TWICE).1.matches("No difference.").count(), 2);
+}
+
+#[test]
+fn against_names_the_side_that_fails() {
+    let (status, out, error) = command(&["run", "-", "--against", "--flags -stress-regalloc=x"], TWICE);
+    assert_eq!(status, 2);
+    assert!(
+        error.contains("with --flags -stress-regalloc=x: error: ") && out.contains("There is none with"),
+        "{error}"
+    );
+    for wrong in [&["--against", "other.s"][..], &["--against", "-O1", "--json"], &["--ignore-registers"]] {
+        assert_eq!(command(&[&["run", "-"], wrong].concat(), TWICE).0, 2, "{wrong:?}");
+    }
+}
+
+#[test]
+fn another_compilers_output_is_compared_with_the_pane_of_its_kind() {
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/against-output.mir");
+    std::fs::write(path, TWICE).unwrap();
+    for (pane, old, new) in [("after", "%2", "%9"), ("assembly", " s0,", " s40,")] {
+        let theirs = command(&["run", path, "--show", pane], "").1.replace(old, new);
+        let out = command(&["run", path, "--against-output", "-"], &theirs).1;
+        assert!(out.starts_with(&format!("==> {pane} <==\n--- LLVM 22")) && out.contains(new), "{out}");
+        let out = command(&["run", path, "--against-output", "-", "--ignore-registers"], &theirs).1;
+        assert!(out.ends_with("No difference, with register numbers ignored.\n"), "{out}");
+    }
+}

@@ -7,6 +7,7 @@ pub(crate) mod choice;
 mod code_only;
 mod counts;
 mod diff;
+mod difference;
 pub(crate) mod experiment;
 mod explain;
 pub(crate) mod input;
@@ -35,6 +36,7 @@ pub use self::agreement::agreement;
 pub use self::catalog::catalog;
 pub use self::checks::{export_test, update_checks};
 use self::choice::{Choice, Hints};
+pub use self::difference::difference;
 use self::experiment::{Depth, Experiment, Job};
 use crate::paste::{Foreign, Paste};
 

@@ -1,5 +1,6 @@
 //! The `mirscope` command.
 
+mod against;
 mod filecheck;
 mod files;
 mod link;

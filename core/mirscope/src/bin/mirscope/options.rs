@@ -27,7 +27,32 @@ pub struct Arguments {
 impl Arguments {
     /// Flags take one dash or two, and `=` or a space. The error is `None` if help was asked for.
     pub fn parse(args: &[String], with_value: &[&str], switches: &[&str]) -> Result<Arguments, Option<String>> {
-        let mut parsed = Arguments::default();
+        Arguments::default().read(args, with_value, switches)
+    }
+
+    /// These options with those in `text` on top, as `--against` gives them.
+    pub fn changed_by(&self, text: &str) -> Result<Options, Option<String>> {
+        let in_against = |problem: &str| Some(format!("in --against: {problem}"));
+        let words = shlex::split(text).ok_or_else(|| in_against("it ends inside a quote or after a backslash"))?;
+        let gives = |name| words.iter().any(|word| word.trim_start_matches('-').split('=').next() == Some(name));
+        let mut options = self.options.clone();
+        if gives("pipeline") {
+            options.passes = None;
+        }
+        if gives("passes") {
+            options.pipeline = false;
+            options.disable.clear();
+        }
+        let changed = Arguments { options, ..Arguments::default() }.read(&words, &[], &[]);
+        let changed = changed.map_err(|problem| in_against(&problem?))?;
+        match changed.file {
+            Some(word) => Err(in_against(&format!("{word} is no option; --against-output takes a file"))),
+            None => Ok(changed.options),
+        }
+    }
+
+    fn read(self, args: &[String], with_value: &[&str], switches: &[&str]) -> Result<Arguments, Option<String>> {
+        let mut parsed = self;
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             let Some(flag) = arg.strip_prefix("--").or(arg.strip_prefix('-')).filter(|flag| !flag.is_empty()) else {
@@ -56,8 +81,8 @@ impl Arguments {
                 "start" => options.start = Some(value()?),
                 "function" => options.function = Some(value()?),
                 "flags" => {
-                    options.flags =
-                        Some(options.flags.take().into_iter().chain([value()?]).collect::<Vec<_>>().join(" "))
+                    let earlier = options.flags.take().map(|flags| flags + " ").unwrap_or_default();
+                    options.flags = Some(earlier + &value()?);
                 }
                 "O0" | "O1" | "O2" | "O3" if attached.is_none() => options.level = name[1..].parse().ok(),
                 _ if name.starts_with('O') => {

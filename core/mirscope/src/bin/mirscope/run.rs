@@ -3,42 +3,109 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use mirscope::{Message, Report, Request, Severity};
+use mirscope::{LLVM_VERSION, Message, Options, Report, Request, Severity};
 
+use crate::against::Sides;
 use crate::options::{self, Arguments};
 use crate::{files, summary};
 
-const USAGE: &str =
-    "usage: mirscope run FILE [OPTIONS] [--show before|after|assembly|command] [--json] [--llc-binary PROGRAM]";
+const USAGE: &str = "\
+usage: mirscope run FILE [OPTIONS] [--show before|after|assembly|command] [--json] [--llc-binary PROGRAM]
+       mirscope run FILE [OPTIONS] --against 'OPTIONS' | --against-output FILE  [--ignore-registers]";
 const PANES: [&str; 4] = ["before", "after", "assembly", "command"];
 /// How much of a long line is quoted on each side of an error.
 const CONTEXT: usize = 100;
 
+/// What to print.
+enum Wanted<'a> {
+    Everything,
+    Json,
+    Part(&'a str),
+    /// The changes that these options, written so, make.
+    Against(Box<Options>, &'a str),
+    /// The differences from the text in this file.
+    AgainstOutput(&'a str),
+}
+
+impl Wanted<'_> {
+    fn of(arguments: &Arguments) -> Result<Wanted<'_>, Option<String>> {
+        let refuse = |problem: &str| Err(Some(problem.to_owned()));
+        let [json, show, against, output] = ["json", "show", "against", "against-output"].map(|it| arguments.value(it));
+        if show.is_some_and(|pane| !PANES.contains(&pane)) {
+            return refuse("--show takes before, after, assembly or command");
+        }
+        match (json.or(show), against, output) {
+            (_, None, None) if arguments.value("ignore-registers").is_some() => {
+                refuse("--ignore-registers needs --against or --against-output")
+            }
+            (_, None, None) if json.is_some() => Ok(Wanted::Json),
+            (_, None, None) => Ok(show.map_or(Wanted::Everything, Wanted::Part)),
+            (None, Some(text), None) => Ok(Wanted::Against(Box::new(arguments.changed_by(text)?), text)),
+            (None, None, Some("-")) if arguments.file.as_deref() == Some("-") => {
+                refuse("only one of the two files can be standard input")
+            }
+            (None, None, Some(file)) => Ok(Wanted::AgainstOutput(file)),
+            _ => refuse("--against and --against-output exclude each other, --show and --json"),
+        }
+    }
+}
+
 pub fn main(args: &[String]) -> ExitCode {
-    let arguments = match Arguments::parse(args, &["show", "llc-binary"], &["json"]) {
+    let with_value = ["show", "llc-binary", "against", "against-output"];
+    let arguments = match Arguments::parse(args, &with_value, &["json", "ignore-registers"]) {
         Ok(arguments) => arguments,
         Err(problem) => return options::refuse(problem, USAGE),
     };
-    let show = arguments.value("show");
-    let Some(file) = arguments.file.as_deref().filter(|_| show.is_none_or(|pane| PANES.contains(&pane))) else {
-        return options::refuse(Some("give one FILE, and to --show one of its four words".into()), USAGE);
+    let wanted = match Wanted::of(&arguments) {
+        Ok(wanted) => wanted,
+        Err(problem) => return options::refuse(problem, USAGE),
     };
-    let mut request = match options::read_text(file) {
-        Ok(input) => Request::new(input),
-        Err(message) => return files::fail(&message).into(),
-    };
-    let json = arguments.value("json").is_some();
+    let Some(file) = arguments.file.as_deref() else { return options::refuse(Some("give one FILE".into()), USAGE) };
+    match answer(file, &arguments, wanted) {
+        Ok((text, status)) => files::print(&text).max(status).into(),
+        Err(message) => files::fail(&message).into(),
+    }
+}
+
+/// The text for standard output, and the exit code.
+fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, u8), String> {
+    let mut request = Request::new(options::read_text(file)?);
     request.file_name = (file != "-").then(|| file.to_owned());
     request.llc_program =
         arguments.value("llc-binary").map(str::to_owned).or_else(|| std::env::var("MIRSCOPE_LLC").ok());
     request.options = arguments.options.clone();
-    request.extras.verdicts = json || show.is_none();
-    request.extras.baseline = json || show.is_none();
+    request.extras.verdicts = matches!(wanted, Wanted::Everything | Wanted::Json);
+    request.extras.baseline = request.extras.verdicts;
 
     let report = mirscope::run(&request);
     let name = if file == "-" { "<stdin>" } else { file };
+    tell(&report, &request.input, name);
+    let whole_or_failed = |text: Option<String>| text.map_or((String::new(), status(&report).max(1)), |text| (text, 0));
+    let ignores_registers = arguments.value("ignore-registers").is_some();
+    Ok(match wanted {
+        Wanted::Everything => (everything(&report, name), status(&report)),
+        Wanted::Json => (serde_json::to_string(&report).unwrap_or_default() + "\n", status(&report)),
+        Wanted::Part(pane) => whole_or_failed(part(&report, pane)),
+        Wanted::Against(options, written) => {
+            request.options = *options;
+            let other = mirscope::run(&request);
+            for message in other.messages.iter().filter(|message| !report.messages.contains(message)) {
+                files::report(&format!("with {written}: {}", render(message, &request.input, name)));
+            }
+            let sides = Sides { old: name, new: written, ignores_registers };
+            (sides.of_reports(&report, &other), status(&report).max(status(&other)))
+        }
+        Wanted::AgainstOutput(path) => {
+            let sides = Sides { old: &format!("LLVM {LLVM_VERSION}"), new: path, ignores_registers };
+            whole_or_failed(sides.of_output(&report, &options::read_text(path)?))
+        }
+    })
+}
+
+/// Writes the messages to standard error.
+fn tell(report: &Report, input: &str, name: &str) {
     for message in &report.messages {
-        files::report(&render(message, &request.input, name));
+        files::report(&render(message, input, name));
     }
     for failure in &report.logged_failures {
         files::report(&format!("{}\n  check:   {}\n", failure.message, failure.check));
@@ -46,26 +113,25 @@ pub fn main(args: &[String]) -> ExitCode {
             files::report(&format!("  nearest: {}\n", line.text));
         }
     }
-    let (text, is_whole) = match show {
-        _ if json => (serde_json::to_string(&report).unwrap_or_default() + "\n", report.failure().is_none()),
-        Some(pane) => (part(&report, pane).unwrap_or_default(), part(&report, pane).is_some()),
-        None => {
-            let panes = PANES.map(|pane| (pane, part(&report, pane).unwrap_or_default()));
-            let findings = [
-                ("remarks", summary::remarks(&report)),
-                ("verdicts", summary::verdicts(&report, name)),
-                ("counts", summary::counts(&report)),
-            ];
-            (summary::sections(panes.into_iter().chain(findings)), report.failure().is_none())
-        }
-    };
-    let status = match report.failure().map(|failure| failure.severity) {
-        _ if is_whole => 0,
+}
+
+fn status(report: &Report) -> u8 {
+    match report.failure().map(|failure| failure.severity) {
+        None => 0,
         Some(Severity::Usage) => 2,
         Some(Severity::Unsupported) => 3,
-        _ => 1,
-    };
-    files::print(&text).max(status).into()
+        Some(_) => 1,
+    }
+}
+
+fn everything(report: &Report, name: &str) -> String {
+    let panes = PANES.map(|pane| (pane, part(report, pane).unwrap_or_default()));
+    let findings = [
+        ("remarks", summary::remarks(report)),
+        ("verdicts", summary::verdicts(report, name)),
+        ("counts", summary::counts(report)),
+    ];
+    summary::sections(panes.into_iter().chain(findings))
 }
 
 fn part(report: &Report, name: &str) -> Option<String> {

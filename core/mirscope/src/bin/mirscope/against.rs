@@ -1,0 +1,66 @@
+//! `mirscope run --against` and `--against-output`: one result beside another.
+
+use std::fmt::Write;
+
+use mirscope::{Pane, Report};
+
+use crate::summary;
+
+/// How two results are named and compared.
+pub struct Sides<'a> {
+    pub old: &'a str,
+    pub new: &'a str,
+    pub ignores_registers: bool,
+}
+
+impl Sides<'_> {
+    /// What changes from `old` to `new`, which ran with other options.
+    pub fn of_reports(&self, old: &Report, new: &Report) -> String {
+        summary::sections([
+            ("after", self.of_panes(&old.after, &new.after)),
+            ("assembly", self.of_panes(&old.assembly, &new.assembly)),
+            ("counts", self.of_counts(old, new)),
+        ])
+    }
+
+    /// What changes from After or from Assembly to `output`, which is MIR or assembly. `None` if there is no such pane.
+    pub fn of_output(&self, report: &Report, output: &str) -> Option<String> {
+        let is_mir = output.lines().any(|line| line.starts_with("body:"));
+        let (heading, pane) = if is_mir { ("after", &report.after) } else { ("assembly", &report.assembly) };
+        Some(summary::sections([(heading, self.of_texts(&pane.as_ref()?.text, output))]))
+    }
+
+    fn of_panes(&self, old: &Option<Pane>, new: &Option<Pane>) -> String {
+        match (old, new) {
+            (Some(old), Some(new)) => self.of_texts(&old.text, &new.text),
+            (Some(_), None) => format!("There is none with {}.\n", self.new),
+            (None, Some(_)) => format!("There is one only with {}.\n", self.new),
+            (None, None) => String::new(),
+        }
+    }
+
+    fn of_texts(&self, old: &str, new: &str) -> String {
+        let hunks = mirscope::difference(old, new, self.ignores_registers);
+        match (hunks.is_empty(), self.ignores_registers) {
+            (false, _) => format!("--- {}\n+++ {}\n{hunks}", self.old, self.new),
+            (true, false) => "No difference.\n".to_owned(),
+            (true, true) => "No difference, with register numbers ignored.\n".to_owned(),
+        }
+    }
+
+    fn of_counts(&self, old: &Report, new: &Report) -> String {
+        let (Some(old_counts), Some(new_counts)) = (old.counts, new.counts) else { return String::new() };
+        let mut text = String::new();
+        let show = |figure: Option<u32>| figure.map_or("-".to_owned(), |figure| figure.to_string());
+        for ((label, from), (_, to)) in summary::figures(old_counts).into_iter().zip(summary::figures(new_counts)) {
+            if from.is_some() || to.is_some() {
+                let _ =
+                    writeln!(text, "  {label:<14}{:>7} -> {:>7}{}", show(from), show(to), summary::change(from, to));
+            }
+        }
+        for (name, report) in [(self.old, old), (self.new, new)] {
+            text.extend(report.occupancy.iter().map(|occupancy| format!("{name}: {}\n", occupancy.sentence)));
+        }
+        text
+    }
+}
