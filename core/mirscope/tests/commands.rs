@@ -98,3 +98,27 @@ fn a_loop_on_which_llc_hangs_is_an_error() {
     let report = run(input, |_| {});
     assert_eq!(report.failure().unwrap().pass.as_deref(), Some("si-mode-register"));
 }
+
+#[test]
+fn an_entry_function_that_must_save_is_an_error_as_llc_crashes() {
+    let input = "name: f\nmachineFunctionInfo:\n  isEntryFunction: true\nbody: |\n  bb.0:\n    \
+                 $vgpr40 = V_MOV_B32_e32 0, implicit $exec\n    S_ENDPGM 0\n";
+    assert!(run(input, |_| {}).failure().unwrap().text.contains("callee-saved $vgpr40"));
+}
+
+#[test]
+fn a_spill_comment_survives_the_filter_of_block_comments() {
+    let input = "$vgpr40_vgpr41 = IMPLICIT_DEF\nSCRATCH_STORE_BLOCK_SADDR undef BLOCK, $sgpr32, 0, 0, implicit $exec, \
+                 implicit $flat_scr, implicit $m0";
+    let block: Vec<String> = (40..72).map(|number| format!("vgpr{number}")).collect();
+    let report = run(&input.replace("undef BLOCK", &format!("undef ${}", block.join("_"))), |options| {
+        options.cpu = Some("gfx1200".into());
+    });
+    let line = report.assembly_command.unwrap().line;
+    let llcs = "\t; transferring at most  v40 ; 128-byte Folded Reload\n\tscratch_load_block v[72:103], off, s32\n\
+                \t; transferring at most  v41\n\tscratch_store_block off, v[40:71], s32\n";
+    let script = format!("printf %s \"$0\" | sed{}", line.rsplit_once("| sed").unwrap().1);
+    let done = std::process::Command::new("sh").args(["-c", &script, llcs]).output().unwrap();
+    let expected = "\tscratch_load_block v[72:103], off, s32  ; 128-byte Folded Reload\n\tscratch_store_block off, v[40:71], s32\n";
+    assert_eq!(String::from_utf8_lossy(&done.stdout), expected);
+}

@@ -57,6 +57,14 @@ fn a_name_is_checked_as_llc_spells_it() {
     }
 }
 
+#[test]
+fn a_check_takes_any_address_for_a_node_without_a_number() {
+    let module = "--- |\n  define void @f() {\n    ret void\n  }\n  !0 = !{!\"section\"}\n...\n";
+    let function = "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0, pcsections !0\n...\n";
+    let text = lit::update_checks(&[RUN, module, function].concat(), "t.mir").unwrap().text;
+    assert!(text.contains("; CHECK: S_ENDPGM 0, pcsections <0x{{[0-9a-f]+}}>\n"), "{text}");
+}
+
 /// A new folder that holds one test without checks.
 fn test_file(folder: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder);

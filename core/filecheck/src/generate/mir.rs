@@ -23,7 +23,7 @@ pub fn functions(output: &str) -> Vec<(String, Body)> {
             .skip(1)
             .take_while(|line| line.starts_with(' '));
         let mut names = Names::default();
-        let body: Vec<String> = body.map(|line| as_pattern(line)).collect();
+        let body: Vec<String> = body.map(|line| any_address(&as_pattern(line))).collect();
         let mut lines: Vec<String> = body.iter().map(|line| names.generalize(line)).collect();
         lines.pop_if(|last| last.is_empty());
         let label = as_pattern(document[0].strip_prefix("name:")?.trim());
@@ -33,6 +33,17 @@ pub fn functions(output: &str) -> Vec<(String, Body)> {
         ))
     });
     functions.collect()
+}
+
+/// llc prints a metadata node that has no number as its address, which differs from run to run.
+fn any_address(line: &str) -> String {
+    let mut pieces = line.split("<0x");
+    let mut result = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        result.extend(if rest.starts_with('>') { ["<0x{{[0-9a-f]+}}", rest] } else { ["<0x", piece] });
+    }
+    result
 }
 
 /// The lines are indented as llc's output is, where the test's body, which is indented by `least_indent`, allows it.

@@ -22,11 +22,18 @@ pub(crate) struct Input {
     rounds: Vec<Vec<(Span, u32)>>,
 }
 
+const DROP_BLOCK_COMMENTS: &str = concat!(
+    r"sed -E '/; transferring at most/{N;s/.*(; [0-9]+-byte Folded [A-Za-z]+)\n(.*)/\2        \1/;s/.*\n//;",
+    r"s/^(.{40}[^;]*[^ ;]|.{40}) +;/\1 ;/;}'"
+);
+
 #[derive(Clone)]
 enum Filter {
     /// llc takes a last `...` without a newline for a key.
     EndLine,
     Rewrite(Rewrite),
+    /// Drops each "transferring at most" line, and hands any spill comment on it to the instruction below.
+    BlockComments,
     Llc(Box<Command>),
 }
 
@@ -107,10 +114,11 @@ impl Input {
     /// The shell command that runs `command` on this input, with `program` as llc, and prints `output`.
     pub fn shell_command(&self, command: &Command, program: &str, output: &str) -> api::Command {
         let mut filters = self.piped(command, "").filters;
-        filters.extend(steadying_rule(command, output).map(|rule| Filter::Rewrite(Rewrite::everywhere([rule]))));
+        filters.extend(steadying_filter(command, output));
         let step = |(place, filter): (usize, &Filter)| match filter {
             Filter::EndLine => "awk 1".to_owned(),
             Filter::Rewrite(rewrite) => rewrite.to_sed(),
+            Filter::BlockComments => DROP_BLOCK_COMMENTS.to_owned(),
             Filter::Llc(command) => {
                 llc(program, command, place == 0 && self.is_users && self.file.name.ends_with(".mir"))
             }
@@ -133,16 +141,16 @@ impl Input {
     }
 }
 
-/// Where llc prints other text on each run, the rule that makes `output` of it.
-fn steadying_rule(command: &Command, output: &str) -> Option<Rule> {
+/// Where llc prints other text on each run, the filter that makes `output` of it.
+fn steadying_filter(command: &Command, output: &str) -> Option<Filter> {
     const BLOCK_COMMENT: &str = "\t; transferring at most";
     if command.prints_mir() {
         let rule = Rule::substitute("<0x", "<0x[0-9a-f]+>", vec![Piece::Text(NODE_ADDRESS.to_owned())]);
-        return output.contains(NODE_ADDRESS).then_some(rule);
+        return output.contains(NODE_ADDRESS).then(|| Filter::Rewrite(Rewrite::everywhere([rule])));
     }
     // Unless prologepilog has just made a block transfer, llc takes its comment from memory that it never set.
     let has_transfer = ["\tscratch_load_block ", "\tscratch_store_block "].iter().any(|name| output.contains(name));
-    (has_transfer && !output.contains(BLOCK_COMMENT)).then(|| Rule::delete_with(BLOCK_COMMENT.trim_start()))
+    (has_transfer && !output.contains(BLOCK_COMMENT)).then_some(Filter::BlockComments)
 }
 
 /// llc tells MIR from IR by the name of its file, where it has one.

@@ -44,11 +44,6 @@ impl Rule {
         Rule { needle: start.to_owned(), unless: None, pattern: format!("^ *{}", literal(start)), replacement: None }
     }
 
-    /// Deletes the lines that have `text`.
-    pub fn delete_with(text: &str) -> Rule {
-        Rule { pattern: literal(text), ..Rule::delete(text) }
-    }
-
     /// Puts `lines` below each line that begins with `start`.
     pub fn add_below(start: &str, lines: &str) -> Rule {
         let pattern = format!("^{}.*", literal(start));

@@ -109,6 +109,9 @@ impl Transfer {
     }
 
     pub fn emit(&self, func: &mut Function, site: Site, mut temps: Temps) -> Result<()> {
+        if self.helper(func).is_some_and(Reg::is_none) {
+            return Err(Error::crash(format!("{} has no AGPRs to spill or reload", func.st().cpu().name())));
+        }
         if !self.value.is_phys() || !func.is_vector(self.value) {
             let error = Error::crash("only a physical vector register can be spilled this way");
             return Err(site.origin.into_iter().fold(error, Error::on));

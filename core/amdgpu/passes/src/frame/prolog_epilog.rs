@@ -36,10 +36,19 @@ fn run(func: &mut Function) -> Result<()> {
     if func.attr("zero-call-used-regs").is_some_and(|kind| kind != "skip") || func.has_attr("split-stack") {
         return Err(Error::unsupported("the attributes zero-call-used-regs and split-stack"));
     }
+    let expects_frame = !func.info().is_entry || func.frame.has_objects() || func.frame.has_calls;
     lower_call_frames(func);
     let (first, exits) = frame_blocks(func);
     let parameters = debug::lift_parameters(func, first);
     let saved = saves::vector(func)?.map(|regs| saves::assign_slots(func, regs)).unwrap_or_default();
+    if let Some(save) = saved.first()
+        && !expects_frame
+    {
+        let text = format!("an entry function with no frame changes the callee-saved {}", func.show_reg(save.reg));
+        return Err(
+            Error::crash(text).with_help("define it as an amdgpu_kernel in the IR, since a kernel saves nothing")
+        );
+    }
     let is_naked = func.has_attr("naked");
     if !is_naked {
         save_and_restore(func, &saved, first, &exits)?;
