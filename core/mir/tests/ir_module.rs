@@ -2,7 +2,7 @@
 
 use mirscope_mir::ir::{CallingConv, FloatKind, MachineMetadata, Module};
 
-/// The output of `opt -S`, without its comments.
+/// The output of `opt -S`, without its first line.
 const PRINTED: &str = include_str!("ir/printed-by-llvm.ll");
 
 #[test]

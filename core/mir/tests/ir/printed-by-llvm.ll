@@ -14,6 +14,7 @@ $shared = comdat any
 
 @other = alias i32, ptr addrspace(1) @shared
 
+; Function Attrs: nounwind
 define amdgpu_kernel void @kernel(ptr addrspace(1) noalias align 4 dereferenceable(16) %out, ptr addrspace(4) byref(%pair) %0, i32 %"odd name") #0 !dbg !5 {
   %slot = alloca [4 x i32], align 4, addrspace(5)
   %second = getelementptr inbounds nuw i32, ptr addrspace(1) %out, i64 2
@@ -22,7 +23,7 @@ define amdgpu_kernel void @kernel(ptr addrspace(1) noalias align 4 dereferenceab
     i32 1, label %loop
   ], !dbg !9
 
-loop:
+loop:                                             ; preds = %loop, %1
   %i = phi i32 [ 0, %1 ], [ %next, %loop ]
   %2 = load atomic volatile float, ptr addrspace(1) %second syncscope("agent") acquire, align 4, !noalias !10
   %3 = tail call fast float @callee(float inreg %2, double 0x3FB999999999999B)
@@ -33,7 +34,7 @@ loop:
   %more = icmp samesign ult i32 %next, 9
   br i1 %more, label %loop, label %done
 
-done:
+done:                                             ; preds = %loop, %1
   call void asm sideeffect "s_nop 0", "~{v0}"()
   ret void
 }
