@@ -122,3 +122,18 @@ fn a_spill_comment_survives_the_filter_of_block_comments() {
     let expected = "\tscratch_load_block v[72:103], off, s32  ; 128-byte Folded Reload\n\tscratch_store_block off, v[40:71], s32\n";
     assert_eq!(String::from_utf8_lossy(&done.stdout), expected);
 }
+
+#[test]
+fn an_older_instruction_on_which_llc_crashes_is_an_error() {
+    let load = "DS_WRITE_B32_gfx9 $vgpr0, $vgpr1, 0, 0, implicit $exec\n\
+                $vgpr1 = LDS_PARAM_LOAD 0, 0, 0, implicit $m0, implicit $exec";
+    let cases = [
+        ("S_WAITCNT_VSCNT undef $sgpr_null, 0", "si-insert-waitcnts", "S_WAIT_STORECNT"),
+        (load, "post-RA-hazard-rec", "DS_PARAM_LOAD"),
+    ];
+    for (input, pass, words) in cases {
+        let report =
+            run(input, |options| (options.cpu, options.passes) = (Some("gfx1200".into()), Some(vec![pass.into()])));
+        assert!(report.after.is_none() && report.failure().unwrap().text.contains(words), "{:?}", report.messages);
+    }
+}

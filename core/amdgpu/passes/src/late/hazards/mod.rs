@@ -46,6 +46,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     if padding > MOST_PADDING {
         return Err(Error::unsupported(format_args!("-{} above {MOST_PADDING}", PADDING.name())));
     }
+    direct_loads::check_forms(func)?;
     let mut guard = Guard { hazards: Hazards::new(func), rules: separators::rules_for(func), padding };
     for block in func.block_list() {
         // What a rule puts after an instruction is looked at in its turn.

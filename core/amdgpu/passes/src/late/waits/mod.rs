@@ -77,6 +77,13 @@ struct Waits<'f> {
 }
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let is_old_store_wait =
+        |&inst: &Inst| matches!(func[inst].opcode(), op::S_WAITCNT_VSCNT | op::S_WAITCNT_VSCNT_soft);
+    if func.st().has_extended_wait_counts()
+        && let Some(wait) = func.whole_body().find(is_old_store_wait)
+    {
+        return Err(Error::crash("from gfx12 on, S_WAIT_STORECNT takes the place of this wait").on(wait));
+    }
     let mut waits = Waits::new(func, cx.get());
     let on_entry = (!waits.func.info().is_entry).then(|| {
         waits.wait_on_entry();
