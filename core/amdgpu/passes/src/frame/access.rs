@@ -109,9 +109,6 @@ impl Transfer {
     }
 
     pub fn emit(&self, func: &mut Function, site: Site, mut temps: Temps) -> Result<()> {
-        if self.helper(func).is_some_and(Reg::is_none) {
-            return Err(Error::crash(format!("{} has no AGPRs to spill or reload", func.st().cpu().name())));
-        }
         if !self.value.is_phys() || !func.is_vector(self.value) {
             let error = Error::crash("only a physical vector register can be spilled this way");
             return Err(site.origin.into_iter().fold(error, Error::on));
@@ -248,7 +245,8 @@ impl Transfer {
 
         match helper {
             None if defines_whole => _ = func.add_implicit_def(inst, value),
-            Some(helper) if !self.is_store => {
+            // A CPU without AGPRs has no such VGPR, and llc then loads into `$noreg`.
+            Some(helper) if !self.is_store && helper.is_some() => {
                 inst = site.put(func, V_ACCVGPR_WRITE_B32_e64, own_part, [helper.killed()]);
                 func[inst].asm_flags |= RELOAD_REUSE_MARK;
             }

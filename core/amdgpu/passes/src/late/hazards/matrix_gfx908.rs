@@ -29,7 +29,10 @@ impl Check<'_> {
             if data.is_mfma() {
                 self.pad_mfma();
             }
-        } else if (data.is_vmem() || data.is_ds()) && !(self.is_in_place && reads_m0_early(&self.st, data)) {
+        } else if (data.is_vmem() || data.is_ds())
+            && self.st.has_agprs()
+            && !(self.is_in_place && reads_m0_early(&self.st, data))
+        {
             self.memory_inputs();
         }
     }
