@@ -278,7 +278,9 @@ fn absent_register(experiment: &Experiment) -> Option<Message> {
         })?;
         let text = format!("{} does not exist on {}, which has {has}.", func.show_reg(reg), st.cpu().name());
         let message = Message::new(Severity::Warning, text).with_help("llc does not check this.");
-        Some(message.at(experiment.locate(stage, span)).with_fix(switch_to(experiment, other)))
+        let message = message.at(experiment.locate(stage, span));
+        // An error offers the CPUs on which the run gets further.
+        Some(if experiment.failed().is_some() { message } else { message.with_fix(switch_to(experiment, other)) })
     })
 }
 
