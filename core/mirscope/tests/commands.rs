@@ -137,3 +137,10 @@ fn an_older_instruction_on_which_llc_crashes_is_an_error() {
         assert!(report.after.is_none() && report.failure().unwrap().text.contains(words), "{:?}", report.messages);
     }
 }
+
+#[test]
+fn a_stack_map_is_refused_in_llcs_words() {
+    let input = PLAIN.replace("S_ENDPGM 0", "STACKMAP 0, 0");
+    let output = mirscope::llc::run(&["-mtriple=amdgcn", "-start-before=amdgpu-asm-printer"], &input, "t.mir");
+    assert!(output.status == 1 && output.stderr.contains("unhandled statepoint-like instruction"), "{}", output.stderr);
+}

@@ -38,6 +38,9 @@ impl Operands<'_> {
         let pseudo = match data.opcode() {
             op::S_SETPC_B64_return | op::SI_TCRETURN | op::SI_TCRETURN_GFX | op::SI_TCRETURN_CHAIN => op::S_SETPC_B64,
             op::SI_CALL => op::S_SWAPPC_B64,
+            op::STATEPOINT | op::STACKMAP | op::PATCHPOINT => {
+                return Err(Error::input("unhandled statepoint-like instruction"));
+            }
             op::V_MOV_B32_indirect_read | op::V_MOV_B32_indirect_write => op::V_MOV_B32_e32,
             opcode => for_whole_vgpr(opcode, &mut args).unwrap_or(opcode),
         };
