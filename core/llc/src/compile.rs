@@ -199,23 +199,25 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
             let words = "-regalloc not supported with amdgcn. Use -sgpr-regalloc, -wwm-regalloc, and -vgpr-regalloc";
             Err(Error::input(words).in_llc_words(format!("LLVM ERROR: {words}")))
         }
-        (None, Some(start)) => {
-            let pipeline = command.pipeline();
-            let rows = &pipeline.rows[pipeline.between(start, command.stop.as_ref())?];
-            Ok((rows.iter().map(|row| row.pass).collect(), None))
-        }
+        (None, Some(start)) => Ok((pipeline_from(command, start)?, None)),
         (None, None) => {
             // The dumps and the count of passes would lack the IR passes.
             let counts_passes = |spec: Spec| dumps::FLAGS.contains(&spec) || spec == gate::BISECT_LIMIT.spec;
             if command.flags.iter().any(|setting| counts_passes(setting.spec)) {
                 return Err(select_nothing::refusal());
             }
-            let pipeline = command.pipeline();
-            let start = Point::after(select_nothing::PASS.name);
-            let rows = &pipeline.rows[pipeline.between(&start, command.stop.as_ref())?];
-            Ok(([&select_nothing::PASS].into_iter().chain(rows.iter().map(|row| row.pass)).collect(), None))
+            let mut passes = pipeline_from(command, &Point::after(select_nothing::PASS.name))?;
+            passes.insert(0, &select_nothing::PASS);
+            Ok((passes, None))
         }
     }
+}
+
+/// The passes of the command's pipeline, from `start` to its stop.
+fn pipeline_from(command: &Command, start: &Point) -> Result<Vec<&'static Pass>> {
+    let pipeline = command.pipeline();
+    let rows = &pipeline.rows[pipeline.between(start, command.stop.as_ref())?];
+    Ok(rows.iter().map(|row| row.pass).collect())
 }
 
 impl Source<'_> {

@@ -4,10 +4,19 @@ use amdgpu::inst::{DepCounter, DepCtr};
 
 use crate::prelude::*;
 
-/// The instruction that waits until nothing is left of these kinds.
+/// The operand that waits until nothing is left of these kinds.
+pub fn until_drained(st: &Subtarget, counters: &[DepCounter]) -> DepCtr {
+    counters.iter().fold(DepCtr::none(st), |wait, &counter| wait.with(counter, 0))
+}
+
+/// The instruction with that operand.
 pub fn drain(st: &Subtarget, counters: &[DepCounter]) -> NewInst {
-    let wait = counters.iter().fold(DepCtr::none(st), |wait, &counter| wait.with(counter, 0));
-    build(op::S_WAITCNT_DEPCTR).imm(wait.encode())
+    build(op::S_WAITCNT_DEPCTR).imm(until_drained(st, counters).encode())
+}
+
+/// VCC or a half of it, whose writes by the vector ALU have a counter of their own.
+pub fn is_vcc(reg: Reg) -> bool {
+    matches!(reg, reg::VCC | reg::VCC_LO | reg::VCC_HI)
 }
 
 /// What `data` waits for, if it is such a wait.

@@ -11,10 +11,11 @@ use cranelift_entity::SecondaryMap;
 use mir::Symbol;
 use mir::target::Exit;
 
+use super::alu_waits::drain;
 use crate::frame::park_in_lanes;
 use crate::prelude::*;
 use amdgpu::info::{DistancePart, FarBranch};
-use amdgpu::inst::{DepCounter, DepCtr};
+use amdgpu::inst::DepCounter;
 
 pub const OFFSET_BITS: Flag<u32> =
     Flag::count("amdgpu-s-branch-bits", 16, "The width of a branch's offset, to make far branches easy to test.");
@@ -266,9 +267,9 @@ fn emit_far_jump(func: &mut Function, block: Block, origin: Inst, counter: Reg, 
     let [base, low, high] =
         ["post_getpc", "offset_lo", "offset_hi"].map(|name| func.temporary_label(format!(".L{name}{number}")));
     let waits = func.st().has_valu_read_sgpr_hazard() || func.st().has_mask_write_hazard();
-    let scalar_writes = DepCtr::none(&func.st()).with(DepCounter::SaSdst, 0);
+    let scalar_writes = drain(&func.st(), &[DepCounter::SaSdst]);
     let mut emit = |new: NewInst| func.emit(func.end(block), new.derived_from(origin));
-    let wait = || waits.then(|| build(op::S_WAITCNT_DEPCTR).imm(scalar_writes.encode()));
+    let wait = || waits.then(|| scalar_writes.clone());
     let get = emit(build(op::S_GETPC_B64).def(counter));
     wait().map(&mut emit);
     for (opcode, half, distance) in [(op::S_ADD_U32, sub::sub0, low), (op::S_ADDC_U32, sub::sub1, high)] {

@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::alu_waits::{awaited, keep_relative_offsets, stricter};
+use super::alu_waits::{awaited, is_vcc, keep_relative_offsets, stricter};
 use crate::prelude::*;
 use amdgpu::info::number_attr;
 use amdgpu::inst::{DepCounter, DepCtr};
@@ -242,7 +242,6 @@ impl Rules {
 
 /// The different SGPRs that `data` writes, or else reads. Of implicit operands only the opcode's own VCC counts.
 fn sgprs(func: &Function, data: &InstData, written: bool) -> SmallVec<[Sgprs; 4]> {
-    let is_vcc = |reg| matches!(reg, reg::VCC | reg::VCC_LO | reg::VCC_HI);
     let has_own_vcc = || data.desc().implicit_uses().chain(data.desc().implicit_defs()).any(is_vcc);
     let mut regs: SmallVec<[Reg; 4]> = SmallVec::new();
     for operand in data.operands().iter().filter(|it| it.is_phys() && it.is_def() == written) {

@@ -23,6 +23,19 @@ use codegen::regalloc::{Hooks, Spill, StackAccess};
 
 use crate::prelude::*;
 
+fn in_sgpr_round(func: &Function, reg: Reg) -> bool {
+    func.is_sgpr(reg)
+}
+
+fn in_wwm_round(func: &Function, reg: Reg) -> bool {
+    !func.is_sgpr(reg) && func.is_wwm_reg(reg)
+}
+
+/// The last round takes every vector register that is left.
+fn in_vgpr_round(func: &Function, reg: Reg) -> bool {
+    !func.is_sgpr(reg)
+}
+
 impl Hooks for crate::hooks::Answers {
     /// A block's prologue may read the result, to restore EXEC.
     fn phi_result_pos(&self, func: &Function, pos: Pos, result: Reg) -> Pos {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::recognizer::regs;
 use super::search::{Trail, Verdict, follow};
-use crate::late::alu_waits::{awaited, drains, keep_relative_offsets};
+use crate::late::alu_waits::{awaited, drains, is_vcc, keep_relative_offsets, until_drained};
 use crate::prelude::*;
 
 const GOES_ON: Verdict = Verdict::Passes(0);
@@ -102,10 +102,6 @@ impl Trail for AroundExec {
     fn pass(&mut self, data: &InstData) {
         self.vector += u8::from(data.is_valu());
     }
-}
-
-fn is_vcc(reg: Reg) -> bool {
-    matches!(reg, reg::VCC | reg::VCC_LO | reg::VCC_HI)
 }
 
 /// The operands that could hold a mask: VCC, and the explicit SGPRs.
@@ -208,9 +204,9 @@ pub fn guard_mask_write(func: &mut Function, inst: Inst) {
         (true, false) => DepCounter::VaSdst,
         (true, true) => DepCounter::VaVcc,
     };
-    let mut wait = DepCtr::none(&st).with(own, 0);
+    let mut wait = until_drained(&st, &[own]);
     // Earlier waits for SGPRs alone can join this one, if nothing has read an SGPR since.
-    let others = COUNTERS.into_iter().fold(DepCtr::none(&st), |wait, counter| wait.with(counter, 0)).encode();
+    let others = until_drained(&st, &COUNTERS).encode();
     let reads_sgpr = |it: &InstData| {
         !it.is_bundle()
             && !it.is_meta()
