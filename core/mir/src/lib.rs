@@ -2,7 +2,6 @@
 
 pub mod facts;
 mod ids;
-pub mod ir;
 mod model;
 pub mod parse;
 pub mod print;
@@ -12,5 +11,6 @@ pub mod yaml;
 
 pub use facts::{Desc, DescFlags, Facts, Intrinsic, IntrinsicFlags, OperandInfo, RegMask, op};
 pub use ids::*;
+pub use ir;
 pub use model::*;
 pub use support::{Arrange, Error, ErrorKind, Flag, Manager, Options, Result, Span, flags, suggest};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Arrange;
 use rustc_hash::FxHashMap;
+use support::Arrange;
 
 use super::names::keywords;
 use super::{
@@ -441,7 +441,7 @@ impl Module {
     }
 
     /// Applies `-mcpu` and `-mattr` to a function as llc does: its own CPU wins, and the features are appended to its own.
-    pub fn apply_target_flags(&mut self, function: GlobalId, options: &crate::Options) {
+    pub fn apply_target_flags(&mut self, function: GlobalId, options: &support::Options) {
         let Some(function) = self.function_mut(function) else { return };
         let (cpu, features) = (&*options.cpu, &*options.features);
         for (key, value) in &options.attributes {

@@ -2,8 +2,8 @@
 
 use super::lexer::Token;
 use super::{MAX_NESTING, Parser, Source, fail, too_deep};
-use crate::ir::{FloatKind, Name, Type, TypeId};
-use crate::{Result, Span};
+use crate::{FloatKind, Name, Type, TypeId};
+use support::{Result, Span};
 
 const MAX_INT_BITS: u32 = 1 << 23;
 const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;

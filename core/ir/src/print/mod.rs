@@ -7,9 +7,9 @@ mod values;
 use std::cell::RefCell;
 use std::fmt::{self, Display, Formatter, from_fn};
 
-use crate::Arrange;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use support::Arrange;
 
 pub use self::values::show_float;
 use super::{

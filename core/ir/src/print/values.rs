@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{address_space, joined};
-use crate::ir::names::write_escaped;
-use crate::ir::{
+use crate::names::write_escaped;
+use crate::{
     BlockId, Constant, Escaped, Flags, FloatKind, GlobalId, MdSlots, Module, Name, Type, TypeId, ValueId, ValueKind,
 };
 

@@ -4,11 +4,11 @@ use cranelift_entity::packed_option::ReservedValue;
 
 use super::lexer::Token;
 use super::{Forward, Parser, Source, fail};
-use crate::ir::{
+use crate::{
     Constant, Flags, FloatKind, GlobalId, Name, Op, Type, TypeId, Value, ValueId, ValueKind, sign_extend,
     unescape_bytes,
 };
-use crate::{Error, Result, Span};
+use support::{Error, Result, Span};
 
 impl Parser<'_> {
     pub(super) fn typed_value(&mut self) -> Result<ValueId> {

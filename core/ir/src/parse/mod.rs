@@ -17,7 +17,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use self::body::Body;
 use self::lexer::{Lexer, Token};
 use super::{Attrs, BlockId, MdId, Module, Name, ValueId, unescape};
-use crate::{Error, Result, Span};
+use support::{Error, Result, Span};
 
 const MAX_NESTING: u32 = 128;
 

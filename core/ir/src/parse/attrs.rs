@@ -2,8 +2,8 @@
 
 use super::lexer::Token;
 use super::{Parser, fail};
-use crate::Result;
-use crate::ir::{AttrValue, Attrs, CallingConv, Detail, GlobalKind, ValueId, ValueKind};
+use crate::{AttrValue, Attrs, CallingConv, Detail, GlobalKind, ValueId, ValueKind};
+use support::Result;
 
 #[rustfmt::skip]
 const FLAGS: &[&str] = &[

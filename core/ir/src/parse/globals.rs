@@ -3,11 +3,11 @@
 use super::body::Body;
 use super::lexer::Token;
 use super::{Parser, fail, first_undefined, numbered};
-use crate::ir::{
+use crate::{
     Attachments, Attrs, DataLayout, Function, Global, GlobalId, GlobalKind, Linkage, Name, Param, Type, TypeId,
     UnnamedAddr, ValueId, ValueKind, Variable, Visibility,
 };
-use crate::{Arrange, Error, Result, Span};
+use support::{Arrange, Error, Result, Span};
 
 /// What stands before the type of a global.
 #[derive(Default)]

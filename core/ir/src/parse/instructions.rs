@@ -4,11 +4,11 @@ use cranelift_entity::packed_option::ReservedValue;
 
 use super::lexer::Token;
 use super::{Parser, fail};
-use crate::ir::{
+use crate::{
     Access, Attrs, BlockId, Call, Detail, Flags, InlineAsm, Instruction, Name, Op, Ordering, Predicate, Type, TypeId,
     Value, ValueId, ValueKind,
 };
-use crate::{Error, Result, Span};
+use support::{Error, Result, Span};
 
 #[rustfmt::skip]
 const RMW_OPERATIONS: &[&str] = &[

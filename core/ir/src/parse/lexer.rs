@@ -1,7 +1,7 @@
 //! Splits IR text into tokens.
 
-use crate::Span;
-use crate::ir::{Name, unescape};
+use crate::{Name, unescape};
+use support::Span;
 
 /// A name as it is written after its sigil.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, from_fn};
 use rustc_hash::FxHashMap;
 
 use super::{Printer, address_space, joined, optional};
-use crate::ir::{
+use crate::{
     Access, BlockId, Call, Detail, Escaped, Function, Instruction, Name, Op, SyncScope, Type, ValueId, ValueKind,
 };
 

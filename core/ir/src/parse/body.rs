@@ -4,11 +4,11 @@ use cranelift_entity::packed_option::ReservedValue;
 
 use super::lexer::Token;
 use super::{Forward, Forwards, Parser, fail, first_undefined, numbered};
-use crate::ir::{
+use crate::{
     BasicBlock, BlockId, DebugRecord, Function, GlobalId, Instruction, MdKind, Name, RecordKind, Type, TypeId, Value,
     ValueId, ValueKind,
 };
-use crate::{Result, Span};
+use support::{Result, Span};
 
 pub(super) struct Body {
     function: GlobalId,

@@ -1,7 +1,7 @@
 //! The data layout, and the sizes and alignments that it gives to types.
 
 use super::{GlobalId, Module, Type, TypeId};
-use crate::{Error, Result};
+use support::{Error, Result};
 
 /// Alignments in bytes, for a type of `bits` bits.
 #[derive(Clone, Copy, Debug)]

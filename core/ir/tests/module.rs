@@ -1,6 +1,6 @@
 //! The IR module. Expected texts and numbers are those of LLVM 22.
 
-use mirscope_mir::ir::{CallingConv, FloatKind, MachineMetadata, Module};
+use mirscope_ir::{CallingConv, FloatKind, MachineMetadata, Module};
 
 /// The output of `opt -S`, without its first line.
 const PRINTED: &str = include_str!("ir/printed-by-llvm.ll");

@@ -4,10 +4,10 @@ use cranelift_entity::EntityRef;
 
 use super::lexer::{Ident, Token};
 use super::{Forward, Parser, Source, fail, first_undefined};
-use crate::ir::expression::dwarf_code;
-use crate::ir::metadata::Node;
-use crate::ir::{Attachments, DiField, DiKind, DiNode, Location, MdId, Metadata, ValueKind, unescape};
-use crate::{Error, Result, Span};
+use crate::expression::dwarf_code;
+use crate::metadata::Node;
+use crate::{Attachments, DiField, DiKind, DiNode, Location, MdId, Metadata, ValueKind, unescape};
+use support::{Error, Result, Span};
 
 /// For each node from `first` on, the node that stands for it.
 pub(super) struct Canonical {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{Printer, joined, optional};
-use crate::ir::{Attachments, DiField, Escaped, Expression, MdId, MdSlots, Metadata, Module, string_bytes};
+use crate::{Attachments, DiField, Escaped, Expression, MdId, MdSlots, Metadata, Module, string_bytes};
 
 /// A location without a number is written in place. Its chain of inlined calls is cut off here.
 const MAX_INLINE_DEPTH: u32 = 128;
@@ -41,7 +41,7 @@ impl Module {
             (None, content)
                 if depth == MAX_INLINE_DEPTH || matches!(content, Metadata::Tuple(_) | Metadata::Debug(_)) =>
             {
-                f.write_str(crate::ir::NODE_ADDRESS)
+                f.write_str(crate::NODE_ADDRESS)
             }
             _ => self.write_content(f, md, slots, depth + 1),
         }
