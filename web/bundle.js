@@ -14,11 +14,9 @@ const common = { absWorkingDir: import.meta.dirname, bundle: true, minify: true,
 const modules = { glue: "glue/index.ts", boot: "glue/boot.ts" };
 await build({ ...common, entryPoints: modules, format: "esm", splitting: true });
 await build({ ...common, entryPoints: ["glue/worker.ts"] });
-await build({
-  ...common,
-  entryPoints: ["../public/styles/page.css"],
-  target: ["chrome123", "firefox120", "safari17.5"],
-});
+const styles = { ...common, target: ["chrome123", "firefox120", "safari17.5"] };
+await build({ ...styles, entryPoints: ["../public/styles/page.css"] });
+const written = await build({ ...styles, entryPoints: ["../public/styles/written.css"], write: false });
 
 const files = readdirSync(site)
   .filter((name) => name !== "index.html" && name !== "NOTICE")
@@ -33,5 +31,9 @@ for (const name of files) renameSync(join(site, name), join(site, release, name)
 writeFileSync(join(site, "index.html"), index.replaceAll("RELEASE/", `${release}/`));
 
 // Other sites and the browser know these two by name.
-const define = { RELEASE: JSON.stringify(release), FILES: JSON.stringify(files.map((name) => `${release}/${name}`)) };
+const define = {
+  RELEASE: JSON.stringify(release),
+  FILES: JSON.stringify(files.map((name) => `${release}/${name}`)),
+  WRITTEN_STYLE: JSON.stringify(written.outputFiles[0]?.text),
+};
 await build({ ...common, entryPoints: ["glue/embed.ts", "glue/service-worker.ts"], define });

@@ -1,4 +1,4 @@
-// Small helpers for elements and text positions.
+// Small helpers for text positions.
 
 import type { Line, Text } from "@codemirror/state";
 import { diffLines } from "diff";
@@ -10,14 +10,6 @@ interface Change {
   from: number;
   to: number;
   insert: string;
-}
-
-/** Children are added as text or nodes, never as markup. */
-export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
 }
 
 export function lineNumbered(doc: Text, number: number): Line {

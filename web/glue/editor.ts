@@ -16,6 +16,7 @@ import {
   type ViewUpdate,
 } from "@codemirror/view";
 import { changeBetween, changedLines, lineNumbered, offsetOf } from "./dom";
+import { fold } from "./fold";
 import { completion, hover } from "./help";
 import { Member } from "./relatives";
 import { mir } from "./syntax";
@@ -80,6 +81,7 @@ export class Editor {
       ],
     });
     this.member.join(this.view);
+    fold(parent, this.view.scrollDOM, this.view.contentDOM);
   }
 
   /** Shows another experiment's text, with nothing selected, as one step to undo. */

@@ -1,14 +1,29 @@
-// The <mir-scope> element: shows its text until it is scrolled into view, and then the playground in a frame.
+// The <mir-scope> element. It shows its written result until the reader changes something, or else its text until it is
+// scrolled into view. Then it loads the playground in a frame, which takes over once it has its own result.
+
+import { adopt } from "./element";
+import type { Handover } from "./types";
+import { Written } from "./written";
 
 const page = new URL(".", (document.currentScript as HTMLScriptElement).src);
-/** The keys of a link, and then what only an embed has. */
-const PASSED_ON = [
-  ...["llvm", "cpu", "triple", "mattr", "passes", "start", "mode", "disable", "function", "run", "step", "lines"],
-  ...["view", "compare", "defaults"],
-  ...["panes", "theme", "readonly"],
-];
+/** The attributes that are HTML's. All others go to the frame. */
+const OF_HTML = /^(id|class|style|title|lang|dir|slot|hidden|role|(data|aria)-.*)$/;
+/** These are no keys of a link, and have no bearing on the result. */
+const OF_EMBED = ["panes", "theme", "readonly", "verbatim"];
 /** If the first frame says nothing for this long, the others stop waiting for it. */
 const PATIENCE_MS = 20_000;
+
+const STYLE = `
+:host { display: block; position: relative }
+:host([hidden]) { display: none }
+iframe { display: block; width: 100%; border: 0 }
+iframe[inert] { position: absolute; top: 0; height: 100%; opacity: 0 }`;
+
+interface FromFrame {
+  mirscope?: string;
+  height?: number;
+  serial?: number;
+}
 
 /** Later frames wait for the first, so that they find its downloads cached. */
 let firstLoaded: Promise<void> | undefined;
@@ -24,7 +39,10 @@ function dedent(text: string): string {
 
 class MirScope extends HTMLElement {
   private readonly frame = document.createElement("iframe");
-  private readonly fallback = document.createElement("slot");
+  private root: ShadowRoot | undefined;
+  private written: Written | undefined;
+  private isLoading = false;
+  private serial = 0;
   private loaded: () => void = () => undefined;
   private readonly sight = new IntersectionObserver(
     (entries) => {
@@ -34,9 +52,12 @@ class MirScope extends HTMLElement {
   );
 
   connectedCallback(): void {
-    this.style.display ||= "block";
-    window.addEventListener("message", this.hear);
-    if (!this.frame.src) this.sight.observe(this);
+    // A script that is not deferred meets the element before its content.
+    if (document.readyState === "loading") {
+      document.addEventListener("DOMContentLoaded", this.start);
+    } else {
+      this.start();
+    }
   }
 
   disconnectedCallback(): void {
@@ -44,46 +65,89 @@ class MirScope extends HTMLElement {
     this.sight.disconnect();
   }
 
+  private readonly start = (): void => {
+    window.addEventListener("message", this.hear);
+    this.root ??= this.prepare();
+    if (!this.written && !this.isLoading) this.sight.observe(this);
+  };
+
+  private prepare(): ShadowRoot {
+    const root = this.shadowRoot ?? this.attachShadow({ mode: "open" });
+    // Only the parser of a whole document makes a shadow root of the template; `innerHTML` does not.
+    const template = this.querySelector<HTMLTemplateElement>("template[shadowrootmode]");
+    if (template) root.append(template.content);
+    adopt(root, STYLE);
+    const settings = this.settings().filter(([key]) => !OF_EMBED.includes(key));
+    if (Written.isFor(root, settings, this.text())) {
+      this.written = new Written(this, root, this.text(), this.changed);
+    } else {
+      root.replaceChildren(document.createElement("slot"));
+    }
+    return root;
+  }
+
+  private settings(): [string, string][] {
+    return [...this.attributes].filter(({ name }) => !OF_HTML.test(name)).map(({ name, value }) => [name, value]);
+  }
+
+  private text(): string {
+    return this.hasAttribute("verbatim") ? this.textContent : dedent(this.textContent);
+  }
+
+  private readonly changed = (): void => {
+    if (this.isLoading) {
+      this.handOver();
+    } else {
+      void this.load();
+    }
+  };
+
   private async load(): Promise<void> {
     this.sight.disconnect();
-    const query = new URLSearchParams({ embed: "" });
+    this.isLoading = true;
+    let query = "?embed&named";
     if (firstLoaded) {
       await firstLoaded;
-      query.set("later", "");
+      query += "&later";
     } else {
       firstLoaded = new Promise((resolve) => {
         this.loaded = resolve;
         setTimeout(resolve, PATIENCE_MS);
       });
     }
-    for (const name of PASSED_ON) {
-      const value = this.getAttribute(name);
-      if (value !== null) query.set(name, value);
-    }
+    // Unlike its address, a frame's name may be of any length, and no server sees it.
+    this.frame.name = new URLSearchParams(this.settings()).toString();
     this.frame.title = "mirscope: MIR, its passes and its assembly";
     this.frame.allow = "clipboard-write";
-    this.frame.style.cssText = "display: block; width: 100%; height: 0; border: 0; visibility: hidden";
-    this.frame.src = `${page.href}?${query.toString()}`;
-    (this.shadowRoot ?? this.attachShadow({ mode: "open" })).replaceChildren(this.frame, this.fallback);
+    // It is transparent and not hidden, since a browser does not lay out a hidden frame.
+    this.frame.inert = true;
+    this.frame.src = page.href + query;
+    this.root?.append(this.frame);
   }
 
-  private readonly hear = ({ source, data }: MessageEvent<{ mirscope?: string; height?: number } | null>): void => {
-    if (source === null || source !== this.frame.contentWindow) return;
-    if (data?.mirscope === "listening") {
-      const text = this.hasAttribute("verbatim") ? this.textContent : dedent(this.textContent);
-      this.frame.contentWindow.postMessage({ mirscope: "input", text }, "*");
-      // A browser does not lay out a hidden frame, so it must show before it can tell its height.
-      this.frame.style.height = `${String(Math.max(this.offsetHeight, 100))}px`;
-      this.frame.style.visibility = "";
-      this.fallback.remove();
-    } else if (data?.mirscope === "height") {
-      this.frame.style.height = `${String(Number(data.height))}px`;
-    } else if (data?.mirscope === "loaded") {
-      this.loaded();
+  private handOver(): void {
+    const changes = this.written?.changes() ?? { text: this.text(), settings: [], boxes: [] };
+    const handover: Handover = { serial: ++this.serial, ...changes };
+    this.frame.contentWindow?.postMessage({ mirscope: "input", ...handover }, "*");
+  }
+
+  private showFrame(): void {
+    const hadFocus = this.root?.activeElement;
+    this.frame.inert = false;
+    if (hadFocus) {
+      this.frame.focus({ preventScroll: true });
+      this.frame.contentWindow?.postMessage({ mirscope: "focus" }, "*");
     }
+    for (const child of [...(this.root?.children ?? [])]) if (child !== this.frame) child.remove();
+  }
+
+  private readonly hear = ({ source, data }: MessageEvent<FromFrame | null>): void => {
+    if (source === null || source !== this.frame.contentWindow || !data) return;
+    if (data.mirscope === "listening") this.handOver();
+    if (data.mirscope === "loaded") this.loaded();
+    if (data.mirscope === "answered" && data.serial === this.serial && this.frame.inert) this.showFrame();
+    if (!this.frame.inert) this.frame.style.height = `${String(Number(data.height))}px`;
   };
 }
 
 if (!customElements.get("mir-scope")) customElements.define("mir-scope", MirScope);
-
-export {};

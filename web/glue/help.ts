@@ -4,7 +4,8 @@ import { autocompletion, type CompletionContext, type CompletionResult } from "@
 import type { Extension, Line } from "@codemirror/state";
 import { hoverTooltip, type Tooltip } from "@codemirror/view";
 import { callCompiler } from "./compiler";
-import { columnOf, element, offsetOf } from "./dom";
+import { columnOf, offsetOf } from "./dom";
+import { element } from "./element";
 import type { Completions, Explanation } from "./types";
 
 /** Help is an extra: if the compiler is down, the next run says so. */

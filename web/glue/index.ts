@@ -2,10 +2,12 @@
 
 import "./stylesheet";
 
+export { openAtFirstChange, stepToChange } from "./changes";
 export { copy, copyLater } from "./clipboard";
 export { callCompiler, onProgress } from "./compiler";
 export { Editor } from "./editor";
-export { joinHost } from "./frame";
+export { joinHost, openPage, tellAnswered } from "./frame";
+export { goToRegion, listenForKeys, oneTabStop } from "./keys";
 export { Listing } from "./listing";
 
 import type { Graph } from "./types";

@@ -10,6 +10,7 @@ import {
   StateField,
   Text,
   type ChangeSpec,
+  type Line,
   type Range,
 } from "@codemirror/state";
 import {
@@ -22,7 +23,9 @@ import {
   WidgetType,
   type DecorationSet,
 } from "@codemirror/view";
-import { changeBetween, element, lineNumbered, offsetOf } from "./dom";
+import { changeBetween, lineNumbered, offsetOf } from "./dom";
+import { element } from "./element";
+import { fold } from "./fold";
 import { hover } from "./help";
 import { Member } from "./relatives";
 import { assembly, mir } from "./syntax";
@@ -47,6 +50,11 @@ interface Shown {
 
 /** How far below a view's edge CodeMirror looks for its top line, in pixels. */
 const ANCHOR_INSET = 8;
+
+/** The room above a change that a pane has gone to, in pixels. */
+const LEAD_IN = 44;
+/** How far past a change to look for an instruction that another pane has too, in lines. */
+const RELATIVES_WITHIN = 50;
 
 const signs = { same: "", added: "+", removed: "−", edited: "~", moved: "↕" };
 const remarkSigns = { done: "↳", declined: "∅", warning: "⚠", error: "✗" };
@@ -138,6 +146,13 @@ function decorate(doc: Text, marks: Mark[]): DecorationSet {
   return RangeSet.of(ranges, true);
 }
 
+/** Puts a line near the top. CodeMirror's own way would scroll the page, or an embed's host, as well. */
+const scrollAlone = EditorView.scrollHandler.of((view, range, { y }) => {
+  if (y !== "start") return false;
+  view.scrollDOM.scrollTop = view.lineBlockAt(range.head).top - LEAD_IN;
+  return true;
+});
+
 export class Listing {
   private readonly view: EditorView;
   private readonly member = new Member("pane");
@@ -150,6 +165,7 @@ export class Listing {
       extensions: [
         shown,
         margin,
+        scrollAlone,
         isAssembly ? assembly : [mir, hover(() => this.cpu)],
         tooltips({ parent: document.querySelector<HTMLElement>("main") ?? parent }),
         this.wrapping.of([]),
@@ -163,6 +179,7 @@ export class Listing {
       ],
     });
     this.member.join(this.view);
+    fold(parent, this.view.scrollDOM, this.view.contentDOM);
   }
 
   show({ text, numbers, marks, cpu, wrap }: Content): void {
@@ -212,6 +229,59 @@ export class Listing {
       effects: EditorView.scrollIntoView(anchor, { y: "center" }),
       userEvent: "select",
     });
+  }
+
+  /** The line on show that has this number in llc's whole output. */
+  private lineOf(number: number): Line {
+    return lineNumbered(this.view.state.doc, this.view.state.field(shown).numbers.indexOf(number) + 1);
+  }
+
+  /** The numbers, in llc's whole output, of the first and the last line in view. */
+  inView(): [number, number] {
+    const { doc } = this.view.state;
+    const { numbers } = this.view.state.field(shown);
+    const box = this.view.scrollDOM.getBoundingClientRect();
+    const lineAt = (y: number) => doc.lineAt(this.view.lineBlockAtHeight(y - this.view.documentTop).from).number;
+    // An unfolded pane is as long as its text, and it is the page that scrolls.
+    const isUnfolded = this.view.dom.closest(".unfolded") !== null;
+    const top = lineAt(isUnfolded ? Math.max(box.top, 0) : box.top);
+    const bottom = lineAt(isUnfolded ? Math.min(box.bottom, innerHeight) : box.bottom);
+    // A gap between functions has no number, and the line after it has.
+    const numberOf = (line: number) => Math.max(numbers[line - 1] ?? 0, numbers[line - 2] ?? 0);
+    return [numberOf(top), numberOf(bottom)];
+  }
+
+  hasChangeBetween(firstNumber: number, lastNumber: number): boolean {
+    const { marks } = this.view.state.field(shown);
+    const last = this.lineOf(lastNumber).number;
+    for (let line = this.lineOf(firstNumber).number; line <= last; line++) {
+      if ((marks.get(line)?.change ?? "same") !== "same") return true;
+    }
+    return false;
+  }
+
+  /** Puts the line with this number near the top, and the cursor on it. */
+  place(number: number): void {
+    const anchor = this.lineOf(number).from;
+    this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "start" }) });
+  }
+
+  /** Places the relative of the first instruction, from `number` on, that `other` shares with this pane. */
+  follow(other: Listing, number: number): void {
+    const first = other.lineOf(number).number;
+    for (let line = first; line < first + RELATIVES_WITHIN; line++) {
+      const relative = this.member.firstLineIn(other.member.familyOf(line));
+      if (relative === undefined) continue;
+      this.place(this.view.state.field(shown).numbers[relative - 1] ?? 0);
+      return;
+    }
+  }
+
+  /** Lights up the cursor's line and its relatives, and scrolls the page to it if the pane is unfolded. */
+  pointAtCursor(): void {
+    const anchor = this.view.state.selection.main.head;
+    const effects = this.view.dom.closest(".unfolded") ? EditorView.scrollIntoView(anchor, { y: "center" }) : [];
+    this.view.dispatch({ selection: { anchor }, effects, userEvent: "select" });
   }
 
   destroy(): void {

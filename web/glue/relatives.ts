@@ -28,6 +28,11 @@ const members = new Set<Member>();
 /** The view that the user scrolled last. The others follow it, and never move it back. */
 const scrolling: { leader?: Member } = {};
 
+/** Stops the panes from following the one that the user scrolled, since the page is about to place each. */
+export function stopFollowing(): void {
+  scrolling.leader = undefined;
+}
+
 /** One view's part in the whole. */
 export class Member {
   private view: EditorView | undefined;
@@ -124,9 +129,17 @@ export class Member {
     }
   }
 
+  familyOf(line: number): number[] {
+    return this.familyOfLine.get(line) ?? [];
+  }
+
+  firstLineIn(family: number[]): number | undefined {
+    return family.map((id) => this.firstLineOf.get(id)).find((line) => line !== undefined);
+  }
+
   /** The top of the first line that belongs to `family`, and that line's height. */
   private locate(family: number[]): { top: number; height: number } | undefined {
-    const number = family.map((id) => this.firstLineOf.get(id)).find((line) => line !== undefined);
+    const number = this.firstLineIn(family);
     return number === undefined ? undefined : this.view?.lineBlockAt(lineNumbered(this.view.state.doc, number).from);
   }
 

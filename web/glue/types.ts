@@ -45,6 +45,26 @@ export interface Graph {
   blocks: { name: string; line: number; instructions: number; successors: number[] }[];
 }
 
+export interface Hunk {
+  beforeLine: number;
+  afterLine: number;
+}
+
+/** What `<mir-scope>` gives its frame: the text, and what the reader has done to the written result. */
+export interface Handover {
+  /** Counts up, so that the element knows which one a result is for. */
+  serial: number;
+  text: string;
+  /** Keys of a link, which win over the element's attributes. */
+  settings: [string, string][];
+  /** The check box of each of the author's passes. */
+  boxes: [string, boolean][];
+  /** The cursor's offset in the text, if the reader is typing. */
+  caret?: number;
+  /** Which select or check box has the focus, counted from 0. */
+  control?: number;
+}
+
 export type ToWorker = { module: WebAssembly.Module; bindings: string } | { method: string; argument: unknown };
 
 export type FromWorker = { result: unknown } | { progress: string } | { crash: string };

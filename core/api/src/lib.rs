@@ -6,6 +6,8 @@
 //! Every type can grow: start from `Default` and set the fields that you need. Lines and columns count from 1, and
 //! columns count characters.
 
+mod changes;
+mod embed;
 pub mod link;
 mod markdown;
 mod message;
@@ -15,6 +17,7 @@ mod report;
 mod request;
 mod text;
 
+pub use changes::Hunk;
 pub use markdown::{Comment, MAX_COMMENT};
 pub use message::*;
 pub use pane::*;

@@ -3,6 +3,7 @@
 use api::link::{self, State};
 use api::{MAX_COMPARED, Message, Severity};
 use leptos::prelude::*;
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use web_sys::UrlSearchParams;
 
@@ -10,12 +11,29 @@ use crate::session::{Outlook, Session, Side};
 use crate::views::{editor, notes, panes, target};
 use crate::{browser, glue};
 
-/// The query of an embed's address.
+const PANES: [&str; 4] = ["input", "before", "after", "assembly"];
+
+/// The check box of each of the author's passes, and whether it is ticked. A pass may have several.
+type Boxes = Vec<(String, bool)>;
+
+/// What `<mir-scope>` gives its frame: the text, and what the reader has done to the written result.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Handover {
+    text: String,
+    settings: Vec<(String, String)>,
+    boxes: Boxes,
+}
+
+/// The query of an embed's address, or the attributes of its element.
 pub struct Embed(UrlSearchParams);
 
 impl Embed {
     pub fn from_address() -> Option<Embed> {
         let query = UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?;
+        if query.has("embed") && query.has("named") {
+            return UrlSearchParams::new_with_str(&window().name().ok()?).ok().map(Embed);
+        }
         query.has("embed").then_some(Embed(query))
     }
 
@@ -27,7 +45,11 @@ impl Embed {
             if ["passes", "disable", "compare"].contains(&key.as_str()) {
                 value = value.replace(' ', ",");
             }
-            if state.set(&key, value.clone()).is_err() {
+            if key == "panes" {
+                warnings.extend(self.unknown_panes());
+            }
+            let is_unknown_theme = key == "theme" && !["light", "dark"].contains(&value.as_str());
+            if is_unknown_theme || state.set(&key, value.clone()).is_err() {
                 let text = format!("The embed's {key}=\"{value}\" is not a valid value, and is left out.");
                 warnings.push(Message::new(Severity::Warning, text));
             }
@@ -39,8 +61,23 @@ impl Embed {
         self.shows("input") && !self.0.has("readonly")
     }
 
+    fn named_panes(&self) -> Vec<String> {
+        let names = self.0.get("panes").unwrap_or_default();
+        names.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_ascii_lowercase).collect()
+    }
+
+    fn unknown_panes(&self) -> Option<Message> {
+        let mut names = self.named_panes();
+        names.retain(|name| !PANES.contains(&name.as_str()));
+        let text = format!("The embed has no pane named {}.", names.join(" or "));
+        let help = "The panes are input, before, after and assembly.";
+        (!names.is_empty()).then(|| Message::new(Severity::Warning, text).with_help(help))
+    }
+
+    /// All are shown unless `panes` names one.
     fn shows(&self, pane: &str) -> bool {
-        self.0.get("panes").is_none_or(|panes| panes.split([',', ' ']).any(|name| name.eq_ignore_ascii_case(pane)))
+        let names = self.named_panes();
+        names.iter().any(|name| name == pane) || !names.iter().any(|name| PANES.contains(&name.as_str()))
     }
 }
 
@@ -61,13 +98,29 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
         }
     };
     open(state.clone());
-    let on_input = move |input| {
+    let boxes = RwSignal::new(Boxes::new());
+    let on_handover = move |handover| {
+        let Handover { text, settings, boxes: handed } = glue::from_js(handover).unwrap_or_default();
         let mut state = state.clone();
-        state.input = input;
+        state.input = text;
+        for (key, value) in settings {
+            // As after any change of a control, the step is a place in an old timeline.
+            state.options.step = None;
+            let _ = state.set(&key, value);
+        }
+        boxes.set(handed);
         open(state);
     };
-    glue::join_host(Closure::<dyn Fn(String)>::new(on_input).into_js_value());
+    glue::join_host(Closure::<dyn Fn(JsValue)>::new(on_handover).into_js_value());
+    Effect::watch(move || session.report.track(), |_, _, _| glue::tell_answered(), false);
 
+    // A sandbox may forbid new tabs, which a plain link does not notice.
+    let follow_link = move |event: web_sys::MouseEvent| {
+        if window().origin() == "null" {
+            event.prevent_default();
+            glue::open_page(&session.link());
+        }
+    };
     let link = move || {
         session.action.track();
         session.link()
@@ -83,8 +136,8 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
     view! {
         <main class="embed">
             <div class="bar">
-                {(!is_comparing).then(|| target::cpu(session))} {pass_boxes(session)} {pipeline_boxes(session)} <span class="spacer"></span> {notes::status(session)}
-                <a href=link target="_blank" rel="noopener">"Open in mirscope"</a>
+                {(!is_comparing).then(|| target::cpu(session))} {pass_boxes(session, boxes)} {pipeline_boxes(session)} <span class="spacer"></span> {notes::status(session)}
+                <a href=link target="_blank" rel="noopener" on:click=follow_link>"Open in mirscope"</a>
             </div>
             {input}
             {notes::messages(session)}
@@ -94,31 +147,8 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
     }
 }
 
-/// Says what the panes show, since an embed has no timeline and few controls to tell it by.
 fn caption(session: Session) -> impl IntoView {
-    let settings = move || {
-        let report = session.shown.get();
-        let (setup, options) = (&report.setup, session.options.read());
-        let mut parts = Vec::new();
-        if session.pipeline() {
-            parts.push(match options.disable.as_slice() {
-                [] => "The -O2 pipeline.".to_owned(),
-                names => format!("The -O2 pipeline without {}.", names.join(", ")),
-            });
-        }
-        if let (Some(_), Some(at)) = (options.run_line, setup.run_line) {
-            parts.push(format!("RUN line {}.", at + 1));
-        }
-        let features = (!setup.mattr.is_empty()).then(|| setup.mattr.clone());
-        let named = [
-            ("Function", &setup.function),
-            ("Triple", &options.triple),
-            ("Features", &features),
-            ("Start at", &options.start),
-        ];
-        parts.extend(named.iter().filter_map(|(label, value)| Some(format!("{label} {}.", value.as_ref()?))));
-        parts.join(" ")
-    };
+    let settings = move || session.shown.read().caption(&session.options.read());
     let is_plain = move || settings().is_empty() && session.shown.read().setup.step.is_none();
     view! {
         <div class="bar caption" role="note" hidden=is_plain>
@@ -149,29 +179,36 @@ fn pipeline_boxes(session: Session) -> impl IntoView {
     move || visible.get().then(|| offered.iter().cloned().map(check_box).collect_view())
 }
 
+/// `boxes` with those ticked that make up `passes`, or else a ticked box for each of `passes`.
+fn boxes_for(passes: &[String], boxes: &Boxes) -> Boxes {
+    if ticked(boxes) == passes {
+        return boxes.clone();
+    }
+    let mut left = passes.iter().peekable();
+    let matched = boxes.iter().map(|(name, _)| (name.clone(), left.next_if_eq(&name).is_some())).collect();
+    if left.peek().is_none() { matched } else { passes.iter().map(|name| (name.clone(), true)).collect() }
+}
+
+fn ticked(boxes: &Boxes) -> Vec<String> {
+    boxes.iter().filter(|each| each.1).map(|each| each.0.clone()).collect()
+}
+
 /// A check box for each pass that the author ticked.
-fn pass_boxes(session: Session) -> impl IntoView {
-    let offered = Memo::new(move |earlier: Option<&Vec<String>>| {
-        let passes = session.passes();
-        let earlier = earlier.filter(|earlier| passes.iter().all(|pass| earlier.contains(pass)));
-        earlier.cloned().unwrap_or(passes)
-    });
-    let check_box = move |name: String| {
-        let (ticked, toggled) = (name.clone(), name.clone());
+fn pass_boxes(session: Session, boxes: RwSignal<Boxes>) -> impl IntoView {
+    Effect::new(move || boxes.set(boxes_for(&session.passes(), &boxes.get_untracked())));
+    let names = Memo::new(move |_| boxes.read().iter().map(|each| each.0.clone()).collect::<Vec<_>>());
+    let check_box = move |(at, name): (usize, String)| {
         let toggle = move |event| {
-            let keep = |pass: &String| {
-                if *pass == toggled { event_target_checked(&event) } else { session.passes().contains(pass) }
-            };
-            let kept = untrack(|| offered.get().into_iter().filter(keep).collect());
-            session.change_passes(|passes| *passes = kept);
+            boxes.update(|boxes| boxes[at].1 = event_target_checked(&event));
+            session.change_passes(|passes| *passes = ticked(&boxes.read_untracked()));
         };
         view! {
             <label class="name">
-                <input type="checkbox" prop:checked=move || session.passes().contains(&ticked) on:change=toggle />
+                <input type="checkbox" prop:checked=move || boxes.read().get(at).is_some_and(|each| each.1) on:change=toggle />
                 {name}
             </label>
         }
     };
     let visible = Memo::new(move |_| !session.pipeline() && shows_whole_run(session));
-    move || visible.get().then(|| offered.get().into_iter().map(check_box).collect_view())
+    move || visible.get().then(|| names.get().into_iter().enumerate().map(check_box).collect_view())
 }

@@ -1,6 +1,6 @@
 //! The TypeScript in `web/glue`, as Rust sees it.
 
-use js_sys::Promise;
+use js_sys::{Array, Promise};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -13,7 +13,22 @@ extern "C" {
     #[wasm_bindgen(js_name = onProgress)]
     pub fn on_progress(listener: JsValue);
     #[wasm_bindgen(js_name = joinHost)]
-    pub fn join_host(on_input: JsValue);
+    pub fn join_host(on_handover: JsValue);
+    #[wasm_bindgen(js_name = tellAnswered)]
+    pub fn tell_answered();
+    #[wasm_bindgen(js_name = openPage)]
+    pub fn open_page(link: &str);
+    #[wasm_bindgen(js_name = listenForKeys)]
+    pub fn listen_for_keys();
+    #[wasm_bindgen(js_name = goToRegion)]
+    pub fn go_to_region(selector: &str, is_tap: bool);
+    #[wasm_bindgen(js_name = oneTabStop)]
+    pub fn one_tab_stop(group: &HtmlElement);
+    /// Both give the position of the hunk that the panes then show.
+    #[wasm_bindgen(js_name = openAtFirstChange)]
+    pub fn open_at_first_change(panes: &Array, hunks: JsValue, may_stay: bool) -> usize;
+    #[wasm_bindgen(js_name = stepToChange)]
+    pub fn step_to_change(panes: &Array, hunks: JsValue, current: usize, forward: bool) -> usize;
     #[wasm_bindgen(js_name = drawGraph)]
     pub fn draw_graph(parent: &HtmlElement, graph: JsValue, on_pick: JsValue);
 

@@ -35,8 +35,7 @@ impl Content {
 
         let mut marks = Vec::new();
         for (&number, line) in numbers.iter().zip(1..) {
-            if let Ok(at) = pane.marks.binary_search_by_key(&number, |mark| mark.line) {
-                let mut mark = pane.marks[at].clone();
+            if let Some(mut mark) = pane.mark_at(number).cloned() {
                 mark.line = line;
                 mark.remarks.retain(|remark| style.remarks || remark.kind == api::RemarkKind::Error);
                 mark.pressure = mark.pressure.filter(|_| style.pressure);
@@ -49,7 +48,7 @@ impl Content {
 
 fn body_lines(pane: &Pane, function: Option<&str>) -> Vec<u32> {
     let mut numbers = Vec::new();
-    for body in pane.bodies.iter().filter(|body| function.is_none_or(|name| name == body.function)) {
+    for body in pane.bodies_of(function) {
         if !numbers.is_empty() {
             numbers.push(0);
         }

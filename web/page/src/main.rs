@@ -9,7 +9,6 @@ mod glue;
 mod history;
 mod listing;
 mod session;
-mod snippet;
 mod views;
 
 use leptos::prelude::*;
@@ -26,6 +25,8 @@ fn main() {
         let embed = Embed::from_address();
         let session = Session::start(embed.is_none(), embed.as_ref().is_none_or(Embed::is_editable));
         provide_context(session);
+        views::changes::provide(session);
+        glue::listen_for_keys();
         match embed {
             Some(embed) => embed::page(embed, session).into_any(),
             None => {

@@ -232,15 +232,29 @@ impl Session {
 
     /// The editor's text changed. Undo and Redo may bring `controls` back with it.
     pub fn edited(self, text: String, wholesale: bool, controls: Option<Options>) {
+        let is_paste = wholesale && controls.is_none() && self.full_page;
         let action = if wholesale || controls.is_some() { Action::Chose } else { Action::Typed };
         if let Some(controls) = controls {
             self.options.set(controls);
-        } else if wholesale && self.full_page {
+        } else if is_paste {
             self.options.set(self.options_for(&text));
         }
         self.input.set(text);
         self.selection.set(self.selected_lines());
         self.did(action);
+        if is_paste {
+            self.mention_kept_features();
+        }
+    }
+
+    /// Features that were set for an earlier text change the new one's code in ways that are easy to miss.
+    fn mention_kept_features(self) {
+        let mut without = self.options.get_untracked();
+        if let Some(features) = without.mattr.take().filter(|features| !features.is_empty()) {
+            let message =
+                Message::new(Severity::Warning, format!("Features still has {features} from before this text."));
+            self.notify(message.with_fix(Fix::options(format!("Drop {features}"), without)));
+        }
     }
 
     /// A whole new text keeps the target, and the passes if it has no RUN line. It has a say in the mode again.
@@ -360,6 +374,7 @@ impl Session {
                 Ok(text) => {
                     let options = self.options_for(&text);
                     self.load(text, options);
+                    self.mention_kept_features();
                 }
                 Err(reason) => self.notify(Message::error(reason)),
             }

@@ -54,7 +54,7 @@ pub fn complete(cursor: &Cursor) -> Option<Completions> {
         Some('$') => (1..facts.num_regs()).map(|at| (facts.reg_name(Reg::phys(at as u16)), None)).collect(),
         Some(':') if before.contains('%') => facts.classes().map(|class| (facts.class_name(class), None)).collect(),
         Some('.') => (1..facts.num_sub_regs()).map(|at| (facts.sub_reg_name(mir::SubReg(at as u16)), None)).collect(),
-        None | Some(' ') if line.starts_with(' ') && split_instruction(before).is_none() => {
+        None | Some(' ' | '\t') if wants_opcode(before) => {
             let opcodes = (0..facts.num_opcodes()).map(|at| Opcode(at as u16));
             // MIR holds pseudos, and not the encodings that they stand for.
             let written = opcodes.filter(|&opcode| facts.desc(opcode).has(DescFlags::PSEUDO));
@@ -71,6 +71,11 @@ pub fn complete(cursor: &Cursor) -> Option<Completions> {
         |(word, opcode): (&str, Option<Opcode>)| (word.to_owned(), opcode.map(signature).unwrap_or_default());
     let words: Vec<_> = words.into_iter().take(MAX_COMPLETIONS).map(describe).collect();
     (!words.is_empty()).then(|| make!(Completions { column: before.chars().count() as u32 + 1, words }))
+}
+
+/// Whether an opcode can follow: the line has none yet, and is no YAML key or label.
+fn wants_opcode(before: &str) -> bool {
+    split_instruction(before).is_none() && !before.split_whitespace().any(|word| word.ends_with(':'))
 }
 
 /// A pseudo that is expanded has no list of CPUs, and is offered on all.
@@ -245,5 +250,16 @@ mod tests {
         assert_eq!(first("    %0:vgpr_32 = V_MFMA_F32_4X|", "gfx900"), None);
         assert_eq!(first("    %0:vgpr_3|", "gfx942").as_deref(), Some("vgpr_32"));
         assert_eq!(first("    S_NOP 0, implicit $exec_l|", "gfx942").as_deref(), Some("exec_lo"));
+    }
+
+    #[test]
+    fn completion_needs_no_indentation() {
+        let first = |line| complete(&cursor(line, "gfx942")).map(|found| found.words[0].0.clone());
+        for line in ["S_ENDP|", "\tS_ENDP|", "%0:sreg_32 = S_ENDP|"] {
+            assert_eq!(first(line).as_deref(), Some("S_ENDPGM"), "{line}");
+        }
+        for line in ["name: S_ENDP|", "S_NOP S_ENDP|", "# S_ENDP|"] {
+            assert_eq!(first(line), None, "{line}");
+        }
     }
 }

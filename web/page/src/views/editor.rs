@@ -7,8 +7,11 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::controls::action;
+use super::regions::one_tab_stop;
 use crate::glue::{self, Editor, from_js, to_js};
 use crate::session::Session;
+
+const FEW_UNSUPPORTED: usize = 2;
 
 #[derive(Serialize)]
 struct Underline<'a> {
@@ -18,8 +21,6 @@ struct Underline<'a> {
 }
 
 pub fn panel(session: Session) -> AnyView {
-    let run_lines = Memo::new(move |_| session.report.read().run_lines.clone());
-    let chips = move || run_lines.get().into_iter().zip(0..).map(|(line, at)| chip(session, line, at)).collect_view();
     let rewriter = |label: &str, method, reset_controls| {
         action("", label.to_owned(), Signal::stored(true), Box::new(move || rewrite(session, method, reset_controls)))
     };
@@ -27,7 +28,7 @@ pub fn panel(session: Session) -> AnyView {
         <section class="input">
             <div class="bar">
                 <h2>"Input"</h2>
-                <div class="chips" role="group" aria-label="RUN lines">{chips}</div>
+                <div class="chips" role="group" aria-label="RUN lines" node_ref=one_tab_stop()>{chips(session)}</div>
                 {rewriter("Update checks", "update_checks", false)}
                 {rewriter("Export as test", "export_test", true)}
             </div>
@@ -81,6 +82,31 @@ fn underlines(report: &Report) -> Vec<Underline<'_>> {
     let checks =
         checks.filter_map(|check| Some(Underline { range: check.range?, severity: "error", text: &check.message }));
     messages.chain(checks).collect()
+}
+
+/// Lines with a verdict come first. The others share one chip if they are many, which shows them.
+fn chips(session: Session) -> impl IntoView {
+    let run_lines = Memo::new(move |_| session.report.read().run_lines.clone());
+    let current = Memo::new(move |_| session.report.read().setup.run_line);
+    let shows_all = RwSignal::new(false);
+    move || {
+        let has_verdict = |(line, _): &(RunLine, u32)| matches!(line.verdict, Some(Verdict::Pass | Verdict::Fail));
+        let (judged, mut unsupported): (Vec<_>, Vec<_>) = run_lines.get().into_iter().zip(0..).partition(has_verdict);
+        let count = unsupported.len();
+        let folder = (count > FEW_UNSUPPORTED).then(|| {
+            view! {
+                <button type="button" class="chip" aria-expanded=shows_all.get().to_string() on:click=move |_| shows_all.update(|all| *all = !*all)>
+                    <b>{format!("{} {count} UNSUPPORTED", if shows_all.get() { "▾" } else { "▸" })}</b>
+                </button>
+            }
+        });
+        if folder.is_some() && !shows_all.get() {
+            unsupported.retain(|(_, at)| current.get() == Some(*at));
+        }
+        let views =
+            |lines: Vec<(RunLine, u32)>| lines.into_iter().map(|(line, at)| chip(session, line, at)).collect_view();
+        (views(judged), folder, views(unsupported))
+    }
 }
 
 fn chip(session: Session, line: RunLine, position: u32) -> impl IntoView {

@@ -1,5 +1,6 @@
 //! The full page: input, notes and passes above, and the results below.
 
+pub mod changes;
 mod commands;
 mod controls;
 mod copy;
@@ -8,6 +9,7 @@ pub mod editor;
 pub mod notes;
 pub mod panes;
 mod passes;
+mod regions;
 mod splitter;
 pub mod target;
 mod timeline;
@@ -35,6 +37,7 @@ pub fn page(session: Session) -> impl IntoView {
     view! {
         {toolbar::toolbar(session)}
         <main class="full" on:dragover=dragged_over on:drop=dropped>
+            {regions::alert(session)}
             <div class="upper">
                 {editor::panel(session)} {splitter(Axis::Width, "Width of the editor")}
                 <section class="notes" aria-labelledby="notes-title">

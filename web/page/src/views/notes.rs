@@ -12,12 +12,15 @@ pub fn status(session: Session) -> AnyView {
     view! { <span class="status" class:busy=busy>{move || session.busy.get()}</span> }.into_any()
 }
 
+/// The page's own, and then the compiler's.
+pub fn all_messages(session: Session) -> Vec<Message> {
+    let crash = session.crash.get().map(|text| Message::error(text).with_help("Your text is as you left it."));
+    let own = crash.into_iter().chain(session.notices.get());
+    own.chain(session.report.read().messages.iter().cloned()).collect()
+}
+
 pub fn messages(session: Session) -> AnyView {
-    let all = Memo::new(move |_| {
-        let crash = session.crash.get().map(|text| Message::error(text).with_help("Your text is as you left it."));
-        let own = crash.into_iter().chain(session.notices.get());
-        own.chain(session.report.read().messages.iter().cloned()).collect::<Vec<_>>()
-    });
+    let all = Memo::new(move |_| all_messages(session));
     let items = move || all.get().into_iter().map(|each| message(session, each)).collect_view();
     view! { <ul class="messages" aria-label="Messages" aria-live="polite">{items}</ul> }.into_any()
 }

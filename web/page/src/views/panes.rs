@@ -1,12 +1,14 @@
 //! The results: Before, After and Assembly, or several CPUs, or the control flow.
 
-use api::{Change, CpuResult, Message, Pane, Report};
+use api::{CpuResult, Message, Pane, Report};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
+use super::changes::{self, Changes};
 use super::controls::{button, toggle};
 use super::copy::result_button;
+use super::regions::one_tab_stop;
 use super::splitter::{Axis, splitter};
 use super::{counts, target};
 use crate::glue::{self, Listing, to_js};
@@ -34,7 +36,7 @@ impl Source {
     fn failure(self, report: &Report) -> Option<&Message> {
         match self {
             Source::Side(_) => report.failure(),
-            Source::Cpu(at) => report.comparison.get(at)?.failure.as_ref(),
+            Source::Cpu(at) => report.comparison.get(at).map_or(report.failure(), |result| result.failure.as_ref()),
         }
     }
 }
@@ -64,16 +66,18 @@ pub fn results(session: Session) -> AnyView {
     };
     view! {
         <div class="bar views">
-            <span class="segments">
+            <span class="segments" node_ref=one_tab_stop()>
                 {outlook("Side by side", Outlook::Panes)} {outlook("Compare CPUs", Outlook::Cpus)}
                 {outlook("Control flow", Outlook::Graph)}
             </span>
             {picked_step(session)}
             <span class="spacer"></span>
-            {switch("Whole output", session.whole_output)}
-            {switch("Remarks", session.remarks)}
-            {switch("Pressure", session.pressure)}
-            {switch("Wrap", session.wrap)}
+            <span class="switches" node_ref=one_tab_stop()>
+                {switch("Whole output", session.whole_output)}
+                {switch("Remarks", session.remarks)}
+                {switch("Pressure", session.pressure)}
+                {switch("Wrap", session.wrap)}
+            </span>
         </div>
         // A list of views would be patched in place, and a listing cannot change its kind.
         <For each=move || [(current.get() as u8, columns.get())] key=|key| *key let(_)>
@@ -109,38 +113,14 @@ pub fn pane(session: Session, side: Side) -> AnyView {
             ("Assembly", "Generated code", Some(result_button("Copy assembly", available, text)))
         }
     };
-    let summary = move || summary(&session.shown.read(), side);
-    let heading = view! { <span class="summary">{summary}</span> <span class="spacer"></span> {copy} };
-    frame(session, title, heading.into_any(), listing(session, source, text_label.into()))
-}
-
-fn summary(report: &Report, side: Side) -> String {
-    let count = |pane: &Option<Pane>, change| {
-        let Some(pane) = pane else { return 0 };
-        let shown =
-            pane.bodies.iter().filter(|body| report.setup.function.as_ref().is_none_or(|name| *name == body.function));
-        let marks = shown.flat_map(|body| {
-            let from = pane.marks.partition_point(|mark| mark.line < body.first_line);
-            pane.marks[from..].iter().take_while(|mark| mark.line <= body.last_line)
-        });
-        marks.filter(|mark| mark.change == change).count()
+    let summary = move || match side {
+        Side::Before => String::new(),
+        Side::After => session.shown.read().after_summary(),
+        Side::Assembly => session.shown.read().assembly_summary(),
     };
-    match side {
-        Side::After if report.after.is_some() => {
-            let parts = [
-                (count(&report.after, Change::Edited), "edited"),
-                (count(&report.after, Change::Added), "added"),
-                (count(&report.before, Change::Removed), "removed"),
-                (count(&report.after, Change::Moved), "moved"),
-            ];
-            let parts: Vec<_> =
-                parts.iter().filter(|part| part.0 > 0).map(|(count, word)| format!("{count} {word}")).collect();
-            if parts.is_empty() { "no change".into() } else { parts.join(", ") }
-        }
-        Side::Assembly if report.setup.is_llcs_default => format!("no -mcpu {}", level(report)),
-        Side::Assembly => format!("{} {}", report.setup.cpu, level(report)),
-        _ => String::new(),
-    }
+    let steps = (side == Side::After).then(changes::buttons);
+    let heading = view! { <span class="summary">{summary}</span> {steps} {copy} };
+    frame(session, title, heading.into_any(), listing(session, source, text_label.into()))
 }
 
 /// The level of the way to assembly, as llc's flag.
@@ -153,11 +133,12 @@ fn frame(session: Session, title: &'static str, heading: AnyView, content: AnyVi
 }
 
 fn named_frame(session: Session, name: Signal<String>, title: AnyView, heading: AnyView, content: AnyView) -> AnyView {
+    let is_outdated = Memo::new(move |_| session.stale.get() && session.shown.read().before.is_some());
     view! {
-        <section class="pane" class:stale=session.stale aria-label=name aria-busy=move || session.busy.read().is_some().to_string()>
+        <section class="pane" class:stale=is_outdated aria-label=name aria-busy=move || session.busy.read().is_some().to_string()>
             <div class="bar">
                 {title}
-                {move || session.stale.get().then(|| view! { <span class="outdated">"last good result"</span> })}
+                {move || is_outdated.get().then(|| view! { <span class="outdated">"last good result"</span> })}
                 {heading}
             </div>
             {content}
@@ -170,9 +151,17 @@ fn listing(session: Session, source: Source, label: String) -> AnyView {
     let host = NodeRef::<Div>::new();
     let listing = StoredValue::new_local(None::<Listing>);
     let is_assembly = !matches!(source, Source::Side(Side::Before | Side::After));
+    let changes = expect_context::<Changes>();
     Effect::new(move || {
         let Some(parent) = host.get() else { return };
-        let view = listing.write_value().get_or_insert_with(|| Listing::new(&parent, &label, is_assembly)).clone();
+        let create = || {
+            let view = Listing::new(&parent, &label, is_assembly);
+            if let Source::Side(side) = source {
+                changes.join(side, &view);
+            }
+            view
+        };
+        let view = listing.write_value().get_or_insert_with(create).clone();
         let style = Style {
             whole_output: session.whole_output.get(),
             wrap: session.wrap.get(),
@@ -182,6 +171,7 @@ fn listing(session: Session, source: Source, label: String) -> AnyView {
         let report = session.shown.get();
         let content = |pane| Content::new(pane, report.setup.function.as_deref(), &report.setup.cpu, style);
         view.show(to_js(&source.pane(&report).map(content).unwrap_or_default()));
+        changes.redrawn();
     });
     Effect::new(move || {
         if let (Some((side, line)), Some(view)) = (session.destination.get(), listing.get_value())
@@ -190,10 +180,17 @@ fn listing(session: Session, source: Source, label: String) -> AnyView {
             view.go_to(line);
         }
     });
-    on_cleanup(move || _ = listing.try_get_value().flatten().inspect(Listing::destroy));
+    on_cleanup(move || {
+        let Some(view) = listing.try_get_value().flatten() else { return };
+        if let Source::Side(side) = source {
+            changes.leave(side, &view);
+        }
+        view.destroy();
+    });
 
     let missing = move || {
-        let report = session.shown.get();
+        // With no earlier result to keep, the panes say why there is none.
+        let report = if session.shown.read().before.is_some() { session.shown.get() } else { session.report.get() };
         let failure = source.failure(&report).filter(|_| source.pane(&report).is_none())?;
         Some(view! { <p class="missing"><b>"No result: "</b>{failure.text.clone()}</p> })
     };

@@ -4,6 +4,7 @@ use api::PassInfo;
 use leptos::prelude::*;
 
 use super::controls::toggle;
+use super::regions::one_tab_stop;
 use crate::session::Session;
 
 pub fn panel(session: Session) -> AnyView {
@@ -51,11 +52,11 @@ pub fn panel(session: Session) -> AnyView {
         <section class="passes" aria-labelledby="passes-title">
             <div class="bar">
                 <h2 id="passes-title" class="unseen">"Passes"</h2>
-                <span class="segments">{mode("Passes", false)} {mode("Pipeline", true)}</span>
+                <span class="segments" node_ref=one_tab_stop()>{mode("Passes", false)} {mode("Pipeline", true)}</span>
                 <input type="search" aria-label="Search" placeholder="Search passes" on:input=move |event| query.set(event_target_value(&event)) />
             </div>
             {move || (!pipeline.get()).then(|| order(session, passes))}
-            <div class="scroll">{rows}</div>
+            <div class="scroll" role="group" aria-label="Pass list" tabindex="-1" node_ref=one_tab_stop()>{rows}</div>
         </section>
     }
     .into_any()
@@ -129,5 +130,5 @@ fn order(session: Session, passes: Memo<Vec<String>>) -> impl IntoView {
             </li>
         }
     };
-    view! { <ol class="order" aria-label="Order of the ticked passes">{move || (0..count.get()).map(item).collect_view()}</ol> }
+    view! { <ol class="order" aria-label="Order of the ticked passes" node_ref=one_tab_stop()>{move || (0..count.get()).map(item).collect_view()}</ol> }
 }

@@ -6,6 +6,9 @@ use leptos::prelude::*;
 use super::controls::{Choices, grouped_select, labelled, select};
 use crate::session::Session;
 
+/// In characters.
+const SHORTEST_FIELD: usize = 9;
+
 pub fn cpu(session: Session) -> AnyView {
     let value = Memo::new(move |_| {
         let report = session.report.read();
@@ -56,15 +59,13 @@ fn find_cpu<'c>(catalog: &'c Catalog, name: &str) -> Option<&'c CpuInfo> {
 pub fn triple(session: Session) -> AnyView {
     let triples = ["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn"];
     let choices = Signal::stored(triples.map(str::to_owned).to_vec());
-    text_field(
-        session,
-        "Triple",
-        choices,
-        |setup| &setup.triple,
-        |options, text| {
-            options.triple = (!text.is_empty()).then_some(text);
-        },
-    )
+    let field = TextField {
+        label: "Triple",
+        read: |setup| &setup.triple,
+        option: |options| &mut options.triple,
+        may_be_empty: false,
+    };
+    text_field(session, field, choices)
 }
 
 pub fn features(session: Session) -> AnyView {
@@ -72,25 +73,50 @@ pub fn features(session: Session) -> AnyView {
         let catalog = session.catalog.read();
         find_cpu(&catalog, &session.report.read().setup.cpu).map(|cpu| cpu.features.clone()).unwrap_or_default()
     });
-    let choices = choices.into();
-    text_field(session, "Features", choices, |setup| &setup.mattr, |options, text| options.mattr = Some(text))
+    let field = TextField {
+        label: "Features",
+        read: |setup| &setup.mattr,
+        option: |options| &mut options.mattr,
+        may_be_empty: true,
+    };
+    text_field(session, field, choices.into())
 }
 
-fn text_field(
-    session: Session,
+#[derive(Clone, Copy)]
+struct TextField {
     label: &'static str,
-    choices: Signal<Vec<String>>,
     read: fn(&Setup) -> &String,
-    write: fn(&mut Options, String),
-) -> AnyView {
+    option: fn(&mut Options) -> &mut Option<String>,
+    /// Whether no text is a value too. If not, it leaves the choice to the input.
+    may_be_empty: bool,
+}
+
+/// A value that does not come from the input outlasts a paste. So it stands out, and a button takes it back.
+fn text_field(session: Session, field: TextField, choices: Signal<Vec<String>>) -> AnyView {
+    let TextField { label, read, option, may_be_empty } = field;
     let value = Memo::new(move |_| read(&session.report.read().setup).clone());
+    let overrides = Memo::new(move |_| option(&mut session.options.get()).is_some());
     let list = format!("{label}-choices");
-    let commit = move |event| session.choose(|options| write(options, event_target_value(&event).trim().to_owned()));
+    let commit = move |event| {
+        let text = event_target_value(&event).trim().to_owned();
+        session.choose(|options| *option(options) = (may_be_empty || !text.is_empty()).then_some(text));
+    };
+    let reset = move || {
+        let title = format!("Take the {} from the input", label.to_lowercase());
+        view! {
+            <button type="button" class="icon" title=title.clone() on:click=move |_| session.choose(|options| *option(options) = None)>
+                <span aria-hidden="true">"×"</span>
+                <span class="unseen">{title.clone()}</span>
+            </button>
+        }
+    };
+    let length = move || value.read().chars().count().max(SHORTEST_FIELD).to_string();
     view! {
-        <span class="field">
+        <span class="field" class:overriding=overrides style=("--length", length)>
             <label for=label>{label}</label>
-            <input id=label type="text" list=list.clone() spellcheck="false" placeholder="default" prop:value=value on:change=commit />
+            <input id=label type="text" list=list.clone() spellcheck="false" autocapitalize="off" placeholder="default" prop:value=value on:change=commit />
             <datalist id=list>{move || choices.get().into_iter().map(|choice| view! { <option value=choice></option> }).collect_view()}</datalist>
+            {move || overrides.get().then(reset)}
         </span>
     }
     .into_any()

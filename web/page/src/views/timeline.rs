@@ -4,6 +4,7 @@ use api::Step;
 use leptos::prelude::*;
 
 use super::controls::select;
+use super::regions::one_tab_stop;
 use crate::session::Session;
 
 pub fn timeline(session: Session) -> AnyView {
@@ -12,7 +13,7 @@ pub fn timeline(session: Session) -> AnyView {
     view! {
         <div class="bar timeline">
             {start(session)}
-            <div class="steps" role="group" aria-label="Timeline">{buttons}</div>
+            <div class="steps" role="group" aria-label="Timeline" tabindex="-1" node_ref=one_tab_stop()>{buttons}</div>
         </div>
     }
     .into_any()

@@ -5,24 +5,24 @@ use leptos::prelude::*;
 
 use super::controls::button;
 use super::copy::{result_button, state_button};
-use super::target;
+use super::{regions, target};
 use crate::session::Session;
-use crate::snippet::snippet;
 use crate::{browser, examples};
 
 pub fn toolbar(session: Session) -> AnyView {
     view! {
         <header class="bar top">
-            <h1>"mirscope"</h1>
-            {example_picker(session)}
-            {file_picker(session)}
-            <span class="rule"></span>
-            {[target::cpu, target::triple, target::features, target::function].map(|field| field(session))}
-            <span class="spacer"></span>
-            {state_button("Copy link", link_to_share)}
-            {result_button("Copy as Markdown", Signal::stored(true), |session| Some(comment(session)))}
-            {state_button("Copy embed", |session| snippet(&session.state(), &browser::base_url()))}
-            {button("", "Theme", browser::toggle_theme)}
+            {regions::links()}
+            <div class="group source"><h1>"mirscope"</h1> {example_picker(session)} {file_picker(session)}</div>
+            <div class="group target">
+                {[target::cpu, target::triple, target::features, target::function].map(|field| field(session))}
+            </div>
+            <div class="group sharing">
+                {state_button("Copy link", link_to_share)}
+                {result_button("Copy as Markdown", Signal::stored(true), |session| Some(comment(session)))}
+                {result_button("Copy embed", Signal::stored(true), |session| Some(embed(session)))}
+                {button("", "Theme", browser::toggle_theme)}
+            </div>
         </header>
     }
     .into_any()
@@ -44,6 +44,10 @@ fn comment(session: Session) -> String {
         session.notify(warning.with_help(comment.left_out.join(" ")));
     }
     comment.markdown
+}
+
+fn embed(session: Session) -> String {
+    session.report.get().to_embed(&session.state(), &session.catalog.get(), &browser::base_url())
 }
 
 fn example_picker(session: Session) -> AnyView {

@@ -10,7 +10,7 @@ use crate::options::{self, Arguments};
 
 const USAGE: &str = "usage: mirscope link FILE [OPTIONS] [--base URL]\n       mirscope link --decode LINK";
 /// Where `cargo xtask serve` serves the page.
-const DEFAULT_BASE: &str = "http://127.0.0.1:8080/";
+pub const DEFAULT_BASE: &str = "http://127.0.0.1:8080/";
 
 pub fn main(args: &[String]) -> ExitCode {
     let arguments = match Arguments::parse(args, &["base", "decode"], &[]) {

@@ -3,6 +3,7 @@
 mod against;
 mod filecheck;
 mod files;
+mod html;
 mod link;
 mod llc;
 mod llc_choice;
@@ -22,6 +23,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     ("run", "FILE [OPTIONS]", "print what the page shows for a paste", run::main),
     ("reduce", "FILE [OPTIONS]", "shrink an input, keeping its error, warning or --keep REGEX", reduce::main),
     ("link", "FILE [OPTIONS]", "print a share link, or --decode one", link::main),
+    ("html", "FILE [OPTIONS]", "print an embed that holds its result", html::main),
     ("llc", "[FLAGS] [FILE]", "run passes or print assembly, as llc does", |args| llc::main(args).into()),
     ("filecheck", "[FLAGS] CHECKS", "match standard input, as FileCheck does", filecheck::main),
     ("test", "PATH...", "run the RUN lines of files or folders, as lit does", test::main),

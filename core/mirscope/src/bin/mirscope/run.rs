@@ -103,7 +103,7 @@ fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, 
 }
 
 /// Writes the messages to standard error.
-fn tell(report: &Report, input: &str, name: &str) {
+pub fn tell(report: &Report, input: &str, name: &str) {
     for message in &report.messages {
         files::report(&render(message, input, name));
     }
@@ -115,7 +115,7 @@ fn tell(report: &Report, input: &str, name: &str) {
     }
 }
 
-fn status(report: &Report) -> u8 {
+pub fn status(report: &Report) -> u8 {
     match report.failure().map(|failure| failure.severity) {
         None => 0,
         Some(Severity::Usage) => 2,
