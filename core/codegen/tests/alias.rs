@@ -5,7 +5,7 @@ use mirscope_codegen::analysis::Aliasing;
 
 #[test]
 fn tells_apart_what_llvm_does() {
-    let ir = Module::parse(include_str!("alias.ll")).unwrap();
+    let ir = Module::parse(include_str!("alias.ll"), None).unwrap();
     let definitions: Vec<_> = ir.functions().filter(|(_, function)| !function.is_declaration()).collect();
     assert!(definitions.len() > 15);
     for (function, _) in definitions {

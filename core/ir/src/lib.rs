@@ -9,6 +9,7 @@ mod debug;
 mod expression;
 mod float;
 mod global;
+mod intrinsics;
 mod layout;
 mod metadata;
 mod names;
@@ -28,6 +29,7 @@ pub use attrs::*;
 pub use debug::*;
 pub use expression::*;
 pub use global::*;
+pub use intrinsics::*;
 pub use layout::*;
 pub use metadata::*;
 pub use names::*;
@@ -76,6 +78,7 @@ pub struct Module {
     /// The lines of `module asm`, each ended by a newline.
     pub inline_asm: String,
     layout: DataLayout,
+    intrinsics: Intrinsics,
     types: Types,
     values: PrimaryMap<ValueId, Value>,
     constants: FxHashMap<(TypeId, Constant), ValueId>,

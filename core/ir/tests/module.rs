@@ -7,12 +7,12 @@ const PRINTED: &str = include_str!("ir/printed-by-llvm.ll");
 
 #[test]
 fn prints_what_llvm_printed() {
-    assert_eq!(Module::parse(PRINTED).unwrap().print(), PRINTED);
+    assert_eq!(Module::parse(PRINTED, None).unwrap().print(), PRINTED);
 }
 
 #[test]
 fn looks_up_what_mir_names() {
-    let module = Module::parse(PRINTED).unwrap();
+    let module = Module::parse(PRINTED, None).unwrap();
     let kernel = module.function(module.global_named("kernel").unwrap()).unwrap();
     assert_eq!(kernel.calling_conv(), CallingConv::AMDGPU_KERNEL);
     assert_eq!((kernel.attr("target-cpu"), kernel.attr("amdgpu-no-queue-ptr")), (Some("gfx942"), Some("")));
@@ -34,7 +34,7 @@ fn looks_up_what_mir_names() {
 
 #[test]
 fn folds_and_prints_constants() {
-    let mut module = Module::parse(PRINTED).unwrap();
+    let mut module = Module::parse(PRINTED, None).unwrap();
     for (written, printed) in [
         ("i8 255", "i8 -1"),
         ("i1 1", "i1 true"),
@@ -71,7 +71,7 @@ fn every_half_survives_a_trip_through_double() {
 #[test]
 fn merges_and_renumbers_metadata() {
     let mut module =
-        Module::parse("!a = !{!9, !5, !2}\n!2 = !{!2}\n!5 = !{!7}\n!9 = !{!8}\n!7 = !{}\n!8 = !{}").unwrap();
+        Module::parse("!a = !{!9, !5, !2}\n!2 = !{!2}\n!5 = !{!7}\n!9 = !{!8}\n!7 = !{}\n!8 = !{}", None).unwrap();
     assert_eq!(module.print(), "\n!a = !{!0, !0, !2}\n\n!0 = !{!1}\n!1 = !{}\n!2 = distinct !{!2}\n");
 
     let machine = module.parse_machine_metadata(&["!20 = !{!21}", "!21 = distinct !{!21, !2, !\"s\"}"]).unwrap();
@@ -88,7 +88,7 @@ fn merges_and_renumbers_metadata() {
 
 #[test]
 fn drops_debug_info_without_a_version() {
-    let module = Module::parse(&PRINTED.replace("Debug Info Version", "other")).unwrap();
+    let module = Module::parse(&PRINTED.replace("Debug Info Version", "other"), None).unwrap();
     assert!(!module.print().contains("dbg"));
 }
 
@@ -104,12 +104,12 @@ fn errors_point_at_their_line() {
         "\n@g = external global %missing",
         &deep,
     ] {
-        assert_eq!(Module::parse(text).unwrap_err().span.unwrap().line_and_column(text).0, 2, "{text}");
+        assert_eq!(Module::parse(text, None).unwrap_err().span.unwrap().line_and_column(text).0, 2, "{text}");
     }
 }
 
 #[test]
 fn no_cut_of_a_module_panics() {
-    let accepted = (0..PRINTED.len()).step_by(3).filter_map(|len| Module::parse(&PRINTED[..len]).ok());
-    assert!(accepted.map(|module| module.print()).all(|text| Module::parse(&text).is_ok()));
+    let accepted = (0..PRINTED.len()).step_by(3).filter_map(|len| Module::parse(&PRINTED[..len], None).ok());
+    assert!(accepted.map(|module| module.print()).all(|text| Module::parse(&text, None).is_ok()));
 }

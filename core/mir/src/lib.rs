@@ -9,8 +9,8 @@ pub mod table_order;
 pub mod target;
 pub mod yaml;
 
-pub use facts::{Desc, DescFlags, Facts, Intrinsic, IntrinsicFlags, OperandInfo, RegMask, op};
+pub use facts::{Desc, DescFlags, Facts, OperandInfo, RegMask, op};
 pub use ids::*;
-pub use ir;
+pub use ir::{self, Intrinsic, IntrinsicFlags};
 pub use model::*;
 pub use support::{Arrange, Error, ErrorKind, Flag, Manager, Options, Result, Span, flags, suggest};

@@ -15,7 +15,7 @@ impl<T: Syntax + Registers + Instructions + Branches + Sync> Target for T {}
 pub trait Syntax {
     fn facts(&self) -> &'static Facts;
 
-    fn data_layout(&self) -> &'static str;
+    fn dialect(&self) -> &'static dyn ir::Dialect;
 
     /// The triple for input that names none.
     fn default_triple(&self) -> &'static str;

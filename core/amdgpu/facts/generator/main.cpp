@@ -4,6 +4,7 @@
 #include "assembly.h"
 #include "availability.h"
 #include "instructions.h"
+#include "intrinsics.h"
 #include "registers.h"
 #include "subtargets.h"
 
@@ -35,7 +36,7 @@ int main(int count, char **arguments) {
   dump_features(job);
   dump_cpus(job);
   dump_sched_models(job);
-  dump_intrinsics(job);
+  dump_intrinsics(job, core + "/ir/src/intrinsics/ids.rs");
   dump_flag_names(job);
   dump_assembly(job);
   job.blob.save(job.rust + "facts.bin");

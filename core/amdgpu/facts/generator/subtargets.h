@@ -1,16 +1,11 @@
-// Features, scheduling models, intrinsics and the words that MIR uses for flags.
+// Features, scheduling models and the words that MIR uses for flags.
 #pragma once
 
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"
-#include "llvm/IR/Intrinsics.h"
 #include "llvm/TargetParser/TargetParser.h"
 #include "instructions.h"
-
-namespace llvm::AMDGPU {
-bool isIntrinsicSourceOfDivergence(u32), isIntrinsicAlwaysUniform(u32);
-}
 
 inline void dump_features(Job &job) {
   const TargetSubtargetInfo &info = *job.any->subtarget;
@@ -165,37 +160,6 @@ inline void dump_sched_models(Job &job) {
   out.lists("sched.uses", uses);
   out.lists("sched.reads", reads);
   out.lists("sched.variants", variants);
-}
-
-inline void dump_intrinsics(Job &job) {
-  LLVMContext &context = job.any->context;
-  vector<string> names;
-  vector<u8> flags, uniformity;
-  vector<u32> segments;
-  Rust rust(job.rust + "intrinsic.rs", "The target's intrinsics, without those for images.");
-  rust << "use mir::Intrinsic;\n\n";
-  for (u32 id = 1; id < Intrinsic::num_intrinsics; id++) {
-    StringRef name = Intrinsic::getBaseName(id);
-    const bool own = name.starts_with("llvm.amdgcn.");
-    if (Intrinsic::isTargetIntrinsic(id) && !own && !name.starts_with("llvm.r600."))
-      continue;
-    if (!names.empty() && name < names.back())
-      segments.push_back(names.size());
-    if (own && !name.starts_with("llvm.amdgcn.image.")) {
-      string constant = name.drop_front(strlen("llvm.amdgcn.")).upper();
-      std::replace(constant.begin(), constant.end(), '.', '_');
-      rust.constant(constant, "Intrinsic", names.size());
-    }
-    names.push_back(name.str());
-    AttributeSet attributes = Intrinsic::getFnAttributes(context, id);
-    flags.push_back(Intrinsic::isOverloaded(id) | attributes.hasAttribute(Attribute::Convergent) << 1 |
-                    !attributes.getMemoryEffects().doesNotAccessMemory() << 2 |
-                    attributes.hasAttribute(Attribute::NoCallback) << 3);
-    uniformity.push_back(AMDGPU::isIntrinsicSourceOfDivergence(id) | AMDGPU::isIntrinsicAlwaysUniform(id) << 1);
-  }
-  job.blob.names("intrinsic.name", names, {segments});
-  job.blob.column("intrinsic.flags", flags);
-  job.blob.column("intrinsic.uniformity", uniformity);
 }
 
 inline void dump_flag_names(Job &job) {

@@ -7,6 +7,7 @@ mod features;
 mod flags;
 pub mod forms;
 pub mod image;
+mod intrinsics;
 mod operands;
 #[cfg(any(test, target_arch = "wasm32"))]
 mod packing;
@@ -34,6 +35,7 @@ pub use generated::cpu::Cpu;
 pub use generated::feature::Feature;
 pub use generated::name::Name;
 pub use generated::{bank, class, intrinsic, mask, op, reg, sub};
+pub use intrinsics::describe_intrinsic;
 use mir::Facts;
 pub use operands::{OperandType, has_operand, operand_index, operand_name, operand_type};
 

@@ -5,6 +5,7 @@
 
 pub mod address_space;
 pub mod delay_text;
+mod dialect;
 pub mod families;
 mod fault;
 pub mod frame_shape;

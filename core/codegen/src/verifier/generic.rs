@@ -1,6 +1,6 @@
 //! Rules for generic opcodes (`G_ADD` and the like), but for those that build and take apart vectors.
 
-use mir::facts::IntrinsicFlags;
+use mir::IntrinsicFlags;
 use mir::{Atomicity, Inst, Llt, MemOperand, Opcode, Operand, Properties, Reg, RegBank, Symbol, op};
 
 use super::Verifier;

@@ -1,32 +1,38 @@
 //! Parses attributes, attribute groups and calling conventions.
 
 use super::lexer::Token;
-use super::{Parser, fail};
-use crate::{AttrValue, Attrs, CallingConv, Detail, GlobalKind, ValueId, ValueKind};
-use support::Result;
-
-#[rustfmt::skip]
-const FLAGS: &[&str] = &[
-    "allocalign", "allocptr", "alwaysinline", "argmemonly", "builtin", "cold", "convergent", "coro_elide_safe",
-    "coro_only_destroy_when_complete", "dead_on_return", "dead_on_unwind", "disable_sanitizer_instrumentation",
-    "fn_ret_thunk_extern", "hot", "hybrid_patchable", "immarg", "inaccessiblemem_or_argmemonly", "inaccessiblememonly",
-    "inlinehint", "inreg", "jumptable", "minsize", "mustprogress", "naked", "nest", "noalias", "nobuiltin",
-    "nocallback", "nocf_check", "nocreateundeforpoison", "nodivergencesource", "noduplicate", "noext", "nofree",
-    "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nonnull", "noprofile", "norecurse", "noredzone",
-    "noreturn", "nosanitize_bounds", "nosanitize_coverage", "nosync", "noundef", "nounwind", "null_pointer_is_valid",
-    "optdebug", "optforfuzzing", "optnone", "optsize", "presplitcoroutine", "readnone", "readonly", "returned",
-    "returns_twice", "safestack", "sanitize_address", "sanitize_alloc_token", "sanitize_hwaddress", "sanitize_memory",
-    "sanitize_memtag", "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking",
-    "sanitize_thread", "sanitize_type", "shadowcallstack", "signext", "skipprofile", "speculatable",
-    "speculative_load_hardening", "ssp", "sspreq", "sspstrong", "strictfp", "swiftasync", "swifterror", "swiftself",
-    "uwtable", "willreturn", "writable", "writeonly", "zeroext",
-];
-const WITH_INT: &[&str] = &["alignstack", "dereferenceable", "dereferenceable_or_null"];
-const WITH_TYPE: &[&str] = &["byref", "byval", "elementtype", "inalloca", "preallocated", "sret"];
-const WITH_ARGUMENTS: &[&str] =
-    &["allockind", "allocsize", "captures", "initializes", "memory", "nofpclass", "range", "vscale_range"];
+use super::{Parser, Source, fail};
+use crate::{
+    Argument, AttrValue, Attrs, CallingConv, Captures, Detail, GlobalKind, KEYWORDS, Keyword, MemoryEffects,
+    MemoryKind, ModRef, Module, Places, ValueId, ValueKind,
+};
+use support::{Result, suggest};
 
 const MAX_ALIGN: u64 = 1 << 32;
+
+impl Module {
+    /// Reads attributes from a dialect's tables.
+    pub(crate) fn parse_attrs(&mut self, text: &str, place: Places) -> Result<Attrs> {
+        let mut parser = Parser::new(self, text, Source::Mir);
+        let attrs = parser.attributes_at(place)?;
+        parser.expect_token(Token::End, "an attribute")?;
+        Ok(attrs)
+    }
+}
+
+/// What a function's attribute from before `memory(...)` allows.
+fn old_memory_attribute(word: &str) -> Option<MemoryEffects> {
+    let only = |kind| MemoryEffects::only(kind, ModRef::READ_WRITE);
+    Some(match word {
+        "readnone" => MemoryEffects::NONE,
+        "readonly" => MemoryEffects::everywhere(ModRef::READ),
+        "writeonly" => MemoryEffects::everywhere(ModRef::WRITE),
+        "argmemonly" => only(MemoryKind::Argument),
+        "inaccessiblememonly" => only(MemoryKind::Inaccessible),
+        "inaccessiblemem_or_argmemonly" => only(MemoryKind::Argument) | only(MemoryKind::Inaccessible),
+        _ => return None,
+    })
+}
 
 impl Parser<'_> {
     /// The number after `align`.
@@ -41,52 +47,65 @@ impl Parser<'_> {
     }
 
     /// Takes one attribute if there is one.
-    fn attribute(&mut self, attrs: &mut Attrs) -> Result<bool> {
+    fn attribute(&mut self, attrs: &mut Attrs, place: Places, in_group: bool) -> Result<bool> {
+        let span = self.span;
         if let Token::String(_) = self.token {
             let name = self.string()?;
             let value = if self.eat(b'=') { self.string()? } else { Box::default() };
             attrs.insert(&name, AttrValue::String(value));
-        } else if self.eat_word("align") {
-            self.eat(b'=');
-            attrs.insert("align", AttrValue::Int(self.alignment()?));
-        } else if let Some(name) = self.eat_one_of(WITH_INT) {
-            let value = if self.eat(b'=') { self.integer()? } else { self.in_parens(Self::integer)? };
-            attrs.insert(name, AttrValue::Int(value));
-        } else if let Some(name) = self.eat_one_of(WITH_TYPE) {
-            attrs.insert(name, AttrValue::Type(self.in_parens(Self::ty)?));
-        } else if let Some(name) = self.eat_one_of(WITH_ARGUMENTS) {
-            attrs.insert(name, AttrValue::Arguments(self.raw_in_parens()?.into()));
-        } else if self.eat_word("nocapture") {
-            attrs.insert("captures", AttrValue::Arguments("none".into()));
-        } else if let Some(name) = self.eat_keyword(|word| FLAGS.binary_search(&word).ok().map(|_| word)) {
-            let has_kind = name == "uwtable" && self.token == Token::Punct(b'(');
-            attrs.insert(
-                name,
-                if has_kind { AttrValue::Arguments(self.raw_in_parens()?.into()) } else { AttrValue::Flag },
-            );
+        } else if place != Places::FUNCTION && self.eat_word("nocapture") {
+            attrs.insert("captures", AttrValue::Captures(Captures::NONE));
+        } else if let Some(keyword) = self.eat_keyword(Keyword::named) {
+            attrs.insert(keyword.name, self.attribute_argument(keyword.argument, in_group)?);
+            // A function's alignment is spelt like an attribute.
+            if !keyword.places.intersects(place) && keyword.argument != Argument::Align {
+                let owners = match place {
+                    Places::FUNCTION => "functions",
+                    Places::RESULT => "return values",
+                    _ => "parameters",
+                };
+                return fail(span, format!("this attribute does not apply to {owners}"));
+            }
         } else {
             return Ok(false);
         }
         Ok(true)
     }
 
-    pub(super) fn attributes(&mut self) -> Result<Attrs> {
+    fn attributes_at(&mut self, place: Places) -> Result<Attrs> {
         let mut attrs = Attrs::default();
-        while self.attribute(&mut attrs)? {}
+        while self.attribute(&mut attrs, place, false)? {}
         Ok(attrs)
+    }
+
+    /// The attributes of a parameter or result.
+    pub(super) fn attributes(&mut self) -> Result<Attrs> {
+        self.attributes_at(Places::VALUE)
     }
 
     /// Attributes mixed with groups. The groups are added to `owner` at the end of the module.
     pub(super) fn attributes_and_groups(&mut self, owner: ValueId) -> Result<Attrs> {
+        self.function_attributes(Some(owner))
+    }
+
+    /// Without an owner, this is the inside of a group.
+    fn function_attributes(&mut self, owner: Option<ValueId>) -> Result<Attrs> {
         let mut attrs = Attrs::default();
+        let mut old_effects = MemoryEffects::ANY;
         loop {
-            if let Token::Group(number) = self.token {
+            if let (Token::Group(number), Some(owner)) = (self.token, owner) {
                 self.group_uses.push((owner, number));
                 self.advance();
-            } else if !self.attribute(&mut attrs)? {
-                return Ok(attrs);
+            } else if let Some(effects) = self.eat_keyword(old_memory_attribute) {
+                old_effects = old_effects & effects;
+            } else if !self.attribute(&mut attrs, Places::FUNCTION, owner.is_none())? {
+                break;
             }
         }
+        if old_effects != MemoryEffects::ANY {
+            attrs.insert("memory", AttrValue::Memory(old_effects));
+        }
+        Ok(attrs)
     }
 
     /// `attributes #N = { ... }`, after the keyword.
@@ -95,12 +114,15 @@ impl Parser<'_> {
         self.advance();
         self.expect(b'=')?;
         self.expect(b'{')?;
-        let attrs = self.attributes()?;
+        let attrs = self.function_attributes(None)?;
+        if let Token::Word(word) = self.token {
+            return Err(suggest::unknown("attribute", word, KEYWORDS.iter().map(|keyword| keyword.name)).at(self.span));
+        }
         self.expect_token(Token::Punct(b'}'), "an attribute or '}'")?;
         if attrs.is_empty() {
             return fail(span, "attribute group has no attributes");
         }
-        self.groups.entry(number).or_default().merge(&attrs);
+        self.groups.insert(number, attrs);
         Ok(())
     }
 

@@ -76,7 +76,7 @@ impl Parser<'_> {
         let text = self.string()?;
         if property == "triple" {
             self.module.triple = text.into();
-        } else {
+        } else if self.module.dialect().is_none() {
             // llc puts its target's layout in place of this one before it looks at it.
             self.module.layout = DataLayout::parse(&text).unwrap_or_default();
         }

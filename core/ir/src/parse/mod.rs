@@ -1,5 +1,6 @@
 //! The parser of IR text. Spans in its errors are relative to the text that it is given.
 
+mod attr_arguments;
 mod attrs;
 mod body;
 mod constants;
@@ -27,8 +28,8 @@ pub struct MachineMetadata(FxHashMap<u32, MdId>);
 
 impl Module {
     /// Parses a module, and brings it up to date as LLVM does on loading.
-    pub fn parse(text: &str) -> Result<Module> {
-        let mut module = Module::default();
+    pub fn parse(text: &str, dialect: Option<&'static dyn crate::Dialect>) -> Result<Module> {
+        let mut module = Module::new(dialect);
         let mut parser = Parser::new(&mut module, text, Source::Module);
         while parser.token != Token::End {
             parser.top_level_entity()?;

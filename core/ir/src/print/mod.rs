@@ -1,5 +1,6 @@
 //! The printer of IR text: the module and its globals.
 
+mod attrs;
 mod instructions;
 mod metadata;
 mod values;
@@ -9,12 +10,10 @@ use std::fmt::{self, Display, Formatter, from_fn};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use support::Arrange;
 
 pub use self::values::show_float;
 use super::{
-    AttrValue, Attrs, CallingConv, Escaped, Function, Global, GlobalKind, Linkage, MdSlots, Module, Name, Quoted, Type,
-    Visibility,
+    Attrs, CallingConv, Escaped, Function, Global, GlobalKind, Linkage, MdSlots, Module, Name, Quoted, Type, Visibility,
 };
 
 impl Module {
@@ -106,22 +105,7 @@ impl<'a> Printer<'a> {
     }
 
     fn attrs(&self, attrs: &Attrs, in_group: bool) -> impl Display {
-        let mut sorted: Vec<_> = attrs.as_slice().iter().collect();
-        sorted.arrange_by_key(|attr| attr.printed_rank());
-        let each = sorted.into_iter().map(move |attr| {
-            let name = &*attr.name;
-            from_fn(move |f| match &attr.value {
-                AttrValue::Flag => f.write_str(name),
-                AttrValue::Int(value) if in_group && name.starts_with("align") => write!(f, "{name}={value}"),
-                AttrValue::Int(value) if name == "align" => write!(f, "align {value}"),
-                AttrValue::Int(value) => write!(f, "{name}({value})"),
-                AttrValue::Type(ty) => write!(f, "{name}({})", self.module.show_type(*ty)),
-                AttrValue::Arguments(arguments) => write!(f, "{name}({arguments})"),
-                AttrValue::String(value) if value.is_empty() => write!(f, "\"{}\"", Escaped(name)),
-                AttrValue::String(value) => write!(f, "\"{}\"=\"{}\"", Escaped(name), Escaped(value)),
-            })
-        });
-        joined(each, " ")
+        self.module.show_attrs(attrs, in_group)
     }
 
     /// The attributes of a parameter or result, after a space.

@@ -13,7 +13,7 @@ pub use desc::{Desc, DescFlags, OperandInfo};
 pub use sched::{ProcResource, ReadAdvance, ResourceUse, SchedClass, SchedModel, WriteLatency};
 pub use toy::{ToyOperand, ToyTarget};
 
-use crate::{Reg, RegBank, RegClass};
+use crate::{Intrinsic, IntrinsicFlags, Reg, RegBank, RegClass};
 
 /// The tables of one target. Used as `&'static Facts`.
 pub struct Facts {
@@ -33,21 +33,6 @@ pub struct Facts {
     bitmask_flags: NamedValues,
     memory_flags: NamedValues,
     target_indices: NamedValues,
-}
-
-/// An intrinsic. Only the target's own and the target-independent ones are numbered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Intrinsic(pub u16);
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct IntrinsicFlags: u8 {
-        /// Its full name goes on with type suffixes.
-        const OVERLOADED = 1;
-        const CONVERGENT = 1 << 1;
-        const ACCESSES_MEMORY = 1 << 2;
-        const NO_CALLBACK = 1 << 3;
-    }
 }
 
 /// One of the target's named sets of registers that a call preserves.

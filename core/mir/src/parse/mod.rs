@@ -103,9 +103,9 @@ fn read_module(
         return Err(Error::input("the input is larger than 32 MiB").at(Span::default()));
     }
     let mut documents = Documents::new(text).peekable();
-    let mut ir = ir::Module::default();
+    let mut ir = ir::Module::new(Some(target.dialect()));
     if let Some(Ok(Node { span, value: Value::Block(source, _) })) = documents.peek() {
-        ir = ir::Module::parse(source).map_err(|error| relocate(error, span.start as usize))?;
+        ir = ir::Module::parse(source, Some(target.dialect())).map_err(|error| relocate(error, span.start as usize))?;
         module.ir_span = Some(*span);
         documents.next();
     }
@@ -115,7 +115,6 @@ fn read_module(
         target.default_triple().clone_into(&mut ir.triple);
     }
     ir.id = name.to_owned();
-    ir.set_layout(target.data_layout())?;
     for id in ir.functions().map(|(id, _)| id).collect::<Vec<_>>() {
         ir.apply_target_flags(id, options);
     }

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use mir::ir::{AttrValue, Attrs, Flags, GlobalId, Instruction, Module, Op, Type, ValueId};
+use mir::ir::{Attrs, Captures, Flags, GlobalId, Instruction, Module, Op, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An object with more uses than this is taken to escape.
@@ -67,10 +67,6 @@ fn fate(ir: &Module, user: ValueId, inst: &Instruction, index: usize) -> Fate {
     }
 }
 
-fn arguments<'a>(attrs: &'a Attrs, name: &str) -> Option<&'a str> {
-    if let AttrValue::Arguments(text) = attrs.keyword(name)? { Some(text) } else { None }
-}
-
 /// The attributes of one argument, at the call and on the callee.
 fn argument_attrs(ir: &Module, call: ValueId, index: usize) -> impl Iterator<Item = &Attrs> + Clone {
     let at_call = ir.instruction(call).and_then(|inst| inst.as_call()?.arg_attrs.get(index));
@@ -80,14 +76,9 @@ fn argument_attrs(ir: &Module, call: ValueId, index: usize) -> impl Iterator<Ite
 
 /// Whether `captures(...)` lets a pointer that can be used get into the result, and anywhere else.
 fn capture_rights(ir: &Module, call: ValueId, index: usize) -> (bool, bool) {
-    argument_attrs(ir, call, index).fold((true, true), |(result, other), attrs| match arguments(attrs, "captures") {
-        _ if attrs.has("byval") => (false, false),
-        None => (result, other),
-        Some(text) => {
-            let (elsewhere, returned) = text.split_once("ret:").unwrap_or((text, text));
-            (result && returned.contains("provenance"), other && elsewhere.contains("provenance"))
-        }
-    })
+    let allowed = |attrs: &Attrs| if attrs.has("byval") { Captures::NONE } else { attrs.captures() };
+    let captures = argument_attrs(ir, call, index).fold(Captures::ALL, |captures, attrs| captures & allowed(attrs));
+    (captures.returned.has_provenance(), captures.other.has_provenance())
 }
 
 fn passes_first_argument(ir: &Module, call: ValueId) -> bool {
@@ -103,11 +94,7 @@ pub fn may_return_argument(ir: &Module, call: ValueId) -> bool {
 fn argument_fate(ir: &Module, call: ValueId, inst: &Instruction, index: usize) -> Fate {
     let callee = ir.callee(call);
     let name = callee.map_or("", |callee| ir.global(callee).name());
-    let only_reads = |attrs: &Attrs| {
-        attrs.has("readnone")
-            || attrs.has("readonly")
-            || arguments(attrs, "memory").is_some_and(|text| !text.contains("write"))
-    };
+    let only_reads = |attrs: &Attrs| attrs.memory().only_reads();
     let mut function_attrs = inst
         .as_call()
         .map(|call| &call.attrs)

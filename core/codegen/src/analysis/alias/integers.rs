@@ -1,7 +1,7 @@
 //! What is known of an IR integer from how it is computed: some of its bits, its bounds, and that it is not zero or not
 //! equal to another. Conditions of branches and assumptions do not count, and integers above 64 bits are unknown.
 
-use mir::ir::{AttrValue, Attrs, Flags, Instruction, Module, Op, ValueId, sign_extend};
+use mir::ir::{Attrs, Flags, Instruction, Module, Op, ValueId, sign_extend};
 
 use super::linear::unsigned;
 
@@ -70,11 +70,7 @@ fn width(ir: &Module, value: ValueId) -> Option<u32> {
 
 /// What `!range` or a `range` attribute promises.
 fn stated_bounds(ir: &Module, value: ValueId, bits: u32) -> Option<Bounds> {
-    let of_attrs = |attrs: &Attrs| {
-        let AttrValue::Arguments(text) = attrs.keyword("range")? else { return None };
-        let (least, end) = text.split_once(' ')?.1.split_once(',')?;
-        least.trim().parse::<i128>().ok().zip(end.trim().parse::<i128>().ok())
-    };
+    let of_attrs = |attrs: &Attrs| attrs.range().map(|range| (range.lower, range.upper));
     let in_metadata =
         ir.value_attachment(value, "range").and_then(|node| ir.md_ranges(node).reduce(|first, last| (first.0, last.1)));
     let attrs = [
