@@ -2,14 +2,8 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
-use support::Arrange;
-
 use super::names::keywords;
-use super::{
-    Attachments, AttrValue, Attrs, BasicBlock, BlockId, GlobalId, Instruction, Module, Name, Op, Type, TypeId, Value,
-    ValueId, ValueKind,
-};
+use super::{Attachments, AttrValue, Attrs, BlockId, GlobalId, Intrinsic, Locals, Module, Name, TypeId, ValueId};
 
 keywords! {
     #[derive(Default)]
@@ -140,6 +134,7 @@ pub struct Global {
     pub other_properties: Vec<Box<str>>,
     pub attachments: Attachments,
     pub kind: GlobalKind,
+    pub is_erased: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -176,13 +171,6 @@ pub struct Param {
     pub attrs: Attrs,
 }
 
-/// What `%name` or `%N` stands for within a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Local {
-    Value(ValueId),
-    Block(BlockId),
-}
-
 #[derive(Clone, Debug)]
 pub struct Function {
     pub calling_conv: CallingConv,
@@ -197,9 +185,9 @@ pub struct Function {
     pub personality: Option<ValueId>,
     /// In order, the entry first. Empty for a declaration.
     pub blocks: Vec<BlockId>,
-    /// An intrinsic that the text calls without declaring it, perhaps with several signatures.
-    pub(super) is_implicit: bool,
-    pub(super) locals: FxHashMap<Name, Local>,
+    /// Follows from the name.
+    pub intrinsic: Option<Intrinsic>,
+    pub(crate) locals: Locals,
 }
 
 impl Global {
@@ -221,6 +209,7 @@ impl Global {
             other_properties: Vec::new(),
             attachments: Attachments::default(),
             kind,
+            is_erased: false,
         }
     }
 
@@ -274,8 +263,8 @@ impl Function {
             prologue: None,
             personality: None,
             blocks: Vec::new(),
-            is_implicit: false,
-            locals: FxHashMap::default(),
+            intrinsic: None,
+            locals: Locals::default(),
         }
     }
 
@@ -301,40 +290,6 @@ impl Function {
     pub fn set_attr(&mut self, name: &str, value: &str) {
         self.attrs.insert(name, AttrValue::String(value.into()));
     }
-
-    fn value(&self, name: &Name) -> Option<ValueId> {
-        match self.locals.get(name)? {
-            Local::Value(value) => Some(*value),
-            Local::Block(_) => None,
-        }
-    }
-
-    pub(super) fn block(&self, name: &Name) -> Option<BlockId> {
-        match self.locals.get(name)? {
-            Local::Block(block) => Some(*block),
-            Local::Value(_) => None,
-        }
-    }
-
-    /// `%ir.name`.
-    pub fn value_named(&self, name: &str) -> Option<ValueId> {
-        self.value(&Name::Text(name.into()))
-    }
-
-    /// `%ir.N`.
-    pub fn value_numbered(&self, number: u32) -> Option<ValueId> {
-        self.value(&Name::Number(number))
-    }
-
-    /// `%ir-block.name`.
-    pub fn block_named(&self, name: &str) -> Option<BlockId> {
-        self.block(&Name::Text(name.into()))
-    }
-
-    /// `%ir-block.N`.
-    pub fn block_numbered(&self, number: u32) -> Option<BlockId> {
-        self.block(&Name::Number(number))
-    }
 }
 
 impl Module {
@@ -342,9 +297,9 @@ impl Module {
         &self.globals[global]
     }
 
-    /// All globals, in the order of their definitions.
+    /// All globals, in order.
     pub fn globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
-        self.globals.iter()
+        self.global_order.iter().map(|&id| (id, &self.globals[id]))
     }
 
     /// `@name`.
@@ -381,63 +336,6 @@ impl Module {
     /// The selection kind of a comdat, such as `any`.
     pub fn comdat_kind(&self, name: &str) -> Option<&str> {
         self.comdats.iter().find(|(known, _)| &**known == name).map(|(_, kind)| &**kind)
-    }
-
-    /// Gives unnamed globals the numbers that LLVM prints: variables first, functions last.
-    pub(super) fn number_unnamed_globals(&mut self) {
-        let mut unnamed: Vec<_> = self.globals.values_mut().filter(|global| global.name.text().is_none()).collect();
-        unnamed.arrange_by_key(|global| global.kind.print_order());
-        for (number, global) in (0..).zip(unnamed) {
-            global.name = Name::Number(number);
-        }
-    }
-
-    /// Numbers a function's unnamed values and blocks without gaps, as MIR refers to them, and indexes all by name.
-    pub(super) fn number_locals(&mut self, function: &mut Function) {
-        let mut next = 0..;
-        let mut add = |name: &mut Name, local: Local| {
-            if let Name::Number(number) = name {
-                *number = next.next().unwrap_or_default();
-            }
-            if *name != Name::None {
-                function.locals.insert(name.clone(), local);
-            }
-        };
-        for param in &function.params {
-            add(&mut self.values[param.value].name, Local::Value(param.value));
-        }
-        for &id in &function.blocks {
-            let block = &mut self.blocks[id];
-            add(&mut block.name, Local::Block(id));
-            for &value in &block.instructions {
-                add(&mut self.values[value].name, Local::Value(value));
-            }
-        }
-    }
-
-    /// Adds `define void @name() { entry: unreachable }`, which stands for a machine function that has no IR.
-    pub fn add_placeholder_function(&mut self, name: &str) -> GlobalId {
-        let void = self.intern_type(Type::Void);
-        let signature = self.intern_type(Type::Function { result: void, params: Box::default(), variadic: false });
-        let id = self.globals.next_key();
-        let entry = Name::Text("entry".into());
-        let block = self.blocks.next_key();
-        let kind = ValueKind::Instruction(Box::new(Instruction::new(Op::Unreachable, block)));
-        let end = self.values.push(Value { ty: void, name: Name::None, kind });
-        self.blocks.push(BasicBlock { name: entry.clone(), function: id, instructions: vec![end] });
-        let mut function = Function::new(void);
-        function.blocks.push(block);
-        function.locals.insert(entry, Local::Block(block));
-
-        let ty = self.ptr_type(0);
-        let value = self.values.push(Value { ty, name: Name::None, kind: ValueKind::Global(id) });
-        let name = if name.is_empty() {
-            Name::Number(self.globals().filter(|(_, global)| global.name.text().is_none()).count() as u32)
-        } else {
-            self.globals_by_name.insert(name.into(), id);
-            Name::Text(name.into())
-        };
-        self.globals.push(Global::new(name, value, signature, GlobalKind::Function(function)))
     }
 
     /// Applies `-mcpu` and `-mattr` to a function as llc does: its own CPU wins, and the features are appended to its own.

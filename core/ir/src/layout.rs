@@ -1,6 +1,6 @@
 //! The data layout, and the sizes and alignments that it gives to types.
 
-use super::{GlobalId, Module, Type, TypeId};
+use super::{GlobalId, Linkage, Module, Type, TypeId, Types};
 use support::{Error, Result};
 
 /// Alignments in bytes, for a type of `bits` bits.
@@ -29,6 +29,7 @@ pub struct DataLayout {
     /// Address space 0 comes first.
     pointers: Vec<PointerRule>,
     non_integral: Vec<u32>,
+    native_widths: Vec<u32>,
     pub stack_align: Option<u64>,
     pub alloca_address_space: u32,
     pub globals_address_space: u32,
@@ -46,6 +47,7 @@ impl Default for DataLayout {
             aggregate: Rule { bits: 0, abi: 1, preferred: 8 },
             pointers: vec![PointerRule { space: 0, rule: natural(64), index_bits: 64 }],
             non_integral: Vec::new(),
+            native_widths: Vec::new(),
             stack_align: None,
             alloca_address_space: 0,
             globals_address_space: 0,
@@ -65,7 +67,7 @@ impl DataLayout {
 
     fn apply(&mut self, part: &str) -> Option<()> {
         let (kind, rest) = part.split_at(part.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(part.len()));
-        if matches!(kind, "e" | "E" | "m" | "n" | "Fi" | "Fn" | "s") {
+        if matches!(kind, "e" | "E" | "m" | "Fi" | "Fn" | "s") {
             return Some(());
         }
         let number = |field: &str| if field.is_empty() { Some(0) } else { field.parse::<u32>().ok() };
@@ -80,6 +82,7 @@ impl DataLayout {
             "A" => self.alloca_address_space = numbers[0],
             "G" => self.globals_address_space = numbers[0],
             "P" => self.program_address_space = numbers[0],
+            "n" => self.native_widths = numbers,
             "ni" => self.non_integral.extend(&numbers[1..]),
             "a" => self.aggregate = rule(&numbers)?,
             "i" | "f" | "v" => {
@@ -122,6 +125,16 @@ impl DataLayout {
     /// The width in which offsets from a pointer are computed.
     pub fn index_bits(&self, address_space: u32) -> u32 {
         self.pointer(address_space).index_bits
+    }
+
+    /// Whether the bits of a pointer into this space are not simply an address.
+    pub fn is_non_integral(&self, address_space: u32) -> bool {
+        self.non_integral.contains(&address_space)
+    }
+
+    /// The widths of the integers that the machine has.
+    pub fn native_widths(&self) -> &[u32] {
+        &self.native_widths
     }
 
     /// The rule for exactly this width, or else alignment to the size.
@@ -204,6 +217,18 @@ impl Module {
         }
     }
 
+    /// The alignment that code can rely on, whichever definition the linker picks.
+    pub fn known_global_align(&self, id: GlobalId) -> u64 {
+        let global = self.global(id);
+        let is_final = matches!(global.linkage, Linkage::External | Linkage::Appending) || global.linkage.is_local();
+        match global.align {
+            _ if global.as_variable().is_none() => 1,
+            Some(align) => align,
+            None if is_final && !global.is_declaration() => self.preferred_global_align(id),
+            None => self.abi_align(global.value_type),
+        }
+    }
+
     /// Lays out members before their aggregates. Named structs can chain without limit, hence the explicit stack.
     pub(super) fn lay_out_all_types(&mut self) {
         self.types.layouts.clear();
@@ -211,7 +236,7 @@ impl Module {
         let mut stack: Vec<(TypeId, bool)> = self.types.table.keys().map(|ty| (ty, false)).collect();
         while let Some((ty, members_done)) = stack.pop() {
             if members_done {
-                self.types.layouts[ty] = self.compute_layout(ty);
+                self.types.layouts[ty] = self.types.compute_layout(ty, &self.layout);
             } else if !std::mem::replace(&mut seen[ty.0 as usize], true) {
                 stack.push((ty, true));
                 match self.ty(ty) {
@@ -222,13 +247,14 @@ impl Module {
             }
         }
     }
+}
 
+impl Types {
     /// The layout of `ty`, from those of its members.
-    pub(super) fn compute_layout(&self, ty: TypeId) -> Option<TypeLayout> {
-        let rules = &self.layout;
-        let member = |ty: TypeId| self.types.layouts[ty].as_ref();
+    pub(super) fn compute_layout(&self, ty: TypeId, rules: &DataLayout) -> Option<TypeLayout> {
+        let member = |ty: TypeId| self.layouts[ty].as_ref();
         let plain = |bits, (abi, preferred)| Some(TypeLayout { bits, abi, preferred, field_offsets: Box::default() });
-        match self.ty(ty) {
+        match &self.table[ty] {
             Type::Int(bits) => {
                 let rule = rules.ints.iter().find(|rule| rule.bits >= *bits).or(rules.ints.last())?;
                 plain(u64::from(*bits), (rule.abi, rule.preferred))

@@ -1,44 +1,48 @@
-//! The LLVM IR module at the top of a MIR file: types, globals, function bodies and metadata.
+//! LLVM IR: the model that passes change, with its parser, printer and verifier.
 //!
 //! Everything lives in tables of one [`Module`] and is named by a `Copy` handle. Types, constants and metadata that is
 //! not `distinct` are uniqued, so two handles are equal exactly when LLVM's two pointers are.
+//! Handles are never reused, so an erased instruction can still be read and named.
 
-mod allocas;
 mod attrs;
+mod builder;
 mod debug;
 mod expression;
-mod float;
+mod fold;
 mod global;
 mod intrinsics;
 mod layout;
 mod metadata;
+mod model;
 mod names;
+mod number;
 mod parse;
 mod pointer;
 mod print;
 mod slots;
 mod types;
 mod upgrade;
-mod value;
+mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use attrs::*;
+pub use builder::*;
 pub use debug::*;
 pub use expression::*;
 pub use global::*;
 pub use intrinsics::*;
 pub use layout::*;
 pub use metadata::*;
+pub use model::*;
 pub use names::*;
+pub use number::*;
 pub use parse::MachineMetadata;
 pub use pointer::*;
-pub use print::show_float;
 pub use slots::*;
 pub use types::*;
-pub use value::*;
 
 /// Stands for a metadata node that has no number. LLVM prints its address, which differs from run to run.
 pub const NODE_ADDRESS: &str = "<0x0>";
@@ -82,8 +86,16 @@ pub struct Module {
     types: Types,
     values: PrimaryMap<ValueId, Value>,
     constants: FxHashMap<(TypeId, Constant), ValueId>,
+    metadata_values: FxHashMap<MdId, ValueId>,
+    inline_asm_values: FxHashMap<InlineAsm, ValueId>,
+    /// The nodes that name each value.
+    metadata_users: FxHashMap<ValueId, Vec<MdId>>,
     blocks: PrimaryMap<BlockId, BasicBlock>,
     globals: PrimaryMap<GlobalId, Global>,
+    /// Those that are not erased, in the order of the text within each kind.
+    global_order: Vec<GlobalId>,
+    /// The last number that was added to a global's name to make it unique.
+    last_global_suffix: u32,
     globals_by_name: FxHashMap<Box<str>, GlobalId>,
     globals_by_number: FxHashMap<u32, GlobalId>,
     /// Each comdat's name and selection kind.

@@ -1,6 +1,6 @@
 //! Metadata: nodes, attachments, named metadata and module flags.
 
-use super::value::position_or_push;
+use super::model::position_or_push;
 use super::{DiNode, GlobalId, Location, MdId, Module, ValueId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,7 +72,7 @@ const PREDEFINED_KINDS: &[&str] = &[
 ];
 
 /// The metadata attached to an instruction or a global.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Attachments(pub(super) Vec<(MdKind, MdId)>);
 
 impl Attachments {
@@ -80,7 +80,19 @@ impl Attachments {
         self.0.iter().find(|(known, _)| *known == kind).map(|&(_, node)| node)
     }
 
-    pub(super) fn add(&mut self, kind: MdKind, node: MdId) {
+    pub fn iter(&self) -> impl Iterator<Item = (MdKind, MdId)> {
+        self.0.iter().copied()
+    }
+
+    /// Replaces those of this kind, or drops them for `None`.
+    pub fn set(&mut self, kind: MdKind, node: Option<MdId>) {
+        self.0.retain(|(known, _)| *known != kind);
+        if let Some(node) = node {
+            self.add(kind, node);
+        }
+    }
+
+    pub fn add(&mut self, kind: MdKind, node: MdId) {
         self.0.insert(self.0.partition_point(|(known, _)| *known <= kind), (kind, node));
     }
 }
@@ -101,8 +113,52 @@ impl Module {
 
     /// The one handle of this metadata.
     pub fn intern_md(&mut self, content: Metadata) -> MdId {
-        let add = |content: &Metadata| self.nodes.push(Node { content: content.clone(), distinct: false });
-        *self.uniqued_nodes.entry(content).or_insert_with_key(add)
+        if let Some(&known) = self.uniqued_nodes.get(&content) {
+            return known;
+        }
+        let md = self.nodes.push(Node { content: content.clone(), distinct: false });
+        let named = match &content {
+            Metadata::Value(value) => std::slice::from_ref(value),
+            Metadata::ArgList(values) => values,
+            _ => &[],
+        };
+        for &value in named {
+            self.metadata_users.entry(value).or_default().push(md);
+        }
+        self.uniqued_nodes.insert(content, md);
+        md
+    }
+
+    /// `!{...}`.
+    pub fn tuple_of(&mut self, operands: &[MdId]) -> MdId {
+        self.intern_md(Metadata::Tuple(operands.iter().copied().map(Some).collect()))
+    }
+
+    /// A tuple of constants, such as a `!range`.
+    pub fn tuple_of_values(&mut self, values: &[ValueId]) -> MdId {
+        let operands: Vec<MdId> = values.iter().map(|&value| self.intern_md(Metadata::Value(value))).collect();
+        self.tuple_of(&operands)
+    }
+
+    /// A distinct tuple whose first operand is itself, as loops and alias scopes have.
+    pub fn self_naming_tuple(&mut self, rest: &[MdId]) -> MdId {
+        let operands = [self.nodes.next_key()].into_iter().chain(rest.iter().copied());
+        self.add_distinct_md(Metadata::Tuple(operands.map(Some).collect()))
+    }
+
+    /// Puts `null` in each tuple that holds `md`.
+    pub(crate) fn drop_from_nodes(&mut self, md: MdId) {
+        for node in self.nodes.values_mut() {
+            if let Metadata::Tuple(operands) = &node.content
+                && operands.contains(&Some(md))
+            {
+                let cleared = operands.iter().map(|&operand| operand.filter(|&it| it != md)).collect();
+                let old = std::mem::replace(&mut node.content, Metadata::Tuple(cleared));
+                if !std::mem::replace(&mut node.distinct, true) {
+                    self.uniqued_nodes.remove(&old);
+                }
+            }
+        }
     }
 
     /// A new node that equals no other.
@@ -146,6 +202,11 @@ impl Module {
         self.named_metadata.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The same list, which is added if it is new.
+    pub fn named_metadata_mut(&mut self, name: &str) -> &mut Vec<MdId> {
+        self.named_metadata.entry(name.into()).or_default()
+    }
+
     pub fn has_named_metadata(&self, name: &str) -> bool {
         self.named_metadata.contains_key(name)
     }
@@ -161,18 +222,19 @@ impl Module {
 
     /// The half-open intervals of a `!range`, `!absolute_symbol` or `!noalias.addrspace` node, sign-extended.
     pub fn md_ranges(&self, md: MdId) -> impl Iterator<Item = (i128, i128)> {
-        let bound = |operand: Option<MdId>| self.as_int(self.md_value(operand?)?);
+        let bound = |operand: Option<MdId>| self.as_signed(self.md_value(operand?)?);
         self.md_operands(md).chunks_exact(2).filter_map(move |pair| Some((bound(pair[0])?, bound(pair[1])?)))
     }
 
-    pub(super) fn intern_kind(&mut self, name: &str) -> MdKind {
+    /// The kind of this name. Kinds that LLVM does not predefine sort in the order in which they are first asked for.
+    pub fn intern_kind(&mut self, name: &str) -> MdKind {
         match PREDEFINED_KINDS.iter().position(|&known| known == name) {
             Some(position) => MdKind(position as u32),
             None => MdKind(PREDEFINED_KINDS.len() as u32 + position_or_push(&mut self.custom_kinds, name)),
         }
     }
 
-    pub(super) fn kind_name(&self, kind: MdKind) -> &str {
+    pub fn kind_name(&self, kind: MdKind) -> &str {
         let index = kind.0 as usize;
         PREDEFINED_KINDS.get(index).copied().unwrap_or_else(|| &self.custom_kinds[index - PREDEFINED_KINDS.len()])
     }

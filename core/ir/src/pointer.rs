@@ -1,6 +1,6 @@
 //! What is known about where a pointer points: its constant offset, its object, and how much of that can be read.
 
-use super::{Constant, Detail, GlobalKind, Linkage, Module, Op, Operation, Type, ValueId, ValueKind, sign_extend};
+use super::{Detail, GlobalKind, Linkage, Module, Op, Operation, Type, ValueId, ValueKind, sign_extend};
 
 /// How far LLVM follows a pointer back.
 pub const MAX_POINTER_STEPS: u32 = 10;
@@ -35,17 +35,13 @@ impl Module {
         })
     }
 
-    pub(super) fn splat_or_self(&self, value: ValueId) -> ValueId {
-        if let Some(Constant::Splat(lane)) = self.as_constant(value) { *lane } else { value }
-    }
-
     /// The bytes that a `getelementptr` with constant indices adds.
     pub fn constant_gep_offset(&self, gep: Operation<'_>) -> Option<i64> {
         let mut offset = 0i128;
         for step in self.gep_steps(gep) {
             offset = offset.wrapping_add(match step {
                 GepStep::Field(bytes) => bytes.into(),
-                GepStep::Scaled { index, stride } => self.as_int(index)?.wrapping_mul(stride.into()),
+                GepStep::Scaled { index, stride } => self.as_signed(index)?.wrapping_mul(stride.into()),
             });
         }
         Some(sign_extend(offset, self.layout.index_bits(self.address_space(*gep.operands.first()?)?)) as i64)
@@ -157,17 +153,10 @@ impl Module {
         // LLVM trusts what a load or call promises only after it, and without dominators sees only so far.
         let holds_at_user = match (self.instruction(value), self.instruction(user)) {
             (Some(inst), Some(later)) if inst.op != Op::Alloca => {
-                let blocks =
-                    self.function(self.block(inst.parent).function).map_or(&[][..], |function| &function.blocks);
-                let mut predecessors = blocks.iter().flat_map(|&block| {
-                    let targets = self.terminator(block).into_iter().flat_map(|end| &end.blocks);
-                    targets.filter(|&&target| target == later.parent).map(move |_| block)
-                });
                 if inst.parent == later.parent {
                     value != user
                 } else {
-                    blocks.first() == Some(&inst.parent)
-                        || (predecessors.next(), predecessors.next()) == (Some(inst.parent), None)
+                    self.is_entry(inst.parent) || self.single_pred(later.parent) == Some(inst.parent)
                 }
             }
             _ => true,

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{Module, Name, TypeId, TypeLayout};
+use super::{DataLayout, Module, Name, TypeId, TypeLayout, ValueId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatKind {
@@ -68,7 +68,32 @@ pub enum Type {
     },
 }
 
-#[derive(Clone, Debug, Default)]
+macro_rules! common_types {
+    ($($constant:ident = $index:literal $ty:expr,)*) => {
+        /// Every module has these.
+        impl TypeId {
+            $(pub const $constant: TypeId = TypeId($index);)*
+        }
+        const COMMON_TYPES: &[Type] = &[$($ty,)*];
+    };
+}
+
+common_types! {
+    VOID = 0 Type::Void,
+    METADATA = 1 Type::Metadata,
+    I1 = 2 Type::Int(1),
+    I8 = 3 Type::Int(8),
+    I16 = 4 Type::Int(16),
+    I32 = 5 Type::Int(32),
+    I64 = 6 Type::Int(64),
+    HALF = 7 Type::Float(FloatKind::Half),
+    BFLOAT = 8 Type::Float(FloatKind::BFloat),
+    FLOAT = 9 Type::Float(FloatKind::Float),
+    DOUBLE = 10 Type::Float(FloatKind::Double),
+    PTR = 11 Type::Ptr(0),
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Types {
     pub table: PrimaryMap<TypeId, Type>,
     /// Every type but the named structs, which are equal only to themselves.
@@ -78,6 +103,38 @@ pub(super) struct Types {
     pub by_name: FxHashMap<Name, TypeId>,
     /// `None` for a type without a size.
     pub layouts: SecondaryMap<TypeId, Option<TypeLayout>>,
+    /// How many named structs have had a number added to make their name unique.
+    renamed: u32,
+}
+
+impl Default for Types {
+    fn default() -> Types {
+        let mut types = Types {
+            table: PrimaryMap::new(),
+            uniqued: FxHashMap::default(),
+            names: SecondaryMap::new(),
+            by_name: FxHashMap::default(),
+            layouts: SecondaryMap::new(),
+            renamed: 0,
+        };
+        let rules = DataLayout::default();
+        for ty in COMMON_TYPES {
+            types.intern(ty.clone(), &rules);
+        }
+        types
+    }
+}
+
+impl Types {
+    fn intern(&mut self, ty: Type, rules: &DataLayout) -> TypeId {
+        if let Some(&known) = self.uniqued.get(&ty) {
+            return known;
+        }
+        let id = self.table.push(ty.clone());
+        self.uniqued.insert(ty, id);
+        self.layouts[id] = self.compute_layout(id, rules);
+        id
+    }
 }
 
 impl Module {
@@ -86,13 +143,125 @@ impl Module {
     }
 
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
-        if let Some(&known) = self.types.uniqued.get(&ty) {
-            return known;
+        self.types.intern(ty, &self.layout)
+    }
+
+    /// A new struct that equals no other. If the name is taken, it gets a dot and a number.
+    pub fn add_named_struct(&mut self, name: &str, fields: &[TypeId], packed: bool) -> TypeId {
+        let types = &mut self.types;
+        let mut unique = Name::Text(name.into());
+        while types.by_name.contains_key(&unique) {
+            unique = Name::Text(format!("{name}.{}", types.renamed).into());
+            types.renamed += 1;
         }
-        let id = self.types.table.push(ty.clone());
-        self.types.uniqued.insert(ty, id);
-        self.types.layouts[id] = self.compute_layout(id);
+        let id = types.table.push(Type::Struct { fields: fields.into(), packed });
+        types.names[id] = unique.clone();
+        types.by_name.insert(unique, id);
+        types.layouts[id] = types.compute_layout(id, &self.layout);
         id
+    }
+
+    /// [`Name::None`] for all but named structs.
+    pub fn type_name(&self, ty: TypeId) -> &Name {
+        &self.types.names[ty]
+    }
+
+    pub fn vector_type(&mut self, element: TypeId, len: u32) -> TypeId {
+        self.intern_type(Type::Vector { len, element, scalable: false })
+    }
+
+    pub fn array_type(&mut self, element: TypeId, len: u64) -> TypeId {
+        self.intern_type(Type::Array { len, element })
+    }
+
+    pub fn struct_type(&mut self, fields: &[TypeId]) -> TypeId {
+        self.intern_type(Type::Struct { fields: fields.into(), packed: false })
+    }
+
+    pub fn function_type(&mut self, result: TypeId, params: &[TypeId]) -> TypeId {
+        self.intern_type(Type::Function { result, params: params.into(), variadic: false })
+    }
+
+    /// `element`, or a vector of it if `model` is a vector.
+    pub fn shaped_like(&mut self, model: TypeId, element: TypeId) -> TypeId {
+        match *self.ty(model) {
+            Type::Vector { len, scalable, .. } => self.intern_type(Type::Vector { len, element, scalable }),
+            _ => element,
+        }
+    }
+
+    /// The integers in which offsets from a pointer, or from a vector of them, are computed.
+    pub fn index_type(&mut self, pointer: TypeId) -> TypeId {
+        let int = self.int_type(self.index_bits(pointer));
+        self.shaped_like(pointer, int)
+    }
+
+    pub fn index_bits(&self, pointer: TypeId) -> u32 {
+        self.layout.index_bits(self.type_address_space(pointer).unwrap_or(0))
+    }
+
+    /// The type of a `getelementptr` of this base and these indices.
+    pub fn gep_type(&mut self, operands: &[ValueId]) -> TypeId {
+        let base = self.value_type(operands[0]);
+        let shape = operands.iter().map(|&operand| self.value_type(operand)).find(|&ty| self.is_vector(ty));
+        self.shaped_like(shape.unwrap_or(base), self.scalar_type(base))
+    }
+
+    /// Like `is_float` and `is_ptr`, this is false for a vector.
+    pub fn is_int(&self, ty: TypeId) -> bool {
+        matches!(self.ty(ty), Type::Int(_))
+    }
+
+    pub fn is_float(&self, ty: TypeId) -> bool {
+        self.float_kind(ty).is_some()
+    }
+
+    pub fn is_ptr(&self, ty: TypeId) -> bool {
+        matches!(self.ty(ty), Type::Ptr(_))
+    }
+
+    pub fn is_vector(&self, ty: TypeId) -> bool {
+        self.lanes(ty).is_some()
+    }
+
+    /// A struct or an array.
+    pub fn is_aggregate(&self, ty: TypeId) -> bool {
+        matches!(self.ty(ty), Type::Struct { .. } | Type::Array { .. })
+    }
+
+    pub fn float_kind(&self, ty: TypeId) -> Option<FloatKind> {
+        if let Type::Float(kind) = *self.ty(ty) { Some(kind) } else { None }
+    }
+
+    /// The length of a vector.
+    pub fn lanes(&self, ty: TypeId) -> Option<u32> {
+        if let Type::Vector { len, .. } = *self.ty(ty) { Some(len) } else { None }
+    }
+
+    /// The width of an integer, float or pointer, or of a lane of them.
+    pub fn scalar_bits(&self, ty: TypeId) -> u32 {
+        self.size_in_bits(self.scalar_type(ty)) as u32
+    }
+
+    /// How many lanes, elements or fields it has.
+    pub fn member_count(&self, ty: TypeId) -> Option<u64> {
+        match self.ty(ty) {
+            Type::Struct { fields, .. } => Some(fields.len() as u64),
+            Type::Array { len, .. } => Some(*len),
+            _ => self.lanes(ty).map(u64::from),
+        }
+    }
+
+    /// Floats, in vectors, arrays, or an unnamed struct of equal fields: the types on which fast-math flags can stand.
+    pub fn holds_only_floats(&self, mut ty: TypeId) -> bool {
+        if let Type::Struct { fields, .. } = self.ty(ty) {
+            let is_uniform = *self.type_name(ty) == Name::None && fields.iter().all(|field| *field == fields[0]);
+            return is_uniform && fields.first().is_some_and(|&field| self.is_float(self.scalar_type(field)));
+        }
+        while let Type::Array { element, .. } = self.ty(ty) {
+            ty = *element;
+        }
+        self.is_float(self.scalar_type(ty))
     }
 
     pub fn int_type(&mut self, bits: u32) -> TypeId {

@@ -30,10 +30,7 @@ impl Module {
         let mut done = rustc_hash::FxHashMap::default();
         for (value, old) in self.values.keys().filter_map(attached).collect::<Vec<_>>() {
             let new = *done.entry(old).or_insert_with(|| rewrite(self, old));
-            if let ValueKind::Instruction(inst) = &mut self.values[value].kind {
-                inst.attachments.0.retain(|(known, _)| *known != kind);
-                new.into_iter().for_each(|new| inst.attachments.add(kind, new));
-            }
+            self.attachments_mut(value).set(kind, new);
         }
     }
 

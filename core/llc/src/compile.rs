@@ -1,6 +1,7 @@
 //! Carries out one llc command: parse, verify, run the passes, print.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use amdgpu::prelude::GcnFunction;
 use amdgpu::{Gcn, Subtarget};
@@ -9,7 +10,7 @@ use amdgpu_passes::ssa::select_nothing;
 use codegen::manager::{self, Outcome, Step};
 use codegen::{Context, Pass, verifier};
 use mir::print::{Printed, print_module};
-use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, put};
+use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, ir, put};
 use support::flags::Spec;
 
 use crate::command::{Command, Language, PassList};
@@ -129,19 +130,28 @@ impl Compiled {
             }
         }
         self.module = parsed.finish()?;
-        self.warn_of_features(options);
+        let ir = Arc::clone(&self.module.ir);
+        let functions: Vec<_> = self.module.functions.iter().map(|func| ir.func(func.id)).collect();
+        self.warn_of_features(options, functions, &ir.triple);
         Ok(())
     }
 
     /// llc reads the command's features twice at the start, and a function's when it first meets them.
-    fn warn_of_features(&mut self, options: &Options) {
+    pub(crate) fn warn_of_features<'f>(
+        &mut self,
+        options: &Options,
+        functions: impl IntoIterator<Item = &'f ir::Function>,
+        triple: &str,
+    ) {
         self.log.push_str(&Subtarget::unknown_features(&options.features).repeat(2));
         let mut met = BTreeSet::new();
-        for func in &self.module.functions {
+        for func in functions {
             let features = func.attr("target-features").unwrap_or_default();
             if met.insert((func.attr("target-cpu"), features)) {
                 self.log.push_str(&Subtarget::unknown_features(features));
-                self.log.push_str(&func.st().refused_settings(features));
+                if let Ok(st) = Subtarget::new(triple, func.attr("target-cpu").unwrap_or(&options.cpu), features) {
+                    self.log.push_str(&st.refused_settings(features));
+                }
             }
         }
     }
@@ -171,7 +181,7 @@ struct Watch<'a, 'f> {
 
 impl manager::Watcher for Watch<'_, '_> {
     fn allows(&mut self, pass: &Pass, func: &Function) -> bool {
-        self.gate.allows(pass, func, self.log)
+        self.gate.allows(pass.name, &format!("function ({})", func.name), self.log)
     }
 
     fn after(&mut self, step: &Step, outcome: Outcome, func: &Function, cx: &Context) {
@@ -221,13 +231,24 @@ fn pipeline_from(command: &Command, start: &Point) -> Result<Vec<&'static Pass>>
 }
 
 impl Source<'_> {
+    /// Whether llc reads it as LLVM IR. Under a name that says neither, only text with the keys of MIR is taken for MIR.
+    pub fn is_ir(&self, command: &Command) -> bool {
+        match command.language {
+            Some(language) => language == Language::Ir,
+            None if self.name.ends_with(".mir") => false,
+            None => !self.is_lenient || self.name.ends_with(".ll") || !self.looks_like_mir(),
+        }
+    }
+
+    pub(crate) fn looks_like_mir(&self) -> bool {
+        self.text.lines().any(|line| ["body:", "name:", "---"].iter().any(|start| line.starts_with(start)))
+    }
+
     /// Refuses what llc would not read as MIR.
     fn check(&self, command: &Command) -> Result<()> {
-        let by_name = if self.is_lenient || self.name.ends_with(".mir") { Language::Mir } else { Language::Ir };
-        if self.name.ends_with(".ll") && command.language.is_none()
-            || command.language.unwrap_or(by_name) == Language::Ir
-        {
-            if !self.text.lines().any(|line| line.starts_with("body:")) {
+        let is_named_ir = !self.is_lenient || self.name.ends_with(".ll") || command.language.is_some();
+        if is_named_ir && self.is_ir(command) {
+            if !self.looks_like_mir() {
                 return Err(Error::unsupported("LLVM IR as input"));
             }
             let error = Error::input("llc reads this MIR as LLVM IR").at(Span::default());

@@ -18,7 +18,7 @@ const CHANGES: Flag<&str> = Flag::choice(
     &["", "quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet"],
     "Dumps a function after each pass that changes it: whole, as a diff, or as a diff in colour.",
 );
-const FUNCTIONS: Flag<Text> = Flag::list("filter-print-funcs", "Dumps only these functions.");
+pub(crate) const FUNCTIONS: Flag<Text> = Flag::list("filter-print-funcs", "Dumps only these functions.");
 const PASSES: Flag<Text> = Flag::list("filter-passes", "With -print-changed, looks only at these passes.");
 
 /// They add to standard error, and change nothing else.
@@ -37,13 +37,17 @@ pub(crate) fn check(options: &Options) -> Result<()> {
 
 /// Whether a dump is asked for on this side of `pass`.
 pub(crate) fn is_wanted(flags: &Flags, side: Side, pass: &Pass) -> bool {
+    // llc registers these two as if they changed the code.
+    let can_be_shown = pass.group != Group::Analysis || [&LIVE_VARIABLES, &SLOT_INDEXES].contains(&pass);
+    can_be_shown && is_named(flags, side, pass.name)
+}
+
+pub(crate) fn is_named(flags: &Flags, side: Side, pass: &str) -> bool {
     let (all, named) = match side {
         Side::Before => (BEFORE_ALL, BEFORE),
         Side::After => (AFTER_ALL, AFTER),
     };
-    // llc registers these two as if they changed the code.
-    let can_be_shown = pass.group != Group::Analysis || [&LIVE_VARIABLES, &SLOT_INDEXES].contains(&pass);
-    can_be_shown && (flags.get(all) || flags.words(named).any(|name| name == pass.name))
+    flags.get(all) || flags.words(named).any(|name| name == pass)
 }
 
 /// One function's dumps.
@@ -88,7 +92,7 @@ impl Dumps {
 }
 
 /// An empty list lets everything through.
-fn passes_filter(flags: &Flags, filter: Flag<Text>, name: &str) -> bool {
+pub(crate) fn passes_filter(flags: &Flags, filter: Flag<Text>, name: &str) -> bool {
     flags.words(filter).next().is_none() || flags.words(filter).any(|word| word == name)
 }
 

@@ -1,7 +1,6 @@
 //! Which optional passes run: `-opt-disable` and `-opt-bisect-limit`.
 
-use codegen::Pass;
-use mir::{Function, put};
+use mir::put;
 use support::Flag;
 use support::flags::{Flags, Text};
 
@@ -20,15 +19,16 @@ impl<'a> Gate<'a> {
         Gate { flags, runs: 0 }
     }
 
-    pub fn allows(&mut self, pass: &Pass, func: &Function, log: &mut String) -> bool {
+    /// `unit` is what the pass runs on, in llc's words: `function (name)`.
+    pub fn allows(&mut self, pass: &str, unit: &str, log: &mut String) -> bool {
         let limit = match self.flags.given(BISECT_LIMIT) {
             Some(limit) if self.flags.text(SKIPPED).is_none() => limit,
-            _ => return self.flags.words(SKIPPED).all(|name| name != pass.name),
+            _ => return self.flags.words(SKIPPED).all(|name| name != pass),
         };
         self.runs += 1;
         let is_allowed = limit < 0 || self.runs <= limit;
         let not = if is_allowed { "" } else { "NOT " };
-        put!(log, "BISECT: {not}running pass ({}) {} on function ({})\n", self.runs, pass.name, func.name);
+        put!(log, "BISECT: {not}running pass ({}) {pass} on {unit}\n", self.runs);
         is_allowed
     }
 }

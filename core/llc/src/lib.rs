@@ -1,4 +1,4 @@
-//! llc for MIR input: its command line, its pipeline, and the driver that carries a command out.
+//! llc: its command line, its pipeline, and the driver that carries a command out.
 
 mod command;
 mod compile;
@@ -6,7 +6,9 @@ mod diagnostic;
 pub mod dumps;
 pub mod flags;
 mod flags_before_mir;
+mod from_ir;
 mod gate;
+mod ir_dumps;
 mod pass_list;
 mod pass_remarks;
 pub mod pipeline;
@@ -15,6 +17,7 @@ pub mod triple;
 pub use command::{Command, Language, PassList};
 pub use compile::{Compiled, Event, Failure, Source, compile};
 pub use diagnostic::{exit_status, render_error};
+pub use from_ir::{IrEvent, compile_ir};
 
 /// What the process would have printed and returned.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,7 +46,12 @@ impl Command {
 
     /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`].
     pub fn run(&self, input: &str, name: &str) -> Output {
-        let mut done = compile(self, Source { text: input, name, is_lenient: true }, false, &mut |_: Event| {});
+        let source = Source { text: input, name, is_lenient: true };
+        let mut done = if source.is_ir(self) && self.passes.is_none() && !source.looks_like_mir() {
+            compile_ir(self, source, false, &mut |_: IrEvent| {})
+        } else {
+            compile(self, source, false, &mut |_: Event| {})
+        };
         let Some(failure) = done.failure else {
             return Output { status: 0, stdout: done.output.text, stderr: done.log };
         };

@@ -105,6 +105,12 @@ impl Error {
             .with_help("this is a bug in mirscope, not in your input; please report it")
     }
 
+    /// For a panic that was caught in `pass`.
+    pub fn from_panic(pass: &str, panic: &(dyn Any + Send)) -> Error {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Error::bug(format_args!("{pass} failed: {}", text.unwrap_or("unknown cause")))
+    }
+
     pub fn usage(message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Usage, message)
     }

@@ -1,12 +1,16 @@
-//! What every part of the compiler shares: errors, llc's flags, and the settings of a compilation.
+//! What every part of the compiler shares: errors, llc's flags, the settings of a compilation, and graphs.
 
 mod arrange;
 mod error;
 pub mod flags;
+pub mod graph;
 mod options;
+pub mod row;
+mod store;
 pub mod suggest;
 
 pub use arrange::Arrange;
 pub use error::*;
 pub use flags::Flag;
 pub use options::*;
+pub use store::Store;

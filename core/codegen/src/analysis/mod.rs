@@ -1,22 +1,18 @@
 //! Analyses that are plain values: a pass computes one when it needs it, and again after it has changed the graph.
 
 mod alias;
-mod cycles;
-mod dominators;
 mod frequency;
+mod graphs;
 mod live_regs;
 mod live_units;
-mod loops;
 mod scaled;
 mod scopes;
 mod ssa_updater;
 
 pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias, operands_may_alias};
-pub use cycles::{Cycle, Cycles};
-pub use dominators::{Dominators, PostDominators};
 pub use frequency::Frequencies;
+pub use graphs::*;
 pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};
 pub use live_units::LiveUnits;
-pub use loops::{Loop, LoopData, Loops};
 pub use scopes::{Instance, Scopes, emitting_unit};
 pub use ssa_updater::SsaUpdater;

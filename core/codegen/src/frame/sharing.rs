@@ -168,6 +168,17 @@ fn choose_hosts(func: &Function, lifetimes: Vec<Lifetime>) -> BTreeMap<FrameInde
     host_of
 }
 
+/// Makes all uses of the `alloca` `guest` use `host`, which moves up if it comes later.
+fn merge_alloca(ir: &mut mir::ir::Module, guest: mir::ir::ValueId, host: mir::ir::ValueId) {
+    if ir.block_of(guest) == ir.block_of(host) && ir.comes_before(guest, host) {
+        ir.place(host, mir::ir::Pos::Before(guest));
+    }
+    // Debug records must not claim that the guest's variable lives there for the whole function.
+    let poison = ir.poison(ir.value_type(guest));
+    ir.replace_in_metadata(guest, poison);
+    ir.replace_uses(guest, host);
+}
+
 fn move_in(func: &mut Function, host_of: &BTreeMap<FrameIndex, FrameIndex>) {
     let mut allocas = BTreeMap::new();
     for (&slot, &host) in host_of {
@@ -175,7 +186,7 @@ fn move_in(func: &mut Function, host_of: &BTreeMap<FrameIndex, FrameIndex>) {
         allocas.extend(func.frame[slot].alloca.zip(func.frame[host].alloca));
         func.frame.remove(slot);
     }
-    allocas.iter().for_each(|(&guest, &host)| func.ir_mut().merge_alloca(guest, host));
+    allocas.iter().for_each(|(&guest, &host)| merge_alloca(func.ir_mut(), guest, host));
     let moved = |slot: FrameIndex| host_of.get(&slot).copied().unwrap_or(slot);
     for variable in &mut func.frame.variables {
         if let SavePlace::Stack(slot) = &mut variable.place {

@@ -73,10 +73,7 @@ fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run
     }
     func.remarks.pass = pass.name;
     // A bug of ours must not take the user's other results with it.
-    catch_unwind(AssertUnwindSafe(|| run(func, cx))).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::bug(format_args!("{} failed: {}", pass.name, text.unwrap_or("unknown cause"))))
-    })
+    catch_unwind(AssertUnwindSafe(|| run(func, cx))).unwrap_or_else(|panic| Err(Error::from_panic(pass.name, &*panic)))
 }
 
 /// Refuses a function that is not at the stage that the pass works on. The code decides, not the flags in its header.

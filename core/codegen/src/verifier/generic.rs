@@ -69,7 +69,7 @@ impl Verifier<'_> {
     /// The width and value of a typed integer operand.
     pub(super) fn typed_int(&self, operand: Operand) -> Option<(u64, i128)> {
         let (ir, Operand::TypedImm(value)) = (&self.func.ir, operand) else { return None };
-        Some((ir.size_in_bits(ir.value_type(value)), ir.as_int(value).unwrap_or(i128::MAX)))
+        Some((ir.size_in_bits(ir.value_type(value)), ir.as_signed(value).unwrap_or(i128::MAX)))
     }
 
     pub(super) fn generic(&mut self, inst: Inst) {

@@ -138,7 +138,7 @@ impl Parser<'_> {
                     _ => {}
                 },
                 ValueKind::Instruction(inst) => {
-                    if let Detail::Call(call) = &mut inst.detail {
+                    if let Detail::Call(call) = &mut inst.draft.detail {
                         call.attrs.merge(group);
                     }
                 }

@@ -5,22 +5,19 @@ use cranelift_entity::packed_option::ReservedValue;
 use super::lexer::Token;
 use super::{Forward, Forwards, Parser, fail, first_undefined, numbered};
 use crate::{
-    BasicBlock, BlockId, DebugRecord, Function, GlobalId, Instruction, MdKind, Name, RecordKind, Type, TypeId, Value,
-    ValueId, ValueKind,
+    BasicBlock, BlockId, DebugRecord, GlobalId, Instruction, MdKind, Name, Pos, RecordKind, TypeId, ValueId, ValueKind,
 };
 use support::{Result, Span};
 
 pub(super) struct Body {
     function: GlobalId,
-    /// The function as a value, once its header has been read.
-    address: ValueId,
     values: Forwards<Name, ValueId>,
     next_number: u32,
 }
 
 impl Body {
     pub fn new(function: GlobalId) -> Body {
-        Body { function, address: ValueId::reserved_value(), values: Forwards::default(), next_number: 0 }
+        Body { function, values: Forwards::default(), next_number: 0 }
     }
 }
 
@@ -42,26 +39,30 @@ impl Parser<'_> {
         if let Some(known) = body.values.get(&name) {
             return Ok(known.id);
         }
-        body.values.insert(name.clone(), Forward { id, undefined_at: Some(span) });
+        body.values.insert(name, Forward { id, undefined_at: Some(span) });
         let kind = ValueKind::Argument { function: body.function, index: u32::MAX };
-        Ok(self.module.values.push(Value { ty, name, kind }))
+        Ok(self.module.add_value(ty, kind))
     }
 
-    pub(super) fn define_local(&mut self, name: Name, ty: TypeId, kind: ValueKind, span: Span) -> Result<ValueId> {
-        let name = numbered(name, &mut self.body(span)?.next_number, span)?;
-        let value = self.local_value(name.clone(), ty, span)?;
-        let Some(first_use) = self.body(span)?.values[&name].undefined_at.take() else {
-            return fail(span, format!("multiple definition of local value '%{name}'"));
-        };
-        self.module.values[value].kind = kind;
-        self.with_type(value, ty, first_use)
+    /// Gives `value` its name, and the uses that came before it.
+    pub(super) fn define_local(&mut self, name: Name, value: ValueId, span: Span) -> Result<()> {
+        let body = self.body(span)?;
+        let name = numbered(name, &mut body.next_number, span)?;
+        if let Some(earlier) = body.values.insert(name.clone(), Forward { id: value, undefined_at: None }) {
+            let Some(first_use) = earlier.undefined_at else {
+                return fail(span, format!("multiple definition of local value '%{name}'"));
+            };
+            self.with_type(earlier.id, self.module.value_type(value), first_use)?;
+            self.module.replace_uses(earlier.id, value);
+        }
+        self.module.set_name(value, name.text().unwrap_or_default());
+        Ok(())
     }
 
     pub(super) fn block_of(&mut self, function: ValueId, name: Name, span: Span) -> BlockId {
-        let forward = self.pending_blocks.entry((function, name)).or_insert_with_key(|(_, name)| {
-            let block =
-                BasicBlock { name: name.clone(), function: GlobalId::reserved_value(), instructions: Vec::new() };
-            Forward { id: self.module.blocks.push(block), undefined_at: Some(span) }
+        let forward = self.pending_blocks.entry((function, name)).or_insert_with(|| Forward {
+            id: self.module.blocks.push(BasicBlock::new(GlobalId::reserved_value())),
+            undefined_at: Some(span),
         });
         forward.id
     }
@@ -70,8 +71,8 @@ impl Parser<'_> {
     pub(super) fn block(&mut self) -> Result<BlockId> {
         let (Token::Local(name), span) = (self.token, self.span) else { return self.expected("a block") };
         self.advance();
-        let function = self.body(span)?.address;
-        Ok(self.block_of(function, name.name(), span))
+        let function = self.body(span)?.function;
+        Ok(self.block_of(self.module[function].value, name.name(), span))
     }
 
     /// `label %name`.
@@ -80,14 +81,13 @@ impl Parser<'_> {
         self.block()
     }
 
-    pub(super) fn function_body(&mut self, address: ValueId, function: &mut Function) -> Result<()> {
-        self.body(self.span)?.address = address;
+    pub(super) fn function_body(&mut self, function: GlobalId) -> Result<()> {
         self.expect(b'{')?;
-        while function.blocks.is_empty() || !self.eat(b'}') {
+        while self.module.blocks(function).is_empty() || !self.eat(b'}') {
             if self.eat_word("uselistorder") {
                 self.skip_use_list_order()?;
             } else {
-                function.blocks.push(self.block_definition(function.result_type)?);
+                self.block_definition(function)?;
             }
         }
         match first_undefined(&self.body(self.span)?.values) {
@@ -96,19 +96,21 @@ impl Parser<'_> {
         }
     }
 
-    fn block_definition(&mut self, result_type: TypeId) -> Result<BlockId> {
+    fn block_definition(&mut self, function: GlobalId) -> Result<()> {
         let (mut name, span) = (Name::None, self.span);
         if let Token::Label(label) = self.token {
             name = label.name();
             self.advance();
         }
-        let body = self.body(span)?;
-        let (name, function, address) = (numbered(name, &mut body.next_number, span)?, body.function, body.address);
+        let name = numbered(name, &mut self.body(span)?.next_number, span)?;
+        let (address, result_type) = (self.module[function].value, self.module.func(function).result_type);
         let block = self.block_of(address, name.clone(), span);
         if self.pending_blocks[&(address, name.clone())].undefined_at.take().is_none() {
             return fail(span, format!("multiple definition of block '%{name}'"));
         }
         self.module.blocks[block].function = function;
+        self.module.func_mut(function).blocks.push(block);
+        self.module.set_block_name(block, name.text().unwrap_or_default());
 
         let mut records = Vec::new();
         loop {
@@ -122,24 +124,28 @@ impl Parser<'_> {
             }
             let old_record = self.debug_intrinsic_ahead();
             let first_group = self.group_uses.len();
-            let (mut inst, ty) = self.instruction(block, result_type)?;
+            let inst = self.instruction(result_type)?;
             if let Some(record) = old_record.and_then(|kind| self.call_as_record(kind, &inst)) {
                 self.group_uses.truncate(first_group);
                 records.push(record);
                 continue;
             }
-            inst.records = std::mem::take(&mut records);
             let ends_block = inst.op.is_terminator();
-            let kind = ValueKind::Instruction(Box::new(inst));
-            let value = match (self.module.ty(ty), name) {
-                (Type::Void, Name::None) => self.module.values.push(Value { ty, name: Name::None, kind }),
-                (Type::Void, _) => return fail(span, "instructions returning void cannot have a name"),
-                (_, name) => self.define_local(name, ty, kind, span)?,
-            };
+            let value = self.module.create(inst.draft);
+            let whole = self.since(span);
+            let data = self.module.inst_mut(value);
+            data.attachments = inst.attachments;
+            data.records = std::mem::take(&mut records);
+            data.span = whole;
+            self.module.place(value, Pos::End(block));
+            match (self.module.value_type(value), name) {
+                (TypeId::VOID, Name::None) => {}
+                (TypeId::VOID, _) => return fail(span, "instructions returning void cannot have a name"),
+                (_, name) => self.define_local(name, value, span)?,
+            }
             self.group_uses[first_group..].iter_mut().for_each(|(owner, _)| *owner = value);
-            self.module.blocks[block].instructions.push(value);
             if ends_block {
-                return Ok(block);
+                return Ok(());
             }
         }
     }
@@ -168,10 +174,7 @@ impl Parser<'_> {
     }
 
     fn call_as_record(&self, kind: RecordKind, call: &Instruction) -> Option<DebugRecord> {
-        let wrapped = |&operand: &ValueId| match self.module.value(operand).kind {
-            ValueKind::Metadata(md) => Some(md),
-            _ => None,
-        };
+        let wrapped = |&operand: &ValueId| self.module.as_metadata(operand);
         // This drops the offset that `llvm.dbg.value` once had.
         let operands: Vec<_> =
             call.operands.iter().filter_map(wrapped).chain(call.attachments.get(MdKind::DBG)).collect();

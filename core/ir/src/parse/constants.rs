@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::ReservedValue;
 use super::lexer::Token;
 use super::{Forward, Parser, Source, fail};
 use crate::{
-    Constant, Flags, FloatKind, GlobalId, Name, Op, Type, TypeId, Value, ValueId, ValueKind, sign_extend,
+    Constant, Detail, Draft, Float, FloatKind, GlobalId, Int, Name, Op, Type, TypeId, ValueId, ValueKind,
     unescape_bytes,
 };
 use support::{Error, Result, Span};
@@ -61,7 +61,7 @@ impl Parser<'_> {
         }
         let forward = self.pending_globals.entry(name).or_insert_with(|| {
             let kind = ValueKind::Global(GlobalId::reserved_value());
-            Forward { id: module.values.push(Value { ty, name: Name::None, kind }), undefined_at: Some(span) }
+            Forward { id: module.add_value(ty, kind), undefined_at: Some(span) }
         });
         Ok(forward.id)
     }
@@ -81,26 +81,31 @@ impl Parser<'_> {
         let constant = match (token, self.module.ty(ty)) {
             (_, Type::Label | Type::Metadata | Type::Function { .. }) => None,
             (Token::Global(name), Type::Ptr(_)) => return self.global_value(name.name(), ty, span),
-            (Token::Number(text), &Type::Int(bits)) => integer(text, bits),
-            (Token::Number(text), &Type::Float(kind)) => float(text, kind),
-            (Token::Word("true"), Type::Int(1)) => Some(Constant::Int(-1)),
-            (Token::Word("false"), Type::Int(1)) => Some(Constant::Int(0)),
+            (Token::Number(text), &Type::Int(bits)) => integer(text, bits).map(Constant::Int),
+            (Token::Number(text), &Type::Float(kind)) => {
+                float(text, kind).map(|bits| Constant::Float(Float { kind, bits }))
+            }
+            (Token::Word("true"), Type::Int(1)) => Some(Constant::Int(Int::one(1))),
+            (Token::Word("false"), Type::Int(1)) => Some(Constant::Int(Int::zero(1))),
             (Token::Word("null"), Type::Ptr(_)) => Some(Constant::Null),
             (Token::Word("none"), Type::Token) => Some(Constant::None),
             (Token::Word("undef"), _) => Some(Constant::Undef),
             (Token::Word("poison"), _) => Some(Constant::Poison),
-            (Token::Word("zeroinitializer"), _) => return Ok(self.zero(ty)),
-            (Token::Word("c"), &Type::Array { len, element }) if self.module.int_bits(element) == Some(8) => {
+            (Token::Word("zeroinitializer"), _) => return Ok(self.module.zero(ty)),
+            (Token::Word("c"), Type::Array { element: TypeId::I8, .. }) => {
                 let Token::String(text) = self.token else { return self.expected("a string") };
                 self.advance();
-                Some(unescape_bytes(text)).filter(|bytes| bytes.len() as u64 == len).map(byte_array)
+                return Ok(self.module.byte_array(&unescape_bytes(text)));
             }
             (Token::Word("splat"), &Type::Vector { element, .. }) => {
                 let lane = self.in_parens(Self::typed_constant)?;
                 self.with_type(lane, element, self.since(span))?;
-                Some(self.aggregate(ty, vec![lane]))
+                return Ok(self.module.splat(ty, lane));
             }
-            (Token::Punct(open @ (b'[' | b'{' | b'<')), _) => self.members(open, ty)?,
+            (Token::Punct(open @ (b'[' | b'{' | b'<')), _) => match self.members(open, ty)? {
+                Some(members) => return Ok(self.module.aggregate(ty, &members)),
+                None => None,
+            },
             (Token::Word("blockaddress"), Type::Ptr(_)) => Some(self.in_parens(|parser| parser.block_address(ty))?),
             (Token::Word("dso_local_equivalent"), Type::Ptr(_)) => {
                 Some(Constant::DsoLocalEquivalent(self.constant(ty)?))
@@ -115,19 +120,8 @@ impl Parser<'_> {
         }
     }
 
-    fn zero(&mut self, ty: TypeId) -> ValueId {
-        let zero = match self.module.ty(ty) {
-            Type::Int(_) => Constant::Int(0),
-            Type::Float(kind) if kind.bits() <= 64 => Constant::Float(0),
-            Type::Ptr(_) => Constant::Null,
-            Type::Token => Constant::None,
-            _ => Constant::Zero,
-        };
-        self.module.constant(ty, zero)
-    }
-
     /// The members of an aggregate, after its opening bracket. `None` if they do not suit `ty`.
-    fn members(&mut self, open: u8, ty: TypeId) -> Result<Option<Constant>> {
+    fn members(&mut self, open: u8, ty: TypeId) -> Result<Option<Vec<ValueId>>> {
         let packed = open == b'<' && self.eat(b'{');
         // Each closing bracket stands two places after its partner in ASCII.
         let members = self.list(if packed { b'}' } else { open + 2 }, Self::typed_constant)?;
@@ -144,25 +138,7 @@ impl Parser<'_> {
         let suits = (0..)
             .zip(&members)
             .all(|(index, &member)| module.member_type(ty, index) == Some(module.value_type(member)));
-        Ok((suits && members.len() as u64 == len).then(|| self.aggregate(ty, members)))
-    }
-
-    /// The one form that LLVM gives to an aggregate with these members.
-    fn aggregate(&self, ty: TypeId, members: Vec<ValueId>) -> Constant {
-        let module = &*self.module;
-        let all_are = |constant: Constant| members.iter().all(|&member| module.as_constant(member) == Some(&constant));
-        let bytes =
-            || members.iter().map(|&member| module.as_uint(member).map(|byte| byte as u8)).collect::<Option<_>>();
-        match module.ty(ty) {
-            _ if members.iter().all(|&member| module.is_zero(member)) => Constant::Zero,
-            _ if all_are(Constant::Poison) => Constant::Poison,
-            _ if all_are(Constant::Undef) => Constant::Undef,
-            Type::Vector { .. } if members.iter().all(|&member| member == members[0]) => Constant::Splat(members[0]),
-            Type::Array { element, .. } if module.int_bits(*element) == Some(8) => {
-                bytes().map_or_else(|| Constant::Aggregate(members[..].into()), byte_array)
-            }
-            _ => Constant::Aggregate(members.into()),
-        }
+        Ok((suits && members.len() as u64 == len).then_some(members))
     }
 
     fn block_address(&mut self, ty: TypeId) -> Result<Constant> {
@@ -183,9 +159,7 @@ impl Parser<'_> {
     }
 
     fn constant_expression(&mut self, op: Op, start: Span) -> Result<ValueId> {
-        use Op::*;
-        let is_cast = matches!(op, Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast);
-        if !is_cast && !matches!(op, Add | Sub | Xor | GetElementPtr | ExtractElement | InsertElement | ShuffleVector) {
+        if !op.can_be_expression() && op != Op::ShuffleVector {
             return fail(start, format!("{} constant expressions are no longer supported", op.name()));
         }
         let flags = self.flags();
@@ -193,95 +167,58 @@ impl Parser<'_> {
             self.raw_in_parens()?;
         }
         self.expect(b'(')?;
-        if is_cast {
+        if op.is_cast() {
             let operand = self.typed_constant()?;
             self.expect_word("to")?;
             let ty = self.ty()?;
             self.expect(b')')?;
             self.check_cast(op, operand, ty, start)?;
-            return Ok(self.fold(op, flags, vec![operand], None, ty));
+            return Ok(self.module.constant_cast(op, operand, ty));
         }
         let mut source = None;
-        if op == GetElementPtr {
+        if op == Op::GetElementPtr {
             source = Some(self.ty()?);
             self.expect(b',')?;
         }
         let operands = self.list(b')', Self::typed_constant)?;
         let ty = self.result_of(op, &operands, source, start)?;
-        Ok(self.fold(op, flags, operands, source, ty))
+        let mut draft = Draft::new(op, ty, &operands).flagged(flags).with(source.map_or(Detail::None, Detail::Source));
+        self.take_mask(&mut draft, start)?;
+        match self.module.fold(&draft) {
+            Some(constant) => Ok(constant),
+            None => Err(Error::unsupported("a shufflevector of this many lanes in a constant").at(start)),
+        }
     }
-
-    fn fold(&mut self, op: Op, flags: Flags, operands: Vec<ValueId>, source: Option<TypeId>, ty: TypeId) -> ValueId {
-        let module = &*self.module;
-        let (first, rest) = (operands[0], &operands[1..]);
-        let keeps_type = module.value_type(first) == ty;
-        let int = |int: i128| Constant::Int(sign_extend(int, module.int_bits(ty).unwrap_or(128)));
-        let folded = match (op, module.as_constant(first), rest.first().and_then(|&second| module.as_int(second))) {
-            (Op::BitCast, ..) if keeps_type => return first,
-            (Op::GetElementPtr, ..)
-                if keeps_type && rest.iter().all(|&at| module.is_zero(at) || module.is_undef(at)) =>
-            {
-                return first;
-            }
-            (_, Some(unknown @ (Constant::Undef | Constant::Poison)), _) if op.is_cast() || op == Op::GetElementPtr => {
-                unknown.clone()
-            }
-            _ if op.is_cast() && op != Op::AddrSpaceCast && module.is_zero(first) => return self.zero(ty),
-            (Op::Trunc, Some(Constant::Int(a)), _) => int(*a),
-            (Op::Add, Some(Constant::Int(a)), Some(b)) => int(a.wrapping_add(b)),
-            (Op::Sub, Some(Constant::Int(a)), Some(b)) => int(a.wrapping_sub(b)),
-            (Op::Xor, Some(Constant::Int(a)), Some(b)) => int(a ^ b),
-            (Op::Add | Op::Sub | Op::Xor, _, Some(0)) => return first,
-            (Op::BitCast, Some(Constant::Float(bits)), _) if module.int_bits(ty).is_some() => int((*bits).into()),
-            _ => match (op, module.ty(ty), module.as_uint(first)) {
-                (Op::BitCast, Type::Float(kind), Some(bits)) if kind.bits() <= 64 => Constant::Float(bits),
-                _ => Constant::Expr { op, flags, operands: operands.into(), source },
-            },
-        };
-        self.module.constant(ty, folded)
-    }
-}
-
-fn byte_array(bytes: Vec<u8>) -> Constant {
-    if bytes.iter().all(|&byte| byte == 0) { Constant::Zero } else { Constant::Bytes(bytes.into()) }
 }
 
 /// An integer that is too large for its type loses its high bits.
-fn integer(text: &str, bits: u32) -> Option<Constant> {
-    let (digits, radix) = match text.get(..3) {
-        Some("u0x" | "s0x") => (&text[3..], 16),
-        _ => (text.strip_prefix('-').unwrap_or(text), 10),
-    };
-    let (mut value, mut fits) = (0i128, true);
-    for digit in digits.chars() {
-        let digit = i128::from(digit.to_digit(radix)?);
-        fits &= value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit)).is_some();
-        value = value.wrapping_mul(radix.into()).wrapping_add(digit);
+fn integer(text: &str, bits: u32) -> Option<Int> {
+    if let Some(digits) = text.strip_prefix("s0x") {
+        // Its highest set bit is its sign.
+        let whole = Int::parse(4 * digits.len() as u32, digits, 16)?;
+        return Some(whole.trunc(whole.active_bits().max(1)).sext(bits));
     }
-    match text.as_bytes().first() {
-        _ if digits.is_empty() => return None,
-        _ if bits > 128 && !fits => return Some(Constant::Wide(text.into())),
-        Some(b'-') => value = value.wrapping_neg(),
-        Some(b's') if value != 0 => value = sign_extend(value, 128 - value.leading_zeros()),
-        _ => {}
+    match (text.strip_prefix("u0x"), text.strip_prefix('-')) {
+        (Some(digits), _) => Int::parse(bits, digits, 16),
+        (_, Some(digits)) => Some(-Int::parse(bits, digits, 10)?),
+        _ => Int::parse(bits, text, 10),
     }
-    Some(Constant::Int(sign_extend(value, bits)))
 }
 
-fn float(text: &str, kind: FloatKind) -> Option<Constant> {
+fn float(text: &str, kind: FloatKind) -> Option<u128> {
     let Some(hex) = text.strip_prefix("0x") else {
         let double = text.parse::<f64>().ok().filter(|_| text.contains('.'))?;
-        return kind.narrow_exactly(double.to_bits()).map(Constant::Float);
+        return kind.narrow_exactly(double.to_bits()).map(u128::from);
     };
     match (hex.split_at_checked(1)?, kind) {
         (("H", digits), FloatKind::Half) | (("R", digits), FloatKind::BFloat) => {
-            u16::from_str_radix(digits, 16).ok().map(|bits| Constant::Float(bits.into()))
+            u16::from_str_radix(digits, 16).ok().map(u128::from)
         }
-        (("K", digits), FloatKind::X86Fp80)
-        | (("L", digits), FloatKind::Fp128)
-        | (("M", digits), FloatKind::PpcFp128) => u128::from_str_radix(digits, 16)
-            .ok()
-            .map(|_| Constant::Wide(format!("0x{}", hex.to_ascii_uppercase()).into())),
-        _ => kind.narrow_exactly(u64::from_str_radix(hex, 16).ok()?).map(Constant::Float),
+        (("K", digits), FloatKind::X86Fp80) => u128::from_str_radix(digits, 16).ok().filter(|bits| bits >> 80 == 0),
+        // The low half is written first.
+        (("L", digits), FloatKind::Fp128) | (("M", digits), FloatKind::PpcFp128) => {
+            Some(u128::from_str_radix(digits, 16).ok()?.rotate_left(64))
+        }
+        _ => kind.narrow_exactly(u64::from_str_radix(hex, 16).ok()?).map(u128::from),
     }
 }

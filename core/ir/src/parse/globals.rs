@@ -5,7 +5,7 @@ use super::lexer::Token;
 use super::{Parser, fail, first_undefined, numbered};
 use crate::{
     Attachments, Attrs, DataLayout, Function, Global, GlobalId, GlobalKind, Linkage, Name, Param, Type, TypeId,
-    UnnamedAddr, ValueId, ValueKind, Variable, Visibility,
+    UnnamedAddr, Use, ValueId, ValueKind, Variable, Visibility,
 };
 use support::{Arrange, Error, Result, Span};
 
@@ -119,6 +119,9 @@ impl Parser<'_> {
         self.with_type(value, ty, first_use)?;
         let id = self.module.globals.next_key();
         self.module.values[value].kind = ValueKind::Global(id);
+        // LLVM replaces a stand-in, which reverses the order of the uses so far.
+        self.module.values[value].uses.reverse();
+        self.module.global_order.push(id);
         match &name {
             Name::Number(number) => self.module.globals_by_number.insert(*number, id),
             _ => self.module.globals_by_name.insert(name.text().unwrap_or_default().into(), id),
@@ -186,7 +189,9 @@ impl Parser<'_> {
         if let GlobalKind::Variable(variable) = &mut global.kind {
             variable.attrs = self.attributes_and_groups(global.value)?;
         }
+        let value = global.value;
         self.module.globals.push(global);
+        self.module.record_uses(value);
         Ok(())
     }
 
@@ -242,7 +247,7 @@ impl Parser<'_> {
 
         let id = self.module.globals.next_key();
         self.body = Some(Body::new(id));
-        self.parameters(id, &mut function)?;
+        let param_names = self.parameters(id, &mut function)?;
         let unnamed_addr = self.eat_keyword(UnnamedAddr::from_name);
         let space = self.address_space()?.unwrap_or(0);
         let signature = self.signature_of(&function);
@@ -254,12 +259,18 @@ impl Parser<'_> {
         function.prologue = self.constant_after("prologue")?;
         function.personality = self.constant_after("personality")?;
         while has_body && self.attachment(&mut attachments)? {}
+        function.intrinsic = self.module.intrinsic_named(global.name());
+        let value = global.value;
+        self.module.globals.push(Global { attachments, kind: GlobalKind::Function(function), ..global });
+        self.module.record_uses(value);
+        for (param, name, span) in param_names {
+            self.define_local(name, param, span)?;
+        }
         if has_body {
-            self.function_body(global.value, &mut function)?;
+            self.function_body(id)?;
         }
         self.body = None;
-        self.module.number_locals(&mut function);
-        self.module.globals.push(Global { attachments, kind: GlobalKind::Function(function), ..global });
+        self.module.renumber(id);
         Ok(())
     }
 
@@ -272,7 +283,9 @@ impl Parser<'_> {
         self.module.intern_type(Type::Function { result: function.result_type, params, variadic: function.is_variadic })
     }
 
-    fn parameters(&mut self, id: GlobalId, function: &mut Function) -> Result<()> {
+    /// Returns each with its name and place.
+    fn parameters(&mut self, id: GlobalId, function: &mut Function) -> Result<Vec<(ValueId, Name, Span)>> {
+        let mut names = Vec::new();
         self.expect(b'(')?;
         self.list(b')', |parser| {
             if function.is_variadic {
@@ -283,11 +296,13 @@ impl Parser<'_> {
                 let (ty, attrs, span) = (parser.ty()?, parser.attributes()?, parser.span);
                 let name = parser.eat_local_name();
                 let kind = ValueKind::Argument { function: id, index: function.params.len() as u32 };
-                function.params.push(Param { value: parser.define_local(name, ty, kind, span)?, ty, attrs });
+                let value = parser.module.add_value(ty, kind);
+                function.params.push(Param { value, ty, attrs });
+                names.push((value, name, span));
             }
             Ok(())
         })?;
-        Ok(())
+        Ok(names)
     }
 
     pub(super) fn finish_module(&mut self) -> Result<()> {
@@ -305,6 +320,9 @@ impl Parser<'_> {
             return Err(error);
         }
         self.apply_groups();
+        for function in self.module.function_ids() {
+            self.module.give_intrinsic_attrs(function);
+        }
         self.unique_module_nodes();
         self.module.number_unnamed_globals();
         Ok(())
@@ -322,30 +340,30 @@ impl Parser<'_> {
             return Ok(());
         }
         missing.arrange_by(|a, b| a.0.text().cmp(&b.0.text()));
-        let calls = self.module.values.keys().filter_map(|value| self.module.instruction(value)?.as_call());
-        let signatures: rustc_hash::FxHashMap<_, _> = calls.map(|call| (call.callee, call.signature)).collect();
-        for (name, value, span) in missing {
-            // Calls of debug intrinsics have become records.
-            let Some(&signature) = signatures.get(&value) else {
-                if !name.text().is_some_and(|name| name.starts_with("llvm.dbg.")) {
-                    return fail(span, "an intrinsic can only be called");
-                }
-                let void = self.module.intern_type(Type::Void);
-                let global = self.define_global(name, span, 0, Prefix::default(), void)?;
-                let function = Function { is_implicit: true, ..Function::new(void) };
-                self.module.globals.push(Global { kind: GlobalKind::Function(function), ..global });
-                continue;
+        for (name, stand_in, span) in missing {
+            let is_callee = |at: Use| {
+                self.module
+                    .instruction(at.user)
+                    .is_some_and(|inst| inst.op.is_call() && at.index + 1 == inst.operands.len())
             };
-            let Type::Function { result, params, variadic } = self.module.ty(signature).clone() else { continue };
-            let id = self.module.globals.next_key();
-            let mut function = Function { is_variadic: variadic, is_implicit: true, ..Function::new(result) };
-            self.body = Some(Body::new(id));
-            for (index, ty) in (0..).zip(params) {
-                let value = self.define_local(Name::None, ty, ValueKind::Argument { function: id, index }, span)?;
-                function.params.push(Param { value, ty, attrs: Attrs::default() });
+            if !self.module.uses(stand_in).all(is_callee) {
+                return fail(span, "an intrinsic can only be called");
             }
-            let global = self.define_global(name, span, 0, Prefix::default(), signature)?;
-            self.module.globals.push(Global { kind: GlobalKind::Function(function), ..global });
+            // Calls of debug intrinsics have become records, so there may be none.
+            for at in self.module.uses(stand_in).collect::<Vec<_>>() {
+                let call = &self.module[at.user];
+                let (result, span) = (call.ty, call.span);
+                let params: Vec<TypeId> = call.args().iter().map(|&arg| self.module.value_type(arg)).collect();
+                let Some(intrinsic) = self.module.intrinsic_named(name.text().unwrap_or_default()) else {
+                    return fail(span, format!("unknown intrinsic '{name}'"));
+                };
+                let Some(overloads) = self.module.intrinsic_overloads(intrinsic, result, &params) else {
+                    return fail(span, "invalid intrinsic signature");
+                };
+                let callee = self.module.declare_intrinsic(intrinsic, &overloads);
+                self.module.set_use(at, self.module[callee].value);
+            }
+            self.pending_globals[&name].undefined_at = None;
         }
         Ok(())
     }

@@ -5,16 +5,10 @@ use cranelift_entity::packed_option::ReservedValue;
 use super::lexer::Token;
 use super::{Parser, fail};
 use crate::{
-    Access, Attrs, BlockId, Call, Detail, Flags, InlineAsm, Instruction, Name, Op, Ordering, Predicate, Type, TypeId,
-    Value, ValueId, ValueKind,
+    Access, Attrs, Call, Constant, Detail, Draft, Flags, InlineAsm, Instruction, Module, Op, Ordering, Predicate,
+    RmwOp, TailKind, Type, TypeId, ValueId,
 };
 use support::{Error, Result, Span};
-
-#[rustfmt::skip]
-const RMW_OPERATIONS: &[&str] = &[
-    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin",
-    "fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat",
-];
 
 impl Parser<'_> {
     pub(super) fn flags(&mut self) -> Flags {
@@ -26,25 +20,28 @@ impl Parser<'_> {
         std::iter::from_fn(|| self.eat_keyword(recognise)).collect()
     }
 
-    /// An instruction from its opcode on, and the type of its result.
-    pub(super) fn instruction(&mut self, parent: BlockId, function_result: TypeId) -> Result<(Instruction, TypeId)> {
+    /// An instruction from its opcode on.
+    pub(super) fn instruction(&mut self, function_result: TypeId) -> Result<Instruction> {
         let start = self.span;
-        let tail = self.eat_one_of(&["tail", "musttail", "notail"]);
+        let tail = self.eat_keyword(TailKind::from_name);
         if let Some(name) = self.eat_one_of(&["catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"]) {
             return Err(Error::unsupported(format!("the IR instruction {name}")).at(start));
         }
         let Some(op) = self.eat_keyword(Op::from_name).filter(|&op| tail.is_none() || op == Op::Call) else {
             return fail(start, "expected instruction opcode");
         };
-        let mut inst = Instruction { flags: self.flags(), ..Instruction::new(op, parent) };
-        let ty = match op {
+        let is_atomic = matches!(op, Op::Load | Op::Store) && self.eat_word("atomic");
+        let mut inst = Draft::new(op, TypeId::VOID, &[]).flagged(self.flags());
+        inst.ty = match op {
             Op::Call | Op::Invoke | Op::CallBr => self.call(&mut inst, tail)?,
             _ if op.is_terminator() => {
                 self.terminator(&mut inst, function_result)?;
-                self.module.intern_type(Type::Void)
+                TypeId::VOID
             }
             Op::Alloca => self.alloca(&mut inst)?,
-            Op::Load | Op::Store | Op::Fence | Op::CmpXchg | Op::AtomicRmw => self.access(&mut inst, start)?,
+            Op::Load | Op::Store | Op::Fence | Op::CmpXchg | Op::AtomicRmw => {
+                self.access(&mut inst, is_atomic, start)?
+            }
             Op::ExtractValue | Op::InsertValue => self.member_access(&mut inst, start)?,
             Op::Phi => self.phi(&mut inst)?,
             Op::LandingPad => {
@@ -70,12 +67,36 @@ impl Parser<'_> {
             }
             _ => self.computation(&mut inst, start)?,
         };
+        self.take_mask(&mut inst, start)?;
+        let mut inst = Instruction::new(inst);
         while self.eat(b',') {
             if !self.attachment(&mut inst.attachments)? {
                 return self.expected("metadata after the comma");
             }
         }
-        Ok((inst, ty))
+        Ok(inst)
+    }
+
+    /// Turns the last operand of a `shufflevector` into its mask.
+    pub(super) fn take_mask(&mut self, inst: &mut Draft, start: Span) -> Result<()> {
+        const MAX_LANES: u32 = 1 << 20;
+        let (Op::ShuffleVector, &[source, _, mask]) = (inst.op, &inst.operands[..]) else { return Ok(()) };
+        let module = &mut *self.module;
+        if module.lanes(inst.ty) > Some(MAX_LANES) {
+            return fail(start, format!("a shufflevector has at most {MAX_LANES} lanes"));
+        }
+        let limit = 2 * u64::from(module.lanes(module.value_type(source)).unwrap_or(0));
+        let lanes = module.members(mask).filter(|_| module.scalar_type(module.value_type(mask)) == TypeId::I32);
+        let pick = |lane: ValueId| match module.as_constant(lane)? {
+            Constant::Undef | Constant::Poison => Some(None),
+            _ => module.as_uint(lane).filter(|&index| index < limit).map(|index| Some(index as u32)),
+        };
+        let Some(mask) = lanes.and_then(|lanes| lanes.into_iter().map(pick).collect()) else {
+            return fail(self.since(start), "invalid operands for shufflevector");
+        };
+        inst.operands.pop();
+        inst.detail = Detail::Mask(mask);
+        Ok(())
     }
 
     /// Takes a comma that is not the start of an attachment.
@@ -94,7 +115,7 @@ impl Parser<'_> {
         Ok(values)
     }
 
-    fn terminator(&mut self, inst: &mut Instruction, function_result: TypeId) -> Result<()> {
+    fn terminator(&mut self, inst: &mut Draft, function_result: TypeId) -> Result<()> {
         let start = self.span;
         match inst.op {
             Op::Ret => {
@@ -139,7 +160,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn phi(&mut self, inst: &mut Instruction) -> Result<TypeId> {
+    fn phi(&mut self, inst: &mut Draft) -> Result<TypeId> {
         let ty = self.ty()?;
         let mut more = self.token == Token::Punct(b'[');
         while more {
@@ -153,11 +174,12 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    fn alloca(&mut self, inst: &mut Instruction) -> Result<TypeId> {
-        let (ty, mut align, mut space) = (self.ty()?, None, 0);
+    fn alloca(&mut self, inst: &mut Draft) -> Result<TypeId> {
+        let (ty, mut align, mut space) = (self.ty()?, 0, 0);
+        inst.operands = vec![self.module.i32(1)];
         while self.eat_operand_comma() {
             if self.eat_word("align") {
-                align = Some(self.alignment()?);
+                align = self.alignment()?;
             } else if let Some(stated) = self.address_space()? {
                 space = stated;
             } else {
@@ -172,9 +194,9 @@ impl Parser<'_> {
         self.eat_keyword(Ordering::from_name).map_or_else(|| self.expected("an atomic ordering"), Ok)
     }
 
-    fn access(&mut self, inst: &mut Instruction, start: Span) -> Result<TypeId> {
+    fn access(&mut self, inst: &mut Draft, is_atomic: bool, start: Span) -> Result<TypeId> {
         let mut access = Access::default();
-        let mut ty = self.module.intern_type(Type::Void);
+        let mut ty = TypeId::VOID;
         match inst.op {
             Op::Load => {
                 ty = self.ty()?;
@@ -188,7 +210,7 @@ impl Parser<'_> {
                 ty = self.module.intern_type(Type::Struct { fields, packed: false });
             }
             Op::AtomicRmw => {
-                access.operation = self.eat_one_of(RMW_OPERATIONS);
+                access.operation = self.eat_keyword(RmwOp::from_name);
                 if access.operation.is_none() {
                     return self.expected("the operation of atomicrmw");
                 }
@@ -201,7 +223,7 @@ impl Parser<'_> {
         if address.is_some_and(|&address| !matches!(self.module.ty(self.module.value_type(address)), Type::Ptr(_))) {
             return fail(self.since(start), format!("the address of {} must be a pointer", inst.op.name()));
         }
-        if inst.flags.contains(Flags::ATOMIC) || !matches!(inst.op, Op::Load | Op::Store) {
+        if is_atomic || !matches!(inst.op, Op::Load | Op::Store) {
             if self.eat_word("syncscope") {
                 let name = self.in_parens(Self::string)?;
                 access.scope = self.module.sync_scope(&name);
@@ -209,12 +231,12 @@ impl Parser<'_> {
             access.ordering = Some(self.ordering()?);
             access.failure_ordering = (inst.op == Op::CmpXchg).then(|| self.ordering()).transpose()?;
         }
-        access.align = self.eat_comma_and("align").then(|| self.alignment()).transpose()?;
+        access.align = self.eat_comma_and("align").then(|| self.alignment()).transpose()?.unwrap_or(0);
         inst.detail = Detail::Access(access);
         Ok(ty)
     }
 
-    fn member_access(&mut self, inst: &mut Instruction, start: Span) -> Result<TypeId> {
+    fn member_access(&mut self, inst: &mut Draft, start: Span) -> Result<TypeId> {
         inst.operands = self.typed_values(if inst.op == Op::InsertValue { 2 } else { 1 })?;
         let whole = self.module.value_type(inst.operands[0]);
         let (mut member, mut indices) = (whole, Vec::new());
@@ -237,11 +259,13 @@ impl Parser<'_> {
     }
 
     /// An instruction whose type follows from its operands.
-    fn computation(&mut self, inst: &mut Instruction, start: Span) -> Result<TypeId> {
+    fn computation(&mut self, inst: &mut Draft, start: Span) -> Result<TypeId> {
         let mut source = None;
         let is_comparison = matches!(inst.op, Op::ICmp | Op::FCmp);
         if is_comparison {
-            let Some(predicate) = self.eat_keyword(Predicate::from_name) else { return self.expected("a predicate") };
+            let Some(predicate) = self.eat_keyword(|name| Predicate::from_name(name, inst.op == Op::FCmp)) else {
+                return self.expected("a predicate");
+            };
             inst.detail = Detail::Predicate(predicate);
         } else if inst.op == Op::GetElementPtr {
             let ty = self.ty()?;
@@ -258,14 +282,6 @@ impl Parser<'_> {
             inst.operands.push(self.typed_value()?);
         }
         self.result_of(inst.op, &inst.operands, source, start)
-    }
-
-    /// `element`, or a vector of it if `model` is a vector.
-    fn shaped_like(&mut self, model: TypeId, element: TypeId) -> TypeId {
-        match *self.module.ty(model) {
-            Type::Vector { len, scalable, .. } => self.module.intern_type(Type::Vector { len, element, scalable }),
-            _ => element,
-        }
     }
 
     pub(super) fn result_of(
@@ -290,7 +306,7 @@ impl Parser<'_> {
                 if if op == Op::FCmp { is_float(ty) } else { is_int(ty) || is_pointer(ty) } =>
             {
                 let boolean = self.module.int_type(1);
-                self.shaped_like(ty, boolean)
+                self.module.shaped_like(ty, boolean)
             }
             (Op::Select, &[condition, a, b]) if a == b && module.int_bits(module.scalar_type(condition)) == Some(1) => {
                 a
@@ -300,13 +316,13 @@ impl Parser<'_> {
                 vector
             }
             (Op::ShuffleVector, &[a, b, mask]) if a == b && is_vector(a) && is_vector(mask) => {
-                self.shaped_like(mask, module.scalar_type(a))
+                let lane = module.scalar_type(a);
+                self.module.shaped_like(mask, lane)
             }
             (Op::GetElementPtr, &[base, ref indices @ ..])
                 if is_pointer(base) && indices.iter().all(|&ty| is_int(ty)) && self.indexes_into(source, operands) =>
             {
-                let shape = types.iter().copied().find(|&ty| is_vector(ty)).unwrap_or(base);
-                self.shaped_like(shape, module.scalar_type(base))
+                self.module.gep_type(operands)
             }
             _ => return fail(self.since(start), format!("invalid operands for {}", op.name())),
         })
@@ -347,12 +363,12 @@ impl Parser<'_> {
         fail(self.since(start), format!("invalid cast opcode for cast from '{from}' to '{to}'"))
     }
 
-    fn call(&mut self, inst: &mut Instruction, tail: Option<&'static str>) -> Result<TypeId> {
+    fn call(&mut self, inst: &mut Draft, tail: Option<TailKind>) -> Result<TypeId> {
         let (calling_conv, result_attrs) = (self.calling_conv()?, self.attributes()?);
         let space = self.address_space()?.unwrap_or(0);
         let (stated, start) = (self.result_type()?, self.span);
         let pointer = self.module.ptr_type(space);
-        let callee = if self.eat_word("asm") { self.inline_asm(pointer)? } else { self.value(pointer)? };
+        let callee = if self.eat_word("asm") { self.inline_asm()? } else { self.value(pointer)? };
         self.expect(b'(')?;
         let arg_attrs;
         (inst.operands, arg_attrs) = self.list(b')', Self::argument)?.into_iter().flatten().unzip();
@@ -380,7 +396,10 @@ impl Parser<'_> {
                 inst.blocks.extend(self.list(b']', Self::label)?);
             }
         }
-        let call = Call { callee, signature, calling_conv, tail, attrs, result_attrs, arg_attrs, bundles };
+        inst.operands.extend(bundles.iter().flat_map(|(_, values)| values));
+        inst.operands.push(callee);
+        let bundles = bundles.into_iter().map(|(tag, values)| (tag, values.len())).collect();
+        let call = Call { signature, calling_conv, tail, attrs, result_attrs, arg_attrs, bundles };
         inst.detail = Detail::Call(Box::new(call));
         Ok(result)
     }
@@ -392,8 +411,8 @@ impl Parser<'_> {
         }
         let ty = self.ty()?;
         if *self.module.ty(ty) == Type::Metadata {
-            let kind = ValueKind::Metadata(self.metadata()?);
-            return Ok(Some((self.module.values.push(Value { ty, name: Name::None, kind }), Attrs::default())));
+            let md = self.metadata()?;
+            return Ok(Some((self.module.metadata_value(md), Attrs::default())));
         }
         let attrs = self.attributes()?;
         Ok(Some((self.value(ty)?, attrs)))
@@ -405,12 +424,27 @@ impl Parser<'_> {
         Ok((tag, self.list(b')', Self::argument)?.into_iter().flatten().map(|(value, _)| value).collect()))
     }
 
-    fn inline_asm(&mut self, ty: TypeId) -> Result<ValueId> {
+    fn inline_asm(&mut self) -> Result<ValueId> {
         let keywords =
             std::iter::from_fn(|| self.eat_one_of(&["sideeffect", "alignstack", "inteldialect", "unwind"])).collect();
         let text = self.string()?;
         self.expect(b',')?;
-        let kind = ValueKind::InlineAsm(Box::new(InlineAsm { text, constraints: self.string()?, keywords }));
-        Ok(self.module.values.push(Value { ty, name: Name::None, kind }))
+        let constraints = self.string()?;
+        Ok(self.module.inline_asm_value(InlineAsm { text, constraints, keywords }))
+    }
+}
+
+impl Module {
+    /// Gives each access that states no alignment that of its type, now that all types are known.
+    pub(super) fn fill_in_alignments(&mut self) {
+        for inst in self.values.keys() {
+            let implied = match (self.instruction(inst).map(|inst| (inst.op, &inst.detail)), self.accessed_type(inst)) {
+                (Some((_, &Detail::Alloca { ty, align: 0 })), _) => self.preferred_align(ty),
+                (Some((Op::Load | Op::Store, Detail::Access(Access { align: 0, .. }))), Some(ty)) => self.abi_align(ty),
+                (Some((_, Detail::Access(Access { align: 0, .. }))), Some(ty)) => self.store_size(ty),
+                _ => continue,
+            };
+            self.set_align(inst, implied);
+        }
     }
 }

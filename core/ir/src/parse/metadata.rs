@@ -7,7 +7,7 @@ use super::{Forward, Parser, Source, fail, first_undefined};
 use crate::expression::dwarf_code;
 use crate::metadata::Node;
 use crate::{Attachments, DiField, DiKind, DiNode, Location, MdId, Metadata, ValueKind, unescape};
-use support::{Error, Result, Span};
+use support::{Arrange, Error, Result, Span};
 
 /// For each node from `first` on, the node that stands for it.
 pub(super) struct Canonical {
@@ -245,6 +245,14 @@ impl Parser<'_> {
                 }
                 _ => {}
             }
+        }
+        // Values that stand for nodes that have been merged are merged too.
+        let mut wrappers: Vec<_> = std::mem::take(&mut module.metadata_values).into_values().collect();
+        wrappers.arrange_by_key(|&value| value);
+        for value in wrappers {
+            let Some(md) = module.as_metadata(value) else { continue };
+            let first = *module.metadata_values.entry(md).or_insert(value);
+            module.replace_uses(value, first);
         }
     }
 }

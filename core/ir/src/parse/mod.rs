@@ -36,6 +36,7 @@ impl Module {
         }
         parser.finish_module()?;
         module.lay_out_all_types();
+        module.fill_in_alignments();
         module.upgrade();
         Ok(module)
     }

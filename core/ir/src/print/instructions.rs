@@ -2,36 +2,34 @@
 
 use std::fmt::{self, Display, Formatter, from_fn};
 
-use rustc_hash::FxHashMap;
-
 use super::{Printer, address_space, joined, optional};
 use crate::{
-    Access, BlockId, Call, Detail, Escaped, Function, Instruction, Name, Op, SyncScope, Type, ValueId, ValueKind,
+    Access, BlockId, Call, Detail, Escaped, Function, Instruction, Op, RmwOp, SyncScope, TailKind, Type, TypeId,
+    ValueId, ValueKind,
 };
 
 impl<'a> Printer<'a> {
     pub(super) fn body(&self, f: &mut Formatter<'_>, function: &Function) -> fmt::Result {
         let module = self.module;
         f.write_str(" {")?;
-        let predecessors = self.predecessors(function);
         for (index, &id) in function.blocks.iter().enumerate() {
             let block = module.block(id);
             let label = format!("{}:", block.name);
-            match predecessors.get(&id) {
+            let preds = module.preds(id).map(|pred| &module[pred].name);
+            match preds.clone().next() {
                 _ if index == 0 => optional("\n", block.name.text().map(|_| &label), "").fmt(f)?,
-                Some(names) => write!(f, "\n{label:<49} ; preds = %{}", joined(names, ", %"))?,
+                Some(_) => write!(f, "\n{label:<49} ; preds = %{}", joined(preds, ", %"))?,
                 None => write!(f, "\n{label:<49} ; No predecessors!")?,
             }
             writeln!(f)?;
-            for &value in &block.instructions {
-                let Some(inst) = module.instruction(value) else { continue };
+            for value in module.insts(id) {
+                let inst = &module[value];
                 for record in &inst.records {
                     let operands = record.operands.iter().map(|&md| module.show_md(md, &self.slots));
                     writeln!(f, "    #dbg_{}({})", record.kind.name(), joined(operands, ", "))?;
                 }
-                let name = &module.value(value).name;
-                write!(f, "  {}", optional("%", (*name != Name::None).then_some(name), " = "))?;
-                self.instruction(f, value, inst)?;
+                f.write_str("  ")?;
+                self.named_instruction(f, value)?;
                 self.attachments(f, &inst.attachments, ", ")?;
                 writeln!(f)?;
             }
@@ -39,27 +37,10 @@ impl<'a> Printer<'a> {
         f.write_str("}")
     }
 
-    /// One for each edge, the last in the text first.
-    fn predecessors(&self, function: &Function) -> FxHashMap<BlockId, Vec<&'a Name>> {
-        let mut predecessors: FxHashMap<BlockId, Vec<&Name>> = FxHashMap::default();
-        for block in function.blocks.iter().rev().map(|&block| self.module.block(block)) {
-            let terminator = block.instructions.last().and_then(|&value| self.module.instruction(value));
-            for &target in terminator.into_iter().flat_map(|inst| &inst.blocks) {
-                predecessors.entry(target).or_default().push(&block.name);
-            }
-        }
-        predecessors
-    }
-
-    /// The alignment of an access that states none.
-    fn implied_align(&self, value: ValueId, inst: &Instruction) -> Option<u64> {
-        let module = self.module;
-        match (inst.op, &inst.operands[..]) {
-            (Op::Load, _) => Some(module.abi_align(module.value_type(value))),
-            (Op::Store, &[stored, _]) => Some(module.abi_align(module.value_type(stored))),
-            (_, &[_, operand, ..]) => Some(module.store_size(module.value_type(operand))),
-            _ => None,
-        }
+    pub(super) fn named_instruction(&self, f: &mut Formatter<'_>, value: ValueId) -> fmt::Result {
+        let inst = &self.module[value];
+        optional("%", (inst.ty != TypeId::VOID).then_some(&self.module.value(value).name), " = ").fmt(f)?;
+        self.instruction(f, value, inst)
     }
 
     fn label(&self, block: BlockId) -> impl Display {
@@ -74,35 +55,46 @@ impl<'a> Printer<'a> {
         let module = self.module;
         let ty = module.show_type(module.value_type(value));
         let operands = joined(inst.operands.iter().map(|&operand| module.show_typed(operand)), ", ");
-        let tail = inst.as_call().and_then(|call| call.tail);
-        write!(f, "{}{}{}", optional("", tail, " "), inst.op.name(), inst.flags)?;
+        let tail = inst.as_call().and_then(|call| call.tail).map(TailKind::name);
+        let atomic = if matches!(inst.op, Op::Load | Op::Store) && inst.is_atomic() { " atomic" } else { "" };
+        write!(f, "{}{}{atomic}{}", optional("", tail, " "), inst.op.name(), inst.flags)?;
         match (inst.op, &inst.detail, &inst.operands[..]) {
             (_, Detail::Call(call), _) => self.call(f, inst, call),
             (_, Detail::Access(access), _) => {
-                optional(" ", access.operation, "").fmt(f)?;
+                optional(" ", access.operation.map(RmwOp::name), "").fmt(f)?;
                 optional(" ", (inst.op == Op::Load).then_some(ty), ",").fmt(f)?;
                 optional(" ", (inst.op != Op::Fence).then_some(operands), "").fmt(f)?;
                 self.access(f, access)?;
-                optional(", align ", access.align.or_else(|| self.implied_align(value, inst)), "").fmt(f)
+                optional(", align ", inst.align(), "").fmt(f)
             }
-            (_, Detail::Alloca { ty, align }, count) => write!(
+            (_, Detail::Alloca { ty, align }, &[count]) => write!(
                 f,
                 " {}{}, align {}{}",
                 module.show_type(*ty),
-                optional(", ", (!count.is_empty()).then_some(operands), ""),
-                align.unwrap_or_else(|| module.preferred_align(*ty)),
+                optional(
+                    ", ",
+                    (module.value_type(count) != TypeId::I32 || !module.is_one(count)).then_some(operands),
+                    ""
+                ),
+                align,
                 address_space(", ", module.address_space(value).unwrap_or(0)),
             ),
             (_, Detail::Source(source), _) => write!(f, " {}, {operands}", module.show_type(*source)),
+            (_, Detail::Mask(mask), _) => write!(f, " {operands}, <{} x i32> {}", mask.len(), show_mask(mask)),
             (_, Detail::Indices(indices), _) => write!(f, " {operands}, {}", joined(indices, ", ")),
             (_, Detail::Predicate(predicate), &[a, b]) => {
                 write!(f, " {} {}, {}", predicate.name(), module.show_typed(a), module.show_value(b))
             }
             (_, Detail::LandingPad { cleanup }, clauses) => {
-                write!(f, " {ty}{}", if *cleanup { " cleanup" } else { "" })?;
+                write!(f, " {ty}{}", if *cleanup { "\n          cleanup" } else { "" })?;
                 clauses.iter().try_for_each(|&clause| {
                     let is_filter = matches!(module.ty(module.value_type(clause)), Type::Array { .. });
-                    write!(f, " {} {}", if is_filter { "filter" } else { "catch" }, module.show_typed(clause))
+                    write!(
+                        f,
+                        "\n          {} {}",
+                        if is_filter { "filter" } else { "catch" },
+                        module.show_typed(clause)
+                    )
                 })
             }
             (op, _, &[a, b]) if op.is_binary() => write!(f, " {}, {}", module.show_typed(a), module.show_value(b)),
@@ -154,8 +146,9 @@ impl<'a> Printer<'a> {
             Type::Function { result, variadic: false, .. } => *result,
             _ => call.signature,
         };
-        let caller = module.function(module.block(inst.parent).function);
-        let forwards_rest = call.tail == Some("musttail") && caller.is_some_and(|caller| caller.is_variadic);
+        let callee = inst.operands[inst.operands.len() - 1];
+        let caller = inst.is_placed().then(|| module.func(module[inst.parent].function));
+        let forwards_rest = call.tail == Some(TailKind::MustTail) && caller.is_some_and(|caller| caller.is_variadic);
         let arguments = inst.operands.iter().zip(&call.arg_attrs);
         let arguments = arguments.map(|(&value, attrs)| self.argument(value, self.spaced_attrs(attrs)));
         write!(
@@ -163,20 +156,31 @@ impl<'a> Printer<'a> {
             "{}{}{} {} {}({}){}",
             self.calling_conv(call.calling_conv),
             self.spaced_attrs(&call.result_attrs),
-            address_space(" ", module.address_space(call.callee).unwrap_or(0)),
+            address_space(" ", module.address_space(callee).unwrap_or(0)),
             module.show_type(shown_type),
-            module.show_value(call.callee),
+            module.show_value(callee),
             joined(arguments.chain(forwards_rest.then(|| "...".to_owned())), ", "),
             optional(" #", self.group(&call.attrs), ""),
         )?;
-        let bundles = call.bundles.iter().map(|(tag, values)| {
+        let bundles = inst.bundles().map(|(tag, values)| {
             format!("\"{}\"({})", Escaped(tag), joined(values.iter().map(|&value| self.argument(value, "")), ", "))
         });
         optional(" [ ", (!call.bundles.is_empty()).then(|| joined(bundles, ", ")), " ]").fmt(f)?;
         match (inst.op, &inst.blocks[..]) {
-            (Op::Invoke, &[normal, unwind]) => write!(f, " to {} unwind {}", self.label(normal), self.label(unwind)),
-            (_, [normal, others @ ..]) => write!(f, " to {} [{}]", self.label(*normal), self.labels(others)),
+            (Op::Invoke, &[normal, unwind]) => {
+                write!(f, "\n          to {} unwind {}", self.label(normal), self.label(unwind))
+            }
+            (_, [normal, others @ ..]) => write!(f, "\n          to {} [{}]", self.label(*normal), self.labels(others)),
             _ => Ok(()),
         }
     }
+}
+
+fn show_mask(mask: &[Option<u32>]) -> impl Display {
+    let lane = |lane: &Option<u32>| lane.map_or_else(|| "i32 poison".to_owned(), |index| format!("i32 {index}"));
+    from_fn(move |f| match mask {
+        _ if mask.iter().all(|&lane| lane == Some(0)) => f.write_str("zeroinitializer"),
+        _ if mask.iter().all(Option::is_none) => f.write_str("poison"),
+        _ => write!(f, "<{}>", joined(mask.iter().map(lane), ", ")),
+    })
 }

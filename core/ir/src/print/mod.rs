@@ -11,9 +11,9 @@ use std::fmt::{self, Display, Formatter, from_fn};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-pub use self::values::show_float;
 use super::{
-    Attrs, CallingConv, Escaped, Function, Global, GlobalKind, Linkage, MdSlots, Module, Name, Quoted, Type, Visibility,
+    Attrs, CallingConv, Escaped, Function, Global, GlobalId, GlobalKind, Linkage, MdSlots, Module, Name, Quoted, Type,
+    ValueId, Visibility,
 };
 
 impl Module {
@@ -21,6 +21,21 @@ impl Module {
     pub fn print(&self) -> String {
         let printer = Printer { module: self, slots: self.md_slots(), groups: RefCell::default() };
         from_fn(|f| printer.module(f)).to_string()
+    }
+
+    /// One function, as it stands in [`print`](Self::print), but for the numbers of its calls' attribute groups.
+    pub fn print_function(&self, id: GlobalId) -> String {
+        let printer = Printer { module: self, slots: self.md_slots(), groups: RefCell::default() };
+        printer.number_groups();
+        from_fn(|f| printer.function(f, self.global(id), self.func(id))).to_string()
+    }
+
+    /// One instruction without its attachments, for messages.
+    pub fn show_inst(&self, inst: ValueId) -> impl Display {
+        from_fn(move |f| {
+            let printer = Printer { module: self, slots: MdSlots::default(), groups: RefCell::default() };
+            printer.named_instruction(f, inst)
+        })
     }
 }
 
@@ -74,15 +89,10 @@ impl<'a> Printer<'a> {
         })?;
         section(f, &module.comdats, |f, (name, kind)| write!(f, "${} = comdat {kind}", Quoted(name)))?;
 
-        // LLVM numbers the attribute groups of globals before those of calls.
-        for (_, variable) in module.variables() {
-            self.group(&variable.attrs);
-        }
-        for (_, function) in module.functions() {
-            self.group(&function.attrs);
-        }
+        self.number_groups();
         for order in 0..3 {
-            let globals = module.globals.values().filter(|global| global.kind.print_order() == order);
+            let globals =
+                module.globals().map(|(_, global)| global).filter(|global| global.kind.print_order() == order);
             section(f, globals, |f, global| self.variable_or_alias(f, global))?;
         }
         for (id, function) in module.functions() {
@@ -97,6 +107,17 @@ impl<'a> Printer<'a> {
             write!(f, "!{} = !{{{}}}", metadata::identifier(name), joined(nodes, ", "))
         })?;
         section(f, self.slots.module_nodes(), |f, node| module.show_md_definition(node, &self.slots).fmt(f))
+    }
+
+    /// LLVM numbers the attribute groups of globals before those of calls.
+    fn number_groups(&self) {
+        let module = self.module;
+        for (_, variable) in module.variables() {
+            self.group(&variable.attrs);
+        }
+        for (_, function) in module.functions() {
+            self.group(&function.attrs);
+        }
     }
 
     /// The number of the group that holds these attributes, unless there are none.
@@ -181,9 +202,6 @@ impl<'a> Printer<'a> {
     fn function(&self, f: &mut Formatter<'_>, global: &Global, function: &'a Function) -> fmt::Result {
         let module = self.module;
         let is_declaration = function.is_declaration();
-        if function.is_implicit {
-            return Ok(());
-        }
         writeln!(f)?;
         let mut keywords = Attrs::default();
         for attr in function.attrs.as_slice().iter().filter(|attr| !attr.is_string()) {

@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter, from_fn};
 use super::{address_space, joined};
 use crate::names::write_escaped;
 use crate::{
-    BlockId, Constant, Escaped, Flags, FloatKind, GlobalId, MdSlots, Module, Name, Type, TypeId, ValueId, ValueKind,
+    BlockId, Constant, Escaped, Flags, Float, FloatKind, GlobalId, MdSlots, Module, Name, Type, TypeId, ValueId,
+    ValueKind,
 };
 
 /// Longer splats of addresses are not written out, as LLVM would, so that a short input cannot ask for a huge output.
@@ -24,8 +25,20 @@ impl Display for Flags {
     }
 }
 
-/// A float constant without its type: six digits if they give it back exactly, or else in hexadecimal.
-pub fn show_float(kind: FloatKind, bits: u64) -> impl Display {
+/// As a constant, without its type.
+impl Display for Float {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.kind {
+            FloatKind::X86Fp80 => write!(f, "0xK{:020X}", self.bits),
+            FloatKind::Fp128 => write!(f, "0xL{:032X}", self.bits.rotate_left(64)),
+            FloatKind::PpcFp128 => write!(f, "0xM{:032X}", self.bits.rotate_left(64)),
+            kind => show_float(kind, self.bits as u64).fmt(f),
+        }
+    }
+}
+
+/// Six digits if they give it back exactly, or else in hexadecimal.
+fn show_float(kind: FloatKind, bits: u64) -> impl Display {
     from_fn(move |f| {
         let double = kind.to_double_bits(bits);
         let value = f64::from_bits(double);
@@ -138,11 +151,9 @@ impl Module {
     fn write_constant(&self, f: &mut Formatter<'_>, ty: TypeId, constant: &Constant) -> fmt::Result {
         let typed = |value: &ValueId| self.show_typed(*value);
         match (constant, self.ty(ty)) {
-            (Constant::Int(value), Type::Int(1)) => (*value != 0).fmt(f),
+            (Constant::Int(value), Type::Int(1)) => value.is_one().fmt(f),
             (Constant::Int(value), _) => value.fmt(f),
-            (Constant::Float(bits), Type::Float(kind)) => show_float(*kind, *bits).fmt(f),
-            (Constant::Float(bits), _) => write!(f, "0x{bits:X}"),
-            (Constant::Wide(text), _) => f.write_str(text),
+            (Constant::Float(float), _) => float.fmt(f),
             (Constant::Null, _) => f.write_str("null"),
             (Constant::None, _) => f.write_str("none"),
             (Constant::Undef, _) => f.write_str("undef"),
@@ -157,10 +168,7 @@ impl Module {
                 }
             }
             (Constant::Splat(lane), &Type::Vector { len: len @ ..=MAX_LISTED_SPLAT, scalable: false, .. })
-                if !matches!(
-                    self.as_constant(*lane),
-                    Some(Constant::Int(_) | Constant::Float(_) | Constant::Wide(_))
-                ) =>
+                if !matches!(self.as_constant(*lane), Some(Constant::Int(_) | Constant::Float(_))) =>
             {
                 write!(f, "<{}>", joined((0..len).map(|_| typed(lane)), ", "))
             }

@@ -1,7 +1,6 @@
 //! llc's pipeline for a level and flags, and the part of it that `-start-before`, `-stop-after` and their kin select.
 
 mod names;
-mod row;
 mod table;
 
 use std::fmt;
@@ -9,12 +8,13 @@ use std::ops::Range;
 
 use codegen::{Group, Pass};
 pub use names::{UnknownPass, find, lookup, passes};
-pub use row::Row;
 use support::flags::{Flags, Spec};
 use support::{Error, Manager, Result, suggest};
 
+pub type Row = support::row::Row<Pass>;
+
 /// The last pass before our part of the pipeline.
-const SELECTION: &str = "amdgpu-isel";
+pub(crate) const SELECTION: &str = "amdgpu-isel";
 /// The first one after it.
 const PRINTER: &str = "amdgpu-asm-printer";
 
@@ -145,5 +145,5 @@ impl Pipeline {
 /// The flags that decide whether a pass runs, and those that the passes read.
 pub(crate) fn flags() -> impl Iterator<Item = Spec> {
     let of_passes = table::ROWS.iter().flat_map(|row| row.pass.flags).copied();
-    table::ROWS.iter().flat_map(Row::flags).chain(of_passes)
+    table::ROWS.iter().flat_map(Row::flags).flatten().chain(of_passes)
 }

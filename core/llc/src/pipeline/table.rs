@@ -3,8 +3,9 @@
 use amdgpu_passes::{expand, frame, late, regalloc as gcn_alloc, schedule, shrink, ssa as gcn_ssa};
 use codegen::{cleanup, invariants, layout, liveness, regalloc, ssa};
 use support::Flag;
+use support::row::{always, by_name, from, only_o0};
 
-use super::row::{Row, always, by_name, from, only_o0};
+use super::Row;
 
 const fn leaves_out(name: &'static str, sentence: &'static str) -> Flag<bool> {
     Flag::switch(name, false, sentence)

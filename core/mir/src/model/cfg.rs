@@ -1,5 +1,8 @@
 //! The control-flow graph: the order and numbers of blocks, and the edges between them.
 
+use cranelift_entity::SecondaryMap;
+use support::graph::{self, Edges, Graph, Walk};
+
 use smallvec::SmallVec;
 
 use crate::{Block, BlockData, Function, Inst, Operand, Pos, Probability, ir};
@@ -245,7 +248,7 @@ impl Function {
 
     /// The blocks that the entry reaches, each after all that a depth-first walk first meets through it.
     pub fn post_order(&self) -> Vec<Block> {
-        self.depth_first().1
+        Walk::new(self).post_order
     }
 
     pub fn reverse_post_order(&self) -> Vec<Block> {
@@ -256,25 +259,32 @@ impl Function {
 
     /// The blocks that the entry reaches, in the order in which a depth-first walk meets them.
     pub fn pre_order(&self) -> Vec<Block> {
-        self.depth_first().0
+        Walk::new(self).pre_order
+    }
+}
+
+impl graph::Node for Block {
+    type Table<V: Clone + Default> = SecondaryMap<Block, V>;
+}
+
+impl Edges for Function {
+    type Node = Block;
+
+    fn succs(&self, block: Block) -> &[Block] {
+        self[block].succs()
     }
 
-    fn depth_first(&self) -> (Vec<Block>, Vec<Block>) {
-        let (mut entered, mut left) = (Vec::new(), Vec::new());
-        let mut seen = cranelift_entity::EntitySet::new();
-        let mut path = Vec::new();
-        let mut visit = self.first_block;
-        loop {
-            if let Some(block) = visit.filter(|&block| seen.insert(block)) {
-                entered.push(block);
-                path.push((block, self[block].succs.iter()));
-            }
-            let Some((block, succs)) = path.last_mut() else { return (entered, left) };
-            visit = succs.next().copied();
-            if visit.is_none() {
-                left.push(*block);
-                path.pop();
-            }
-        }
+    fn preds(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
+        self[block].preds().iter().copied()
+    }
+
+    fn takes_hoisted_code(&self, block: Block, header: Block) -> bool {
+        !self[header].is_landing_pad && !self[header].is_asm_branch_target && !self.is_return_block(block)
+    }
+}
+
+impl Graph for Function {
+    fn nodes(&self) -> impl Iterator<Item = Block> {
+        self.blocks()
     }
 }

@@ -321,6 +321,24 @@ pub struct Module {
 }
 
 impl Module {
+    /// Gives each function that has a body an empty machine function, as it is before instruction selection.
+    pub fn without_code(
+        ir: ir::Module,
+        target: &'static dyn Target,
+        options: &crate::Options,
+    ) -> crate::Result<Module> {
+        let (ir, options) = (Arc::new(ir), Arc::new(options.clone()));
+        let mut functions = Vec::new();
+        for id in ir.definitions().into_iter().filter(|&id| ir[id].linkage != ir::Linkage::AvailableExternally) {
+            let mut func = Function::new(ir[id].name().to_owned(), id, Arc::clone(&ir), target);
+            func.options = Arc::clone(&options);
+            func.properties = Properties::SSA | Properties::TRACKS_LIVENESS;
+            target.set_up(&mut func)?;
+            functions.push(func);
+        }
+        Ok(Module { ir, functions, ir_span: None })
+    }
+
     /// Calls `change` on each function until it fails. What it adds to the IR goes into the one IR that all share.
     pub fn change_each<E>(&mut self, mut change: impl FnMut(&mut Function) -> Result<(), E>) -> Result<(), E> {
         // Each function borrows the IR in turn. From the first change on it is the only holder, so nothing is copied.

@@ -91,6 +91,33 @@ pub fn errors(text: &str, target: &'static dyn Target, options: &Options, most: 
     errors.passed
 }
 
+/// Reads a file of LLVM IR alone, and gives it what the command line says of the target.
+pub fn parse_ir(text: &str, name: &str, target: &'static dyn Target, options: &Options) -> Result<ir::Module> {
+    check_size(text)?;
+    let mut ir = ir::Module::parse(text, Some(target.dialect()))?;
+    apply_options(&mut ir, name, target, options);
+    Ok(ir)
+}
+
+fn check_size(text: &str) -> Result<()> {
+    if text.len() > MAX_INPUT {
+        return Err(Error::input("the input is larger than 32 MiB").at(Span::default()));
+    }
+    Ok(())
+}
+
+fn apply_options(ir: &mut ir::Module, name: &str, target: &'static dyn Target, options: &Options) {
+    if !options.triple.is_empty() {
+        ir.triple.clone_from(&options.triple);
+    } else if ir.triple.is_empty() && !options.names_arch && options.is_lenient {
+        target.default_triple().clone_into(&mut ir.triple);
+    }
+    ir.id = name.to_owned();
+    for id in ir.function_ids() {
+        ir.apply_target_flags(id, options);
+    }
+}
+
 fn read_module(
     module: &mut Module,
     text: &str,
@@ -99,9 +126,7 @@ fn read_module(
     options: &Options,
     errors: &mut Errors,
 ) -> Result<()> {
-    if text.len() > MAX_INPUT {
-        return Err(Error::input("the input is larger than 32 MiB").at(Span::default()));
-    }
+    check_size(text)?;
     let mut documents = Documents::new(text).peekable();
     let mut ir = ir::Module::new(Some(target.dialect()));
     if let Some(Ok(Node { span, value: Value::Block(source, _) })) = documents.peek() {
@@ -109,15 +134,7 @@ fn read_module(
         module.ir_span = Some(*span);
         documents.next();
     }
-    if !options.triple.is_empty() {
-        ir.triple.clone_from(&options.triple);
-    } else if ir.triple.is_empty() && !options.names_arch && options.is_lenient {
-        target.default_triple().clone_into(&mut ir.triple);
-    }
-    ir.id = name.to_owned();
-    for id in ir.functions().map(|(id, _)| id).collect::<Vec<_>>() {
-        ir.apply_target_flags(id, options);
-    }
+    apply_options(&mut ir, name, target, options);
     module.ir = Arc::new(ir);
     let (options, mut defined) = (Arc::new(options.clone()), cranelift_entity::EntitySet::new());
     let no_ir = Arc::new(ir::Module::default());

@@ -71,10 +71,9 @@ impl Initializer<'_> {
 
     /// The bits of an integer or float.
     fn bits(&self, value: ValueId) -> Option<u128> {
-        let width = self.module.size_in_bits(self.module.value_type(value));
-        match *self.module.as_constant(value)? {
-            Constant::Int(number) if (1..=128).contains(&width) => Some(number as u128 & (u128::MAX >> (128 - width))),
-            Constant::Float(bits) => Some(bits.into()),
+        match self.module.as_constant(value)? {
+            Constant::Int(number) => number.to_u128(),
+            Constant::Float(float) => Some(float.bits),
             _ => None,
         }
     }
@@ -86,15 +85,15 @@ impl Initializer<'_> {
             _ if size == 0 => {}
             (Some(Constant::Zero | Constant::Undef | Constant::Poison), _) => self.fill(size, 0),
             (Some(Constant::Null), _) => self.integer(size, 0)?,
-            (Some(&Constant::Int(number)), &Type::Int(width)) if width <= 128 || number >= 0 => {
-                let bits = self.bits(value).unwrap_or(number as u128);
+            (Some(Constant::Int(number)), _) if let Some(bits) = number.to_u128() => {
                 if stored <= 8 {
                     self.text.comment(format_args!("{bits:#x}"));
                 }
                 self.integer(stored, bits)?;
                 self.fill(size - stored, 0);
             }
-            (Some(&Constant::Float(bits)), &Type::Float(kind)) => {
+            (Some(Constant::Float(float)), _) if float.kind.bits() <= 64 => {
+                let (kind, bits) = (float.kind, float.bits as u64);
                 self.text.comment(format_args!("{} {}", kind.name(), floats::decimal(kind, bits)));
                 self.datum(size, format_args!("{bits:#0width$x}", width = 2 + 2 * size as usize))?;
             }
@@ -104,7 +103,7 @@ impl Initializer<'_> {
             (Some(&Constant::Splat(item)), &Type::Vector { len: len @ ..=MAX_SPLAT, .. }) => {
                 self.sequence(ty, &vec![item; len as usize])?
             }
-            (Some(Constant::Int(_) | Constant::Wide(_) | Constant::Splat(_)), _) => {
+            (Some(Constant::Int(_) | Constant::Float(_) | Constant::Splat(_)), _) => {
                 return Err(Error::unsupported("so wide a constant in an initializer"));
             }
             (Some(Constant::Expr { op: Op::BitCast, operands, .. }), _) => {

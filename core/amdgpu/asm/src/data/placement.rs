@@ -202,7 +202,7 @@ fn character_width(module: &ir::Module, value: ValueId) -> Option<u64> {
     let first_zero = match module.as_constant(value)? {
         Constant::Bytes(bytes) => bytes.iter().position(|&byte| byte == 0)?,
         Constant::Aggregate(parts) => {
-            parts.iter().position(|&part| module.as_int(part).is_none_or(|letter| letter == 0))?
+            parts.iter().position(|&part| module.as_signed(part).is_none_or(|letter| letter == 0))?
         }
         Constant::Zero => 0,
         _ => return None,

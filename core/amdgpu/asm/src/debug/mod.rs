@@ -200,8 +200,8 @@ pub(super) fn comment(func: &Function, inst: Inst) -> Result<String> {
         match data.op(index) {
             Operand::Imm(value) => put!(out, "{value}"),
             Operand::TypedImm(value) if let Some(value) = module.as_uint(value) => put!(out, "{value}"),
-            Operand::FloatImm(value) if let Some((kind, bits)) = module.as_float(value) => {
-                out.push_str(&scientific(f64::from_bits(kind.to_double_bits(bits))));
+            Operand::FloatImm(value) if let Some(float) = module.as_float(value) => {
+                out.push_str(&scientific(float.to_f64()));
             }
             Operand::Reg(operand) if operand.reg.is_none() => out.push_str("undef"),
             Operand::Reg(operand) if operand.reg.is_phys() => match func.facts.reg_name(operand.reg) {

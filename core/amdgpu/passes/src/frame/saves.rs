@@ -20,8 +20,10 @@ fn callers_know_clobbers(func: &Function) -> bool {
         return false;
     }
     let is_plain_call = |id: ir::ValueId, inst: &ir::Instruction| {
-        let is_tail_call = inst.as_call().is_some_and(|call| matches!(call.tail, Some("tail" | "musttail")));
-        let is_passed = inst.operands.iter().any(|&operand| mentions(ir, operand, own.value));
+        let is_tail_call =
+            inst.as_call().is_some_and(|call| matches!(call.tail, Some(ir::TailKind::Tail | ir::TailKind::MustTail)));
+        let passed = &inst.operands[..inst.operands.len() - usize::from(inst.op.is_call())];
+        let is_passed = passed.iter().any(|&operand| mentions(ir, operand, own.value));
         !(is_passed || is_tail_call && ir.callee(id) == Some(func.id))
     };
     ir.functions().flat_map(|(id, _)| ir.instructions(id)).all(|(id, inst)| is_plain_call(id, inst))

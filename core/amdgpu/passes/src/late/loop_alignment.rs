@@ -63,7 +63,7 @@ fn align_loops(func: &mut Function) {
 
 /// The hints on the IR branch that `latch` comes from.
 fn loop_id(func: &Function, latch: Block) -> Option<MdId> {
-    let &branch = func.ir.block(func[latch].ir_block?).instructions.last()?;
+    let branch = func.ir.terminator_of(func[latch].ir_block?)?;
     func.ir.value_attachment(branch, "llvm.loop")
 }
 

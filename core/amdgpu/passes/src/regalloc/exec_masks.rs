@@ -7,6 +7,7 @@
 //! $vcc = S_AND_B64 $exec, %2
 //! ```
 
+use codegen::analysis::InstDominance;
 use std::collections::BTreeSet;
 
 use codegen::liveness::{LIVE_INTERVALS, LiveIntervals, LiveRange, Slot};

@@ -87,7 +87,7 @@ fn passes_first_argument(ir: &Module, call: ValueId) -> bool {
 
 /// Whether a call can return an argument that it does not let escape.
 pub fn may_return_argument(ir: &Module, call: ValueId) -> bool {
-    let count = ir.instruction(call).map_or(0, |inst| inst.operands.len());
+    let count = ir.instruction(call).map_or(0, |inst| inst.args().len());
     passes_first_argument(ir, call) || (0..count).any(|index| capture_rights(ir, call, index) == (true, false))
 }
 
@@ -103,7 +103,7 @@ fn argument_fate(ir: &Module, call: ValueId, inst: &Instruction, index: usize) -
     if passes_first_argument(ir, call) {
         Fate::PassedOn
     } else if ["llvm.memcpy", "llvm.memmove", "llvm.memset"].iter().any(|stem| name.starts_with(stem)) {
-        if inst.operands.last().is_some_and(|&is_volatile| ir.is_zero(is_volatile)) {
+        if inst.args().last().is_some_and(|&is_volatile| ir.is_zero(is_volatile)) {
             Fate::Harmless
         } else {
             Fate::Escapes

@@ -94,7 +94,8 @@ fn intrinsic(ir: &Module, value: ValueId) -> &str {
 fn known_bits(ir: &Module, value: ValueId, depth: u32) -> Bits {
     let Some(bits) = width(ir, value) else { return Bits::default() };
     let mask = low_bits(bits);
-    let stated = ir.as_int(value).map(|least| Bounds { least, most: least }).or_else(|| stated_bounds(ir, value, bits));
+    let stated =
+        ir.as_signed(value).map(|least| Bounds { least, most: least }).or_else(|| stated_bounds(ir, value, bits));
     let stated = stated.map_or(Bits::default(), |bounds| Bits::between(bounds.least as u64, bounds.most as u64));
     let computed = ir
         .instruction(value)
@@ -194,7 +195,7 @@ fn counter_bits(ir: &Module, value: ValueId, phi: &Instruction, sign: u64, depth
 /// The bounds that a constant operand sets.
 fn bounds_by_constant(ir: &Module, value: ValueId, limits: Bounds) -> Option<Bounds> {
     let inst = ir.instruction(value)?;
-    let constant = ir.as_int(*inst.operands.get(1)?)?;
+    let constant = ir.as_signed(*inst.operands.get(1)?)?;
     let (least, most) = match (inst.op, intrinsic(ir, value), constant) {
         (Op::And, _, 0..) | (_, "umin", 0..) => (0, constant),
         (Op::URem, _, 1..) => (0, constant - 1),
@@ -205,7 +206,7 @@ fn bounds_by_constant(ir: &Module, value: ValueId, limits: Bounds) -> Option<Bou
         (Op::Add, ..) if inst.flags.contains(Flags::NSW) => {
             (limits.least + constant.max(0), limits.most + constant.min(0))
         }
-        (Op::Select, ..) => ir.as_int(inst.operands[2]).map(|other| (constant.min(other), constant.max(other)))?,
+        (Op::Select, ..) => ir.as_signed(inst.operands[2]).map(|other| (constant.min(other), constant.max(other)))?,
         (_, "smin", _) => (limits.least, constant),
         (_, "smax", _) => (constant, limits.most),
         _ => return None,
@@ -277,7 +278,7 @@ fn differing_operands(ir: &Module, a: ValueId, b: ValueId) -> Option<(ValueId, V
         (op, &[c, x], &[d, y]) if c == d && (commutes || op == Op::Sub) => Some((x, y)),
         (_, &[c, x], &[y, d]) | (_, &[x, c], &[d, y]) if c == d && commutes => Some((x, y)),
         (Op::Shl | Op::LShr | Op::AShr, &[x, c], &[y, d]) if c == d && is_exact => Some((x, y)),
-        (Op::Mul, &[x, c], &[y, d]) if c == d && is_exact && ir.as_int(c).is_some_and(|factor| factor != 0) => {
+        (Op::Mul, &[x, c], &[y, d]) if c == d && is_exact && ir.as_signed(c).is_some_and(|factor| factor != 0) => {
             Some((x, y))
         }
         _ => None,
@@ -291,7 +292,7 @@ fn is_changed_from(ir: &Module, changed: ValueId, original: ValueId, depth: u32)
     match inst.operands[..] {
         [same, other] | [other, same] if adds && same == original => is_non_zero(ir, other, depth + 1),
         [same, other] if same == original && inst.flags.intersects(Flags::NUW | Flags::NSW) => {
-            let grows = matches!((inst.op, ir.as_int(other)), (Op::Shl, Some(1..)) | (Op::Mul, Some(..0 | 2..)));
+            let grows = matches!((inst.op, ir.as_signed(other)), (Op::Shl, Some(1..)) | (Op::Mul, Some(..0 | 2..)));
             grows && is_non_zero(ir, original, depth + 1)
         }
         _ => false,

@@ -81,7 +81,7 @@ impl Linear {
         if depth == MAX_DEPTH {
             return itself;
         }
-        if let Some(constant) = ir.as_int(variable.value) {
+        if let Some(constant) = ir.as_signed(variable.value) {
             return Linear { scale: 0, offset: variable.apply(constant), ..itself };
         }
         let Some(inst) = ir.instruction(variable.value) else { return itself };
@@ -93,7 +93,7 @@ impl Linear {
                     depth + 1,
                 );
             }
-            (Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or, &[left, right]) => (left, ir.as_int(right)),
+            (Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or, &[left, right]) => (left, ir.as_signed(right)),
             _ => return itself,
         };
         let exact = if inst.op == Op::Or { NO_WRAP } else { inst.flags & NO_WRAP };

@@ -1,6 +1,6 @@
 //! What kind of object a pointer is the start of, and how large it is.
 
-use mir::ir::{Constant, Detail, GlobalKind, Module, Op, ValueId, ValueKind};
+use mir::ir::{Detail, GlobalKind, Module, Op, ValueId, ValueKind};
 
 fn op_of(ir: &Module, value: ValueId) -> Option<Op> {
     ir.instruction(value).map(|inst| inst.op)
@@ -66,11 +66,7 @@ pub fn size_and_align(ir: &Module, value: ValueId) -> Option<(u64, u64)> {
         }
         ValueKind::Instruction(inst) => {
             let Detail::Alloca { ty, align } = inst.detail else { return None };
-            (
-                ty,
-                inst.operands.first().map_or(Some(1), |&count| ir.as_uint(count))?,
-                align.or(Some(ir.preferred_align(ty))),
-            )
+            (ty, inst.operands.first().map_or(Some(1), |&count| ir.as_uint(count))?, Some(align))
         }
         _ => return None,
     };
@@ -82,7 +78,7 @@ pub fn without_casts(ir: &Module, mut pointer: ValueId) -> ValueId {
     // Only code that cannot be reached can make this go round in a circle.
     for _ in 0..1000 {
         let Some(operation) = ir.operation(pointer) else { break };
-        let is_zero = |&index: &ValueId| ir.as_constant(index) == Some(&Constant::Int(0));
+        let is_zero = |&index: &ValueId| ir.as_signed(index) == Some(0);
         let inner = match (operation.op, operation.operands) {
             (Op::GetElementPtr, [base, indices @ ..]) if indices.iter().all(is_zero) => Some(*base),
             (Op::BitCast | Op::AddrSpaceCast | Op::Phi, [only]) => Some(*only),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use codegen::analysis::Dominators;
+use codegen::analysis::{Dominators, InstDominance};
 use rustc_hash::FxHashSet;
 
 use crate::prelude::*;

@@ -1,0 +1,4 @@
+//! How a kernel gets its arguments.
+
+pub mod loads;
+pub mod preload;

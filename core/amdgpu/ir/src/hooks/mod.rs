@@ -1,0 +1,14 @@
+//! The target's answers to the generic passes and analyses. Each asks through a `Hooks` trait of its own.
+
+use std::rc::Rc;
+
+use support::flags::Spec;
+
+use crate::prelude::*;
+
+/// The flags that these answers depend on.
+pub const FLAGS: &[Spec] = &[];
+
+pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
+    cx.provide(gcn);
+}

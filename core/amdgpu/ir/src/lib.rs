@@ -1,0 +1,15 @@
+//! The AMDGPU passes on LLVM IR, the target's answers to the generic ones, and llc's pipeline up to instruction selection.
+
+mod arguments;
+mod fat_pointers;
+mod flow;
+mod gcn;
+mod hooks;
+mod lds;
+mod module;
+mod optimise;
+pub mod pipeline;
+mod prelude;
+mod prepare;
+
+pub use gcn::new_context;

@@ -1,0 +1,4 @@
+//! Rewrites that help instruction selection.
+
+pub mod early;
+pub mod late;

@@ -1,0 +1,9 @@
+//! What can be known about LLVM IR without changing it, and the context in which passes ask.
+
+mod context;
+mod dominance;
+mod effects;
+
+pub use context::*;
+pub use dominance::*;
+pub use effects::*;

@@ -1,0 +1,5 @@
+//! Passes on calls.
+
+pub mod inline;
+pub mod instrument;
+pub mod variadics;

@@ -1,0 +1,151 @@
+//! What a pass says about itself, and the one loop that runs passes.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ir::{GlobalId, Module};
+use ir_analysis::Context;
+use support::flags::Spec;
+use support::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    Module(fn(&mut Module, &mut Context) -> Result<()>),
+    /// On each function that has a body.
+    Function(fn(&mut Module, GlobalId, &mut Context) -> Result<()>),
+    Lacking,
+}
+
+/// Declare one as a `static` beside its code, with `..Pass::BASE` for the rest.
+pub struct Pass {
+    /// The name in `-stop-after`.
+    pub name: &'static str,
+    /// llc never tells its pass manager the name, so no flag can name it.
+    pub is_unregistered: bool,
+    /// llc's name for it in dumps.
+    pub title: &'static str,
+    /// What it does, in one sentence.
+    pub sentence: &'static str,
+    /// Whether `optnone` and `-opt-disable` skip it.
+    pub optional: bool,
+    /// Passes that bring a function into a form. They run first, unless the form still holds.
+    pub requires: &'static [&'static Pass],
+    /// The forms that it leaves intact.
+    pub keeps: &'static [&'static Pass],
+    /// It leaves every form intact, and hands on every [kept](Context::keep) analysis.
+    pub keeps_all: bool,
+    /// The llc flags that it reads.
+    pub flags: &'static [Spec],
+    pub run: Run,
+}
+
+impl Pass {
+    pub const BASE: Pass = Pass {
+        name: "",
+        is_unregistered: false,
+        title: "",
+        sentence: "",
+        optional: false,
+        requires: &[],
+        keeps: &[],
+        keeps_all: false,
+        flags: &[],
+        run: Run::Function(|_, _, _| Ok(())),
+    };
+}
+
+pub static VERIFY: Pass = Pass {
+    name: "verify",
+    title: "Module Verifier",
+    sentence: "Checks that the function is valid IR.",
+    keeps_all: true,
+    run: Run::Function(|ir, function, _| ir.verify_function(function)),
+    ..Pass::BASE
+};
+
+/// One run of a pass.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub pass: &'static Pass,
+    /// `None` for a pass on the whole module.
+    pub function: Option<GlobalId>,
+}
+
+/// Why a run stopped. The module is left as the pass left it.
+pub struct Failure {
+    pub step: Step,
+    pub error: Error,
+}
+
+/// What the driver has to say about each step, and learns of it.
+pub trait Watcher {
+    /// Asked once for each run of an optional pass.
+    fn allows(&mut self, step: Step, ir: &Module) -> bool;
+
+    fn before(&mut self, step: Step, ir: &Module);
+
+    /// New values have their numbers by now.
+    fn after(&mut self, step: Step, ir: &Module, cx: &Context) -> Result<()>;
+}
+
+/// Puts before each pass those that it requires.
+fn with_requirements(passes: &[&'static Pass]) -> Vec<&'static Pass> {
+    let mut all = Vec::new();
+    let mut forms: Vec<&str> = Vec::new();
+    for &listed in passes {
+        for &pass in listed.requires.iter().chain([&listed]) {
+            if pass.name == listed.name || !forms.contains(&pass.name) {
+                forms.retain(|&form| pass.keeps_all || pass.keeps.iter().any(|kept| kept.name == form));
+                forms.push(pass.name);
+                all.push(pass);
+            }
+        }
+    }
+    all
+}
+
+/// As in llc, a function goes through a whole run of function passes before the next one starts.
+pub fn run(
+    ir: &mut Module,
+    cx: &mut Context,
+    passes: &[&'static Pass],
+    watcher: &mut dyn Watcher,
+) -> Result<(), Failure> {
+    let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_));
+    for group in with_requirements(passes).chunk_by(|a, b| is_local(a) && is_local(b)) {
+        if !is_local(group[0]) {
+            run_step(ir, cx, Step { pass: group[0], function: None }, watcher)?;
+            continue;
+        }
+        for function in ir.definitions() {
+            let step = |pass| Step { pass, function: Some(function) };
+            cx.enter(ir, function).map_err(|error| Failure { step: step(group[0]), error })?;
+            group.iter().try_for_each(|&pass| run_step(ir, cx, step(pass), watcher))?;
+        }
+    }
+    Ok(())
+}
+
+fn run_step(ir: &mut Module, cx: &mut Context, step: Step, watcher: &mut dyn Watcher) -> Result<(), Failure> {
+    watcher.before(step, ir);
+    let is_optnone = step.function.is_some_and(|function| ir.func(function).has_attr("optnone"));
+    let is_skipped = step.pass.optional && (!watcher.allows(step, ir) || is_optnone);
+    if !is_skipped {
+        carry_out(ir, cx, step).map_err(|error| Failure { step, error })?;
+    }
+    cx.finish_pass(step.pass.keeps_all);
+    match step.function {
+        Some(function) => ir.renumber(function),
+        None => ir.renumber_all(),
+    }
+    watcher.after(step, ir, cx).map_err(|error| Failure { step, error })
+}
+
+fn carry_out(ir: &mut Module, cx: &mut Context, step: Step) -> Result<()> {
+    let run = || match (step.pass.run, step.function) {
+        (Run::Module(run), _) => run(ir, cx),
+        (Run::Function(run), Some(function)) => run(ir, function, cx),
+        _ => Err(Error::unsupported(format_args!("the pass {}", step.pass.name))),
+    };
+    // A bug of ours must not take the user's other results with it.
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(Error::from_panic(step.pass.name, &*panic)))
+}

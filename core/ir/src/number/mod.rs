@@ -1,0 +1,7 @@
+//! Exact integers and floats of any width.
+
+mod float;
+mod int;
+
+pub use float::*;
+pub use int::*;
