@@ -8,19 +8,25 @@
 
 mod changes;
 mod embed;
+mod contrast;
 pub mod link;
+mod log;
 mod markdown;
 mod message;
 mod pane;
+mod pressure;
 mod reduce;
 mod report;
 mod request;
 mod text;
 
 pub use changes::Hunk;
+pub use contrast::*;
+pub use log::*;
 pub use markdown::{Comment, MAX_COMMENT};
 pub use message::*;
 pub use pane::*;
+pub use pressure::*;
 pub use reduce::*;
 pub use report::*;
 pub use request::*;

@@ -4,13 +4,15 @@
 //! followed by two bytes of the state's CRC-32. The state is `key=value` lines, an empty line, and the input. Defaults
 //! are left out and unknown keys are skipped. The dictionary and the decoder of a version never change.
 
+mod settings;
+
 use std::fmt::{self, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
-use crate::{LLVM_VERSION, MAX_COMMENT, MAX_COMPARED, MAX_INPUT, Options, growing};
+use crate::{Against, MAX_COMMENT, MAX_INPUT, Options, choices, growing};
 
 /// The longest address that browsers are trusted with. Chromium seems to take one over 2 MiB, and then reloads the one
 /// before it.
@@ -19,8 +21,8 @@ pub const MAX_ADDRESS: usize = 1_000_000;
 const DICTIONARY: &[u8] = include_bytes!("link/v1.txt");
 /// The LLVM release of a version 1 link that names none.
 const FIRST_LLVM_VERSION: &str = "22.1.8";
-/// Room for the lines before the input.
-const MAX_HEADER: usize = 64 << 10;
+/// Room for the lines before the input, which can hold a second text with every byte escaped.
+const MAX_HEADER: usize = 3 * MAX_INPUT + (64 << 10);
 const CHUNK: usize = 64 << 10;
 const WINDOW_BITS: u8 = 15;
 
@@ -31,12 +33,30 @@ growing! {
         pub options: Options,
         /// The first and last selected line of the input.
         pub selection: Option<(u32, u32)>,
-        /// Whether the CPUs are shown side by side.
-        pub is_comparing: bool,
+        pub view: View,
         /// As [`Extras::compared_cpus`](crate::Extras::compared_cpus).
         pub compared_cpus: Vec<String>,
+        /// What [`View::Difference`] compares with.
+        pub against: Option<Against>,
+        /// Whether it shows the difference in After, and not that in Assembly.
+        pub diffs_after: bool,
+        /// The dump that [`View::Log`] shows, counted from 0.
+        pub dump: Option<u32>,
         /// The LLVM release that the link's maker matched, if it is not this one's.
         pub other_llvm: Option<String>,
+    }
+}
+
+choices! {
+    /// What the results show.
+    pub enum View {
+        #[default]
+        Panes,
+        /// The assembly for several CPUs.
+        Cpus,
+        Difference,
+        Pressure,
+        Log,
     }
 }
 
@@ -64,17 +84,7 @@ impl fmt::Display for LinkError {
 
 impl std::error::Error for LinkError {}
 
-/// The options that are given and that no link can hold, as the command line spells them.
-pub fn cannot_hold(options: &Options) -> Vec<String> {
-    let mut names = Vec::new();
-    names.extend(options.level.map(|level| format!("-O{level}")));
-    if options.flags.as_ref().is_some_and(|flags| !flags.trim().is_empty()) {
-        names.push("--flags".to_owned());
-    }
-    names
-}
-
-/// The part of a link after the `#`. Ask [`cannot_hold`] first, if the options are not the page's.
+/// The part of a link after the `#`.
 pub fn encode(state: &State) -> String {
     let text = header(state) + &state.input;
     format!("1.{}", URL_SAFE_NO_PAD.encode(pack(text.as_bytes())))
@@ -153,87 +163,6 @@ fn unpack(bytes: &[u8]) -> Result<Vec<u8>, LinkError> {
     }
 }
 
-impl State {
-    /// What a link or an embed with no settings means.
-    pub fn without_settings() -> State {
-        State { options: Options { first_defaults: true, ..Options::default() }, ..State::default() }
-    }
-
-    /// All but the input, as the keys of a link, which are also the attributes of an embed. Defaults are left out.
-    pub fn settings(&self) -> Vec<(&'static str, String)> {
-        let options = &self.options;
-        let llvm = self.other_llvm.as_deref().unwrap_or(LLVM_VERSION);
-        let mode = match (options.pipeline, options.auto_mode) {
-            (true, _) => Some("pipeline"),
-            (false, true) => Some("auto"),
-            (false, false) => None,
-        };
-        let settings = [
-            ("llvm", (llvm != FIRST_LLVM_VERSION).then(|| llvm.to_owned())),
-            ("cpu", options.cpu.clone()),
-            ("triple", options.triple.clone()),
-            ("mattr", options.mattr.clone()),
-            ("passes", options.passes.as_ref().map(|passes| passes.join(","))),
-            ("start", options.start.clone()),
-            ("mode", mode.map(str::to_owned)),
-            ("disable", (!options.disable.is_empty()).then(|| options.disable.join(","))),
-            ("function", options.function.clone()),
-            ("run", options.run_line.map(|index| index.to_string())),
-            ("step", options.step.map(|step| step.to_string())),
-            ("lines", self.selection.map(|(first, last)| format!("{first}-{last}"))),
-            ("view", self.is_comparing.then(|| "compare".to_owned())),
-            ("compare", (!self.compared_cpus.is_empty()).then(|| self.compared_cpus.join(","))),
-            ("defaults", (!options.first_defaults).then(|| "2".to_owned())),
-        ];
-        settings.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
-    }
-
-    /// Takes one of [`settings`](State::settings). An unknown key is skipped, and a bad value changes nothing.
-    pub fn set(&mut self, key: &str, value: String) -> Result<(), LinkError> {
-        let list = |value: &str| value.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        let number = |value: &str| value.parse::<u32>().map_err(|_| LinkError::Damaged);
-        let options = &mut self.options;
-        match key {
-            "llvm" => self.other_llvm = (value != LLVM_VERSION).then_some(value),
-            "cpu" => options.cpu = Some(value),
-            "triple" => options.triple = Some(value),
-            "mattr" => options.mattr = Some(value),
-            "passes" => options.passes = Some(list(&value)),
-            "start" => options.start = Some(value),
-            "mode" if !["passes", "pipeline", "auto"].contains(&value.as_str()) => return Err(LinkError::Damaged),
-            "mode" => {
-                options.pipeline = value == "pipeline";
-                options.auto_mode = value == "auto";
-            }
-            "disable" => options.disable = list(&value),
-            "function" => options.function = Some(value),
-            "run" => options.run_line = Some(number(&value)?),
-            "step" => options.step = Some(number(&value)?),
-            "lines" => {
-                let (first, last) = value.split_once('-').ok_or(LinkError::Damaged)?;
-                self.selection = Some((number(first)?, number(last)?));
-            }
-            "view" if !["panes", "compare"].contains(&value.as_str()) => return Err(LinkError::Damaged),
-            "view" => self.is_comparing = value == "compare",
-            "compare" => {
-                let cpus: Vec<String> = list(&value);
-                if cpus.len() > MAX_COMPARED {
-                    return Err(LinkError::Damaged);
-                }
-                self.compared_cpus = cpus;
-            }
-            "defaults" => match number(&value)? {
-                0 => return Err(LinkError::Damaged),
-                1 => options.first_defaults = true,
-                2 => options.first_defaults = false,
-                3.. => return Err(LinkError::Newer),
-            },
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
 fn header(state: &State) -> String {
     let mut out = String::new();
     for (key, value) in state.settings() {
@@ -254,7 +183,8 @@ fn parse(mut text: &str) -> Result<State, LinkError> {
         let (key, value) = line.split_once('=').ok_or(LinkError::Damaged)?;
         state.set(key, value.replace("%0A", "\n").replace("%25", "%"))?;
     }
-    if text.len() > MAX_INPUT {
+    let others = state.against.iter().flat_map(|against| [&against.input, &against.output]).flatten();
+    if text.len() > MAX_INPUT || others.map(String::len).sum::<usize>() > MAX_INPUT {
         return Err(LinkError::TooLarge);
     }
     state.input = text.to_owned();
@@ -264,6 +194,7 @@ fn parse(mut text: &str) -> Result<State, LinkError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::make;
 
     fn sample() -> State {
         let options = Options {
@@ -274,15 +205,18 @@ mod tests {
             pipeline: true,
             disable: vec!["machine-cse".into(), "machine-sink".into()],
             step: Some(3),
+            level: Some(1),
+            flags: Some("-enable-misched=0 -stress-regalloc '9'".into()),
             ..Options::default()
         };
         State {
             input: "\n\nS_NOP 0 ; é\r\n".repeat(40),
             options,
             selection: Some((2, 5)),
-            is_comparing: true,
+            view: View::Cpus,
+            dump: Some(7),
             compared_cpus: vec!["gfx900".into(), "tonga".into()],
-            other_llvm: None,
+            ..State::default()
         }
     }
 
@@ -290,6 +224,17 @@ mod tests {
     fn round_trips() {
         assert_eq!(decode(&format!("https://example.org/p/#{}", encode(&sample()))), Ok(sample()));
         assert_eq!(decode(&encode(&State::default())), Ok(State::default()));
+    }
+
+    #[test]
+    fn a_comparison_round_trips() {
+        let base = make!(Against { options: sample().options, input: Some("S_NOP 1\n%0A".into()) });
+        let output = make!(Against { output: Some(String::new()), ignores_registers: true });
+        for against in [Against::default(), base, output] {
+            let state = State { against: Some(against), view: View::Difference, diffs_after: true, ..sample() };
+            assert_eq!(decode(&encode(&state)), Ok(state));
+        }
+        assert_eq!(parse("level=4\n\n"), Err(LinkError::Damaged));
     }
 
     #[test]

@@ -75,7 +75,7 @@ impl Report {
         let setup = &self.setup;
         let passes = match setup.step.and_then(|step| self.timeline.get(step as usize)) {
             Some(step) => step.pass.clone(),
-            None if setup.pipeline => "The -O2 pipeline".to_owned(),
+            None if setup.pipeline => format!("The -O{} pipeline", setup.level.unwrap_or(2)),
             None if self.timeline.iter().any(|step| step.ticked) => setup.passes.join(", "),
             None => "llc".to_owned(),
         };

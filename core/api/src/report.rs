@@ -1,6 +1,6 @@
 //! What a run gives back.
 
-use crate::{Mark, Message, Pane, Range, choices, growing};
+use crate::{Contrast, Mark, Message, Pane, Parting, PressureChart, Range, choices, growing};
 
 growing! {
     /// The result of a [`Request`](crate::Request). Results up to a failure are kept.
@@ -28,8 +28,13 @@ growing! {
         pub baseline: Option<Counts>,
         /// The control flow of After, for the picked function or else the first.
         pub graph: Option<Graph>,
+        /// The pressure in After, for the picked function, else the one with the fewest waves, else the first.
+        pub pressure: Option<PressureChart>,
         pub run_lines: Vec<RunLine>,
         pub comparison: Vec<CpuResult>,
+        pub contrast: Option<Contrast>,
+        /// Whether the input is a log of dumps, and so has a [`LogTimeline`](crate::LogTimeline).
+        pub is_log: bool,
         /// The failed checks of a pasted CI log.
         pub logged_failures: Vec<CheckFailure>,
     }
@@ -151,6 +156,8 @@ growing! {
         /// Why it failed or cannot run.
         pub reason: Option<String>,
         pub failures: Vec<CheckFailure>,
+        /// Every place where its checks and the output part. FileCheck stops at the first of each function.
+        pub partings: Vec<Parting>,
     }
 
     /// A FileCheck directive that did not hold.
@@ -202,6 +209,18 @@ growing! {
         /// The passes at which the way to assembly can start, in Passes mode and in Pipeline mode.
         pub starts: Vec<String>,
         pub pipeline_starts: Vec<String>,
+        /// What [`Options::flags`](crate::Options::flags) takes and can make a difference, by name.
+        pub flags: Vec<FlagInfo>,
+    }
+
+    pub struct FlagInfo {
+        /// Without dashes.
+        pub name: String,
+        pub sentence: String,
+        /// The values that it takes, if they are few.
+        pub values: Vec<String>,
+        /// Whether it is an error without a value.
+        pub needs_value: bool,
     }
 
     pub struct CpuGroup {

@@ -1,6 +1,6 @@
 //! What to run.
 
-use crate::growing;
+use crate::{Against, growing};
 
 growing! {
     /// One experiment: a paste and the page's controls.
@@ -25,10 +25,9 @@ growing! {
         pub passes: Option<Vec<String>>,
         /// The first pass on the way to assembly.
         pub start: Option<String>,
-        /// The `-O` level of every command, from 0 to 3. A [link](crate::link) cannot hold it.
+        /// The `-O` level of every command, from 0 to 3.
         pub level: Option<u8>,
-        /// Further flags for every command, as a shell would read them. They go after those of the RUN line. A
-        /// [link](crate::link) cannot hold them.
+        /// Further flags for every command, as a shell would read them. They go after those of the RUN line.
         pub flags: Option<String>,
         /// Run the pipeline in place of `passes`, at `-O2` unless `level` is given.
         pub pipeline: bool,
@@ -58,6 +57,8 @@ growing! {
         pub comparison: bool,
         /// Up to [`MAX_COMPARED`](crate::MAX_COMPARED) CPUs. If there are none, the first three of the catalog.
         pub compared_cpus: Vec<String>,
+        /// Compare with a base, or with another compiler's output.
+        pub against: Option<Against>,
     }
 
     /// A place in a line of MIR to explain or complete.

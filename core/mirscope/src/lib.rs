@@ -18,7 +18,7 @@
 //! ```
 //!
 //! [`llc`] is llc's command line, with no repairs, and [`lit`] runs tests and writes their checks.
-//! A [`Reducer`] shrinks an input.
+//! A [`Reducer`] shrinks an input, and [`log_timeline`] follows a pasted log from pass to pass.
 
 mod assist;
 mod lines;
@@ -31,5 +31,8 @@ mod shell;
 
 pub use api::*;
 pub use assist::{complete, explain};
-pub use playground::{agreement, catalog, difference, export_test, run, run_with_progress, setup, update_checks};
+pub use playground::{
+    agreement, catalog, difference, export_test, hunks, log_timeline, open_dump, run, run_with_progress, setup,
+    update_checks,
+};
 pub use reduce::Reducer;

@@ -222,10 +222,65 @@ fn a_bad_flag_is_pointed_at() {
 }
 
 #[test]
-fn a_link_refuses_what_it_cannot_hold() {
-    let (status, out, error) = command(&["link", "-", "-O1", "--flags", "-enable-misched=0"], PLAIN);
-    assert_eq!((status, &*out), (3, ""));
-    assert!(error.contains("-O1 and --flags in a link"), "{error}");
+fn a_link_holds_the_level_the_flags_and_the_base() {
+    let args = ["link", "-", "-O1", "--flags", "-enable-misched=0", "--against", "--cpu gfx1200", "--ignore-registers"];
+    let link = command(&args, PLAIN).1;
+    let state = mirscope::link::decode(&link).unwrap();
+    let base = state.against.unwrap();
+    assert_eq!((state.options.cpu.as_deref(), base.options.cpu, base.ignores_registers), (Some("gfx1200"), None, true));
+    assert_eq!((base.options.level, base.options.flags.as_deref()), (Some(1), Some("-enable-misched=0")));
+    let (_, input, notes) = command(&["link", "--decode", link.trim()], "");
+    assert!(input == PLAIN && notes.contains("-O1") && notes.contains("its base is the same input"), "{notes}");
+}
+
+#[test]
+fn the_level_decides_the_passes_between_a_run_lines_start_and_stop() {
+    let input = format!(
+        "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -start-after=finalize-isel -stop-before=phi-node-elimination %s\n{PLAIN}"
+    );
+    let has_cse = |level| run(&input, |options| options.level = level).setup.passes.contains(&"machine-cse".to_owned());
+    assert_eq!([has_cse(None), has_cse(Some(0))], [true, false]);
+}
+
+#[test]
+fn simplify_mir_shapes_after_in_pipeline_mode() {
+    let report = run(TWICE, |options| {
+        options.pipeline = true;
+        options.flags = Some("-simplify-mir".into());
+    });
+    let line = report.after_command.unwrap().line;
+    let args: Vec<&str> = line.split(' ').skip(1).take_while(|&word| word != "-o").collect();
+    let after = report.after.unwrap().text;
+    assert!(!after.contains("exposesReturnsTwice"), "{after}");
+    assert_eq!(mirscope::llc::run(&args, TWICE, "input.mir").stdout, after, "{line}");
+}
+
+#[test]
+fn what_is_live_at_the_peak_adds_up_to_it() {
+    let input = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $vgpr0, $sgpr4_sgpr5\n    \
+                 %0:vreg_128 = IMPLICIT_DEF\n    %1:vreg_64 = IMPLICIT_DEF\n    S_NOP 0, implicit %1\n    \
+                 S_ENDPGM 0, implicit %0.sub1_sub2_sub3, implicit $vgpr0, implicit $sgpr4_sgpr5\n...\n";
+    let chart = run(input, |options| options.cpu = Some("gfx1200".into())).pressure.unwrap();
+    assert_eq!((&chart.vgprs.figures[..], chart.vgprs.peak, chart.vgprs.budget), (&[5, 6, 6, 4][..], 1, 192));
+    let live = |curve: &mirscope::Curve| {
+        let show =
+            |value: &mirscope::LiveValue| format!("{} {} {}", value.name, value.size, value.definition.is_some());
+        curve.live.iter().map(show).collect::<Vec<_>>()
+    };
+    assert_eq!(live(&chart.vgprs), ["%0 3 true", "%1 2 true", "$vgpr0 1 false"]);
+    assert_eq!(live(&chart.sgprs), ["$sgpr4_sgpr5 2 false"]);
+    assert!(command(&["run", "-", "--show", "pressure"], input).1.starts_with("f peaks at 6 VGPRs on after:"));
+}
+
+#[test]
+fn many_remarks_are_cut_down_unless_they_are_asked_for() {
+    let copies: String =
+        (1..60).map(|at| format!("%{at}:sreg_32 = S_MUL_I32 %0, 3\nS_NOP 0, implicit %{at}\n")).collect();
+    let input = format!("%0:sreg_32 = S_MOV_B32 7\n{copies}S_ENDPGM 0");
+    let count = |args: &[&str]| {
+        command(&[&["run", "-", "--passes", "machine-cse"], args].concat(), &input).1.matches("  machine-cse: ").count()
+    };
+    assert_eq!([count(&[]), count(&["--show", "remarks"])], [2, 58]);
 }
 
 const TWICE: &str = "---\nname: f\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 7\n    %1:sreg_32 = S_MUL_I32 %0, 3\n    \

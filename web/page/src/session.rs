@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use api::link::{self, State};
+use api::link::{self, State, View};
 use api::{Catalog, Extras, Fix, LLVM_VERSION, MAX_COMPARED, Message, Options, Range, Report, Request, Severity, make};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -160,7 +160,7 @@ impl Session {
                 input: self.input.get(),
                 options: self.options.get(),
                 selection: self.selection.get(),
-                is_comparing: self.outlook.get() == Outlook::Cpus,
+                view: if self.outlook.get() == Outlook::Cpus { View::Cpus } else { View::Panes },
                 compared_cpus: self.compared.get(),
             })
         })
@@ -207,7 +207,7 @@ impl Session {
         self.options.set(state.options);
         self.selection.set(state.selection);
         self.compared.set(state.compared_cpus);
-        if state.is_comparing {
+        if state.view == View::Cpus {
             self.outlook.set(Outlook::Cpus);
         } else if self.outlook.get_untracked() == Outlook::Cpus {
             self.outlook.set(Outlook::Panes);

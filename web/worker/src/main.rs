@@ -1,5 +1,8 @@
 //! The compiler as the page's worker sees it: each function takes and gives one of the types of `mirscope`.
 
+use std::cell::RefCell;
+
+use mirscope::{Reducer, Request};
 use serde::Serialize;
 use serde_wasm_bindgen::{Error, from_value, to_value};
 use wasm_bindgen::prelude::*;
@@ -15,6 +18,10 @@ extern "C" {
 #[cfg(target_arch = "wasm32")]
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
+thread_local! {
+    static REDUCER: RefCell<Option<Reducer>> = const { RefCell::new(None) };
+}
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| {
@@ -45,6 +52,33 @@ pub fn update_checks(request: JsValue) -> Result<JsValue, Error> {
 #[wasm_bindgen]
 pub fn export_test(request: JsValue) -> Result<JsValue, Error> {
     answer(mirscope::export_test(&from_value(request)?))
+}
+
+#[wasm_bindgen]
+pub fn log_timeline(request: JsValue) -> Result<JsValue, Error> {
+    answer(mirscope::log_timeline(&from_value(request)?, &report_progress))
+}
+
+#[wasm_bindgen]
+pub fn open_dump(wish: JsValue) -> Result<JsValue, Error> {
+    let (request, dump): (Request, u32) = from_value(wish)?;
+    answer(mirscope::open_dump(&request, dump))
+}
+
+/// Begins a reduction, in place of any other. Gives its state, or the reason why there is none.
+#[wasm_bindgen]
+pub fn reduce(wish: JsValue) -> Result<JsValue, Error> {
+    let started = Reducer::with_progress(&from_value(wish)?, report_progress);
+    let state = answer(started.as_ref().map(Reducer::state));
+    REDUCER.set(started.ok());
+    state
+}
+
+/// Tries this many candidates. A worker that has been restarted has no reduction, and gives nothing.
+#[wasm_bindgen]
+pub fn reduce_further(candidates: JsValue) -> Result<JsValue, Error> {
+    let candidates = from_value(candidates)?;
+    REDUCER.with_borrow_mut(|reducer| answer(reducer.as_mut().map(|reducer| reducer.step(candidates))))
 }
 
 #[wasm_bindgen]

@@ -5,6 +5,7 @@ mod dump;
 mod events;
 mod numeric;
 mod options;
+mod partings;
 mod pattern;
 mod search;
 mod source;
@@ -14,6 +15,7 @@ mod verify;
 use serde::{Deserialize, Serialize};
 
 pub use self::options::{DumpFilter, DumpInput, Invocation, Options};
+pub use self::partings::{Parting, partings};
 use self::source::{Severity, Source};
 use crate::Span;
 

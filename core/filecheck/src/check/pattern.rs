@@ -217,6 +217,19 @@ impl Pattern {
             || self.pieces.iter().any(|piece| matches!(piece, Piece::String { .. } | Piece::Number { .. }))
     }
 
+    /// The variables that it defines.
+    pub fn captured_names(&self) -> impl Iterator<Item = &String> {
+        self.captures.iter().map(|capture| &capture.name)
+    }
+
+    /// Takes their values from the variables that it defines.
+    pub fn forget_captures(&self, variables: &mut Variables) {
+        for capture in &self.captures {
+            variables.strings.remove(&capture.name);
+            variables.numbers.remove(&capture.name);
+        }
+    }
+
     fn element<'a>(&self, piece: &'a Piece, variables: &'a Variables) -> Result<Element<'a>, Vec<Malformed>> {
         Ok(match piece {
             Piece::Text(text) => Element::Text(text.as_bytes().into()),
@@ -242,9 +255,11 @@ impl Pattern {
     ) -> Result<Option<Match>, Vec<Malformed>> {
         let (mut elements, mut faults) = (Vec::with_capacity(self.pieces.len()), Vec::new());
         for piece in &self.pieces {
-            match self.element(piece, variables) {
-                Ok(element) => elements.push(element),
-                Err(more) => faults.extend(more),
+            let is_absent = matches!(piece, Piece::String { name, .. } if variables.absent.contains(name));
+            match (self.element(piece, variables), &variables.undefined) {
+                (Ok(element), _) => elements.push(element),
+                (Err(_), Some(anything)) if !is_absent => elements.push(Element::Regex(anything)),
+                (Err(more), _) => faults.extend(more),
             }
         }
         if !faults.is_empty() {

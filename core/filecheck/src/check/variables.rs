@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Malformed;
 use super::numeric::{Block, Format};
+use crate::regex::Regex;
 
 #[derive(Default)]
 pub struct Declarations {
@@ -16,6 +17,10 @@ pub struct Declarations {
 pub struct Variables {
     pub strings: FxHashMap<String, Vec<u8>>,
     pub numbers: FxHashMap<String, i128>,
+    /// What a variable with no value matches. In FileCheck, using one is an error.
+    pub undefined: Option<Regex>,
+    /// The variables for which that does not hold, since the input has nothing that they could stand for.
+    pub absent: FxHashSet<String>,
 }
 
 impl Variables {

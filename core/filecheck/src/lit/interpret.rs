@@ -29,6 +29,7 @@ pub(super) fn report(line: &RunLine, verdict: Verdict, reason: Option<String>) -
         output: String::new(),
         log: String::new(),
         failures: Vec::new(),
+        partings: Vec::new(),
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) use self::interpret::{Interpreter, Stop};
 pub use self::run_line::{RunLine, run_lines};
 pub(crate) use self::script::{Script, is_directive};
 use crate::Span;
-use crate::check::Failure;
+use crate::check::{Failure, Parting};
 
 /// One run of llc that a RUN line asks for.
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +98,8 @@ pub struct LineReport {
     /// What the commands wrote to stderr.
     pub log: String,
     pub failures: Vec<Failure>,
+    /// Every place where the test's own checks and `output` part. It counts only if there are `failures`.
+    pub partings: Vec<Parting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

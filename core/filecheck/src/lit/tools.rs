@@ -169,15 +169,15 @@ fn run_filecheck(
         None => stdin.into_exact()?,
     };
     let checks = files.read(&named.check_file)?.into_exact()?;
-    let mut outcome = check(
-        &options,
-        File { name: &check_file, text: &checks },
-        File { name: input_file.as_deref().unwrap_or("<stdin>"), text: &input },
-    );
+    let checks = File { name: &check_file, text: &checks };
+    let checked = File { name: input_file.as_deref().unwrap_or("<stdin>"), text: &input };
+    let mut outcome = check(&options, checks, checked);
     if named.check_file != "%s" {
         outcome.failures.iter_mut().for_each(|failure| failure.check = None);
     }
     if report.failures.is_empty() {
+        let has_parted = outcome.status == 1 && named.check_file == "%s" && command.expects == Expectation::Success;
+        report.partings = if has_parted { crate::check::partings(&options, checks, checked) } else { Vec::new() };
         report.output = input;
         if command.expects == Expectation::Success {
             report.failures = outcome.failures;

@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use api::{Message, Range};
 use mir::Span;
 
-pub(crate) use dump::{Doubt, Origin, Remedy, Resume};
+pub(crate) use dump::{Doubt, Dumps, Origin, Remedy, Resume};
 pub(crate) use foreign::Foreign;
 
 use crate::lines::LineIndex;
@@ -111,11 +111,15 @@ impl Paste {
             true => input.to_owned(),
             false => lines.iter().flat_map(|line| [&line.text, "\n"]).collect(),
         };
+        Ok(Paste::new(text, &lines, notes, origin))
+    }
+
+    fn new(text: String, lines: &[Line], notes: Vec<Message>, origin: Option<Origin>) -> Paste {
         let sources = lines.iter().map(|line| line.source).collect();
         // Nobody writes these by hand. The second is what `-simplify-mir` keeps.
         let is_compilers_output =
             origin.is_some() || text.contains("\nexposesReturnsTwice:") || text.contains("\n  ; ModuleID = ");
-        Ok(Paste { index: LineIndex::new(&text), text, notes, is_compilers_output, origin, sources })
+        Paste { index: LineIndex::new(&text), text, notes, is_compilers_output, origin, sources }
     }
 
     pub fn is_verbatim(&self) -> bool {

@@ -7,7 +7,7 @@ use codegen::{Group, Pass};
 use llc::pipeline::{self, Pipeline};
 use mir::{Arrange, Manager};
 
-use super::start;
+use super::{start, tuning};
 
 /// The CPUs, the passes in llc's order within each group, and the places where the way to assembly can start.
 pub fn catalog() -> Catalog {
@@ -32,6 +32,7 @@ pub fn catalog() -> Catalog {
         pipeline: owned(optimising),
         starts: owned(start::choices(0)),
         pipeline_starts: owned(start::choices(2)),
+        flags: tuning::offered_flags(),
     })
 }
 

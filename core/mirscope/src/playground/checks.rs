@@ -1,8 +1,8 @@
 //! The input as a lit test: verdicts for its RUN lines, and fresh checks.
 
 use api::{
-    CheckFailure, Mark, Message, OutputLine, Pane, Range, Remark, RemarkKind, Report, Request, RunLine, Severity,
-    UpdatedTest, Verdict, make,
+    CheckFailure, Mark, Message, OutputLine, Pane, PartedCheck, Parting, Range, Remark, RemarkKind, Report, Request,
+    RunLine, Severity, UpdatedTest, Verdict, make,
 };
 use mir::{Arrange, Span};
 
@@ -118,7 +118,9 @@ pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
             entry.verdict = Some(verdict);
             entry.reason = reason;
             if verdict == Verdict::Fail {
-                entry.failures = failures(outcome, &test, report, report.setup.run_line == Some(at as u32));
+                let is_shown = report.setup.run_line == Some(at as u32);
+                entry.failures = failures(outcome, &test, report, is_shown);
+                entry.partings = partings(outcome, &test, report, is_shown);
             }
         }
         report.run_lines.push(entry);
@@ -128,10 +130,6 @@ pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
 
 fn failures(outcome: &LineReport, test: &Test, report: &mut Report, is_shown: bool) -> Vec<CheckFailure> {
     let index = LineIndex::new(&outcome.output);
-    let line_text = |index: &LineIndex, text: &'_ str, line| {
-        let line = index.line_span(text, line).map_or("", |span| text[span.range()].trim());
-        line[..line.floor_char_boundary(MAX_QUOTE)].to_owned()
-    };
     let mut failures = Vec::new();
     for (failure, family) in outcome.failures.iter().zip(FIRST_CHECK_FAMILY..) {
         let check = failure.check.map(|span| Span { start: span.start, end: span.end });
@@ -168,6 +166,55 @@ fn failures(outcome: &LineReport, test: &Test, report: &mut Report, is_shown: bo
         }));
     }
     failures
+}
+
+fn line_text(index: &LineIndex, text: &str, line: u32) -> String {
+    let line = index.line_span(text, line).map_or("", |span| text[span.range()].trim());
+    line[..line.floor_char_boundary(MAX_QUOTE)].to_owned()
+}
+
+fn partings(outcome: &LineReport, test: &Test, report: &Report, is_shown: bool) -> Vec<Parting> {
+    if outcome.failures.is_empty() {
+        return Vec::new();
+    }
+    let index = LineIndex::new(&outcome.output);
+    let is_output = |pane: &Option<Pane>| {
+        let words = |text| str::split_whitespace(text).skip_while(|&word| word != "body:" && word != "%bb.0:");
+        is_shown
+            && pane.as_ref().is_some_and(|pane| {
+                pane.text.lines().count() == outcome.output.lines().count()
+                    && words(&pane.text).eq(words(&outcome.output))
+            })
+    };
+    let (is_after, is_assembly) = (is_output(&report.after), is_output(&report.assembly));
+    let line = |number| {
+        let text = line_text(&index, &outcome.output, number);
+        make!(OutputLine {
+            number,
+            text,
+            after_line: is_after.then_some(number),
+            assembly_line: is_assembly.then_some(number)
+        })
+    };
+    let check = |span: &lit::Span| {
+        let text = line_text(&test.index, test.text, test.index.line(span.start));
+        make!(PartedCheck { text, range: test.range(Span { start: span.start, end: span.end }) })
+    };
+    let parting = |parting: &filecheck::check::Parting| {
+        let mut lines: Vec<OutputLine> = parting.lines.clone().map(line).collect();
+        // A function's last checks have nothing after them but the next label, which is far below its code.
+        let is_end = |line: &OutputLine| {
+            line.text == "..." || line.text.starts_with(".Lfunc_end") || line.text.starts_with(".section")
+        };
+        if parting.lines.start > 1
+            && let Some(end) = lines.iter().position(is_end)
+        {
+            lines.truncate(end);
+            lines.pop_if(|line| line.text.is_empty());
+        }
+        make!(Parting { checks: parting.checks.iter().map(check).collect(), lines })
+    };
+    outcome.partings.iter().map(parting).collect()
 }
 
 /// Whether the pane shows `output`, as far as line `number` goes.

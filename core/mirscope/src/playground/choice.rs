@@ -10,7 +10,7 @@ use mir::flags::Value;
 use mir::{Error, suggest};
 
 use super::tuning::Tuning;
-use super::wishes::{Wishes, pass_list};
+use super::wishes::{Wishes, pass_list, passes_of};
 use crate::paste::Paste;
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -85,6 +85,7 @@ pub(crate) struct Choice<'a> {
     /// The RUN line that supplied the defaults: its place among them, and its line.
     pub run_line: Option<(u32, u32)>,
     pub wishes: Option<&'a Wishes>,
+    wished_passes: Vec<String>,
     options: &'a Options,
     tuning: Tuning,
     /// The level of the compilation, if the paste is its log.
@@ -127,12 +128,16 @@ impl<'a> Choice<'a> {
             notes.push(warning);
         }
 
-        let passes = options.passes.clone().or_else(|| Some(wishes?.passes.clone())).unwrap_or_default();
+        let tuning = Tuning::of(options);
+        notes.extend(tuning.notes());
+        // The level and the flags decide which passes lie between a start and a stop.
+        let mut tuned = wished.cloned().unwrap_or_default();
+        tuning.apply(&mut tuned);
+        let wished_passes = passes_of(&tuned);
+        let passes = options.passes.clone().unwrap_or_else(|| wished_passes.clone());
         let mattr = options.mattr.clone().or_else(|| Some(wished?.features.join(","))).unwrap_or_default();
         let has_no_wish = hints.run_lines.is_empty() && options.passes.is_none();
         let pipeline = options.pipeline || (options.auto_mode && hints.is_compilers_output && has_no_wish);
-        let tuning = Tuning::of(options, pipeline);
-        notes.extend(tuning.notes());
         Choice {
             triple,
             cpu,
@@ -143,6 +148,7 @@ impl<'a> Choice<'a> {
             pipeline,
             run_line,
             wishes,
+            wished_passes,
             options,
             tuning,
             level: hints.level,
@@ -164,7 +170,7 @@ impl<'a> Choice<'a> {
 
     /// The passes of the RUN line.
     pub fn wished_passes(&self) -> &[String] {
-        self.wishes.map_or(&[], |wishes| &wishes.passes)
+        &self.wished_passes
     }
 
     /// The RUN line's command, for the chosen target.
@@ -208,9 +214,13 @@ impl<'a> Choice<'a> {
         });
         command.passes = None;
         command.stop = None;
-        command.flags.remove(&[flags::VERIFY.spec]);
+        command.flags.remove(&[flags::VERIFY.spec, flags::SIMPLIFY.spec]);
         self.tuning.apply(&mut command);
-        command.flags.remove(&[flags::VERIFY_EACH.spec, flags::SIMPLIFY.spec]);
+        command.flags.remove(&[flags::VERIFY_EACH.spec]);
+        // Only in Pipeline mode does this command make After.
+        if !self.pipeline {
+            command.flags.remove(&[flags::SIMPLIFY.spec]);
+        }
         if self.pipeline && !self.options.disable.is_empty() {
             command.flags.set(flags::SKIPPED.spec, Value::Text(self.options.disable.join(",")));
         }

@@ -131,7 +131,7 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
         offset += word.len() + 1;
         offset - word.len() - 1
     };
-    let split = || text.split([' ', ',', ':', '(', ')']);
+    let split = || text.split([' ', '\t', ',', ':', '(', ')']);
     split().map(with_offset).zip(split()).filter(|word| !word.1.is_empty())
 }
 
@@ -140,6 +140,15 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 enum Word<'a> {
     Block(u32),
     Text(&'a str),
+}
+
+/// The stretches in which two lines differ, if they are alike enough for one to be an edit of the other.
+pub(super) fn edits_of_text(old: &str, new: &str) -> Option<(Edits, Edits)> {
+    let alone = |text| Listing { rows: vec![Row { text, what: What::Other }], blocks: FxHashMap::default() };
+    let old_words: FxHashSet<&str> = words(old).map(|word| word.1).collect();
+    let shared = words(new).filter(|word| old_words.contains(word.1)).count();
+    let opens_alike = words(old).next().map(|word| word.1) == words(new).next().map(|word| word.1);
+    (opens_alike || 2 * shared > words(new).count()).then(|| edits((&alone(old), 0), (&alone(new), 0)))
 }
 
 fn edits(old: (&Listing, usize), new: (&Listing, usize)) -> (Edits, Edits) {

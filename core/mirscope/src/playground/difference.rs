@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use api::{Change, Diff, Mark, Pane};
 use regex_lite::{Captures, Regex};
-use similar::{Algorithm, ChangeTag};
+use rustc_hash::FxHashMap;
+use similar::{Algorithm, ChangeTag, DiffOp};
 
 const CONTEXT: usize = 3;
 
@@ -12,6 +14,8 @@ const CONTEXT: usize = 3;
 struct Registers {
     /// `%7`, `$vgpr7`, and an entry of `registers:`.
     in_mir: Regex,
+    /// `%7`.
+    virtual_only: Regex,
     /// `v7`.
     single: Regex,
     /// `v[4:7]`.
@@ -25,6 +29,7 @@ impl Registers {
         let regex = |pattern| Regex::new(pattern).expect("the pattern is valid");
         Registers {
             in_mir: regex(r"(%|[$_][vsa]gpr|[$_]ttmp)\d+|\{ id: \d+(, class:)"),
+            virtual_only: regex(r"%\d+"),
             single: regex(r"\b([vsa]|ttmp)\d+\b"),
             instruction: regex(r"^\s*(exp|export|[a-z]+_[a-z0-9_]+)\s"),
             range: regex(r"\b([vsa]|ttmp)\[(\d+):(\d+)\]"),
@@ -42,23 +47,58 @@ impl Registers {
         if self.instruction.is_match(&line) {
             line = self.single.replace_all(&self.range.replace_all(&line, width), "${1}N").into_owned();
         }
-        // A longer number moves the comment behind it.
-        line.split_whitespace().collect::<Vec<_>>().join(" ")
+        line
     }
 }
 
-/// The hunks of a unified diff from `old` to `new`, or nothing if their lines are the same. With `ignores_registers`,
-/// lines are the same if they differ only in the numbers of registers and in white space.
-pub fn difference(old: &str, new: &str, ignores_registers: bool) -> String {
-    let registers = ignores_registers.then(Registers::new);
-    let key = |line| match &registers {
-        Some(registers) => Cow::Owned(registers.without_numbers(line)),
-        None => Cow::Borrowed(line),
-    };
-    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
-    let [old_keys, new_keys] = [&old, &new].map(|lines| lines.iter().copied().map(key).collect::<Vec<_>>());
-    let steps = similar::capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys);
+/// When two lines count as the same. White space never matters.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sameness {
+    Words,
+    ButForRegisters,
+    ButForVirtualRegisters,
+}
 
+/// The shortest way from the lines of `old` to those of `new`.
+pub(super) fn align(old: &[&str], new: &[&str], sameness: Sameness) -> Vec<DiffOp> {
+    let registers = Registers::new();
+    let mut numbers: FxHashMap<String, usize> = FxHashMap::default();
+    let mut number = |line: &&str| {
+        let line = match sameness {
+            Sameness::Words => Cow::Borrowed(*line),
+            Sameness::ButForRegisters => Cow::Owned(registers.without_numbers(line)),
+            Sameness::ButForVirtualRegisters => registers.virtual_only.replace_all(line, "%N"),
+        };
+        let next = numbers.len();
+        *numbers.entry(line.split_whitespace().collect::<Vec<_>>().join(" ")).or_insert(next)
+    };
+    let [old, new] = [old, new].map(|lines| lines.iter().map(&mut number).collect::<Vec<_>>());
+    similar::capture_diff_slices(Algorithm::Myers, &old, &new)
+}
+
+/// The hunks of a unified diff from `old` to `new`, or nothing if their lines differ only in white space. With
+/// `ignores_registers`, the numbers of registers make no difference either.
+pub fn difference(old: &str, new: &str, ignores_registers: bool) -> String {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    let steps = align(&old, &new, if ignores_registers { Sameness::ButForRegisters } else { Sameness::Words });
+    unified(&old, &new, steps)
+}
+
+/// The hunks of a unified diff with the lines that `diff` marks.
+pub fn hunks(diff: &Diff) -> String {
+    let [old, new] = [&diff.old, &diff.new].map(|pane| pane.text.lines().collect::<Vec<_>>());
+    // Lines that are the same share a family, and every other line gets a key of its own.
+    let keys = |pane: &Pane, side: u8| {
+        let key = |mark: &Mark| match mark.change {
+            Change::Same => (0, mark.family.first().copied().unwrap_or(mark.line)),
+            _ => (side, mark.line),
+        };
+        pane.marks.iter().map(key).collect::<Vec<_>>()
+    };
+    unified(&old, &new, similar::capture_diff_slices(Algorithm::Myers, &keys(&diff.old, 1), &keys(&diff.new, 2)))
+}
+
+fn unified(old: &[&str], new: &[&str], steps: Vec<DiffOp>) -> String {
     let mut text = String::new();
     // The lines before the next hunk on the new side, less those on the old.
     let mut shift = 0;
@@ -70,7 +110,7 @@ pub fn difference(old: &str, new: &str, ignores_registers: bool) -> String {
         let new_start = start.saturating_add_signed(shift);
         shift += new_count as isize - old_count as isize;
         let _ = writeln!(text, "@@ -{} +{} @@", stretch(start, old_count), stretch(new_start, new_count));
-        for change in hunk.iter().flat_map(|step| step.iter_changes(&old[..], &new[..])) {
+        for change in hunk.iter().flat_map(|step| step.iter_changes(old, new)) {
             let sign = match change.tag() {
                 ChangeTag::Equal => ' ',
                 ChangeTag::Delete => '-',

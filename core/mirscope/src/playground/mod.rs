@@ -2,9 +2,11 @@
 
 mod agreement;
 mod catalog;
+mod chart;
 mod checks;
 pub(crate) mod choice;
 mod code_only;
+mod contrast;
 mod counts;
 mod diff;
 mod difference;
@@ -13,6 +15,7 @@ mod explain;
 pub(crate) mod input;
 mod known_bugs;
 mod lineage;
+mod log_timeline;
 mod logged;
 mod newer;
 mod occupancy;
@@ -20,24 +23,27 @@ mod panes;
 mod pressure;
 mod remarks;
 mod repair;
+mod replay;
 mod rewrite;
 pub(crate) mod snapshot;
 pub(crate) mod stage;
 mod start;
+mod text_diff;
 mod traces;
 mod tuning;
 mod wishes;
 
 use amdgpu::families::FEATURED;
-use api::{CpuResult, MAX_COMPARED, MAX_INPUT, Message, Options, Report, Request, Setup, make};
+use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, make};
 use mir::Arrange;
 
 pub use self::agreement::agreement;
 pub use self::catalog::catalog;
 pub use self::checks::{export_test, update_checks};
 use self::choice::{Choice, Hints};
-pub use self::difference::difference;
+pub use self::difference::{difference, hunks};
 use self::experiment::{Depth, Experiment, Job};
+pub use self::log_timeline::{log_timeline, open_dump};
 use crate::paste::{Foreign, Paste};
 
 /// What the page shows for `request`.
@@ -56,6 +62,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
     let experiment = Experiment::run(job, Depth::Full);
 
     let mut report = panes::report(&experiment);
+    report.is_log = paste.origin.is_some();
     report.left_out = paste.left_out(&request.input);
     report.messages.extend(explain::messages(&experiment));
     report.messages.arrange_by_key(|message| std::cmp::Reverse(message.severity as u8));
@@ -68,7 +75,12 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
             [] => FEATURED.map(|cpu| cpu.name()).into(),
             picked => picked.iter().take(MAX_COMPARED).map(String::as_str).collect(),
         };
-        report.comparison = cpus.into_iter().map(|cpu| on_cpu(job, cpu, &report)).collect();
+        report.comparison = cpus.into_iter().map(|cpu| contrast::on_cpu(job, cpu, &report)).collect();
+    }
+    if let Some(against) = &request.extras.against
+        && report.before.is_some()
+    {
+        report.contrast = Some(contrast::of(request, against, &report, progress));
     }
     report
 }
@@ -95,21 +107,4 @@ pub(crate) fn read(request: &Request) -> Result<Paste, Box<Report>> {
         let failures = if let Foreign::Log { failures, .. } = &foreign { failures.clone() } else { Vec::new() };
         refusal(&|choice| foreign.message(&choice.triple, &choice.cpu), failures)
     })
-}
-
-fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
-    let result = |report: &Report| {
-        let (assembly, failure) = (report.assembly.clone(), report.failure().cloned());
-        make!(CpuResult { cpu: cpu.to_owned(), assembly, counts: report.counts, failure })
-    };
-    if current.setup.cpu == cpu {
-        return result(current);
-    }
-    let mut options: Options = job.options.clone();
-    options.cpu = Some(cpu.to_owned());
-    options.step = None;
-    let experiment = Experiment::run(Job { options: &options, ..job }, Depth::Full);
-    let mut report = panes::report(&experiment);
-    report.messages.extend(explain::failure(&experiment));
-    result(&report)
 }

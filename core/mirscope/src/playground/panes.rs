@@ -8,6 +8,7 @@ use mir::print::FunctionSpans;
 use mir::{Arrange, Inst, Span};
 use rustc_hash::FxHashMap;
 
+use super::chart;
 use super::diff::{self, Listing, Row, What};
 use super::experiment::Experiment;
 use super::lineage::{Family, Lineage};
@@ -73,7 +74,7 @@ pub(super) fn report(experiment: &Experiment) -> Report {
         }
         (Some(step), _) => (passes, &early, Some(step), &passes.around[0], Some(&passes.around[1])),
         (None, Some((stage, lineage))) if experiment.choice.pipeline => {
-            lowered = if stage.succeeded() { Snapshot::of_module(&stage.module) } else { None };
+            lowered = if stage.succeeded() { stage.last_mir() } else { None };
             if stage.succeeded() && lowered.is_none() {
                 let note =
                     Message::note("After is left out: at the end of the pipeline the MIR is larger than 32 MiB.");
@@ -91,6 +92,8 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     if let Some(after) = &mut after {
         compare(&mut before, after);
         report.graph = after.graph(experiment.function.unwrap_or(0));
+        let picked = report.setup.function.as_deref();
+        report.pressure = chart::of(after.snapshot, &after.index, picked, report.occupancy.as_ref());
     }
     place_remarks(&stage.remarks, step, Some(&mut before), after.as_mut());
     mark_failure(experiment, &mut before, after.as_mut());
@@ -154,7 +157,7 @@ impl<'a> Sheet<'a> {
         for (at, spans) in snapshot.printed.functions.iter().enumerate() {
             let function = positions.get(&*spans.name).copied().unwrap_or(at);
             for (position, &(inst, span)) in spans.insts.iter().enumerate() {
-                let pressure = snapshot.shapes.get(at).and_then(|shape| shape.pressure.get(position)).copied();
+                let pressure = snapshot.shapes.get(at).and_then(|shape| shape.pressure.figures.get(position)).copied();
                 let (first, last) = lines_of(&index, span);
                 lines.insert((function, inst), first);
                 for line in first..=last {

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use api::{MAX_INPUT, Pressure};
+use api::MAX_INPUT;
 use mir::print::Printed;
 use mir::{Block, Function, Module, ir};
 
@@ -19,8 +19,7 @@ pub(crate) struct Snapshot {
 pub(crate) struct Shape {
     /// In layout order.
     pub blocks: Vec<BlockShape>,
-    /// For each instruction in layout order, if it was measured.
-    pub pressure: Vec<Pressure>,
+    pub pressure: pressure::Measured,
 }
 
 pub(crate) struct BlockShape {
@@ -42,10 +41,10 @@ impl Snapshot {
 
     /// All of a module, unless its text is longer than an input may be. After register allocation a call can list the
     /// registers that it keeps, which takes over a megabyte.
-    pub fn of_module(module: &Module) -> Option<Snapshot> {
+    pub fn of_module(module: &Module, simplify: bool) -> Option<Snapshot> {
         let mut snapshot = Snapshot::default();
         for func in &module.functions {
-            snapshot.add(func, false);
+            snapshot.add(func, simplify);
             if snapshot.printed.text.len() > MAX_INPUT {
                 return None;
             }

@@ -192,6 +192,11 @@ impl Stage {
         self.failure.is_none()
     }
 
+    /// The MIR that reached the assembly printer, unless it is too long.
+    pub fn last_mir(&self) -> Option<Snapshot> {
+        Snapshot::of_module(&self.module, self.command.flags.get(flags::SIMPLIFY))
+    }
+
     /// The rows of its pipeline that the command runs, unless it names its passes.
     pub fn rows(&self) -> Option<(Pipeline, Range<usize>)> {
         let pipeline = self.command.pipeline();

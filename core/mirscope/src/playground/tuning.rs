@@ -1,20 +1,20 @@
 //! The level and the llc flags that the user adds to every command.
 
-use api::{Message, Options, Severity};
+use api::{FlagInfo, Message, Options, Severity, make};
 use llc::{Command, flags};
-use mir::flags::Flags;
+use mir::flags::{Flags, Kind, Spec};
 use mir::{Error, Result, suggest};
 
 const MAX_LEVEL: u8 = 3;
 
 /// Flags that would undo what another option or the playground itself decides, and what to use.
 const TAKEN: [(&[&str], &str); 7] = [
-    (&["mcpu"], "use --cpu"),
-    (&["mtriple", "march"], "use --triple"),
-    (&["mattr"], "use --mattr"),
-    (&["run-pass", "passes", "p"], "use --passes"),
-    (&["start-before", "start-after"], "use --start"),
-    (&["stop-before", "stop-after"], "use --passes, or `mirscope llc`"),
+    (&["mcpu"], "use --cpu, or CPU in the page"),
+    (&["mtriple", "march"], "use --triple, or Triple in the page"),
+    (&["mattr"], "use --mattr, or Features in the page"),
+    (&["run-pass", "passes", "p"], "use --passes, or tick them in the page"),
+    (&["start-before", "start-after"], "use --start, or Start in the page"),
+    (&["stop-before", "stop-after"], "use --passes, a step of the page's timeline, or `mirscope llc`"),
     (&["o", "x", "filetype"], "use --show, or `mirscope llc`"),
 ];
 
@@ -27,11 +27,11 @@ pub(super) struct Tuning {
 }
 
 impl Tuning {
-    pub fn of(options: &Options, is_pipeline: bool) -> Tuning {
-        Tuning::read(options, is_pipeline).unwrap_or_else(|error| Tuning { error: Some(error), ..Tuning::default() })
+    pub fn of(options: &Options) -> Tuning {
+        Tuning::read(options).unwrap_or_else(|error| Tuning { error: Some(error), ..Tuning::default() })
     }
 
-    fn read(options: &Options, is_pipeline: bool) -> Result<Tuning> {
+    fn read(options: &Options) -> Result<Tuning> {
         if let Some(level) = options.level.filter(|&level| level > MAX_LEVEL) {
             return Err(Error::usage(format!("-O{level} is no level: give 0, 1, 2 or 3")));
         }
@@ -39,7 +39,7 @@ impl Tuning {
         let words =
             shlex::split(text).ok_or_else(|| Error::usage("the flags end inside a quote or after a backslash"))?;
         for word in &words {
-            check_place(word, is_pipeline).map_err(|error| point_at(error, word, text))?;
+            check_place(word).map_err(|error| point_at(error, word, text))?;
         }
         let (command, refused) = Command::from_valid_args(&words);
         if let Some((word, error)) = refused.into_iter().next() {
@@ -76,8 +76,28 @@ impl Tuning {
     }
 }
 
+/// The flags that are worth offering.
+pub(super) fn offered_flags() -> Vec<FlagInfo> {
+    let is_offered =
+        |spec: &Spec| !flags::acts_before_mir(spec.name) && check_place(&format!("-{}", spec.name)).is_ok();
+    let describe = |spec: Spec| {
+        let values = match spec.kind {
+            Kind::Switch => &["0", "1"],
+            Kind::Choice(words) => words,
+            _ => &[],
+        };
+        make!(FlagInfo {
+            name: spec.name.to_owned(),
+            sentence: spec.sentence.to_owned(),
+            values: values.iter().filter(|word| !word.is_empty()).map(|&word| word.to_owned()).collect(),
+            needs_value: spec.needs_value(),
+        })
+    };
+    flags::all().into_iter().filter(is_offered).map(describe).collect()
+}
+
 /// Refuses a flag of llc that has no place among these.
-fn check_place(word: &str, is_pipeline: bool) -> Result<()> {
+fn check_place(word: &str) -> Result<()> {
     let Some(flag) = word.strip_prefix("--").or(word.strip_prefix('-')) else { return Ok(()) };
     let name = flag.split_once('=').map_or(flag, |(name, _)| name);
     let refusal = |help| Err(Error::usage(format!("-{name} cannot be among the flags")).with_help(help));
@@ -86,9 +106,6 @@ fn check_place(word: &str, is_pipeline: bool) -> Result<()> {
     }
     if name.is_empty() || llc::dumps::FLAGS.iter().any(|spec| spec.name == name) {
         return refusal("use `mirscope llc`");
-    }
-    if is_pipeline && name == flags::SIMPLIFY.name() {
-        return Err(Error::unsupported("-simplify-mir in Pipeline mode").with_help("use `mirscope llc -stop-after`"));
     }
     Ok(())
 }

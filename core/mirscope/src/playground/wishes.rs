@@ -55,7 +55,7 @@ impl Wishes {
     }
 }
 
-fn passes_of(command: &Command) -> Vec<String> {
+pub(super) fn passes_of(command: &Command) -> Vec<String> {
     if let Some(list) = &command.passes {
         let ticked_as =
             |name: &String| pipeline::find(list.manager, name).map_or(name.clone(), |pass| pass.name.into());

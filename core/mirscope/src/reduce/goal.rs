@@ -150,7 +150,7 @@ impl Goal {
             }
             _ if !stage.succeeded() => None,
             Sign::Output(regex) => find_text(regex, &stage.output, stage),
-            Sign::LastMir(regex) => find_text(regex, &Snapshot::of_module(&stage.module)?, stage),
+            Sign::LastMir(regex) => find_text(regex, &stage.last_mir()?, stage),
         }
     }
 }

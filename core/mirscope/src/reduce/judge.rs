@@ -9,7 +9,7 @@ use filecheck::lit::run_lines;
 use llc::Command;
 use mir::{ErrorKind, Span, parse};
 
-use super::goal::{self, Goal, Symptom};
+use super::goal::{self, Goal, Sighting, Symptom};
 use super::instruction::Instruction;
 use super::outline::Piece;
 use crate::lines::LineIndex;
@@ -29,6 +29,7 @@ pub(super) struct Judge {
     request: Request,
     /// How the best text runs.
     course: Course,
+    progress: fn(&str),
 }
 
 /// The offsets that no cut is worth trying on: where the goal shows, and the RUN line that decides the options.
@@ -54,19 +55,20 @@ struct Course {
 
 impl Judge {
     /// Settles the goal, and gives the text to start from: the paste's MIR, with its repairs made.
-    pub fn new(wish: &ReduceRequest) -> Result<(Judge, String, Landmarks), Box<Message>> {
+    pub fn new(wish: &ReduceRequest, progress: fn(&str)) -> Result<(Judge, String, Landmarks), Box<Message>> {
         let keep = wish.keep.as_deref().map(goal::read_pattern).transpose()?;
         let paste = playground::read(&wish.request).map_err(|report| reason(&report))?;
         let hints = Hints::of(&paste);
-        let job = Job::new(&wish.request, &paste, &hints, &|_| {});
-        let experiment = Experiment::run(job, Depth::Outcome);
+        // Only a run with remarks shows a warning.
+        let depth = if keep.is_some() { Depth::Outcome } else { Depth::Full };
+        let experiment = Experiment::run(Job::new(&wish.request, &paste, &hints, &progress), depth);
 
         let failure = experiment.failed().and_then(|stage| stage.failure.as_ref());
         let is_misused = failure.is_some_and(|failure| failure.error.kind == ErrorKind::Usage);
         let goal = match &keep {
             _ if is_misused => None,
             Some(regex) => Goal::match_of(&experiment, regex),
-            None => Goal::error_of(&experiment).or_else(|| Goal::warning_of(&Experiment::run(job, Depth::Full))),
+            None => Goal::error_of(&experiment).or_else(|| Goal::warning_of(&experiment)),
         };
         let goal = goal.ok_or_else(|| why_no_goal(wish, &experiment))?;
 
@@ -79,9 +81,13 @@ impl Judge {
         let pinned = run_line_for(&experiment, &goal).map(|line| line + repaired);
         let lowering = experiment.lowering.as_ref().map(|stage| &stage.command);
         for text in pinned.into_iter().chain([repaired.clone(), paste.text.clone()]) {
-            let Some((course, landmarks)) = examine(&goal, &request, &text, None) else { continue };
+            let examined = match text == wish.request.input {
+                true => assess(&goal, &experiment, &text, None),
+                false => examine(&goal, &request, &text, None, progress),
+            };
+            let Some((course, landmarks)) = examined else { continue };
             if !goal.is_late || course.lowering.as_ref() == lowering {
-                return Ok((Judge { goal, request, course }, text, landmarks));
+                return Ok((Judge { goal, request, course, progress }, text, landmarks));
             }
         }
         let text = "not supported yet: reducing a log whose MIR, on its own, takes another way to assembly";
@@ -99,30 +105,39 @@ impl Judge {
 
     /// Takes `text` as the best so far, if it holds.
     pub fn accept(&mut self, text: &str) -> Option<Landmarks> {
-        let (course, landmarks) = examine(&self.goal, &self.request, text, Some(&self.course))?;
+        let (course, landmarks) = examine(&self.goal, &self.request, text, Some(&self.course), self.progress)?;
         self.course = course;
         Some(landmarks)
     }
 }
 
 /// Runs `text`. `None` if it misses the goal, or strays from the `earlier` course.
-fn examine(goal: &Goal, request: &Request, text: &str, earlier: Option<&Course>) -> Option<(Course, Landmarks)> {
+fn examine(
+    goal: &Goal,
+    request: &Request,
+    text: &str,
+    earlier: Option<&Course>,
+    progress: fn(&str),
+) -> Option<(Course, Landmarks)> {
     // Most candidates miss the goal, and the ticked passes alone can tell.
     let mut sighting = None;
     if let Some(earlier) = earlier.filter(|_| !goal.is_late) {
         let name = request.file_name.as_deref().unwrap_or("input.mir");
-        sighting = Some(goal.find(&run_alone(text, name, &earlier.passes, goal.needs_remarks()))?);
+        sighting = Some(goal.find(&run_alone(text, name, &earlier.passes, goal.needs_remarks(), progress))?);
     }
     let paste = Paste::read(text).ok()?;
     let hints = Hints::of(&paste);
     let depth = if goal.needs_remarks() && sighting.is_none() { Depth::Full } else { Depth::Outcome };
-    let experiment = Experiment::run(Job::new(request, &paste, &hints, &|_| {}), depth);
-    let stage = goal.stage(&experiment)?;
+    let experiment = Experiment::run(Job::new(request, &paste, &hints, &progress), depth);
+    let (course, landmarks) = assess(goal, &experiment, text, sighting)?;
+    earlier.is_none_or(|earlier| course.follows(earlier, goal)).then_some((course, landmarks))
+}
+
+/// `experiment` is the run of `text`. `None` if it misses the goal, unless there is a `sighting` already.
+fn assess(goal: &Goal, experiment: &Experiment, text: &str, sighting: Option<Sighting>) -> Option<(Course, Landmarks)> {
+    let stage = goal.stage(experiment)?;
     let sighting = sighting.or_else(|| goal.find(stage))?;
-    let course = Course::of(&experiment);
-    if earlier.is_some_and(|earlier| !course.follows(earlier, goal)) {
-        return None;
-    }
+    let course = Course::of(experiment);
 
     let index = LineIndex::new(text);
     let place = sighting.span.and_then(|span| experiment.locate(stage, span));
@@ -136,8 +151,8 @@ fn examine(goal: &Goal, request: &Request, text: &str, earlier: Option<&Course>)
     Some((course, Landmarks(offsets)))
 }
 
-fn run_alone(text: &str, name: &str, command: &Command, remarks: bool) -> Stage {
-    let interest = Interest { remarks, parsed: false, step: None, function: None, progress: &|_| {} };
+fn run_alone(text: &str, name: &str, command: &Command, remarks: bool, progress: fn(&str)) -> Stage {
+    let interest = Interest { remarks, parsed: false, step: None, function: None, progress: &progress };
     Stage::run(Input::new(text, name, true), command.clone(), interest)
 }
 
@@ -193,7 +208,7 @@ fn hidden_errors(stage: &Stage) -> Vec<Symptom> {
     let words = [error.suggestions.first().map(String::as_str), is_opcode.then_some("KILL")];
     for word in words.into_iter().flatten() {
         let mended = [before, word, after].concat();
-        symptoms.extend(Symptom::all_of(&run_alone(&mended, stage.input.name(), &stage.command, false)));
+        symptoms.extend(Symptom::all_of(&run_alone(&mended, stage.input.name(), &stage.command, false, |_| {})));
     }
     symptoms
 }
@@ -226,7 +241,8 @@ fn why_no_goal(wish: &ReduceRequest, experiment: &Experiment) -> Message {
     }
     match wish.keep {
         Some(_) => Message::new(Severity::Usage, "Neither After nor Assembly matches the text to keep."),
-        None => Message::new(Severity::Usage, "The input has no error and no miscompile warning to keep.")
-            .with_help("Give a regular expression that After or Assembly must match, with --keep."),
+        None => Message::new(Severity::Usage, "The input has no error and no miscompile warning to keep.").with_help(
+            "Give a regular expression that After or Assembly must match: with --keep, or under Keep in the page.",
+        ),
     }
 }

@@ -60,7 +60,12 @@ struct Sweep {
 impl Reducer {
     /// Runs the input to settle the goal. The error says why there is none.
     pub fn new(wish: &ReduceRequest) -> Result<Reducer, Box<Message>> {
-        let (judge, text, landmarks) = Judge::new(wish)?;
+        Reducer::with_progress(wish, |_| {})
+    }
+
+    /// [`Reducer::new`], telling `progress` the name of each pass as it ends, now and in every step.
+    pub fn with_progress(wish: &ReduceRequest, progress: fn(&str)) -> Result<Reducer, Box<Message>> {
+        let (judge, text, landmarks) = Judge::new(wish, progress)?;
         let (goal, goal_text) = judge.goal().describe();
         let lines_at_first = count_lines(&wish.request.input);
         let state = make!(Reduction { goal, goal_text, lines: count_lines(&text), lines_at_first, text });

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use mirscope::{Pane, Report};
+use mirscope::{Contrast, Pane, Report};
 
 use crate::summary;
 
@@ -23,11 +23,13 @@ impl Sides<'_> {
         ])
     }
 
-    /// What changes from After or from Assembly to `output`, which is MIR or assembly. `None` if there is no such pane.
-    pub fn of_output(&self, report: &Report, output: &str) -> Option<String> {
-        let is_mir = output.lines().any(|line| line.starts_with("body:"));
-        let (heading, pane) = if is_mir { ("after", &report.after) } else { ("assembly", &report.assembly) };
-        Some(summary::sections([(heading, self.of_texts(&pane.as_ref()?.text, output))]))
+    /// What changes from After or from Assembly to another compiler's output. `None` if there is no such pane.
+    pub fn of_output(&self, contrast: &Contrast) -> Option<String> {
+        let (heading, diff) = match &contrast.after {
+            Some(diff) => ("after", diff),
+            None => ("assembly", contrast.assembly.as_ref()?),
+        };
+        Some(summary::sections([(heading, self.of_texts(&diff.old.text, &diff.new.text))]))
     }
 
     fn of_panes(&self, old: &Option<Pane>, new: &Option<Pane>) -> String {

@@ -2,48 +2,82 @@
 
 use std::process::ExitCode;
 
-use mirscope::link::{self, State};
-use mirscope::{Options, Request};
+use mirscope::link::{self, State, View};
+use mirscope::{Against, Options, Request, make};
 
 use crate::files;
 use crate::options::{self, Arguments};
 
-const USAGE: &str = "usage: mirscope link FILE [OPTIONS] [--base URL]\n       mirscope link --decode LINK";
+const USAGE: &str = "\
+usage: mirscope link FILE [OPTIONS] [--base URL]
+       mirscope link FILE [OPTIONS] --against 'OPTIONS' | --against-output FILE  [--ignore-registers]
+       mirscope link LOG [OPTIONS] --dump N
+       mirscope link --decode LINK";
 /// Where `cargo xtask serve` serves the page.
 pub const DEFAULT_BASE: &str = "http://127.0.0.1:8080/";
 
 pub fn main(args: &[String]) -> ExitCode {
-    let arguments = match Arguments::parse(args, &["base", "decode"], &[]) {
-        Ok(arguments) => arguments,
+    let arguments =
+        match Arguments::parse(args, &["base", "decode", "against", "against-output", "dump"], &["ignore-registers"]) {
+            Ok(arguments) => arguments,
+            Err(problem) => return options::refuse(problem, USAGE),
+        };
+    let state = match state_of(&arguments) {
+        Ok(state) => state,
         Err(problem) => return options::refuse(problem, USAGE),
     };
-    let unheld = link::cannot_hold(&arguments.options);
-    if !unheld.is_empty() {
-        let names = unheld.join(" and ");
-        files::report(&format!(
-            "error: not supported yet: {names} in a link\n  help: a RUN line in FILE can hold llc's flags\n"
-        ));
-        return ExitCode::from(3);
-    }
     let text = match (arguments.value("decode"), &arguments.file) {
         (Some("-"), None) => options::read_text("-").and_then(|link| decode(&link)),
         (Some(link), None) => decode(link),
-        (None, Some(file)) => options::read_text(file).map(|input| encode(input, &arguments)),
+        (None, Some(file)) => encode(file, state, &arguments),
         _ => return options::refuse(Some("give either a FILE or --decode".into()), USAGE),
     };
     text.map_or_else(|message| files::fail(&message), |text| files::print(&text)).into()
 }
 
-fn encode(input: String, arguments: &Arguments) -> String {
-    let mut state = State::default();
-    state.input = input;
-    state.options = arguments.options.clone();
+/// All that the link holds but for its texts.
+fn state_of(arguments: &Arguments) -> Result<State, Option<String>> {
+    let refuse = |problem: &str| Err(Some(problem.to_owned()));
+    let mut state = make!(State { options: arguments.options.clone() });
+    let ignores_registers = arguments.value("ignore-registers").is_some();
+    match ["against", "against-output", "dump"].map(|name| arguments.value(name)) {
+        [None, None, _] if ignores_registers => {
+            return refuse("--ignore-registers needs --against or --against-output");
+        }
+        [None, None, None] => {}
+        [Some(text), None, None] => {
+            state.against = Some(make!(Against { options: arguments.options.clone(), ignores_registers }));
+            state.options = arguments.changed_by(text)?;
+            state.view = View::Difference;
+        }
+        [None, Some("-"), None] if arguments.file.as_deref() == Some("-") => {
+            return refuse("only one of the two files can be standard input");
+        }
+        [None, Some(_), None] => {
+            state.against = Some(make!(Against { ignores_registers }));
+            state.view = View::Difference;
+        }
+        [None, None, Some(dump)] => {
+            let Ok(dump) = dump.parse() else { return refuse("--dump takes the number of a dump") };
+            state.dump = Some(dump);
+            state.view = View::Log;
+        }
+        _ => return refuse("--against, --against-output and --dump exclude each other"),
+    }
+    Ok(state)
+}
+
+fn encode(file: &str, mut state: State, arguments: &Arguments) -> Result<String, String> {
+    state.input = options::read_text(file)?;
+    if let (Some(against), Some(path)) = (&mut state.against, arguments.value("against-output")) {
+        against.output = Some(options::read_text(path)?);
+    }
     let base = arguments.value("base").unwrap_or(DEFAULT_BASE);
     let link = format!("{}#{}", base.split('#').next().unwrap_or(base), link::encode(&state));
     if let Some(warning) = link::length_warning(&link) {
         eprintln!("warning: {warning}");
     }
-    link + "\n"
+    Ok(link + "\n")
 }
 
 fn decode(link: &str) -> Result<String, String> {
@@ -51,6 +85,16 @@ fn decode(link: &str) -> Result<String, String> {
     let options = options::spell(&for_run(&state));
     if !options.is_empty() {
         eprintln!("note: the link also has {options}");
+    }
+    match &state.against {
+        Some(Against { output: Some(_), .. }) => eprintln!("note: it compares that with another compiler's output"),
+        Some(Against { options, input, .. }) => {
+            let base =
+                make!(State { input: input.clone().unwrap_or_else(|| state.input.clone()), options: options.clone() });
+            let text = if input.is_some() { "another" } else { "the same" };
+            eprintln!("{}", format!("note: its base is {text} input {}", options::spell(&for_run(&base))).trim_end());
+        }
+        None => {}
     }
     Ok(state.input)
 }

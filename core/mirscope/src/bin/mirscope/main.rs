@@ -7,8 +7,10 @@ mod html;
 mod link;
 mod llc;
 mod llc_choice;
+mod log;
 mod options;
 mod reduce;
+mod remarks;
 mod run;
 mod summary;
 mod test;
@@ -22,6 +24,7 @@ type Subcommand = (&'static str, &'static str, &'static str, fn(&[String]) -> Ex
 const SUBCOMMANDS: &[Subcommand] = &[
     ("run", "FILE [OPTIONS]", "print what the page shows for a paste", run::main),
     ("reduce", "FILE [OPTIONS]", "shrink an input, keeping its error, warning or --keep REGEX", reduce::main),
+    ("log", "FILE [OPTIONS]", "list the dumps of a log, and where it parts from mirscope", log::main),
     ("link", "FILE [OPTIONS]", "print a share link, or --decode one", link::main),
     ("html", "FILE [OPTIONS]", "print an embed that holds its result", html::main),
     ("llc", "[FLAGS] [FILE]", "run passes or print assembly, as llc does", |args| llc::main(args).into()),

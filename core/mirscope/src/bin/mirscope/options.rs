@@ -12,7 +12,7 @@ OPTIONS, which default to the input's RUN line:
   --passes A,B                      the passes to run, in order; `none` for none
   --start NAME                      the first pass on the way to assembly
   --pipeline  --disable A,B         run the pipeline, without these passes
-  -O0 to -O3  --flags 'LLC-FLAGS'   the level and further flags for llc; not in a link
+  -O0 to -O3  --flags 'LLC-FLAGS'   the level and further flags for llc
   --function NAME                   the function that decides the start
 FILE may be `-` for standard input.";
 

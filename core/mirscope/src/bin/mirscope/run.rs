@@ -3,16 +3,19 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use mirscope::{LLVM_VERSION, Message, Options, Report, Request, Severity};
+use mirscope::{Against, LLVM_VERSION, Message, Options, Report, Request, Severity, make};
 
 use crate::against::Sides;
 use crate::options::{self, Arguments};
-use crate::{files, summary};
+use crate::{files, remarks, summary};
 
 const USAGE: &str = "\
-usage: mirscope run FILE [OPTIONS] [--show before|after|assembly|command] [--json] [--llc-binary PROGRAM]
-       mirscope run FILE [OPTIONS] --against 'OPTIONS' | --against-output FILE  [--ignore-registers]";
+usage: mirscope run FILE [OPTIONS] [--show PART] [--json] [--llc-binary PROGRAM]
+       mirscope run FILE [OPTIONS] --against 'OPTIONS' | --against-output FILE  [--ignore-registers]
+PART is before, after, assembly, command, remarks or pressure.";
 const PANES: [&str; 4] = ["before", "after", "assembly", "command"];
+/// What `--show` takes besides those.
+const FINDINGS: [&str; 2] = ["remarks", "pressure"];
 /// How much of a long line is quoted on each side of an error.
 const CONTEXT: usize = 100;
 
@@ -31,8 +34,8 @@ impl Wanted<'_> {
     fn of(arguments: &Arguments) -> Result<Wanted<'_>, Option<String>> {
         let refuse = |problem: &str| Err(Some(problem.to_owned()));
         let [json, show, against, output] = ["json", "show", "against", "against-output"].map(|it| arguments.value(it));
-        if show.is_some_and(|pane| !PANES.contains(&pane)) {
-            return refuse("--show takes before, after, assembly or command");
+        if show.is_some_and(|pane| !PANES.contains(&pane) && !FINDINGS.contains(&pane)) {
+            return refuse("--show takes before, after, assembly, command, remarks or pressure");
         }
         match (json.or(show), against, output) {
             (_, None, None) if arguments.value("ignore-registers").is_some() => {
@@ -76,6 +79,9 @@ fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, 
     request.options = arguments.options.clone();
     request.extras.verdicts = matches!(wanted, Wanted::Everything | Wanted::Json);
     request.extras.baseline = request.extras.verdicts;
+    if let Wanted::AgainstOutput(path) = wanted {
+        request.extras.against = Some(make!(Against { output: Some(options::read_text(path)?) }));
+    }
 
     let report = mirscope::run(&request);
     let name = if file == "-" { "<stdin>" } else { file };
@@ -97,7 +103,11 @@ fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, 
         }
         Wanted::AgainstOutput(path) => {
             let sides = Sides { old: &format!("LLVM {LLVM_VERSION}"), new: path, ignores_registers };
-            whole_or_failed(sides.of_output(&report, &options::read_text(path)?))
+            let contrast = report.contrast.clone().unwrap_or_default();
+            if let Some(failure) = contrast.failure.as_ref().filter(|&failure| !report.messages.contains(failure)) {
+                return Err(format!("{path}: {}", failure.text));
+            }
+            whole_or_failed(sides.of_output(&contrast))
         }
     })
 }
@@ -127,7 +137,7 @@ pub fn status(report: &Report) -> u8 {
 fn everything(report: &Report, name: &str) -> String {
     let panes = PANES.map(|pane| (pane, part(report, pane).unwrap_or_default()));
     let findings = [
-        ("remarks", summary::remarks(report)),
+        ("remarks", remarks::selected(report)),
         ("verdicts", summary::verdicts(report, name)),
         ("counts", summary::counts(report)),
     ];
@@ -139,6 +149,8 @@ fn part(report: &Report, name: &str) -> Option<String> {
         "before" => &report.before,
         "after" => &report.after,
         "assembly" => &report.assembly,
+        "remarks" => return report.before.as_ref().map(|_| remarks::all(report)),
+        "pressure" => return report.pressure.as_ref().map(summary::pressure),
         _ => return Some(format!("{}\n", report.command()?.script)),
     };
     pane.as_ref().map(|pane| pane.text.clone())

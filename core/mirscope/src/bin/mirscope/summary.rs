@@ -1,9 +1,8 @@
 //! What a report holds besides its panes, as plain text.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use mirscope::{Counts, RemarkKind, Report, Verdict};
+use mirscope::{Counts, Parting, PressureChart, Report, Verdict};
 
 /// Each text that is not empty, under its heading.
 pub fn sections<'a>(parts: impl IntoIterator<Item = (&'a str, String)>) -> String {
@@ -34,36 +33,40 @@ pub fn verdicts(report: &Report, file: &str) -> String {
                 let _ = writeln!(text, "    nearest: {}", nearest.text);
             }
         }
+        if !line.partings.is_empty() {
+            text += &partings(&line.partings, file);
+        }
     }
     text
 }
 
-/// Each line that has remarks, by its pane and number, and then those.
-pub fn remarks(report: &Report) -> String {
-    // In Pipeline mode After and Assembly are the same code, with the same remarks.
-    let in_assembly = report.assembly.iter().flat_map(|pane| &pane.marks).flat_map(|mark| &mark.remarks);
-    let in_assembly: BTreeSet<_> = in_assembly.map(|remark| (&remark.pass, &remark.text)).collect();
+/// As a diff from LLVM 22's output to what the checks want.
+fn partings(partings: &[Parting], file: &str) -> String {
+    let mut text = format!("  The checks (+) and LLVM 22 (-) part in {} place", partings.len());
+    text += if partings.len() == 1 { ":\n" } else { "s:\n" };
+    for parting in partings {
+        let check = parting.checks.first().and_then(|check| check.range).map(|range| format!("{file}:{}", range.line));
+        let output = parting.lines.first().map(|line| format!("output:{}", line.number));
+        let _ = writeln!(text, "  @@ {} @@", output.into_iter().chain(check).collect::<Vec<_>>().join(" "));
+        text.extend(parting.lines.iter().map(|line| format!("  - {}\n", line.text)));
+        text.extend(parting.checks.iter().map(|check| format!("  + {}\n", check.text)));
+    }
+    text
+}
+
+/// The peak of each kind of register, and what is live there.
+pub fn pressure(chart: &PressureChart) -> String {
     let mut text = String::new();
-    for (name, pane) in [("before", &report.before), ("after", &report.after), ("assembly", &report.assembly)] {
-        let Some(pane) = pane else { continue };
-        let is_repeated = report.setup.pipeline && name == "after";
-        let lines: Vec<&str> = pane.text.lines().collect();
-        for mark in &pane.marks {
-            let mut remarks: Vec<_> = mark.remarks.iter().collect();
-            remarks.retain(|remark| !is_repeated || !in_assembly.contains(&(&remark.pass, &remark.text)));
-            if !remarks.is_empty() {
-                let code = lines.get(mark.line as usize - 1).map_or("", |line| line.trim());
-                let _ = writeln!(text, "{name}:{}: {code}", mark.line);
-            }
-            for remark in remarks {
-                let kind = match remark.kind {
-                    RemarkKind::Declined => " (declined)",
-                    RemarkKind::Warning => " (warning)",
-                    RemarkKind::Error => " (error)",
-                    _ => "",
-                };
-                let _ = writeln!(text, "  {}{kind}: {}", remark.pass, remark.text);
-            }
+    for (kind, curve) in [("VGPRs", &chart.vgprs), ("SGPRs", &chart.sgprs)] {
+        let (figure, line) = (curve.figures[curve.peak as usize], chart.lines[curve.peak as usize]);
+        let next_wave = curve.next_wave.map(|count| format!(", and {count} for another wave")).unwrap_or_default();
+        let (function, budget) = (&chart.function, curve.budget);
+        let _ =
+            writeln!(text, "{function} peaks at {figure} {kind} on after:{line}. The budget is {budget}{next_wave}.");
+        for value in &curve.live {
+            let origin = value.definition.as_ref().map(|(line, opcode)| format!("after:{line}: {opcode}"));
+            let _ =
+                writeln!(text, "  {:>4}  {:<20} {}", value.size, value.name, origin.as_deref().unwrap_or("live in"));
         }
     }
     text

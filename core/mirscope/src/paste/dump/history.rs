@@ -34,16 +34,7 @@ pub(super) fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<Hist
         }
         dumps.push(dump);
     }
-    let declared = paste.iter().map_while(|line| line.text.strip_prefix("declare "));
-    let private = declared.clone().find_map(|line| line.strip_prefix("private"));
-    let private: Option<Vec<&str>> = private.map(|list| list.split(" @").skip(1).map(str::trim).collect());
-    let declared: BTreeMap<&str, &str> = declared.filter_map(|line| Some((ir::function_name(line)?, line))).collect();
-    let history = |dumps: &Vec<&'l Dump<'a>>| {
-        let last = *dumps.last()?;
-        let declared = declared.get(&*last.function).copied();
-        Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared, private: private.clone() })
-    };
-    let mut histories: Vec<History> = by_function.values().filter_map(history).collect();
+    let mut histories: Vec<History> = by_function.values().filter_map(|dumps| History::of(dumps, log, paste)).collect();
     mir::Arrange::arrange_by_key(&mut histories[..], |history| history.last.first_line);
 
     // llc takes one function through all passes before it begins the next.
@@ -57,7 +48,17 @@ pub(super) fn histories<'l, 'a>(log: &'l Log<'a>, paste: &'l [Line]) -> Vec<Hist
     histories
 }
 
-impl History<'_, '_> {
+impl<'l, 'a> History<'l, 'a> {
+    /// `dumps` are those of one function, in order.
+    pub fn of(dumps: &[&'l Dump<'a>], log: &'l Log<'a>, paste: &'l [Line]) -> Option<History<'l, 'a>> {
+        let last = *dumps.last()?;
+        let declarations = paste.iter().map_while(|line| line.text.strip_prefix("declare "));
+        let private = declarations.clone().find_map(|line| line.strip_prefix("private"));
+        let private = private.map(|list| list.split(" @").skip(1).map(str::trim).collect());
+        let declared = declarations.filter(|line| ir::function_name(line) == Some(&*last.function)).last();
+        Some(History { first: dumps[0], last, progress: Progress::of(dumps, log), declared, private })
+    }
+
     pub fn shows_every_change(&self) -> bool {
         let is_unfiltered = self.progress.next > Some(0) && self.last.has("NoVRegs");
         is_unfiltered && self.last.last_line.is_some() && self.last.banner.as_ref().is_some_and(|it| it.tracks_changes)

@@ -4,6 +4,8 @@
 //! its instructions are certain. For any other, [`gaps`] lists what the remaining passes would miss.
 
 mod body;
+mod comparable;
+mod dumps;
 mod file;
 mod gaps;
 mod header;
@@ -17,6 +19,7 @@ mod stand_in;
 
 use api::{Fix, Message, Range, make};
 
+pub(crate) use self::dumps::Dumps;
 use self::file::File;
 pub(crate) use self::gaps::{Gap, Remedy};
 use self::history::{History, histories};
@@ -38,7 +41,7 @@ macro_rules! pattern {
 use pattern;
 
 /// What a log says about the compilation that it came from.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Origin {
     pub level: u8,
     /// `None` if the log names no place at which llc can start.

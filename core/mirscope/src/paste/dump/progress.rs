@@ -62,6 +62,13 @@ impl Progress {
         fits.min_by_key(|(_, misfit)| *misfit).expect("there are levels").0
     }
 
+    /// Where the last dump of `history` was made, before any pass that left it as it was.
+    pub fn at_last_banner(history: &[&Dump], level: u8, is_dense: bool) -> Progress {
+        let mut events: Vec<Event> = history.iter().flat_map(|dump| events(dump)).collect();
+        events.truncate(events.len() - history.last().map_or(0, |dump| dump.unchanged_by.len()));
+        Progress::along(level, &events, is_dense).0
+    }
+
     /// Returns also how badly the level fits: the banners that it has no row for, then the rows that have no banner.
     fn along(level: u8, events: &[Event], is_dense: bool) -> (Progress, (usize, usize)) {
         let mut progress =
