@@ -8,6 +8,8 @@ const GRACE_MS = 250;
 /** A worker that has been silent for this long, and longer for a large input, has hung. */
 const PATIENCE_MS = 10_000;
 const CHARACTERS_PER_MS = 200;
+/** The page makes these calls again after each run. */
+const OUTDATED_BY_A_RUN = ["run", "log_timeline", "open_dump"];
 
 interface Call {
   method: string;
@@ -133,10 +135,11 @@ function send(ready: Worker, from: Promise<Worker>): void {
   ready.postMessage({ method: call.method, argument: call.argument } satisfies ToWorker);
 }
 
-function dropOlderRuns(): void {
-  for (const call of waiting) if (call.method === "run") call.resolve(undefined);
-  waiting = waiting.filter((call) => call.method !== "run");
-  if (current?.call.method !== "run") return;
+/** Ends the calls of `method`, which then give `undefined`. One that is under way gets a moment to finish. */
+export function interrupt(method: string): void {
+  for (const call of waiting) if (call.method === method) call.resolve(undefined);
+  waiting = waiting.filter((call) => call.method !== method);
+  if (current?.call.method !== method) return;
   overtaken ??= window.setTimeout(
     () => {
       stopWorker();
@@ -150,7 +153,7 @@ function dropOlderRuns(): void {
 
 /** Calls a function of the worker. A run that a newer one overtakes may give `undefined`. Rejects with a sentence. */
 export function callCompiler(method: string, argument?: object): Promise<unknown> {
-  if (method === "run") dropOlderRuns();
+  if (method === "run") OUTDATED_BY_A_RUN.forEach(interrupt);
   return new Promise((resolve, reject) => {
     waiting.push({ method, argument, resolve, reject });
     void sendNext();

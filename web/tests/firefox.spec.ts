@@ -43,6 +43,20 @@ test("Firefox", async ({ site }, info) => {
       expect(await other.$eval(".editor", (editor) => editor.textContent)).toContain("# typed");
     });
 
+    await test.step("comparing", async () => {
+      await page.click("::-p-text(Pin and compare)");
+      await page.select("#cpu", "gfx942");
+      await expect.poll(textOf(page, "Base")).toContain("s_wait_kmcnt");
+      await expect.poll(textOf(page, "Now")).toContain("s_waitcnt");
+      expect(await page.$$eval("section[aria-label=Now] .cm-line:is(.added, .edited)", (all) => all.length)).not.toBe(
+        0,
+      );
+
+      await page.type("textarea.output", "s_sleep 9");
+      await expect.poll(textOf(page, "'Other compiler'")).toContain("s_sleep 9");
+      await expect.poll(textOf(page, "'LLVM 22'")).toContain("s_waitcnt");
+    });
+
     await test.step("an embed", async () => {
       mkdirSync(info.outputDir, { recursive: true });
       const element = `<mir-scope><pre>${example("wait-alu")}</pre></mir-scope>`;

@@ -1,6 +1,6 @@
 //! Where Before and After differ, and what the headings of the panes say.
 
-use crate::{Body, Change, Mark, Pane, Report, growing};
+use crate::{Body, Change, Diff, Mark, Pane, Report, growing};
 
 growing! {
     /// A run of changed lines. A side that has none gives the line before which they would stand.
@@ -39,6 +39,65 @@ impl Pane {
     }
 }
 
+/// Such as "1 edited, 2 removed".
+fn summary(old: &Pane, new: &Pane, function: Option<&str>) -> String {
+    let kinds = [
+        (new, Change::Edited, "edited"),
+        (new, Change::Added, "added"),
+        (old, Change::Removed, "removed"),
+        (new, Change::Moved, "moved"),
+    ];
+    let mut parts = Vec::new();
+    for (pane, change, word) in kinds {
+        match pane.count(function, change) {
+            0 => {}
+            count => parts.push(format!("{count} {word}")),
+        }
+    }
+    if parts.is_empty() { "no change".into() } else { parts.join(", ") }
+}
+
+impl Diff {
+    /// The changes to the code of `function` or of all, and whether anything else differs.
+    pub fn summary(&self, function: Option<&str>) -> String {
+        let differs_elsewhere = self.hunks(None, true).len() > self.hunks(function, false).len();
+        summary(&self.old, &self.new, function) + if differs_elsewhere { " here; Whole output has more" } else { "" }
+    }
+
+    /// The changes to the code of `function` or of all, or with `is_whole` to all the text. The two sides need not have the
+    /// same functions.
+    pub fn hunks(&self, function: Option<&str>, is_whole: bool) -> Vec<Hunk> {
+        let whole = |pane: &Pane| Body { first_line: 1, last_line: pane.marks.len() as u32, ..Body::default() };
+        let (old, new) = (whole(&self.old), whole(&self.new));
+        let on_show = |pane: &Pane, all: &Body| match is_whole {
+            true => vec![all.clone()],
+            false => pane.bodies_of(function).cloned().collect(),
+        };
+        let (old_shown, new_shown) = (on_show(&self.old, &old), on_show(&self.new, &new));
+        let overlaps = |shown: &[Body], from: u32, to: u32| {
+            from < to && shown.iter().any(|body| from <= body.last_line && body.first_line < to)
+        };
+        let nearest = |shown: &[Body], line: u32| {
+            let within = shown.iter().map(|body| line.min(body.last_line).max(body.first_line));
+            within.min_by_key(|within| within.abs_diff(line)).unwrap_or(1)
+        };
+        let mut hunks = Vec::new();
+        let (mut old_line, mut new_line) = (1, 1);
+        while old_line <= old.last_line || new_line <= new.last_line {
+            let (old_end, new_end) = (self.old.skip_changes(&old, old_line), self.new.skip_changes(&new, new_line));
+            if overlaps(&old_shown, old_line, old_end) || overlaps(&new_shown, new_line, new_end) {
+                hunks.push(Hunk {
+                    before_line: nearest(&old_shown, old_line),
+                    after_line: nearest(&new_shown, new_line),
+                });
+            }
+            old_line = old_end + 1;
+            new_line = new_end + 1;
+        }
+        hunks
+    }
+}
+
 impl Report {
     /// The changes to the functions on show, in order.
     pub fn hunks(&self) -> Vec<Hunk> {
@@ -66,20 +125,7 @@ impl Report {
     /// Such as "1 edited, 2 removed".
     pub fn after_summary(&self) -> String {
         let (Some(before), Some(after)) = (&self.before, &self.after) else { return String::new() };
-        let kinds = [
-            (after, Change::Edited, "edited"),
-            (after, Change::Added, "added"),
-            (before, Change::Removed, "removed"),
-            (after, Change::Moved, "moved"),
-        ];
-        let mut parts = Vec::new();
-        for (pane, change, word) in kinds {
-            match pane.count(self.setup.function.as_deref(), change) {
-                0 => {}
-                count => parts.push(format!("{count} {word}")),
-            }
-        }
-        if parts.is_empty() { "no change".into() } else { parts.join(", ") }
+        summary(before, after, self.setup.function.as_deref())
     }
 
     /// Such as "gfx1200 at -O2 with +wavefrontsize64".

@@ -50,3 +50,22 @@ growing! {
         pub range: Option<Range>,
     }
 }
+
+impl Contrast {
+    /// The diff to show, and whether it is that of After. If only one is there, it is that one.
+    pub fn diff(&self, prefers_after: bool) -> Option<(&Diff, bool)> {
+        match (&self.after, &self.assembly) {
+            (Some(after), Some(_)) if prefers_after => Some((after, true)),
+            (_, Some(assembly)) => Some((assembly, false)),
+            (Some(after), None) => Some((after, true)),
+            (None, None) => None,
+        }
+    }
+}
+
+impl Against {
+    /// The titles of the two sides.
+    pub fn titles(&self) -> [&'static str; 2] {
+        if self.output.is_some() { ["LLVM 22", "Other compiler"] } else { ["Base", "Now"] }
+    }
+}

@@ -10,7 +10,7 @@ mod result;
 use std::fmt::Write;
 
 use self::escape::{escape, escape_lines};
-use crate::link::State;
+use crate::link::{State, View};
 use crate::{Catalog, Options, Report};
 
 impl Report {
@@ -25,7 +25,9 @@ impl Report {
         }
         // A compiler that has crashed gives neither, and the reader's browser is then left to try.
         let has_result = self.before.is_some() || self.failure().is_some();
-        let result = if has_result { result::template(self, state, catalog, base) } else { String::new() };
+        // A chart and a timeline are of use only when they answer to clicks.
+        let is_static = !matches!(state.view, View::Pressure | View::Log);
+        let result = if has_result && is_static { result::template(self, state, catalog, base) } else { String::new() };
         let script = format!("<script src=\"{}embed.js\" defer></script>", escape(base));
         let text = escape_lines(&state.input);
         format!("<div>\n{script}\n<mir-scope{attributes}><pre>\n{text}</pre>{result}</mir-scope>\n</div>\n")

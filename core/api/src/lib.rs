@@ -7,8 +7,8 @@
 //! columns count characters.
 
 mod changes;
-mod embed;
 mod contrast;
+mod embed;
 pub mod link;
 mod log;
 mod markdown;

@@ -285,6 +285,38 @@ choices! {
     }
 }
 
+impl Counts {
+    /// Each figure under its name. One that does not apply, or is unknown, is `None`.
+    pub fn figures(self) -> [(&'static str, Option<u32>); 11] {
+        [
+            ("Instructions", Some(self.instructions)),
+            ("Code bytes", self.code_bytes),
+            ("Waits", Some(self.waits)),
+            ("VGPRs", self.vgprs),
+            ("AGPRs", self.agprs),
+            ("SGPRs", self.sgprs),
+            ("VGPR spills", self.vgpr_spills),
+            ("SGPR spills", self.sgpr_spills),
+            ("Scratch bytes", self.scratch_bytes),
+            ("LDS bytes", self.lds_bytes),
+            ("Occupancy", self.occupancy),
+        ]
+    }
+
+    /// Such as "VGPRs 162 → 128 (-34)", for each figure that both have and that differs from `base`.
+    pub fn changes_from(self, base: Counts) -> Vec<String> {
+        let mut changes = Vec::new();
+        for ((label, now), (_, then)) in self.figures().into_iter().zip(base.figures()) {
+            if let (Some(now), Some(then)) = (now, then)
+                && now != then
+            {
+                changes.push(format!("{label} {then} → {now} ({:+})", i64::from(now) - i64::from(then)));
+            }
+        }
+        changes
+    }
+}
+
 impl Report {
     /// The message that explains why a pane is missing.
     pub fn failure(&self) -> Option<&Message> {

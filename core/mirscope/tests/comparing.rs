@@ -120,7 +120,8 @@ fn the_first_pass_that_a_patch_changes_is_marked() {
         assert_eq!(changes(replay.diff.as_ref().unwrap()), ["-S_ENDPGM 0", "+S_ENDPGM 1"]);
     }
     // Without the IR, mirscope cannot be sure.
-    let replay = timeline(&patched(QUIET_LOG, "si-shrink-instructions", ", 7,", ", 8,"), Some("gfx1010")).replays.remove(0);
+    let replay =
+        timeline(&patched(QUIET_LOG, "si-shrink-instructions", ", 7,", ", 8,"), Some("gfx1010")).replays.remove(0);
     assert_eq!((replay.outcome, replay.pass.as_deref()), (ReplayOutcome::MayPart, Some("si-shrink-instructions")));
 }
 

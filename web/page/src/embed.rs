@@ -41,10 +41,7 @@ impl Embed {
     fn override_settings(&self, state: &mut State) -> Vec<Message> {
         let mut warnings = Vec::new();
         for key in self.0.keys().into_iter().filter_map(|key| key.ok()?.as_string()) {
-            let mut value = self.0.get(&key).unwrap_or_default();
-            if ["passes", "disable", "compare"].contains(&key.as_str()) {
-                value = value.replace(' ', ",");
-            }
+            let value = self.0.get(&key).unwrap_or_default();
             if key == "panes" {
                 warnings.extend(self.unknown_panes());
             }
@@ -127,10 +124,13 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
     };
     let sides = [("before", Side::Before), ("after", Side::After), ("assembly", Side::Assembly)];
     let is_comparing = session.outlook.get_untracked() == Outlook::Cpus;
-    let shown: Vec<_> = if is_comparing {
-        (0..columns).map(|at| panes::cpu_pane(session, at)).collect()
-    } else {
-        sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect()
+    let row = |panes: Vec<AnyView>| view! { <div class="panes">{panes}</div> }.into_any();
+    let shown = match session.outlook.get_untracked() {
+        Outlook::Cpus => row((0..columns).map(|at| panes::cpu_pane(session, at)).collect()),
+        Outlook::Panes => {
+            row(sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect())
+        }
+        other => panes::of_outlook(session, other, 0),
     };
     let input = embed.shows("input").then(|| editor::text(session));
     view! {
@@ -142,7 +142,7 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
             {input}
             {notes::messages(session)}
             {caption(session)}
-            <div class="panes">{shown}</div>
+            {shown}
         </main>
     }
 }

@@ -10,6 +10,8 @@ use web_sys::HtmlElement;
 extern "C" {
     #[wasm_bindgen(catch, js_name = callCompiler)]
     async fn call_compiler(method: &str, argument: JsValue) -> Result<JsValue, JsValue>;
+    /// Ends the calls of this method, which then give nothing.
+    pub fn interrupt(method: &str);
     #[wasm_bindgen(js_name = onProgress)]
     pub fn on_progress(listener: JsValue);
     #[wasm_bindgen(js_name = joinHost)]

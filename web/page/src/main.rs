@@ -2,6 +2,7 @@
 
 mod address;
 mod browser;
+mod comparing;
 mod draft;
 mod embed;
 mod examples;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use api::link::{self, State, View};
-use api::{Catalog, Extras, Fix, LLVM_VERSION, MAX_COMPARED, Message, Options, Range, Report, Request, Severity, make};
+use api::{
+    Against, Catalog, Extras, Fix, LLVM_VERSION, MAX_COMPARED, Message, Options, Range, Report, Request, Severity, make,
+};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
@@ -31,7 +33,18 @@ pub enum Outlook {
     Panes,
     Cpus,
     Graph,
+    Difference,
+    Pressure,
+    Log,
 }
+
+/// The outlooks that a link can name.
+const VIEWS: [(Outlook, View); 4] = [
+    (Outlook::Cpus, View::Cpus),
+    (Outlook::Difference, View::Difference),
+    (Outlook::Pressure, View::Pressure),
+    (Outlook::Log, View::Log),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -48,6 +61,12 @@ pub struct Session {
     pub outlook: RwSignal<Outlook>,
     /// The CPUs that the user picked to compare, if any.
     compared: RwSignal<Vec<String>>,
+    /// A base here always has its input, which stays as it was while the user types.
+    pub compared_with: RwSignal<Option<Against>>,
+    /// Whether Difference shows After, and not Assembly.
+    pub diffs_after: RwSignal<bool>,
+    /// The picked dump of a log.
+    pub dump: RwSignal<Option<u32>>,
     /// Set after each change of those above.
     pub action: RwSignal<Action>,
     /// What the user's llc is called, or nothing for `llc`. It belongs to their machine, so no link holds it.
@@ -74,7 +93,7 @@ pub struct Session {
     pub editor: StoredValue<Option<Editor>, LocalStorage>,
     /// Whether the input is on show and may be changed.
     pub editable: bool,
-    full_page: bool,
+    pub full_page: bool,
 }
 
 impl Session {
@@ -85,6 +104,9 @@ impl Session {
             selection: RwSignal::new(None),
             outlook: RwSignal::new(Outlook::Panes),
             compared: RwSignal::default(),
+            compared_with: RwSignal::new(None),
+            diffs_after: RwSignal::new(false),
+            dump: RwSignal::new(None),
             action: RwSignal::new(Action::Opened),
             llc_program: RwSignal::new(Store::Profile.get(LLC_PROGRAM_KEY).unwrap_or_default()),
             catalog: RwSignal::default(),
@@ -103,7 +125,12 @@ impl Session {
             editable,
             full_page,
         };
-        let on_progress = move |pass: String| session.busy.set(Some(format!("Running {pass}…")));
+        // Other calls than runs have their own signs of life.
+        let on_progress = move |pass: String| {
+            if session.busy.read_untracked().is_some() {
+                session.busy.set(Some(format!("Running {pass}…")));
+            }
+        };
         glue::on_progress(Closure::<dyn Fn(String)>::new(on_progress).into_js_value());
 
         let compare = Memo::new(move |_| session.outlook.get() == Outlook::Cpus);
@@ -112,6 +139,7 @@ impl Session {
             let mut request = session.request();
             request.extras = make!(Extras { verdicts: full_page, baseline: full_page, comparison: compare.get() });
             request.extras.compared_cpus = session.compared.get();
+            request.extras.against = session.against();
             runs.update_value(|count| *count += 1);
             let number = runs.get_value();
             spawn_local(session.run(request, move || runs.get_value() == number));
@@ -160,7 +188,10 @@ impl Session {
                 input: self.input.get(),
                 options: self.options.get(),
                 selection: self.selection.get(),
-                view: if self.outlook.get() == Outlook::Cpus { View::Cpus } else { View::Panes },
+                view: VIEWS.iter().find(|pair| pair.0 == self.outlook.get()).map_or(View::Panes, |pair| pair.1),
+                against: self.against(),
+                diffs_after: self.diffs_after.get(),
+                dump: self.dump.get(),
                 compared_cpus: self.compared.get(),
             })
         })
@@ -175,7 +206,7 @@ impl Session {
         self.llc_program.set(program);
     }
 
-    fn did(self, action: Action) {
+    pub fn did(self, action: Action) {
         if action != Action::Selected && !self.notices.read_untracked().is_empty() {
             self.notices.set(Vec::new());
         }
@@ -203,13 +234,20 @@ impl Session {
 
     /// Shows a link's or a draft's state.
     pub fn open(self, state: State) {
+        let mut against = state.against;
+        if let Some(base) = against.as_mut().filter(|against| against.output.is_none()) {
+            base.input.get_or_insert_with(|| state.input.clone());
+        }
+        self.compared_with.set(against);
+        self.diffs_after.set(state.diffs_after);
+        self.dump.set(state.dump);
         self.show_text(state.input);
         self.options.set(state.options);
         self.selection.set(state.selection);
         self.compared.set(state.compared_cpus);
-        if state.view == View::Cpus {
-            self.outlook.set(Outlook::Cpus);
-        } else if self.outlook.get_untracked() == Outlook::Cpus {
+        if let Some(&(outlook, _)) = VIEWS.iter().find(|pair| pair.1 == state.view) {
+            self.outlook.set(outlook);
+        } else if self.outlook.get_untracked() != Outlook::Graph {
             self.outlook.set(Outlook::Panes);
         }
         if let Some((first, last)) = state.selection {
@@ -224,6 +262,7 @@ impl Session {
 
     /// Starts a new experiment.
     pub fn load(self, text: String, options: Options) {
+        self.leave_old_text_behind();
         self.show_text(text);
         self.options.set(options);
         self.selection.set(None);
@@ -237,6 +276,7 @@ impl Session {
         if let Some(controls) = controls {
             self.options.set(controls);
         } else if is_paste {
+            self.leave_old_text_behind();
             self.options.set(self.options_for(&text));
         }
         self.input.set(text);
@@ -362,10 +402,16 @@ impl Session {
     }
 
     pub fn go_to_pane(self, side: Side, line: u32) {
-        if self.outlook.get_untracked() != Outlook::Panes && side != Side::After {
-            self.look_at(Outlook::Panes);
+        let go = move || self.destination.set(Some((side, line)));
+        match self.outlook.get_untracked() {
+            Outlook::Panes => go(),
+            Outlook::Graph | Outlook::Pressure if side == Side::After => go(),
+            _ => {
+                self.look_at(Outlook::Panes);
+                // New panes first open at their first change.
+                request_animation_frame(move || request_animation_frame(go));
+            }
         }
-        self.destination.set(Some((side, line)));
     }
 
     pub fn open_file(self, file: web_sys::File) {

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::escape::{escape, escape_lines};
 use super::listing::listing;
-use crate::link::{self, State};
-use crate::{Catalog, CpuResult, Message, Pane, Report, Severity};
+use crate::link::{self, State, View};
+use crate::{Catalog, Contrast, CpuResult, Message, Pane, Report, Severity};
 
 const STYLE: &str = include_str!("style.css");
 
@@ -20,7 +20,14 @@ pub(super) fn template(report: &Report, state: &State, catalog: &Catalog, base: 
         writeln!(out, "<div class=\"input\"><div class=\"code\" tabindex=\"0\"><slot></slot>{last_line}</div></div>");
     out.extend(report.messages.iter().map(message));
     out += &caption(report, state);
-    let panes = if state.is_comparing { cpu_panes(report) } else { side_panes(report) };
+    let panes = match (state.view, &state.against, &report.contrast) {
+        (View::Cpus, ..) => cpu_panes(report),
+        (View::Difference, Some(against), Some(contrast)) => {
+            out += &changed_counts(report, contrast);
+            contrast_panes(report, contrast, against.titles(), state.diffs_after)
+        }
+        _ => side_panes(report),
+    };
     out + &format!("<div class=\"panes\">\n{panes}</div></div></template>")
 }
 
@@ -41,7 +48,7 @@ fn one_line(style: &str) -> String {
 fn controls(report: &Report, state: &State, base: &str) -> String {
     let setup = &report.setup;
     let mut out = "<div class=\"bar controls\">\n".to_owned();
-    if !state.is_comparing {
+    if state.view != View::Cpus {
         let (cpu, text) = if setup.is_llcs_default { ("", "no -mcpu") } else { (&*setup.cpu, &*setup.cpu) };
         let option = format!("<option value=\"{}\">{}</option>", escape(cpu), escape(text));
         let _ = writeln!(out, "<label>CPU <select name=\"cpu\" disabled>{option}</select></label>");
@@ -102,6 +109,27 @@ fn side_panes(report: &Report) -> String {
         + &section("assembly", "Assembly", &report.assembly_summary(), &code(&report.assembly, &[]))
 }
 
+fn changed_counts(report: &Report, contrast: &Contrast) -> String {
+    let changes = report.counts.zip(contrast.counts).map(|(now, base)| now.changes_from(base)).unwrap_or_default();
+    if changes.is_empty() { String::new() } else { format!("<div class=\"bar\">{}</div>\n", changes.join(", ")) }
+}
+
+fn contrast_panes(report: &Report, contrast: &Contrast, titles: [&str; 2], prefers_after: bool) -> String {
+    let Some((diff, is_after)) = contrast.diff(prefers_after) else {
+        return section(
+            "assembly",
+            titles[0],
+            "",
+            &code(report, None, &[], contrast.failure.as_ref().or(report.failure())),
+        );
+    };
+    let hunks = diff.hunks(report.setup.function.as_deref(), false);
+    let (old_places, new_places): (Vec<u32>, Vec<u32>) = hunks.iter().map(|it| (it.before_line, it.after_line)).unzip();
+    let class = if is_after { "after" } else { "assembly" };
+    section(class, titles[0], &contrast.old_name, &code(report, Some(&diff.old), &old_places, None))
+        + &section(class, titles[1], &contrast.new_name, &code(report, Some(&diff.new), &new_places, None))
+}
+
 fn cpu_panes(report: &Report) -> String {
     let level = report.setup.level.map(|level| format!("at -O{level}")).unwrap_or_default();
     let column = |result: &CpuResult| {
@@ -113,14 +141,7 @@ fn cpu_panes(report: &Report) -> String {
 
 fn counts(result: &CpuResult) -> String {
     let Some(counts) = result.counts else { return String::new() };
-    let figures = [
-        ("Instructions", Some(counts.instructions)),
-        ("Code bytes", counts.code_bytes),
-        ("VGPRs", counts.vgprs),
-        ("SGPRs", counts.sgprs),
-        ("Scratch", counts.scratch_bytes),
-        ("Occupancy", counts.occupancy),
-    ];
+    let figures = counts.figures();
     let figures = figures.iter().filter_map(|(label, figure)| Some(format!("{label}&nbsp;{}", (*figure)?)));
     format!("<aside>{}</aside>\n", figures.collect::<Vec<_>>().join(", "))
 }
@@ -129,7 +150,10 @@ fn code(report: &Report, pane: Option<&Pane>, places: &[u32], failure: Option<&M
     match (pane, failure) {
         (Some(pane), _) => listing(pane, report.setup.function.as_deref(), places),
         (None, Some(failure)) => {
-            format!("<div class=\"message error\"><b>No result:</b> {}</div>", escape(&failure.text))
+            let line = failure.range.map(|range| format!(" <small>line {}</small>", range.line)).unwrap_or_default();
+            let help =
+                failure.help.as_ref().map(|help| format!("<br><span>{}</span>", escape(help))).unwrap_or_default();
+            format!("<div class=\"message error\"><b>No result:</b> {}{line}{help}</div>", escape(&failure.text))
         }
         (None, None) => String::new(),
     }

@@ -94,7 +94,12 @@ impl Changes {
 
 pub fn buttons() -> AnyView {
     let changes = expect_context::<Changes>();
-    let count = move || changes.hunks.read().len();
+    stepper(changes.hunks, changes.current, Callback::new(move |forward| changes.step(forward)))
+}
+
+/// `step` hears whether to go forward.
+pub fn stepper(hunks: Memo<Vec<Hunk>>, current: RwSignal<usize>, step: Callback<bool>) -> AnyView {
+    let count = move || hunks.read().len();
     let button = move |sign: &'static str, label: &'static str, keys: &'static str, forward: bool| {
         view! {
             <button
@@ -103,7 +108,7 @@ pub fn buttons() -> AnyView {
                 data-key=if forward { "next" } else { "previous" }
                 aria-label=label
                 title=format!("{label} ({keys})")
-                on:click=move |_| changes.step(forward)
+                on:click=move |_| step.run(forward)
             >
                 {sign}
             </button>
@@ -112,7 +117,7 @@ pub fn buttons() -> AnyView {
     view! {
         <span class="changes" role="group" aria-label="Changes" hidden=move || count() == 0>
             {button("↑", "Previous change", "P, or Shift+F7", false)}
-            <span aria-live="polite">{move || format!("{} of {}", count().min(changes.current.get() + 1), count())}</span>
+            <span aria-live="polite">{move || format!("{} of {}", count().min(current.get() + 1), count())}</span>
             {button("↓", "Next change", "N, or F7", true)}
         </span>
     }

@@ -3,30 +3,32 @@
 use api::Counts;
 use leptos::prelude::*;
 
+use super::controls::button;
 use crate::session::Session;
 
-const LABELS: [&str; 6] = ["Instructions", "Code bytes", "VGPRs", "SGPRs", "Scratch", "Occupancy"];
-
-fn values(counts: Counts) -> [Option<u32>; 6] {
-    [Some(counts.instructions), counts.code_bytes, counts.vgprs, counts.sgprs, counts.scratch_bytes, counts.occupancy]
-}
-
 pub fn counts(session: Session) -> AnyView {
-    let figures =
-        Memo::new(move |_| session.report.with(|report| Some((report.counts?, report.baseline, report.setup.level))));
-    let caption = move || match session.pipeline() {
-        true => "Differences are from the whole pipeline.",
-        false => "Differences are from the same input with no pass ticked.",
-    };
+    let figures = Memo::new(move |_| {
+        let report = session.report.read();
+        let pinned = report.contrast.as_ref().and_then(|contrast| contrast.counts);
+        let source = match (pinned, report.setup.pipeline) {
+            (Some(_), _) => "the pinned base",
+            (None, true) => "the whole pipeline",
+            (None, false) => "the same input with no pass ticked",
+        };
+        let sentence = report.occupancy.as_ref().map(|occupancy| occupancy.sentence.clone());
+        Some((report.counts?, pinned.or(report.baseline), source, report.setup.level, sentence))
+    });
     let block = move || {
-        figures.get().map(|(counts, baseline, level)| {
-            let differs = baseline.is_some_and(|baseline| baseline != counts);
+        figures.get().map(|(counts, baseline, source, level, sentence)| {
+            let differs = baseline.is_some_and(|baseline| !counts.changes_from(baseline).is_empty());
             let subject = if counts.of_kernels { "Counts of the kernels" } else { "Counts" };
             let level = level.map(|level| format!(" at -O{level}"));
             view! {
                 <div class="block" role="group" aria-label="Counts">
-                    <h3>{subject} {level}</h3>
-                    {table(counts, baseline)} {differs.then(|| view! { <p class="help">{caption}</p> })}
+                    <div class="heading"><h3>{subject} {level}</h3> {button("link", "Pin and compare", move || session.pin())}</div>
+                    {table(counts, baseline)}
+                    {differs.then(|| view! { <p class="help">{format!("Differences are from {source}.")}</p> })}
+                    {sentence.map(|sentence| view! { <p class="occupancy">{sentence}</p> })}
                 </div>
             }
         })
@@ -34,19 +36,18 @@ pub fn counts(session: Session) -> AnyView {
     block.into_any()
 }
 
+/// A figure that does not apply is left out.
 pub fn table(counts: Counts, baseline: Option<Counts>) -> AnyView {
-    let cell = |((label, now), then): ((&'static str, Option<u32>), Option<u32>)| {
-        let difference = now.zip(then).map(|(now, then)| i64::from(now) - i64::from(then)).filter(|&by| by != 0);
-        view! {
+    let cell = |((label, now), (_, then)): ((&'static str, Option<u32>), (&str, Option<u32>))| {
+        let now = now?;
+        let difference = then.map(|then| i64::from(now) - i64::from(then)).filter(|&by| by != 0);
+        Some(view! {
             <div>
                 <dt>{label}</dt>
-                <dd>
-                    {now.map_or("–".to_owned(), |now| now.to_string())}
-                    {difference.map(|by| view! { " " <span class="difference">{format!("({by:+})")}</span> })}
-                </dd>
+                <dd>{now} {difference.map(|by| view! { " " <span class="difference">{format!("({by:+})")}</span> })}</dd>
             </div>
-        }
+        })
     };
-    let cells = LABELS.into_iter().zip(values(counts)).zip(baseline.map_or([None; 6], values));
-    view! { <dl class="counts">{cells.map(cell).collect_view()}</dl> }.into_any()
+    let cells = counts.figures().into_iter().zip(baseline.unwrap_or(counts).figures());
+    view! { <dl class="counts">{cells.filter_map(cell).collect_view()}</dl> }.into_any()
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::controls::action;
+use super::reduce::Reducing;
 use super::regions::one_tab_stop;
 use crate::glue::{self, Editor, from_js, to_js};
 use crate::session::Session;
@@ -21,6 +22,7 @@ struct Underline<'a> {
 }
 
 pub fn panel(session: Session) -> AnyView {
+    let reducing = Reducing::new(session);
     let rewriter = |label: &str, method, reset_controls| {
         action("", label.to_owned(), Signal::stored(true), Box::new(move || rewrite(session, method, reset_controls)))
     };
@@ -31,7 +33,9 @@ pub fn panel(session: Session) -> AnyView {
                 <div class="chips" role="group" aria-label="RUN lines" node_ref=one_tab_stop()>{chips(session)}</div>
                 {rewriter("Update checks", "update_checks", false)}
                 {rewriter("Export as test", "export_test", true)}
+                {reducing.button()}
             </div>
+            {reducing.bar()}
             {text(session)}
         </section>
     }
@@ -81,7 +85,14 @@ fn underlines(report: &Report) -> Vec<Underline<'_>> {
     let checks = report.run_lines.iter().flat_map(|line| &line.failures).chain(&report.logged_failures);
     let checks =
         checks.filter_map(|check| Some(Underline { range: check.range?, severity: "error", text: &check.message }));
-    messages.chain(checks).collect()
+    let parted = report.run_lines.iter().flat_map(|line| &line.partings).flat_map(|parting| &parting.checks);
+    let parted = parted.filter_map(|check| {
+        Some(Underline { range: check.range?, severity: "warning", text: "LLVM 22's output does not have this." })
+    });
+    let mut all: Vec<Underline> = messages.chain(checks).collect();
+    let marked: Vec<u32> = all.iter().map(|underline| underline.range.line).collect();
+    all.extend(parted.filter(|underline| !marked.contains(&underline.range.line)));
+    all
 }
 
 /// Lines with a verdict come first. The others share one chip if they are many, which shows them.

@@ -1,19 +1,27 @@
 //! The full page: input, notes and passes above, and the results below.
 
 pub mod changes;
+mod chart;
 mod commands;
 mod controls;
 mod copy;
 mod counts;
+mod diff;
+mod difference;
 pub mod editor;
+mod flags;
+mod log;
 pub mod notes;
 pub mod panes;
+mod partings;
 mod passes;
+mod reduce;
 mod regions;
 mod splitter;
 pub mod target;
 mod timeline;
 mod toolbar;
+mod tuning;
 
 use leptos::prelude::*;
 
@@ -47,7 +55,7 @@ pub fn page(session: Session) -> impl IntoView {
                         {notes::status(session)} {commands::copy(session)}
                     </div>
                     <div class="scroll" tabindex="0">
-                        {notes::failed_checks(session)} {notes::messages(session)} {counts::counts(session)}
+                        {notes::failed_checks(session)} {partings::partings(session)} {notes::messages(session)} {counts::counts(session)}
                         {commands::commands(session)}
                     </div>
                 </section>

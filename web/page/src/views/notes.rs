@@ -33,7 +33,7 @@ pub fn severity_word(severity: Severity) -> &'static str {
     }
 }
 
-fn place(session: Session, range: Option<Range>) -> Option<AnyView> {
+pub fn place(session: Session, range: Option<Range>) -> Option<AnyView> {
     range.map(|range| button("link", format!("line {}", range.line), move || session.go_to_input(range)))
 }
 
@@ -60,6 +60,20 @@ fn message(session: Session, message: Message) -> impl IntoView {
             <div class="fixes">{fixes.map(fix).collect_view()}</div>
         </li>
     }
+}
+
+/// Why a pane is empty, for a failure that the notes do not show.
+pub fn no_result(session: Session, failure: &Message) -> AnyView {
+    let line =
+        |range: Range| Some(session.input.read_untracked().lines().nth(range.line as usize - 1)?.trim().to_owned());
+    view! {
+        <div class="missing">
+            <p><b>"No result: "</b> {failure.text.clone()} " " {place(session, failure.range)}</p>
+            {failure.range.and_then(line).map(|line| view! { <p><code>{line}</code></p> })}
+            {failure.help.clone().map(|help| view! { <p class="help">{help}</p> })}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn failed_checks(session: Session) -> AnyView {

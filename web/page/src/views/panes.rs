@@ -10,7 +10,7 @@ use super::controls::{button, toggle};
 use super::copy::result_button;
 use super::regions::one_tab_stop;
 use super::splitter::{Axis, splitter};
-use super::{counts, target};
+use super::{chart, counts, difference, log, notes, target};
 use crate::glue::{self, Listing, to_js};
 use crate::listing::{Content, Style};
 use crate::session::{Outlook, Session, Side};
@@ -48,27 +48,15 @@ pub fn results(session: Session) -> AnyView {
     };
     let switch =
         |label, on: RwSignal<bool>| toggle(label, on.into(), Callback::new(move |()| on.update(|on| *on = !*on)));
-    let between = || splitter(Axis::Width, "Width of the pane on the left");
     let current = Memo::new(move |_| session.outlook.get());
     let columns = Memo::new(move |_| if current.get() == Outlook::Cpus { session.compared_cpus().len() } else { 0 });
-    let panes = move || match current.get() {
-        Outlook::Panes => {
-            vec![
-                pane(session, Side::Before),
-                between(),
-                pane(session, Side::After),
-                between(),
-                pane(session, Side::Assembly),
-            ]
-        }
-        Outlook::Graph => vec![graph(session), between(), pane(session, Side::After)],
-        Outlook::Cpus => (0..columns.get()).flat_map(|at| [between(), cpu_pane(session, at)]).skip(1).collect(),
-    };
+    let has_log = Memo::new(move |_| session.report.read().is_log || current.get() == Outlook::Log);
     view! {
         <div class="bar views">
             <span class="segments" node_ref=one_tab_stop()>
                 {outlook("Side by side", Outlook::Panes)} {outlook("Compare CPUs", Outlook::Cpus)}
-                {outlook("Control flow", Outlook::Graph)}
+                {outlook("Difference", Outlook::Difference)} {outlook("Control flow", Outlook::Graph)}
+                {outlook("Pressure chart", Outlook::Pressure)} {move || has_log.get().then(|| outlook("Log", Outlook::Log))}
             </span>
             {picked_step(session)}
             <span class="spacer"></span>
@@ -81,10 +69,28 @@ pub fn results(session: Session) -> AnyView {
         </div>
         // A list of views would be patched in place, and a listing cannot change its kind.
         <For each=move || [(current.get() as u8, columns.get())] key=|key| *key let(_)>
-            <div class="panes">{untrack(panes)}</div>
+            {untrack(|| of_outlook(session, current.get(), columns.get()))}
         </For>
     }
     .into_any()
+}
+
+pub fn between() -> AnyView {
+    splitter(Axis::Width, "Width of the pane on the left")
+}
+
+/// `columns` counts the CPUs of a comparison.
+pub fn of_outlook(session: Session, outlook: Outlook, columns: usize) -> AnyView {
+    let side = |side| pane(session, side);
+    let panes = match outlook {
+        Outlook::Panes => vec![side(Side::Before), between(), side(Side::After), between(), side(Side::Assembly)],
+        Outlook::Graph => vec![graph(session), between(), side(Side::After)],
+        Outlook::Pressure => vec![chart::pane(session), between(), side(Side::After)],
+        Outlook::Cpus => (0..columns).flat_map(|at| [between(), cpu_pane(session, at)]).skip(1).collect(),
+        Outlook::Difference => return difference::view(session),
+        Outlook::Log => return log::view(session),
+    };
+    view! { <div class="panes">{panes}</div> }.into_any()
 }
 
 pub fn picked_step(session: Session) -> AnyView {
@@ -128,11 +134,17 @@ fn level(report: &Report) -> String {
     report.setup.level.map(|level| format!("at -O{level}")).unwrap_or_default()
 }
 
-fn frame(session: Session, title: &'static str, heading: AnyView, content: AnyView) -> AnyView {
+pub fn frame(session: Session, title: &'static str, heading: AnyView, content: AnyView) -> AnyView {
     named_frame(session, Signal::stored(title.to_owned()), view! { <h2>{title}</h2> }.into_any(), heading, content)
 }
 
-fn named_frame(session: Session, name: Signal<String>, title: AnyView, heading: AnyView, content: AnyView) -> AnyView {
+pub fn named_frame(
+    session: Session,
+    name: Signal<String>,
+    title: AnyView,
+    heading: AnyView,
+    content: AnyView,
+) -> AnyView {
     let is_outdated = Memo::new(move |_| session.stale.get() && session.shown.read().before.is_some());
     view! {
         <section class="pane" class:stale=is_outdated aria-label=name aria-busy=move || session.busy.read().is_some().to_string()>
@@ -192,7 +204,10 @@ fn listing(session: Session, source: Source, label: String) -> AnyView {
         // With no earlier result to keep, the panes say why there is none.
         let report = if session.shown.read().before.is_some() { session.shown.get() } else { session.report.get() };
         let failure = source.failure(&report).filter(|_| source.pane(&report).is_none())?;
-        Some(view! { <p class="missing"><b>"No result: "</b>{failure.text.clone()}</p> })
+        Some(match source {
+            Source::Cpu(_) => notes::no_result(session, failure),
+            Source::Side(_) => view! { <p class="missing"><b>"No result: "</b>{failure.text.clone()}</p> }.into_any(),
+        })
     };
     view! { {missing} <div class="code" node_ref=host></div> }.into_any()
 }

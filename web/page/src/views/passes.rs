@@ -55,6 +55,7 @@ pub fn panel(session: Session) -> AnyView {
                 <span class="segments" node_ref=one_tab_stop()>{mode("Passes", false)} {mode("Pipeline", true)}</span>
                 <input type="search" aria-label="Search" placeholder="Search passes" on:input=move |event| query.set(event_target_value(&event)) />
             </div>
+            {super::tuning::controls(session)}
             {move || (!pipeline.get()).then(|| order(session, passes))}
             <div class="scroll" role="group" aria-label="Pass list" tabindex="-1" node_ref=one_tab_stop()>{rows}</div>
         </section>

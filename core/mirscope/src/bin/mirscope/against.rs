@@ -54,7 +54,7 @@ impl Sides<'_> {
         let (Some(old_counts), Some(new_counts)) = (old.counts, new.counts) else { return String::new() };
         let mut text = String::new();
         let show = |figure: Option<u32>| figure.map_or("-".to_owned(), |figure| figure.to_string());
-        for ((label, from), (_, to)) in summary::figures(old_counts).into_iter().zip(summary::figures(new_counts)) {
+        for ((label, from), (_, to)) in old_counts.figures().into_iter().zip(new_counts.figures()) {
             if from.is_some() || to.is_some() {
                 let _ =
                     writeln!(text, "  {label:<14}{:>7} -> {:>7}{}", show(from), show(to), summary::change(from, to));

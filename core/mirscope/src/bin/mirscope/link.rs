@@ -29,14 +29,14 @@ pub fn main(args: &[String]) -> ExitCode {
     let text = match (arguments.value("decode"), &arguments.file) {
         (Some("-"), None) => options::read_text("-").and_then(|link| decode(&link)),
         (Some(link), None) => decode(link),
-        (None, Some(file)) => encode(file, state, &arguments),
+        (None, Some(file)) => with_files(state, file, &arguments).map(|state| encode(state, &arguments)),
         _ => return options::refuse(Some("give either a FILE or --decode".into()), USAGE),
     };
     text.map_or_else(|message| files::fail(&message), |text| files::print(&text)).into()
 }
 
 /// All that the link holds but for its texts.
-fn state_of(arguments: &Arguments) -> Result<State, Option<String>> {
+pub fn state_of(arguments: &Arguments) -> Result<State, Option<String>> {
     let refuse = |problem: &str| Err(Some(problem.to_owned()));
     let mut state = make!(State { options: arguments.options.clone() });
     let ignores_registers = arguments.value("ignore-registers").is_some();
@@ -67,17 +67,22 @@ fn state_of(arguments: &Arguments) -> Result<State, Option<String>> {
     Ok(state)
 }
 
-fn encode(file: &str, mut state: State, arguments: &Arguments) -> Result<String, String> {
+/// Gives `state` its texts.
+pub fn with_files(mut state: State, file: &str, arguments: &Arguments) -> Result<State, String> {
     state.input = options::read_text(file)?;
     if let (Some(against), Some(path)) = (&mut state.against, arguments.value("against-output")) {
         against.output = Some(options::read_text(path)?);
     }
+    Ok(state)
+}
+
+fn encode(state: State, arguments: &Arguments) -> String {
     let base = arguments.value("base").unwrap_or(DEFAULT_BASE);
     let link = format!("{}#{}", base.split('#').next().unwrap_or(base), link::encode(&state));
     if let Some(warning) = link::length_warning(&link) {
         eprintln!("warning: {warning}");
     }
-    Ok(link + "\n")
+    link + "\n"
 }
 
 fn decode(link: &str) -> Result<String, String> {

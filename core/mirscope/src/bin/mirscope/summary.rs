@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use mirscope::{Counts, Parting, PressureChart, Report, Verdict};
+use mirscope::{Parting, PressureChart, Report, Verdict};
 
 /// Each text that is not empty, under its heading.
 pub fn sections<'a>(parts: impl IntoIterator<Item = (&'a str, String)>) -> String {
@@ -72,22 +72,6 @@ pub fn pressure(chart: &PressureChart) -> String {
     text
 }
 
-pub fn figures(counts: Counts) -> [(&'static str, Option<u32>); 11] {
-    [
-        ("Instructions", Some(counts.instructions)),
-        ("Code bytes", counts.code_bytes),
-        ("Waits", Some(counts.waits)),
-        ("VGPRs", counts.vgprs),
-        ("AGPRs", counts.agprs),
-        ("SGPRs", counts.sgprs),
-        ("VGPR spills", counts.vgpr_spills),
-        ("SGPR spills", counts.sgpr_spills),
-        ("Scratch bytes", counts.scratch_bytes),
-        ("LDS bytes", counts.lds_bytes),
-        ("Occupancy", counts.occupancy),
-    ]
-}
-
 /// How a figure has changed, in brackets, or nothing.
 pub fn change(from: Option<u32>, to: Option<u32>) -> String {
     match from.zip(to) {
@@ -102,7 +86,7 @@ pub fn counts(report: &Report) -> String {
     let subject = if counts.of_kernels { "The kernels on" } else { "On" };
     let mut text = format!("{subject} {}{level}:\n", report.setup.cpu);
     let mut differs = false;
-    for ((label, now), (_, then)) in figures(counts).into_iter().zip(figures(report.baseline.unwrap_or(counts))) {
+    for ((label, now), (_, then)) in counts.figures().into_iter().zip(report.baseline.unwrap_or(counts).figures()) {
         let Some(figure) = now else { continue };
         let change = change(then, now);
         differs |= !change.is_empty();
