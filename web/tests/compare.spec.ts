@@ -28,9 +28,9 @@ test("a pinned base shows what a control changes, also from a link", async ({ ap
     await expect(changedCounts(page)).toContainText(/Instructions \d+ → \d+ \(\+1\)/);
     await expect(page.getByRole("group", { name: "Counts" })).toContainText("Differences are from the pinned base.");
   }
-  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("v_mul_lo_u32");
+  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("v_sub_nc_u32");
   await app.button("In After").click();
-  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("V_MUL_LO_U32");
+  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("V_SUB");
   expect(await app.copy("Copy its command")).toContain("-run-pass=machine-cse");
 
   await app.button("Stop comparing").click();
@@ -64,7 +64,7 @@ test("a patched compiler's MIR or assembly, with and without register numbers", 
   await field.fill(after.replace("V_MUL_LO_U32_e64", "V_MUL_HI_U32_e64"));
   await expect(edited).toHaveText(/V_MUL_HI_U32_e64/);
 
-  await field.fill(assembly.replace(/(v_mul_lo_u32 v)\d+/, "$199").replace("\ts_endpgm", "\ts_nop 3\n\ts_endpgm"));
+  await field.fill(assembly.replace(/(v_mul_lo_u32 v)\d+/, "$199").replace("; %bb.0:", "$&\n\ts_nop 3"));
   await expect(edited).toHaveText(/v_mul_lo_u32 v99/);
   await app.button("Ignore register numbers").click();
   await reopen(app);

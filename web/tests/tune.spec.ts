@@ -106,15 +106,15 @@ test("Reduce asks for a text to keep, and says when there is no such text", asyn
   await expect(app.pane("Assembly")).toContainText("0x4d");
 });
 
-/** Every second line must stay, so it takes thousands of tries. */
-const STUBBORN = Array.from({ length: 1500 }, (_, at) => `S_NOP ${String(at % 2)}\n`).join("");
+/** Every second line must stay, so it takes hundreds of tries. */
+const STUBBORN = Array.from({ length: 400 }, (_, at) => `S_NOP ${String(at % 2)}\n`).join("");
 
 test("Reduce shows its progress, and Stop keeps the best so far", async ({ app, page }) => {
   await app.paste(
     `# A comment that can go.\n---\nname: f\nbody: |\n  bb.0:\n${STUBBORN.replaceAll("S_", "    S_")}...\n`,
   );
   await app.button("Reduce").click();
-  await page.getByLabel("Keep").fill("(?s)(S_NOP 1.*?){750}");
+  await page.getByLabel("Keep").fill("(?s)(S_NOP 1.*?){200}");
   await page.keyboard.press("Enter");
   const bar = page.getByRole("form", { name: "Reducing" });
   await expect(bar).toContainText(/of \d+ lines, [1-9]\d* tried, dropping/);

@@ -37,8 +37,7 @@ impl Reducing {
         let phase = RwSignal::new(Phase::Closed);
         let reducing =
             Reducing { session, phase, status: RwSignal::default(), keep: RwSignal::default(), field: NodeRef::new() };
-        let request = Memo::new(move |_| make!(Request { input: session.input.get(), options: session.options.get() }));
-        Effect::watch(move || request.track(), move |_, _, _| reducing.stop(), false);
+        Effect::watch(move || (session.input.track(), session.options.track()), move |_, _, _| reducing.stop(), false);
         reducing
     }
 
