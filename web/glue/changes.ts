@@ -9,7 +9,7 @@ type Panes = [before: Listing | undefined, after: Listing | undefined, assembly:
 
 /** The pane that says where the reader is, and each hunk's line in it. */
 function guide([before, after]: Panes, hunks: Hunk[]): { pane: Listing; lines: number[] } | undefined {
-  if (after) return { pane: after, lines: hunks.map((hunk) => hunk.afterLine) };
+  if (after && !before?.isUnfolded()) return { pane: after, lines: hunks.map((hunk) => hunk.afterLine) };
   return before && { pane: before, lines: hunks.map((hunk) => hunk.beforeLine) };
 }
 
@@ -46,6 +46,6 @@ export function stepToChange(panes: Panes, hunks: Hunk[], current: number, forwa
   // What a pass has only removed is in Before alone.
   const [before, after] = panes;
   const isRemoval = hunk && before && !after?.hasChangeBetween(hunk.afterLine, hunk.afterLine);
-  (isRemoval ? before : found.pane).pointAtCursor();
+  (panes.find((pane) => pane?.isUnfolded()) ?? (isRemoval ? before : found.pane)).pointAtCursor();
   return position;
 }

@@ -18,6 +18,7 @@ import {
 import { changeBetween, changedLines, lineNumbered, offsetOf } from "./dom";
 import { fold } from "./fold";
 import { completion, hover } from "./help";
+import { measureOnResize } from "./measure";
 import { Member } from "./relatives";
 import { mir } from "./syntax";
 import type { Mark, Range, Underline } from "./types";
@@ -71,6 +72,7 @@ export class Editor {
         completion(() => this.cpu),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
         this.member.extension(),
+        measureOnResize,
         EditorState.readOnly.of(readOnly),
         EditorView.contentAttributes.of({ "aria-label": "MIR input", tabindex: "0" }),
         EditorView.updateListener.of((update) => {

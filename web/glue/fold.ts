@@ -13,10 +13,12 @@ export function fold(box: HTMLElement, scroller: HTMLElement, content: HTMLEleme
   button.addEventListener("click", () => {
     // The lines in view stay where they are on the screen.
     const scrolled = scroller.scrollTop;
+    const middle = innerHeight / 2 - scroller.getBoundingClientRect().top;
     if (box.classList.toggle("unfolded")) {
-      box.ownerDocument.defaultView?.scrollBy(0, scrolled);
+      scrollBy({ top: scrolled, behavior: "instant" });
     } else {
-      box.scrollIntoView({ block: "nearest" });
+      scroller.scrollTop = middle - scroller.clientHeight / 2;
+      box.scrollIntoView({ block: "center", behavior: "instant" });
     }
     update();
   });

@@ -27,6 +27,7 @@ import { changeBetween, lineNumbered, offsetOf } from "./dom";
 import { element } from "./element";
 import { fold } from "./fold";
 import { hover } from "./help";
+import { measureOnResize } from "./measure";
 import { Member } from "./relatives";
 import { assembly, mir } from "./syntax";
 import type { Mark, Remark } from "./types";
@@ -52,7 +53,7 @@ interface Shown {
 const ANCHOR_INSET = 8;
 
 /** The room above a change that a pane has gone to, in pixels. */
-const LEAD_IN = 44;
+const LEAD_IN = 48;
 /** How far past a change to look for an instruction that another pane has too, in lines. */
 const RELATIVES_WITHIN = 50;
 
@@ -149,7 +150,9 @@ function decorate(doc: Text, marks: Mark[]): DecorationSet {
 /** Puts a line near the top. CodeMirror's own way would scroll the page, or an embed's host, as well. */
 const scrollAlone = EditorView.scrollHandler.of((view, range, { y }) => {
   if (y !== "start") return false;
-  view.scrollDOM.scrollTop = view.lineBlockAt(range.head).top - LEAD_IN;
+  const { top } = view.lineBlockAt(range.head);
+  // A line in the upper half of the first screen is better seen with the start of its function.
+  view.scrollDOM.scrollTop = top < view.scrollDOM.clientHeight / 2 ? 0 : top - LEAD_IN;
   return true;
 });
 
@@ -171,6 +174,7 @@ export class Listing {
         this.wrapping.of([]),
         keymap.of([...standardKeymap, ...searchKeymap]),
         this.member.extension(),
+        measureOnResize,
         EditorState.readOnly.of(true),
         // Marks count lines as the core does, so a carriage return in a string breaks none.
         EditorState.lineSeparator.of("\n"),
@@ -236,14 +240,18 @@ export class Listing {
     return lineNumbered(this.view.state.doc, this.view.state.field(shown).numbers.indexOf(number) + 1);
   }
 
+  /** Such a pane is as long as its text, and it is the page that scrolls. */
+  isUnfolded(): boolean {
+    return this.view.dom.closest(".unfolded") !== null && this.view.inView;
+  }
+
   /** The numbers, in llc's whole output, of the first and the last line in view. */
   inView(): [number, number] {
     const { doc } = this.view.state;
     const { numbers } = this.view.state.field(shown);
     const box = this.view.scrollDOM.getBoundingClientRect();
     const lineAt = (y: number) => doc.lineAt(this.view.lineBlockAtHeight(y - this.view.documentTop).from).number;
-    // An unfolded pane is as long as its text, and it is the page that scrolls.
-    const isUnfolded = this.view.dom.closest(".unfolded") !== null;
+    const isUnfolded = this.isUnfolded();
     const top = lineAt(isUnfolded ? Math.max(box.top, 0) : box.top);
     const bottom = lineAt(isUnfolded ? Math.min(box.bottom, innerHeight) : box.bottom);
     // A gap between functions has no number, and the line after it has.
@@ -280,7 +288,7 @@ export class Listing {
   /** Lights up the cursor's line and its relatives, and scrolls the page to it if the pane is unfolded. */
   pointAtCursor(): void {
     const anchor = this.view.state.selection.main.head;
-    const effects = this.view.dom.closest(".unfolded") ? EditorView.scrollIntoView(anchor, { y: "center" }) : [];
+    const effects = this.isUnfolded() ? EditorView.scrollIntoView(anchor, { y: "center" }) : [];
     this.view.dispatch({ selection: { anchor }, effects, userEvent: "select" });
   }
 

@@ -1,30 +1,10 @@
 // Embeds, always on a host of another origin.
 
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import type { FrameLocator } from "@playwright/test";
-import { example, expect, Playground, test as base } from "./playground";
+import { region, test } from "./host";
+import { example, expect, Playground } from "./playground";
 import { mirscope, optionalProgram } from "./programs";
-import { Site } from "./site";
 
-const test = base.extend<{ host: Site; write: (file: string, text: string) => void }>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
-  host: async ({}, use, info) => {
-    const host = await Site.serve(info.outputDir, "/", "localhost");
-    await use(host);
-    host.close();
-  },
-  // eslint-disable-next-line no-empty-pattern -- As above.
-  write: async ({}, use, info) => {
-    await use((file, text) => {
-      mkdirSync(dirname(info.outputPath(file)), { recursive: true });
-      writeFileSync(info.outputPath(file), text);
-    });
-  },
-});
-
-const region = (frame: FrameLocator, name: string) => frame.getByRole("region", { name, exact: true });
 const element = (attributes: string) => `<mir-scope ${attributes}><pre>${example("commute")}</pre></mir-scope>`;
 
 test("elements load in view, fit their height and share one download", async ({ page, site, host, write }) => {
@@ -109,17 +89,24 @@ test.describe("a copied element holds and names", () => {
       await app.paste(`\n${example("move-to-valu")}#\ta tab, a space and no newline `);
       await reach(app);
       await app.settled();
-      write("index.html", await app.copy("Copy embed"));
+      const snippet = await app.copy("Copy embed");
+      write("index.html", snippet);
+      write("bare.html", snippet.replace(/<template.*<\/template>/s, ""));
       const link = await app.copy("Copy link");
       const summary = await app.pane("After").locator(".summary").innerText();
 
       const page = await context.newPage();
       await page.goto(host.url);
       const frame = page.locator("mir-scope").frameLocator("iframe");
-      await expect(frame.getByRole("note")).toContainText(caption);
-      await expect(region(frame, "After").locator(".summary")).toHaveText(summary);
-      await expect(frame.getByRole("checkbox")).toHaveCount(boxes);
-      await expect(frame.getByRole("link", { name: "Open in mirscope" })).toHaveAttribute("href", link);
+      for (const embed of [page, frame]) {
+        await expect(embed.getByRole("note")).toContainText(caption);
+        await expect(region(embed, "After")).toContainText(summary);
+        await expect(embed.getByRole("checkbox")).toHaveCount(boxes);
+        await expect(embed.getByRole("link", { name: "Open in mirscope" })).toHaveAttribute("href", link);
+        await expect(page.locator("iframe")).toHaveCount(embed === page ? 0 : 1);
+        // The same again, as a snippet without its result.
+        if (embed === page) await page.goto(`${host.url}bare.html`);
+      }
       const cutOff = () => frame.locator("html").evaluate((html) => html.scrollHeight - window.innerHeight);
       await expect.poll(cutOff).toBeLessThan(2);
     });
@@ -132,6 +119,42 @@ test("an attribute that makes no sense is named", async ({ page, site, host, wri
   const frame = page.locator("mir-scope").frameLocator("iframe");
   await expect(region(frame, "After")).toContainText("1 removed");
   await expect(frame.getByRole("list", { name: "Messages" })).toContainText(/mode="fast".*step="last"/);
+});
+
+test("an unknown pane is named, and leaves the others on show", async ({ page, site, host, write }) => {
+  const elements = element('panes="asm"') + element('panes="after,asm"');
+  write("index.html", `<script src="${site.url}embed.js" defer></script>${elements}`);
+  await page.goto(host.url);
+  for (const [at, panes] of [3, 1].entries()) {
+    await page.locator("mir-scope").nth(at).scrollIntoViewIfNeeded();
+    const frame = page.locator("mir-scope").nth(at).frameLocator("iframe");
+    await expect(frame.getByRole("list", { name: "Messages" })).toContainText("no pane named asm");
+    await expect(frame.getByRole("region")).toHaveCount(panes);
+  }
+});
+
+test("a hidden element shows and loads nothing until it is shown", async ({ page, site, host, write }) => {
+  write("index.html", `<script src="${site.url}embed.js"></script>${element("hidden")}`);
+  await page.goto(host.url);
+  await expect(page.locator("mir-scope")).toBeHidden();
+  await expect(page.locator("iframe")).toHaveCount(0);
+  await page.locator("mir-scope").evaluate((element) => element.toggleAttribute("hidden"));
+  await expect(region(page.frameLocator("iframe:not([inert])"), "After")).toContainText("1 removed");
+});
+
+test("Open in mirscope works in a sandbox", async ({ page, context, site, host, write }) => {
+  const url = mirscope(["link", "-", "--base", `${site.url}?embed`], example("commute")).trim();
+  const sandboxes = ["allow-scripts", "allow-scripts allow-popups allow-popups-to-escape-sandbox"];
+  write("index.html", sandboxes.map((sandbox) => `<iframe sandbox="${sandbox}" src="${url}"></iframe>`).join(""));
+  await page.goto(host.url);
+  const frame = (at: number) => page.locator("iframe").nth(at).contentFrame();
+  await frame(0).getByRole("link", { name: "Open in mirscope" }).click();
+  await expect(frame(0).getByRole("button", { name: "Copy link" })).toBeAttached();
+  await expect(region(frame(0), "After")).toContainText("1 removed");
+
+  const opened = context.waitForEvent("page");
+  await frame(1).getByRole("link", { name: "Open in mirscope" }).click();
+  await expect(region(await opened, "After")).toContainText("1 removed");
 });
 
 test("only an editable embed offers to change its text", async ({ page, site, host, write }) => {
@@ -150,7 +173,9 @@ test.describe("the copied snippet works in", () => {
   let snippet = "";
   let link = "";
   test.beforeEach(async ({ app }) => {
-    await app.paste(example("atomics").replace("# A release", "# <b>&amp;\tA release").replace("\n", " \n"));
+    await app.paste(
+      example("atomics").replace("# A release", "# <b>&amp;\t{{#include x}} A release").replace("\n", " \n"),
+    );
     await app.pickCpu("gfx1200");
     link = await app.copy("Copy link");
     snippet = await app.copy("Copy embed");
@@ -159,10 +184,16 @@ test.describe("the copied snippet works in", () => {
     if (info.status !== "passed") return;
     const page = await context.newPage();
     await page.goto(`${host.url}site/`);
-    const frame = page.locator("mir-scope").frameLocator("iframe");
-    await expect(region(frame, "Assembly")).toContainText("global_inv");
-    await expect(frame.getByLabel("MIR input")).toContainText("# <b>&amp; A release");
-    await expect(frame.getByRole("link", { name: "Open in mirscope" })).toHaveAttribute("href", link);
+    const embed = page.locator("mir-scope");
+    await expect(region(embed, "Assembly")).toContainText("global_inv");
+    await expect(embed.getByLabel("MIR input")).toHaveValue(/# <b>&amp;\t\{\{#include x\}\} A release/);
+    await expect(embed.getByRole("link", { name: "Open in mirscope" })).toHaveAttribute("href", link);
+    await expect(page.getByText("More prose.")).toBeVisible();
+    await expect(page.locator("iframe")).toHaveCount(0);
+    // These keys are shortcuts of the hosts.
+    await embed.getByLabel("MIR input").press("ControlOrMeta+Home");
+    await page.keyboard.type("# s/?\n");
+    await expect(embed.frameLocator("iframe").getByLabel("MIR input")).toContainText("# s/?");
   });
 
   test("mdBook", ({ write }, info) => {

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { launch, type Frame, type Page } from "puppeteer-core";
 import { example, expect, test } from "./playground";
-import { optionalProgram } from "./programs";
+import { mirscope, optionalProgram } from "./programs";
 import { Site } from "./site";
 
 const textOf = (where: Page | Frame | undefined, pane: string) => async () =>
@@ -70,6 +70,25 @@ test("Firefox", async ({ site }, info) => {
             .then(String),
         )
         .toContain("s_wait_alu");
+    });
+
+    await test.step("an embed that holds its result", async () => {
+      const snippet = mirscope(["html", "-", "--base", site.url], example("commute"));
+      writeFileSync(info.outputPath("written.html"), `<!doctype html>${snippet}`);
+      writeFileSync(info.outputPath("unscripted.html"), `<!doctype html>${snippet.replace(/<script.*/, "")}`);
+      const hostPage = await browser.newPage();
+      const height = () => hostPage.$eval("mir-scope", (element) => element.getBoundingClientRect().height);
+      await hostPage.goto(`${host.url}unscripted.html`);
+      expect(await hostPage.$eval("mir-scope >>> .after", (after) => after.textContent)).toContain("1 removed");
+      const unscripted = await height();
+
+      await hostPage.goto(`${host.url}written.html`);
+      const box = await hostPage.$("mir-scope >>> input:enabled");
+      expect(await height()).toBe(unscripted);
+      expect(hostPage.frames()).toHaveLength(1);
+      await box?.click();
+      await expect.poll(async () => Boolean(await hostPage.$("mir-scope >>> iframe:not([inert])"))).toBe(true);
+      await expect.poll(textOf(hostPage.frames()[1], "After")).toContain("no change");
     });
   } finally {
     host.close();

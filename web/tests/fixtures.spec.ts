@@ -76,3 +76,15 @@ for (const [name, texts] of Object.entries(EMBEDS)) {
     host.close();
   });
 }
+
+test("the embed v1-written-embed.html", async ({ page, site }, info) => {
+  mkdirSync(info.outputDir, { recursive: true });
+  const snippet = fixture("v1-written-embed.html").replaceAll("https://example.org/mirscope/", site.url);
+  writeFileSync(info.outputPath("index.html"), snippet);
+  const host = await Site.serve(info.outputDir, "/", "localhost");
+  await page.goto(host.url);
+  await expect(page.getByRole("region", { name: "After" })).toContainText("1 removed");
+  await page.getByRole("checkbox", { name: "machine-cse" }).uncheck();
+  await expect(page.frameLocator("iframe").getByRole("main")).toContainText(/no change.*gfx1200/s);
+  host.close();
+});

@@ -9,9 +9,9 @@ test("each RUN line is a chip that applies its CPU and passes", async ({ app, pa
   const other = "# RUN: llc -mtriple=r600 -mcpu=cypress -run-pass=machine-cse -o - %s | FileCheck %s\n";
   await app.paste(other + example("move-to-valu"));
   const chips = page.getByRole("group", { name: "RUN lines" }).getByRole("button");
-  await expect(chips).toHaveText([/UNSUPPORTED cypress/, /PASS gfx942/, /PASS gfx1200/]);
+  await expect(chips).toHaveText([/PASS gfx942/, /PASS gfx1200/, /UNSUPPORTED cypress/]);
   await app.pass("si-fix-sgpr-copies").uncheck();
-  await chips.nth(2).click();
+  await chips.nth(1).click();
   await expect(page.getByLabel("CPU")).toHaveValue("gfx1200");
   await expect(app.pass("si-fix-sgpr-copies")).toBeChecked();
 });

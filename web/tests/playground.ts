@@ -16,6 +16,13 @@ export function ballast(characters: number): string {
   return Array.from({ length: Math.ceil(characters / 86) }, (_, at) => line(at)).join("");
 }
 
+/** A test whose three changes, to the moves of 1000, 2000 and 3000, each lie below 150 lines that stay. */
+export const buriedChanges = [
+  "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=si-shrink-instructions -o - %s\n",
+  ...[1, 2, 3].map((at) => `${"S_NOP 0\n".repeat(150)}$sgpr4 = S_MOV_B32 ${String(at * 1000)}\n`),
+  "S_ENDPGM 0\n",
+].join("");
+
 export class Playground {
   constructor(readonly page: Page) {}
 

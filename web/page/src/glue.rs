@@ -62,7 +62,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn annotate(this: &Editor, cpu: &str, marks: JsValue, underlines: JsValue, left_out: JsValue);
 
-    #[derive(Clone)]
+    #[derive(Clone, PartialEq)]
     pub type Listing;
     #[wasm_bindgen(constructor)]
     pub fn new(parent: &HtmlElement, label: &str, is_assembly: bool) -> Listing;

@@ -23,6 +23,7 @@ pub struct Changes {
     listings: StoredValue<[Option<Listing>; 3], LocalStorage>,
     hunks: Memo<Vec<Hunk>>,
     current: RwSignal<usize>,
+    has_before: RwSignal<bool>,
     wish: StoredValue<Wish>,
 }
 
@@ -32,6 +33,7 @@ pub fn provide(session: Session) {
         listings: StoredValue::new_local(Default::default()),
         hunks: Memo::new(move |_| session.shown.read().hunks()),
         current: RwSignal::new(0),
+        has_before: RwSignal::new(false),
         wish: StoredValue::new(Wish::FirstChange),
     };
     Effect::new(move |earlier_input: Option<String>| {
@@ -65,11 +67,16 @@ impl Changes {
     pub fn join(self, side: Side, listing: &Listing) {
         self.listings.write_value()[side as usize] = Some(listing.clone());
         self.want(Wish::FirstChange);
+        self.note_panes();
     }
 
     pub fn leave(self, side: Side, listing: &Listing) {
-        let place = &mut self.listings.write_value()[side as usize];
-        place.take_if(|joined| AsRef::<JsValue>::as_ref(joined) == AsRef::<JsValue>::as_ref(listing));
+        self.listings.write_value()[side as usize].take_if(|joined| joined == listing);
+        self.note_panes();
+    }
+
+    fn note_panes(self) {
+        self.has_before.set(self.listings.read_value()[Side::Before as usize].is_some());
     }
 
     /// A pane has new content. By the next frame, the others have theirs.
@@ -92,9 +99,12 @@ impl Changes {
     }
 }
 
-pub fn buttons() -> AnyView {
+/// They stand above Before, whose heading has the room, or else above After.
+pub fn buttons(side: Side) -> AnyView {
     let changes = expect_context::<Changes>();
-    stepper(changes.hunks, changes.current, Callback::new(move |forward| changes.step(forward)))
+    let step = Callback::new(move |forward| changes.step(forward));
+    let is_here = Memo::new(move |_| changes.has_before.get() == (side == Side::Before));
+    (move || is_here.get().then(|| stepper(changes.hunks, changes.current, step))).into_any()
 }
 
 /// `step` hears whether to go forward.
@@ -104,7 +114,6 @@ pub fn stepper(hunks: Memo<Vec<Hunk>>, current: RwSignal<usize>, step: Callback<
         view! {
             <button
                 type="button"
-                class="icon"
                 data-key=if forward { "next" } else { "previous" }
                 aria-label=label
                 title=format!("{label} ({keys})")
@@ -114,12 +123,16 @@ pub fn stepper(hunks: Memo<Vec<Hunk>>, current: RwSignal<usize>, step: Callback<
             </button>
         }
     };
-    view! {
-        <span class="changes" role="group" aria-label="Changes" hidden=move || count() == 0>
-            {button("↑", "Previous change", "P, or Shift+F7", false)}
-            <span aria-live="polite">{move || format!("{} of {}", count().min(current.get() + 1), count())}</span>
-            {button("↓", "Next change", "N, or F7", true)}
-        </span>
-    }
-    .into_any()
+    let place = move || format!("Change {} of {}", count().min(current.get() + 1), count());
+    let has_any = Memo::new(move |_| count() > 0);
+    let group = move || {
+        view! {
+            <span class="changes" role="group" aria-label="Changes">
+                <span aria-live="polite">{place}</span>
+                {button("↑", "Previous change", "P, or Shift+F7", false)}
+                {button("↓", "Next change", "N, or F7", true)}
+            </span>
+        }
+    };
+    (move || has_any.get().then(group)).into_any()
 }

@@ -70,8 +70,10 @@ pub fn grouped_select(
     };
     // A select forgets its value when its options change, so it is set again after they have been drawn.
     Effect::new(move || {
+        // The value is read first. Leptos would miss its change if `groups`, which may depend on it, met it first.
+        let value = value.get();
         groups.track();
-        if let (Some(select), value) = (node.get(), value.get()) {
+        if let Some(select) = node.get() {
             select.set_value(&value);
             queue_microtask(move || select.set_value(&value));
         }

@@ -124,7 +124,7 @@ pub fn pane(session: Session, side: Side) -> AnyView {
         Side::After => session.shown.read().after_summary(),
         Side::Assembly => session.shown.read().assembly_summary(),
     };
-    let steps = (side == Side::After).then(changes::buttons);
+    let steps = (side != Side::Assembly).then(|| changes::buttons(side));
     let heading = view! { <span class="summary">{summary}</span> {steps} {copy} };
     frame(session, title, heading.into_any(), listing(session, source, text_label.into()))
 }
