@@ -65,6 +65,11 @@ for (const [width, height] of [
       expect(await page.evaluate(() => scrollY)).toBe(0);
     });
 
+    test("so does a link to a comparison", async ({ app, site }) => {
+      await app.open(mirscope(["link", "-", "--base", site.url, "--against", "--passes none"], buriedChanges).trim());
+      await expect(app.pane("Base").locator(".cm-line.edited").first()).toBeInViewport();
+    });
+
     test("only the page scrolls up and down, and code unfolds", async ({ app, page, site }) => {
       await app.open(linkTo(site.url, buriedChanges));
       const scrollers = () =>
@@ -72,7 +77,11 @@ for (const [width, height] of [
           .filter((each) => /auto|scroll/.test(getComputedStyle(each).overflowY))
           .filter((each) => each.scrollHeight > each.clientHeight + 1)
           .map((each) => each.className);
-      expect(await page.evaluate(scrollers)).toEqual([]);
+      for (const view of ["Compare CPUs", "Control flow", "Pressure chart", "Side by side"]) {
+        await app.button(view).tap();
+        await app.settled();
+        expect(await page.evaluate(scrollers), view).toEqual([]);
+      }
 
       await app.pane("After").getByRole("button", { name: "Show all" }).tap();
       await expect(app.line("After", "S_MOVK_I32 1000")).toBeInViewport();

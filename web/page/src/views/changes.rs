@@ -79,6 +79,11 @@ impl Changes {
         self.has_before.set(self.listings.read_value()[Side::Before as usize].is_some());
     }
 
+    /// A pane has been sent to a line of its own.
+    pub fn stay(self) {
+        self.wish.set_value(Wish::Stay);
+    }
+
     /// A pane has new content. By the next frame, the others have theirs.
     pub fn redrawn(self) {
         request_animation_frame(move || {

@@ -190,6 +190,8 @@ fn listing(session: Session, source: Source, label: String) -> AnyView {
             && source == Source::Side(side)
         {
             view.go_to(line);
+            changes.stay();
+            session.destination.set(None);
         }
     });
     on_cleanup(move || {
