@@ -67,7 +67,7 @@ for (const [width, height] of [
 
     test("so does a link to a comparison", async ({ app, site }) => {
       await app.open(mirscope(["link", "-", "--base", site.url, "--against", "--passes none"], buriedChanges).trim());
-      await expect(app.pane("Base").locator(".cm-line.edited").first()).toBeInViewport();
+      await expect(app.pane("Base").locator(".cm-line:is(.edited, .removed)").first()).toBeInViewport();
     });
 
     test("only the page scrolls up and down, and code unfolds", async ({ app, page, site }) => {

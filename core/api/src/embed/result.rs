@@ -111,7 +111,11 @@ fn side_panes(report: &Report) -> String {
 
 fn changed_counts(report: &Report, contrast: &Contrast) -> String {
     let changes = report.counts.zip(contrast.counts).map(|(now, base)| now.changes_from(base)).unwrap_or_default();
-    if changes.is_empty() { String::new() } else { format!("<div class=\"bar\">{}</div>\n", escape(&changes.join(", "))) }
+    if changes.is_empty() {
+        String::new()
+    } else {
+        format!("<div class=\"bar\">{}</div>\n", escape(&changes.join(", ")))
+    }
 }
 
 fn contrast_panes(report: &Report, contrast: &Contrast, titles: [&str; 2], prefers_after: bool) -> String {
