@@ -3,7 +3,10 @@
 mod context;
 mod dominance;
 mod effects;
+pub mod regions;
+pub mod uniformity;
 
 pub use context::*;
 pub use dominance::*;
 pub use effects::*;
+pub use uniformity::Uniformity;

@@ -5,7 +5,7 @@ pub use ir::{
     Ordering, Pos, Predicate, RmwOp, Type, TypeId, Use, ValueId, intrinsic,
 };
 pub use ir_analysis::{
-    Context, Cycles, Dominators, Effects, Loop, LoopValues, Loops, PostDominators, ValueDominance, Walk,
+    Context, Cycles, Dominators, Effects, Loop, LoopValues, Loops, PostDominators, Uniformity, ValueDominance, Walk,
 };
 pub use rustc_hash::{FxHashMap, FxHashSet};
 pub use support::{Arrange, Error, Flag, Result};

@@ -458,7 +458,7 @@ fn note_split_stacks(text: &mut Text, module: &Module) {
 
 /// llc is silent if the occupancy depends on a callee that it has not printed yet.
 fn warn_of_low_occupancy(func: &Function, program: &Program) -> Result<()> {
-    if let Some((wanted, _)) = pair_attr(func, "amdgpu-waves-per-eu", Some(0))?
+    if let Some((wanted, _)) = pair_attr(func.global(), "amdgpu-waves-per-eu", Some(0))?
         && let Some(reached) = program.occupancy.value()
         && reached < i64::from(wanted)
     {

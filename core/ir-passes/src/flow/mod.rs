@@ -6,4 +6,5 @@ pub mod irreducible;
 pub mod loop_exits;
 pub mod structurize;
 pub mod switches;
+pub mod tidy;
 pub mod unreachable;

@@ -236,7 +236,7 @@ impl Module {
 
     pub fn replace_successor(&mut self, end: ValueId, old: BlockId, new: BlockId) {
         for index in 0..self[end].blocks.len() {
-            if self[end].blocks[index] == old {
+            if old != new && self[end].blocks[index] == old {
                 self.set_successor(end, index, new);
             }
         }

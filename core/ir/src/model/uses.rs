@@ -198,6 +198,19 @@ impl Module {
         self.metadata_users.get(&value).map_or(&[], Vec::as_slice)
     }
 
+    /// Makes the debug records before `inst`, and no others, name `new` in place of `old`.
+    pub fn replace_in_records(&mut self, inst: ValueId, old: ValueId, new: ValueId) {
+        let swapped = |&value: &ValueId| if value == old { new } else { value };
+        for index in 0..self[inst].records.len() {
+            let content = match self.md(self[inst].records[index].operands[0]) {
+                Metadata::Value(value) => Metadata::Value(swapped(value)),
+                Metadata::ArgList(values) => Metadata::ArgList(values.iter().map(swapped).collect()),
+                _ => continue,
+            };
+            self.records_mut(inst)[index].operands[0] = self.intern_md(content);
+        }
+    }
+
     /// Makes metadata, and so debug records, name `new` in place of `old`.
     pub fn replace_in_metadata(&mut self, old: ValueId, new: ValueId) {
         for md in self.metadata_users.remove(&old).unwrap_or_default() {

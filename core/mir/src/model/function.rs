@@ -231,6 +231,10 @@ impl Function {
         (&mut *self.info.0 as &mut dyn Any).downcast_mut()
     }
 
+    pub fn global(&self) -> &ir::Global {
+        &self.ir[self.id]
+    }
+
     pub fn ir_function(&self) -> &ir::Function {
         self.ir.function(self.id).expect("a machine function is made only for an IR function")
     }

@@ -26,7 +26,7 @@ impl Demand {
     fn of(func: &Function, counts: &Counts) -> Demand {
         let info = func.info();
         // A malformed attribute has stopped the run long before.
-        let pair = |name, second| pair_attr(func, name, Some(second)).ok().flatten();
+        let pair = |name, second| pair_attr(func.global(), name, Some(second)).ok().flatten();
         Demand {
             st: info.st,
             vgprs: counts.total_vgprs,

@@ -12,11 +12,13 @@ struct CycleData<N> {
     entries: Vec<N>,
     /// With those of the cycles within it.
     blocks: Vec<N>,
+    children: Vec<Cycle>,
 }
 
 pub struct Cycles<N: Node> {
     cycles: Vec<CycleData<N>>,
     innermost: N::Table<Option<Cycle>>,
+    tops: Vec<Cycle>,
 }
 
 type Spans<N> = <N as Node>::Table<Option<(usize, usize)>>;
@@ -42,7 +44,7 @@ fn walk<N: Node>(graph: &impl Graph<Node = N>) -> (Vec<N>, Spans<N>) {
 impl<N: Node> Cycles<N> {
     pub fn new(graph: &impl Graph<Node = N>) -> Self {
         let (order, spans) = walk(graph);
-        let mut found = Self { cycles: Vec::new(), innermost: Default::default() };
+        let mut found = Self { cycles: Vec::new(), innermost: Default::default(), tops: Vec::new() };
         for &header in order.iter().rev() {
             let (first, end) = spans[header].unwrap_or_default();
             let is_below = |block: &N| spans[*block].is_some_and(|span| (first..end).contains(&span.0));
@@ -51,13 +53,22 @@ impl<N: Node> Cycles<N> {
                 continue;
             }
             let new = Cycle(found.cycles.len());
-            found.cycles.push(CycleData { parent: None, entries: vec![header], blocks: vec![header] });
+            found.cycles.push(CycleData {
+                parent: None,
+                entries: vec![header],
+                blocks: vec![header],
+                children: Vec::new(),
+            });
             found.innermost[header] = Some(new);
             while let Some(block) = pending.pop() {
                 let (entered_at, blocks) = match found.enclosing(block).last() {
                     Some(outer) if outer == new => continue,
                     Some(inner) => {
                         found.cycles[inner.0].parent = Some(new);
+                        found.cycles[new.0].children.push(inner);
+                        if let Some(place) = found.tops.iter().rposition(|&top| top == inner) {
+                            found.tops.swap_remove(place);
+                        }
                         (found.cycles[inner.0].entries.clone(), found.cycles[inner.0].blocks.clone())
                     }
                     None => {
@@ -74,6 +85,7 @@ impl<N: Node> Cycles<N> {
                     }
                 }
             }
+            found.tops.push(new);
         }
         found
     }
@@ -89,6 +101,23 @@ impl<N: Node> Cycles<N> {
 
     pub fn outermost(&self) -> impl Iterator<Item = Cycle> {
         (0..self.cycles.len()).filter(|&index| self.cycles[index].parent.is_none()).map(Cycle)
+    }
+
+    /// Each before those within it, in llc's order.
+    pub fn pre_order(&self) -> Vec<Cycle> {
+        let (mut order, mut pending) = (Vec::new(), self.tops.iter().rev().copied().collect::<Vec<_>>());
+        while let Some(cycle) = pending.pop() {
+            order.push(cycle);
+            pending.extend(self.cycles[cycle.0].children.iter().rev());
+        }
+        order
+    }
+
+    /// The blocks outside that it leads to, each once.
+    pub fn exits(&self, graph: &impl Edges<Node = N>, cycle: Cycle) -> Vec<N> {
+        let mut seen = N::Table::<bool>::default();
+        let succs = self.blocks(cycle).iter().flat_map(|&block| graph.succs(block)).copied();
+        succs.filter(|&succ| !self.contains(cycle, succ) && !std::mem::replace(&mut seen[succ], true)).collect()
     }
 
     pub fn depth(&self, block: N) -> usize {

@@ -1,5 +1,7 @@
 //! Dominator and post-dominator trees. Children come in the order of a depth-first walk, as in llc.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::{Edges, Graph, Node};
@@ -26,6 +28,8 @@ impl<N> Default for Place<N> {
 struct Tree<N: Node> {
     nodes: N::Table<Place<N>>,
     tops: Vec<N>,
+    /// An edit has made the positions useless.
+    is_edited: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +119,7 @@ impl<N: Node> Tree<N> {
         for number in (1..dominators.len()).rev() {
             sizes[dominators[number]] += sizes[number];
         }
-        let mut tree = Tree::<N> { nodes: N::Table::<Place<N>>::default(), tops: Vec::new() };
+        let mut tree = Tree::<N> { nodes: N::Table::<Place<N>>::default(), tops: Vec::new(), is_edited: false };
         let mut next_free = vec![0; dominators.len()];
         for (number, &block) in numbering.blocks.iter().enumerate().skip(1) {
             let above = dominators[number];
@@ -138,12 +142,19 @@ impl<N: Node> Tree<N> {
     }
 
     fn is_above(&self, a: N, b: N) -> bool {
+        if self.is_edited && self.contains(b) {
+            let mut upwards = std::iter::successors(Some(b), |&block| self.nodes[block].parent);
+            return upwards.find(|&block| self.nodes[block].depth <= self.nodes[a].depth) == Some(a);
+        }
         !self.contains(b) || (self.nodes[a].first..self.nodes[a].end).contains(&self.nodes[b].first)
     }
 
-    fn common(&self, a: N, b: N) -> Option<N> {
-        let mut upwards = std::iter::successors(Some(a), |&block| self.nodes[block].parent);
-        upwards.find(|&block| self.is_above(block, b)).filter(|_| self.contains(a) && self.contains(b))
+    fn common(&self, mut a: N, mut b: N) -> Option<N> {
+        while a != b {
+            let deeper = if self.nodes[a].depth > self.nodes[b].depth { &mut a } else { &mut b };
+            *deeper = self.nodes[*deeper].parent?;
+        }
+        self.contains(a).then_some(a)
     }
 }
 
@@ -184,18 +195,6 @@ impl<N: Node> Dominators<N> {
         a != b && self.dominates(a, b)
     }
 
-    /// Takes the tree of the graph as it is now, but keeps the order of siblings that stayed where they were. Those that
-    /// are new or have moved come after them, as when llc updates a tree in place.
-    pub fn update(&mut self, graph: &impl Graph<Node = N>) {
-        let mut new = Dominators::new(graph);
-        for block in new.pre_order() {
-            let old = self.children(block);
-            let place = |child: &N| old.iter().position(|known| known == child).unwrap_or(old.len());
-            new.0.nodes[block].children.arrange_by_key(place);
-        }
-        *self = new;
-    }
-
     /// The nearest block that dominates both. `None` if one is unreachable.
     pub fn common(&self, a: N, b: N) -> Option<N> {
         self.0.common(a, b).or_else(|| self.0.tops.first().copied().filter(|&entry| entry == a || entry == b))
@@ -220,6 +219,113 @@ impl<N: Node> Dominators<N> {
         }
         order.reverse();
         order
+    }
+}
+
+/// Edits in place. As in llc, a block that gets a new parent becomes its last child.
+impl<N: Node> Dominators<N> {
+    /// Moves a block with all that it dominates, or adds a new one.
+    pub fn set_parent(&mut self, block: N, parent: N) {
+        let nodes = &mut self.0.nodes;
+        match nodes[block].parent.replace(parent) {
+            Some(old) if old == parent => return,
+            Some(old) => nodes[old].children.retain(|child| *child != block),
+            None => nodes[block].end = 1,
+        }
+        nodes[parent].children.push(block);
+        let mut pending = vec![(block, nodes[parent].depth + 1)];
+        while let Some((block, depth)) = pending.pop() {
+            nodes[block].depth = depth;
+            pending.extend(nodes[block].children.iter().map(|&child| (child, depth + 1)));
+        }
+        self.0.is_edited = true;
+    }
+
+    /// Removes a block with all that it dominates. Its parent's last child takes its place.
+    pub fn remove(&mut self, block: N) {
+        if let Some(parent) = self.parent(block) {
+            let siblings = &mut self.0.nodes[parent].children;
+            if let Some(place) = siblings.iter().position(|&sibling| sibling == block) {
+                siblings.swap_remove(place);
+            }
+        }
+        let mut pending = vec![block];
+        while let Some(block) = pending.pop() {
+            pending.extend(std::mem::take(&mut self.0.nodes[block]).children);
+        }
+    }
+
+    /// Adds a block that has taken over some predecessors of its only successor.
+    pub fn add_split(&mut self, graph: &impl Edges<Node = N>, block: N) {
+        let reached = graph.preds(block).filter(|&pred| self.is_reachable(pred));
+        let Some(parent) = reached.reduce(|a, b| self.common(a, b).unwrap_or(a)) else { return };
+        let succ = graph.succs(block)[0];
+        let is_only_way = graph.preds(succ).all(|pred| pred == block || self.dominates(succ, pred));
+        self.set_parent(block, parent);
+        if is_only_way {
+            self.set_parent(succ, block);
+        }
+    }
+
+    /// Adds a block that has taken over the end of `first`, with all its successors.
+    pub fn add_tail(&mut self, first: N, tail: N) {
+        if self.is_reachable(first) {
+            let children = self.children(first).to_vec();
+            self.set_parent(tail, first);
+            children.into_iter().for_each(|child| self.set_parent(child, tail));
+        }
+    }
+
+    /// Makes questions take constant time again after edits.
+    pub fn renumber(&mut self) {
+        let order = self.pre_order();
+        for (first, &block) in (0..).zip(&order) {
+            self.0.nodes[block].first = first;
+        }
+        for &block in order.iter().rev() {
+            let last = self.children(block).last().map(|&child| self.0.nodes[child].end);
+            self.0.nodes[block].end = last.unwrap_or(self.0.nodes[block].first + 1);
+        }
+        self.0.is_edited = false;
+    }
+
+    /// The blocks where definitions in `defining` meet, in llc's order. Only those that are `wanted` count.
+    pub fn meeting_points(
+        &mut self,
+        graph: &impl Edges<Node = N>,
+        defining: &[N],
+        wanted: impl Fn(N) -> bool,
+    ) -> Vec<N> {
+        if self.0.is_edited {
+            self.renumber();
+        }
+        let rank = |block: N| (self.depth(block), self.0.nodes[block].first);
+        let (mut is_defining, mut is_met, mut is_walked) =
+            <(N::Table<bool>, N::Table<bool>, N::Table<bool>)>::default();
+        let mut roots = BTreeMap::new();
+        for &block in defining.iter().filter(|&&block| self.is_reachable(block)) {
+            is_defining[block] = true;
+            is_walked[block] = true;
+            roots.insert(rank(block), block);
+        }
+        let mut found = Vec::new();
+        while let Some(((depth, _), root)) = roots.pop_last() {
+            let mut pending = vec![root];
+            while let Some(block) = pending.pop() {
+                for &succ in graph.succs(block) {
+                    if self.depth(succ) <= depth && !std::mem::replace(&mut is_met[succ], true) && wanted(succ) {
+                        found.push(succ);
+                        if !is_defining[succ] {
+                            roots.insert(rank(succ), succ);
+                        }
+                    }
+                }
+                pending.extend(
+                    self.children(block).iter().filter(|&&child| !std::mem::replace(&mut is_walked[child], true)),
+                );
+            }
+        }
+        found
     }
 }
 

@@ -117,6 +117,44 @@ impl<N: Node> Loops<N> {
         }
     }
 
+    /// Makes a block of the loop its header. The two swap places among its blocks.
+    pub fn set_header(&mut self, id: Loop, header: N) {
+        let data = &mut self.loops[id];
+        data.header = header;
+        if let Some(place) = data.blocks.iter().position(|&block| block == header) {
+            data.blocks.swap(0, place);
+        }
+    }
+
+    /// Shrinks a loop to the blocks that are `inner`, under `header`. A new loop takes its place around it.
+    pub fn wrap(&mut self, id: Loop, header: N, inner: impl Fn(N) -> bool) -> Loop {
+        let outer = self.loops.push(LoopData { children: vec![id], ..self[id].clone() });
+        let siblings = match self[id].parent {
+            Some(parent) => &mut self.loops[parent].children,
+            None => &mut self.outermost,
+        };
+        siblings.iter_mut().filter(|sibling| **sibling == id).for_each(|sibling| *sibling = outer);
+        self.set_header(id, header);
+        let (kept, moved): (Vec<Loop>, _) = self[id].children.iter().partition(|&&child| inner(self[child].header));
+        self.loops[id].children = kept;
+        self.loops[outer].children.extend(moved);
+        self.loops[id].blocks.retain(|&block| inner(block));
+        for block in self[outer].blocks.clone() {
+            if !inner(block) && self.of(block) == Some(id) {
+                self.innermost[block] = Some(outer);
+            }
+        }
+        let mut pending = vec![outer];
+        while let Some(parent) = pending.pop() {
+            for child in self[parent].children.clone() {
+                self.loops[child].parent = Some(parent);
+                self.loops[child].depth = self[parent].depth + 1;
+                pending.push(child);
+            }
+        }
+        outer
+    }
+
     pub fn remove_block(&mut self, block: N) {
         let mut next = self.innermost[block].take();
         while let Some(id) = next {

@@ -2,7 +2,9 @@
 
 mod cycles;
 mod dominators;
+mod edge_changes;
 mod loops;
+pub mod ssa;
 
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -10,6 +12,7 @@ use std::ops::{Index, IndexMut};
 
 pub use cycles::{Cycle, Cycles};
 pub use dominators::{Dominators, PostDominators};
+pub use edge_changes::EdgeChange;
 pub use loops::{Loop, LoopData, Loops};
 use rustc_hash::FxHashMap;
 

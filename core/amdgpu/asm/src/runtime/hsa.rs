@@ -117,14 +117,14 @@ fn add_attributes(kernel: &mut Node, func: &Function, symbols: &Symbols, version
     if version >= 5 && func.attr("uniform-work-group-size") == Some("true") {
         kernel.set(".uniform_work_group_size", 1u32);
     }
-    let limits = triple_attr(func, "amdgpu-max-num-workgroups").ok().flatten().unwrap_or_default();
+    let limits = triple_attr(func.global(), "amdgpu-max-num-workgroups").ok().flatten().unwrap_or_default();
     for (axis, limit) in ["x", "y", "z"].into_iter().zip(limits) {
         if limit != 0 && limit != u32::MAX {
             kernel.set(&format!(".max_num_workgroups_{axis}"), limit);
         }
     }
     // All zeros stands for no cluster, and all 1024 for one of any shape.
-    if let Some(dims) = triple_attr(func, "amdgpu-cluster-dims")
+    if let Some(dims) = triple_attr(func.global(), "amdgpu-cluster-dims")
         .ok()
         .flatten()
         .filter(|dims| version >= 6 && *dims != [0; 3] && *dims != [1024; 3])

@@ -1,5 +1,7 @@
 //! The target's answers to the generic passes and analyses. Each asks through a `Hooks` trait of its own.
 
+mod uniformity;
+
 use std::rc::Rc;
 
 use support::flags::Spec;
@@ -10,5 +12,6 @@ use crate::prelude::*;
 pub const FLAGS: &[Spec] = &[];
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
+    cx.provide::<dyn ir_analysis::uniformity::Hooks>(gcn.clone());
     cx.provide(gcn);
 }

@@ -51,7 +51,7 @@ struct Clause {
 }
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    let attribute = number_attr(func, LENGTH_LIMIT.name())?;
+    let attribute = number_attr(func.global(), LENGTH_LIMIT.name())?;
     let asked = func.options.given(LENGTH_LIMIT).or(attribute);
     let limit = func.st().max_hard_clause_length().min(asked.unwrap_or(u32::MAX));
     if limit <= 1 {

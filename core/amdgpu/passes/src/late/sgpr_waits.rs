@@ -99,7 +99,7 @@ struct Rules {
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let (st, options) = (func.st(), &func.options);
     if !st.has_valu_read_sgpr_hazard()
-        || !options.given(ENABLED).unwrap_or(number_attr(func, ENABLED.name())? != Some(0))
+        || !options.given(ENABLED).unwrap_or(number_attr(func.global(), ENABLED.name())? != Some(0))
     {
         return Ok(());
     }
@@ -107,7 +107,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let threshold = options
         .given(FORGET_THRESHOLD)
         .map(i64::from)
-        .or(number_attr(func, FORGET_THRESHOLD.name())?.map(i64::from))
+        .or(number_attr(func.global(), FORGET_THRESHOLD.name())?.map(i64::from))
         .unwrap_or(8);
     let rules = Rules {
         no_wait: DepCtr::none(&st),

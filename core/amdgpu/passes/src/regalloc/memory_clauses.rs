@@ -43,7 +43,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
         return Ok(());
     }
     let max_length =
-        number_attr(func, MAX_LENGTH.name())?.map_or(func.options.get(MAX_LENGTH) as usize, |it| it as usize);
+        number_attr(func.global(), MAX_LENGTH.name())?.map_or(func.options.get(MAX_LENGTH) as usize, |it| it as usize);
     let half_of = |class| facts().class_regs(class).filter(|&reg| !func.is_reserved(reg)).count() as u32 / 2;
     let limits = Limits { max_length, sgprs: half_of(class::SGPR_32), vgprs: half_of(class::VGPR_32) };
     let live = cx.require::<LiveIntervals>()?;

@@ -1,5 +1,6 @@
 //! What the target knows about a function: its subtarget, limits, inputs, special registers and spill bookkeeping.
 
+mod attributes;
 mod convention;
 mod inputs;
 mod set_up;
@@ -7,14 +8,11 @@ mod text;
 
 use std::collections::BTreeMap;
 
+pub use attributes::*;
 pub use convention::Convention;
 pub use inputs::{Input, Inputs, Place};
 use mir::ir::CallingConv;
-pub use set_up::set_up;
-pub use set_up::{
-    CODE_OBJECT_VERSION, code_object_version, implicit_arg_bytes, number_attr, pair_attr, required_work_group_size,
-    triple_attr,
-};
+pub use set_up::{CODE_OBJECT_VERSION, code_object_version, implicit_arg_bytes, set_up};
 pub use text::{read_info, write_info};
 
 use crate::prelude::*;

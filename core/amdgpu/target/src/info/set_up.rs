@@ -1,8 +1,9 @@
 //! What follows from a function's IR: its subtarget, limits and wanted inputs.
 
+use mir::Frame;
 use mir::ir::{self, CallingConv as Cc};
-use mir::{Frame, yaml};
 
+use super::attributes::{number_attr, pair_attr, parse_number, required_work_group_size, triple_attr};
 use super::{Input, Inputs, Mode, Place, Spills};
 use crate::address_space;
 use crate::prelude::*;
@@ -10,48 +11,12 @@ use crate::subtarget::Bounds;
 
 const STACK_ALIGN: u64 = 16;
 
-fn parse_number(text: &str) -> Option<u32> {
-    u32::try_from(yaml::parse_integer(text.trim())?).ok()
-}
-
-fn malformed(func: &Function, name: &str) -> Error {
-    Error::input(format!("the attribute \"{name}\" of '{}' does not hold the numbers that it should", func.name))
-}
-
-pub fn number_attr(func: &Function, name: &str) -> Result<Option<u32>> {
-    func.attr(name).map(|text| parse_number(text).ok_or_else(|| malformed(func, name))).transpose()
-}
-
-/// An attribute `"a,b"`. With a `default_second`, `"a"` will do.
-pub fn pair_attr(func: &Function, name: &str, default_second: Option<u32>) -> Result<Option<Bounds>> {
-    let parse = |text: &str| {
-        let (first, second) = text.split_once(',').unwrap_or((text, ""));
-        Some((parse_number(first)?, if second.trim().is_empty() { default_second? } else { parse_number(second)? }))
-    };
-    func.attr(name).map(|text| parse(text).ok_or_else(|| malformed(func, name))).transpose()
-}
-
-/// An attribute `"x,y,z"`.
-pub fn triple_attr(func: &Function, name: &str) -> Result<Option<[u32; 3]>> {
-    let parse = |text: &str| text.split_terminator(',').map(parse_number).collect::<Option<Vec<_>>>()?.try_into().ok();
-    func.attr(name).map(|text| parse(text).ok_or_else(|| malformed(func, name))).transpose()
-}
-
 pub const CODE_OBJECT_VERSION: mir::Flag<u32> =
     mir::Flag::count("amdhsa-code-object-version", 6, "The code object version, unless the module has a flag for it.");
 
 pub fn code_object_version(ir: &ir::Module, options: &mir::Options) -> u32 {
     let stated = ir.module_flag_uint("amdhsa_code_object_version");
     stated.map_or(options.get(CODE_OBJECT_VERSION), |version| version as u32 / 100)
-}
-
-/// One dimension of `!reqd_work_group_size`.
-pub fn required_work_group_size(func: &Function, dimension: usize) -> Option<u32> {
-    let node = func
-        .ir
-        .global_attachment(func.id, "reqd_work_group_size")
-        .filter(|&node| func.ir.md_operands(node).len() == 3)?;
-    func.ir.md_uint(func.ir.md_operand(node, dimension)?).map(|size| size as u32)
 }
 
 /// The bytes that the runtime adds after a kernel's own arguments.
@@ -83,22 +48,23 @@ pub fn set_up(func: &mut Function) -> Result<()> {
 /// The fields that MIR text holds are given their values when it is read.
 fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
     let convention = func.ir_function().calling_conv();
-    let requested_sizes = pair_attr(func, "amdgpu-flat-work-group-size", None)?;
+    let requested_sizes = pair_attr(func.global(), "amdgpu-flat-work-group-size", None)?;
     let work_group_sizes = st.work_group_sizes(convention.is_graphics_stage(), requested_sizes);
-    let lds = pair_attr(func, "amdgpu-lds-size", Some(u32::MAX))?.map_or(0, |(least, _)| least);
+    let lds = pair_attr(func.global(), "amdgpu-lds-size", Some(u32::MAX))?.map_or(0, |(least, _)| least);
     let waves_per_eu =
-        st.waves_per_eu(pair_attr(func, "amdgpu-waves-per-eu", Some(st.max_waves()))?, work_group_sizes, lds);
-    let block =
-        number_attr(func, "amdgpu-dynamic-vgpr-block-size")?.filter(|size| matches!(size, 16 | 32)).unwrap_or(0);
+        st.waves_per_eu(pair_attr(func.global(), "amdgpu-waves-per-eu", Some(st.max_waves()))?, work_group_sizes, lds);
+    let block = number_attr(func.global(), "amdgpu-dynamic-vgpr-block-size")?
+        .filter(|size| matches!(size, 16 | 32))
+        .unwrap_or(0);
     // llc refuses a bad value of these even where it has no use for them.
-    triple_attr(func, "amdgpu-max-num-workgroups")?;
-    triple_attr(func, "amdgpu-cluster-dims")?;
-    number_attr(func, "amdgpu-max-memory-cluster-dwords")?;
-    number_attr(func, "warn-stack-size")?;
+    triple_attr(func.global(), "amdgpu-max-num-workgroups")?;
+    triple_attr(func.global(), "amdgpu-cluster-dims")?;
+    number_attr(func.global(), "amdgpu-max-memory-cluster-dwords")?;
+    number_attr(func.global(), "warn-stack-size")?;
     if convention.is_kernel() && !func.has_attr("amdgpu-no-implicitarg-ptr") {
-        number_attr(func, "amdgpu-implicitarg-num-bytes")?;
+        number_attr(func.global(), "amdgpu-implicitarg-num-bytes")?;
     }
-    let vector_budget = st.vgpr_budget(waves_per_eu, number_attr(func, "amdgpu-num-vgpr")?, block);
+    let vector_budget = st.vgpr_budget(waves_per_eu, number_attr(func.global(), "amdgpu-num-vgpr")?, block);
     let highest_vgpr = reg::VGPR0.offset(vector_budget.max(1) as i32 - 1);
     let ieee = !convention.is_shader();
     let has_lds_argument =
@@ -134,8 +100,8 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
         occupancy: 0,
         max_cluster_dwords: 0,
         dynamic_vgpr_block: block,
-        requested_sgprs: number_attr(func, "amdgpu-num-sgpr")?,
-        requested_agprs: pair_attr(func, "amdgpu-agpr-alloc", Some(u32::MAX))?,
+        requested_sgprs: number_attr(func.global(), "amdgpu-num-sgpr")?,
+        requested_agprs: pair_attr(func.global(), "amdgpu-agpr-alloc", Some(u32::MAX))?,
         vector_budget,
         scratch_rsrc: reg::PRIVATE_RSRC_REG,
         frame_pointer: reg::FP_REG,
@@ -194,7 +160,8 @@ fn inputs(func: &Function, st: &Subtarget, work_group_sizes: Bounds) -> Inputs {
     ];
     for (dimension, (axis, group, item)) in axes.into_iter().enumerate() {
         let always = is_kernel && dimension == 0;
-        let varies = dimension == 0 || required_work_group_size(func, dimension).unwrap_or(work_group_sizes.1) != 1;
+        let varies =
+            dimension == 0 || required_work_group_size(&func.ir, func.id, dimension).unwrap_or(work_group_sizes.1) != 1;
         let group_used = may_use(&format!("workgroup-id-{axis}")) || may_use(&format!("cluster-id-{axis}"));
         inputs.want(group, always || (has_group_ids && group_used));
         inputs.want(item, always || (is_compute && varies && may_use(&format!("workitem-id-{axis}"))));

@@ -52,10 +52,10 @@ pub(super) fn from_ir(func: &Function, is_stand_in: bool) -> Vec<String> {
         ("noSignedZerosFPMath", "no-signed-zeros-fp-math"),
     ];
     entries.extend(switches.iter().filter(|it| func.attr(it.1) == Some("true")).map(|it| format!("{}: true", it.0)));
-    if let Ok(Some((size, _))) = pair_attr(func, "amdgpu-lds-size", Some(u32::MAX)) {
+    if let Ok(Some((size, _))) = pair_attr(func.global(), "amdgpu-lds-size", Some(u32::MAX)) {
         entries.push(format!("ldsSize: {size}"));
     }
-    if let Ok(Some(dwords)) = number_attr(func, "amdgpu-max-memory-cluster-dwords") {
+    if let Ok(Some(dwords)) = number_attr(func.global(), "amdgpu-max-memory-cluster-dwords") {
         entries.push(format!("maxMemoryClusterDWords: {dwords}"));
     }
     entries.push(mode(func));
