@@ -3,6 +3,7 @@
 mod context;
 mod dominance;
 mod effects;
+pub mod values;
 pub mod regions;
 pub mod uniformity;
 
