@@ -39,6 +39,28 @@ test("a version 1 link to a comparison", async ({ app, site }) => {
   for (const cpu of ["gfx900", "gfx1010", "gfx1100"]) await expect(app.pane(cpu)).toContainText("v_readfirstlane_b32");
 });
 
+test("version 1 links with a base, another output and a dump", async ({ app, page, site }) => {
+  await app.open(site.url + fixture("v1-base-link.txt"));
+  await expect(app.pane("Base")).toContainText("gfx1010, machine-cse, -O1, -enable-misched=0");
+  await expect(app.pane("Now")).toContainText("gfx1200, machine-cse, -O3, -enable-misched=0");
+  await app.open(site.url + fixture("v1-output-link.txt"));
+  await expect(app.pane("Other compiler")).toContainText("S_SLEEP 3");
+  await expect(app.button("Ignore register numbers")).toHaveAttribute("aria-pressed", "true");
+  await app.open(site.url + fixture("v1-dump-link.txt"));
+  await expect(app.pane("Dump")).toContainText("f after livevars");
+  await expect(page.getByLabel("CPU")).toHaveValue("gfx1010");
+});
+
+test("a version 1 draft with a base that has its own text", async ({ app, page, site }) => {
+  await page.evaluate((saved) => {
+    Object.assign(localStorage, JSON.parse(saved));
+  }, fixture("v1-base-storage.json"));
+  await page.goto("about:blank");
+  await app.open(site.url);
+  await expect(app.pane("Base")).toContainText("S_MOV_B32 7");
+  await expect(app.pane("Now")).toContainText("S_MOV_B32 9");
+});
+
 test("a version 1 draft and theme", async ({ app, page, site }) => {
   await page.evaluate((saved) => {
     Object.assign(localStorage, JSON.parse(saved));
@@ -63,6 +85,7 @@ const EMBEDS = {
   "v1-iframe-embed.html": ["The -O2 pipeline without machine-cse."],
   "v1-every-state-embed.html": ["The -O2 pipeline without machine-cse. RUN line 1.", "alone."],
   "v1-no-mcpu-embed.html": ["gfx942 at -O0", "1 removed"],
+  "v1-base-embed.html": ["gfx1010, machine-cse, -O1", "gfx1200, machine-cse, -O3, -enable-misched=0"],
   "v1-compare-embed.html": ["Occupancy", "s_mul_i32"],
 };
 

@@ -61,7 +61,7 @@ impl Diff {
     /// The changes to the code of `function` or of all, and whether anything else differs.
     pub fn summary(&self, function: Option<&str>) -> String {
         let differs_elsewhere = self.hunks(None, true).len() > self.hunks(function, false).len();
-        summary(&self.old, &self.new, function) + if differs_elsewhere { " here; Whole output has more" } else { "" }
+        summary(&self.old, &self.new, function) + if differs_elsewhere { "; more in Whole output" } else { "" }
     }
 
     /// The changes to the code of `function` or of all, or with `is_whole` to all the text. The two sides need not have the

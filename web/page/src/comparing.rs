@@ -1,6 +1,6 @@
 //! What the session's result is compared with.
 
-use api::{Against, make};
+use api::{Against, MAX_INPUT, Message, make};
 use leptos::prelude::*;
 
 use crate::session::{Action, Outlook, Session};
@@ -23,6 +23,9 @@ impl Session {
 
     /// An empty `output` ends the comparison.
     pub fn compare_with_output(self, output: String) {
+        if output.len() > MAX_INPUT {
+            return self.notify(Message::error("The other compiler's output is larger than the limit of 32 MiB."));
+        }
         let ignores_registers = self.ignores_registers();
         let is_empty = output.is_empty();
         self.compared_with.set((!is_empty).then(|| make!(Against { output: Some(output), ignores_registers })));

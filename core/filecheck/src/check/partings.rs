@@ -28,6 +28,8 @@ pub struct Parting {
     pub checks: Vec<Span>,
     /// The lines that the input has in their place, counted from 1.
     pub lines: Range<u32>,
+    /// Whether the checks speak of every line here. If not, `lines` may be of no interest to them.
+    pub is_dense: bool,
 }
 
 /// Empty if the checks hold, or make no sense.
@@ -199,9 +201,10 @@ impl Walk<'_> {
     }
 
     fn part<'d>(&mut self, checks: impl Iterator<Item = &'d Directive>, lines: Range<u32>) {
-        let written = checks.filter(|directive| directive.implicit.is_none() && directive.kind != Kind::End);
-        let checks = written.map(|directive| self.checks.original_span(directive.range.clone())).collect();
-        self.found.push(Parting { checks, lines });
+        let written: Vec<&Directive> = checks.filter(|it| it.implicit.is_none() && it.kind != Kind::End).collect();
+        let is_dense = written.is_empty() || written.iter().any(|it| !matches!(it.kind, Kind::Plain(_)));
+        let checks = written.iter().map(|directive| self.checks.original_span(directive.range.clone())).collect();
+        self.found.push(Parting { checks, lines, is_dense });
     }
 
     fn line_of(&self, at: usize) -> u32 {

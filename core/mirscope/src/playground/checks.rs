@@ -14,6 +14,8 @@ use crate::paste::Paste;
 
 /// Family numbers from here on join failed checks to the output. Instructions never get so far.
 const FIRST_CHECK_FAMILY: u32 = 1 << 30;
+/// Beside plain checks, more further lines than this are code that the test does not look at.
+const MAX_UNCHECKED: usize = 4;
 const MAX_QUOTE: usize = 400;
 
 /// The text that lit would be given: the input as it stands, or the file that a mail or a diff holds.
@@ -211,6 +213,9 @@ fn partings(outcome: &LineReport, test: &Test, report: &Report, is_shown: bool) 
         {
             lines.truncate(end);
             lines.pop_if(|line| line.text.is_empty());
+        }
+        if !parting.is_dense && lines.len() > parting.checks.len() + MAX_UNCHECKED {
+            lines.clear();
         }
         make!(Parting { checks: parting.checks.iter().map(check).collect(), lines })
     };

@@ -75,7 +75,7 @@ pub(super) fn of(dumps: &Dumps, places: &[usize], request: &Request, progress: &
     if lacks.is_empty() {
         replay.outcome = ReplayOutcome::Parts;
         replay.sentence = format!("In {function}, the log parts from mirscope {by} {pass}{how}.");
-        replay.caveat = Some("So it would if llc had flags that are not given here.".to_owned());
+        replay.caveat = Some("Flags that llc had, and that are not given here, can be the cause too.".to_owned());
     } else {
         replay.outcome = ReplayOutcome::MayPart;
         replay.sentence = format!("In {function}, mirscope loses track of the log {by} {pass}{how}.");

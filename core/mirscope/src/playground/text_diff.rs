@@ -1,7 +1,7 @@
 //! Marks the differences between two texts, for panes that stand side by side.
 
 use api::{Body, Change, Diff, Mark, Pane, make};
-use similar::DiffTag;
+use similar::{Algorithm, DiffTag};
 
 use super::diff::edits_of_text;
 use super::difference::{Sameness, align};
@@ -15,23 +15,40 @@ pub(super) fn of(old: &Pane, new: &Pane, sameness: Sameness) -> Diff {
     let unmarked = |count: usize, change| (1..=count as u32).map(|line| make!(Mark { line, change })).collect();
     let mut old_marks: Vec<Mark> = unmarked(old_lines.len(), Change::Removed);
     let mut new_marks: Vec<Mark> = unmarked(new_lines.len(), Change::Added);
+    let mut join = |from: usize, to: usize, change: Change| {
+        let (old_mark, new_mark) = (&mut old_marks[from], &mut new_marks[to]);
+        if change == Change::Edited {
+            let Some(edits) = edits_of_text(old_lines[from], new_lines[to]) else { return };
+            (old_mark.edits, new_mark.edits) = edits;
+        }
+        for mark in [old_mark, new_mark] {
+            mark.change = change;
+            mark.family = vec![FIRST_FAMILY + from as u32];
+        }
+    };
     for step in align(&old_lines, &new_lines, sameness) {
-        for (from, to) in step.old_range().zip(step.new_range()) {
-            let (old_mark, new_mark) = (&mut old_marks[from], &mut new_marks[to]);
-            let mut change = Change::Same;
-            if step.tag() != DiffTag::Equal {
-                let Some(edits) = edits_of_text(old_lines[from], new_lines[to]) else { continue };
-                (old_mark.edits, new_mark.edits) = edits;
-                change = Change::Edited;
-            }
-            for mark in [old_mark, new_mark] {
-                mark.change = change;
-                mark.family = vec![FIRST_FAMILY + from as u32];
+        let (from, to) = (step.old_range(), step.new_range());
+        if step.tag() == DiffTag::Equal {
+            from.zip(to).for_each(|(from, to)| join(from, to, Change::Same));
+            continue;
+        }
+        // Among changed lines, those with the same opcode answer to each other first.
+        let [old_opcodes, new_opcodes] = [&old_lines[from.clone()], &new_lines[to.clone()]]
+            .map(|lines| lines.iter().map(|line| opcode(line)).collect::<Vec<_>>());
+        for inner in similar::capture_diff_slices(Algorithm::Myers, &old_opcodes, &new_opcodes) {
+            for (old_at, new_at) in inner.old_range().zip(inner.new_range()) {
+                join(from.start + old_at, to.start + new_at, Change::Edited);
             }
         }
     }
     let marked = |pane: &Pane, marks| make!(Pane { text: pane.text.clone(), bodies: pane.bodies.clone(), marks });
     make!(Diff { old: marked(old, old_marks), new: marked(new, new_marks) })
+}
+
+/// The first word after the results and their flags, in MIR and in assembly.
+fn opcode(line: &str) -> &str {
+    let mut words = line.split_once(" = ").map_or(line, |(_, rest)| rest).split_whitespace();
+    words.clone().find(|word| word.starts_with(char::is_uppercase)).or(words.next()).unwrap_or_default()
 }
 
 /// A pane whose text is all one function's code.

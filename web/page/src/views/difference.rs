@@ -131,7 +131,7 @@ fn side(session: Session, contrast: Memo<Option<Contrast>>, pair: Pair, side: us
     let occupancy = move || {
         let (contrast, report) = (contrast.read(), session.shown.read());
         let both = [contrast.as_ref()?.occupancy.as_ref()?, report.occupancy.as_ref()?];
-        (both[0] != both[1]).then(|| view! { <p class="occupancy">{both[side].sentence.clone()}</p> })
+        (both[0].waves != both[1].waves).then(|| view! { <p class="occupancy">{both[side].sentence.clone()}</p> })
     };
     let failure = move || {
         let failure = match side {

@@ -91,7 +91,7 @@ pub fn field(session: Session) -> AnyView {
                 spellcheck="false"
                 autocapitalize="off"
                 autocomplete="off"
-                placeholder="more flags for llc"
+                placeholder="for llc"
                 aria-autocomplete="list"
                 aria-controls="flag-suggestions"
                 aria-expanded=move || is_open().to_string()

@@ -55,7 +55,7 @@ pub fn page(session: Session) -> impl IntoView {
                         {notes::status(session)} {commands::copy(session)}
                     </div>
                     <div class="scroll" tabindex="0">
-                        {notes::failed_checks(session)} {partings::partings(session)} {notes::messages(session)} {counts::counts(session)}
+                        {partings::partings(session)} {notes::failed_checks(session)} {notes::messages(session)} {counts::counts(session)}
                         {commands::commands(session)}
                     </div>
                 </section>

@@ -50,6 +50,7 @@ pub fn results(session: Session) -> AnyView {
         |label, on: RwSignal<bool>| toggle(label, on.into(), Callback::new(move |()| on.update(|on| *on = !*on)));
     let current = Memo::new(move |_| session.outlook.get());
     let columns = Memo::new(move |_| if current.get() == Outlook::Cpus { session.compared_cpus().len() } else { 0 });
+    let has_remarks = Memo::new(move |_| !matches!(current.get(), Outlook::Difference | Outlook::Log));
     let has_log = Memo::new(move |_| session.report.read().is_log || current.get() == Outlook::Log);
     view! {
         <div class="bar views">
@@ -62,8 +63,7 @@ pub fn results(session: Session) -> AnyView {
             <span class="spacer"></span>
             <span class="switches" node_ref=one_tab_stop()>
                 {switch("Whole output", session.whole_output)}
-                {switch("Remarks", session.remarks)}
-                {switch("Pressure", session.pressure)}
+                {move || has_remarks.get().then(|| (switch("Remarks", session.remarks), switch("Pressure", session.pressure)))}
                 {switch("Wrap", session.wrap)}
             </span>
         </div>
