@@ -111,6 +111,14 @@ fn llcs_own_logs_agree_with_mirscope() {
 }
 
 #[test]
+fn what_reading_mir_changes_is_no_parting() {
+    for (log, cpu) in [(include_str!("logs/stack.log"), "gfx900"), (include_str!("logs/stack-O0.log"), "gfx1010")] {
+        let replay = timeline(log, Some(cpu)).replays.remove(0);
+        assert_eq!(replay.outcome, ReplayOutcome::Agrees, "{}", replay.sentence);
+    }
+}
+
+#[test]
 fn the_first_pass_that_a_patch_changes_is_marked() {
     for pass in ["machine-sink", "si-shrink-instructions", "postmisched"] {
         let timeline = timeline(&patched(ALL_LOG, pass, "S_ENDPGM 0", "S_ENDPGM 1"), Some("gfx942"));
@@ -121,7 +129,7 @@ fn the_first_pass_that_a_patch_changes_is_marked() {
     }
     // Without the IR, mirscope cannot be sure.
     let replay =
-        timeline(&patched(QUIET_LOG, "si-shrink-instructions", ", 7,", ", 8,"), Some("gfx1010")).replays.remove(0);
+        timeline(&patched(QUIET_LOG, "si-shrink-instructions", " 7,", " 8,"), Some("gfx1010")).replays.remove(0);
     assert_eq!((replay.outcome, replay.pass.as_deref()), (ReplayOutcome::MayPart, Some("si-shrink-instructions")));
 }
 

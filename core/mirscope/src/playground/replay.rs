@@ -10,6 +10,9 @@ use super::stage::{Interest, Stage};
 use super::{logged, repair, text_diff};
 use crate::paste::{Dumps, Paste};
 
+/// How many of a function's first dumps are tried as the start.
+const MAX_STARTS: usize = 3;
+
 /// mirscope's function after a pass.
 struct State {
     pass: String,
@@ -41,21 +44,24 @@ pub(super) fn of(dumps: &Dumps, places: &[usize], request: &Request, progress: &
     let function = dumps.moment(places[0]).function;
     let mut replay = make!(Replay { function: function.to_owned() });
     let places: Vec<usize> = places.iter().copied().filter(|&at| dumps.is_whole(at)).collect();
-    let started = start(dumps, &places, request, progress);
-    let (paste, ours) = match started {
+    let (first, paste, ours) = match start(dumps, &places, request, progress) {
         Ok(started) => started,
         Err(reason) => {
             replay.sentence = format!("{function} is not compared with mirscope: {reason}.");
             return replay;
         }
     };
-    let Some((at, parting)) = ours.first_parting(dumps, &places) else {
+    let places = &places[first..];
+    let Some((at, parting)) = ours.first_parting(dumps, places) else {
         replay.outcome = ReplayOutcome::Agrees;
-        replay.sentence = format!("From the first dump of {function}, mirscope reaches every later one.");
+        replay.sentence = match dumps.moment(places[0]).pass.filter(|_| first > 0) {
+            Some(pass) => format!("From the dump of {function} at {pass}, mirscope reaches every later one."),
+            None => format!("From the first dump of {function}, mirscope reaches every later one."),
+        };
         return replay;
     };
 
-    let is_certain = dumps.moment(at).tracks_changes || ours.is_followed_closely(dumps, &places, at);
+    let is_certain = dumps.moment(at).tracks_changes || ours.is_followed_closely(dumps, places, at);
     let by = if is_certain { "at" } else { "at or before" };
     let (pass, state, how) = match parting {
         Parting::Result(pass, state) => (pass, state, ""),
@@ -75,7 +81,9 @@ pub(super) fn of(dumps: &Dumps, places: &[usize], request: &Request, progress: &
     if lacks.is_empty() {
         replay.outcome = ReplayOutcome::Parts;
         replay.sentence = format!("In {function}, the log parts from mirscope {by} {pass}{how}.");
-        replay.caveat = Some("Flags that llc had, and that are not given here, can be the cause too.".to_owned());
+        replay.caveat = Some(
+            "Flags that are not given here can be the cause too, and rarely a state that no dump holds.".to_owned(),
+        );
     } else {
         replay.outcome = ReplayOutcome::MayPart;
         replay.sentence = format!("In {function}, mirscope loses track of the log {by} {pass}{how}.");
@@ -87,12 +95,35 @@ pub(super) fn of(dumps: &Dumps, places: &[usize], request: &Request, progress: &
     replay
 }
 
-/// Compiles the first of `places`. The error says why that cannot be done.
-fn start(dumps: &Dumps, places: &[usize], request: &Request, progress: &dyn Fn(&str)) -> Result<(Paste, Ours), String> {
-    if places.len() < 2 {
-        return Err("the log has only one whole dump of it".to_owned());
+/// Compiles from the first of `places` that llc can read back, and gives its index. Right after instruction selection, the
+/// code may not pass the verifier yet. The error says why none will do.
+fn start(
+    dumps: &Dumps,
+    places: &[usize],
+    request: &Request,
+    progress: &dyn Fn(&str),
+) -> Result<(usize, Paste, Ours), String> {
+    let is_new = |&index: &usize| index == 0 || !dumps.are_equal(places[index - 1], places[index]);
+    let candidates =
+        (0..places.len().saturating_sub(1)).filter(is_new).filter(|&index| !dumps.has_placeholder(places[index]));
+    let mut reason = None;
+    for first in candidates.take(MAX_STARTS) {
+        match compile(dumps, places, first, request, progress) {
+            Ok((paste, ours)) => return Ok((first, paste, ours)),
+            Err(failure) => _ = reason.get_or_insert(failure),
+        }
     }
-    let paste = dumps.to_paste(&places[..1], places).ok_or("its first dump is no MIR")?;
+    Err(reason.unwrap_or_else(|| "the log has no two whole dumps to go from and to".to_owned()))
+}
+
+fn compile(
+    dumps: &Dumps,
+    places: &[usize],
+    first: usize,
+    request: &Request,
+    progress: &dyn Fn(&str),
+) -> Result<(Paste, Ours), String> {
+    let paste = dumps.to_paste(&places[..=first], places).ok_or("its first dump is no MIR")?;
     let resume = paste.origin.as_ref().and_then(|origin| origin.resume.as_ref());
     let resume = resume.ok_or("llc cannot start where its first dump was made")?;
     let Options { cpu, triple, mattr, level, flags, .. } = request.options.clone();
@@ -108,7 +139,7 @@ fn start(dumps: &Dumps, places: &[usize], request: &Request, progress: &dyn Fn(&
     logged::resume(&mut command, resume);
     // Only `-print-changed` shows that an analysis has changed the marks of liveness.
     let mut dump_flags = vec!["-print-after-all".to_owned()];
-    if dumps.moment(places[1]).tracks_changes {
+    if dumps.moment(places[first + 1]).tracks_changes {
         dump_flags.push("-print-changed=quiet".to_owned());
     }
     for setting in Command::from_valid_args(&dump_flags).0.flags.iter() {
@@ -123,9 +154,9 @@ fn start(dumps: &Dumps, places: &[usize], request: &Request, progress: &dyn Fn(&
     if let Some(failure) = stage.failure.as_ref().filter(|_| !stage.loaded) {
         return Err(format!("its first dump cannot be read as {} code: {}", choice.cpu, failure.error.message));
     }
-    let first = dumps.moment(places[0]);
-    let pass = first.pass.filter(|_| !first.is_before).unwrap_or_default();
-    let ours = Ours::of(&stage, pass, dumps.comparable(places[0]));
+    let moment = dumps.moment(places[first]);
+    let pass = moment.pass.filter(|_| !moment.is_before).unwrap_or_default();
+    let ours = Ours::of(&stage, pass, dumps.comparable(places[first]));
     Ok((paste, ours))
 }
 

@@ -13,13 +13,13 @@ use super::log::Dump;
 use crate::paste::shape;
 
 /// What is numbered afresh when MIR is read.
-const NUMBERED: [&str; 3] = ["bb.", "stack.", ""];
+const NUMBERED: [&str; 4] = ["bb.", "stack.", "fixed-stack.", ""];
 /// What ends the part of a line that counts: memory operands, debug locations and comments.
 const TAILS: [&str; 4] = [" :: ", ", debug-", " debug-", ";"];
 
 pub(super) fn text(dump: &Dump) -> String {
     let mut text = String::new();
-    let mut numbers = [(); 3].map(|()| FxHashMap::<&str, usize>::default());
+    let mut numbers = NUMBERED.map(|_| FxHashMap::<&str, usize>::default());
     for line in dump.code().skip_while(|line| !shape::is_block_label(line)) {
         let mut line = TAILS.iter().fold(line, |line, tail| line.split(tail).next().unwrap_or(line)).trim_end();
         if line.is_empty() || line.starts_with("DBG_") {
@@ -58,9 +58,14 @@ pub(super) fn text(dump: &Dump) -> String {
             if NUMBERED[kind] == "stack." {
                 rest = rest.trim_start_matches(|c| c != ',' && c != ' ');
             }
+            // Reading MIR gives a probability to each successor that has none.
+            if line.starts_with("successors:") {
+                rest = rest.trim_start_matches(|c| c != ',');
+            }
             let _ = write!(text, "%{}{number}{rest}", NUMBERED[kind]);
         }
         text.extend([after_mask, "\n"]);
     }
-    text
+    // llc reads its wave32 `implicit $vcc_lo` only as `$vcc`.
+    text.replace("$vcc_lo", "$vcc")
 }

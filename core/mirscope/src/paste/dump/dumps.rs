@@ -79,6 +79,11 @@ impl<'a> Dumps<'a> {
         self.log.dumps[at].last_line.is_some()
     }
 
+    /// Whether it has a register that `finalize-isel` has yet to choose.
+    pub fn has_placeholder(&self, at: usize) -> bool {
+        ["$sp_reg", "$fp_reg", "$private_rsrc_reg"].iter().any(|name| self.log.dumps[at].mentions(name))
+    }
+
     pub fn are_equal(&self, one: usize, other: usize) -> bool {
         self.log.dumps[one].code().eq(self.log.dumps[other].code())
     }
@@ -114,8 +119,11 @@ impl<'a> Dumps<'a> {
         let file = File::of(&[&history], &ir);
         let document = &file.documents[0];
         let mut gaps = gaps::of(history.last, &document.body, &history.progress, document.known, false);
-        if document.known == Knowledge::Declared {
-            gaps.push(gaps::Gap { what: "the IR".to_owned(), remedy: gaps::Remedy::None });
+        let calls_own_module = document.body.names.callees.iter().any(|name| ir.defines(name.trim_matches('"')));
+        let more =
+            [(document.known == Knowledge::Declared, "the IR"), (calls_own_module, "what llc knew of the callees")];
+        for (_, what) in more.into_iter().filter(|(is_lacking, _)| *is_lacking) {
+            gaps.push(gaps::Gap { what: what.to_owned(), remedy: gaps::Remedy::None });
         }
         let origin =
             Origin { level, resume: history.progress.resume(), cpu: named_cpu(&self.log), gaps, ..Origin::default() };
