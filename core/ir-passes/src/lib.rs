@@ -12,3 +12,4 @@ pub mod memory;
 pub mod prelude;
 pub mod prepare;
 pub mod redundancy;
+pub mod simplify;

@@ -115,6 +115,11 @@ impl Query<'_> {
         if fact.right == goal.right {
             return fact.predicate.implies(goal.predicate);
         }
+        self.float_bounds_imply(fact, goal)
+    }
+
+    /// What one comparison of a float with a constant says of another of the same float.
+    pub fn float_bounds_imply(self, fact: Comparison, goal: Comparison) -> Option<bool> {
         let (a, b) = (self.ir.splat_float(fact.right)?, self.ir.splat_float(goal.right)?);
         // The outcomes can change only at the two bounds.
         let around = |bound: Float| [-(-bound).next_up(), bound, bound.next_up()];

@@ -1,6 +1,7 @@
 //! The target's answers to the generic passes and analyses. Each asks through a `Hooks` trait of its own.
 
 mod uniformity;
+mod values;
 
 use std::rc::Rc;
 
@@ -13,5 +14,6 @@ pub const FLAGS: &[Spec] = &[];
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn ir_analysis::uniformity::Hooks>(gcn.clone());
+    cx.provide(Rc::new(values::HOOKS));
     cx.provide(gcn);
 }
