@@ -23,6 +23,11 @@ pub trait Syntax {
     /// Gives a new function its hardware mode, frame rules and target info, from its attributes and options.
     fn set_up(&self, func: &mut Function) -> Result<()>;
 
+    /// [`set_up`](Self::set_up) for a function that has no text to say the rest.
+    fn start_from_ir(&self, func: &mut Function) -> Result<()> {
+self.set_up(func)
+}
+
     /// Reads `machineFunctionInfo`, which is empty if the document has none. The body has been read by now.
     fn read_info(&self, _func: &mut Function, _fields: &mut Fields) -> Result<()> {
         Ok(())

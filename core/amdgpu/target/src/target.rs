@@ -29,6 +29,10 @@ impl Syntax for Gcn {
         info::set_up(func)
     }
 
+    fn start_from_ir(&self, func: &mut Function) -> Result<()> {
+ info::start_from_ir(func)
+}
+
     fn read_info(&self, func: &mut Function, fields: &mut Fields) -> Result<()> {
         info::read_info(func, fields)
     }

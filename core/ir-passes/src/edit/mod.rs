@@ -6,3 +6,4 @@ pub mod hub;
 pub mod merge;
 pub mod split;
 pub mod ssa;
+pub mod hoist;

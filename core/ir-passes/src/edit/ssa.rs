@@ -1,5 +1,6 @@
 //! Restores SSA form for a value that has gained several definitions, by adding phis where they meet.
 
+use ir_analysis::values::Query;
 use support::graph::ssa;
 
 use crate::prelude::*;
@@ -99,7 +100,7 @@ pub fn common_value(
         (_, Some(dominators)) => dominators.value_dominates(ir, common, phi),
         (Some(home), None) => ir.is_entry(home) && !ir[common].op.is_terminator(),
     };
-    let fits = free.is_empty() || (is_there && (undef.is_none() || ir.is_constant(common)));
+    let fits = free.is_empty() || (is_there && (undef.is_none() || Query::new(ir).at(phi).is_never_poison(common)));
     (fits && fixed.iter().all(|&value| value == common)).then_some(common)
 }
 

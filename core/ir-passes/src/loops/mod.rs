@@ -6,3 +6,4 @@ pub mod invariants;
 pub mod prefetch;
 pub mod reduce;
 pub mod simplify;
+mod shared_exit;

@@ -337,7 +337,7 @@ impl Module {
             let mut func = Function::new(ir[id].name().to_owned(), id, Arc::clone(&ir), target);
             func.options = Arc::clone(&options);
             func.properties = Properties::SSA | Properties::TRACKS_LIVENESS;
-            target.set_up(&mut func)?;
+            target.start_from_ir(&mut func)?;
             functions.push(func);
         }
         Ok(Module { ir, functions, ir_span: None })

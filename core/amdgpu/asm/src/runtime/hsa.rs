@@ -157,7 +157,7 @@ fn argument(offset: u32, size: u32, kind: &str) -> Node {
 fn arguments(func: &Function, setup: &Setup, version: u32) -> Vec<Node> {
     let (mut nodes, mut offset) = (Vec::new(), 0u32);
     for (index, param) in func.ir_function().params.iter().enumerate() {
-        if let Some((ty, align)) = super::setup::kernel_arg(&func.ir, param) {
+        if let Some((ty, align)) = amdgpu::info::kernel_arg(&func.ir, param) {
             let (start, size) = (u64::from(offset).next_multiple_of(align) as u32, func.ir.alloc_size(ty) as u32);
             nodes.push(explicit_argument(func, index, ty, start, size));
             offset = start.wrapping_add(size);

@@ -1,6 +1,6 @@
 //! How a function is entered, in the terms that descriptors and metadata use.
 
-use mir::ir::{self, TypeId};
+use mir::ir;
 
 use amdgpu::info::{Input, implicit_arg_bytes};
 use amdgpu::prelude::*;
@@ -74,11 +74,7 @@ impl<'f> Setup<'f> {
 impl KernelArgs {
     fn of(func: &Function) -> KernelArgs {
         let st = func.st();
-        let (mut size, mut align) = (0u64, 1);
-        for (ty, own_align) in func.ir_function().params.iter().filter_map(|param| kernel_arg(&func.ir, param)) {
-            size = (size.next_multiple_of(own_align) as u32).wrapping_add(func.ir.alloc_size(ty) as u32).into();
-            align = align.max(own_align);
-        }
+let (mut size, mut align) = amdgpu::info::explicit_kernel_args(&func.ir, func.id);
         let implicit_size = implicit_arg_bytes(func, &func.info().st);
         if implicit_size == 0 {
             size += u64::from(st.explicit_kernel_arg_offset());
@@ -88,12 +84,4 @@ impl KernelArgs {
         }
         KernelArgs { size: size.next_multiple_of(4) as u32, align, implicit_size }
     }
-}
-
-/// The type and alignment of what a parameter puts among the explicit arguments, if it is one of them.
-pub(super) fn kernel_arg(module: &ir::Module, param: &ir::Param) -> Option<(TypeId, u64)> {
-    let by_reference = param.attrs.ty("byref");
-    let ty = by_reference.unwrap_or(param.ty);
-    let align = by_reference.and(param.attrs.int("align")).unwrap_or_else(|| module.abi_align(ty));
-    (!param.attrs.has("amdgpu-hidden-argument")).then_some((ty, align.max(1)))
 }

@@ -57,7 +57,7 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     if returns.len() > 1 {
         let unified = join_returns(ir, function, &returns);
         cx.did(unified, || format!("returns for {} blocks, which lanes may reach apart", returns.len()));
-        returns.into_iter().try_for_each(|block| tidy_jump_block(ir, block, cx))?;
+        returns.into_iter().for_each(|block| tidy_jump_block(ir, block, cx));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use amdgpu::info::Convention;
 use amdgpu::subtarget::Feature;
 use amdgpu_facts::{intrinsic as amdgcn, is_always_uniform, is_source_of_divergence};
 use ir_analysis::uniformity::{Hooks, Nature};
+use ir_analysis::values::Query;
 
 use crate::prelude::*;
 
@@ -74,7 +75,7 @@ impl Gcn {
         let dropped = match (ir[inst].op, &ir[inst].operands[..]) {
             _ if !self.has_whole_rows(0) => None,
             (Op::And, &[id, mask] | &[mask, id]) if is_id(id) => {
-                ir.as_int(mask).map(|mask| mask.trailing_zeros().into())
+                Some(Query::new(ir).known_bits(mask).trailing_zeros().into())
             }
             (_, &[id, amount]) if is_id(id) => ir.as_uint(amount),
             _ => None,

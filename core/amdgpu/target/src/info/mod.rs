@@ -2,6 +2,7 @@
 
 mod attributes;
 mod convention;
+mod from_ir;
 mod inputs;
 mod set_up;
 mod text;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 
 pub use attributes::*;
 pub use convention::Convention;
+pub use from_ir::*;
 pub use inputs::{Input, Inputs, Place};
 use mir::ir::CallingConv;
 pub use set_up::{CODE_OBJECT_VERSION, code_object_version, implicit_arg_bytes, set_up};

@@ -6,7 +6,7 @@ use super::inputs::{INPUTS, InputRow};
 use super::{Input, Mode, Place};
 use crate::prelude::*;
 
-const DEFAULT_CLUSTER_DWORDS: u32 = 8;
+pub(super) const DEFAULT_CLUSTER_DWORDS: u32 = 8;
 
 impl Mode {
     pub const DEFAULT: Mode = Mode {
