@@ -3,9 +3,9 @@
 mod context;
 mod dominance;
 mod effects;
-pub mod values;
 pub mod regions;
 pub mod uniformity;
+pub mod values;
 
 pub use context::*;
 pub use dominance::*;

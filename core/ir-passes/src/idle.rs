@@ -48,7 +48,8 @@ pub static CONTRACT_ARC: Pass = Pass {
     title: "ObjC ARC contraction",
     sentence: "Acts only on Objective-C's reference counting.",
     run: Run::Function(|ir, function, _| {
-        let counts = |inst| ir.intrinsic(inst).is_some_and(|called| ir.intrinsic_name(called).starts_with("llvm.objc."));
+        let counts =
+            |inst| ir.intrinsic(inst).is_some_and(|called| ir.intrinsic_name(called).starts_with("llvm.objc."));
         refuse(ir, function, "Objective-C's reference counting", counts)
     }),
     ..IDLE
@@ -81,7 +82,8 @@ pub static STACK_PROTECTOR: Pass = Pass {
     sentence: "Acts only on a function with ssp, sspstrong or sspreq, and then makes IR that llc refuses.",
     run: Run::Function(|ir, function, _| {
         let has = |attr| ir.func(function).has_attr(attr);
-        let may_be_guarded = |inst: ValueId| has("sspreq") || (ir[inst].op == Op::Alloca && (has("ssp") || has("sspstrong")));
+        let may_be_guarded =
+            |inst: ValueId| has("sspreq") || (ir[inst].op == Op::Alloca && (has("ssp") || has("sspstrong")));
         refuse(ir, function, "stack protectors, on which llc aborts", may_be_guarded)
     }),
     ..IDLE

@@ -25,8 +25,8 @@ pub trait Syntax {
 
     /// [`set_up`](Self::set_up) for a function that has no text to say the rest.
     fn start_from_ir(&self, func: &mut Function) -> Result<()> {
-self.set_up(func)
-}
+        self.set_up(func)
+    }
 
     /// Reads `machineFunctionInfo`, which is empty if the document has none. The body has been read by now.
     fn read_info(&self, _func: &mut Function, _fields: &mut Fields) -> Result<()> {

@@ -30,8 +30,8 @@ impl Syntax for Gcn {
     }
 
     fn start_from_ir(&self, func: &mut Function) -> Result<()> {
- info::start_from_ir(func)
-}
+        info::start_from_ir(func)
+    }
 
     fn read_info(&self, func: &mut Function, fields: &mut Fields) -> Result<()> {
         info::read_info(func, fields)

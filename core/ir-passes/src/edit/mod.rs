@@ -2,8 +2,8 @@
 
 pub mod branches;
 pub mod dead;
+pub mod hoist;
 pub mod hub;
 pub mod merge;
 pub mod split;
 pub mod ssa;
-pub mod hoist;

@@ -24,7 +24,8 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
         let mut has_changed = false;
         for join in ir.blocks(function).to_vec() {
             if !ir[join].is_erased && ir.phis(join).next().is_none() {
-                has_changed |= Tests::before(ir, join).is_some_and(|tests| tests.flatten(ir, cx)) || merge_twin_ifs(ir, join, cx).is_some();
+                has_changed |= Tests::before(ir, join).is_some_and(|tests| tests.flatten(ir, cx))
+                    || merge_twin_ifs(ir, join, cx).is_some();
             }
         }
         has_changed
@@ -51,12 +52,17 @@ impl Tests {
     /// They must be all the ways to `join`, but for one jump from the code that they guard.
     fn before(ir: &Module, join: BlockId) -> Option<Tests> {
         let preds: OrderedSet<BlockId> = ir.preds(join).collect();
-        let is_inner = |block: BlockId| ir.single_pred(block).is_some_and(|above| preds.contains(&above)) && !ir.is_address_taken(block);
-        let (jumps, forks): (Vec<BlockId>, Vec<BlockId>) = preds.iter().partition(|&&pred| ir[ir.end(pred)].as_jump().is_some());
+        let is_inner = |block: BlockId| {
+            ir.single_pred(block).is_some_and(|above| preds.contains(&above)) && !ir.is_address_taken(block)
+        };
+        let (jumps, forks): (Vec<BlockId>, Vec<BlockId>) =
+            preds.iter().partition(|&&pred| ir[ir.end(pred)].as_jump().is_some());
         let first = forks.iter().copied().find(|&fork| !is_inner(fork))?;
         let way = usize::from(ir.succs(first).first() != Some(&join));
         let fits = |&block: &BlockId| {
-            let is_test = ir[ir.end(block)].as_fork().is_some_and(|(condition, targets)| ir.has_one_use(condition) && usize::from(targets[0] != join) == way);
+            let is_test = ir[ir.end(block)].as_fork().is_some_and(|(condition, targets)| {
+                ir.has_one_use(condition) && usize::from(targets[0] != join) == way
+            });
             is_test && (block == first || (is_inner(block) && is_harmless(ir, block)))
         };
         if forks.len() < 2 || !forks.iter().all(fits) || jumps.len() > 1 || !jumps.iter().all(|&jump| is_inner(jump)) {
@@ -97,7 +103,8 @@ fn turn_inequalities(ir: &mut Module, blocks: &[BlockId]) -> bool {
     let mut has_turned = false;
     for &block in blocks {
         let condition = ir[ir.end(block)].operands[0];
-        if matches!(ir.instruction(condition).and_then(|inst| inst.predicate()), Some(Predicate::Ne | Predicate::FOne)) {
+        if matches!(ir.instruction(condition).and_then(|inst| inst.predicate()), Some(Predicate::Ne | Predicate::FOne))
+        {
             invert_branch(ir, ir.end(block));
             has_turned = true;
         }
@@ -115,7 +122,9 @@ struct Guarded {
 impl Guarded {
     fn ending_at(ir: &Module, join: BlockId) -> Option<Guarded> {
         let Diamond { branch, ways: [yes, no] } = Diamond::ending_at(ir, join)?;
-        let head = ir.block_of(ir[branch].operands[0]).filter(|&head| head == ir[branch].parent && (head == yes || head == no))?;
+        let head = ir
+            .block_of(ir[branch].operands[0])
+            .filter(|&head| head == ir[branch].parent && (head == yes || head == no))?;
         Some(Guarded { head, body: if head == no { yes } else { no }, runs_if_true: head == no })
     }
 }
@@ -124,12 +133,15 @@ impl Guarded {
 fn merge_twin_ifs(ir: &mut Module, join: BlockId, cx: &Context) -> Option<()> {
     let second = Guarded::ending_at(ir, join)?;
     let first = Guarded::ending_at(ir, second.head).filter(|first| first.head != second.head)?;
-    let [body, twin] = [first.body, second.body].map(|block| ir.insts(block).filter(|&inst| ir[inst].op != Op::Br).collect::<Vec<_>>());
+    let [body, twin] = [first.body, second.body]
+        .map(|block| ir.insts(block).filter(|&inst| ir[inst].op != Op::Br).collect::<Vec<_>>());
     let can_repeat = |inst: ValueId| {
         let disturbs = |between: ValueId| ir.touches_memory(between) && may_change(ir, inst, between, cx);
-        !ir.may_read(inst) && (!ir.has_side_effects(inst) || (ir[inst].is_simple() && !ir.insts(second.head).any(disturbs)))
+        !ir.may_read(inst)
+            && (!ir.has_side_effects(inst) || (ir[inst].is_simple() && !ir.insts(second.head).any(disturbs)))
     };
-    let are_twins = body.len() == twin.len() && body.iter().zip(&twin).all(|(&a, &b)| *ir[a] == *ir[b] && can_repeat(a));
+    let are_twins =
+        body.len() == twin.len() && body.iter().zip(&twin).all(|(&a, &b)| *ir[a] == *ir[b] && can_repeat(a));
     if !are_twins || !is_harmless(ir, second.head) || ir.insts(second.head).any(|inst| ir.has_side_effects(inst)) {
         return None;
     }

@@ -5,5 +5,5 @@ pub mod freezes;
 pub mod invariants;
 pub mod prefetch;
 pub mod reduce;
-pub mod simplify;
 mod shared_exit;
+pub mod simplify;

@@ -45,7 +45,11 @@ fn hoist_from_loop(ir: &mut Module, shape: &Shape, id: Loop, value: ValueId) -> 
             pending.pop();
             continue;
         }
-        let Some(preheader) = shape.loops.preheader(ir, id).filter(|_| can_run_anywhere(ir, inst) && !ir.may_read(inst)) else { return false };
+        let Some(preheader) =
+            shape.loops.preheader(ir, id).filter(|_| can_run_anywhere(ir, inst) && !ir.may_read(inst))
+        else {
+            return false;
+        };
         match ir[inst].operands.iter().find(|&&operand| shape.loops.holds_value(ir, id, operand)) {
             Some(&operand) => pending.push(operand),
             None => {
@@ -61,7 +65,8 @@ fn hoist_from_loop(ir: &mut Module, shape: &Shape, id: Loop, value: ValueId) -> 
 fn fold_into(ir: &mut Module, pred: BlockId, branch: ValueId) -> Option<()> {
     let (block, earlier) = (ir[branch].parent, ir.end(pred));
     let ((test, targets), (_, earlier_targets)) = (ir[branch].as_fork()?, ir[earlier].as_fork()?);
-    let (earlier_way, way) = [(0, 0), (1, 1), (0, 1), (1, 0)].into_iter().find(|&(a, b)| earlier_targets[a] == targets[b])?;
+    let (earlier_way, way) =
+        [(0, 0), (1, 1), (0, 1), (1, 0)].into_iter().find(|&(a, b)| earlier_targets[a] == targets[b])?;
     if !ir.phis(targets[way]).all(|phi| ir[phi].incoming_from(pred) == ir[phi].incoming_from(block)) {
         return None;
     }

@@ -37,7 +37,7 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
                 pending.push(outer);
             }
             form.drop_needless_phis();
- super::shared_exit::join_tests(ir, &mut shape, id, cx);
+            super::shared_exit::join_tests(ir, &mut shape, id, cx);
         }
     }
     cx.keep(shape);

@@ -74,7 +74,7 @@ impl<'f> Setup<'f> {
 impl KernelArgs {
     fn of(func: &Function) -> KernelArgs {
         let st = func.st();
-let (mut size, mut align) = amdgpu::info::explicit_kernel_args(&func.ir, func.id);
+        let (mut size, mut align) = amdgpu::info::explicit_kernel_args(&func.ir, func.id);
         let implicit_size = implicit_arg_bytes(func, &func.info().st);
         if implicit_size == 0 {
             size += u64::from(st.explicit_kernel_arg_offset());

@@ -64,7 +64,8 @@ pub fn start_from_ir(func: &mut Function) -> Result<()> {
     info.gds_size = number("amdgpu-gds-size");
     info.lds_size = pair_attr(global, "amdgpu-lds-size", Some(u32::MAX))?.map_or(0, |(least, _)| least);
     info.high_address_bits = number("amdgpu-32bit-address-high-bits");
-    info.max_cluster_dwords = number_attr(global, "amdgpu-max-memory-cluster-dwords")?.unwrap_or(DEFAULT_CLUSTER_DWORDS);
+    info.max_cluster_dwords =
+        number_attr(global, "amdgpu-max-memory-cluster-dwords")?.unwrap_or(DEFAULT_CLUSTER_DWORDS);
     info.occupancy = info.occupancy_bounds().1;
     if cc == Cc::AMDGPU_PS {
         info.ps_input_addr = number("InitialPSInputAddr");

@@ -7,11 +7,19 @@ const MAX_NEW_INPUTS: usize = 1000;
 
 pub(super) fn if_empty(ir: &mut Module, block: BlockId) {
     let jump = ir.end(block);
-    let Some(succ) = ir[jump].as_jump().filter(|&succ| succ != block && ir.first_non_phi(block) == Some(jump)) else { return };
+    let Some(succ) = ir[jump].as_jump().filter(|&succ| succ != block && ir.first_non_phi(block) == Some(jump)) else {
+        return;
+    };
     let preds: Vec<BlockId> = ir.preds(block).collect();
     let phis: Vec<ValueId> = ir.phis(succ).collect();
-    let only_feeds_succ = ir.phis(block).flat_map(|phi| ir.uses(phi)).all(|at| ir[at.user].op == Op::Phi && ir.block_of_use(at) == Some(block));
-    let spread = phis.iter().filter(|&&phi| ir[phi].incoming_from(block).and_then(|value| ir.block_of(value)) != Some(block)).count();
+    let only_feeds_succ = ir
+        .phis(block)
+        .flat_map(|phi| ir.uses(phi))
+        .all(|at| ir[at.user].op == Op::Phi && ir.block_of_use(at) == Some(block));
+    let spread = phis
+        .iter()
+        .filter(|&&phi| ir[phi].incoming_from(block).and_then(|value| ir.block_of(value)) != Some(block))
+        .count();
     if ir.is_entry(block) || !only_feeds_succ || (preds.len() - 1) * spread > MAX_NEW_INPUTS {
         return;
     }

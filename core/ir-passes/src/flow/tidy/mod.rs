@@ -34,7 +34,8 @@ pub(super) struct Diamond {
 impl Diamond {
     pub fn ending_at(ir: &Module, join: BlockId) -> Option<Diamond> {
         let preds: [BlockId; 2] = ir.preds(join).collect::<Vec<_>>().try_into().ok()?;
-        let head_of = |pred: BlockId| if ir[ir.end(pred)].as_jump().is_some() { ir.single_pred(pred) } else { Some(pred) };
+        let head_of =
+            |pred: BlockId| if ir[ir.end(pred)].as_jump().is_some() { ir.single_pred(pred) } else { Some(pred) };
         let head = head_of(preds[0]).filter(|&head| preds[0] != preds[1] && head_of(preds[1]) == Some(head))?;
         let (_, targets) = ir[ir.end(head)].as_fork()?;
         Some(Diamond { branch: ir.end(head), ways: targets.map(|target| if target == join { head } else { target }) })

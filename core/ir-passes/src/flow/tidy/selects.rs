@@ -16,7 +16,10 @@ const BUDGET: i64 = 4;
 /// Says whether anything changed.
 pub(super) fn replace_phis(ir: &mut Module, join: BlockId, cx: &Context) -> bool {
     let phis: Vec<ValueId> = ir.phis(join).collect();
-    let Some(Diamond { branch, ways }) = Diamond::ending_at(ir, join).filter(|_| (1..=MAX_PHIS).contains(&phis.len())) else { return false };
+    let Some(Diamond { branch, ways }) = Diamond::ending_at(ir, join).filter(|_| (1..=MAX_PHIS).contains(&phis.len()))
+    else {
+        return false;
+    };
     let condition = ir[branch].operands[0];
     let arms: Vec<BlockId> = ir[phis[0]].blocks.iter().copied().filter(|&way| way != ir[branch].parent).collect();
     if ir.as_int(condition).is_some() || phis.contains(&condition) || is_predictable(ir, branch, &arms) {
@@ -33,8 +36,10 @@ pub(super) fn replace_phis(ir: &mut Module, join: BlockId, cx: &Context) -> bool
         }
     }
     let Some(first) = ir.phis(join).next() else { return true };
-    let in_arms: Vec<ValueId> = arms.iter().flat_map(|&arm| ir.insts(arm)).filter(|&inst| ir[inst].op != Op::Br).collect();
-    let can_empty_arms = in_arms.iter().all(|inst| work.hoisted.contains(inst)) && !arms.iter().any(|&arm| ir.is_address_taken(arm));
+    let in_arms: Vec<ValueId> =
+        arms.iter().flat_map(|&arm| ir.insts(arm)).filter(|&inst| ir[inst].op != Op::Br).collect();
+    let can_empty_arms =
+        in_arms.iter().all(|inst| work.hoisted.contains(inst)) && !arms.iter().any(|&arm| ir.is_address_taken(arm));
     if !can_empty_arms || is_better_threaded(ir, first, condition) {
         return has_changed;
     }
@@ -62,10 +67,12 @@ pub(super) fn replace_phis(ir: &mut Module, join: BlockId, cx: &Context) -> bool
 
 /// Whether the weights say that an arm, or for an `if` without an `else` its only arm, is skipped 99 times in 100.
 fn is_predictable(ir: &Module, branch: ValueId, arms: &[BlockId]) -> bool {
-    let weights = ir.value_attachment(branch, "prof").filter(|_| ir.value_attachment(branch, "unpredictable").is_none());
+    let weights =
+        ir.value_attachment(branch, "prof").filter(|_| ir.value_attachment(branch, "unpredictable").is_none());
     let Some(&[.., Some(yes), Some(no)]) = weights.map(|node| ir.md_operands(node)) else { return false };
     let weights = [yes, no].map(|weight| ir.md_uint(weight).unwrap_or(0));
-    let is_rare = |(&target, weight): (&BlockId, u64)| arms.contains(&target) && weight * 100 <= weights[0] + weights[1];
+    let is_rare =
+        |(&target, weight): (&BlockId, u64)| arms.contains(&target) && weight * 100 <= weights[0] + weights[1];
     weights != [0, 0] && ir[branch].blocks.iter().zip(weights).any(is_rare)
 }
 
@@ -77,7 +84,8 @@ fn is_better_threaded(ir: &Module, phi: ValueId, condition: ValueId) -> bool {
         inst => inst.is_some_and(|inst| inst.op.is_binary()),
     };
     let is_not = |&value: &ValueId| as_not(ir, value).is_some();
-    let shares_not = inputs.iter().any(is_not) && inputs.iter().all(|value| is_not(value) || ir.as_int(*value).is_some());
+    let shares_not =
+        inputs.iter().any(is_not) && inputs.iter().all(|value| is_not(value) || ir.as_int(*value).is_some());
     ir[phi].ty == TypeId::I1 && inputs.iter().chain([&condition]).any(is_logic) && !shares_not
 }
 
@@ -103,18 +111,24 @@ impl Work<'_> {
         }
         self.cost += self.cost_of(ir, value);
         let is_affordable = self.cost <= BUDGET || (self.hoisted.is_empty() && depth == 0);
-        is_affordable && ir[value].operands.iter().all(|&operand| self.can_have_early(ir, operand, depth + 1)) && self.hoisted.insert(value)
+        is_affordable
+            && ir[value].operands.iter().all(|&operand| self.can_have_early(ir, operand, depth + 1))
+            && self.hoisted.insert(value)
     }
 
     /// A test for overflow counts as one instruction, with the operation that it tests.
     fn cost_of(&self, ir: &Module, inst: ValueId) -> i64 {
         let is_only_tested = |call: ValueId| {
-            ir.intrinsic(call).and_then(checked_operation).is_some() && ir.only_use(call).is_some_and(|at| ir[at.user].indices() == [1])
+            ir.intrinsic(call).and_then(checked_operation).is_some()
+                && ir.only_use(call).is_some_and(|at| ir[at.user].indices() == [1])
         };
         match ir[inst].op {
             Op::ExtractValue if is_only_tested(ir[inst].operands[0]) => 1,
             _ if is_only_tested(inst) => 0,
-            _ => { let _ = self.cx; 1 }
+            _ => {
+                let _ = self.cx;
+                1
+            }
         }
     }
 }
