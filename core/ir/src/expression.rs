@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use super::debug::dwarf::ENCODINGS;
+use super::debug::words::Words;
 use super::{MdId, Metadata, Module};
 
 /// The operations that code generation builds or looks for.
@@ -23,10 +25,8 @@ pub mod dw_op {
 }
 use dw_op::*;
 
-/// Runs of consecutive codes: the first code, and the names.
-type NameRuns = &'static [(u64, &'static str)];
-
-const OPERATIONS: NameRuns = &[
+#[rustfmt::skip]
+const OPERATIONS: Words = Words { prefix: "DW_OP_", runs: &[
     (0x03, "addr"),
     (0x06, "deref"),
     (0x08, "const1u const1s const2u const2s const4u const4s const8u const8s constu consts dup drop over pick swap rot"),
@@ -38,39 +38,29 @@ const OPERATIONS: NameRuns = &[
     (0xe9, "LLVM_user"),
     (0x1000, "LLVM_fragment LLVM_convert LLVM_tag_offset LLVM_entry_value LLVM_implicit_pointer LLVM_arg"),
     (0x1006, "LLVM_extract_bits_sext LLVM_extract_bits_zext"),
-];
+] };
 
 /// Operations that come in 32 numbered forms.
 const FAMILIES: [(u64, &str); 3] = [(0x30, "lit"), (0x50, "reg"), (0x70, "breg")];
-
-const ENCODINGS: NameRuns = &[
-    (0x01, "address boolean complex_float float signed signed_char unsigned unsigned_char imaginary_float"),
-    (0x0a, "packed_decimal numeric_string edited signed_fixed unsigned_fixed decimal_float UTF UCS ASCII"),
-];
-
-fn entries(runs: NameRuns) -> impl Iterator<Item = (u64, &'static str)> {
-    runs.iter().flat_map(|&(first, names)| (first..).zip(names.split(' ')))
-}
 
 /// The name of an operation without `DW_OP_`.
 pub fn dwarf_op_name(code: u64) -> Option<Cow<'static, str>> {
     match FAMILIES.iter().find(|(first, _)| (*first..first + 32).contains(&code)) {
         Some((first, family)) => Some(format!("{family}{}", code - first).into()),
-        None => entries(OPERATIONS).find(|entry| entry.0 == code).map(|entry| entry.1.into()),
+        None => OPERATIONS.entries().find(|entry| entry.0 == code).map(|entry| entry.1.into()),
     }
 }
 
 /// The code of `DW_OP_...` or `DW_ATE_...`.
 pub(super) fn dwarf_code(word: &str) -> Option<u64> {
-    let find = |runs, name| entries(runs).find(|entry| entry.1 == name).map(|entry| entry.0);
-    if let Some(name) = word.strip_prefix("DW_ATE_") {
-        return find(ENCODINGS, name);
+    if let Some(code) = OPERATIONS.number(word).or_else(|| ENCODINGS.number(word)) {
+        return Some(code);
     }
     let name = word.strip_prefix("DW_OP_")?;
     let in_family = |&(first, family): &(u64, &str)| {
         name.strip_prefix(family)?.parse::<u64>().ok().filter(|&number| number < 32).map(|number| first + number)
     };
-    find(OPERATIONS, name).or_else(|| FAMILIES.iter().find_map(in_family))
+    FAMILIES.iter().find_map(in_family)
 }
 
 fn argument_count(code: u64) -> usize {
@@ -183,8 +173,8 @@ impl fmt::Display for Expression<'_> {
             words.push(name.map_or_else(|| code.to_string(), |name| format!("DW_OP_{name}")));
             for (index, &argument) in arguments.iter().enumerate() {
                 let is_encoding = is_valid && code == CONVERT && index == 1;
-                let name = entries(ENCODINGS).find(|entry| is_encoding && entry.0 == argument);
-                words.push(name.map_or_else(|| argument.to_string(), |(_, name)| format!("DW_ATE_{name}")));
+                let name = if is_encoding { ENCODINGS.word(argument) } else { None };
+                words.push(name.unwrap_or_else(|| argument.to_string()));
             }
         }
         write!(f, "!DIExpression({})", words.join(", "))

@@ -116,7 +116,7 @@ impl Module {
 
     fn is_local_scope(&self, scope: Option<MdId>) -> bool {
         scope.and_then(|scope| self.di(scope)).is_some_and(|scope| match scope.kind {
-            DiKind::Subprogram => is_definition(scope),
+            DiKind::Subprogram => scope.is_definition(),
             kind => matches!(kind, DiKind::LexicalBlock | DiKind::LexicalBlockFile),
         })
     }
@@ -132,7 +132,7 @@ impl Module {
                 }
                 DiKind::Subprogram => {
                     (file.is_some() || node.uint("line") == 0)
-                        && is_definition(node) == node.node("unit").is_some()
+                        && node.is_definition() == node.node("unit").is_some()
                         && node.node("type").is_none_or(|ty| self.di_kind(ty) == Some(DiKind::SubroutineType))
                         && node.node("retainedNodes").is_none_or(|list| self.md_operands(list).iter().all(belongs_here))
                 }
@@ -170,12 +170,5 @@ impl Module {
                     && self.di_subprogram(subject) == self.di_subprogram(location)
                     && expression.is_none_or(|md| self.expression(md).is_some_and(|expression| expression.is_valid()))
             })
-    }
-}
-
-fn is_definition(subprogram: &DiNode) -> bool {
-    match subprogram.field("spFlags") {
-        Some(_) => subprogram.has_flag("spFlags", "DISPFlagDefinition") || subprogram.uint("spFlags") & 8 != 0,
-        None => subprogram.text("isDefinition") != "false",
     }
 }

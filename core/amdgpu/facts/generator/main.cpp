@@ -3,6 +3,7 @@
 
 #include "assembly.h"
 #include "availability.h"
+#include "dwarf.h"
 #include "instructions.h"
 #include "intrinsics.h"
 #include "registers.h"
@@ -25,6 +26,7 @@ int main(int count, char **arguments) {
     for (Gpu *gpu : {new Gpu(cpu), new Gpu(cpu, "+wavefrontsize64")})
       job.modes.emplace(gpu->hw_mode(), gpu);
   write_opcode_constants(job, core + "/mir/src/facts/op.rs");
+  write_dwarf_names(core + "/ir/src/debug/dwarf.rs");
   dump_descriptors(job);
   dump_mappings(job);
   dump_availability(job, arguments[2]);

@@ -2,11 +2,11 @@
 
 use cranelift_entity::EntityRef;
 
-use super::lexer::{Ident, Token};
+use super::lexer::Token;
 use super::{Forward, Parser, Source, fail, first_undefined};
 use crate::expression::dwarf_code;
 use crate::metadata::Node;
-use crate::{Attachments, DiField, DiKind, DiNode, Location, MdId, Metadata, ValueKind, unescape};
+use crate::{Attachments, DiKind, MdId, Metadata, ValueKind, unescape};
 use support::{Arrange, Error, Result, Span};
 
 /// For each node from `first` on, the node that stands for it.
@@ -31,7 +31,7 @@ impl Parser<'_> {
         if self.source == Source::MachineNodes && self.token != Token::Punct(b'!') {
             return self.expected("a metadata node");
         }
-        let content = self.node_content()?;
+        let content = self.node_content(distinct)?;
         let forward = self.forward_node(number, span);
         let (id, first_use) = (forward.id, forward.undefined_at.take());
         if first_use.is_none() {
@@ -74,7 +74,7 @@ impl Parser<'_> {
     pub(super) fn node(&mut self) -> Result<MdId> {
         let span = self.span;
         let Token::MdNumber(number) = self.token else {
-            let content = self.node_content()?;
+            let content = self.node_content(false)?;
             return Ok(match self.source {
                 Source::Mir => self.module.intern_md(content),
                 _ => self.module.nodes.push(Node { content, distinct: false }),
@@ -108,13 +108,13 @@ impl Parser<'_> {
         Ok(self.module.intern_md(content))
     }
 
-    fn tuple(&mut self) -> Result<Box<[Option<MdId>]>> {
+    pub(super) fn tuple(&mut self) -> Result<Box<[Option<MdId>]>> {
         self.expect(b'{')?;
         let operand = |parser: &mut Self| if parser.eat_word("null") { Ok(None) } else { parser.metadata().map(Some) };
         Ok(self.list(b'}', operand)?.into())
     }
 
-    fn node_content(&mut self) -> Result<Metadata> {
+    fn node_content(&mut self, is_distinct: bool) -> Result<Metadata> {
         self.nested(|parser| {
             if parser.eat(b'!') {
                 return parser.tuple().map(Metadata::Tuple);
@@ -127,7 +127,7 @@ impl Parser<'_> {
             match (name, DiKind::from_name(name)) {
                 ("DIExpression", _) => Ok(Metadata::Expression(parser.list(b')', Self::expression_element)?.into())),
                 ("DILocation", _) => parser.location(start).map(Metadata::Location),
-                (_, Some(kind)) => Ok(Metadata::Debug(parser.fields(kind)?)),
+                (_, Some(kind)) => parser.debug_node(kind, is_distinct, start).map(Metadata::Debug),
                 _ => fail(start, "expected a kind of metadata"),
             }
         })
@@ -140,64 +140,6 @@ impl Parser<'_> {
             }
             _ => self.integer(),
         }
-    }
-
-    fn fields(&mut self, kind: DiKind) -> Result<DiNode> {
-        let fields = self.list(b')', |parser| {
-            let Token::Label(Ident::Bare(name)) = parser.token else { return parser.expected("a field's name") };
-            parser.advance();
-            Ok((name.into(), parser.field()?))
-        })?;
-        Ok(DiNode { kind, fields })
-    }
-
-    fn field(&mut self) -> Result<DiField> {
-        let is_type = |word: &str| matches!(word, "ptr" | "half" | "float" | "double") || word.starts_with('i');
-        Ok(match self.token {
-            Token::Word("null") => {
-                self.advance();
-                DiField::Null
-            }
-            Token::String(_) => DiField::String(self.string()?),
-            Token::Punct(b'{') => DiField::List(self.tuple()?),
-            Token::Word(word) if is_type(word) => DiField::Node(self.metadata()?),
-            Token::Word(_) | Token::Number(_) => {
-                let mut words = Vec::new();
-                while words.is_empty() || self.eat(b'|') {
-                    let (Token::Word(word) | Token::Number(word)) = self.token else { return self.expected("a flag") };
-                    words.push(word);
-                    self.advance();
-                }
-                let words = words.join(" | ");
-                words.parse().map_or_else(|_| DiField::Words(words.into()), DiField::Int)
-            }
-            _ => DiField::Node(self.metadata()?),
-        })
-    }
-
-    fn location(&mut self, start: Span) -> Result<Location> {
-        const FIELDS: [&str; 7] = ["line", "column", "scope", "inlinedAt", "isImplicitCode", "atomGroup", "atomRank"];
-        let node = self.fields(DiKind::Generic)?;
-        let span = self.since(start);
-        if let Some((name, _)) = node.fields.iter().find(|(name, _)| !FIELDS.contains(&&**name)) {
-            return fail(span, format!("invalid DILocation argument '{name}'"));
-        }
-        let Some(scope) = node.node("scope") else { return fail(span, "DILocation requires a scope") };
-        let inlined_at = node.node("inlinedAt");
-        if self.source == Source::Mir {
-            if node.uint("line") == 0 && node.field("line").is_none() {
-                return fail(span, "DILocation requires line number");
-            }
-            if self.module.di(scope).is_none() || inlined_at.is_some_and(|call| self.module.location(call).is_none()) {
-                return fail(span, "expected a scope, and a location for 'inlinedAt'");
-            }
-        }
-        Ok(Location {
-            is_implicit_code: node.text("isImplicitCode") == "true",
-            atom_group: node.uint("atomGroup"),
-            atom_rank: node.uint("atomRank") as u8,
-            ..Location::new(node.uint("line") as u32, node.uint("column").try_into().unwrap_or(0), scope, inlined_at)
-        })
     }
 
     /// Merges each new node that is not distinct with its equal, children first.

@@ -4,6 +4,7 @@ mod attr_arguments;
 mod attrs;
 mod body;
 mod constants;
+mod debug;
 mod globals;
 mod instructions;
 mod lexer;

@@ -1,5 +1,11 @@
 //! Debug information: locations, scopes, variables and files.
 
+#[rustfmt::skip]
+pub(crate) mod dwarf;
+pub(crate) mod schema;
+pub(crate) mod words;
+
+use self::words::Words;
 use super::names::keywords;
 use super::{GlobalId, MdId, MdKind, Metadata, Module};
 
@@ -81,16 +87,16 @@ pub enum DiField {
     List(Box<[Option<MdId>]>),
 }
 
-/// A specialised node, with its fields as they were written.
+/// A specialised node, with its fields as LLVM prints them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DiNode {
     pub kind: DiKind,
-    pub fields: Vec<(Box<str>, DiField)>,
+    pub fields: Vec<(&'static str, DiField)>,
 }
 
 impl DiNode {
     pub fn field(&self, name: &str) -> Option<&DiField> {
-        self.fields.iter().find(|(known, _)| &**known == name).map(|(_, field)| field)
+        self.fields.iter().find(|(known, _)| *known == name).map(|(_, field)| field)
     }
 
     pub fn node(&self, name: &str) -> Option<MdId> {
@@ -119,6 +125,11 @@ impl DiNode {
     /// Whether the field `name` lists this flag.
     pub fn has_flag(&self, name: &str, flag: &str) -> bool {
         self.text(name).split(" | ").any(|word| word == flag)
+    }
+
+    /// Whether this is the subprogram of a function that has a body.
+    pub fn is_definition(&self) -> bool {
+        self.has_flag("spFlags", "DISPFlagDefinition")
     }
 
     pub(super) fn children(&self) -> Vec<MdId> {
@@ -228,8 +239,7 @@ impl Module {
 
     /// The compile units that ask for debug information to be emitted.
     pub fn compile_units(&self) -> impl Iterator<Item = MdId> {
-        let emits =
-            |unit: &DiNode| !matches!(unit.text("emissionKind"), "NoDebug" | "") || unit.uint("emissionKind") != 0;
+        let emits = |unit: &DiNode| !matches!(unit.text("emissionKind"), "NoDebug" | "");
         self.named_metadata("llvm.dbg.cu").iter().copied().filter(move |&unit| self.di(unit).is_some_and(emits))
     }
 }
