@@ -96,6 +96,11 @@ calling_conventions! {
 }
 
 impl CallingConv {
+    /// Whether this is the number of a convention that LLVM names and that is for another target.
+    pub(crate) fn is_foreign(self) -> bool {
+        matches!(self.0, 19 | 64..=127) && Self::NAMES.iter().all(|&(conv, _)| conv != self)
+    }
+
     pub fn from_name(name: &str) -> Option<CallingConv> {
         Self::NAMES.iter().find(|(_, text)| *text == name).map(|&(conv, _)| conv)
     }
@@ -105,7 +110,7 @@ impl fmt::Display for CallingConv {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match Self::NAMES.iter().find(|(conv, _)| conv == self) {
             Some((_, text)) => f.write_str(text),
-            None => write!(f, "cc {}", self.0),
+            None => write!(f, "cc{}", self.0),
         }
     }
 }
@@ -130,10 +135,12 @@ pub struct Global {
     pub align: Option<u64>,
     pub section: Option<Box<str>>,
     pub comdat: Option<Box<str>>,
-    /// Properties that code generation for a GPU ignores, such as `partition "p"`, as they were written.
+    /// Properties that code generation for a GPU ignores, such as `partition "p"`, as they are printed.
     pub other_properties: Vec<Box<str>>,
     pub attachments: Attachments,
     pub kind: GlobalKind,
+    /// Where its name stands in the input.
+    pub span: support::Span,
     pub is_erased: bool,
 }
 
@@ -209,6 +216,7 @@ impl Global {
             other_properties: Vec::new(),
             attachments: Attachments::default(),
             kind,
+            span: support::Span::default(),
             is_erased: false,
         }
     }
@@ -335,7 +343,7 @@ impl Module {
 
     /// The selection kind of a comdat, such as `any`.
     pub fn comdat_kind(&self, name: &str) -> Option<&str> {
-        self.comdats.iter().find(|(known, _)| &**known == name).map(|(_, kind)| &**kind)
+        self.comdats.get(name).copied()
     }
 
     /// Applies `-mcpu` and `-mattr` to a function as llc does: its own CPU wins, and the features are appended to its own.

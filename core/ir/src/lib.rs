@@ -10,6 +10,7 @@ mod debug;
 mod expression;
 mod fold;
 mod global;
+mod input;
 mod intrinsics;
 mod layout;
 mod metadata;
@@ -33,6 +34,7 @@ pub use builder::*;
 pub use debug::*;
 pub use expression::*;
 pub use global::*;
+use input::{DroppedDebugInfo, Input};
 pub use intrinsics::*;
 pub use layout::*;
 pub use metadata::*;
@@ -43,6 +45,8 @@ pub use parse::MachineMetadata;
 pub use pointer::*;
 pub use slots::*;
 pub use types::*;
+pub use upgrade::{Expansion, Upgrade};
+pub use verify::{NO_VERIFIER, require};
 
 /// Stands for a metadata node that has no number. LLVM prints its address, which differs from run to run.
 pub const NODE_ADDRESS: &str = "<0x0>";
@@ -81,6 +85,7 @@ pub struct Module {
     pub triple: String,
     /// The lines of `module asm`, each ended by a newline.
     pub inline_asm: String,
+    input: Input,
     layout: DataLayout,
     intrinsics: Intrinsics,
     types: Types,
@@ -98,8 +103,8 @@ pub struct Module {
     last_global_suffix: u32,
     globals_by_name: FxHashMap<Box<str>, GlobalId>,
     globals_by_number: FxHashMap<u32, GlobalId>,
-    /// Each comdat's name and selection kind.
-    comdats: Vec<(Box<str>, Box<str>)>,
+    /// The selection kind of each comdat.
+    comdats: FxHashMap<Box<str>, &'static str>,
     nodes: PrimaryMap<MdId, Node>,
     uniqued_nodes: FxHashMap<Metadata, MdId>,
     nodes_by_number: FxHashMap<u32, MdId>,

@@ -53,7 +53,7 @@ pub(super) struct Node {
 }
 
 /// The kind of an attachment, such as `!dbg`. Attachments are kept in the order of their kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MdKind(u32);
 
 impl MdKind {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 /// The name of a value, block or type, without its sigil.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Name {
     /// Constants and instructions without a result have none.
     #[default]
@@ -117,6 +117,8 @@ macro_rules! keywords {
         }
 
         impl $name {
+            pub const NAMES: &[&str] = &[$($text,)*];
+
             pub fn name(self) -> &'static str {
                 match self {
                     $($name::$variant => $text,)*

@@ -17,6 +17,19 @@ pub enum GepStep {
 }
 
 impl Module {
+    /// The pointer behind casts and offsets of zero.
+    pub fn without_pointer_casts(&self, pointer: ValueId) -> ValueId {
+        let source = |&pointer: &ValueId| {
+            let operation = self.operation(pointer)?;
+            let (&base, indices) = operation.operands.split_first()?;
+            let is_cast = matches!(operation.op, Op::BitCast | Op::AddrSpaceCast | Op::GetElementPtr);
+            (is_cast && self.is_ptr(self.value_type(base)) && indices.iter().all(|&it| self.is_zero(it)))
+                .then_some(base)
+        };
+        // Unreachable code can make them a cycle.
+        std::iter::successors(Some(pointer), source).take(self.values.len()).last().unwrap_or(pointer)
+    }
+
     /// One step for each index of a `getelementptr`.
     pub fn gep_steps(&self, gep: Operation<'_>) -> impl Iterator<Item = GepStep> {
         let mut current = gep.source;

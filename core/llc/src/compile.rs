@@ -122,6 +122,7 @@ impl Compiled {
         if !command.names_arch && (parsed.error.is_none() || !parsed.module.functions.is_empty()) {
             triple::check(&parsed.module.ir.triple, source.is_lenient)?;
         }
+        self.log.push_str(&parsed.module.ir.input_warnings());
         for func in &parsed.module.functions {
             if let Err(error) = verifier::verify(func, cx) {
                 let failure = Failure { error: func.locate(error), pass: None, function: Some(func.name.clone()) };

@@ -37,6 +37,7 @@ fn run(
 ) -> Result<(), Failure> {
     let options = command.options(source.is_lenient);
     let mut ir = load(command, &options, source)?;
+    done.log.push_str(&ir.input_warnings());
     let passes = passes_of(command)?;
     done.warn_of_features(&options, ir.definitions().into_iter().map(|function| ir.func(function)), &ir.triple);
     let mut cx = amdgpu_ir::new_context(options.clone());

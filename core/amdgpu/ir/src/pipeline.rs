@@ -27,7 +27,7 @@ const KERNEL_ARGUMENTS: Flag<bool> =
     Flag::switch("amdgpu-ir-lower-kernel-arguments", true, "Runs amdgpu-lower-kernel-arguments.");
 const VECTORIZER: Flag<bool> = Flag::switch("amdgpu-load-store-vectorizer", true, "Runs load-store-vectorizer.");
 
-pub const NO_VERIFIER: Flag<bool> = Flag::switch("disable-verify", false, "Leaves out the IR verifier.");
+pub use ir::NO_VERIFIER;
 const NO_LSR: Flag<bool> = Flag::switch("disable-lsr", false, "Leaves out canon-freeze and loop-reduce.");
 const NO_MERGED_COMPARISONS: Flag<bool> = Flag::switch("disable-mergeicmps", false, "Leaves out mergeicmps.");
 const NO_HOISTED_CONSTANTS: Flag<bool> = Flag::switch("disable-constant-hoisting", false, "Leaves out consthoist.");

@@ -9,8 +9,9 @@ mod signature;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
+use support::Result;
 
-use crate::{Attrs, DataLayout, IntRange, Module, Places, Type, TypeId, sign_extend};
+use crate::{Attrs, DataLayout, IntRange, Module, Places, Type, TypeId, Upgrade, ValueId, sign_extend};
 
 /// An intrinsic. Only the target-independent ones and the target's own are numbered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,6 +51,12 @@ pub trait Dialect: Sync {
 
     /// `None` past the last one. The first are those of [`intrinsic`].
     fn intrinsic(&self, intrinsic: Intrinsic) -> Option<IntrinsicRow>;
+
+    /// What becomes of a function with this name and so many parameters, if it is one of the target's old intrinsics.
+    fn upgrade_of(&self, name: &str, params: usize) -> Option<Upgrade>;
+
+    /// The target's own rules for an instruction that has passed all others.
+    fn verify_instruction(&self, ir: &Module, inst: ValueId) -> Result<()>;
 }
 
 impl fmt::Debug for dyn Dialect {

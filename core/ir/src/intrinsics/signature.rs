@@ -14,6 +14,8 @@
 //! | `w` | the next shape, in a vector as long as overload `n` if that is one |
 //! | `/` | a vector that is an `n`th of the next shape |
 
+use std::fmt;
+
 use crate::{FloatKind, Intrinsic, Module, Name, Type, TypeId};
 
 struct Shape {
@@ -35,6 +37,35 @@ impl Shape {
     }
 }
 
+/// Like a type, with `T0`, `T1` and so on for the overloads.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = self.number;
+        let parts = self.parts.iter().map(Shape::to_string).collect::<Vec<_>>().join(", ");
+        match self.letter {
+            b'_' => f.write_str("void"),
+            b't' => f.write_str("token"),
+            b'm' => f.write_str("metadata"),
+            b'i' => write!(f, "i{number}"),
+            b'f' => f.write_str(FloatKind::ALL[usize::from(number)].name()),
+            b'p' if number == 0 => f.write_str("ptr"),
+            b'p' => write!(f, "ptr addrspace({number})"),
+            b'v' => write!(f, "<{number} x {parts}>"),
+            b's' => write!(f, "{{ {parts} }}"),
+            b'I' => write!(f, "integer T{number}"),
+            b'F' => write!(f, "floating T{number}"),
+            b'V' => write!(f, "vector T{number}"),
+            b'P' => write!(f, "pointer T{number}"),
+            b'G' => write!(f, "a pointer for each lane of {parts}"),
+            b'e' => write!(f, "a lane of T{number}"),
+            b'b' => write!(f, "T{number} as integers"),
+            b'w' => write!(f, "{parts} for each lane of T{number}"),
+            b'/' => write!(f, "1/{number} of {parts}"),
+            _ => write!(f, "T{number}"),
+        }
+    }
+}
+
 /// The result and then the parameters.
 struct Shapes {
     values: Vec<Shape>,
@@ -51,33 +82,52 @@ impl Module {
 
     /// The function type. It is a bug to give overloads that the intrinsic does not take.
     pub fn intrinsic_signature(&mut self, intrinsic: Intrinsic, overloads: &[TypeId]) -> TypeId {
-        self.try_intrinsic_signature(intrinsic, overloads).expect("the overloads fit the intrinsic")
-    }
-
-    pub(crate) fn try_intrinsic_signature(&mut self, intrinsic: Intrinsic, overloads: &[TypeId]) -> Option<TypeId> {
         let shapes = self.shapes(intrinsic);
-        let types = self.fill_all(&shapes.values, overloads)?;
-        let (&result, params) = types.split_first()?;
-        Some(self.intern_type(Type::Function { result, params: params.into(), variadic: shapes.is_variadic }))
+        let types = Types::Adding(self).fill_all(&shapes.values, overloads).expect("the overloads fit the intrinsic");
+        self.intern_type(Type::Function { result: types[0], params: types[1..].into(), variadic: shapes.is_variadic })
     }
 
     /// The overloaded types of a call with this result and these arguments, or `None` if they do not fit.
-    pub fn intrinsic_overloads(
-        &mut self,
-        intrinsic: Intrinsic,
-        result: TypeId,
-        params: &[TypeId],
-    ) -> Option<Vec<TypeId>> {
+    pub fn intrinsic_overloads(&self, intrinsic: Intrinsic, result: TypeId, params: &[TypeId]) -> Option<Vec<TypeId>> {
         let shapes = self.shapes(intrinsic);
         let mut types = [&[result], params].concat();
         if shapes.is_variadic {
             types.truncate(shapes.values.len());
         }
+        self.match_shapes(&shapes.values, &types)
+    }
+
+    /// The same for the function type of a declaration.
+    pub fn overloads_of(&self, intrinsic: Intrinsic, signature: TypeId) -> Option<Vec<TypeId>> {
+        let shapes = self.shapes(intrinsic);
+        match self.ty(signature) {
+            Type::Function { result, params, variadic } if *variadic == shapes.is_variadic => {
+                self.match_shapes(&shapes.values, &[&[*result], &params[..]].concat())
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the intrinsic can have this result, with some arguments.
+    pub(crate) fn result_fits(&self, intrinsic: Intrinsic, result: TypeId) -> bool {
+        let shape = &self.shapes(intrinsic).values[..1];
+        self.match_shapes(shape, &[result]).is_some() || matches!(shape[0].letter, b'=' | b'e' | b'w')
+    }
+
+    /// A sentence for the help of an error.
+    pub(crate) fn describe_signature(&self, intrinsic: Intrinsic) -> String {
+        let shapes = self.shapes(intrinsic);
+        let words: Vec<_> = shapes.values.iter().map(Shape::to_string).collect();
+        let rest = if shapes.is_variadic { ", ..." } else { "" };
+        format!("the signature is {} @{}({}{rest})", words[0], self.intrinsic_name(intrinsic), words[1..].join(", "))
+    }
+
+    fn match_shapes(&self, shapes: &[Shape], types: &[TypeId]) -> Option<Vec<TypeId>> {
         let mut overloads = Vec::new();
-        for (shape, &ty) in shapes.values.iter().zip(&types) {
+        for (shape, &ty) in shapes.iter().zip(types) {
             self.collect_overloads(shape, ty, &mut overloads)?;
         }
-        (self.fill_all(&shapes.values, &overloads)? == types).then_some(overloads)
+        (Types::Existing(self).fill_all(shapes, &overloads)? == types).then_some(overloads)
     }
 
     /// Overloads are numbered in the order in which they are met.
@@ -101,6 +151,32 @@ impl Module {
             overloads.push(ty);
         }
         fits.then_some(())
+    }
+}
+
+/// Where the types of shapes come from. A type that the module lacks matches nothing in it, so matching adds none.
+enum Types<'m> {
+    Existing(&'m Module),
+    Adding(&'m mut Module),
+}
+
+impl std::ops::Deref for Types<'_> {
+    type Target = Module;
+
+    fn deref(&self) -> &Module {
+        match self {
+            Types::Existing(module) => module,
+            Types::Adding(module) => module,
+        }
+    }
+}
+
+impl Types<'_> {
+    fn get(&mut self, ty: Type) -> Option<TypeId> {
+        match self {
+            Types::Existing(module) => module.types.uniqued.get(&ty).copied(),
+            Types::Adding(module) => Some(module.intern_type(ty)),
+        }
     }
 
     fn fill_all(&mut self, shapes: &[Shape], overloads: &[TypeId]) -> Option<Vec<TypeId>> {
@@ -130,7 +206,7 @@ impl Module {
             b'b' => {
                 let (len, element) = self.len_and_element(overload?)?;
                 match *self.ty(element) {
-                    Type::Float(kind) => vector(len, self.int_type(kind.bits())),
+                    Type::Float(kind) => vector(len, self.get(Type::Int(kind.bits()))?),
                     _ => return overload,
                 }
             }
@@ -140,7 +216,7 @@ impl Module {
             }
             _ => return overload,
         };
-        Some(self.intern_type(ty))
+        self.get(ty)
     }
 
     fn len_and_element(&self, vector: TypeId) -> Option<(u32, TypeId)> {

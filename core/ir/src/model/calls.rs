@@ -66,15 +66,21 @@ impl Module {
     /// The declaration of an intrinsic for these overloaded types, which is added at the end if it is new.
     pub fn declare_intrinsic(&mut self, intrinsic: Intrinsic, overloads: &[TypeId]) -> GlobalId {
         let name = self.mangled_name(intrinsic, overloads);
-        self.global_named(&name).unwrap_or_else(|| {
-            let signature = self.intrinsic_signature(intrinsic, overloads);
-            self.add_function(&name, signature)
-        })
+        let signature = self.intrinsic_signature(intrinsic, overloads);
+        match self.global_named(&name) {
+            Some(known) if self[known].value_type == signature && self.function(known).is_some() => return known,
+            Some(impostor) => self.set_global_name(impostor, &format!("{name}.invalid")),
+            None => {}
+        }
+        self.add_function(&name, signature)
     }
 
-    /// Gives the declaration of an intrinsic its attributes, in place of any others.
+    /// Gives the declaration of an intrinsic its attributes, in place of any others, unless its types do not fit.
     pub(crate) fn give_intrinsic_attrs(&mut self, id: GlobalId) {
         let Some(intrinsic) = self.func(id).intrinsic else { return };
+        if self.overloads_of(intrinsic, self[id].value_type).is_none() {
+            return;
+        }
         let (attrs, result_attrs, param_attrs) = self.intrinsic_attrs(intrinsic, self[id].value_type);
         let function = self.func_mut(id);
         function.attrs = attrs;

@@ -418,6 +418,16 @@ keywords! {
     }
 }
 
+impl RecordKind {
+    pub(crate) fn operand_count(self) -> usize {
+        match self {
+            RecordKind::Label => 2,
+            RecordKind::Assign => 7,
+            _ => 4,
+        }
+    }
+}
+
 /// `#dbg_value(...)` and its kin. The last operand is the location.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DebugRecord {

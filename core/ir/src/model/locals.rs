@@ -125,12 +125,13 @@ impl Module {
         }
     }
 
-    /// [`renumber`](Self::renumber) for every function, and for the unnamed globals.
+    /// [`renumber`](Self::renumber) for every function, and for the unnamed globals and structs.
     pub fn renumber_all(&mut self) {
         for function in self.function_ids() {
             self.renumber(function);
         }
         self.number_unnamed_globals();
+        self.number_unnamed_types();
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     Argument, AttrValue, Attrs, CallingConv, Captures, Detail, GlobalKind, KEYWORDS, Keyword, MemoryEffects,
     MemoryKind, ModRef, Module, Places, ValueId, ValueKind,
 };
-use support::{Result, suggest};
+use support::{Error, Result, suggest};
 
 const MAX_ALIGN: u64 = 1 << 32;
 
@@ -78,9 +78,12 @@ impl Parser<'_> {
         Ok(attrs)
     }
 
-    /// The attributes of a parameter or result.
-    pub(super) fn attributes(&mut self) -> Result<Attrs> {
-        self.attributes_at(Places::VALUE)
+    pub(super) fn param_attributes(&mut self) -> Result<Attrs> {
+        self.attributes_at(Places::PARAM)
+    }
+
+    pub(super) fn result_attributes(&mut self) -> Result<Attrs> {
+        self.attributes_at(Places::RESULT)
     }
 
     /// Attributes mixed with groups. The groups are added to `owner` at the end of the module.
@@ -155,10 +158,23 @@ impl Parser<'_> {
     }
 
     pub(super) fn calling_conv(&mut self) -> Result<CallingConv> {
-        if self.eat_word("cc") {
-            return self.integer().map(CallingConv);
-        }
+        const OTHER_TARGETS: &[&str] = &[
+            "aarch64_", "arm_", "avr_", "cfguard_", "cheriot_", "graalcc", "hhvm", "intel_", "m68k_", "msp430_",
+            "riscv_", "win64cc", "x86_",
+        ];
+        let span = self.span;
         let numbered = |word: &str| word.strip_prefix("cc")?.parse().ok().map(CallingConv);
-        Ok(self.eat_keyword(|word| CallingConv::from_name(word).or_else(|| numbered(word))).unwrap_or_default())
+        let conv = match self.eat_word("cc") {
+            true => CallingConv(self.integer()?),
+            false => {
+                self.eat_keyword(|word| CallingConv::from_name(word).or_else(|| numbered(word))).unwrap_or_default()
+            }
+        };
+        let is_named_for_other =
+            |word: &str| !matches!(word, "x86_fp80") && OTHER_TARGETS.iter().any(|it| word.starts_with(it));
+        if conv.is_foreign() || matches!(self.token, Token::Word(word) if is_named_for_other(word)) {
+            return Err(Error::unsupported("the calling conventions of other targets").at(span));
+        }
+        Ok(conv)
     }
 }

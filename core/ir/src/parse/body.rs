@@ -3,21 +3,21 @@
 use cranelift_entity::packed_option::ReservedValue;
 
 use super::lexer::Token;
-use super::{Forward, Forwards, Parser, fail, first_undefined, numbered};
+use super::{Forward, Forwards, Parser, fail, numbered, undefined};
 use crate::{
-    BasicBlock, BlockId, DebugRecord, GlobalId, Instruction, MdKind, Name, Pos, RecordKind, TypeId, ValueId, ValueKind,
+    BasicBlock, BlockId, DebugRecord, GlobalId, Instruction, Local, Name, Pos, RecordKind, TypeId, ValueId, ValueKind,
 };
 use support::{Result, Span};
 
 pub(super) struct Body {
     function: GlobalId,
-    values: Forwards<Name, ValueId>,
+    locals: Forwards<Name, Local>,
     next_number: u32,
 }
 
 impl Body {
     pub fn new(function: GlobalId) -> Body {
-        Body { function, values: Forwards::default(), next_number: 0 }
+        Body { function, locals: Forwards::default(), next_number: 0 }
     }
 }
 
@@ -36,24 +36,40 @@ impl Parser<'_> {
     pub(super) fn local_value(&mut self, name: Name, ty: TypeId, span: Span) -> Result<ValueId> {
         let id = self.module.values.next_key();
         let body = self.body(span)?;
-        if let Some(known) = body.values.get(&name) {
-            return Ok(known.id);
+        match body.locals.get(&name).map(|known| known.id) {
+            Some(Local::Value(known)) => return Ok(known),
+            Some(Local::Block(_)) => return fail(span, format!("'%{name}' is a block, not a value")),
+            None => {}
         }
-        body.values.insert(name, Forward { id, undefined_at: Some(span) });
+        body.locals.insert(name, Forward { id: Local::Value(id), undefined_at: Some(span) });
         let kind = ValueKind::Argument { function: body.function, index: u32::MAX };
         Ok(self.module.add_value(ty, kind))
     }
 
+    /// Enters a definition, and gives what has stood for it in earlier uses.
+    fn define(&mut self, name: &Name, local: Local, span: Span) -> Result<Option<Local>> {
+        match self.body(span)?.locals.insert(name.clone(), Forward { id: local, undefined_at: None }) {
+            Some(Forward { undefined_at: None, .. }) => {
+                fail(span, format!("multiple definition of local value named '%{name}'"))
+            }
+            earlier => Ok(earlier.map(|earlier| earlier.id)),
+        }
+    }
+
     /// Gives `value` its name, and the uses that came before it.
     pub(super) fn define_local(&mut self, name: Name, value: ValueId, span: Span) -> Result<()> {
-        let body = self.body(span)?;
-        let name = numbered(name, &mut body.next_number, span)?;
-        if let Some(earlier) = body.values.insert(name.clone(), Forward { id: value, undefined_at: None }) {
-            let Some(first_use) = earlier.undefined_at else {
-                return fail(span, format!("multiple definition of local value '%{name}'"));
-            };
-            self.with_type(earlier.id, self.module.value_type(value), first_use)?;
-            self.module.replace_uses(earlier.id, value);
+        let name = numbered(name, &mut self.body(span)?.next_number, span)?;
+        let ty = self.module.value_type(value);
+        match self.define(&name, Local::Value(value), span)? {
+            Some(Local::Value(earlier)) if self.module.value_type(earlier) == ty => {
+                self.module.replace_uses(earlier, value)
+            }
+            Some(Local::Value(earlier)) => {
+                let (used, ty) = (self.module.show_type(self.module.value_type(earlier)), self.module.show_type(ty));
+                return fail(span, format!("'%{name}' has type '{ty}', but is used further up as '{used}'"));
+            }
+            Some(Local::Block(_)) => return fail(span, format!("'%{name}' is used further up as a block")),
+            None => {}
         }
         self.module.set_name(value, name.text().unwrap_or_default());
         Ok(())
@@ -72,7 +88,12 @@ impl Parser<'_> {
         let (Token::Local(name), span) = (self.token, self.span) else { return self.expected("a block") };
         self.advance();
         let function = self.body(span)?.function;
-        Ok(self.block_of(self.module[function].value, name.name(), span))
+        let block = self.block_of(self.module[function].value, name.name(), span);
+        let first_use = Forward { id: Local::Block(block), undefined_at: Some(span) };
+        match self.body(span)?.locals.entry(name.name()).or_insert(first_use).id {
+            Local::Block(block) => Ok(block),
+            Local::Value(_) => fail(span, format!("'%{}' is not a basic block", name.name())),
+        }
     }
 
     /// `label %name`.
@@ -83,17 +104,27 @@ impl Parser<'_> {
 
     pub(super) fn function_body(&mut self, function: GlobalId) -> Result<()> {
         self.expect(b'{')?;
-        while self.module.blocks(function).is_empty() || !self.eat(b'}') {
-            if self.eat_word("uselistorder") {
-                self.skip_use_list_order()?;
-            } else {
-                self.block_definition(function)?;
-            }
+        if self.token == Token::Punct(b'}') {
+            return fail(self.span, "function body requires at least one basic block");
         }
-        match first_undefined(&self.body(self.span)?.values) {
-            Some((name, span)) => fail(span, format!("use of undefined value '%{name}'")),
-            None => Ok(()),
+        self.block_definition(function)?;
+        while !matches!(self.token, Token::Punct(b'}') | Token::Word("uselistorder")) {
+            self.block_definition(function)?;
         }
+        while !self.eat(b'}') {
+            let start = self.span;
+            self.expect_word("uselistorder")?;
+            self.use_order(start)?;
+        }
+        // llc reports the first by name.
+        let locals = &self.body(self.span)?.locals;
+        let Some((name, span)) = locals.iter().filter_map(|(name, it)| Some((name, it.undefined_at?))).min() else {
+            return Ok(());
+        };
+        let is_block = |local: &Forward<Local>| matches!(local.id, Local::Block(_));
+        let defined =
+            locals.iter().filter(|(_, it)| it.undefined_at.is_none() && is_block(it) == is_block(&locals[name]));
+        Err(undefined("value", '%', name, defined.map(|(name, _)| name)).at(span))
     }
 
     fn block_definition(&mut self, function: GlobalId) -> Result<()> {
@@ -105,8 +136,9 @@ impl Parser<'_> {
         let name = numbered(name, &mut self.body(span)?.next_number, span)?;
         let (address, result_type) = (self.module[function].value, self.module.func(function).result_type);
         let block = self.block_of(address, name.clone(), span);
-        if self.pending_blocks[&(address, name.clone())].undefined_at.take().is_none() {
-            return fail(span, format!("multiple definition of block '%{name}'"));
+        self.pending_blocks[&(address, name.clone())].undefined_at = None;
+        if let Some(Local::Value(_)) = self.define(&name, Local::Block(block), span)? {
+            return fail(span, format!("'%{name}' is used further up as a value"));
         }
         self.module.blocks[block].function = function;
         self.module.func_mut(function).blocks.push(block);
@@ -122,13 +154,10 @@ impl Parser<'_> {
             if name != Name::None {
                 self.expect(b'=')?;
             }
-            let old_record = self.debug_intrinsic_ahead();
             let first_group = self.group_uses.len();
             let inst = self.instruction(result_type)?;
-            if let Some(record) = old_record.and_then(|kind| self.call_as_record(kind, &inst)) {
-                self.group_uses.truncate(first_group);
-                records.push(record);
-                continue;
+            if self.calls_debug_intrinsic(&inst) {
+                self.note_debug_form(false, span)?;
             }
             let ends_block = inst.op.is_terminator();
             let value = self.module.create(inst.draft);
@@ -153,39 +182,29 @@ impl Parser<'_> {
     fn debug_record(&mut self, kind: &str) -> Result<DebugRecord> {
         let start = self.span;
         let Some(kind) = RecordKind::from_name(kind) else { return self.expected("a kind of debug record") };
+        self.note_debug_form(true, start)?;
         self.advance();
         self.expect(b'(')?;
         let operands = self.list(b')', Self::metadata)?;
-        if operands.len() != operand_count(kind) {
-            return fail(self.since(start), format!("this record takes {} operands", operand_count(kind)));
+        if operands.len() != kind.operand_count() {
+            return fail(self.since(start), format!("this record takes {} operands", kind.operand_count()));
         }
         Ok(DebugRecord { kind, operands })
     }
 
-    /// The kind of record that the next instruction stands for, if it is `call void @llvm.dbg.*`.
-    fn debug_intrinsic_ahead(&self) -> Option<RecordKind> {
-        let mut lexer = self.lexer.clone();
-        let mut token = self.token;
-        while let Token::Word("tail" | "call" | "void") = token {
-            token = lexer.next().0;
+    fn calls_debug_intrinsic(&self, inst: &Instruction) -> bool {
+        let takes_metadata = inst.args().first().is_some_and(|&first| self.module.as_metadata(first).is_some());
+        let is_callee = |name: &&str| {
+            let global = self.pending_globals.get(&Name::Text(format!("llvm.dbg.{name}").into()));
+            global.is_some_and(|global| Some(global.id) == inst.called())
+        };
+        takes_metadata && RecordKind::NAMES.iter().any(is_callee)
+    }
+
+    fn note_debug_form(&mut self, is_record: bool, span: Span) -> Result<()> {
+        if self.has_debug_records.replace(is_record) == Some(!is_record) {
+            return fail(span, "a module cannot have both debug records and calls of llvm.dbg intrinsics");
         }
-        let Token::Global(super::lexer::Ident::Bare(name)) = token else { return None };
-        RecordKind::from_name(name.strip_prefix("llvm.dbg.")?)
-    }
-
-    fn call_as_record(&self, kind: RecordKind, call: &Instruction) -> Option<DebugRecord> {
-        let wrapped = |&operand: &ValueId| self.module.as_metadata(operand);
-        // This drops the offset that `llvm.dbg.value` once had.
-        let operands: Vec<_> =
-            call.operands.iter().filter_map(wrapped).chain(call.attachments.get(MdKind::DBG)).collect();
-        (operands.len() == operand_count(kind)).then_some(DebugRecord { kind, operands })
-    }
-}
-
-fn operand_count(kind: RecordKind) -> usize {
-    match kind {
-        RecordKind::Label => 2,
-        RecordKind::Assign => 7,
-        _ => 4,
+        Ok(())
     }
 }

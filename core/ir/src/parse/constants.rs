@@ -103,6 +103,7 @@ impl Parser<'_> {
                 return Ok(self.module.splat(ty, lane));
             }
             (Token::Punct(open @ (b'[' | b'{' | b'<')), _) => match self.members(open, ty)? {
+                Some(members) if members.is_empty() && open == b'[' => Some(Constant::Poison),
                 Some(members) => return Ok(self.module.aggregate(ty, &members)),
                 None => None,
             },
@@ -141,7 +142,7 @@ impl Parser<'_> {
         Ok((suits && members.len() as u64 == len).then_some(members))
     }
 
-    fn block_address(&mut self, ty: TypeId) -> Result<Constant> {
+    pub(super) fn block_address(&mut self, ty: TypeId) -> Result<Constant> {
         let (Token::Global(name), span) = (self.token, self.span) else { return self.expected("a function") };
         let function = self.global_value(name.name(), ty, span)?;
         self.advance();
@@ -163,8 +164,8 @@ impl Parser<'_> {
             return fail(start, format!("{} constant expressions are no longer supported", op.name()));
         }
         let flags = self.flags();
-        if self.eat_word("inrange") {
-            self.raw_in_parens()?;
+        if self.token == Token::Word("inrange") {
+            return Err(Error::unsupported("inrange").at(self.span));
         }
         self.expect(b'(')?;
         if op.is_cast() {
@@ -172,7 +173,7 @@ impl Parser<'_> {
             self.expect_word("to")?;
             let ty = self.ty()?;
             self.expect(b')')?;
-            self.check_cast(op, operand, ty, start)?;
+            self.finish_draft(&mut Draft::new(op, ty, &[operand]), start)?;
             return Ok(self.module.constant_cast(op, operand, ty));
         }
         let mut source = None;
@@ -181,9 +182,9 @@ impl Parser<'_> {
             self.expect(b',')?;
         }
         let operands = self.list(b')', Self::typed_constant)?;
-        let ty = self.result_of(op, &operands, source, start)?;
+        let ty = self.result_of(op, &operands);
         let mut draft = Draft::new(op, ty, &operands).flagged(flags).with(source.map_or(Detail::None, Detail::Source));
-        self.take_mask(&mut draft, start)?;
+        self.finish_draft(&mut draft, start)?;
         match self.module.fold(&draft) {
             Some(constant) => Ok(constant),
             None => Err(Error::unsupported("a shufflevector of this many lanes in a constant").at(start)),

@@ -123,7 +123,7 @@ impl Parser<'_> {
                 return fail(span, format!("'{}' cannot be null", field.name));
             }
             _ if self.eat_word("null") => return Ok(DiField::Null),
-            _ => return self.metadata().map(DiField::Node),
+            _ => return self.node_operand().map(DiField::Node),
         };
         Ok(field.with_number(number))
     }

@@ -2,10 +2,10 @@
 
 use super::body::Body;
 use super::lexer::Token;
-use super::{Parser, fail, first_undefined, numbered};
+use super::{Parser, fail, numbered};
 use crate::{
-    Attachments, Attrs, DataLayout, Function, Global, GlobalId, GlobalKind, Linkage, Name, Param, Type, TypeId,
-    UnnamedAddr, Use, ValueId, ValueKind, Variable, Visibility,
+    Attachments, Attrs, DataLayout, Escaped, Function, Global, GlobalId, GlobalKind, Linkage, Name, Param, Type,
+    TypeId, UnnamedAddr, ValueId, ValueKind, Variable, Visibility,
 };
 use support::{Arrange, Error, Result, Span};
 
@@ -31,16 +31,14 @@ impl Parser<'_> {
         match token {
             Token::Local(name) => self.type_definition(name.name(), span),
             Token::Global(name) => self.variable_or_alias(name.name(), span),
-            Token::Comdat(name) => self.comdat_definition(name.name()),
-            Token::MdName(name) => self.named_metadata(name),
+            Token::Comdat(name) => self.comdat_definition(name.name(), span),
+            Token::MdName(name) => self.named_metadata(name, span),
             Token::Word("declare") => self.function(false),
             Token::Word("define") => self.function(true),
             Token::Word("attributes") => self.group_definition(),
-            Token::Word("target") => self.target_property(),
-            Token::Word("source_filename") => {
-                self.expect(b'=')?;
-                self.module.source_filename = Some(self.string()?.into());
-                Ok(())
+            Token::Word("target" | "source_filename") => {
+                let help = "the target and the source's name must stand before all else";
+                Err(Error::input("expected top-level entity").with_help(help).at(span))
             }
             Token::Word("module") => {
                 self.expect_word("asm")?;
@@ -51,24 +49,23 @@ impl Parser<'_> {
                 }
                 Ok(())
             }
-            Token::Word("uselistorder" | "uselistorder_bb") => self.skip_use_list_order(),
+            Token::Word("uselistorder") => self.use_order(span),
+            Token::Word("uselistorder_bb") => self.block_use_order(span),
             Token::Punct(b'^') => Err(Error::unsupported("module summaries").at(span)),
             _ => fail(span, "expected top-level entity"),
         }
     }
 
-    /// The order of an IR value's uses changes nothing in machine code.
-    pub(super) fn skip_use_list_order(&mut self) -> Result<()> {
-        while !(self.eat(b',') && self.eat(b'{')) {
-            if self.token == Token::End {
-                return self.expected("a list of indexes");
-            }
-            self.advance();
+    /// Takes one of the lines that can only start a module.
+    pub(super) fn target_property(&mut self) -> Result<bool> {
+        if self.eat_word("source_filename") {
+            self.expect(b'=')?;
+            self.module.source_filename = Some(self.string()?.into());
+            return Ok(true);
         }
-        self.list(b'}', Self::integer::<u32>).map(drop)
-    }
-
-    fn target_property(&mut self) -> Result<()> {
+        if !self.eat_word("target") {
+            return Ok(false);
+        }
         let Some(property) = self.eat_one_of(&["triple", "datalayout"]) else {
             return self.expected("'triple' or 'datalayout'");
         };
@@ -80,16 +77,18 @@ impl Parser<'_> {
             // llc puts its target's layout in place of this one before it looks at it.
             self.module.layout = DataLayout::parse(&text).unwrap_or_default();
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn comdat_definition(&mut self, name: Name) -> Result<()> {
+    fn comdat_definition(&mut self, name: Name, span: Span) -> Result<()> {
         self.expect_word("comdat")?;
         let Some(kind) = self.eat_one_of(&["any", "exactmatch", "largest", "nodeduplicate", "samesize"]) else {
             return self.expected("a comdat's selection kind");
         };
-        self.module.comdats.push((name.text().unwrap_or_default().into(), kind.into()));
-        Ok(())
+        match self.module.comdats.insert(name.text().unwrap_or_default().into(), kind) {
+            Some(_) => fail(span, format!("redefinition of comdat '${name}'")),
+            None => Ok(()),
+        }
     }
 
     fn prefix(&mut self) -> Prefix {
@@ -116,7 +115,12 @@ impl Parser<'_> {
         let Some(first_use) = self.pending_globals[&name].undefined_at.take() else {
             return fail(span, format!("redefinition of global '@{name}'"));
         };
-        self.with_type(value, ty, first_use)?;
+        let is_function = matches!(self.module.ty(value_type), Type::Function { .. });
+        if self.module.value_type(value) != ty {
+            let (used, defined) = (self.module.show_type(self.module.value_type(value)), self.module.show_type(ty));
+            let message = format!("'@{name}' is used as '{used}' and then defined as '{defined}'");
+            return fail(if is_function { first_use } else { span }, message);
+        }
         let id = self.module.globals.next_key();
         self.module.values[value].kind = ValueKind::Global(id);
         // LLVM replaces a stand-in, which reverses the order of the uses so far.
@@ -131,23 +135,36 @@ impl Parser<'_> {
             linkage: prefix.linkage.unwrap_or_default(),
             visibility: prefix.visibility,
             dll_storage: prefix.dll_storage,
+            span,
             ..Global::new(name, value, value_type, GlobalKind::Variable(Variable::default()))
         };
         if global.linkage.is_local() && global.visibility != Visibility::Default {
             return fail(span, "symbol with local linkage must have default visibility");
         }
+        if global.linkage.is_local() && global.dll_storage.is_some() {
+            return fail(span, "symbol with local linkage cannot have a DLL storage class");
+        }
         global.dso_local = prefix.dso_local || global.is_implicitly_dso_local();
         Ok(global)
     }
 
+    fn thread_local(&mut self) -> Result<Option<Box<str>>> {
+        if !self.eat_word("thread_local") {
+            return Ok(None);
+        }
+        if !self.eat(b'(') {
+            return Ok(Some("thread_local".into()));
+        }
+        let Some(model) = self.eat_one_of(&["localdynamic", "initialexec", "localexec"]) else {
+            return self.expected("localdynamic, initialexec or localexec");
+        };
+        self.expect(b')')?;
+        Ok(Some(format!("thread_local({model})").into()))
+    }
+
     fn variable_or_alias(&mut self, name: Name, span: Span) -> Result<()> {
         let prefix = self.prefix();
-        let start = self.span;
-        let is_thread_local = self.eat_word("thread_local");
-        if is_thread_local && self.token == Token::Punct(b'(') {
-            self.raw_in_parens()?;
-        }
-        let thread_local = is_thread_local.then(|| self.lexer.slice(self.since(start)).into());
+        let thread_local = self.thread_local()?;
         let unnamed_addr = self.eat_keyword(UnnamedAddr::from_name);
 
         let (kind, value_type, space);
@@ -167,7 +184,7 @@ impl Parser<'_> {
             let Some(keyword) = self.eat_one_of(&["global", "constant"]) else {
                 return self.expected("'global' or 'constant'");
             };
-            value_type = self.ty()?;
+            value_type = self.member_type()?;
             let is_declaration = matches!(prefix.linkage, Some(Linkage::External | Linkage::ExternWeak));
             let initializer = if is_declaration { None } else { Some(self.constant(value_type)?) };
             let is_constant = keyword == "constant";
@@ -197,11 +214,17 @@ impl Parser<'_> {
 
     /// Takes one of the properties that follow a variable or a function's attributes.
     fn global_property(&mut self, global: &mut Global) -> Result<bool> {
-        const SANITIZER: &[&str] =
-            &["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
-        let start = self.span;
+        // In the order of printing.
+        const OTHERS: &[&str] = &[
+            "partition",
+            "code_model",
+            "no_sanitize_address",
+            "no_sanitize_hwaddress",
+            "sanitize_memtag",
+            "sanitize_address_dyninit",
+        ];
         if self.eat_word("section") {
-            global.section = Some(self.string()?);
+            global.section = Some(self.string()?).filter(|name| !name.is_empty());
         } else if self.eat_word("align") {
             global.align = Some(self.alignment()?);
         } else if self.eat_word("comdat") {
@@ -214,12 +237,15 @@ impl Parser<'_> {
             }
             global.comdat = name.text().map(Box::from);
         } else {
-            if self.eat_one_of(&["partition", "code_model"]).is_some() {
-                self.string()?;
-            } else if self.eat_one_of(SANITIZER).is_none() {
-                return Ok(false);
-            }
-            global.other_properties.push(self.lexer.slice(self.since(start)).into());
+            let property = match self.eat_one_of(OTHERS) {
+                Some(name @ ("partition" | "code_model")) => format!("{name} \"{}\"", Escaped(&self.string()?)),
+                Some(name) => name.to_owned(),
+                None => return Ok(false),
+            };
+            let rank = |property: &str| OTHERS.iter().position(|name| property.starts_with(name));
+            global.other_properties.retain(|other| rank(other) != rank(&property));
+            global.other_properties.push(property.into());
+            global.other_properties.arrange_by_key(|property| rank(property));
         }
         Ok(true)
     }
@@ -240,7 +266,7 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        let (calling_conv, result_attrs) = (self.calling_conv()?, self.attributes()?);
+        let (calling_conv, result_attrs) = (self.calling_conv()?, self.result_attributes()?);
         let mut function = Function { calling_conv, result_attrs, ..Function::new(self.result_type()?) };
         let (Token::Global(name), span) = (self.token, self.span) else { return self.expected("a function name") };
         self.advance();
@@ -270,7 +296,6 @@ impl Parser<'_> {
             self.function_body(id)?;
         }
         self.body = None;
-        self.module.renumber(id);
         Ok(())
     }
 
@@ -293,7 +318,7 @@ impl Parser<'_> {
             }
             function.is_variadic = parser.eat_token(Token::Ellipsis);
             if !function.is_variadic {
-                let (ty, attrs, span) = (parser.ty()?, parser.attributes()?, parser.span);
+                let (ty, attrs, span) = (parser.ty()?, parser.param_attributes()?, parser.span);
                 let name = parser.eat_local_name();
                 let kind = ValueKind::Argument { function: id, index: function.params.len() as u32 };
                 let value = parser.module.add_value(ty, kind);
@@ -303,68 +328,5 @@ impl Parser<'_> {
             Ok(())
         })?;
         Ok(names)
-    }
-
-    pub(super) fn finish_module(&mut self) -> Result<()> {
-        if let Some((name, span)) = self.undefined_types.iter().min_by_key(|(_, span)| **span) {
-            return fail(*span, format!("use of undefined type '%{name}'"));
-        }
-        self.declare_intrinsics()?;
-        if let Some((name, span)) = first_undefined(&self.pending_globals) {
-            return fail(span, format!("use of undefined value '@{name}'"));
-        }
-        if let Some(((_, name), span)) = first_undefined(&self.pending_blocks) {
-            return fail(span, format!("use of undefined block '%{name}'"));
-        }
-        if let Some((_, error)) = self.undefined_node() {
-            return Err(error);
-        }
-        self.apply_groups();
-        for function in self.module.function_ids() {
-            self.module.give_intrinsic_attrs(function);
-        }
-        self.unique_module_nodes();
-        self.module.number_unnamed_globals();
-        Ok(())
-    }
-
-    /// An intrinsic can be called without a declaration.
-    fn declare_intrinsics(&mut self) -> Result<()> {
-        let is_missing = |name: &Name| name.text().is_some_and(|name| name.starts_with("llvm."));
-        let mut missing: Vec<_> = (self.pending_globals.iter())
-            .filter_map(|(name, forward)| {
-                Some((name.clone(), forward.id, forward.undefined_at.filter(|_| is_missing(name))?))
-            })
-            .collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        missing.arrange_by(|a, b| a.0.text().cmp(&b.0.text()));
-        for (name, stand_in, span) in missing {
-            let is_callee = |at: Use| {
-                self.module
-                    .instruction(at.user)
-                    .is_some_and(|inst| inst.op.is_call() && at.index + 1 == inst.operands.len())
-            };
-            if !self.module.uses(stand_in).all(is_callee) {
-                return fail(span, "an intrinsic can only be called");
-            }
-            // Calls of debug intrinsics have become records, so there may be none.
-            for at in self.module.uses(stand_in).collect::<Vec<_>>() {
-                let call = &self.module[at.user];
-                let (result, span) = (call.ty, call.span);
-                let params: Vec<TypeId> = call.args().iter().map(|&arg| self.module.value_type(arg)).collect();
-                let Some(intrinsic) = self.module.intrinsic_named(name.text().unwrap_or_default()) else {
-                    return fail(span, format!("unknown intrinsic '{name}'"));
-                };
-                let Some(overloads) = self.module.intrinsic_overloads(intrinsic, result, &params) else {
-                    return fail(span, "invalid intrinsic signature");
-                };
-                let callee = self.module.declare_intrinsic(intrinsic, &overloads);
-                self.module.set_use(at, self.module[callee].value);
-            }
-            self.pending_globals[&name].undefined_at = None;
-        }
-        Ok(())
     }
 }

@@ -5,16 +5,17 @@ use cranelift_entity::packed_option::ReservedValue;
 use super::lexer::Token;
 use super::{Parser, fail};
 use crate::{
-    Access, Attrs, Call, Constant, Detail, Draft, Flags, InlineAsm, Instruction, Module, Op, Ordering, Predicate,
-    RmwOp, TailKind, Type, TypeId, ValueId,
+    Access, Attachments, Attrs, Call, Constant, Detail, Draft, Flags, InlineAsm, Instruction, Module, Op, Ordering,
+    Predicate, RmwOp, TailKind, Type, TypeId, ValueId,
 };
-use support::{Error, Result, Span};
+use support::{Error, Result, Span, suggest};
 
 impl Parser<'_> {
     pub(super) fn flags(&mut self) -> Flags {
         let recognise = |word: &str| match word {
             "fast" => Some(Flags::FAST),
             "inbounds" => Some(Flags::INBOUNDS | Flags::NUSW),
+            _ if word.bytes().any(|byte| byte.is_ascii_uppercase()) => None,
             _ => Flags::all().iter_names().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, flag)| flag),
         };
         std::iter::from_fn(|| self.eat_keyword(recognise)).collect()
@@ -28,7 +29,7 @@ impl Parser<'_> {
             return Err(Error::unsupported(format!("the IR instruction {name}")).at(start));
         }
         let Some(op) = self.eat_keyword(Op::from_name).filter(|&op| tail.is_none() || op == Op::Call) else {
-            return fail(start, "expected instruction opcode");
+            return Err(self.missing_opcode(start));
         };
         let is_atomic = matches!(op, Op::Load | Op::Store) && self.eat_word("atomic");
         let mut inst = Draft::new(op, TypeId::VOID, &[]).flagged(self.flags());
@@ -42,7 +43,7 @@ impl Parser<'_> {
             Op::Load | Op::Store | Op::Fence | Op::CmpXchg | Op::AtomicRmw => {
                 self.access(&mut inst, is_atomic, start)?
             }
-            Op::ExtractValue | Op::InsertValue => self.member_access(&mut inst, start)?,
+            Op::ExtractValue | Op::InsertValue => self.member_access(&mut inst)?,
             Op::Phi => self.phi(&mut inst)?,
             Op::LandingPad => {
                 let ty = self.ty()?;
@@ -61,24 +62,42 @@ impl Parser<'_> {
                 let operand = self.typed_value()?;
                 inst.operands.push(operand);
                 self.expect_word("to")?;
-                let ty = self.ty()?;
-                self.check_cast(op, operand, ty, start)?;
-                ty
+                self.ty()?
             }
-            _ => self.computation(&mut inst, start)?,
+            _ => self.computation(&mut inst)?,
         };
-        self.take_mask(&mut inst, start)?;
+        self.finish_draft(&mut inst, start)?;
         let mut inst = Instruction::new(inst);
         while self.eat(b',') {
-            if !self.attachment(&mut inst.attachments)? {
+            let mut one = Attachments::default();
+            if !self.attachment(&mut one)? {
                 return self.expected("metadata after the comma");
             }
+            one.iter().for_each(|(kind, node)| inst.attachments.set(kind, Some(node)));
         }
         Ok(inst)
     }
 
+    fn missing_opcode(&self, start: Span) -> Error {
+        let mut error = match self.token {
+            Token::Word(word) => suggest::unknown("opcode", word, Op::NAMES.iter().copied()),
+            Token::Label(_) | Token::Punct(b'}') => {
+                Error::input("").with_help("the block above needs a terminator, such as br or ret")
+            }
+            _ => Error::input(""),
+        };
+        "expected instruction opcode".clone_into(&mut error.message);
+        error.at(start)
+    }
+
+    /// Checks the types of an instruction or a constant expression.
+    pub(super) fn finish_draft(&mut self, draft: &mut Draft, start: Span) -> Result<()> {
+        self.take_mask(draft, start)?;
+        self.module.check_types(draft).map_err(|error| error.at(self.since(start)))
+    }
+
     /// Turns the last operand of a `shufflevector` into its mask.
-    pub(super) fn take_mask(&mut self, inst: &mut Draft, start: Span) -> Result<()> {
+    fn take_mask(&mut self, inst: &mut Draft, start: Span) -> Result<()> {
         const MAX_LANES: u32 = 1 << 20;
         let (Op::ShuffleVector, &[source, _, mask]) = (inst.op, &inst.operands[..]) else { return Ok(()) };
         let module = &mut *self.module;
@@ -86,7 +105,9 @@ impl Parser<'_> {
             return fail(start, format!("a shufflevector has at most {MAX_LANES} lanes"));
         }
         let limit = 2 * u64::from(module.lanes(module.value_type(source)).unwrap_or(0));
-        let lanes = module.members(mask).filter(|_| module.scalar_type(module.value_type(mask)) == TypeId::I32);
+        let is_mask =
+            module.is_vector(module.value_type(mask)) && module.scalar_type(module.value_type(mask)) == TypeId::I32;
+        let lanes = if is_mask { module.members(mask) } else { None };
         let pick = |lane: ValueId| match module.as_constant(lane)? {
             Constant::Undef | Constant::Poison => Some(None),
             _ => module.as_uint(lane).filter(|&index| index < limit).map(|index| Some(index as u32)),
@@ -177,14 +198,15 @@ impl Parser<'_> {
     fn alloca(&mut self, inst: &mut Draft) -> Result<TypeId> {
         let (ty, mut align, mut space) = (self.ty()?, 0, 0);
         inst.operands = vec![self.module.i32(1)];
-        while self.eat_operand_comma() {
-            if self.eat_word("align") {
-                align = self.alignment()?;
-            } else if let Some(stated) = self.address_space()? {
-                space = stated;
-            } else {
-                inst.operands = vec![self.typed_value()?];
-            }
+        let states_count = !matches!(self.peek_next(), Token::Word("align" | "addrspace"));
+        if states_count && self.eat_operand_comma() {
+            inst.operands = vec![self.typed_value()?];
+        }
+        if self.eat_comma_and("align") {
+            align = self.alignment()?;
+        }
+        if self.eat_comma_and("addrspace") {
+            space = self.address_space_number()?;
         }
         inst.detail = Detail::Alloca { ty, align };
         Ok(self.module.ptr_type(space))
@@ -219,10 +241,6 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        let address = inst.operands.get(usize::from(inst.op == Op::Store));
-        if address.is_some_and(|&address| !matches!(self.module.ty(self.module.value_type(address)), Type::Ptr(_))) {
-            return fail(self.since(start), format!("the address of {} must be a pointer", inst.op.name()));
-        }
         if is_atomic || !matches!(inst.op, Op::Load | Op::Store) {
             if self.eat_word("syncscope") {
                 let name = self.in_parens(Self::string)?;
@@ -232,154 +250,83 @@ impl Parser<'_> {
             access.failure_ordering = (inst.op == Op::CmpXchg).then(|| self.ordering()).transpose()?;
         }
         access.align = self.eat_comma_and("align").then(|| self.alignment()).transpose()?.unwrap_or(0);
+        if is_atomic && access.align == 0 {
+            return fail(self.since(start), format!("atomic {} must have explicit non-zero alignment", inst.op.name()));
+        }
         inst.detail = Detail::Access(access);
         Ok(ty)
     }
 
-    fn member_access(&mut self, inst: &mut Draft, start: Span) -> Result<TypeId> {
+    fn member_access(&mut self, inst: &mut Draft) -> Result<TypeId> {
         inst.operands = self.typed_values(if inst.op == Op::InsertValue { 2 } else { 1 })?;
-        let whole = self.module.value_type(inst.operands[0]);
-        let (mut member, mut indices) = (whole, Vec::new());
+        self.expect(b',')?;
+        let mut indices = vec![self.integer()?];
         while self.eat_operand_comma() {
-            let index: u32 = self.integer()?;
-            let Some(next) = self.module.member_type(member, index.into()) else {
-                return fail(self.since(start), "invalid index");
-            };
-            member = next;
-            indices.push(index);
+            indices.push(self.integer()?);
         }
-        if indices.is_empty() {
-            return self.expected("an index");
-        }
+        let whole = self.module.value_type(inst.operands[0]);
+        let member = self.module.indexed_member(whole, &indices).filter(|_| inst.op == Op::ExtractValue);
         inst.detail = Detail::Indices(indices);
-        match inst.operands.get(1) {
-            Some(&inserted) => self.with_type(inserted, member, self.since(start)).map(|_| whole),
-            None => Ok(member),
-        }
+        Ok(member.unwrap_or(whole))
     }
 
     /// An instruction whose type follows from its operands.
-    fn computation(&mut self, inst: &mut Draft, start: Span) -> Result<TypeId> {
-        let mut source = None;
-        let is_comparison = matches!(inst.op, Op::ICmp | Op::FCmp);
-        if is_comparison {
-            let Some(predicate) = self.eat_keyword(|name| Predicate::from_name(name, inst.op == Op::FCmp)) else {
+    fn computation(&mut self, inst: &mut Draft) -> Result<TypeId> {
+        let op = inst.op;
+        if op.is_comparison() {
+            let Some(predicate) = self.eat_keyword(|name| Predicate::from_name(name, op == Op::FCmp)) else {
                 return self.expected("a predicate");
             };
             inst.detail = Detail::Predicate(predicate);
-        } else if inst.op == Op::GetElementPtr {
-            let ty = self.ty()?;
-            (source, inst.detail) = (Some(ty), Detail::Source(ty));
+        } else if op == Op::GetElementPtr {
+            inst.detail = Detail::Source(self.ty()?);
             self.expect(b',')?;
         }
-        let ty = self.ty()?;
-        inst.operands.push(self.value(ty)?);
-        if is_comparison || inst.op.is_binary() {
+        inst.operands = self.typed_values(match op {
+            Op::Select | Op::InsertElement | Op::ShuffleVector => 3,
+            Op::ExtractElement => 2,
+            _ => 1,
+        })?;
+        if op.is_comparison() || op.is_binary() {
             self.expect(b',')?;
-            inst.operands.push(self.value(ty)?);
+            inst.operands.push(self.value(self.module.value_type(inst.operands[0]))?);
         }
-        while self.eat_operand_comma() {
+        while op == Op::GetElementPtr && self.eat_operand_comma() {
             inst.operands.push(self.typed_value()?);
         }
-        self.result_of(inst.op, &inst.operands, source, start)
+        Ok(self.result_of(op, &inst.operands))
     }
 
-    pub(super) fn result_of(
-        &mut self,
-        op: Op,
-        operands: &[ValueId],
-        source: Option<TypeId>,
-        start: Span,
-    ) -> Result<TypeId> {
-        let module = &*self.module;
+    /// The type that such an operation has if its operands are sound.
+    pub(super) fn result_of(&mut self, op: Op, operands: &[ValueId]) -> TypeId {
+        let module = &mut *self.module;
         let types: Vec<TypeId> = operands.iter().map(|&operand| module.value_type(operand)).collect();
-        let is_vector = |ty: TypeId| matches!(module.ty(ty), Type::Vector { .. });
-        let is_int = |ty: TypeId| module.int_bits(module.scalar_type(ty)).is_some();
-        let is_float = |ty: TypeId| matches!(module.ty(module.scalar_type(ty)), Type::Float(_));
-        let is_pointer = |ty: TypeId| module.type_address_space(ty).is_some();
-        let wants_float = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem);
-        Ok(match (op, &types[..]) {
-            (Op::Freeze, &[ty]) => ty,
-            (Op::FNeg, &[ty]) if is_float(ty) => ty,
-            (_, &[a, b]) if op.is_binary() && a == b && if wants_float { is_float(a) } else { is_int(a) } => a,
-            (Op::ICmp | Op::FCmp, &[ty, _])
-                if if op == Op::FCmp { is_float(ty) } else { is_int(ty) || is_pointer(ty) } =>
-            {
-                let boolean = self.module.int_type(1);
-                self.module.shaped_like(ty, boolean)
-            }
-            (Op::Select, &[condition, a, b]) if a == b && module.int_bits(module.scalar_type(condition)) == Some(1) => {
-                a
-            }
-            (Op::ExtractElement, &[vector, index]) if is_vector(vector) && is_int(index) => module.scalar_type(vector),
-            (Op::InsertElement, &[vector, lane, _]) if is_vector(vector) && module.scalar_type(vector) == lane => {
-                vector
-            }
-            (Op::ShuffleVector, &[a, b, mask]) if a == b && is_vector(a) && is_vector(mask) => {
-                let lane = module.scalar_type(a);
-                self.module.shaped_like(mask, lane)
-            }
-            (Op::GetElementPtr, &[base, ref indices @ ..])
-                if is_pointer(base) && indices.iter().all(|&ty| is_int(ty)) && self.indexes_into(source, operands) =>
-            {
-                self.module.gep_type(operands)
-            }
-            _ => return fail(self.since(start), format!("invalid operands for {}", op.name())),
-        })
-    }
-
-    /// Whether each index after the first picks a member.
-    fn indexes_into(&self, source: Option<TypeId>, operands: &[ValueId]) -> bool {
-        let module = &*self.module;
-        let step = |ty: TypeId, &index: &ValueId| match module.ty(ty) {
-            Type::Struct { .. } if !module.is_zero(index) => {
-                module.member_type(ty, module.as_uint(module.splat_or_self(index))?)
-            }
-            _ => module.member_type(ty, 0),
-        };
-        source.and_then(|source| operands.iter().skip(2).try_fold(source, step)).is_some()
-    }
-
-    pub(super) fn check_cast(&self, op: Op, operand: ValueId, to: TypeId, start: Span) -> Result<()> {
-        use Type::{Float, Int, Ptr};
-        let module = &*self.module;
-        let from = module.value_type(operand);
-        let is_valid = match (op, module.ty(module.scalar_type(from)), module.ty(module.scalar_type(to))) {
-            (Op::Trunc, Int(a), Int(b)) => a > b,
-            (Op::ZExt | Op::SExt, Int(a), Int(b)) => a < b,
-            (Op::FpTrunc, Float(a), Float(b)) => a.bits() > b.bits(),
-            (Op::FpExt, Float(a), Float(b)) => a.bits() < b.bits(),
-            (Op::FpToUi | Op::FpToSi, Float(_), Int(_)) | (Op::UiToFp | Op::SiToFp, Int(_), Float(_)) => true,
-            (Op::PtrToInt | Op::PtrToAddr, Ptr(_), Int(_)) | (Op::IntToPtr, Int(_), Ptr(_)) => true,
-            (Op::AddrSpaceCast, Ptr(a), Ptr(b)) => a != b,
-            (Op::BitCast, Ptr(a), Ptr(b)) => a == b,
-            (Op::BitCast, Int(_) | Float(_), Int(_) | Float(_)) => module.size_in_bits(from) == module.size_in_bits(to),
-            _ => false,
-        };
-        if is_valid {
-            return Ok(());
+        match (op, &types[..]) {
+            (Op::ICmp | Op::FCmp, &[ty, _]) => module.shaped_like(ty, TypeId::I1),
+            (Op::Select, &[_, ty, _]) => ty,
+            (Op::ExtractElement, &[vector, _]) => module.scalar_type(vector),
+            (Op::ShuffleVector, &[vector, _, mask]) => module.shaped_like(mask, module.scalar_type(vector)),
+            (Op::GetElementPtr, [_, ..]) => module.gep_type(operands),
+            _ => types.first().copied().unwrap_or(TypeId::VOID),
         }
-        let (from, to) = (module.show_type(from), module.show_type(to));
-        fail(self.since(start), format!("invalid cast opcode for cast from '{from}' to '{to}'"))
     }
 
     fn call(&mut self, inst: &mut Draft, tail: Option<TailKind>) -> Result<TypeId> {
-        let (calling_conv, result_attrs) = (self.calling_conv()?, self.attributes()?);
+        let (calling_conv, result_attrs) = (self.calling_conv()?, self.result_attributes()?);
         let space = self.address_space()?.unwrap_or(0);
         let (stated, start) = (self.result_type()?, self.span);
         let pointer = self.module.ptr_type(space);
         let callee = if self.eat_word("asm") { self.inline_asm()? } else { self.value(pointer)? };
         self.expect(b'(')?;
+        let arguments = self.list(b')', Self::argument)?;
+        if tail != Some(TailKind::MustTail) && arguments.iter().any(Option::is_none) {
+            return fail(self.since(start), "only a musttail call can pass on '...'");
+        }
         let arg_attrs;
-        (inst.operands, arg_attrs) = self.list(b')', Self::argument)?.into_iter().flatten().unzip();
+        (inst.operands, arg_attrs) = arguments.into_iter().flatten().unzip();
         let given: Box<[TypeId]> = inst.operands.iter().map(|&operand| self.module.value_type(operand)).collect();
         let (signature, result) = match self.module.ty(stated) {
-            Type::Function { result, params, variadic }
-                if *params == given || (*variadic && given.starts_with(params)) =>
-            {
-                (stated, *result)
-            }
-            Type::Function { .. } => return fail(self.since(start), "the arguments do not match the function's type"),
+            Type::Function { result, .. } => (stated, *result),
             _ => (self.module.intern_type(Type::Function { result: stated, params: given, variadic: false }), stated),
         };
         // The caller fills in the owner of the groups, once the call has a value.
@@ -414,7 +361,7 @@ impl Parser<'_> {
             let md = self.metadata()?;
             return Ok(Some((self.module.metadata_value(md), Attrs::default())));
         }
-        let attrs = self.attributes()?;
+        let attrs = self.param_attributes()?;
         Ok(Some((self.value(ty)?, attrs)))
     }
 
@@ -425,8 +372,8 @@ impl Parser<'_> {
     }
 
     fn inline_asm(&mut self) -> Result<ValueId> {
-        let keywords =
-            std::iter::from_fn(|| self.eat_one_of(&["sideeffect", "alignstack", "inteldialect", "unwind"])).collect();
+        let mut keywords = vec!["sideeffect", "alignstack", "inteldialect", "unwind"];
+        keywords.retain(|word| self.eat_word(word));
         let text = self.string()?;
         self.expect(b',')?;
         let constraints = self.string()?;

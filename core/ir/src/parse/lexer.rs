@@ -63,10 +63,6 @@ impl<'a> Lexer<'a> {
         Lexer { text, at: 0 }
     }
 
-    pub fn slice(&self, span: Span) -> &'a str {
-        &self.text[span.range()]
-    }
-
     fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::lexer::Token;
-use super::{Forward, Parser, Source, fail, first_undefined};
+use super::{Forward, Parser, Source, fail};
 use crate::expression::dwarf_code;
 use crate::metadata::Node;
 use crate::{Attachments, DiKind, MdId, Metadata, ValueKind, unescape};
@@ -42,10 +42,11 @@ impl Parser<'_> {
     }
 
     /// `!name = !{...}`, after the `=`.
-    pub(super) fn named_metadata(&mut self, name: &str) -> Result<()> {
+    pub(super) fn named_metadata(&mut self, name: &str, span: Span) -> Result<()> {
         self.expect(b'!')?;
         self.expect(b'{')?;
         let nodes = self.list(b'}', Self::node)?;
+        self.module.input.named_metadata.insert(unescape(name).into(), span);
         self.module.named_metadata.entry(unescape(name).into()).or_default().extend(nodes);
         Ok(())
     }
@@ -67,7 +68,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn undefined_node(&self) -> Option<(u32, Error)> {
-        first_undefined(&self.pending_nodes).map(|(&number, span)| (number, undefined(number, span)))
+        let missing = self.pending_nodes.iter().filter_map(|(&number, node)| Some((number, node.undefined_at?)));
+        missing.min().map(|(number, span)| (number, undefined(number, span)))
     }
 
     /// `!N`, or a node written in place.
@@ -108,9 +110,22 @@ impl Parser<'_> {
         Ok(self.module.intern_md(content))
     }
 
+    /// Metadata within a node, which knows no function's values.
+    pub(super) fn node_operand(&mut self) -> Result<MdId> {
+        if self.token == Token::MdName("DIArgList") {
+            return fail(self.span, "!DIArgList can only be the operand of a debug record");
+        }
+        let body = self.body.take();
+        let operand = self.metadata();
+        self.body = body;
+        operand
+    }
+
     pub(super) fn tuple(&mut self) -> Result<Box<[Option<MdId>]>> {
         self.expect(b'{')?;
-        let operand = |parser: &mut Self| if parser.eat_word("null") { Ok(None) } else { parser.metadata().map(Some) };
+        let operand = |parser: &mut Self| {
+            if parser.eat_word("null") { Ok(None) } else { parser.node_operand().map(Some) }
+        };
         Ok(self.list(b'}', operand)?.into())
     }
 
@@ -193,6 +208,13 @@ impl Parser<'_> {
         wrappers.arrange_by_key(|&value| value);
         for value in wrappers {
             let Some(md) = module.as_metadata(value) else { continue };
+            // As an argument, a tuple of one constant is that constant, and one of `null` is empty.
+            let md = match *module.md_operands(md) {
+                [None] => module.tuple_of(&[]),
+                [Some(only)] if module.md_value(only).is_some() => only,
+                _ => md,
+            };
+            module.values[value].kind = ValueKind::Metadata(md);
             let first = *module.metadata_values.entry(md).or_insert(value);
             module.replace_uses(value, first);
         }

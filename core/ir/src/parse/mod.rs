@@ -5,11 +5,13 @@ mod attrs;
 mod body;
 mod constants;
 mod debug;
+mod finish;
 mod globals;
 mod instructions;
 mod lexer;
 mod metadata;
 mod types;
+mod use_order;
 
 use std::str::FromStr;
 
@@ -19,7 +21,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use self::body::Body;
 use self::lexer::{Lexer, Token};
 use super::{Attrs, BlockId, MdId, Module, Name, ValueId, unescape};
-use support::{Error, Result, Span};
+use support::{Arrange, Error, Result, Span, suggest};
 
 const MAX_NESTING: u32 = 128;
 
@@ -32,13 +34,13 @@ impl Module {
     pub fn parse(text: &str, dialect: Option<&'static dyn crate::Dialect>) -> Result<Module> {
         let mut module = Module::new(dialect);
         let mut parser = Parser::new(&mut module, text, Source::Module);
+        while parser.target_property()? {}
         while parser.token != Token::End {
             parser.top_level_entity()?;
         }
         parser.finish_module()?;
-        module.lay_out_all_types();
-        module.fill_in_alignments();
-        module.upgrade();
+        module.upgrade()?;
+        module.renumber_all();
         Ok(module)
     }
 
@@ -103,6 +105,16 @@ fn first_undefined<Key, Id>(forwards: &Forwards<Key, Id>) -> Option<(&Key, Span)
     forwards.iter().find_map(|(key, forward)| Some((key, forward.undefined_at?)))
 }
 
+/// "use of undefined `what`", with the nearest of the names that are defined.
+fn undefined<'n>(what: &str, sigil: char, name: &Name, defined: impl Iterator<Item = &'n Name>) -> Error {
+    let name = format!("{sigil}{name}");
+    let mut known: Vec<String> = defined.filter(|it| it.text().is_some()).map(|it| format!("{sigil}{it}")).collect();
+    known.arrange_by(String::cmp);
+    let mut error = suggest::unknown(what, &name, known.iter().map(String::as_str));
+    error.message = format!("use of undefined {what} '{}'", suggest::clip(&name));
+    error
+}
+
 struct Parser<'a> {
     module: &'a mut Module,
     source: Source,
@@ -122,6 +134,8 @@ struct Parser<'a> {
     machine_nodes: Option<&'a MachineMetadata>,
     /// Nodes from this index on are not uniqued yet.
     first_new_node: usize,
+    /// Whether debug information has come as records, or else as calls. One module cannot have both.
+    has_debug_records: Option<bool>,
     groups: FxHashMap<u32, Attrs>,
     /// Each `#N`, with the global or call that it stands on.
     group_uses: Vec<(ValueId, u32)>,
@@ -147,6 +161,7 @@ impl<'a> Parser<'a> {
             pending_blocks: Forwards::default(),
             pending_nodes: Forwards::default(),
             machine_nodes: None,
+            has_debug_records: None,
             groups: FxHashMap::default(),
             group_uses: Vec::new(),
         }
@@ -246,23 +261,6 @@ impl<'a> Parser<'a> {
         let result = inside(self)?;
         self.expect(b')')?;
         Ok(result)
-    }
-
-    /// The text between a parenthesis and its partner.
-    fn raw_in_parens(&mut self) -> Result<&'a str> {
-        let start = self.span.end;
-        self.expect(b'(')?;
-        let mut open = 1u32;
-        while open > 0 {
-            match self.token {
-                Token::Punct(b'(') => open += 1,
-                Token::Punct(b')') => open -= 1,
-                Token::End | Token::Invalid => return self.expected("')'"),
-                _ => {}
-            }
-            self.advance();
-        }
-        Ok(self.lexer.slice(Span { start, end: self.previous_end - 1 }).trim())
     }
 
     fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

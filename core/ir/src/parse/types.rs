@@ -2,11 +2,31 @@
 
 use super::lexer::Token;
 use super::{MAX_NESTING, Parser, Source, fail, too_deep};
-use crate::{FloatKind, Name, Type, TypeId};
-use support::{Result, Span};
+use crate::{FloatKind, Module, Name, Type, TypeId};
+use support::{Error, Result, Span};
 
 const MAX_INT_BITS: u32 = 1 << 23;
 const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+
+impl Module {
+    /// Looks no further than a limit. A longer cycle only leaves its types without a size.
+    fn holds_itself(&self, named: TypeId) -> bool {
+        let (mut pending, mut steps) = (vec![named], 0);
+        while let Some(ty) = pending.pop() {
+            if ty == named && steps > 0 {
+                return true;
+            }
+            steps += 1;
+            match self.ty(ty) {
+                _ if steps > MAX_NESTING => return false,
+                Type::Array { element, .. } => pending.push(*element),
+                Type::Struct { fields, .. } => pending.extend(fields.iter().take(MAX_NESTING as usize)),
+                _ => {}
+            }
+        }
+        false
+    }
+}
 
 impl Parser<'_> {
     /// `%name = type ...`, after the `=`.
@@ -33,7 +53,7 @@ impl Parser<'_> {
             self.eat(b'<');
             self.module.types.table[id] = self.struct_body(is_packed)?;
         }
-        Ok(())
+        if self.module.holds_itself(id) { fail(span, format!("the struct '%{name}' contains itself")) } else { Ok(()) }
     }
 
     /// How deep the printed form of a type nests, or more than the limit if it is too large to print.
@@ -81,11 +101,14 @@ impl Parser<'_> {
         Ok(Type::Struct { fields, packed })
     }
 
-    fn member_type(&mut self) -> Result<TypeId> {
+    /// A type that can be in memory.
+    pub(super) fn member_type(&mut self) -> Result<TypeId> {
         let start = self.span;
         let ty = self.ty()?;
         match self.module.ty(ty) {
-            Type::Label | Type::Metadata | Type::Token | Type::Function { .. } => fail(start, "invalid element type"),
+            Type::Label | Type::Metadata | Type::Token | Type::Function { .. } => {
+                fail(start, "this type cannot be held in memory")
+            }
             _ => Ok(ty),
         }
     }
@@ -171,9 +194,8 @@ impl Parser<'_> {
     }
 
     fn vector_type(&mut self, start: Span) -> Result<Type> {
-        let scalable = self.eat_word("vscale");
-        if scalable {
-            self.expect_word("x")?;
+        if self.token == Token::Word("vscale") {
+            return Err(Error::unsupported("scalable vectors").at(start));
         }
         let len = self.integer()?;
         self.expect_word("x")?;
@@ -182,7 +204,7 @@ impl Parser<'_> {
         if len == 0 || !matches!(self.module.ty(element), Type::Int(_) | Type::Float(_) | Type::Ptr(_)) {
             return fail(self.since(start), "a vector holds one or more integers, floats or pointers");
         }
-        Ok(Type::Vector { len, element, scalable })
+        Ok(Type::Vector { len, element, scalable: false })
     }
 
     fn target_type(&mut self) -> Result<Type> {

@@ -3,6 +3,7 @@
 mod attrs;
 mod instructions;
 mod metadata;
+mod types;
 mod values;
 
 use std::cell::RefCell;
@@ -10,14 +11,15 @@ use std::fmt::{self, Display, Formatter, from_fn};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use support::Arrange;
 
 use super::{
-    Attrs, CallingConv, Escaped, Function, Global, GlobalId, GlobalKind, Linkage, MdSlots, Module, Name, Quoted, Type,
-    ValueId, Visibility,
+    Attrs, CallingConv, Escaped, Function, Global, GlobalId, GlobalKind, Linkage, MdSlots, Module, Quoted, ValueId,
+    Visibility,
 };
 
 impl Module {
-    /// Text that LLVM reads back as this module, with the metadata numbered as by [`Module::md_slots`].
+    /// The text that LLVM prints, with the metadata numbered as by [`Module::md_slots`].
     pub fn print(&self) -> String {
         let printer = Printer { module: self, slots: self.md_slots(), groups: RefCell::default() };
         from_fn(|f| printer.module(f)).to_string()
@@ -82,12 +84,12 @@ impl<'a> Printer<'a> {
             }
         }
         section(f, module.inline_asm.lines(), |f, line| write!(f, "module asm \"{}\"", Escaped(line)))?;
-        let named_types = module.types.table.iter().filter(|(ty, _)| module.types.names[*ty] != Name::None);
-        section(f, named_types, |f, (id, ty)| match ty {
-            Type::Opaque => write!(f, "{} = type opaque", module.show_type(id)),
-            _ => write!(f, "{} = type {}", module.show_type(id), module.show_structure(ty)),
+        let mut named_types = module.named_types_in_use();
+        named_types.arrange_by_key(|&ty| module.type_name(ty).text().is_some());
+        section(f, named_types, |f, ty| {
+            write!(f, "{} = type {}", module.show_type(ty), module.show_structure(module.ty(ty)))
         })?;
-        section(f, &module.comdats, |f, (name, kind)| write!(f, "${} = comdat {kind}", Quoted(name)))?;
+        self.comdats(f)?;
 
         self.number_groups();
         for order in 0..3 {
@@ -107,6 +109,16 @@ impl<'a> Printer<'a> {
             write!(f, "!{} = !{{{}}}", metadata::identifier(name), joined(nodes, ", "))
         })?;
         section(f, self.slots.module_nodes(), |f, node| module.show_md_definition(node, &self.slots).fmt(f))
+    }
+
+    /// Those in use, each after a blank line.
+    fn comdats(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let module = self.module;
+        let users = module.functions().map(|(id, _)| id).chain(module.variables().map(|(id, _)| id));
+        let names: IndexSet<&str, FxBuildHasher> = users.filter_map(|id| module[id].comdat.as_deref()).collect();
+        names.iter().try_for_each(|name| {
+            writeln!(f, "\n${} = comdat {}", Quoted(name), module.comdat_kind(name).unwrap_or("any"))
+        })
     }
 
     /// LLVM numbers the attribute groups of globals before those of calls.
@@ -203,12 +215,13 @@ impl<'a> Printer<'a> {
         let module = self.module;
         let is_declaration = function.is_declaration();
         writeln!(f)?;
-        let mut keywords = Attrs::default();
-        for attr in function.attrs.as_slice().iter().filter(|attr| !attr.is_string()) {
-            keywords.insert(&attr.name, attr.value.clone());
-        }
+        let mut keywords = function.attrs.clone();
+        keywords.retain(|attr| !attr.is_string());
         if !keywords.is_empty() {
             writeln!(f, "; Function Attrs: {}", self.attrs(&keywords, false))?;
+        }
+        if global.is_intrinsic() && function.intrinsic.is_none() && module.dialect().is_some() {
+            writeln!(f, "; Unknown intrinsic")?;
         }
         f.write_str(if is_declaration { "declare" } else { "define" })?;
         if is_declaration {

@@ -135,6 +135,9 @@ fn read_module(
         documents.next();
     }
     apply_options(&mut ir, name, target, options);
+    if let Some(span) = module.ir_span.filter(|_| !options.get(ir::NO_VERIFIER)) {
+        ir.verify().map_err(|error| relocate(error, span.start as usize))?;
+    }
     module.ir = Arc::new(ir);
     let (options, mut defined) = (Arc::new(options.clone()), cranelift_entity::EntitySet::new());
     let no_ir = Arc::new(ir::Module::default());

@@ -1,7 +1,10 @@
 //! The target's part of LLVM IR.
 
-use mir::Intrinsic;
-use mir::ir::{Dialect, IntrinsicRow};
+mod upgrade;
+mod verify;
+
+use mir::ir::{Dialect, IntrinsicRow, Module, Upgrade, ValueId};
+use mir::{Intrinsic, Result};
 
 use crate::prelude::facts;
 use crate::target::Gcn;
@@ -19,5 +22,13 @@ impl Dialect for Gcn {
 
     fn intrinsic(&self, intrinsic: Intrinsic) -> Option<IntrinsicRow> {
         amdgpu_facts::describe_intrinsic(intrinsic)
+    }
+
+    fn upgrade_of(&self, name: &str, params: usize) -> Option<Upgrade> {
+        upgrade::upgrade_of(name, params)
+    }
+
+    fn verify_instruction(&self, ir: &Module, inst: ValueId) -> Result<()> {
+        verify::instruction(ir, inst)
     }
 }
