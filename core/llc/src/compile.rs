@@ -242,7 +242,10 @@ impl Source<'_> {
     }
 
     pub(crate) fn looks_like_mir(&self) -> bool {
-        self.text.lines().any(|line| ["body:", "name:", "---"].iter().any(|start| line.starts_with(start)))
+        // In IR, `body:` and `name:` are labels, which only a comment follows.
+        let has_value = |rest: &str| rest.trim_start().starts_with(|first| first != ';');
+        let is_key = |line: &str| ["body:", "name:"].iter().filter_map(|key| line.strip_prefix(key)).any(has_value);
+        self.text.lines().any(|line| line.starts_with("---") || is_key(line))
     }
 
     /// Refuses what llc would not read as MIR.

@@ -21,6 +21,7 @@ pub static PASS: Pass = Pass {
     group: Group::Late,
     optional: true,
     needs: Properties::NO_VREGS,
+    needs_blocks: true,
     run,
     ..Pass::BASE
 };

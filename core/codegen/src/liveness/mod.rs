@@ -48,6 +48,7 @@ pub static LIVE_VARIABLES: Pass = Pass {
     title: "Live Variable Analysis",
     sentence: "Finds the last use of each register, and marks it killed, or its definition dead.",
     requires: &[&UNREACHABLE_MBB_ELIMINATION],
+    needs_blocks: true,
     run: |func, cx| LiveVariables::new(func).map(|variables| cx.put(variables)),
     discard: Some(Context::discard::<LiveVariables>),
     ..ANALYSIS

@@ -48,6 +48,8 @@ pub struct Pass {
     pub optional: bool,
     /// What must hold of a function. A pass that meets one without it stops with an error.
     pub needs: Properties,
+    /// llc crashes when it meets a function without blocks.
+    pub needs_blocks: bool,
     pub sets: Properties,
     pub clears: Properties,
     /// Run before it, in this order, unless their results are still valid.
@@ -82,6 +84,7 @@ impl Pass {
         keeps: Keeps::Only(&[]),
         flags: &[],
         run: |_, _| Ok(()),
+        needs_blocks: false,
         when_skipped: None,
         discard: None,
     };

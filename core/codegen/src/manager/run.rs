@@ -69,6 +69,10 @@ fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run
     check_stage(func, pass)?;
     func.properties -= pass.clears;
     if func.num_blocks() == 0 {
+        if pass.needs_blocks {
+            let error = Error::crash(format!("{} cannot run on '{}': it has no blocks", pass.name, func.name));
+            return Err(error.with_help("give the function a body in MIR, or only declare it in the IR"));
+        }
         return Ok(());
     }
     func.remarks.pass = pass.name;

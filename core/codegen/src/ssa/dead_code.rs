@@ -16,6 +16,7 @@ pub static PASS: Pass = Pass {
     title: "Remove dead machine instructions",
     sentence: "Removes instructions whose results nothing reads.",
     optional: true,
+    needs_blocks: true,
     run: |func, _| {
         while sweep(func) {}
         Ok(())

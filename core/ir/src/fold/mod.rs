@@ -36,7 +36,12 @@ impl Module {
         }
         let operands = if op == Op::GetElementPtr { self.shaped_indices(draft) } else { draft.operands.clone() };
         let source = draft.source_type();
-        Some(self.constant(ty, Constant::Expr { op, flags: draft.flags, operands: operands.into(), source }))
+        Some(
+            self.constant(
+                ty,
+                Constant::Expr { op, flags: draft.flags, operands: operands.into(), source, bounds: None },
+            ),
+        )
     }
 
     /// A constant expression, or what it folds to. `op` must be one that [can be an expression](Op::can_be_expression).

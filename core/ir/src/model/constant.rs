@@ -32,6 +32,8 @@ pub enum Constant {
         flags: Flags,
         operands: Box<[ValueId]>,
         source: Option<TypeId>,
+        /// The offsets from its result within which a `getelementptr` may be used: its `inrange`.
+        bounds: Option<(i32, i32)>,
     },
 }
 
@@ -297,8 +299,11 @@ impl Module {
         let ty = self.value_type(old);
         let new = match self.as_constant(old) {
             Some(Constant::Aggregate(_) | Constant::Splat(_)) => return self.aggregate(ty, operands),
-            Some(&Constant::Expr { op, flags, source, .. }) => {
+            Some(&Constant::Expr { op, flags, source, bounds: None, .. }) => {
                 return self.expression_of(op, flags, ty, operands, source);
+            }
+            Some(&Constant::Expr { op, flags, source, bounds, .. }) => {
+                Constant::Expr { op, flags, operands: operands.into(), source, bounds }
             }
             Some(&Constant::BlockAddress { block, .. }) => Constant::BlockAddress { function: operands[0], block },
             Some(Constant::DsoLocalEquivalent(_)) => Constant::DsoLocalEquivalent(operands[0]),

@@ -106,7 +106,7 @@ impl Module {
                 let source = if let Detail::Source(ty) = inst.detail { Some(ty) } else { None };
                 Some(Operation { op: inst.op, flags: inst.flags, operands: &inst.operands, source })
             }
-            ValueKind::Constant(Constant::Expr { op, flags, operands, source }) => {
+            ValueKind::Constant(Constant::Expr { op, flags, operands, source, .. }) => {
                 Some(Operation { op: *op, flags: *flags, operands, source: *source })
             }
             _ => None,

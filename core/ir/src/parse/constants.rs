@@ -159,14 +159,20 @@ impl Parser<'_> {
         }
     }
 
+    fn bounds(&mut self) -> Result<(i32, i32)> {
+        let (span, start) = (self.span, self.integer()?);
+        self.expect(b',')?;
+        let end = self.integer()?;
+        if start < end { Ok((start, end)) } else { fail(self.since(span), "expected end to be larger than start") }
+    }
+
     fn constant_expression(&mut self, op: Op, start: Span) -> Result<ValueId> {
         if !op.can_be_expression() && op != Op::ShuffleVector {
             return fail(start, format!("{} constant expressions are no longer supported", op.name()));
         }
         let flags = self.flags();
-        if self.token == Token::Word("inrange") {
-            return Err(Error::unsupported("inrange").at(self.span));
-        }
+        let has_bounds = op == Op::GetElementPtr && self.eat_word("inrange");
+        let bounds = if has_bounds { Some(self.in_parens(Self::bounds)?) } else { None };
         self.expect(b'(')?;
         if op.is_cast() {
             let operand = self.typed_constant()?;
@@ -185,6 +191,11 @@ impl Parser<'_> {
         let ty = self.result_of(op, &operands);
         let mut draft = Draft::new(op, ty, &operands).flagged(flags).with(source.map_or(Detail::None, Detail::Source));
         self.finish_draft(&mut draft, start)?;
+        if bounds.is_some() && !self.module.is_undef(operands[0]) {
+            return Ok(self
+                .module
+                .constant(ty, Constant::Expr { op, flags, operands: operands.into(), source, bounds }));
+        }
         match self.module.fold(&draft) {
             Some(constant) => Ok(constant),
             None => Err(Error::unsupported("a shufflevector of this many lanes in a constant").at(start)),

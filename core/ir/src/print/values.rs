@@ -179,10 +179,11 @@ impl Module {
             }
             (Constant::DsoLocalEquivalent(global), _) => write!(f, "dso_local_equivalent {}", self.show_value(*global)),
             (Constant::NoCfi(global), _) => write!(f, "no_cfi {}", self.show_value(*global)),
-            (Constant::Expr { op, flags, operands, source }, _) => write!(
+            (Constant::Expr { op, flags, operands, source, bounds }, _) => write!(
                 f,
-                "{}{flags} ({}{}{})",
+                "{}{flags}{} ({}{}{})",
                 op.name(),
+                super::optional(" inrange(", bounds.map(|(start, end)| format!("{start}, {end}")), ")"),
                 super::optional("", source.map(|ty| self.show_type(ty)), ", "),
                 joined(operands.iter().map(typed), ", "),
                 super::optional(" to ", op.is_cast().then(|| self.show_type(ty)), ""),

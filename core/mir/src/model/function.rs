@@ -331,16 +331,32 @@ impl Module {
         target: &'static dyn Target,
         options: &crate::Options,
     ) -> crate::Result<Module> {
-        let (ir, options) = (Arc::new(ir), Arc::new(options.clone()));
-        let mut functions = Vec::new();
-        for id in ir.definitions().into_iter().filter(|&id| ir[id].linkage != ir::Linkage::AvailableExternally) {
-            let mut func = Function::new(ir[id].name().to_owned(), id, Arc::clone(&ir), target);
-            func.options = Arc::clone(&options);
+        let mut module = Module { ir: Arc::new(ir), ..Module::default() };
+        module.add_empty_functions(target, &Arc::new(options.clone()))?;
+        Ok(module)
+    }
+
+    /// Adds a function without blocks for each that the IR defines and that has no code, as llc does.
+    pub(crate) fn add_empty_functions(
+        &mut self,
+        target: &'static dyn Target,
+        options: &Arc<crate::Options>,
+    ) -> crate::Result<()> {
+        let ir = &self.ir;
+        let with_code: rustc_hash::FxHashSet<ir::GlobalId> = self.functions.iter().map(|func| func.id).collect();
+        let offset = self.ir_span.map_or(0, |span| span.start);
+        for id in ir.definitions() {
+            if with_code.contains(&id) || ir[id].linkage == ir::Linkage::AvailableExternally {
+                continue;
+            }
+            let mut func = Function::new(ir[id].name().to_owned(), id, Arc::clone(ir), target);
+            func.span = crate::Span { start: ir[id].span.start + offset, end: ir[id].span.end + offset };
+            func.options = Arc::clone(options);
             func.properties = Properties::SSA | Properties::TRACKS_LIVENESS;
-            target.start_from_ir(&mut func)?;
-            functions.push(func);
+            target.start_from_ir(&mut func).map_err(|error| func.locate(error))?;
+            self.functions.push(func);
         }
-        Ok(Module { ir, functions, ir_span: None })
+        Ok(())
     }
 
     /// Calls `change` on each function until it fails. What it adds to the IR goes into the one IR that all share.

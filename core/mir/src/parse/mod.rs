@@ -162,7 +162,7 @@ fn read_module(
         let result = read_document(document?, errors);
         errors.pass(result)?;
     }
-    Ok(())
+    module.add_empty_functions(target, &options)
 }
 
 /// The IR function of this name. Input without IR gets an empty one.

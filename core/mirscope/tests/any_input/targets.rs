@@ -25,8 +25,15 @@ pub fn as_module(ir: &str) -> String {
     format!("--- |\n  {}\n...\n", ir.replace('\n', "\n  "))
 }
 
+/// Parses, verifies and prints. What is printed of a sound module must be sound too.
 pub fn ir(text: &str) {
-    mir(&as_module(text));
+    let read = |text: &str| mir::ir::Module::parse(text, Some(&amdgpu::Gcn));
+    let Ok(module) = read(text) else { return };
+    let printed = module.print();
+    // Like llc, the printer does not escape the names of string attributes.
+    if module.verify().is_ok() && !text.contains('\\') {
+        read(&printed).and_then(|again| again.verify()).unwrap_or_else(|error| panic!("{error:?}\n{printed}"));
+    }
 }
 
 /// What lies behind the parsers: every pass, and the assembly printer.

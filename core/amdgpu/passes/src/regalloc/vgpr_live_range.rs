@@ -25,6 +25,7 @@ pub static PASS: Pass = Pass {
     clears: Properties::NO_PHIS,
     requires: &[&LIVE_VARIABLES, &MACHINE_LOOPS],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &MACHINE_LOOPS]),
+    needs_blocks: true,
     run,
     ..Pass::BASE
 };

@@ -24,6 +24,7 @@ pub static PRE_ALLOCATE: Pass = Pass {
     requires: &[&LIVE_INTERVALS, &VIRT_REG_MAP, &LIVE_REG_MATRIX],
     keeps: Keeps::All,
     flags: &[PREALLOCATE_LANES.spec],
+    needs_blocks: true,
     run: |func, cx| {
         let (mut live, mut assignment, mut matrix) = (cx.take()?, cx.take()?, cx.take()?);
         let result = pre_allocate(func, &mut live, &mut assignment, &mut matrix);

@@ -29,6 +29,7 @@ pub static PASS: Pass = Pass {
     optional: true,
     needs: Properties::SSA,
     flags: &[ALWAYS.spec, USES_LIMIT.spec],
+    needs_blocks: true,
     run: |func, _| {
         let dominators = Dominators::new(func);
         let order = visiting_order(func, &dominators);

@@ -28,6 +28,7 @@ pub static PASS: Pass = Pass {
     clears: Properties::SSA,
     requires: &[&LIVE_INTERVALS],
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS]),
+    needs_blocks: true,
     run,
     ..Pass::BASE
 };
