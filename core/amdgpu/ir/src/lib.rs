@@ -6,6 +6,7 @@ mod flow;
 mod gcn;
 mod hooks;
 mod lds;
+pub mod legality;
 mod module;
 mod optimise;
 pub mod pipeline;

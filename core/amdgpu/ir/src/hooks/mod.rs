@@ -1,5 +1,7 @@
 //! The target's answers to the generic passes and analyses. Each asks through a `Hooks` trait of its own.
 
+mod addresses;
+mod costs;
 mod uniformity;
 mod values;
 
@@ -10,10 +12,11 @@ use support::flags::Spec;
 use crate::prelude::*;
 
 /// The flags that these answers depend on.
-pub const FLAGS: &[Spec] = &[];
+pub const FLAGS: &[Spec] = &[costs::CONTRACTION.spec];
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn ir_analysis::uniformity::Hooks>(gcn.clone());
     cx.provide(Rc::new(values::HOOKS));
+    cx.provide::<dyn ir_analysis::costs::Hooks>(gcn.clone());
     cx.provide(gcn);
 }

@@ -1,5 +1,7 @@
 //! Notes, before any edge changes, under which conditions each piece runs and each loop goes round.
 
+use ir_analysis::costs::{CostKind, Costs};
+
 use super::{Piece, Site};
 use crate::edit::branches::inverted;
 use crate::prelude::*;
@@ -117,8 +119,8 @@ impl Survey {
     }
 }
 
-fn takes_no_time(ir: &Module, value: ValueId, _: &Context) -> bool {
-    matches!(ir[value].op, Op::ExtractValue | Op::Freeze | Op::ExtractElement | Op::InsertElement | Op::BitCast)
+fn takes_no_time(ir: &Module, value: ValueId, cx: &Context) -> bool {
+    Costs::of(ir, value, cx, CostKind::Latency) == 0
 }
 
 fn condition_of(ir: &mut Module, branch: ValueId, is_turned: bool) -> Condition {
