@@ -11,7 +11,7 @@ pub const VERIFY: Flag<bool> = Flag::switch("verify-machineinstrs", false, "Runs
 pub const VERIFY_EACH: Flag<bool> = Flag::switch("verify-each", false, "With -passes, runs the verifier after each.");
 pub const SIMPLIFY: Flag<bool> = Flag::switch("simplify-mir", false, "Leaves defaults out of printed MIR.");
 pub const FILE_TYPE: Flag<&str> = Flag::choice("filetype", &["asm", "null", "obj"], "With null, prints no assembly.");
-pub const GLOBAL_ISEL: Flag<bool> = Flag::switch("global-isel", false, "Selects instructions with GlobalISel.");
+pub const GLOBAL_ISEL: Flag<bool> = amdgpu_ir::pipeline::GLOBAL_ISEL;
 
 /// It is only there to be refused, as llc refuses it.
 pub(crate) const ALLOCATOR: Flag<&str> = Flag::choice(

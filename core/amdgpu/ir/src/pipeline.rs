@@ -28,6 +28,7 @@ const KERNEL_ARGUMENTS: Flag<bool> =
 const VECTORIZER: Flag<bool> = Flag::switch("amdgpu-load-store-vectorizer", true, "Runs load-store-vectorizer.");
 
 pub use ir::NO_VERIFIER;
+pub const GLOBAL_ISEL: Flag<bool> = Flag::switch("global-isel", false, "Selects instructions with GlobalISel.");
 const NO_LSR: Flag<bool> = Flag::switch("disable-lsr", false, "Leaves out canon-freeze and loop-reduce.");
 const NO_MERGED_COMPARISONS: Flag<bool> = Flag::switch("disable-mergeicmps", false, "Leaves out mergeicmps.");
 const NO_HOISTED_CONSTANTS: Flag<bool> = Flag::switch("disable-constant-hoisting", false, "Leaves out consthoist.");

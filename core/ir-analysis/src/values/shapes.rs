@@ -271,6 +271,25 @@ pub impl Module {
         (at, offset)
     }
 
+    /// The objects that a pointer may be derived from, through selects and phis too.
+    fn possible_objects(&self, pointer: ValueId) -> Vec<ValueId> {
+        self.pointer_sources(pointer).1
+    }
+
+    /// The same, after the number of values that were followed.
+    fn pointer_sources(&self, pointer: ValueId) -> (usize, Vec<ValueId>) {
+        let (mut pending, mut seen, mut objects) = (vec![pointer], rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(at) = pending.pop().map(|it| self.underlying_object(it)) {
+            match self.op(at) {
+                _ if !seen.insert(at) => {}
+                Some(Op::Select) => pending.extend(&self[at].operands[1..]),
+                Some(Op::Phi) => pending.extend(&self[at].operands),
+                _ => objects.push(at),
+            }
+        }
+        (seen.len(), objects)
+    }
+
     fn returned_argument(&self, call: ValueId) -> Option<ValueId> {
         let args = self.instruction(call)?.args();
         (0..args.len()).find(|&index| self.arg_has(call, index, "returned")).map(|index| args[index])

@@ -2,6 +2,7 @@
 
 pub mod branches;
 pub mod dead;
+pub mod division;
 pub mod hoist;
 pub mod hub;
 pub mod merge;

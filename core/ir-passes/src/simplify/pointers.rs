@@ -99,7 +99,7 @@ impl Simplifier<'_> {
             }
             None => self.is_static_alloca(object) || is_by_value(object),
         };
-        let (ours, theirs) = (self.sources(a).1, self.sources(b).1);
+        let (ours, theirs) = (self.possible_objects(a), self.possible_objects(b));
         let are_apart =
             |heap: &[ValueId], other: &[ValueId]| heap.iter().all(is_fresh) && other.iter().all(is_never_allocated);
         (are_apart(&ours, &theirs) || are_apart(&theirs, &ours)).then_some(outcome)
@@ -121,22 +121,8 @@ impl Simplifier<'_> {
         (size > 0).then_some(size)
     }
 
-    /// How many values lead to a pointer through selects and phis, and the objects at which they end.
-    fn sources(&self, pointer: ValueId) -> (usize, Vec<ValueId>) {
-        let (mut pending, mut seen, mut objects) = (vec![pointer], FxHashSet::default(), Vec::new());
-        while let Some(at) = pending.pop().map(|it| self.underlying_object(it)) {
-            match self.op(at) {
-                _ if !seen.insert(at) => {}
-                Some(Op::Select) => pending.extend(&self[at].operands[1..]),
-                Some(Op::Phi) => pending.extend(&self[at].operands),
-                _ => objects.push(at),
-            }
-        }
-        (seen.len(), objects)
-    }
-
     pub(super) fn sole_object(&self, pointer: ValueId) -> ValueId {
-        match self.sources(pointer) {
+        match self.pointer_sources(pointer) {
             (..=MAX_SOURCES, objects) if objects.len() == 1 => objects[0],
             _ => self.underlying_object(pointer),
         }
