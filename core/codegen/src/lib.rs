@@ -14,4 +14,4 @@ pub mod regalloc;
 pub mod ssa;
 pub mod verifier;
 
-pub use manager::{Context, Group, Keeps, Pass};
+pub use manager::{Context, Group, Keeps, Pass, WithoutBlocks};

@@ -262,6 +262,9 @@ define void @f() {
 @g = external global i32
 @a = alias i32, ptr @g ; ERROR: Alias must point to a definition
 
+@a = alias i8, ptr getelementptr (i8, ptr @b, i32 1)
+@b = alias i8, ptr @a ; ERROR: Aliases cannot form a cycle
+
 @g = common global i32 1 ; ERROR: a common global is zero
 
 @llvm.used = appending global [1 x ptr] [ptr null] ; ERROR: named globals

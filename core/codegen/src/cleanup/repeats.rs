@@ -12,7 +12,7 @@ use mir::{Block, Function, Inst, Operand, Properties, Reg, Result, Sameness, Sym
 use smallvec::SmallVec;
 
 use crate::live_debug_values::Hooks;
-use crate::{Context, Group, Pass};
+use crate::{Context, Group, Pass, WithoutBlocks};
 
 pub static PASS: Pass = Pass {
     name: "machine-latecleanup",
@@ -21,7 +21,7 @@ pub static PASS: Pass = Pass {
     group: Group::Late,
     optional: true,
     needs: Properties::NO_VREGS,
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run,
     ..Pass::BASE
 };

@@ -35,7 +35,7 @@ pub use variables::{LiveVariables, VarInfo};
 
 use crate::analysis::Loops;
 use crate::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION;
-use crate::{Context, Group, Keeps, Pass};
+use crate::{Context, Group, Keeps, Pass, WithoutBlocks};
 
 pub const TRACK_LANES: Flag<bool> =
     Flag::switch("enable-subreg-liveness", true, "Tracks the parts of a register one by one.");
@@ -48,7 +48,7 @@ pub static LIVE_VARIABLES: Pass = Pass {
     title: "Live Variable Analysis",
     sentence: "Finds the last use of each register, and marks it killed, or its definition dead.",
     requires: &[&UNREACHABLE_MBB_ELIMINATION],
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run: |func, cx| LiveVariables::new(func).map(|variables| cx.put(variables)),
     discard: Some(Context::discard::<LiveVariables>),
     ..ANALYSIS

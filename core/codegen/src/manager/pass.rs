@@ -48,8 +48,7 @@ pub struct Pass {
     pub optional: bool,
     /// What must hold of a function. A pass that meets one without it stops with an error.
     pub needs: Properties,
-    /// llc crashes when it meets a function without blocks.
-    pub needs_blocks: bool,
+    pub without_blocks: WithoutBlocks,
     pub sets: Properties,
     pub clears: Properties,
     /// Run before it, in this order, unless their results are still valid.
@@ -84,7 +83,7 @@ impl Pass {
         keeps: Keeps::Only(&[]),
         flags: &[],
         run: |_, _| Ok(()),
-        needs_blocks: false,
+        without_blocks: WithoutBlocks::DoesNothing,
         when_skipped: None,
         discard: None,
     };
@@ -123,4 +122,13 @@ impl std::fmt::Debug for Pass {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.key())
     }
+}
+
+/// What llc's pass does with a function that has no blocks, such as one that only the IR defines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WithoutBlocks {
+    DoesNothing,
+    /// It changes the function's header.
+    Runs,
+    Crashes,
 }

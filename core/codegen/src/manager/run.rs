@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mir::{Error, ErrorKind, Function, Properties, Result};
 
-use super::{Context, Pass, Run, Step};
+use super::{Context, Pass, Run, Step, WithoutBlocks};
 
 /// What became of one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,12 +68,14 @@ pub fn run_steps(
 fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run) -> Result<()> {
     check_stage(func, pass)?;
     func.properties -= pass.clears;
-    if func.num_blocks() == 0 {
-        if pass.needs_blocks {
+    match pass.without_blocks {
+        _ if func.num_blocks() > 0 => {}
+        WithoutBlocks::Runs => {}
+        WithoutBlocks::DoesNothing => return Ok(()),
+        WithoutBlocks::Crashes => {
             let error = Error::crash(format!("{} cannot run on '{}': it has no blocks", pass.name, func.name));
             return Err(error.with_help("give the function a body in MIR, or only declare it in the IR"));
         }
-        return Ok(());
     }
     func.remarks.pass = pass.name;
     // A bug of ours must not take the user's other results with it.

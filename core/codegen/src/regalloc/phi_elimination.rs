@@ -16,7 +16,7 @@ use crate::edges::split_edge;
 use crate::liveness::{
     LIVE_INTERVALS, LIVE_VARIABLES, LiveRange, Liveness, MACHINE_LOOPS, SLOT_INDEXES, Segment, Slot,
 };
-use crate::{Context, Group, Keeps, Pass};
+use crate::{Context, Group, Keeps, Pass, WithoutBlocks};
 
 const NO_SPLITTING: Flag<bool> =
     Flag::switch("disable-phi-elim-edge-splitting", false, "Splits no edge for a PHI's copies.");
@@ -40,6 +40,7 @@ pub static PHI_ELIMINATION: Pass = Pass {
     uses: &[&LIVE_VARIABLES, &MACHINE_LOOPS],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &LIVE_INTERVALS, &MACHINE_LOOPS]),
     flags: &[NO_SPLITTING.spec, SPLIT_ALL.spec, CONSIDER_ALL.spec],
+    without_blocks: WithoutBlocks::Runs,
     run,
     ..Pass::BASE
 };

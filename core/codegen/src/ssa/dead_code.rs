@@ -8,15 +8,15 @@
 
 use mir::Function;
 
-use crate::Pass;
 use crate::analysis::LiveUnits;
+use crate::{Pass, WithoutBlocks};
 
 pub static PASS: Pass = Pass {
     name: "dead-mi-elimination",
     title: "Remove dead machine instructions",
     sentence: "Removes instructions whose results nothing reads.",
     optional: true,
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run: |func, _| {
         while sweep(func) {}
         Ok(())

@@ -267,7 +267,11 @@ impl Parser<'_> {
             _ => {}
         }
         let (calling_conv, result_attrs) = (self.calling_conv()?, self.result_attributes()?);
-        let mut function = Function { calling_conv, result_attrs, ..Function::new(self.result_type()?) };
+        let (result_start, result) = (self.span, self.result_type()?);
+        if matches!(self.module.ty(result), Type::Function { .. } | Type::Label | Type::Metadata) {
+            return fail(result_start, "invalid function return type");
+        }
+        let mut function = Function { calling_conv, result_attrs, ..Function::new(result) };
         let (Token::Global(name), span) = (self.token, self.span) else { return self.expected("a function name") };
         self.advance();
 

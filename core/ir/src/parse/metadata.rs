@@ -7,7 +7,7 @@ use super::{Forward, Parser, Source, fail};
 use crate::expression::dwarf_code;
 use crate::metadata::Node;
 use crate::{Attachments, DiKind, MdId, Metadata, ValueKind, unescape};
-use support::{Arrange, Error, Result, Span};
+use support::{Arrange, Error, Result, Span, suggest};
 
 /// For each node from `first` on, the node that stands for it.
 pub(super) struct Canonical {
@@ -35,7 +35,9 @@ impl Parser<'_> {
         let forward = self.forward_node(number, span);
         let (id, first_use) = (forward.id, forward.undefined_at.take());
         if first_use.is_none() {
-            return fail(span, "Metadata id is already used");
+            // llc notices only at what follows.
+            let place = if self.source == Source::Module { self.span } else { span };
+            return fail(place, format!("Metadata id is already used: !{number} is defined twice"));
         }
         self.module.nodes[id] = Node { content, distinct };
         Ok(())
@@ -137,13 +139,17 @@ impl Parser<'_> {
             let (Token::MdName(name), start) = (parser.token, parser.span) else {
                 return parser.expected("a metadata node");
             };
+            if !matches!(name, "DIExpression" | "DILocation") && DiKind::from_name(name).is_none() {
+                return Err(suggest::unknown("kind of metadata", name, DiKind::NAMES.iter().copied())
+                    .with_suggestions(Vec::new())
+                    .at(start));
+            }
             parser.advance();
             parser.expect(b'(')?;
             match (name, DiKind::from_name(name)) {
                 ("DIExpression", _) => Ok(Metadata::Expression(parser.list(b')', Self::expression_element)?.into())),
-                ("DILocation", _) => parser.location(start).map(Metadata::Location),
                 (_, Some(kind)) => parser.debug_node(kind, is_distinct, start).map(Metadata::Debug),
-                _ => fail(start, "expected a kind of metadata"),
+                _ => parser.location(start).map(Metadata::Location),
             }
         })
     }

@@ -126,6 +126,15 @@ impl Module {
         Ok(self.declare_intrinsic(intrinsic, &overloads))
     }
 
+    /// Erases a declaration that has lost its name and its uses. All of them leave the list of globals at once, later.
+    fn retire(&mut self, old: GlobalId) {
+        if self.metadata_users(self[old].value).is_empty() {
+            self.global_mut(old).is_erased = true;
+        } else {
+            self.erase_global(old);
+        }
+    }
+
     /// Fails if `old` is used in any other way.
     fn calls_of(&mut self, old: GlobalId) -> Result<Vec<ValueId>> {
         let address = self[old].value;
@@ -143,7 +152,7 @@ impl Module {
         for call in self.calls_of(old)? {
             self.set_operand(call, self[call].operands.len() - 1, self[new].value);
         }
-        self.erase_global(old);
+        self.retire(old);
         Ok(())
     }
 
@@ -166,7 +175,7 @@ impl Module {
                 _ => return Err(Error::input("Intrinsic has incorrect return type!").at(span)),
             }
         }
-        self.erase_global(old);
+        self.retire(old);
         Ok(())
     }
 

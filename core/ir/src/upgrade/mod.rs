@@ -18,6 +18,7 @@ impl Module {
         for function in self.function_ids() {
             self.upgrade_intrinsic(function)?;
         }
+        self.global_order.retain(|&global| !self.globals[global].is_erased);
         self.upgrade_debug_info();
         self.upgrade_module_flags();
         Ok(())

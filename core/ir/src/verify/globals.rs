@@ -1,6 +1,6 @@
 //! The rules of variables, aliases and the headers of functions.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use support::{Error, Result};
 
 use super::attrs::{self, Signature};
@@ -97,24 +97,47 @@ fn check_alias(ir: &Module, alias: &Global, aliasee: ValueId) -> Result<()> {
     require(has_linkage, "invalid linkage type for alias")?;
     let is_address = ir.as_global(aliasee).is_some() || ir.is_constant_expr(aliasee);
     require(is_address, "an alias stands for a global or a constant expression")?;
-    let (mut pending, mut seen) = (vec![aliasee], FxHashSet::default());
-    while let Some(value) = pending.pop() {
-        if let Some(target) = ir.as_global(value).map(|target| &ir[target]) {
-            if alias.linkage == Linkage::AvailableExternally {
-                require(target.linkage == alias.linkage, "an available_externally alias needs such a target")?;
-            } else {
-                require(!is_defined_elsewhere(target), "Alias must point to a definition")?;
-            }
-            if !matches!(target.kind, GlobalKind::Alias { .. }) {
-                continue;
-            }
-            require(value != alias.value, "Aliases cannot form a cycle")?;
-            require(
-                value != aliasee || !target.linkage.is_interposable(),
-                "Alias cannot point to an interposable alias",
-            )?;
+    for target in globals_in(ir, aliasee) {
+        let target = &ir[target];
+        if alias.linkage == Linkage::AvailableExternally {
+            require(target.linkage == alias.linkage, "an available_externally alias needs such a target")?;
+        } else {
+            require(!is_defined_elsewhere(target), "Alias must point to a definition")?;
         }
-        pending.extend(ir.operands(value).iter().filter(|&&part| seen.insert(part)));
+        let can_change = matches!(target.kind, GlobalKind::Alias { .. }) && target.linkage.is_interposable();
+        require(target.value != aliasee || !can_change, "Alias cannot point to an interposable alias")?;
+    }
+    Ok(())
+}
+
+/// Those that a constant is, or is computed from.
+fn globals_in(ir: &Module, constant: ValueId) -> Vec<GlobalId> {
+    let (mut pending, mut globals) = (vec![constant], Vec::new());
+    while let Some(value) = pending.pop() {
+        match ir.as_global(value) {
+            Some(global) => globals.push(global),
+            None => pending.extend(ir.operands(value)),
+        }
+    }
+    globals
+}
+
+pub(super) fn check_alias_cycles(ir: &Module) -> Result<()> {
+    // Whether each alias that has been met is still on the path. One comes off the stack a second time to leave it.
+    let mut is_open = FxHashMap::default();
+    let mut pending: Vec<_> = ir.globals().map(|(id, _)| (id, false)).collect();
+    while let Some((id, is_leaving)) = pending.pop() {
+        let GlobalKind::Alias { aliasee } = ir[id].kind else { continue };
+        match is_open.get(&id) {
+            _ if is_leaving => _ = is_open.insert(id, false),
+            Some(true) => return Err(ir.fault_in(id, Error::input("Aliases cannot form a cycle"))),
+            Some(false) => {}
+            None => {
+                is_open.insert(id, true);
+                pending.push((id, true));
+                pending.extend(globals_in(ir, aliasee).into_iter().map(|target| (target, false)));
+            }
+        }
     }
     Ok(())
 }

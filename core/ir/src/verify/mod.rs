@@ -45,6 +45,7 @@ impl Module {
         for (id, _) in self.globals().filter(|(_, global)| global.as_function().is_none()) {
             globals::check(self, id).map_err(|error| self.fault_in(id, error))?;
         }
+        globals::check_alias_cycles(self)?;
         verifier.named_metadata()
     }
 

@@ -70,6 +70,10 @@ fn check_path(ir: &Module, mut ty: MdId, mut offset: u64, accessed: MdId, is_new
     let mut seen = FxHashSet::default();
     while ty != accessed {
         require(!is_root(ir, ty) && seen.insert(ty), "Did not see access type in access path!")?;
+        if ir.md_operands(ty).len() == 2 && !is_scalar(ir, ty) {
+            // LLVM gives up here without a word.
+            return Ok(());
+        }
         let members = members(ir, ty, is_new).ok_or_else(|| Error::input("a type of this !tbaa tag is malformed"))?;
         let holder = members.into_iter().rfind(|member| member.1 <= offset);
         let parent = if is_new { node_at(ir, ty, 0).map(|parent| (parent, 0)) } else { None };

@@ -48,6 +48,30 @@ fn what_is_past_a_limit_is_refused_in_few_words() {
 }
 
 #[test]
+fn long_ir_is_read_in_time() {
+    const LONG: usize = 20_000;
+    let each = |line: &dyn Fn(usize) -> String| (0..LONG).map(line).collect::<String>();
+    let function = |body: String| format!("define void @f(i32 %x, ptr %p) {{\n{body}ret void\n}}\n");
+    let cases = each(&|it| format!("i32 {it}, label %b "));
+    for (name, text) in [
+        ("blocks", function(each(&|it| format!("br label %b{it}\nb{it}: %v{it} = add i32 %x, 1\n")))),
+        ("cases", function(format!("switch i32 %x, label %b [{cases}]\nb: "))),
+        ("old-calls", function(each(&|_| "call i32 @llvm.amdgcn.atomic.inc.i32.p0(ptr %p, i32 %x)\n".into()))),
+        (
+            "structs",
+            each(&|it| format!("%t{it} = type {{ %t{} }}\n", it + 1))
+                + &format!("%t{LONG} = type {{}}\n@g = external global %t0"),
+        ),
+        ("aliases", each(&|it| format!("@a{it} = alias i8, ptr @a{}\n", it + 1)) + &format!("@a{LONG} = global i8 0")),
+        ("old-names", each(&|it| format!("declare i{0} @llvm.ctpop.old{0}(i{0})\n", it + 1))),
+    ] {
+        let command = "llc -x ir -mtriple=amdgcn -stop-before=pre-isel-intrinsic-lowering -filetype=null -o -";
+        let (succeeded, said) = run_capped(name, command, &text);
+        assert!(succeeded, "{name}: {said:.2000}");
+    }
+}
+
+#[test]
 fn deep_check_expressions_are_refused() {
     let run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=none -o - %s | FileCheck %s";
     for (name, open, close) in [("regex", "{{", "}}"), ("number", "[[#", "]]")] {

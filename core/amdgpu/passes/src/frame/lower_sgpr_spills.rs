@@ -31,6 +31,7 @@ pub static PASS: Pass = Pass {
     uses: &[&LIVE_INTERVALS, &SLOT_INDEXES],
     keeps: Keeps::All,
     flags: &[SPILL_SGPR_TO_VGPR.spec, WWM_BUDGET.spec],
+    without_blocks: WithoutBlocks::Runs,
     run: |func, cx| Liveness::with(cx, |liveness, _| run(func, liveness)),
     ..Pass::BASE
 };
@@ -68,6 +69,9 @@ fn save_sgprs(func: &mut Function, liveness: &mut Liveness) -> Result<Vec<FrameI
     };
     let spills: Vec<Spill> = saves::scalar(func).into_iter().map(|reg| spill_of(func, reg)).collect();
     func.frame.callee_saves_valid = true;
+    if func.num_blocks() == 0 {
+        return Ok(Vec::new());
+    }
     let (first, exits) = frame_blocks(func);
     let (top, entry) = (func.start(first), func.entry());
     for &spill in &spills {

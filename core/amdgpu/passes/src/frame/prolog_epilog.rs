@@ -28,7 +28,7 @@ pub static PASS: Pass = Pass {
     sentence: "Lays out the stack frame, writes the prologue and epilogue, and turns frame indices into addresses.",
     group: Group::Frame,
     flags: &[SPILL_SGPR_TO_VGPR.spec, SPILL_TO_OTHER_BANK.spec],
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run: |func, _| run(func),
     ..Pass::BASE
 };

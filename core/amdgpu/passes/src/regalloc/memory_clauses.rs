@@ -24,6 +24,7 @@ pub static PASS: Pass = Pass {
     requires: &[&LIVE_INTERVALS],
     keeps: Keeps::All,
     flags: &[MAX_LENGTH.spec],
+    without_blocks: WithoutBlocks::Runs,
     run,
     when_skipped: Some(leave_ssa),
     ..Pass::BASE
@@ -39,7 +40,7 @@ fn leave_ssa(func: &mut Function, _: &mut Context) -> Result<()> {
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     leave_ssa(func, cx)?;
-    if !func.st().xnack().may_be_on() {
+    if !func.st().xnack().may_be_on() || func.num_blocks() == 0 {
         return Ok(());
     }
     let max_length =

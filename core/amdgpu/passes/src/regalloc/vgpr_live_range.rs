@@ -25,7 +25,7 @@ pub static PASS: Pass = Pass {
     clears: Properties::NO_PHIS,
     requires: &[&LIVE_VARIABLES, &MACHINE_LOOPS],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &MACHINE_LOOPS]),
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run,
     ..Pass::BASE
 };

@@ -24,7 +24,7 @@ pub static PRE_ALLOCATE: Pass = Pass {
     requires: &[&LIVE_INTERVALS, &VIRT_REG_MAP, &LIVE_REG_MATRIX],
     keeps: Keeps::All,
     flags: &[PREALLOCATE_LANES.spec],
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run: |func, cx| {
         let (mut live, mut assignment, mut matrix) = (cx.take()?, cx.take()?, cx.take()?);
         let result = pre_allocate(func, &mut live, &mut assignment, &mut matrix);

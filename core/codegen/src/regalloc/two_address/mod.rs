@@ -18,7 +18,7 @@ use super::Hooks;
 use crate::liveness::{
     LIVE_INTERVALS, LIVE_VARIABLES, LiveRange, Liveness, MACHINE_LOOPS, SLOT_INDEXES, Segment, Slot,
 };
-use crate::{Context, Group, Keeps, Pass};
+use crate::{Context, Group, Keeps, Pass, WithoutBlocks};
 
 pub static TWO_ADDRESS: Pass = Pass {
     name: "twoaddressinstruction",
@@ -30,6 +30,7 @@ pub static TWO_ADDRESS: Pass = Pass {
     uses: &[&LIVE_VARIABLES],
     keeps: Keeps::Only(&[&LIVE_VARIABLES, &SLOT_INDEXES, &LIVE_INTERVALS, &MACHINE_LOOPS]),
     flags: &[reorder::ENABLED.spec, avoid::CHAIN_LIMIT.spec],
+    without_blocks: WithoutBlocks::Runs,
     run: |func, cx| run(func, cx, func.options.level > 0),
     when_skipped: Some(|func, cx| run(func, cx, false)),
     ..Pass::BASE

@@ -14,8 +14,8 @@ use physical::Footprint;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::Pass;
 use crate::analysis::Dominators;
+use crate::{Pass, WithoutBlocks};
 
 const USES_LIMIT: Flag<i32> =
     Flag::integer("csuses-threshold", 1024, "The most uses of a value that are looked at to judge its reuse.");
@@ -29,7 +29,7 @@ pub static PASS: Pass = Pass {
     optional: true,
     needs: Properties::SSA,
     flags: &[ALWAYS.spec, USES_LIMIT.spec],
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run: |func, _| {
         let dominators = Dominators::new(func);
         let order = visiting_order(func, &dominators);

@@ -36,7 +36,7 @@ pub static PASS: Pass = Pass {
     sentence: "Inserts the waits that keep an instruction from using a register before its load has finished.",
     group: Group::Late,
     flags: &[FORCE_ZERO.spec, FORCE_ZERO_LOADS.spec, EXPERT_MODE.spec],
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run,
     ..Pass::BASE
 };

@@ -28,7 +28,7 @@ pub static PASS: Pass = Pass {
     clears: Properties::SSA,
     requires: &[&LIVE_INTERVALS],
     keeps: Keeps::Only(&[&SLOT_INDEXES, &LIVE_INTERVALS]),
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run,
     ..Pass::BASE
 };

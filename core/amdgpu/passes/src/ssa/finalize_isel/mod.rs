@@ -24,13 +24,14 @@ pub static PASS: Pass = Pass {
     title: "Finalize ISel and expand pseudo-instructions",
     sentence: "Picks the stack and scratch registers, and expands pseudos such as 64-bit adds and indirect indexing.",
     flags: &[indexing::INDEX_MODE.spec],
+    without_blocks: WithoutBlocks::Runs,
     run,
     ..Pass::BASE
 };
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     special_regs::assign(func)?;
-    let mut block = Some(func.entry());
+    let mut block = func.blocks().next();
     while let Some(mut current) = block {
         for inst in func.insts(current).to_vec() {
             // What an expansion has moved to a new block is met again there.

@@ -29,7 +29,7 @@ pub static PASS: Pass = Pass {
     sentence: "Folds constants and copied registers into their users, and clamps and scalings into their producers.",
     optional: true,
     needs: Properties::SSA,
-    needs_blocks: true,
+    without_blocks: WithoutBlocks::Crashes,
     run: |func, _| {
         for block in func.pre_order() {
             // A visit may erase its instruction. What it inserts just after that is not visited.
