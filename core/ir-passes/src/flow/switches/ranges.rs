@@ -52,7 +52,7 @@ impl BlockRanges {
     fn with_assumptions(&self, ir: &Module, value: ValueId, place: ValueId, range: Range) -> Range {
         let assumed = Scope::default().assuming().at(place).on(ir).assumed_about(value);
         let local = assumed.filter(|&(call, _)| ir[call].parent == ir[place].parent);
-        local.fold(range, |range, (_, condition)| range.intersect(&plainly_given(ir, value, condition, true)))
+        local.fold(range, |range, (_, condition)| meet(range, plainly_given(ir, value, condition, true)))
     }
 
     fn work_out(&self, ir: &Module, (value, block): Question) -> Answer {
@@ -76,7 +76,7 @@ impl BlockRanges {
                 if ir.is_constant(incoming) { Range::full(bits) } else { self.on_edge(ir, incoming, from, block)? };
             let before =
                 if by_edge.single().is_some() { by_edge.clone() } else { self.seen_from(ir, incoming, ir.end(from))? };
-            range = range.union(&by_edge.intersect(&before));
+            range = range.union(&meet(by_edge, before));
         }
         Ok(range)
     }
@@ -162,6 +162,12 @@ impl BlockRanges {
     }
 }
 
+/// What two facts say together. Where they contradict each other, llc keeps one that names a single number.
+fn meet(a: Range, b: Range) -> Range {
+    let single = [&a, &b].into_iter().find(|it| it.single().is_some() && !a.is_empty() && !b.is_empty());
+    single.cloned().unwrap_or_else(|| a.intersect(&b))
+}
+
 fn resized(ir: &Module, cast: ValueId, source: Range) -> Range {
     let (bits, loses_nothing) = (ir.width(cast), ir[cast].flags.contains(Flags::NUW) && !source.is_full());
     let kept = Range::inclusive(Int::zero(source.bits()), Int::low_ones(source.bits(), bits));
@@ -194,7 +200,7 @@ fn of_select(ir: &Module, select: ValueId, condition: ValueId, arms: [(ValueId, 
     }
     let is_sound = Scope::default().assuming().on(ir).is_never_undef(condition);
     let narrowed = |(arm, range): &(ValueId, Range), holds| match is_sound {
-        true => range.intersect(&plainly_given(ir, *arm, condition, holds)),
+        true => meet(range.clone(), plainly_given(ir, *arm, condition, holds)),
         false => range.clone(),
     };
     narrowed(&arms[0], true).union(&narrowed(&arms[1], false))
@@ -241,7 +247,7 @@ fn given(
     } else if let Some(opposite) = ir.not_of(condition) {
         of_part(opposite, !holds)?
     } else if let Some([a, b]) = ir.as_junction(condition, holds) {
-        of_part(a, holds)?.intersect(&of_part(b, holds)?)
+        meet(of_part(a, holds)?, of_part(b, holds)?)
     } else if let Some([a, b]) = ir.as_junction(condition, !holds) {
         of_part(a, holds)?.union(&of_part(b, holds)?)
     } else {
