@@ -152,8 +152,13 @@ impl Query<'_> {
         let wanted = read_like(goal, known);
         if (fact.left, fact.right) == (goal.left, goal.right) {
             // llc trades a sign for none only where that makes the two the same, or opposites.
-            let drops_sign = fact.predicate.is_signed() != goal.predicate.is_signed() && known.is_unsigned() && wanted.is_unsigned();
-            return if drops_sign && known != wanted && known != wanted.inverse() { None } else { known.implies(wanted) };
+            let drops_sign =
+                fact.predicate.is_signed() != goal.predicate.is_signed() && known.is_unsigned() && wanted.is_unsigned();
+            return if drops_sign && known != wanted && known != wanted.inverse() {
+                None
+            } else {
+                known.implies(wanted)
+            };
         }
         let sides = [fact.left, fact.right, goal.left, goal.right];
         let signed = read_like(fact, Slt);

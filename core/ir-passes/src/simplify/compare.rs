@@ -35,7 +35,8 @@ impl Simplifier<'_> {
         if self.is_constant(test.left) && self.is_constant(test.right) {
             return constants::compare(self.ir, self.scope, test);
         }
-        let test = if self.is_constant(test.left) { Comparison { is_same_sign: false, ..test.swapped() } } else { test };
+        let test =
+            if self.is_constant(test.left) { Comparison { is_same_sign: false, ..test.swapped() } } else { test };
         let Comparison { predicate, left, right, .. } = test;
         if predicate.is_float() {
             return self.compare_floats(test, flags);
