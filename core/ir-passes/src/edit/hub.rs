@@ -49,6 +49,15 @@ impl Hub {
         Ok(())
     }
 
+    /// Takes an edge from `block` to `target`. Of a branch's two edges there, the second stays.
+    pub fn add_edge(&mut self, ir: &mut Module, block: BlockId, target: BlockId) -> Result<()> {
+        self.add(ir, block, |other| other == target)?;
+        if let Some((_, [Some(_), second])) = self.ways.last_mut() {
+            *second = None;
+        }
+        Ok(())
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = BlockId> {
         self.ways.iter().map(|&(source, _)| source)
     }

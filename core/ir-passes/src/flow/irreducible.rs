@@ -29,7 +29,7 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
             format!("gave one header to the cycle through %{}, which had {} entries", ir[header].name, entries.len())
         });
         let mut hub = Hub::default();
-        latches.into_iter().try_for_each(|latch| hub.add(ir, latch, |target| target == header))?;
+        latches.into_iter().try_for_each(|latch| hub.add_edge(ir, latch, header))?;
         outside.into_iter().try_for_each(|pred| hub.add(ir, pred, is_inside))?;
         hub.build(ir, "irr", usize::MAX, &mut dominators);
     }
