@@ -30,9 +30,36 @@ impl Gcn {
         self.required_size.map_or(self.work_group_sizes.1, |size| size[dimension]).wrapping_sub(1)
     }
 
+    /// Says on a call that gives a work-item's id how large that can be.
+    pub fn bound_work_item_id(&self, ir: &mut Module, call: ValueId, dimension: usize) {
+        set_range(ir, call, 0, self.max_work_item_id(dimension).wrapping_add(1));
+    }
+
+    /// The same for a call or a load that gives the size of the work-group along one dimension, which may be unknown.
+    pub fn bound_group_size(&self, ir: &mut Module, inst: ValueId, dimension: Option<usize>) {
+        match self.required_size.zip(dimension).map(|(size, dimension)| size[dimension]) {
+            Some(0) => {}
+            Some(size) => set_range(ir, inst, size, size.wrapping_add(1)),
+            None => set_range(ir, inst, 0, self.work_group_sizes.1 + 1),
+        }
+    }
+
     /// The integer that has a bit for each lane.
     pub fn mask_type(&self) -> TypeId {
         if self.st.is_wave32() { TypeId::I32 } else { TypeId::I64 }
+    }
+}
+
+fn set_range(ir: &mut Module, inst: ValueId, lower: u32, upper: u32) {
+    if lower == upper {
+        return;
+    }
+    if let Some(call) = ir.call_mut(inst) {
+        call.result_attrs.set_range(ir::IntRange { bits: 32, lower: (lower as i32).into(), upper: (upper as i32).into() });
+    } else {
+        let bounds = [ir.i32(lower), ir.i32(upper)];
+        let range = ir.tuple_of_values(&bounds);
+        ir.set_attachment(inst, "range", Some(range));
     }
 }
 
