@@ -71,10 +71,10 @@ test("every Copy button turns to the clipboard during its click", async ({ app, 
   });
   await page.getByLabel("CPU").selectOption("gfx1200");
   expect(await app.copy("Copy link")).toBe(page.url());
-  expect(await app.copy("Copy embed")).toContain('cpu="gfx1200"');
   await app.button("Copy as Markdown").click();
   await expect(page.locator(".status.busy")).toHaveCount(1);
 
   await page.evaluate(() => dispatchEvent(new Event("release")));
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain("on gfx1200, in mirscope");
+  expect(await app.copy("Copy embed")).toContain("gfx1200 at -O0");
 });

@@ -88,7 +88,10 @@ test("any three CPUs are compared, in links and embeds too", async ({ app, page,
   writeFileSync(info.outputPath("index.html"), embed);
   const host = await Site.serve(info.outputDir, "/", "localhost");
   await reader.page.goto(host.url);
+  await expect(reader.pane("gfx1100")).toContainText("v_readfirstlane_b32");
+  await reader.pane("gfx1010").getByLabel("CPU").selectOption("gfx1200");
   const frame = reader.page.frameLocator("iframe");
+  await expect(frame.getByRole("region", { name: "gfx1200" })).toContainText("s_wait_kmcnt");
   await expect(frame.getByRole("region", { name: "gfx1100" })).toContainText("v_readfirstlane_b32");
   host.close();
 });

@@ -62,7 +62,7 @@ test("Tab reaches every part, and the cursor points as the mouse does", async ({
   for (const name of ["Copy link", "MIR input", "Update checks", "Search", "Copy after", "Generated code"]) {
     expect(reached).toContain(name);
   }
-  await app.pane("After").getByRole("textbox").focus();
+  await app.pane("After").getByRole("textbox").press("ControlOrMeta+Home");
   for (let line = 0; line < 4; line++) await page.keyboard.press("ArrowDown");
   await expect(app.pane("Before").locator(".relative")).toContainText("COPY $sgpr0");
 });

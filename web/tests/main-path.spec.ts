@@ -17,6 +17,9 @@ test("opens on a working example with three panes in view", async ({ app, page }
 
   await expect(app.pane("After")).not.toContainText("tracksRegLiveness");
   await app.button("Whole output").click();
+  await expect(app.pane("After")).toContainText("implicitArgPtr");
+  await expect(app.line("After", "V_READFIRSTLANE_B32")).toBeInViewport();
+  await app.pane("After").getByRole("textbox").press("ControlOrMeta+Home");
   await expect(app.pane("After")).toContainText("tracksRegLiveness");
 });
 
