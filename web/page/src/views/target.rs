@@ -94,7 +94,10 @@ struct TextField {
 /// A value that does not come from the input outlasts a paste. So it stands out, and a button takes it back.
 fn text_field(session: Session, field: TextField, choices: Signal<Vec<String>>) -> AnyView {
     let TextField { label, read, option, may_be_empty } = field;
-    let value = Memo::new(move |_| read(&session.report.read().setup).clone());
+    let value = Memo::new(move |_| {
+        let ran = read(&session.report.read().setup).clone();
+        option(&mut session.options.get()).take().unwrap_or(ran)
+    });
     let overrides = Memo::new(move |_| option(&mut session.options.get()).is_some());
     let list = format!("{label}-choices");
     let commit = move |event| {
