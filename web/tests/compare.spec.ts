@@ -28,9 +28,9 @@ test("a pinned base shows what a control changes, also from a link", async ({ ap
     await expect(changedCounts(page)).toContainText(/Instructions \d+ → \d+ \(\+1\)/);
     await expect(page.getByRole("group", { name: "Counts" })).toContainText("Differences are from the pinned base.");
   }
-  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("v_sub_nc_u32");
+  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("v_mul_lo_u32");
   await app.button("In After").click();
-  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("V_SUB");
+  await expect(app.pane("Now").locator(".cm-line.added")).toContainText("V_MUL_LO_U32");
   expect(await app.copy("Copy its command")).toContain("-run-pass=machine-cse");
 
   await app.button("Stop comparing").click();
