@@ -1,10 +1,13 @@
 //! What can be known about LLVM IR without changing it, and the context in which passes ask.
 
+pub mod alias;
 mod context;
 pub mod costs;
 mod dominance;
 mod effects;
 pub mod legality;
+mod reach;
+mod readable;
 pub mod regions;
 pub mod uniformity;
 pub mod values;
@@ -12,4 +15,6 @@ pub mod values;
 pub use context::*;
 pub use dominance::*;
 pub use effects::*;
+pub use reach::*;
+pub use readable::*;
 pub use uniformity::Uniformity;

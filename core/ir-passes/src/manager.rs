@@ -12,6 +12,8 @@ pub enum Run {
     Module(fn(&mut Module, &mut Context) -> Result<()>),
     /// On each function that has a body.
     Function(fn(&mut Module, GlobalId, &mut Context) -> Result<()>),
+    /// It is no step. Wherever it stands, it [provides](Context::provide) something to all the passes that run with it.
+    Provide(fn(&mut Context)),
     Lacking,
 }
 
@@ -111,7 +113,14 @@ pub fn run(
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
     let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_));
-    for group in with_requirements(passes).chunk_by(|a, b| is_local(a) && is_local(b)) {
+    let mut steps = Vec::new();
+    for &pass in passes {
+        match pass.run {
+            Run::Provide(provide) => provide(cx),
+            _ => steps.push(pass),
+        }
+    }
+    for group in with_requirements(&steps).chunk_by(|a, b| is_local(a) && is_local(b)) {
         if !is_local(group[0]) {
             run_step(ir, cx, Step { pass: group[0], function: None }, watcher)?;
             continue;

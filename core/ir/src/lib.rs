@@ -13,6 +13,7 @@ mod global;
 mod input;
 mod intrinsics;
 mod layout;
+mod merged_location;
 mod metadata;
 mod model;
 mod names;

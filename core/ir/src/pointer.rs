@@ -132,48 +132,4 @@ impl Module {
             _ => (0, false),
         }
     }
-
-    /// Whether `size` bytes from `pointer` can be read at any time without a fault.
-    pub fn is_dereferenceable(&self, pointer: ValueId, size: u64) -> bool {
-        let mut seen = Vec::new();
-        let mut pending = vec![(pointer, size, 0)];
-        while let Some((at, size, depth)) = pending.pop() {
-            if depth == 16 || seen.contains(&at) {
-                return false;
-            }
-            seen.push(at);
-            match self.operation(at).map(|operation| (operation, operation.op, operation.operands)) {
-                Some((gep, Op::GetElementPtr, &[base, ..])) => {
-                    let Some(offset @ 0..) = self.constant_gep_offset(gep) else { return false };
-                    pending.push((base, size.saturating_add(offset as u64), depth + 1));
-                }
-                Some((_, Op::BitCast | Op::AddrSpaceCast, &[source])) => pending.push((source, size, depth + 1)),
-                Some((_, Op::Select, &[_, yes, no])) => pending.extend([(no, size, depth + 1), (yes, size, depth + 1)]),
-                _ if self.promises_bytes(at, size, pointer) => {}
-                _ => match self.aliased_argument(at, true) {
-                    Some(argument) => pending.push((argument, size, depth + 1)),
-                    None => return false,
-                },
-            }
-        }
-        true
-    }
-
-    /// Whether `value` promises `size` bytes, for the sake of `user`, which is derived from it.
-    fn promises_bytes(&self, value: ValueId, size: u64, user: ValueId) -> bool {
-        let (bytes, may_be_null) = self.dereferenceable_bytes(value);
-        let is_nonnull = || self.as_param(value).is_some_and(|param| param.attrs.has("nonnull"));
-        // LLVM trusts what a load or call promises only after it, and without dominators sees only so far.
-        let holds_at_user = match (self.instruction(value), self.instruction(user)) {
-            (Some(inst), Some(later)) if inst.op != Op::Alloca => {
-                if inst.parent == later.parent {
-                    value != user
-                } else {
-                    self.is_entry(inst.parent) || self.single_pred(later.parent) == Some(inst.parent)
-                }
-            }
-            _ => true,
-        };
-        size <= bytes && (!may_be_null || is_nonnull()) && holds_at_user
-    }
 }

@@ -22,7 +22,6 @@ fn looks_up_what_mir_names() {
 
     let second = kernel.value_named("second").unwrap();
     assert_eq!(module.underlying_object(second), kernel.params[0].value);
-    assert!(module.is_dereferenceable(second, 8) && !module.is_dereferenceable(second, 9));
 
     let pair = kernel.params[1].attrs.ty("byref").unwrap();
     assert_eq!(

@@ -11,7 +11,7 @@ const BINDING_ATTRS: [&str; 3] = ["noundef", "dereferenceable", "dereferenceable
 
 /// Whether `inst` can run anywhere that its operands are, and do no harm.
 pub fn can_run_anywhere(ir: &Module, inst: ValueId) -> bool {
-    Query::new(ir).can_speculate(inst, || ir.is_dereferenceable(ir[inst].operands[0], ir.store_size(ir[inst].ty)))
+    Query::new(ir).can_run_early(inst)
 }
 
 /// Drops what `inst` promises only for the paths on which it ran so far.

@@ -1,6 +1,7 @@
 //! Edits that several passes make.
 
 pub mod branches;
+pub mod combine;
 pub mod dead;
 pub mod division;
 pub mod hoist;

@@ -6,6 +6,8 @@
 //! b: br %y, label %then, label %end     =>     a: br (and %x, %y), label %then, label %end
 //! ```
 
+use ir_analysis::alias::{Location, Rules};
+
 use super::tidy::Diamond;
 use crate::edit::branches::{invert_branch, prune};
 use crate::edit::hoist::can_run_anywhere;
@@ -160,6 +162,9 @@ fn merge_twin_ifs(ir: &mut Module, join: BlockId, cx: &Context) -> Option<()> {
     Some(())
 }
 
-fn may_change(_ir: &Module, _store: ValueId, _load: ValueId, _cx: &Context) -> bool {
-    true
+fn may_change(ir: &Module, store: ValueId, other: ValueId, cx: &Context) -> bool {
+    let function = ir[ir[store].parent].function;
+    let dominators = Dominators::new(&ir.cfg(function));
+    let alias = Rules::new(function, cx).on(ir, &dominators);
+    Location::of(ir, store).is_none_or(|location| !alias.mod_ref(other, location).is_empty())
 }

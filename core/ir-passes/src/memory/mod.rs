@@ -1,4 +1,7 @@
 //! Passes that move and merge instructions past accesses to memory.
 
+pub mod aliasing;
 pub mod sink;
+pub mod states;
+pub mod translate;
 pub mod vectorize;

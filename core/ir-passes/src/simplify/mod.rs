@@ -71,6 +71,11 @@ pub fn simplify_draft(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Optio
     Simplifier::new(ir, scope).of_draft(draft, None)
 }
 
+/// Whether `new` may take the place of `old`, which is known to compare equal. For pointers that is not always so.
+pub fn can_stand_for(ir: &mut Module, new: ValueId, old: ValueId) -> bool {
+    Simplifier::new(ir, Scope::default()).can_stand_for(new, old)
+}
+
 /// An [`ir::Folder`] that simplifies. [`constants::fold`] is one that only folds constants, with the data layout.
 pub fn folder(ir: &mut Module, draft: &Draft) -> Option<ValueId> {
     let reads_memory_or_calls = matches!(draft.op, Op::Load | Op::Call);

@@ -1,7 +1,7 @@
 //! Selects.
 
 use ir_analysis::fits;
-use ir_analysis::values::{Bound, Comparison, Poison, Range, Shapes, extremum_order, limits};
+use ir_analysis::values::{Bound, Comparison, Poison, Query, Range, Shapes, extremum_order, limits};
 
 use super::{Poisoned, Simplifier};
 use crate::prelude::*;
@@ -109,10 +109,10 @@ impl Simplifier<'_> {
     }
 
     /// Equal pointers may still differ in what they may access.
-    fn can_stand_for(&self, new: ValueId, old: ValueId) -> bool {
+    pub(super) fn can_stand_for(&self, new: ValueId, old: ValueId) -> bool {
         !self.is_ptr(self.lane_type(old))
             || (self.is_ptr(self.value_type(new))
-                && (self.is_zero(new) || (self.is_constant(new) && self.is_dereferenceable(new, 1))))
+                && (self.is_zero(new) || (self.is_constant(new) && Query::new(self).is_readable(new, 1, 1))))
             || self.sole_object(old) == self.sole_object(new)
     }
 

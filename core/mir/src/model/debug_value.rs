@@ -3,9 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use crate::ir::{self, Location, MdId, Metadata};
+use crate::ir::{self, MdId};
 use crate::{DebugLoc, Function, Inst, InstData, Reg, op};
 
 impl InstData {
@@ -64,45 +62,8 @@ impl Function {
         }
     }
 
-    /// The location for an instruction that does the work of two: what their locations have in common.
+    /// The location for an instruction that does the work of two.
     pub fn merge_locs(&mut self, a: DebugLoc, b: DebugLoc) -> DebugLoc {
-        let (a, b) = (a?, b?);
-        if a == b {
-            return Some(a);
-        }
-        let outermost_first = |loc| {
-            let mut chain: SmallVec<[MdId; 4]> = self.ir.inlining_chain(loc).collect();
-            chain.reverse();
-            chain
-        };
-        let (chain_a, chain_b) = (outermost_first(a), outermost_first(b));
-        let frame = |loc: MdId| (self.ir.di_subprogram(loc), self.ir.location(loc).and_then(|it| it.inlined_at));
-        let shared = chain_b
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(at_b, &in_b)| Some((chain_a.iter().position(|&in_a| frame(in_a) == frame(in_b))?, at_b)));
-        let Some((at_a, at_b)) = shared else {
-            let scope = self.ir.location(a)?.scope;
-            return Some(self.ir_mut().intern_md(Metadata::Location(Location::new(0, 0, scope, None))));
-        };
-        let mut merged = self.ir.location(chain_a[at_a])?.inlined_at;
-        for (&in_a, &in_b) in chain_a[at_a..].iter().zip(&chain_b[at_b..]) {
-            let Some(common) = self.common_location(in_a, in_b, merged) else { break };
-            merged = Some(self.ir_mut().intern_md(Metadata::Location(common)));
-        }
-        merged
-    }
-
-    fn common_location(&self, a: MdId, b: MdId, inlined_at: DebugLoc) -> Option<Location> {
-        let ir = &self.ir;
-        let (first, second) = (ir.location(a)?, ir.location(b)?);
-        if ir.di_subprogram(a) != ir.di_subprogram(b) {
-            return None;
-        }
-        let scope = ir.di_scopes(second.scope).find(|&scope| ir.di_scopes(first.scope).any(|other| other == scope))?;
-        let same_line = first.line == second.line;
-        let column = if same_line && first.column == second.column { first.column } else { 0 };
-        Some(Location::new(if same_line { first.line } else { 0 }, column, scope, inlined_at))
+        if a? == b? { a } else { self.ir_mut().merge_locs(a, b) }
     }
 }

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod costs;
+mod redundancy;
 mod uniformity;
 mod values;
 
@@ -16,6 +17,7 @@ pub const FLAGS: &[Spec] = &[costs::CONTRACTION.spec];
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn ir_analysis::uniformity::Hooks>(gcn.clone());
+    cx.provide(Rc::new(redundancy::HOOKS));
     cx.provide(Rc::new(values::HOOKS));
     cx.provide::<dyn ir_analysis::costs::Hooks>(gcn.clone());
     cx.provide(gcn);

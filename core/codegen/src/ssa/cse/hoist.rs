@@ -3,14 +3,12 @@
 
 use std::cell::LazyCell;
 
-use mir::{Block, Function, Inst, Operand, ir};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ir_analysis::Reach;
+use mir::{Block, Function, Inst, Operand};
+use rustc_hash::FxHashMap;
 
 use super::{Expression, is_pure, pays_off, physical};
 use crate::analysis::{Dominators, Frequencies, Loops};
-
-/// After this many IR blocks a search gives up and assumes that there is a path.
-const SEARCH_LIMIT: usize = 32;
 
 fn is_hoistable(func: &Function, inst: Inst) -> bool {
     let data = &func[inst];
@@ -67,18 +65,5 @@ fn hoist(func: &mut Function, inst: Inst, above: Block) -> bool {
 
 fn lie_on_one_path(func: &Function, a: Block, b: Block) -> bool {
     let blocks = func[a].ir_block.zip(func[b].ir_block);
-    blocks.is_some_and(|(a, b)| may_reach(&func.ir, a, b) || may_reach(&func.ir, b, a))
-}
-
-fn may_reach(ir: &ir::Module, from: ir::BlockId, to: ir::BlockId) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![from]);
-    while let Some(block) = pending.pop() {
-        if seen.insert(block) {
-            if block == to || seen.len() == SEARCH_LIMIT {
-                return true;
-            }
-            pending.extend(ir.terminator(block).into_iter().flat_map(|last| &last.blocks));
-        }
-    }
-    false
+    blocks.is_some_and(|(a, b)| func.ir.may_reach(&[a], b) || func.ir.may_reach(&[b], a))
 }

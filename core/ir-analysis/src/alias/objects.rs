@@ -1,24 +1,16 @@
 //! What kind of object a pointer is the start of, and how large it is.
 
-use mir::ir::{Detail, GlobalKind, Module, Op, ValueId, ValueKind};
+use ir::{Detail, GlobalKind, Module, Op, ValueId, ValueKind};
 
 fn op_of(ir: &Module, value: ValueId) -> Option<Op> {
     ir.instruction(value).map(|inst| inst.op)
-}
-
-fn is_fresh_from_call(ir: &Module, value: ValueId) -> bool {
-    let callee = ir.callee(value).and_then(|callee| ir.function(callee));
-    let call = ir.instruction(value).and_then(|inst| inst.as_call());
-    call.is_some_and(|call| {
-        call.result_attrs.has("noalias") || callee.is_some_and(|callee| callee.result_attrs.has("noalias"))
-    })
 }
 
 /// An object that, when the function starts, nothing else points to.
 pub fn is_local(ir: &Module, value: ValueId) -> bool {
     op_of(ir, value) == Some(Op::Alloca)
         || ir.as_param(value).is_some_and(|param| param.attrs.has("noalias") || param.attrs.has("byval"))
-        || is_fresh_from_call(ir, value)
+        || ir.result_has(value, "noalias")
 }
 
 /// An object that is apart from every other of which this holds.
@@ -42,7 +34,7 @@ pub fn comes_from_caller(ir: &Module, value: ValueId) -> bool {
 /// A pointer that can lead to a local object only if that has escaped.
 pub fn comes_from_outside(ir: &Module, value: ValueId) -> bool {
     match ir.operation(value).map(|operation| operation.op) {
-        Some(Op::Call | Op::Invoke | Op::CallBr) => !super::escape::may_return_argument(ir, value),
+        Some(Op::Call | Op::Invoke | Op::CallBr) => !super::captures::may_return_argument(ir, value),
         Some(Op::IntToPtr) => true,
         _ => matches!(op_of(ir, value), Some(Op::Load | Op::ExtractValue | Op::ExtractElement)),
     }
@@ -65,7 +57,11 @@ pub fn size_and_align(ir: &Module, value: ValueId) -> Option<(u64, u64)> {
             )
         }
         ValueKind::Instruction(inst) => {
-            let Detail::Alloca { ty, align } = inst.detail else { return None };
+            let Detail::Alloca { ty, align } = inst.detail else {
+                let (size, count) = ir.call_attrs(value).find_map(|attrs| attrs.alloc_size())?;
+                let argument = |index: u32| ir.as_uint(*inst.args().get(index as usize)?);
+                return Some((argument(size)?.checked_mul(count.map_or(Some(1), argument)?)?, 1));
+            };
             (ty, inst.operands.first().map_or(Some(1), |&count| ir.as_uint(count))?, Some(align))
         }
         _ => return None,

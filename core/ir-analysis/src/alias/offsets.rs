@@ -1,13 +1,14 @@
 //! Proves that two accesses from one base are apart although their distance is not a constant.
 
-use mir::ir::{Flags, Module, ValueId, sign_extend};
+use ir::{Flags, Int, Module, ValueId, sign_extend};
 
-use super::integers::{Bounds, are_unequal, bounds, is_non_zero};
 use super::linear::{Address, Linear, Resized, Term, unsigned};
+use crate::values::{Prefer, Query, Range, Scope};
 
 /// The first access starts `distance` after the second.
 pub struct Gap<'a> {
     pub ir: &'a Module,
+    pub scope: Scope<'a>,
     pub distance: &'a Address,
     pub first_size: i128,
     pub second_size: i128,
@@ -15,8 +16,8 @@ pub struct Gap<'a> {
 
 impl Gap<'_> {
     /// With no wrapping, the variable terms can only add to the constant.
-    pub fn starts_beyond(distance: &Address, second_size: u64) -> bool {
-        distance.flags.contains(Flags::NUW) && unsigned(distance.offset, distance.bits) >= second_size.into()
+    pub fn starts_beyond(distance: &Address, second_size: i128) -> bool {
+        distance.flags.contains(Flags::NUW) && unsigned(distance.offset, distance.bits) >= second_size as u128
     }
 
     /// Whatever the terms are, they are multiples of some number, and the accesses miss each other modulo that.
@@ -32,31 +33,36 @@ impl Gap<'_> {
         let Address { bits, offset, .. } = *self.distance;
         let (mut low, mut high) = (offset, offset);
         for term in &self.distance.terms {
-            let Bounds { least, most } = self.bounds_of(term.variable);
-            let products = [least, most].map(|end| end.saturating_mul(term.scale));
-            let limits = Bounds::of_width(bits);
-            if !term.is_exact && !products.iter().all(|&product| limits.contains(product)) {
+            let range = self.range_of(term);
+            if range.is_empty() {
+                return true;
+            }
+            let products = [range.smin(), range.smax()].map(|end| end.to_i128().unwrap_or(0) * term.scale);
+            let limit = 1 << (bits - 1);
+            if !term.is_exact && !products.iter().all(|product| (-limit..limit).contains(product)) {
                 return false;
             }
-            let [a, b] =
-                products.map(|product| product.clamp(limits.least, limits.most) * if term.is_negated { -1 } else { 1 });
+            let [a, b] = products.map(|product| product.clamp(-limit, limit - 1) * if term.is_negated { -1 } else { 1 });
             (low, high) = (low + a.min(b), high + a.max(b));
         }
         let start = unsigned(low, bits) as i128;
         start >= self.second_size && start + (high - low) + self.first_size <= 1 << bits
     }
 
-    fn bounds_of(&self, variable: Resized) -> Bounds {
+    fn about(&self, term: &Term) -> Query<'_> {
+        self.scope.on(self.ir).at(term.user)
+    }
+
+    /// Of the variable of a term, in the width of the address.
+    fn range_of(&self, term: &Term) -> Range {
+        let (variable, known) = (term.variable, self.about(term));
+        let by_bits = Range::from_known_bits(&known.known_bits(variable.value), true);
         let kept = variable.bits - variable.dropped;
-        let (own, limits) = (bounds(self.ir, variable.value), Bounds::of_width(kept));
-        let Bounds { least, most } = if limits.contains(own.least) && limits.contains(own.most) { own } else { limits };
-        let least = if variable.is_non_negative { least.max(0).min(most) } else { least };
-        let span = || 1i128 << (kept + variable.signs);
-        match (least, most) {
-            _ if variable.zeros == 0 || least >= 0 => Bounds { least, most },
-            (_, ..0) => Bounds { least: least + span(), most: most + span() },
-            _ => Bounds { least: 0, most: span() - 1 },
+        let mut range = known.range(variable.value, false).intersect_as(&by_bits, Prefer::Signed).resize(kept, true);
+        if variable.is_non_negative && !range.is_all_non_negative() {
+            range = range.intersect(&Range::new(Int::zero(kept), Int::min_signed(kept)));
         }
+        range.resize(kept + variable.signs, true).resize(variable.width(), false).resize(self.distance.bits, true)
     }
 
     /// The terms add up to something other than zero, and so to a whole stride in one direction or the other.
@@ -68,13 +74,13 @@ impl Gap<'_> {
                 && (term.is_exact || (room > 0 && unsigned(term.scale, self.distance.bits) >> room == 0))
         };
         let stride = match &self.distance.terms[..] {
-            [only] if scales_exactly(only) && is_non_zero(self.ir, only.variable.value, 0) => only.scale.abs(),
+            [only] if scales_exactly(only) && self.about(only).is_non_zero(only.variable.value) => only.scale.abs(),
             [a, b]
                 if in_one_iteration
                     && self.are_opposite(a, b)
                     && scales_exactly(a)
                     && scales_exactly(b)
-                    && are_unequal(self.ir, a.variable.value, b.variable.value, 0) =>
+                    && self.about(b).at(a.user).are_unequal(a.variable.value, b.variable.value) =>
             {
                 a.scale.abs()
             }

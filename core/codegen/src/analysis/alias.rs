@@ -1,22 +1,14 @@
 //! Whether two instructions may touch the same memory. For IR values this is LLVM's basic alias analysis, the only one that
 //! llc has when it starts from MIR: scopes and type tags do not count.
 
-mod escape;
-mod integers;
-mod linear;
-mod objects;
-mod offsets;
-mod query;
-
 use std::cell::RefCell;
 
+pub use ir_analysis::alias::identified_objects;
+use ir_analysis::alias::{Location, Rules, Size};
 use mir::ir::{self, ValueId};
 use mir::{Function, Inst, MemBase, MemOperand};
 use rustc_hash::FxHashMap;
 
-use self::escape::Escapes;
-pub use self::objects::identified_objects;
-use self::query::{Overlap, Place, Query};
 
 /// With more pairs of memory operands than this, two instructions are taken to alias.
 const MAX_PAIRS: usize = 16;
@@ -24,8 +16,7 @@ const MAX_PAIRS: usize = 16;
 /// Remembers what has been worked out about one function's IR, which no machine pass changes.
 #[derive(Default)]
 pub struct Aliasing {
-    escapes: Escapes,
-    answers: RefCell<FxHashMap<(Place, Place), bool>>,
+    answers: RefCell<FxHashMap<[(ValueId, Option<u64>); 2], bool>>,
 }
 
 impl Aliasing {
@@ -42,9 +33,9 @@ impl Aliasing {
         a: (ValueId, Option<u64>),
         b: (ValueId, Option<u64>),
     ) -> bool {
-        let places = (Place { pointer: a.0, size: a.1 }, Place { pointer: b.0, size: b.1 });
-        let ask = || Query::new(ir, function, &self.escapes).overlap(places.0, places.1) == Overlap::Never;
-        *self.answers.borrow_mut().entry(places).or_insert_with(ask)
+        let location = |(pointer, size): (_, Option<u64>)| Location::new(pointer, size.map_or(Size::Anywhere, Size::Exactly));
+        let ask = || Rules::basic(function).on(ir, None).are_apart(location(a), location(b));
+        *self.answers.borrow_mut().entry([a, b]).or_insert_with(ask)
     }
 }
 

@@ -1,49 +1,57 @@
-//! One question about two IR pointers, answered by their objects, or else by taking them apart through offsets, phis and
+//! One question about two pointers, answered by their objects, or else by taking them apart through offsets, phis and
 //! selects.
 
 use indexmap::IndexMap;
-use mir::ir::{Constant, Flags, GlobalId, Instruction, Module, Op, ValueId};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use ir::{Constant, Flags, Instruction, Module, Op, ValueId};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::escape::Escapes;
 use super::linear::Address;
 use super::objects::{self, size_and_align};
 use super::offsets::Gap;
+use super::{Alias, Location, Overlap, Size};
+use crate::Reach;
 
 const MAX_DEPTH: u32 = 128;
 const MAX_STEPS: u32 = 20_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Overlap {
-    Never,
-    Unknown,
-    /// They overlap, and may start at different places.
-    Partly,
-    SameStart,
-}
 
 impl Overlap {
     /// What holds if one or the other does.
     fn or(self, other: Overlap) -> Overlap {
         match (self, other) {
             _ if self == other => self,
-            (Overlap::Partly, Overlap::SameStart) | (Overlap::SameStart, Overlap::Partly) => Overlap::Partly,
+            (Overlap::Partly(_), Overlap::SameStart) | (Overlap::SameStart, Overlap::Partly(_)) => {
+                Overlap::Partly(None)
+            }
             _ => Overlap::Unknown,
+        }
+    }
+
+    /// The answer for the two places in the other order.
+    fn swapped_if(self, is_swapped: bool) -> Overlap {
+        match self {
+            Overlap::Partly(Some(offset)) if is_swapped => Overlap::Partly(Some(-offset)),
+            _ => self,
         }
     }
 }
 
+/// A location without its tags, which say nothing of the parts of its pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
-    pub pointer: ValueId,
-    /// `None` for anywhere in the object.
-    pub size: Option<u64>,
+    pointer: ValueId,
+    size: Size,
+}
+
+impl From<Location> for Place {
+    fn from(location: Location) -> Place {
+        Place { pointer: location.pointer, size: location.size }
+    }
 }
 
 impl Place {
     fn anywhere(pointer: ValueId) -> Place {
-        Place { pointer, size: None }
+        Place { pointer, size: Size::Anywhere }
     }
 
     fn at(self, pointer: ValueId) -> Place {
@@ -62,8 +70,9 @@ enum Answer {
 
 pub struct Query<'a> {
     ir: &'a Module,
-    function: GlobalId,
-    escapes: &'a Escapes,
+    alias: &'a Alias<'a>,
+    /// The instruction for whose sake this is asked.
+    asker: Option<ValueId>,
     /// Past a phi, one value may stand for its results in two rounds of a loop.
     crosses_iterations: bool,
     answers: IndexMap<(Place, Place, bool), Answer, FxBuildHasher>,
@@ -72,34 +81,48 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(ir: &'a Module, function: GlobalId, escapes: &'a Escapes) -> Query<'a> {
-        Query { ir, function, escapes, crosses_iterations: false, answers: IndexMap::default(), depth: 0, steps: 0 }
+    pub fn new(alias: &'a Alias<'a>, asker: Option<ValueId>) -> Query<'a> {
+        let answers = IndexMap::default();
+        Query { ir: alias.ir, alias, asker, crosses_iterations: false, answers, depth: 0, steps: 0 }
     }
 
     pub fn overlap(&mut self, a: Place, b: Place) -> Overlap {
+        let rules = &self.alias.rules;
+        match if rules.uses_pointers { self.by_pointers(a, b) } else { Overlap::Unknown } {
+            Overlap::Unknown if rules.target.is_some_and(|it| (it.are_apart)(self.ir, a.pointer, b.pointer)) => {
+                Overlap::Never
+            }
+            overlap => overlap,
+        }
+    }
+
+    fn by_pointers(&mut self, a: Place, b: Place) -> Overlap {
         let ir = self.ir;
         let [mut a, mut b] = [a, b].map(|place| place.at(objects::without_casts(ir, place.pointer)));
-        if [a, b].iter().any(|place| place.size == Some(0) || ir.is_undef(place.pointer)) {
+        if [a, b].iter().any(|place| place.size.bytes() == Some(0) || ir.is_undef(place.pointer)) {
             return Overlap::Never;
         }
         if a.pointer == b.pointer && self.is_one_value(a.pointer) {
             return Overlap::SameStart;
         }
         let objects = [a, b].map(|place| ir.underlying_object(place.pointer));
-        if self.cannot_reach(a, objects[0], objects[1]) || self.cannot_reach(b, objects[1], objects[0]) {
+        if self.cannot_reach(a, objects[0], objects[1])
+            || self.cannot_reach(b, objects[1], objects[0])
+            || self.are_assumed_apart([a.pointer, b.pointer], objects)
+        {
             return Overlap::Never;
         }
-        if a.size.is_none() || b.size.is_none() {
-            (a.size, b.size) = (None, None);
+        if a.size == Size::Anywhere || b.size == Size::Anywhere {
+            a.size = Size::Onwards;
+            b.size = Size::Onwards;
         }
         self.steps += 1;
         if self.depth == MAX_DEPTH || self.steps > MAX_STEPS {
             return Overlap::Unknown;
         }
-
         let key = (a.min(b), a.max(b), self.crosses_iterations);
         match self.answers.get_mut(&key) {
-            Some(Answer::Found(overlap)) => return *overlap,
+            Some(Answer::Found(overlap)) => return overlap.swapped_if(a > b),
             Some(Answer::Pending { is_assumed }) => {
                 *is_assumed = true;
                 return Overlap::Never;
@@ -114,75 +137,82 @@ impl<'a> Query<'a> {
             overlap = Overlap::Unknown;
             self.answers.truncate(index + 1);
         }
-        self.answers[index] = Answer::Found(overlap);
+        self.answers[index] = Answer::Found(overlap.swapped_if(a > b));
         overlap
     }
 
     /// Whether a value is the same on both sides of the question.
     fn is_one_value(&self, value: ValueId) -> bool {
-        let Some(home) = self.ir.instruction(value).filter(|_| self.crosses_iterations).map(|inst| inst.parent) else {
-            return true;
-        };
-        let (mut pending, mut seen) = (vec![home], FxHashSet::default());
-        while let Some(block) = pending.pop() {
-            pending.extend(
-                self.ir.terminator(block).into_iter().flat_map(|end| &end.blocks).filter(|&&next| seen.insert(next)),
-            );
-            if seen.contains(&home) {
-                return false;
-            }
-        }
-        true
+        !self.crosses_iterations || self.ir.block_of(value).is_none_or(|home| !self.ir.may_run_again(home))
     }
 
     /// Whether `place`, which is in `own`, is known not to be in the object `other`.
     fn cannot_reach(&self, place: Place, own: ValueId, other: ValueId) -> bool {
         let ir = self.ir;
         let null_is_valid =
-            ir.function(self.function).is_some_and(|function| function.has_attr("null_pointer_is_valid"));
-        if ir.as_constant(other) == Some(&Constant::Null) && ir.address_space(other) == Some(0) && !null_is_valid {
+            || ir.function(self.alias.rules.function).is_some_and(|it| it.has_attr("null_pointer_is_valid"));
+        if ir.as_constant(other) == Some(&Constant::Null) && ir.address_space(other) == Some(0) && !null_is_valid() {
             return true;
         }
         if !objects::is_identified(ir, other) {
             return false;
         }
         let stays_local = || {
+            let made_at = ir.instruction(own).map(|_| own);
             objects::comes_from_caller(ir, own)
-                || (objects::comes_from_outside(ir, own) && !self.escapes.escapes(ir, self.function, other))
+                || (objects::comes_from_outside(ir, own) && self.alias.escaped(other, made_at, true).is_empty())
         };
         if own != other && (objects::is_identified(ir, own) || (objects::is_local(ir, other) && stays_local())) {
             return true;
         }
         let (promised, may_be_null) = ir.dereferenceable_bytes(place.pointer);
-        let extent = place.size.unwrap_or(0).max(if may_be_null && null_is_valid { 0 } else { promised });
+        let extent = place.size.exact().unwrap_or(0).max(if may_be_null && null_is_valid() { 0 } else { promised });
         size_and_align(ir, other)
             .and_then(|(size, align)| size.checked_next_multiple_of(align))
             .is_some_and(|size| size < extent)
     }
 
+    /// By an `llvm.assume` with a `separate_storage` bundle.
+    fn are_assumed_apart(&self, pointers: [ValueId; 2], [a, b]: [ValueId; 2]) -> bool {
+        let (ir, rules) = (self.ir, &self.alias.rules);
+        let Some(assume) = ir.global_named("llvm.assume") else { return false };
+        let names_both = |(tag, operands): (&str, &[ValueId])| {
+            let objects = || operands.iter().map(|&operand| ir.underlying_object(operand));
+            tag == "separate_storage" && (objects().eq([a, b]) || objects().eq([b, a]))
+        };
+        let [first, second] = pointers.map(|pointer| match ir.instruction(pointer) {
+            None if ir.is_argument(pointer) => ir[ir.entry(rules.function)].first,
+            made => made.map(|_| pointer),
+        });
+        let asker = if self.depth == 0 { self.asker } else { None };
+        let holds = |call| {
+            [asker, first, second].into_iter().flatten().any(|it| self.alias.scope.at(it).on(ir).is_sure_to_run(call, true))
+        };
+        let mut calls = ir.users(ir[assume].value).filter(|&call| ir.owner(call) == Some(rules.function));
+        rules.trusts_separate_storage && calls.any(|call| ir[call].bundles().any(names_both) && holds(call))
+    }
+
     fn by_parts(&mut self, a: Place, b: Place, objects: [ValueId; 2]) -> Overlap {
         let ir = self.ir;
         for op in [Op::GetElementPtr, Op::Phi, Op::Select] {
-            let Some((first, second)) = [(a, b), (b, a)]
-                .into_iter()
-                .find(|(first, _)| ir.operation(first.pointer).is_some_and(|it| it.op == op))
-            else {
-                continue;
-            };
-            let overlap = match (op, ir.instruction(first.pointer)) {
-                (Op::Phi, Some(phi)) => self.through_phi(phi, first, second),
-                (Op::Select, Some(select)) => self.through_select(select, first, second),
+            let is_swapped = ir.op(a.pointer) != Some(op);
+            let (first, second) = if is_swapped { (b, a) } else { (a, b) };
+            let overlap = match op {
+                _ if ir.op(first.pointer) != Some(op) => continue,
+                Op::Phi => self.through_phi(&ir[first.pointer], first, second),
+                Op::Select => self.through_select(&ir[first.pointer], first, second),
                 _ => self.by_offsets(first, second),
             };
             if overlap != Overlap::Unknown {
-                return overlap;
+                return overlap.swapped_if(is_swapped);
             }
         }
-        let whole = size_and_align(ir, objects[0]).filter(|_| objects[0] == objects[1]);
-        if whole.is_some_and(|(size, _)| [a.size, b.size].contains(&Some(size))) {
-            Overlap::Partly
-        } else {
-            Overlap::Unknown
+        // An access as large as its object meets every other access to it.
+        match (a.size.exact(), b.size.exact(), size_and_align(ir, objects[0])) {
+            (Some(x), Some(y), Some((whole, _))) if objects[0] == objects[1] && (x == whole || y == whole) => {
+                Overlap::Partly(None)
+            }
+            _ => Overlap::Unknown,
         }
     }
 
@@ -225,7 +255,7 @@ impl<'a> Query<'a> {
         let inputs = phi.operands.iter().copied().filter(|&input| input != place.pointer);
         let (mut sources, mut advances) = (SmallVec::<[ValueId; 4]>::new(), false);
         for input in inputs.clone() {
-            if ir.underlying_object(input) == place.pointer {
+            if self.alias.rules.follows_advancing_phis && ir.underlying_object(input) == place.pointer {
                 advances = true;
             } else if !sources.contains(&input) {
                 sources.push(input);
@@ -238,7 +268,7 @@ impl<'a> Query<'a> {
         {
             return Overlap::Unknown;
         }
-        let size = place.size.filter(|_| !advances);
+        let size = if advances { Size::Anywhere } else { place.size };
         let before = std::mem::replace(&mut self.crosses_iterations, true);
         let overlap = self.for_all(sources.into_iter().map(|pointer| (Place { pointer, size }, other)));
         self.crosses_iterations = before;
@@ -253,52 +283,62 @@ impl<'a> Query<'a> {
     /// `a` is a `getelementptr`.
     fn by_offsets(&mut self, a: Place, b: Place) -> Overlap {
         let ir = self.ir;
-        let Some(mut sizes) = a.size.zip(b.size) else {
-            let are_both = ir.operation(b.pointer).is_some_and(|operation| operation.op == Op::GetElementPtr);
-            return if are_both { self.by_objects(a, b) } else { Overlap::Unknown };
-        };
+        if a.size.bytes().is_none() && b.size.bytes().is_none() {
+            return if ir.op(b.pointer) == Some(Op::GetElementPtr) { self.by_objects(a, b) } else { Overlap::Unknown };
+        }
         let (mut distance, mut second) = (Address::of(ir, a.pointer), Address::of(ir, b.pointer));
         if distance.bits != second.bits {
             return self.by_objects(a, b);
         }
+        let mut sizes = [a.size, b.size];
         if distance.terms.len() < second.terms.len() {
-            (distance, second, sizes) = (second, distance, (sizes.1, sizes.0));
+            std::mem::swap(&mut distance, &mut second);
+            sizes.reverse();
         }
         distance.subtract(&second, |value| self.is_one_value(value));
-        let (first_size, second_size) = (i128::from(sizes.0), i128::from(sizes.1));
+        let [first_size, second_size] = sizes.map(|size| size.bytes().map(i128::from));
         let is_constant = distance.terms.is_empty();
         // A pointer that stays in its object is at least its offset into it, and so past what lies at that object's start.
-        let is_past = |ahead: &Address, behind: &Address| {
-            is_constant && ahead.flags.contains(Flags::INBOUNDS) && objects::is_start(ir, behind.base)
+        let is_past = |ahead: &Address, by: i128, behind: &Address, size: Option<i128>| {
+            size.is_some_and(|size| by >= size) && ahead.flags.contains(Flags::INBOUNDS) && objects::is_start(ir, behind.base)
         };
-        if (distance.offset >= second_size && is_past(&distance, &second))
-            || (-distance.offset >= first_size && is_past(&second, &distance))
+        if is_constant
+            && (is_past(&distance, distance.offset, &second, second_size)
+                || is_past(&second, -distance.offset, &distance, first_size))
         {
             return Overlap::Never;
         }
         if is_constant && distance.offset == 0 {
-            return self.overlap(
-                Place { pointer: distance.base, size: Some(sizes.0) },
-                Place { pointer: second.base, size: Some(sizes.1) },
-            );
+            return self
+                .overlap(Place { pointer: distance.base, size: sizes[0] }, Place { pointer: second.base, size: sizes[1] });
         }
         match self.overlap(Place::anywhere(distance.base), Place::anywhere(second.base)) {
             Overlap::SameStart => {}
             other => return other,
         }
         if is_constant {
-            return if -first_size < distance.offset && distance.offset < second_size {
-                Overlap::Partly
-            } else {
-                Overlap::Never
-            };
+            return by_distance(distance.offset, first_size, second_size);
         }
-        let gap = Gap { ir, distance: &distance, first_size, second_size };
-        let is_apart = Gap::starts_beyond(&distance, sizes.1)
-            || gap.misses_every_stride()
+        if second_size.is_some_and(|size| Gap::starts_beyond(&distance, size)) {
+            return Overlap::Never;
+        }
+        let (Some(first_size), Some(second_size)) = (first_size, second_size) else { return Overlap::Unknown };
+        let gap = Gap { ir, scope: self.alias.scope, distance: &distance, first_size, second_size };
+        let is_apart = gap.misses_every_stride()
             || gap.is_out_of_range()
             || gap.is_a_stride_away(!self.crosses_iterations)
             || gap.has_distant_indices(|value| self.is_one_value(value));
         if is_apart { Overlap::Never } else { Overlap::Unknown }
+    }
+}
+
+/// The first access starts `distance` after the second.
+fn by_distance(distance: i128, first_size: Option<i128>, second_size: Option<i128>) -> Overlap {
+    let (lower, upper) = if distance < 0 { (first_size, second_size) } else { (second_size, first_size) };
+    let Some(lower) = lower else { return Overlap::Unknown };
+    match upper {
+        _ if distance.abs() >= lower => Overlap::Never,
+        Some(upper) if distance.abs() + upper <= lower => Overlap::Partly(i64::try_from(-distance).ok()),
+        _ => Overlap::Partly(None),
     }
 }

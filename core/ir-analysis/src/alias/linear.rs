@@ -2,7 +2,7 @@
 //!
 //! Numbers are kept sign-extended from the width that they are computed in, which is at most 64 bits.
 
-use mir::ir::{Flags, GepStep, GlobalKind, MAX_POINTER_STEPS, Module, Op, ValueId, sign_extend};
+use ir::{Flags, GepStep, GlobalKind, MAX_POINTER_STEPS, Module, Op, ValueId, sign_extend};
 use smallvec::SmallVec;
 
 const MAX_DEPTH: u32 = 6;
@@ -138,6 +138,8 @@ pub struct Term {
     pub is_exact: bool,
     /// Whether it is subtracted.
     pub is_negated: bool,
+    /// The pointer that it is part of. What holds there holds for the variable.
+    pub user: ValueId,
 }
 
 pub struct Address {
@@ -164,7 +166,7 @@ impl Address {
             ) {
                 (Some((gep, Op::GetElementPtr, &[base, ..])), _) => {
                     address.flags &= gep.flags;
-                    ir.gep_steps(gep).for_each(|step| address.add(ir, step, gep.flags));
+                    ir.gep_steps(gep).for_each(|step| address.add(ir, step, gep.flags, pointer));
                     Some(base)
                 }
                 (Some((_, Op::BitCast | Op::AddrSpaceCast, &[source])), _) => {
@@ -183,7 +185,7 @@ impl Address {
         address
     }
 
-    fn add(&mut self, ir: &Module, step: GepStep, flags: Flags) {
+    fn add(&mut self, ir: &Module, step: GepStep, flags: Flags, user: ValueId) {
         let (index, stride) = match step {
             GepStep::Field(offset) => return self.offset = sign_extend(self.offset + i128::from(offset), self.bits),
             GepStep::Scaled { index, stride } => (index, sign_extend(stride.into(), self.bits)),
@@ -200,6 +202,7 @@ impl Address {
             scale: linear.scale,
             is_exact: linear.exact.contains(Flags::NSW),
             is_negated: false,
+            user,
         };
         if let Some(same) = self
             .terms
