@@ -9,6 +9,7 @@ pub type PostDominators = graph::PostDominators<Block>;
 pub type Loops = graph::Loops<Block>;
 pub type LoopData = graph::LoopData<Block>;
 pub type Cycles = graph::Cycles<Block>;
+pub type Frequencies = graph::Frequencies<Block>;
 
 #[ext(InstDominance)]
 pub impl Dominators {

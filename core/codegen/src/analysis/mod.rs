@@ -1,16 +1,13 @@
 //! Analyses that are plain values: a pass computes one when it needs it, and again after it has changed the graph.
 
 mod alias;
-mod frequency;
 mod graphs;
 mod live_regs;
 mod live_units;
-mod scaled;
 mod scopes;
 mod ssa_updater;
 
 pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias, operands_may_alias};
-pub use frequency::Frequencies;
 pub use graphs::*;
 pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};
 pub use live_units::LiveUnits;

@@ -1,5 +1,6 @@
 //! Removing what nothing needs.
 
+use super::salvage::salvage;
 use crate::prelude::*;
 
 /// Erases `value` if it is a dead instruction, and then each that this leaves dead. Says whether it was dead.
@@ -17,6 +18,7 @@ pub fn erase_dead(
     let found_any = !pending.is_empty();
     while let Some(inst) = pending.pop() {
         if ir.is_dead(inst) {
+            salvage(ir, inst);
             before_erasing(ir, inst);
             ir.erase(inst);
             pending.extend(ir[inst].operands.iter().filter(|&&operand| ir.is_dead(operand)));

@@ -7,5 +7,7 @@ pub mod division;
 pub mod hoist;
 pub mod hub;
 pub mod merge;
+pub mod records;
+pub mod salvage;
 pub mod split;
 pub mod ssa;

@@ -27,7 +27,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn new(ir: &Module, function: GlobalId) -> Survey {
+    pub fn new(ir: &mut Module, function: GlobalId) -> Survey {
         let loops = Loops::of_function(&ir.cfg(function));
         let has_switch = ir.blocks(function).iter().any(|&block| ir[ir.end(block)].op == Op::Switch);
         Survey { frequencies: has_switch.then(|| ir_analysis::frequency::estimate(ir, function, &loops)), loops }

@@ -73,7 +73,7 @@ impl Site<'_> {
             return false;
         }
         let (chain, result) = wrappers(ir, ret);
-        let is_marker = |inst| {
+        let is_marker = |inst: ValueId| {
             let cast_for = if ir[inst].op == Op::BitCast { ir.only_use(inst).map(|at| at.user) } else { None };
             matches!(ir.intrinsic(inst), Some(intrinsic::PSEUDOPROBE | intrinsic::FAKE_USE))
                 || ir.intrinsic(cast_for.unwrap_or(inst)) == Some(intrinsic::LIFETIME_END)

@@ -283,6 +283,16 @@ impl Edges for Function {
     }
 }
 
+impl graph::Weighted for Function {
+    fn probability(&self, from: Block, index: usize) -> Probability {
+        self[from].probability(index)
+    }
+
+    fn probability_between(&self, from: Block, to: Block) -> Probability {
+        self[from].probability_of(to)
+    }
+}
+
 impl Graph for Function {
     fn nodes(&self) -> impl Iterator<Item = Block> {
         self.blocks()

@@ -3,7 +3,9 @@
 mod cycles;
 mod dominators;
 mod edge_changes;
+mod frequency;
 mod loops;
+mod scaled;
 pub mod ssa;
 
 use std::fmt::Debug;
@@ -13,6 +15,7 @@ use std::ops::{Index, IndexMut};
 pub use cycles::{Cycle, Cycles};
 pub use dominators::{Dominators, PostDominators};
 pub use edge_changes::EdgeChange;
+pub use frequency::{Frequencies, Weighted};
 pub use loops::{Loop, LoopData, Loops};
 use rustc_hash::FxHashMap;
 

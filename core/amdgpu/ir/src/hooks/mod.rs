@@ -2,6 +2,7 @@
 
 mod addresses;
 mod costs;
+mod prepare;
 mod redundancy;
 mod uniformity;
 mod values;
@@ -13,12 +14,13 @@ use support::flags::Spec;
 use crate::prelude::*;
 
 /// The flags that these answers depend on.
-pub const FLAGS: &[Spec] = &[costs::CONTRACTION.spec];
+pub const FLAGS: &[Spec] = &[costs::CONTRACTION.spec, prepare::SHORT_DIVISION.spec];
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn ir_analysis::uniformity::Hooks>(gcn.clone());
     cx.provide(Rc::new(redundancy::HOOKS));
     cx.provide(Rc::new(values::HOOKS));
     cx.provide::<dyn ir_analysis::costs::Hooks>(gcn.clone());
+    cx.provide::<dyn ir_passes::prepare::Hooks>(gcn.clone());
     cx.provide(gcn);
 }

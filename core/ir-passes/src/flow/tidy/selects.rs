@@ -1,5 +1,6 @@
 //! Turns a cheap `if` that only chooses values into selects.
 
+use ir_analysis::costs::{Cost, CostKind, Costs};
 use ir_analysis::values::checked_operation;
 
 use super::Diamond;
@@ -11,7 +12,7 @@ use crate::prelude::*;
 const MAX_PHIS: usize = 3;
 const MAX_DEPTH: u32 = 10;
 /// In simple instructions. One instruction alone may cost any amount.
-const BUDGET: i64 = 4;
+const BUDGET: Cost = 4;
 
 /// Says whether anything changed.
 pub(super) fn replace_phis(ir: &mut Module, join: BlockId, cx: &Context) -> bool {
@@ -94,7 +95,7 @@ struct Work<'a> {
     cx: &'a Context,
     join: BlockId,
     hoisted: FxHashSet<ValueId>,
-    cost: i64,
+    cost: Cost,
 }
 
 impl Work<'_> {
@@ -117,7 +118,7 @@ impl Work<'_> {
     }
 
     /// A test for overflow counts as one instruction, with the operation that it tests.
-    fn cost_of(&self, ir: &Module, inst: ValueId) -> i64 {
+    fn cost_of(&self, ir: &Module, inst: ValueId) -> Cost {
         let is_only_tested = |call: ValueId| {
             ir.intrinsic(call).and_then(checked_operation).is_some()
                 && ir.only_use(call).is_some_and(|at| ir[at.user].indices() == [1])
@@ -125,10 +126,7 @@ impl Work<'_> {
         match ir[inst].op {
             Op::ExtractValue if is_only_tested(ir[inst].operands[0]) => 1,
             _ if is_only_tested(inst) => 0,
-            _ => {
-                let _ = self.cx;
-                1
-            }
+            _ => Costs::of(ir, inst, self.cx, CostKind::SizeAndLatency),
         }
     }
 }

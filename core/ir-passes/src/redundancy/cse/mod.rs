@@ -21,6 +21,7 @@ use scoped::Scoped;
 
 use crate::edit::combine::{are_called_alike, do_the_same, merge_call_attrs};
 use crate::edit::split::Shape;
+use crate::edit::salvage::salvage;
 use crate::prelude::*;
 use crate::simplify::simplify;
 
@@ -93,7 +94,8 @@ impl Walker<'_> {
         for inst in self.ir.insts(block).collect::<Vec<_>>() {
             if self.ir.is_dead(inst) {
                 self.cx.did(inst, || "removed, since nothing uses it");
-                /*S*/self.ir.erase(inst);
+                salvage(self.ir, inst);
+                self.ir.erase(inst);
             } else if !self.learn_from_hint(inst) && !self.simplify_away(inst) {
                 self.visit_instruction(inst);
             }

@@ -5,21 +5,39 @@
 //! becomes such a region too, once the sharing runs into it.
 
 use cranelift_entity::SecondaryMap;
-use mir::{Arrange, Block, Function, Probability};
 use smallvec::SmallVec;
 
-use super::Loops;
 use super::scaled::Scaled;
+use super::{Graph, Loops, Walk};
+use crate::{Arrange, Probability};
+
+/// A graph that knows how likely its edges are.
+pub trait Weighted: Graph {
+    /// Of the edge to the successor with this index.
+    fn probability(&self, from: Self::Node, index: usize) -> Probability;
+
+    fn probability_between(&self, from: Self::Node, to: Self::Node) -> Probability;
+}
 
 #[derive(Clone)]
-pub struct Frequencies {
-    of_block: SecondaryMap<Block, u64>,
+pub struct Frequencies<Block: super::Node> {
+    of_block: Block::Table<u64>,
     entry: u64,
 }
 
-impl Frequencies {
-    pub fn new(func: &Function, loops: &Loops) -> Frequencies {
-        let mut flow = Flow::new(func, loops);
+impl<Block: super::Node> Frequencies<Block> {
+    pub fn new(graph: &impl Weighted<Node = Block>, loops: &Loops<Block>) -> Self {
+        Frequencies::with(graph, loops, |from, index| graph.probability(from, index))
+    }
+
+    /// `probability` gives that of the edge from a block to the successor with an index.
+    pub fn with(
+        graph: &impl Graph<Node = Block>,
+        loops: &Loops<Block>,
+        probability: impl Fn(Block, usize) -> Probability,
+    ) -> Self {
+        let blocks = Walk::new(graph).reverse_post_order();
+        let mut flow = Flow::new(graph, &blocks, loops, probability);
         for region in (0..flow.regions.len()).rev() {
             if !flow.solve(region) {
                 flow.wrap_cycles(region);
@@ -28,11 +46,11 @@ impl Frequencies {
         }
         let exact = flow.unwrap();
         let factor = Scaled::power_of_two(54) / exact.iter().copied().max().unwrap_or(Scaled::ZERO);
-        let mut of_block = SecondaryMap::with_capacity(func.block_capacity());
-        for (&block, &frequency) in flow.blocks.iter().zip(&exact) {
+        let mut of_block = Block::Table::<u64>::default();
+        for (&block, &frequency) in blocks.iter().zip(&exact) {
             of_block[block] = (frequency * factor).to_integer().max(1);
         }
-        Frequencies { entry: of_block[func.entry()], of_block }
+        Frequencies { entry: blocks.first().map_or(0, |&entry| of_block[entry]), of_block }
     }
 
     /// The hottest block has about 2^54, an unreachable one 0.
@@ -44,8 +62,8 @@ impl Frequencies {
         self.entry
     }
 
-    pub fn of_edge(&self, func: &Function, from: Block, to: Block) -> u64 {
-        func[from].probability_of(to).scale(self.of(from))
+    pub fn of_edge(&self, graph: &impl Weighted<Node = Block>, from: Block, to: Block) -> u64 {
+        graph.probability_between(from, to).scale(self.of(from))
     }
 
     /// Runs of `block` for each run of the entry.
@@ -58,8 +76,8 @@ impl Frequencies {
     }
 
     /// Adds a block that was put on an edge from `from`.
-    pub fn add_block_on_edge(&mut self, func: &Function, from: Block, block: Block) {
-        self.set(block, self.of_edge(func, from, block));
+    pub fn add_block_on_edge(&mut self, graph: &impl Weighted<Node = Block>, from: Block, block: Block) {
+        self.set(block, self.of_edge(graph, from, block));
     }
 }
 
@@ -83,10 +101,9 @@ struct Region {
     trips: Option<Scaled>,
 }
 
-struct Flow<'f> {
-    func: &'f Function,
-    blocks: Vec<Block>,
-    nodes: SecondaryMap<Block, Node>,
+struct Flow {
+    /// Each node's successors, with their weights.
+    succs: Vec<SmallVec<[(Node, u64); 4]>>,
     /// Each node's innermost region, and its mass there.
     homes: Vec<usize>,
     masses: Vec<Mass>,
@@ -94,10 +111,14 @@ struct Flow<'f> {
     solved: Vec<usize>,
 }
 
-impl<'f> Flow<'f> {
-    fn new(func: &'f Function, loops: &Loops) -> Flow<'f> {
-        let blocks = func.reverse_post_order();
-        let (mut nodes, mut homes, mut regions) = (SecondaryMap::new(), Vec::new(), vec![Region::default()]);
+impl Flow {
+    fn new<Block: super::Node>(
+        graph: &impl Graph<Node = Block>,
+        blocks: &[Block],
+        loops: &Loops<Block>,
+        probability: impl Fn(Block, usize) -> Probability,
+    ) -> Flow {
+        let (mut nodes, mut homes, mut regions) = (Block::Table::<Node>::default(), Vec::new(), vec![Region::default()]);
         let mut region_of = SecondaryMap::<_, usize>::new();
         for (node, &block) in blocks.iter().enumerate() {
             nodes[block] = node;
@@ -110,7 +131,10 @@ impl<'f> Flow<'f> {
             homes.push(loops.of(block).map_or(TOP, |id| region_of[id]));
             regions[homes[node]].nodes.push(node);
         }
-        Flow { func, masses: vec![0; blocks.len()], blocks, nodes, homes, regions, solved: Vec::new() }
+        let edges = |&from: &Block| {
+            graph.succs(from).iter().enumerate().map(|(at, &to)| (nodes[to], probability(from, at).0.into())).collect()
+        };
+        Flow { succs: blocks.iter().map(edges).collect(), masses: vec![0; blocks.len()], homes, regions, solved: Vec::new() }
     }
 
     /// The outermost solved region that holds `node`.
@@ -136,8 +160,7 @@ impl<'f> Flow<'f> {
         if let Some(region) = self.wrapper(node) {
             return self.regions[region].exits.iter().copied().collect();
         }
-        let data = &self.func[self.blocks[node]];
-        data.succs().iter().enumerate().map(|(at, &succ)| (self.nodes[succ], data.probability(at).0.into())).collect()
+        self.succs[node].clone()
     }
 
     /// Shares out one unit of mass in a region. Fails on meeting a cycle that is no region yet.
