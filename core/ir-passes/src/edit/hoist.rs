@@ -1,5 +1,6 @@
 //! Moving an instruction to where it runs more often than it did.
 
+use ir::{Location, Metadata};
 use ir_analysis::values::Query;
 
 use crate::prelude::*;
@@ -22,4 +23,12 @@ pub fn drop_promises(ir: &mut Module, inst: ValueId) {
             attrs.retain(|attr| !BINDING_ATTRS.contains(&&*attr.name));
         }
     }
+}
+
+/// For an instruction that no longer stands where its line of source does. A real call must keep a scope, for the inliner.
+pub fn drop_loc(ir: &mut Module, inst: ValueId) {
+    let needs_scope = ir[inst].loc().is_some() && ir[inst].op.is_call() && ir.intrinsic(inst).is_none();
+    let scope = if needs_scope { ir.owner(inst).and_then(|function| ir.subprogram_of(function)) } else { None };
+    let loc = scope.map(|scope| ir.intern_md(Metadata::Location(Location::new(0, 0, scope, None))));
+    ir.set_loc(inst, loc);
 }

@@ -97,3 +97,17 @@ pub fn drop_redundant_records(ir: &mut Module, block: BlockId) {
         *ir.records_mut(holder) = records;
     }
 }
+
+/// Gives one `!DIAssignID` to stores that become one, and to the records that name any of theirs.
+pub fn merge_assignments(ir: &mut Module, stores: &[ValueId]) -> Option<MdId> {
+    let ids: Vec<MdId> = stores.iter().filter_map(|&store| ir.value_attachment(store, "DIAssignID")).collect();
+    let (&kept, others) = ids.split_first()?;
+    for inst in ir.body(ir.owner(stores[0])?).collect::<Vec<_>>() {
+        if ir.value_attachment(inst, "DIAssignID").is_some_and(|id| others.contains(&id)) {
+            ir.set_attachment(inst, "DIAssignID", Some(kept));
+        }
+        let operands = ir.records_mut(inst).iter_mut().flat_map(|record| &mut record.operands);
+        operands.filter(|operand| others.contains(operand)).for_each(|operand| *operand = kept);
+    }
+    Some(kept)
+}

@@ -22,13 +22,7 @@ pub static PASS: Pass = Pass {
 
 fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     let mut shape = Shape::inherited(ir, function, cx);
-    // Each loop comes after those within it.
-    let (mut order, mut pending) = (Vec::new(), shape.loops.outermost().to_vec());
-    while let Some(id) = pending.pop() {
-        order.push(id);
-        pending.extend(&shape.loops[id].children);
-    }
-    for id in order.into_iter().rev() {
+    for id in inner_first(&shape.loops, shape.loops.outermost()) {
         for phi in close_loop(ir, &shape, id) {
             cx.did(phi, || "holds a value of the loop for its users outside");
         }
@@ -36,6 +30,17 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     shape.is_closed = true;
     cx.keep(shape);
     Ok(())
+}
+
+/// These loops and those within them, each before the loop that holds it. Passes on loops visit them in this order.
+pub fn inner_first(loops: &Loops, outer: &[Loop]) -> Vec<Loop> {
+    let (mut order, mut pending) = (Vec::new(), outer.to_vec());
+    while let Some(id) = pending.pop() {
+        order.push(id);
+        pending.extend(&loops[id].children);
+    }
+    order.reverse();
+    order
 }
 
 /// Closes the values of a loop but for those of the loops within it. Returns the new phis.
