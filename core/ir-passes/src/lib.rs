@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod calls;
+mod components;
 pub mod edit;
 pub mod expand;
 pub mod flow;

@@ -70,7 +70,10 @@ pub fn new_context(options: Options) -> Context {
 fn set_up(cx: &mut Context, ir: &Module, id: GlobalId) -> Result<()> {
     let (function, options) = (ir.func(id), Rc::clone(&cx.options));
     let cpu = function.attr("target-cpu").unwrap_or(&options.cpu);
-    let st = Subtarget::new(&ir.triple, cpu, function.attr("target-features").unwrap_or(&options.features))?;
+    let st = match Subtarget::new(&ir.triple, cpu, function.attr("target-features").unwrap_or(&options.features)) {
+        Err(_) if crate::module::incompatible::will_be_removed(ir, id, cx) => Subtarget::new(&ir.triple, cpu, "")?,
+        other => other?,
+    };
     let convention = function.calling_conv;
     let requested = pair_attr(&ir[id], "amdgpu-flat-work-group-size", None)?;
     let work_group_sizes = st.work_group_sizes(convention.is_graphics_stage(), requested);

@@ -41,6 +41,7 @@ const NO_PREPARATION: Flag<bool> = Flag::switch("disable-cgp", false, "Leaves ou
 static ROWS: &[Row<Pass>] = &[
     always(&expand::intrinsics::PASS),
     always(&expand::wide::PASS),
+    always(&crate::module::incompatible::NOTICE).with(INCOMPATIBLE),
     always(&crate::module::incompatible::PASS).with(INCOMPATIBLE),
     always(&crate::module::printf::PASS),
     always(&crate::module::constructors::PASS).with(CONSTRUCTORS),

@@ -2,4 +2,7 @@
 
 pub mod barriers;
 pub mod lower;
+mod packing;
 pub mod sanitized;
+mod tables;
+mod usage;

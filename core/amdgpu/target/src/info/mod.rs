@@ -14,7 +14,7 @@ pub use convention::Convention;
 pub use from_ir::*;
 pub use inputs::{Input, Inputs, Place};
 use mir::ir::CallingConv;
-pub use set_up::{CODE_OBJECT_VERSION, code_object_version, implicit_arg_bytes, set_up};
+pub use set_up::{CODE_OBJECT_VERSION, code_object_version, implicit_arg_bytes, implicit_arg_bytes_of, set_up};
 pub use text::{read_info, write_info};
 
 use crate::prelude::*;

@@ -21,13 +21,17 @@ pub fn code_object_version(ir: &ir::Module, options: &mir::Options) -> u32 {
 
 /// The bytes that the runtime adds after a kernel's own arguments.
 pub fn implicit_arg_bytes(func: &Function, st: &Subtarget) -> u32 {
-    if func.has_attr("amdgpu-no-implicitarg-ptr") {
+    implicit_arg_bytes_of(&func.ir, func.ir_function(), &func.options, st)
+}
+
+pub fn implicit_arg_bytes_of(ir: &ir::Module, function: &ir::Function, options: &mir::Options, st: &Subtarget) -> u32 {
+    if function.has_attr("amdgpu-no-implicitarg-ptr") {
         0
-    } else if st.is_mesa() && !func.ir_function().calling_conv().is_shader() {
+    } else if st.is_mesa() && !function.calling_conv().is_shader() {
         16
     } else {
-        let default = if code_object_version(&func.ir, &func.options) >= 5 { 256 } else { 56 };
-        func.attr("amdgpu-implicitarg-num-bytes").and_then(parse_number).unwrap_or(default)
+        let default = if code_object_version(ir, options) >= 5 { 256 } else { 56 };
+        function.attr("amdgpu-implicitarg-num-bytes").and_then(parse_number).unwrap_or(default)
     }
 }
 

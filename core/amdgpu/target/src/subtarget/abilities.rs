@@ -23,6 +23,9 @@ abilities! { |st|
     is_hsa = st.os == Os::Hsa;
     is_pal = st.os == Os::Pal;
     is_mesa = st.os == Os::Mesa;
+    has_split_barriers = st.generation >= Gfx12;
+    /// An offset can be folded into an LDS access whose base may be negative.
+    has_usable_ds_offset = st.generation >= Gfx7;
 
     /// Scratch is reached by `SCRATCH_` instructions, not through a buffer descriptor.
     has_flat_scratch = st.has_architected_flat_scratch() || st.has(Feature::EnableFlatScratch) && st.has(Feature::FlatScratchInsts);

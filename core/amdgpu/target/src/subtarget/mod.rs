@@ -112,6 +112,16 @@ const DEFINING_FEATURES: [Feature; 19] = [
     Feature::Has1024AddressableVgprs,
 ];
 
+/// llc removes a function that asks for one of these on a CPU without it.
+#[rustfmt::skip]
+const HARDWARE_FEATURES: [Feature; 18] = {
+    use Feature::*;
+    [
+        Gfx11Insts, Gfx10Insts, Gfx9Insts, Gfx8Insts, Dpp, Has16BitInsts, Dot1Insts, Dot2Insts, Dot3Insts, Dot4Insts,
+        Dot5Insts, Dot6Insts, Dot7Insts, Dot8Insts, ExtendedImageInsts, SMemrealtime, SMemtimeInst, Gws,
+    ]
+};
+
 /// The entries of a feature string such as `+xnack,-cumode`.
 fn requests(features: &str) -> impl Iterator<Item = (&str, bool)> {
     features.split(',').filter(|entry| !entry.is_empty()).map(|entry| match entry.strip_prefix('-') {
@@ -163,6 +173,19 @@ impl Subtarget {
             xnack: setting(Feature::XnackSupport, "xnack"),
             sram_ecc: setting(Feature::SrameccSupport, "sramecc"),
         })
+    }
+
+    /// A feature that `features` asks for and that the CPU cannot have. The generic CPUs can have all.
+    pub fn foreign_feature(cpu: &str, features: &str) -> Option<Feature> {
+        let own = Cpu::named(cpu).filter(|_| !cpu.starts_with("generic"))?.features();
+        let generation = generation_of(own, Os::Hsa);
+        let set = resolve(own, generation, Os::Hsa, features);
+        let lacked_sizes = [
+            (generation < Generation::Gfx10).then_some(Feature::Wavefrontsize32),
+            set.has(Feature::Gfx1250Insts).then_some(Feature::Wavefrontsize64),
+        ];
+        let lacked = HARDWARE_FEATURES.into_iter().filter(|&feature| !own.has(feature));
+        lacked.chain(lacked_sizes.into_iter().flatten()).find(|&feature| set.has(feature))
     }
 
     /// What llc says on standard error about the names in `features` that it does not know.

@@ -1,6 +1,7 @@
 //! The order of a region's pieces in its chain: each after those that lead to it, and each cycle in one stretch.
 
 use super::{Piece, Site};
+use crate::components::components;
 use crate::prelude::*;
 
 impl Site<'_> {
@@ -36,31 +37,6 @@ impl Site<'_> {
 
     /// The strongly connected components, each after those that it leads to, and each with its first piece last.
     fn components(&self, start: Piece, is_open: impl Fn(Piece) -> bool) -> Vec<Vec<Piece>> {
-        const SETTLED: usize = usize::MAX;
-        let (mut found, mut unsettled) = (Vec::new(), vec![start]);
-        // A piece is numbered by its place among the unsettled ones.
-        let mut numbers = FxHashMap::from_iter([(start, 0)]);
-        let mut path = vec![(0, 0, self.onward(start).into_iter())];
-        while let Some((number, lowest, onward)) = path.last_mut() {
-            match onward.find(|&next| is_open(next)).map(|next| (next, numbers.get(&next).copied())) {
-                Some((_, Some(known))) => *lowest = known.min(*lowest),
-                Some((next, None)) => {
-                    numbers.insert(next, unsettled.len());
-                    path.push((unsettled.len(), unsettled.len(), self.onward(next).into_iter()));
-                    unsettled.push(next);
-                }
-                None => {
-                    let (number, lowest) = (*number, *lowest);
-                    path.pop();
-                    if lowest == number {
-                        numbers.extend(unsettled[number..].iter().map(|&piece| (piece, SETTLED)));
-                        found.push(unsettled.drain(number..).rev().collect());
-                    } else if let Some((_, above, _)) = path.last_mut() {
-                        *above = lowest.min(*above);
-                    }
-                }
-            }
-        }
-        found
+        components(start, |piece| self.onward(piece).into_iter().filter(|&next| is_open(next)).collect())
     }
 }
