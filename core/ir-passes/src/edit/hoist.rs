@@ -6,7 +6,7 @@ use ir_analysis::values::Query;
 use crate::prelude::*;
 
 /// Attachments whose breach makes the result poison, and nothing worse.
-const HARMLESS_KINDS: [&str; 6] = ["dbg", "annotation", "range", "nonnull", "align", "fpmath"];
+const HARMLESS_KINDS: [&str; 6] = ["dbg", "annotation", "range", "nonnull", "align", "prof"];
 /// Attributes whose breach is undefined behaviour.
 const BINDING_ATTRS: [&str; 3] = ["noundef", "dereferenceable", "dereferenceable_or_null"];
 

@@ -90,7 +90,12 @@ impl Motion<'_> {
         let (exit, preds, copy) = (ir[phi].parent, ir[phi].blocks.clone(), ir.duplicate(inst));
         ir.place(copy, ir.pos_after_phis(exit));
         if !ir.name(inst).is_empty() {
-            ir.set_name(copy, &format!("{}.le", ir.name(inst)));
+            let name = ir.name(inst).to_owned();
+            // In llc the copy of a call first has the same name, which uses up a number.
+            if ir[inst].op == Op::Call {
+                ir.set_name(copy, &name);
+            }
+            ir.set_name(copy, &format!("{name}.le"));
         }
         drop_loc(ir, copy);
         for (index, operand) in ir[copy].operands.clone().into_iter().enumerate() {
