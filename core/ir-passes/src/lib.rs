@@ -7,6 +7,7 @@ pub mod edit;
 pub mod expand;
 pub mod flow;
 pub mod idle;
+pub mod llc_remarks;
 pub mod loops;
 pub mod manager;
 pub mod memory;

@@ -84,7 +84,8 @@ pub fn all() -> Vec<Spec> {
 
 /// Whether the flag is accepted only because the passes that read it never run.
 pub fn acts_before_mir(name: &str) -> bool {
-    without_effect().any(|spec| spec.name == name)
+    let names = |spec: Spec| spec.name == name;
+    without_effect().any(names) && !crate::pass_remarks::FLAGS.iter().copied().any(names)
 }
 
 pub(crate) fn named(name: &str) -> Result<Spec> {

@@ -1,13 +1,13 @@
-//! `-pass-remarks` and its kin. Of llc's remarks, mirscope prints those on a kernel's resources, and refuses a command
-//! that could bring any other.
+//! `-pass-remarks` and its kin. Of llc's remarks, mirscope prints those on a kernel's resources and on atomic
+//! operations, and refuses a command that could bring any other.
 
 use codegen::Pass;
-use regex_lite::Regex;
+use ir_passes::llc_remarks::{APPLIED, selects};
 use support::flags::{Flags, Spec, Text};
-use support::{Error, Flag, Result, suggest};
+use support::{Error, Flag, Result};
 
-const APPLIED: Flag<Text> = Flag::text("pass-remarks", "Accepted where no pass that runs could print such a remark.");
-const MISSED: Flag<Text> = Flag::text("pass-remarks-missed", APPLIED.spec.sentence);
+const MISSED: Flag<Text> =
+    Flag::text("pass-remarks-missed", "Accepted where no pass that runs could print such a remark.");
 const ANALYSIS: Flag<Text> =
     Flag::text("pass-remarks-analysis", "With kernel-resource-usage, prints what each kernel or shader needs.");
 
@@ -47,18 +47,6 @@ pub(crate) fn check(flags: &Flags, passes: &[&Pass], prints_assembly: bool) -> R
 
 pub(crate) fn wants_resource_usage(flags: &Flags) -> Result<bool> {
     selects(flags, ANALYSIS, "kernel-resource-usage")
-}
-
-fn selects(flags: &Flags, flag: Flag<Text>, name: &str) -> Result<bool> {
-    let pattern = flags.text(flag).unwrap_or_default();
-    if pattern.is_empty() {
-        return Ok(false);
-    }
-    // llc's patterns are POSIX's, in which a backslash and `(?` mean other things.
-    match Regex::new(pattern) {
-        Ok(regex) if !pattern.contains('\\') && !pattern.contains("(?") => Ok(regex.is_match(name)),
-        _ => Err(Error::unsupported(format_args!("the pattern '{}' of -{}", suggest::clip(pattern), flag.name()))),
-    }
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-fn spaces_are_apart(a: u32, b: u32) -> bool {
+pub(crate) fn spaces_are_apart(a: u32, b: u32) -> bool {
     match (a.min(b), a.max(b)) {
         (_, high) if high > BUFFER_STRIDED_POINTER => false,
         // One of two accesses must write for their order to matter.

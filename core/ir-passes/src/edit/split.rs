@@ -233,3 +233,20 @@ pub fn insert_if(ir: &mut Module, condition: ValueId, first: ValueId, wanted: [b
     ir.erase(old);
     (arms, tail)
 }
+
+/// Moves `first` and what follows it to a new block. Gives a builder at the end of the old one, which is left without a
+/// terminator, and the new block.
+pub fn split_open<'m>(ir: &'m mut Module, first: ValueId, name: &str) -> (Builder<'m>, BlockId) {
+    let mut b = Builder::before(ir, first);
+    let tail = reopen_at(&mut b, first, name);
+    (b, tail)
+}
+
+/// The same with a builder that exists.
+pub fn reopen_at(b: &mut Builder, first: ValueId, name: &str) -> BlockId {
+    let head = b.ir[first].parent;
+    let tail = b.split_block(first, name);
+    b.ir.erase(b.ir.end(head));
+    b.go_to_end(head);
+    tail
+}

@@ -151,3 +151,12 @@ impl ssa::Variable for Work<'_> {
         Some(phi.incoming().map(|(value, pred)| (pred, value)).collect())
     }
 }
+
+/// A phi of these values, of which there must be one.
+pub fn phi_of(b: &mut Builder, incoming: &[(ValueId, BlockId)]) -> ValueId {
+    let phi = b.phi(b.ir.value_type(incoming[0].0), incoming.len());
+    for &(value, from) in incoming {
+        b.add_incoming(phi, value, from);
+    }
+    phi
+}

@@ -83,18 +83,24 @@ pub fn folder(ir: &mut Module, draft: &Draft) -> Option<ValueId> {
 }
 
 /// Replaces `inst` with `value`, and then each user that this lets simplify. Those without side effects are erased.
-pub fn replace_and_simplify_users(ir: &mut Module, scope: Scope<'_>, inst: ValueId, value: ValueId) {
+/// Gives the users that did not simplify.
+pub fn replace_and_simplify_users(ir: &mut Module, scope: Scope<'_>, inst: ValueId, value: ValueId) -> Vec<ValueId> {
+    let mut unchanged = Vec::new();
     let mut pending = OrderedSet::from_iter([inst]);
     let mut next = 0;
     while let Some(&at) = pending.get_index(next) {
         next += 1;
-        let Some(value) = (if at == inst { Some(value) } else { simplify(ir, scope, at) }) else { continue };
+        let Some(value) = (if at == inst { Some(value) } else { simplify(ir, scope, at) }) else {
+            unchanged.push(at);
+            continue;
+        };
         pending.extend(ir.users(at));
         ir.replace_uses(at, value);
         if !ir[at].op.is_terminator() && !ir.has_side_effects(at) {
             ir.erase(at);
         }
     }
+    unchanged
 }
 
 /// It dereferences to its module.
