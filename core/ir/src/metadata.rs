@@ -1,5 +1,7 @@
 //! Metadata: nodes, attachments, named metadata and module flags.
 
+use rustc_hash::FxHashMap;
+
 use super::model::position_or_push;
 use super::{DiNode, GlobalId, Location, MdId, Module, ValueId};
 
@@ -164,6 +166,43 @@ impl Module {
     /// A new node that equals no other.
     pub fn add_distinct_md(&mut self, content: Metadata) -> MdId {
         self.nodes.push(Node { content, distinct: true })
+    }
+
+    /// Copies each distinct node that `root` reaches, and each node that leads to one. `copies` has what became of the
+    /// nodes that earlier calls have met.
+    pub fn copy_distinct_md(&mut self, root: MdId, copies: &mut FxHashMap<MdId, MdId>) -> MdId {
+        let (mut pending, mut changing) = (vec![root], Vec::new());
+        let mut parents: FxHashMap<MdId, Vec<MdId>> = FxHashMap::default();
+        while let Some(md) = pending.pop() {
+            let known = copies.get(&md).copied();
+            if known.map_or(self.is_distinct(md), |copy| copy != md) {
+                changing.push(md);
+            }
+            if known.is_none() {
+                copies.insert(md, md);
+                for child in self.md(md).children() {
+                    parents.entry(child).or_default().push(md);
+                    pending.push(child);
+                }
+            }
+        }
+        let mut made = Vec::new();
+        while let Some(md) = changing.pop() {
+            changing.extend(parents.remove(&md).unwrap_or_default());
+            if copies[&md] == md {
+                let copy = self.nodes.push(self.nodes[md].clone());
+                copies.insert(md, copy);
+                made.push(copy);
+            }
+        }
+        for copy in made {
+            let node = &mut self.nodes[copy];
+            node.content.map_children(|child| copies.get(&child).copied().unwrap_or(child));
+            if !node.distinct {
+                self.uniqued_nodes.insert(node.content.clone(), copy);
+            }
+        }
+        copies[&root]
     }
 
     /// The operands of a tuple. Empty for anything else.

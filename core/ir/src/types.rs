@@ -161,6 +161,17 @@ impl Module {
         id
     }
 
+    /// A new struct that takes the name of `old`, which is left with a number.
+    pub fn supersede_struct(&mut self, old: TypeId, body: Type) -> TypeId {
+        let types = &mut self.types;
+        let name = std::mem::replace(&mut types.names[old], Name::Number(0));
+        let id = types.table.push(body);
+        types.names[id] = name.clone();
+        types.by_name.insert(name, id);
+        types.layouts[id] = types.compute_layout(id, &self.layout);
+        id
+    }
+
     /// [`Name::None`] for all but named structs.
     pub fn type_name(&self, ty: TypeId) -> &Name {
         &self.types.names[ty]

@@ -25,9 +25,15 @@ pub fn copy_properties(ir: &mut Module, model: GlobalId, new: GlobalId) {
 /// Puts before `old` a function with `added` parameters at the end, which takes over its body, attributes and attachments.
 /// `old` keeps its name and its users.
 pub fn with_more_params(ir: &mut Module, old: GlobalId, name: &str, added: &[TypeId], variadic: bool) -> GlobalId {
-    let model = ir.func(old).clone();
+    let model = ir.func(old);
     let params = model.params.iter().map(|param| param.ty).chain(added.iter().copied()).collect();
     let signature = ir.intern_type(Type::Function { result: model.result_type, params, variadic });
+    with_signature(ir, old, name, signature)
+}
+
+/// The same with any signature that has at least as many parameters.
+pub fn with_signature(ir: &mut Module, old: GlobalId, name: &str, signature: TypeId) -> GlobalId {
+    let model = ir.func(old).clone();
     let new = ir.add_function(name, signature);
     ir.move_global(new, Some(old));
     copy_properties(ir, old, new);

@@ -2,16 +2,25 @@
 
 use crate::prelude::*;
 
+pub fn is_composite(ir: &Module, value: ValueId) -> bool {
+    matches!(ir.as_constant(value), Some(Constant::Expr { .. } | Constant::Aggregate(_) | Constant::Splat(_)))
+}
+
 /// Afterwards, no instruction uses one of `globals` by way of a constant expression or an aggregate.
 pub fn unfold_constants_of(ir: &mut Module, globals: &[GlobalId]) {
-    let is_composite = |value: &ValueId| {
-        matches!(ir.as_constant(*value), Some(Constant::Expr { .. } | Constant::Aggregate(_) | Constant::Splat(_)))
-    };
-    let mut pending: Vec<ValueId> = globals.iter().flat_map(|&it| ir.users(ir[it].value)).filter(is_composite).collect();
+    let users = globals.iter().flat_map(|&it| ir.users(ir[it].value));
+    unfold_constants(ir, users.filter(|&user| is_composite(ir, user)).collect());
+    for &global in globals {
+        ir.remove_dead_constant_users(ir[global].value);
+    }
+}
+
+/// Afterwards, no instruction uses one of these composite constants, or a constant that holds one.
+pub fn unfold_constants(ir: &mut Module, mut pending: Vec<ValueId>) {
     let mut composites = OrderedSet::default();
     while let Some(constant) = pending.pop() {
         if composites.insert(constant) {
-            pending.extend(ir.users(constant).filter(is_composite));
+            pending.extend(ir.users(constant).filter(|&user| is_composite(ir, user)));
         }
     }
     let users = composites.iter().flat_map(|&constant| ir.users(constant));
@@ -23,7 +32,8 @@ pub fn unfold_constants_of(ir: &mut Module, globals: &[GlobalId]) {
             if !composites.contains(&constant) {
                 continue;
             }
-            let pos = if ir[user].op == Op::Phi { ir.pos_after_phis(ir[user].blocks[index]) } else { Pos::Before(user) };
+            let pos =
+                if ir[user].op == Op::Phi { ir.pos_after_phis(ir[user].blocks[index]) } else { Pos::Before(user) };
             let steps = unfolded.entry((constant, ir.block_at(pos))).or_default();
             if steps.first().zip(pos.inst()).is_none_or(|(&first, here)| ir.comes_before(here, first)) {
                 *steps = spell_out(ir, constant, pos);
@@ -34,9 +44,6 @@ pub fn unfold_constants_of(ir: &mut Module, globals: &[GlobalId]) {
             }
             ir.set_operand(user, index, steps[steps.len() - 1]);
         }
-    }
-    for &global in globals {
-        ir.remove_dead_constant_users(ir[global].value);
     }
 }
 

@@ -78,8 +78,14 @@ pub fn can_stand_for(ir: &mut Module, new: ValueId, old: ValueId) -> bool {
 
 /// An [`ir::Folder`] that simplifies. [`constants::fold`] is one that only folds constants, with the data layout.
 pub fn folder(ir: &mut Module, draft: &Draft) -> Option<ValueId> {
-    let reads_memory_or_calls = matches!(draft.op, Op::Load | Op::Call);
-    if reads_memory_or_calls { None } else { simplify_draft(ir, Scope::default(), draft) }
+    match draft.op {
+        Op::Load | Op::Call => None,
+        // llc's builder does not tell the simplifier of `nuw`, `nsw` and `exact`.
+        op if op.is_binary() => {
+            simplify_draft(ir, Scope::default(), &Draft { flags: draft.flags & Flags::FAST, ..draft.clone() })
+        }
+        _ => simplify_draft(ir, Scope::default(), draft),
+    }
 }
 
 /// Replaces `inst` with `value`, and then each user that this lets simplify. Those without side effects are erased.
