@@ -4,7 +4,6 @@ use support::flags::Kind;
 
 pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-any-address-space-out-arguments", Kind::Switch),
-    ("amdgpu-asan-instrument-lds", Kind::Switch),
     ("amdgpu-attributor-enable", Kind::Switch),
     ("amdgpu-codegenprepare-break-large-phis", Kind::Switch),
     ("amdgpu-codegenprepare-break-large-phis-threshold", Kind::Count),

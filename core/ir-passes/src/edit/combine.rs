@@ -262,3 +262,12 @@ pub fn commutes(ir: &Module, inst: ValueId) -> bool {
         _ => ir[inst].op.is_commutative(),
     }
 }
+
+/// Adds the members of `list` to an attachment that is a list, such as `!noalias`.
+pub fn extend_list(ir: &mut Module, inst: ValueId, kind: &str, list: MdId) {
+    let joined = ir.value_attachment(inst, kind).map_or(list, |old| {
+        let all: OrderedSet<MdId> = ir.md_operands(old).iter().chain(ir.md_operands(list)).flatten().copied().collect();
+        ir.tuple_of(&Vec::from_iter(all))
+    });
+    ir.set_attachment(inst, kind, Some(joined));
+}

@@ -24,10 +24,11 @@ impl Module {
         if self.intrinsic(value)? == intrinsic { self[value].args().try_into().ok() } else { None }
     }
 
-    /// The call's own function attributes, then its callee's.
+    /// The call's own function attributes, then its callee's, even if it calls that with another signature.
     pub fn call_attrs(&self, call: ValueId) -> impl Iterator<Item = &Attrs> {
+        let callee = self.instruction(call).and_then(|inst| self.function(self.as_global(inst.called()?)?));
         let own = self.instruction(call).and_then(|inst| inst.as_call());
-        own.map(|own| &own.attrs).into_iter().chain(self.callee_data(call).map(|callee| &callee.attrs))
+        own.map(|own| &own.attrs).into_iter().chain(callee.map(|callee| &callee.attrs))
     }
 
     /// The same for the result.

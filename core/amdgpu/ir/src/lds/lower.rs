@@ -76,12 +76,7 @@ fn run(ir: &mut Module, cx: &mut Context) -> Result<()> {
     lowering.pack_kernels(ir, cx)?;
     lowering.add_tables(ir)?;
     lowering.assign_addresses(ir);
-    for variable in variables_to_place(ir) {
-        ir.remove_dead_constant_users(ir[variable].value);
-        if !ir.is_used(ir[variable].value) {
-            ir.erase_global(variable);
-        }
-    }
+    erase_unused_variables(ir);
     Ok(())
 }
 

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use ir::{Linkage, Metadata};
+use ir::Linkage;
 use ir_analysis::alias::tags::domain_of;
-use ir_passes::edit::combine::common_node;
+use ir_passes::edit::combine::{common_node, extend_list};
 use ir_passes::edit::globals::remove_from_lists;
 
 use super::usage::{Variables, by_name, size_of};
@@ -147,16 +147,13 @@ fn add_scopes(ir: &mut Module, inst: ValueId, scopes: Scopes) {
     };
     ir.set_attachment(inst, "alias.scope", own);
     let domain = ir.md_operand(scopes.own, 0).and_then(|scope| domain_of(ir, scope));
-    let others = match ir.value_attachment(inst, "noalias") {
+    let is_sibling = |&scope: &MdId| domain_of(ir, scope) == domain;
+    match ir.value_attachment(inst, "noalias") {
         // It touches another field too.
-        Some(old) if ir.md_operands(old).iter().flatten().any(|&scope| domain_of(ir, scope) == domain) => {
-            common_node(ir, "noalias", old, scopes.others)
+        Some(old) if ir.md_operands(old).iter().flatten().any(is_sibling) => {
+            let shared = common_node(ir, "noalias", old, scopes.others);
+            ir.set_attachment(inst, "noalias", shared);
         }
-        Some(old) => {
-            let all: OrderedSet<_> = ir.md_operands(old).iter().chain(ir.md_operands(scopes.others)).copied().collect();
-            Some(ir.intern_md(Metadata::Tuple(all.into_iter().collect())))
-        }
-        None => Some(scopes.others),
-    };
-    ir.set_attachment(inst, "noalias", others);
+        _ => extend_list(ir, inst, "noalias", scopes.others),
+    }
 }

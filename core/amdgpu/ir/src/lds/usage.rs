@@ -101,12 +101,21 @@ pub fn is_kernel(ir: &Module, function: GlobalId) -> bool {
 }
 
 /// LDS cannot be initialised, so a variable with a value is left for a later error.
-pub fn variables_to_place(ir: &Module) -> Vec<GlobalId> {
+fn variables_to_place(ir: &Module) -> Vec<GlobalId> {
     let is_wanted = |&(id, variable): &(GlobalId, &ir::Variable)| {
         let is_blank = !variable.is_constant && variable.initializer.is_none_or(|value| ir.is_undef(value));
         ir[id].address_space == address_space::LOCAL && (is_blank || is_dynamic(ir, id))
     };
     ir.variables().filter(is_wanted).map(|(id, _)| id).collect()
+}
+
+pub fn erase_unused_variables(ir: &mut Module) {
+    for variable in variables_to_place(ir) {
+        ir.remove_dead_constant_users(ir[variable].value);
+        if !ir.is_used(ir[variable].value) {
+            ir.erase_global(variable);
+        }
+    }
 }
 
 /// Its size is chosen when the kernel is launched.
