@@ -8,6 +8,8 @@
 mod partial;
 pub mod plain;
 
+use ir_analysis::alias::Tags;
+
 use crate::edit::split::reopen_at;
 use crate::prelude::*;
 use crate::{llc_remarks, simplify};
@@ -35,6 +37,9 @@ pub enum Plan {
 pub trait Hooks {
     /// The bytes that an atomic access can have at most.
     fn widest(&self) -> u64;
+
+    /// The target's own kinds of attachment that describe the memory of an access.
+    fn memory_facts(&self) -> &'static [&'static str];
 
     /// For an atomic load, store, `atomicrmw` or `cmpxchg`.
     fn plan(&self, ir: &Module, cx: &Context, inst: ValueId) -> Result<Plan>;
@@ -125,16 +130,16 @@ fn expand(ir: &mut Module, cx: &Context, inst: ValueId) -> Result<()> {
         }
         (Plan::Loop(_), Some(op @ (RmwOp::And | RmwOp::Or | RmwOp::Xor))) if is_partial => {
             cx.did(inst, || "works on the whole word, with an operand that leaves the other bytes as they are");
-            let wide = partial::widen(ir, inst, op);
+            let wide = partial::widen(ir, cx, inst, op);
             return expand(ir, cx, wide);
         }
         (Plan::Loop(reason), Some(op)) => {
             cx.did(inst, || format!("became a loop of cmpxchg: {reason}"));
             if is_partial {
-                partial::update(ir, inst, op);
+                partial::update(ir, cx, inst, op);
             } else {
                 announce_loop(ir, cx, inst, op)?;
-                update(ir, inst, op);
+                update(ir, cx, inst, op);
             }
         }
         _ if is_partial && ir[inst].op == Op::CmpXchg => {
@@ -154,11 +159,11 @@ fn announce_loop(ir: &Module, cx: &Context, inst: ValueId, op: RmwOp) -> Result<
     })
 }
 
-fn update(ir: &mut Module, inst: ValueId, op: RmwOp) {
+fn update(ir: &mut Module, cx: &Context, inst: ValueId, op: RmwOp) {
     let (address, operand) = (ir[inst].operands[0], ir[inst].operands[1]);
     let (ty, align) = (ir[inst].ty, access_of(ir, inst).align);
     let mut b = replacing(ir, inst);
-    let old = retry_loop(&mut b, inst, ty, address, align, |b, old| simplified_update(b, op, old, operand));
+    let old = retry_loop(&mut b, cx, inst, ty, address, align, |b, old| simplified_update(b, op, old, operand));
     finish(b, inst, old);
 }
 
@@ -179,6 +184,7 @@ fn simplified_update(b: &mut Builder, op: RmwOp, old: ValueId, operand: ValueId)
 /// Stores `change` of what is at `address` until no other thread has come between. Gives the value that was replaced.
 fn retry_loop(
     b: &mut Builder,
+    cx: &Context,
     inst: ValueId,
     ty: TypeId,
     address: ValueId,
@@ -203,7 +209,7 @@ fn retry_loop(
         _ => ordering,
     });
     let pair = b.cmpxchg(address, expected, new, Access { align, failure_ordering, ..access });
-    copy_memory_facts(b, inst, pair);
+    copy_memory_facts(b, cx, inst, pair);
     let has_swapped = b.named("success").extract_value(pair, &[1]);
     let found = b.named("newloaded").extract_value(pair, &[0]);
     let found = b.bitcast(found, ty);
@@ -214,11 +220,10 @@ fn retry_loop(
 }
 
 /// Copies the attachments that are about the memory, not about the operation.
-fn copy_memory_facts(ir: &mut Module, from: ValueId, to: ValueId) {
+fn copy_memory_facts(ir: &mut Module, cx: &Context, from: ValueId, to: ValueId) {
+    let of_target = cx.hooks::<dyn Hooks>().memory_facts();
     ir.copy_attachments(from, to, |kind| {
-        matches!(kind, "tbaa" | "tbaa.struct" | "alias.scope" | "noalias" | "noalias.addrspace" | "llvm.access.group")
-            || kind.ends_with(".no.remote.memory")
-            || kind.ends_with(".no.fine.grained.memory")
+        Tags::KINDS.contains(&kind) || kind == "llvm.access.group" || of_target.contains(&kind)
     });
 }
 

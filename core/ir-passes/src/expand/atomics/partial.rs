@@ -58,7 +58,7 @@ impl Field {
 }
 
 /// Replaces an `and`, `or` or `xor` with one on the whole word, and gives that.
-pub(super) fn widen(ir: &mut Module, inst: ValueId, op: RmwOp) -> ValueId {
+pub(super) fn widen(ir: &mut Module, cx: &Context, inst: ValueId, op: RmwOp) -> ValueId {
     let (operand, access) = (ir[inst].operands[1], Access { align: WORD, ..access_of(ir, inst) });
     let mut b = replacing(ir, inst);
     let field = Field::locate(&mut b, inst);
@@ -67,20 +67,20 @@ pub(super) fn widen(ir: &mut Module, inst: ValueId, op: RmwOp) -> ValueId {
         operand = b.named("AndOperand").or(operand, field.outside);
     }
     let wide = b.atomic_rmw(op, field.word_address, operand, access);
-    copy_memory_facts(&mut b, inst, wide);
+    copy_memory_facts(&mut b, cx, inst, wide);
     let old = field.read(&mut b, wide);
     finish(b, inst, old);
     wide
 }
 
 /// Replaces any other `atomicrmw` with a loop.
-pub(super) fn update(ir: &mut Module, inst: ValueId, op: RmwOp) {
+pub(super) fn update(ir: &mut Module, cx: &Context, inst: ValueId, op: RmwOp) {
     let operand = ir[inst].operands[1];
     let mut b = replacing(ir, inst);
     let field = Field::locate(&mut b, inst);
     let works_in_place = matches!(op, RmwOp::Xchg | RmwOp::Add | RmwOp::Sub | RmwOp::Nand);
     let placed = works_in_place.then(|| field.placed(&mut b, operand, "ValOperand_Shifted"));
-    let word = retry_loop(&mut b, inst, TypeId::I32, field.word_address, WORD, |b, word| {
+    let word = retry_loop(&mut b, cx, inst, TypeId::I32, field.word_address, WORD, |b, word| {
         let Some(mut new) = placed else {
             let old = field.read(b, word);
             let new = simplified_update(b, op, old, operand);

@@ -3,7 +3,7 @@
 define void @f(ptr addrspace(7) %p) !dbg !2 {
   %q = getelementptr i8, ptr addrspace(7) %p, i32 4, !dbg !4
     #dbg_value(ptr addrspace(7) %q, !3, !DIExpression(), !4)
-    #dbg_value(ptr addrspace(7) %q, !3, !DIExpression(DW_OP_plus_uconst, 1, DW_OP_stack_value), !4)
+    #dbg_value(ptr addrspace(7) %q, !3, !DIExpression(DW_OP_LLVM_fragment, 64, 160), !4)
   ret void
 }
 

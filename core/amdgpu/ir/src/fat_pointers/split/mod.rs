@@ -38,7 +38,7 @@ pub(super) fn split(ir: &mut Module, cx: &Context, function: GlobalId) -> Result
         }
     }
     splitter.settle_choices(ir)?;
-    splitter.split_records(ir, function);
+    splitter.split_records(ir, function)?;
     for inst in originals.into_iter().filter(|inst| splitter.rewritten.contains(inst)) {
         cx.did(inst, || "works on the buffer's resource and the offset, which are all that the selector knows");
         splitter.retire(ir, inst);
@@ -86,14 +86,10 @@ fn extract(b: &mut Builder, pair: ValueId) -> Parts {
 
 impl Splitter {
     fn rewrite(&mut self, ir: &mut Module, inst: ValueId) -> Result<()> {
-        if is_pair(ir, inst) {
-            if let Some(parts) = self.pointer(ir, inst)? {
-                self.parts.insert(inst, parts);
-                self.rewritten.insert(inst);
-                return Ok(());
-            }
-        }
-        if let Some(new) = self.reader(ir, inst)? {
+        if let Some(parts) = self.pointer(ir, inst)? {
+            self.parts.insert(inst, parts);
+            self.rewritten.insert(inst);
+        } else if let Some(new) = self.reader(ir, inst)? {
             self.replace(ir, inst, new);
             self.rewritten.insert(inst);
         }

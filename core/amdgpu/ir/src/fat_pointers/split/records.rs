@@ -7,7 +7,7 @@ use super::Splitter;
 use crate::prelude::*;
 
 impl Splitter {
-    pub(super) fn split_records(&self, ir: &mut Module, function: GlobalId) {
+    pub(super) fn split_records(&self, ir: &mut Module, function: GlobalId) -> Result<()> {
         for inst in ir.body(function).collect::<Vec<_>>() {
             let mut pending = std::mem::take(ir.records_mut(inst));
             pending.reverse();
@@ -20,13 +20,16 @@ impl Splitter {
                         let resource_bits = ir.size_in_bits(ir.value_type(resource));
                         let first = for_part(ir, &record, pair, resource, 0);
                         let second = for_part(ir, &record, pair, offset, resource_bits);
+                        let fault = "llc crashes on a debug record that computes with a buffer fat pointer";
+                        let second = second.ok_or_else(|| Error::crash(fault).at(ir[inst].span))?;
                         pending.push(first.unwrap_or_else(|| lost(ir, record, pair)));
-                        pending.extend(second);
+                        pending.push(second);
                     }
                     _ => ir.records_mut(inst).push(record),
                 }
             }
         }
+        Ok(())
     }
 }
 

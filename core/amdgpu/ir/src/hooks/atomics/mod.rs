@@ -11,6 +11,9 @@ use ir_passes::llc_remarks;
 
 use crate::prelude::*;
 
+const NOT_REMOTE: &str = "amdgpu.no.remote.memory";
+const NOT_FINE_GRAINED: &str = "amdgpu.no.fine.grained.memory";
+
 const NO_INSTRUCTION: Plan = Plan::Loop("this CPU has no such instruction for this type and address space");
 const UNSAFE_MEMORY: Plan = Plan::Loop(
     "the instruction does not work on all memory; !amdgpu.no.fine.grained.memory says that this is not such memory",
@@ -20,6 +23,10 @@ const FLUSHES: Plan = Plan::Loop("the instruction flushes denormals, which !amdg
 impl Hooks for Gcn {
     fn widest(&self) -> u64 {
         8
+    }
+
+    fn memory_facts(&self) -> &'static [&'static str] {
+        &[NOT_REMOTE, NOT_FINE_GRAINED]
     }
 
     fn plan(&self, ir: &Module, cx: &Context, inst: ValueId) -> Result<Plan> {
@@ -143,8 +150,8 @@ impl<'a> Atomic<'a> {
         // PCIe carries additions and exchanges, and no other atomic operation.
         let may_cross_bus = (self.is_global() || matches!(self.space, FLAT | BUFFER_FAT_POINTER))
             && !self.has(Feature::EmulatedSystemScopeAtomics)
-            && !self.says("amdgpu.no.remote.memory")
-            && !self.says("amdgpu.no.fine.grained.memory")
+            && !self.says(NOT_REMOTE)
+            && !self.says(NOT_FINE_GRAINED)
             && (self.is_system_wide() || !self.has(Feature::AgentScopeFineGrainedRemoteMemoryAtomics));
         match op {
             _ if op == RmwOp::Add || !may_cross_bus => keep_if(matches!(self.ty, TypeId::I32 | TypeId::I64)),
@@ -155,9 +162,8 @@ impl<'a> Atomic<'a> {
 
     fn memory_takes_floats(&self) -> bool {
         let reaches_agent = self.has(Feature::AgentScopeFineGrainedRemoteMemoryAtomics);
-        let reaches_system =
-            (reaches_agent && self.says("amdgpu.no.remote.memory")) || self.has(Feature::EmulatedSystemScopeAtomics);
-        self.says("amdgpu.no.fine.grained.memory") || if self.is_system_wide() { reaches_system } else { reaches_agent }
+        let reaches_system = (reaches_agent && self.says(NOT_REMOTE)) || self.has(Feature::EmulatedSystemScopeAtomics);
+        self.says(NOT_FINE_GRAINED) || if self.is_system_wide() { reaches_system } else { reaches_agent }
     }
 
     fn may_flush(&self) -> bool {
