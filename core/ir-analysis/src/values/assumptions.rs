@@ -1,6 +1,6 @@
 //! The calls of `llvm.assume` that hold at a place.
 
-use ir::{Op, ValueId};
+use ir::{Flags, Module, Op, Predicate, ValueId, intrinsic};
 use rustc_hash::FxHashSet;
 
 use super::{Query, Shapes};
@@ -8,8 +8,42 @@ use crate::{Effects, ValueDominance};
 
 /// How many instructions may lie between a place and a later assumption.
 const MAX_DISTANCE: usize = 14;
-/// How deep in an assumed condition a value is found.
-const MAX_NESTING: u32 = 3;
+
+/// Whether llc files an assumption of `condition` under `value`.
+fn mentions(ir: &Module, condition: ValueId, value: ValueId) -> bool {
+    let mut subjects = vec![condition];
+    subjects.extend(ir.not_of(condition).or(ir.as_intrinsic(condition, intrinsic::IS_FPCLASS).map(|[tested, _]| tested)));
+    if let Some(test) = ir.comparison(condition) {
+        subjects.extend([test.left, test.right]);
+        if test.predicate.is_float() {
+            let negated = ir.fneg_of(test.left);
+            subjects.extend(negated);
+            subjects.extend(ir.as_intrinsic(negated.unwrap_or(test.left), intrinsic::FABS).map(|[source]| source));
+        } else if ir.as_int(test.right).is_some() {
+            subjects.extend(bounded_parts(ir, test.left, test.predicate));
+        }
+        subjects.extend(ir.recast_lanes_of(test.left));
+    }
+    let is_cut_from_it = |subject| matches!(ir.op(subject), Some(Op::PtrToInt | Op::PtrToAddr | Op::Trunc)) && ir.operands(subject) == [value];
+    ir.as_constant(value).is_none() && subjects.into_iter().any(|subject| subject == value || is_cut_from_it(subject))
+}
+
+/// The operands of `value` of which its comparison with a constant tells something.
+fn bounded_parts(ir: &Module, value: ValueId, predicate: Predicate) -> &[ValueId] {
+    let Some(inst) = ir.instruction(value) else { return &[] };
+    let has_constant = || ir.as_int(inst.operands[1]).is_some();
+    let is_monotonic = predicate.is_unsigned() && inst.flags.contains(Flags::NUW);
+    let count = match inst.op {
+        Op::And | Op::Or if !predicate.is_signed() => 2,
+        Op::Sub if predicate.is_equality() => 2,
+        Op::Add if is_monotonic => 2,
+        Op::Sub if is_monotonic => 1,
+        op if predicate.is_equality() && op.is_shift() && has_constant() => 1,
+        _ if !predicate.is_equality() && ir.as_sum(value).is_some() && has_constant() => 1,
+        _ => usize::from(ir.intrinsic(value) == Some(intrinsic::CTPOP)),
+    };
+    &inst.operands[..count]
+}
 
 impl Query<'_> {
     fn assumptions(self) -> impl Iterator<Item = ValueId> {
@@ -23,7 +57,7 @@ impl Query<'_> {
     /// The calls whose conditions speak of `value` and hold here, each with its condition.
     pub fn assumed_about(self, value: ValueId) -> impl Iterator<Item = (ValueId, ValueId)> {
         let conditions = self.assumptions().map(move |call| (call, self.ir[call].operands[0]));
-        conditions.filter(move |&(call, it)| self.mentions(it, value, MAX_NESTING) && self.is_sure_to_run(call, false))
+        conditions.filter(move |&(call, it)| mentions(self.ir, it, value) && self.is_sure_to_run(call, false))
     }
 
     /// The further operands of each bundle such as `"align"(value, 16)` that holds here.
@@ -37,16 +71,6 @@ impl Query<'_> {
             }
         }
         found
-    }
-
-    fn mentions(self, condition: ValueId, value: ValueId, nesting: u32) -> bool {
-        let ir = self.ir;
-        let Some(inst) = ir.instruction(condition).filter(|_| condition != value) else { return condition == value };
-        let is_junction = ir.as_both(condition).or(ir.as_either(condition)).is_some();
-        let is_transparent = nesting > 0 && !is_junction && inst.op != Op::Phi;
-        !ir.is_constant(value)
-            && is_transparent
-            && inst.operands.iter().any(|&it| self.mentions(it, value, nesting - 1))
     }
 
     /// Whether `inst` runs whenever the place does. Unless it `may_serve_itself`, an assumption says nothing at the

@@ -5,6 +5,7 @@
 //! b: %y = icmp …;  br %y, label %c, label %exit     =>     a: br (and %x, %y), label %c, label %exit
 //! ```
 
+use ir::Metadata;
 use ir_analysis::values::Poison;
 
 use crate::edit::branches::invert_branch;
@@ -78,15 +79,18 @@ fn fold_into(ir: &mut Module, pred: BlockId, branch: ValueId) -> Option<()> {
         ir.add_incoming(phi, ir[phi].incoming_from(block)?, pred);
     }
     ir.set_successor(earlier, 1 - way, onward);
-    ir.set_attachment(earlier, "prof", None);
+    let weights = joined_weights(ir, earlier, branch, way);
+    ir.set_attachment(earlier, "prof", weights);
     ir.copy_attachments(branch, earlier, |kind| kind == "llvm.loop");
     let copy = ir.duplicate(test);
     ir.set_loc(copy, ir[copy].loc().filter(|&loc| ir[earlier].loc() == Some(loc)));
     drop_promises(ir, copy);
     ir.place(copy, Pos::Before(earlier));
     ir.take_name(copy, test);
-    let records = [&ir[test].records[..], &ir[branch].records].concat();
+    let (before, records) = (ir[test].records.clone(), ir[branch].records.clone());
+    ir.records_mut(copy).extend(before);
     ir.records_mut(earlier).extend(records);
+    ir.replace_in_records(earlier, test, copy);
 
     let first = ir[earlier].operands[0];
     let is_safe = ir.implies_poison(copy, first);
@@ -98,6 +102,28 @@ fn fold_into(ir: &mut Module, pred: BlockId, branch: ValueId) -> Option<()> {
         (_, true) => b.and(first, copy),
         (_, false) => b.logical_and(first, copy),
     };
+    if ir.instruction(joined).is_some_and(|inst| inst.op == Op::Select) {
+        ir.set_attachment(joined, "prof", weights);
+    }
     ir.set_operand(earlier, 0, joined);
     Some(())
+}
+
+/// The `!prof` of one branch that goes its `shared` way if either of two would.
+fn joined_weights(ir: &mut Module, first: ValueId, second: ValueId, shared: usize) -> Option<MdId> {
+    let weights_of = |branch| match *ir.md_operands(ir.value_attachment(branch, "prof")?) {
+        [_, .., yes, no] => Some([ir.md_uint(yes?)?, ir.md_uint(no?)?].map(u128::from)),
+        _ => None,
+    };
+    let given = [first, second].map(weights_of);
+    let [a, b] = given.map(|weights| weights.unwrap_or([1, 1]));
+    let mut joined = [a[1 - shared] * b[1 - shared]; 2];
+    joined[shared] = a[shared] * (b[0] + b[1]) + a[1 - shared] * b[shared];
+    if given == [None; 2] {
+        return None;
+    }
+    let excess = 96_u32.saturating_sub(joined[0].max(joined[1]).leading_zeros());
+    let [yes, no] = joined.map(|weight| Metadata::Value(ir.i32((weight >> excess) as u32)));
+    let parts = [Metadata::String("branch_weights".into()), yes, no].map(|part| ir.intern_md(part));
+    Some(ir.tuple_of(&parts))
 }

@@ -56,6 +56,8 @@ struct Motion<'a> {
     id: Loop,
     /// It has too many accesses to compare them all.
     is_crowded: bool,
+    /// When the work began, something in it might not have returned.
+    may_stop: bool,
     searches_left: u32,
     /// The first instruction of each block after which the next may not run.
     stops: RefCell<FxHashMap<BlockId, Option<ValueId>>>,
@@ -67,7 +69,7 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
         let mut states = States::new(ir, function, &mut shape.dominators, cx);
         for id in closed::inner_first(&shape.loops, shape.loops.outermost()) {
             let (searches_left, stops) = (cx.get(memory::MAX_SEARCHES), RefCell::default());
-            Motion { ir, cx, shape: &mut shape, states: &mut states, id, is_crowded: false, searches_left, stops }.run();
+            Motion { ir, cx, shape: &mut shape, states: &mut states, id, is_crowded: false, may_stop: false, searches_left, stops }.run();
         }
     }
     cx.keep(shape);
@@ -80,6 +82,7 @@ impl Motion<'_> {
             return self.cx.declined(self.ir.end(self.header()), || "the loop's metadata forbids moving code out of it");
         }
         self.is_crowded = self.has_too_many_accesses();
+        self.may_stop = self.blocks().iter().any(|&block| self.first_stop(block).is_some());
         let owns_exits = self.exits().iter().all(|&exit| self.ir.preds(exit).all(|pred| self.has_block(pred)));
         if owns_exits {
             self.sink_all();

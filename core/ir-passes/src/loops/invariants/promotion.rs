@@ -94,8 +94,7 @@ impl Motion<'_> {
         let is_private = || is_local(ir, object) && !self.alias().escapes_before(object, ir.end(self.header()));
         let is_in_frame = ir.op(object) == Some(Op::Alloca) || has("byval");
         let is_fresh = ir.op(object).is_some_and(Op::is_call) && ir.result_has(object, "noalias");
-        let may_stop = self.blocks().iter().any(|&block| self.first_stop(block).is_some());
-        if may_stop && !(is_in_frame || has("dead_on_unwind") || is_fresh && is_private()) {
+        if self.may_stop && !(is_in_frame || has("dead_on_unwind") || is_fresh && is_private()) {
             return false;
         }
         let exits = self.exits();

@@ -20,7 +20,7 @@ pub(super) fn place_of(ir: &Module, inst: ValueId) -> Option<Location> {
 }
 
 /// The last access above `load` that `!invariant.group` ties to it.
-pub(super) fn last_of_group(ir: &Module, dominators: &Dominators, load: ValueId) -> Option<ValueId> {
+fn last_of_group(ir: &Module, dominators: &Dominators, load: ValueId) -> Option<ValueId> {
     let is_member = |inst| ir.value_attachment(inst, "invariant.group").is_some();
     let pointer = ir.without_pointer_casts(ir[load].address()?);
     if !is_member(load) || ir.is_constant(pointer) {
@@ -69,6 +69,7 @@ impl Dependences {
         if let Some(member) = member.filter(|&member| ir[member].parent == block) {
             return Dependence::Exact(member);
         }
+        self.tied.extend(member.map(|member| (read, member)));
         let question = Question { ir, alias: self.rules.dating_escapes().on(ir, dominators), read, location };
         let found = self.search(ir, block, last, |inst, left| question.judge(inst, left));
         if let Dependence::Loose(load) = found

@@ -42,6 +42,8 @@ pub(crate) struct Dependences {
     of_pointer: FxHashMap<ValueId, paths::Findings>,
     /// What followed each erased instruction. A search that had ended at one goes on from there.
     followers: FxHashMap<ValueId, ValueId>,
+    /// For a load, the access in another block that `!invariant.group` ties it to. It serves for one search.
+    tied: FxHashMap<ValueId, ValueId>,
     /// How far into each load that the last search met the wanted place starts.
     offsets: FxHashMap<ValueId, i64>,
 }
@@ -55,6 +57,7 @@ impl Dependences {
             in_own_block: FxHashMap::default(),
             of_pointer: FxHashMap::default(),
             followers: FxHashMap::default(),
+            tied: FxHashMap::default(),
             offsets: FxHashMap::default(),
         }
     }

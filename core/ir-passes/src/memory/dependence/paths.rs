@@ -2,7 +2,6 @@
 
 use ir_analysis::alias::{Location, Size, Tags};
 
-use super::block::last_of_group;
 use super::{Dependence, Dependences};
 use crate::memory::translate::{Address, Edge};
 use crate::prelude::*;
@@ -44,7 +43,7 @@ struct Search<'a> {
 impl Dependences {
     /// For a load to which nothing in its own block matters. `None` if the search fails.
     pub fn above_load(&mut self, ir: &mut Module, dominators: &Dominators, load: ValueId) -> Option<Vec<Source>> {
-        if let Some(member) = last_of_group(ir, dominators, load) {
+        if let Some(member) = self.tied.remove(&load).filter(|&member| !ir.is_erased(member)) {
             return Some(vec![Source { block: ir[member].parent, dependence: Dependence::Exact(member), pointer: None }]);
         }
         let (location, block) = (Location::of(ir, load)?, ir[load].parent);
