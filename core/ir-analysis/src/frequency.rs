@@ -53,11 +53,13 @@ fn shrink(weights: &mut [u64], least: u64) {
 /// What `!prof` says, except that an edge to `unreachable` gets next to nothing.
 fn stated(ir: &Module, rarity: &Rarity<'_>, block: BlockId) -> Option<Vec<Probability>> {
     let (succs, node) = (ir.succs(block), ir.value_attachment(ir.end(block), "prof")?);
-    let mut weights: Vec<u64> = ir.md_operands(node).iter().filter_map(|&it| ir.md_uint(it?)).map(|it| it & 0xffff_ffff).collect();
+    let mut weights: Vec<u64> =
+        ir.md_operands(node).iter().filter_map(|&it| ir.md_uint(it?)).map(|it| it & 0xffff_ffff).collect();
     if ir.md_string(ir.md_operand(node, 0)?)? != "branch_weights" || weights.len() != succs.len() || succs.len() < 2 {
         return None;
     }
-    let (dead, live): (Vec<usize>, Vec<usize>) = (0..succs.len()).partition(|&at| rarity.of_edge(block, succs[at]) == Some(NEVER));
+    let (dead, live): (Vec<usize>, Vec<usize>) =
+        (0..succs.len()).partition(|&at| rarity.of_edge(block, succs[at]) == Some(NEVER));
     shrink(&mut weights, 0);
     if live.is_empty() || weights.iter().all(|&weight| weight == 0) {
         weights.fill(1);
@@ -115,9 +117,11 @@ fn self_defeating_targets(ir: &mut Module, loops: &Loops, block: BlockId) -> Opt
             if ir.op(value) == Some(Op::Phi) && seen.insert(value) {
                 pending.push(value);
             } else if ir.is_constant(value) && targets.contains(&from) {
-                let apply = |input, step: &Draft| ir.fold(&Draft { operands: vec![input, step.operands[1]], ..step.clone() });
+                let apply =
+                    |input, step: &Draft| ir.fold(&Draft { operands: vec![input, step.operands[1]], ..step.clone() });
                 let outcome = steps.iter().rev().try_fold(value, apply);
-                if outcome.is_some_and(|it| ir.is_zero(it) && from == targets[0] || ir.is_one(it) && from == targets[1]) {
+                if outcome.is_some_and(|it| ir.is_zero(it) && from == targets[0] || ir.is_one(it) && from == targets[1])
+                {
                     found.push(from);
                 }
             }

@@ -43,13 +43,22 @@ impl<'a> Rarity<'a> {
     pub fn new(ir: &Module, function: GlobalId, loops: &'a Loops) -> Rarity<'a> {
         let cfg = ir.cfg(function);
         let (blocks, cycles) = (Walk::new(&cfg).reverse_post_order(), Cycles::new(&cfg));
-        let round_of = |block| loops.of(block).map(Round::Loop).or_else(|| cycles.enclosing(block).last().map(Round::Tangle));
+        let round_of =
+            |block| loops.of(block).map(Round::Loop).or_else(|| cycles.enclosing(block).last().map(Round::Tangle));
         let rounds = blocks.iter().filter_map(|&block| Some((block, round_of(block)?))).collect();
         let seeds: Vec<_> = blocks.iter().filter_map(|&block| Some((block, own_weight(ir, block)?))).collect();
-        let mut rarity = Rarity { loops, blocks, rounds, of_block: FxHashMap::default(), of_round: FxHashMap::default() };
+        let mut rarity =
+            Rarity { loops, blocks, rounds, of_block: FxHashMap::default(), of_round: FxHashMap::default() };
         let (dominators, post_dominators) = (Dominators::new(&cfg), PostDominators::new(&cfg));
-        let mut spread =
-            Spread { ir, rarity: &mut rarity, dominators, post_dominators, cycles, due_blocks: Vec::new(), due_rounds: Vec::new() };
+        let mut spread = Spread {
+            ir,
+            rarity: &mut rarity,
+            dominators,
+            post_dominators,
+            cycles,
+            due_blocks: Vec::new(),
+            due_rounds: Vec::new(),
+        };
         for (block, weight) in seeds {
             spread.weigh(block, weight);
         }
@@ -106,7 +115,8 @@ impl Spread<'_, '_> {
                 }
                 self.rarity.of_block.insert(above, weight);
                 for pred in self.ir.preds(above) {
-                    if self.rarity.enters_loop(above, pred) { &mut self.due_rounds } else { &mut self.due_blocks }.push(pred);
+                    if self.rarity.enters_loop(above, pred) { &mut self.due_rounds } else { &mut self.due_blocks }
+                        .push(pred);
                 }
             }
         }

@@ -34,7 +34,8 @@ pub impl Module {
         if start == end {
             return !self.comes_before(to, from) || self.may_run_again(start);
         }
-        let is_shut_off = |tree: &Dominators| tree.is_reachable(start) && (!tree.is_reachable(end) || self.is_entry(end));
+        let is_shut_off =
+            |tree: &Dominators| tree.is_reachable(start) && (!tree.is_reachable(end) || self.is_entry(end));
         !dominators.is_some_and(is_shut_off) && self.may_reach(&[start], end)
     }
 }

@@ -20,7 +20,8 @@ fn tells_apart_what_llvm_does() {
 
 #[test]
 fn a_promise_of_bytes_holds_at_aligned_offsets() {
-    let text = "define void @f(ptr align 8 dereferenceable(12) %p) {\n %q = getelementptr i8, ptr %p, i64 4\n ret void\n}";
+    let text =
+        "define void @f(ptr align 8 dereferenceable(12) %p) {\n %q = getelementptr i8, ptr %p, i64 4\n ret void\n}";
     let ir = Module::parse(text, None).unwrap();
     let pointer = ir.func(ir.definitions()[0]).value_named("q").unwrap();
     let is_readable = |size, align| Query::new(&ir).is_readable(pointer, size, align);

@@ -9,7 +9,6 @@ use mir::ir::{self, ValueId};
 use mir::{Function, Inst, MemBase, MemOperand};
 use rustc_hash::FxHashMap;
 
-
 /// With more pairs of memory operands than this, two instructions are taken to alias.
 const MAX_PAIRS: usize = 16;
 
@@ -33,7 +32,8 @@ impl Aliasing {
         a: (ValueId, Option<u64>),
         b: (ValueId, Option<u64>),
     ) -> bool {
-        let location = |(pointer, size): (_, Option<u64>)| Location::new(pointer, size.map_or(Size::Anywhere, Size::Exactly));
+        let location =
+            |(pointer, size): (_, Option<u64>)| Location::new(pointer, size.map_or(Size::Anywhere, Size::Exactly));
         let ask = || Rules::basic(function).on(ir, None).are_apart(location(a), location(b));
         *self.answers.borrow_mut().entry([a, b]).or_insert_with(ask)
     }

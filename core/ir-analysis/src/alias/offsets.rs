@@ -42,7 +42,8 @@ impl Gap<'_> {
             if !term.is_exact && !products.iter().all(|product| (-limit..limit).contains(product)) {
                 return false;
             }
-            let [a, b] = products.map(|product| product.clamp(-limit, limit - 1) * if term.is_negated { -1 } else { 1 });
+            let [a, b] =
+                products.map(|product| product.clamp(-limit, limit - 1) * if term.is_negated { -1 } else { 1 });
             (low, high) = (low + a.min(b), high + a.max(b));
         }
         let start = unsigned(low, bits) as i128;

@@ -186,7 +186,10 @@ impl<'a> Query<'a> {
         });
         let asker = if self.depth == 0 { self.asker } else { None };
         let holds = |call| {
-            [asker, first, second].into_iter().flatten().any(|it| self.alias.scope.at(it).on(ir).is_sure_to_run(call, true))
+            [asker, first, second]
+                .into_iter()
+                .flatten()
+                .any(|it| self.alias.scope.at(it).on(ir).is_sure_to_run(call, true))
         };
         let mut calls = ir.users(ir[assume].value).filter(|&call| ir.owner(call) == Some(rules.function));
         rules.trusts_separate_storage && calls.any(|call| ir[call].bundles().any(names_both) && holds(call))
@@ -300,7 +303,9 @@ impl<'a> Query<'a> {
         let is_constant = distance.terms.is_empty();
         // A pointer that stays in its object is at least its offset into it, and so past what lies at that object's start.
         let is_past = |ahead: &Address, by: i128, behind: &Address, size: Option<i128>| {
-            size.is_some_and(|size| by >= size) && ahead.flags.contains(Flags::INBOUNDS) && objects::is_start(ir, behind.base)
+            size.is_some_and(|size| by >= size)
+                && ahead.flags.contains(Flags::INBOUNDS)
+                && objects::is_start(ir, behind.base)
         };
         if is_constant
             && (is_past(&distance, distance.offset, &second, second_size)
@@ -309,8 +314,10 @@ impl<'a> Query<'a> {
             return Overlap::Never;
         }
         if is_constant && distance.offset == 0 {
-            return self
-                .overlap(Place { pointer: distance.base, size: sizes[0] }, Place { pointer: second.base, size: sizes[1] });
+            return self.overlap(
+                Place { pointer: distance.base, size: sizes[0] },
+                Place { pointer: second.base, size: sizes[1] },
+            );
         }
         match self.overlap(Place::anywhere(distance.base), Place::anywhere(second.base)) {
             Overlap::SameStart => {}

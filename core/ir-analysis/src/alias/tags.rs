@@ -141,7 +141,9 @@ pub fn kinship(ir: &Module, a: MdId, b: MdId) -> Kinship {
     let Some(common) = ancestors(ir, a.accessed).find(|&ty| ancestors(ir, b.accessed).any(|other| other == ty)) else {
         return Kinship::None;
     };
-    a.around(ir, b, common).or_else(|| b.around(ir, a, common)).unwrap_or(Kinship::Type { ty: common, may_overlap: false })
+    a.around(ir, b, common)
+        .or_else(|| b.around(ir, a, common))
+        .unwrap_or(Kinship::Type { ty: common, may_overlap: false })
 }
 
 pub(super) fn types_are_apart(ir: &Module, a: Option<MdId>, b: Option<MdId>) -> bool {

@@ -12,7 +12,8 @@ const MAX_DISTANCE: usize = 14;
 /// Whether llc files an assumption of `condition` under `value`.
 fn mentions(ir: &Module, condition: ValueId, value: ValueId) -> bool {
     let mut subjects = vec![condition];
-    subjects.extend(ir.not_of(condition).or(ir.as_intrinsic(condition, intrinsic::IS_FPCLASS).map(|[tested, _]| tested)));
+    subjects
+        .extend(ir.not_of(condition).or(ir.as_intrinsic(condition, intrinsic::IS_FPCLASS).map(|[tested, _]| tested)));
     if let Some(test) = ir.comparison(condition) {
         subjects.extend([test.left, test.right]);
         if test.predicate.is_float() {
@@ -24,7 +25,9 @@ fn mentions(ir: &Module, condition: ValueId, value: ValueId) -> bool {
         }
         subjects.extend(ir.recast_lanes_of(test.left));
     }
-    let is_cut_from_it = |subject| matches!(ir.op(subject), Some(Op::PtrToInt | Op::PtrToAddr | Op::Trunc)) && ir.operands(subject) == [value];
+    let is_cut_from_it = |subject| {
+        matches!(ir.op(subject), Some(Op::PtrToInt | Op::PtrToAddr | Op::Trunc)) && ir.operands(subject) == [value]
+    };
     ir.as_constant(value).is_none() && subjects.into_iter().any(|subject| subject == value || is_cut_from_it(subject))
 }
 

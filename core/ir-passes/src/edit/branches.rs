@@ -78,8 +78,10 @@ pub fn fold_terminator(ir: &mut Module, block: BlockId, erases_condition: bool) 
 
 fn fold_switch(ir: &mut Module, switch: ValueId, erases_condition: bool) -> bool {
     let (block, default, count) = (ir[switch].parent, ir[switch].blocks[0], ir[switch].blocks.len());
+    let first_target = ir[switch].blocks.get(1).copied();
     while let Some(needless) = (1..ir[switch].blocks.len()).find(|&case| ir[switch].blocks[case] == default) {
         ir.remove_predecessor(default, block, false);
+        give_weight_to_default(ir, switch, needless);
         ir.remove_case(switch, needless);
     }
     let (value, cases) = (ir[switch].operands[0], ir[switch].incoming().skip(1).collect::<Vec<_>>());
@@ -89,19 +91,41 @@ fn fold_switch(ir: &mut Module, switch: ValueId, erases_condition: bool) -> bool
             Some(cases.iter().find(|case| case.0 == value).map_or(default, |case| case.1))
         }
         [] => Some(default),
-        [(_, first), ..] => (!has_default && cases.iter().all(|case| case.1 == first)).then_some(first),
+        _ => first_target.filter(|&first| !has_default && cases.iter().all(|case| case.1 == first)),
     };
     match (only, &cases[..]) {
         (Some(target), _) => keep_only_edge(ir, block, target, erases_condition),
         (None, &[(case, target)]) => {
             let mut b = Builder::before(ir, switch);
             let condition = b.named("cond").compare(Predicate::Eq, value, case);
-            b.fork(condition, target, default);
+            let branch = b.fork(condition, target, default);
+            if let Some((words, weights)) = weights_of(ir, switch) {
+                let swapped = ir.tuple_of(&[words[0], weights[1], weights[0]]);
+                ir.set_attachment(branch, "prof", Some(swapped));
+            }
+            ir.copy_attachments(switch, branch, |kind| kind == "make.implicit");
             ir.erase(switch);
         }
         _ => return cases.len() + 1 != count,
     }
     true
+}
+
+/// The words that open the `!prof` of a switch, and the weight of each successor.
+fn weights_of(ir: &Module, switch: ValueId) -> Option<(Vec<MdId>, Vec<MdId>)> {
+    let parts = ir.md_operands(ir.value_attachment(switch, "prof")?).iter().flatten();
+    let (words, weights): (Vec<MdId>, Vec<MdId>) = parts.partition(|&&part| ir.md_string(part).is_some());
+    (!words.is_empty() && weights.len() == ir[switch].blocks.len()).then_some((words, weights))
+}
+
+/// For a case that is about to be removed, which lets the last one take its place.
+fn give_weight_to_default(ir: &mut Module, switch: ValueId, case: usize) {
+    let Some((words, mut weights)) = weights_of(ir, switch) else { return };
+    let [a, b] = [weights.swap_remove(case), weights[0]].map(|weight| ir.md_uint(weight).unwrap_or(0) as u32);
+    let sum = ir.i32(a.wrapping_add(b));
+    weights[0] = ir.intern_md(ir::Metadata::Value(sum));
+    let node = ir.tuple_of(&[words, weights].concat());
+    ir.set_attachment(switch, "prof", Some(node));
 }
 
 /// Ends a block at `first`, which goes with all that follows it.

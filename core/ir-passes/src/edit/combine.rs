@@ -67,7 +67,8 @@ fn common_attrs(a: &Attrs, b: &Attrs) -> Option<Attrs> {
     let split = |attrs: &Attrs| {
         let mut binding = attrs.clone();
         let copies_memory = attrs.has("byval");
-        binding.retain(|it| it.is_string() || !PROMISES.contains(&&*it.name) || (copies_memory && &*it.name == "align"));
+        binding
+            .retain(|it| it.is_string() || !PROMISES.contains(&&*it.name) || (copies_memory && &*it.name == "align"));
         binding
     };
     let mut common = split(a);
@@ -207,7 +208,8 @@ fn node_of_ranges(ir: &mut Module, ranges: Vec<Range>) -> Option<MdId> {
     if ranges.first().is_none_or(Range::is_full) {
         return None;
     }
-    let bounds: Vec<ValueId> = ranges.into_iter().flat_map(|it| [it.lower, it.upper]).map(|it| ir.scalar_int(it)).collect();
+    let bounds: Vec<ValueId> =
+        ranges.into_iter().flat_map(|it| [it.lower, it.upper]).map(|it| ir.scalar_int(it)).collect();
     Some(ir.tuple_of_values(&bounds))
 }
 

@@ -64,9 +64,12 @@ pub fn drop_redundant_records(ir: &mut Module, block: BlockId) {
     if holders.is_empty() {
         return;
     }
-    let stores: FxHashSet<MdId> = ir.body(ir[block].function).filter_map(|inst| ir.value_attachment(inst, "DIAssignID")).collect();
-    let is_linked = |record: &DebugRecord| record.kind == RecordKind::Assign && stores.contains(&record.operands[ASSIGNMENT]);
-    let starts_tracking = ir.is_entry(block) && ir.module_flag_uint("debug-info-assignment-tracking").is_some_and(|it| it != 0);
+    let stores: FxHashSet<MdId> =
+        ir.body(ir[block].function).filter_map(|inst| ir.value_attachment(inst, "DIAssignID")).collect();
+    let is_linked =
+        |record: &DebugRecord| record.kind == RecordKind::Assign && stores.contains(&record.operands[ASSIGNMENT]);
+    let starts_tracking =
+        ir.is_entry(block) && ir.module_flag_uint("debug-info-assignment-tracking").is_some_and(|it| it != 0);
     let (mut known, mut defined) = (FxHashMap::default(), FxHashSet::default());
     for holder in holders {
         let mut records = std::mem::take(ir.records_mut(holder));

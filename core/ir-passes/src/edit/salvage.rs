@@ -60,7 +60,8 @@ pub fn salvage(ir: &mut Module, inst: ValueId) {
 }
 
 fn rewrite_address(ir: &mut Module, record: &mut DebugRecord, inst: ValueId) {
-    let (Some(recipe), Some(old)) = (Recipe::of(ir, inst, 0), ir.expression(record.operands[ADDRESS_EXPRESSION])) else {
+    let (Some(recipe), Some(old)) = (Recipe::of(ir, inst, 0), ir.expression(record.operands[ADDRESS_EXPRESSION]))
+    else {
         return;
     };
     if recipe.extras.is_empty() {
@@ -225,7 +226,9 @@ fn folded_start(words: &[u64]) -> Option<(usize, Vec<u64>)> {
 
 /// Where each operation starts.
 fn starts(words: &[u64]) -> impl Iterator<Item = usize> {
-    Expression(words).operations().scan(0, |next, (_, arguments)| Some(std::mem::replace(next, *next + 1 + arguments.len())))
+    Expression(words)
+        .operations()
+        .scan(0, |next, (_, arguments)| Some(std::mem::replace(next, *next + 1 + arguments.len())))
 }
 
 fn with_constants_folded(original: &[u64]) -> Vec<u64> {

@@ -22,7 +22,8 @@ pub static PASS: Pass = Pass {
 fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     let shape = Shape { is_closed: false, ..Shape::inherited(ir, function, cx) };
     let rules = Rules::new(function, cx);
-    let blocks: Vec<BlockId> = ir.blocks(function).iter().copied().filter(|&it| shape.dominators.is_reachable(it)).collect();
+    let blocks: Vec<BlockId> =
+        ir.blocks(function).iter().copied().filter(|&it| shape.dominators.is_reachable(it)).collect();
     let mut has_moved = true;
     while std::mem::take(&mut has_moved) {
         for &block in &blocks {
@@ -69,5 +70,7 @@ fn destination(ir: &Module, Shape { dominators, loops, .. }: &Shape, inst: Value
         ir.first_non_phi(block).is_some_and(|first| ir[first].op != Op::LandingPad)
             && (ir.unique_pred(block) == Some(home) || (can_go_far && runs_no_more_often))
     };
-    std::iter::successors(Some(lowest), |&block| dominators.parent(block)).take_while(|&block| block != home).find(takes_it)
+    std::iter::successors(Some(lowest), |&block| dominators.parent(block))
+        .take_while(|&block| block != home)
+        .find(takes_it)
 }

@@ -58,7 +58,8 @@ impl States {
         self.writes.clear();
         let mut writing = Vec::new();
         for &block in ir.blocks(self.function).iter().filter(|&&block| dominators.is_reachable(block)) {
-            let writes: Vec<ValueId> = ir.insts(block).filter(|&inst| self.role(ir, inst) == Some(Role::Write)).collect();
+            let writes: Vec<ValueId> =
+                ir.insts(block).filter(|&inst| self.role(ir, inst) == Some(Role::Write)).collect();
             if !writes.is_empty() {
                 writing.push(block);
                 self.writes.insert(block, writes);
@@ -122,7 +123,13 @@ impl States {
 
     /// The last state that may differ from earlier ones in what `inst` touches. With `ignores_itself`, a write in a loop
     /// does not count its own earlier rounds.
-    pub fn last_change_for(&self, ir: &mut Module, dominators: &Dominators, inst: ValueId, ignores_itself: bool) -> State {
+    pub fn last_change_for(
+        &self,
+        ir: &mut Module,
+        dominators: &Dominators,
+        inst: ValueId,
+        ignores_itself: bool,
+    ) -> State {
         if let Some(first) = first_of_invariant_group(ir, dominators, inst) {
             return if ir.may_write(first) { State::After(first) } else { self.before(ir, dominators, first) };
         }
@@ -153,8 +160,11 @@ impl States {
 fn first_of_invariant_group(ir: &Module, dominators: &Dominators, inst: ValueId) -> Option<ValueId> {
     let is_member = |inst| ir.value_attachment(inst, "invariant.group").is_some() && !ir[inst].is_volatile();
     let pointer = ir.without_pointer_casts(ir[inst].address().filter(|_| is_member(inst))?);
-    let members = ir.users(pointer).filter(|&user| !ir.is_constant(pointer) && is_member(user) && ir[user].address() == Some(pointer));
-    let first = members.fold(inst, |first, other| if dominators.value_dominates(ir, other, first) { other } else { first });
+    let members = ir
+        .users(pointer)
+        .filter(|&user| !ir.is_constant(pointer) && is_member(user) && ir[user].address() == Some(pointer));
+    let first =
+        members.fold(inst, |first, other| if dominators.value_dominates(ir, other, first) { other } else { first });
     (first != inst).then_some(first)
 }
 
@@ -241,7 +251,8 @@ impl Search<'_> {
         let dominators = self.dominators;
         for pred in self.ir.preds(block).filter(|&pred| dominators.is_reachable(pred)).collect::<Vec<_>>() {
             let there = location.map(|location| {
-                let pointer = Edge { block, pred, dominators }.find(self.ir, location.pointer).unwrap_or(location.pointer);
+                let pointer =
+                    Edge { block, pred, dominators }.find(self.ir, location.pointer).unwrap_or(location.pointer);
                 // In a loop, the writes up there may belong to another round, in which the pointer was another.
                 let size = if is_same_in_every_round(self.ir, pointer) { location.size } else { Size::Anywhere };
                 Location { pointer, size, ..location }

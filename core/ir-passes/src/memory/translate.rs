@@ -141,7 +141,8 @@ impl Crossing<'_> {
 
     /// `(x + 1) + 2` is looked for as `x + 3`.
     fn join_steps(&mut self, sum: &mut Draft, mark: usize) {
-        let (Some((base, first)), Some(second)) = (as_step(self.ir, sum.operands[0]), self.ir.as_int(sum.operands[1])) else {
+        let (Some((base, first)), Some(second)) = (as_step(self.ir, sum.operands[0]), self.ir.as_int(sum.operands[1]))
+        else {
             return;
         };
         if self.leaves[mark..] == sum.operands[..1] {

@@ -55,7 +55,11 @@ impl Tracer<'_> {
             (_, Some(id @ (intrinsic::FSHL | intrinsic::FSHR)), _, Some(amount)) => {
                 let amount = (amount.to_u128()? % width as u128) as usize;
                 let (high, low) = (operand(0)?, operand(1)?);
-                window(&[low, high].concat(), if id == intrinsic::FSHL { width - amount } else { amount } as isize, width)
+                window(
+                    &[low, high].concat(),
+                    if id == intrinsic::FSHL { width - amount } else { amount } as isize,
+                    width,
+                )
             }
             _ if self.source.replace(value).is_some() => return None,
             _ => (0..width).map(|index| Some(index as u8)).collect(),
@@ -105,7 +109,8 @@ impl Site<'_> {
     fn last_reversal(&self, block: BlockId) -> Option<(ValueId, (ValueId, Int))> {
         let ir = &*self.ir;
         let may_end_one = |&inst: &ValueId| {
-            (ir[inst].op == Op::Or || matches!(ir.intrinsic(inst), Some(intrinsic::FSHL | intrinsic::FSHR | intrinsic::BSWAP)))
+            (ir[inst].op == Op::Or
+                || matches!(ir.intrinsic(inst), Some(intrinsic::FSHL | intrinsic::FSHR | intrinsic::BSWAP)))
                 && ir.int_bits(ir[inst].ty) > Some(1)
                 && self.legality.is_native_or_custom(NodeOp::Bitreverse, self.value_type(inst))
         };

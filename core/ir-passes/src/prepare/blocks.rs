@@ -42,7 +42,8 @@ impl Survey {
 fn onward_target(ir: &Module, block: BlockId) -> Option<BlockId> {
     let target = ir[ir.first_non_phi(block)?].as_jump().filter(|&target| target != block)?;
     let only_feeds_target = |phi| {
-        ir.uses(phi).all(|at| ir[at.user].parent == target && ir[at.user].op == Op::Phi && ir.block_of_use(at) == Some(block))
+        ir.uses(phi)
+            .all(|at| ir[at.user].parent == target && ir[at.user].op == Op::Phi && ir.block_of_use(at) == Some(block))
     };
     let preds: FxHashSet<BlockId> = ir.preds(block).collect();
     let agrees_on_shared_preds = |phi: ValueId| {
@@ -133,7 +134,8 @@ impl Site<'_> {
         let is_alike =
             |&other: &BlockId| ir.phis(target).all(|phi| ir[phi].incoming_from(other) == ir[phi].incoming_from(block));
         let alike: FxHashSet<BlockId> = ir.preds(target).filter(is_alike).collect();
-        let is_case = |&&other: &&BlockId| ir.unique_pred(other) == Some(switch) && onward_target(ir, other) == Some(target);
+        let is_case =
+            |&&other: &&BlockId| ir.unique_pred(other) == Some(switch) && onward_target(ir, other) == Some(target);
         let cases: u128 = alike.iter().filter(is_case).map(|&case| survey.frequency(case)).sum();
         let is_rare = survey.frequency(switch) > cases * u128::from(self.cx.get(RARITY));
         (is_rare && !alike.contains(&switch)).then_some("its copies would run more often before the switch")

@@ -14,7 +14,14 @@ pub(super) fn asm_arguments(ir: &Module, call: ValueId) -> Option<Vec<(ValueId, 
     let asm = ir.as_inline_asm(ir[call].called()?)?;
     let takes_argument = |text: &&str| text.contains('*') || !text.starts_with(['=', '~', '!']);
     let is_in_memory = |text: &str| text.contains('*') && !text.contains('{') && text.contains(['m', 'o', 'V']);
-    Some(ir[call].args().iter().copied().zip(asm.constraints.split(',').filter(takes_argument).map(is_in_memory)).collect())
+    Some(
+        ir[call]
+            .args()
+            .iter()
+            .copied()
+            .zip(asm.constraints.split(',').filter(takes_argument).map(is_in_memory))
+            .collect(),
+    )
 }
 
 /// The variable whose address a function always returns.
@@ -33,7 +40,8 @@ fn constant_result(ir: &Module, function: GlobalId) -> Option<ValueId> {
 impl Site<'_> {
     pub(super) fn erase_assumptions(&mut self) -> bool {
         let ir = &mut *self.ir;
-        let assumptions: Vec<_> = ir.body(self.function).filter(|&inst| ir.intrinsic(inst) == Some(intrinsic::ASSUME)).collect();
+        let assumptions: Vec<_> =
+            ir.body(self.function).filter(|&inst| ir.intrinsic(inst) == Some(intrinsic::ASSUME)).collect();
         for &assumption in &assumptions {
             self.cx.did(assumption, || "erased: no later pass uses assumptions");
             let condition = ir[assumption].operands[0];
@@ -72,7 +80,8 @@ impl Site<'_> {
         let mut has_changed = false;
         for (index, (_, is_in_memory)) in asm_arguments(self.ir, call).unwrap_or_default().into_iter().enumerate() {
             let address = self.ir[call].operands[index];
-            has_changed |= is_in_memory && self.sink_address_in(UNKNOWN_SPACE, call, address, self.ir.value_type(address));
+            has_changed |=
+                is_in_memory && self.sink_address_in(UNKNOWN_SPACE, call, address, self.ir.value_type(address));
         }
         has_changed
     }
@@ -98,7 +107,9 @@ impl Site<'_> {
         let operands = self.ir[call].operands.clone();
         let ir = &mut *self.ir;
         let (index, accessed) = match id {
-            intrinsic::ALLOW_RUNTIME_CHECK | intrinsic::ALLOW_UBSAN_CHECK | intrinsic::EXPERIMENTAL_WIDENABLE_CONDITION => {
+            intrinsic::ALLOW_RUNTIME_CHECK
+            | intrinsic::ALLOW_UBSAN_CHECK
+            | intrinsic::EXPERIMENTAL_WIDENABLE_CONDITION => {
                 self.cx.did(call, || "taken to be true");
                 if ir.is_used(call) {
                     let yes = ir.boolean(true);
@@ -121,7 +132,9 @@ impl Site<'_> {
                 return Ok(false);
             }
             intrinsic::MASKED_LOAD if ir.lanes(ir[call].ty) == Some(1) => (0, ir.scalar_type(ir[call].ty)),
-            intrinsic::MASKED_STORE if ir.lanes(ir.value_type(operands[0])) == Some(1) => (1, ir.lane_type(operands[0])),
+            intrinsic::MASKED_STORE if ir.lanes(ir.value_type(operands[0])) == Some(1) => {
+                (1, ir.lane_type(operands[0]))
+            }
             _ => match self.target.address_argument(id) {
                 Some(index) => (index, ir[call].ty),
                 None => return Ok(false),

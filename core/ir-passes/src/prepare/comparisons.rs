@@ -28,7 +28,8 @@ fn carry_of_sum(ir: &Module, test: Comparison) -> Option<Carry> {
         let is_result_used = ir.uses(math).len() > own_uses;
         ir.instruction(math).map(|_| Carry { intrinsic: intrinsic::UADD_WITH_OVERFLOW, math, operands, is_result_used })
     };
-    let Comparison { predicate, left, right, .. } = if test.predicate == Predicate::Ugt { test.swapped() } else { test };
+    let Comparison { predicate, left, right, .. } =
+        if test.predicate == Predicate::Ugt { test.swapped() } else { test };
     if predicate == Predicate::Ult {
         return match ir.as_op(left, Op::Add) {
             Some(operands) if operands.contains(&right) => carry(left, operands, 1),
@@ -167,7 +168,11 @@ impl Site<'_> {
     /// Puts the operands in the order in which most subtractions have them.
     fn follow_subtractions(&mut self, inst: ValueId, Comparison { predicate, left, right, .. }: Comparison) -> bool {
         let ir = &mut *self.ir;
-        if ir.is_constant(left) || ir.is_constant(right) || !ir.is_int(ir.value_type(left)) || ir.uses(left).len() > MAX_USERS {
+        if ir.is_constant(left)
+            || ir.is_constant(right)
+            || !ir.is_int(ir.value_type(left))
+            || ir.uses(left).len() > MAX_USERS
+        {
             return false;
         }
         let count = |operands| ir.users(left).filter(|&user| ir.as_op(user, Op::Sub) == Some(operands)).count();

@@ -85,7 +85,10 @@ impl Site<'_> {
                 Op::Phi if seen.len() >= MAX_PHIS => false,
                 Op::Phi => {
                     !seen.insert(value)
-                        || inst.operands.iter().all(|&it| self.size_of(it, short_bits, seen) == Size::Long || ir.is_undef(it))
+                        || inst
+                            .operands
+                            .iter()
+                            .all(|&it| self.size_of(it, short_bits, seen) == Size::Long || ir.is_undef(it))
                 }
                 _ => false,
             });

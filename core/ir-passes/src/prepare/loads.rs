@@ -70,7 +70,8 @@ impl Site<'_> {
         let is_narrow_load = bits.is_mask()
             && (8..bits.bits()).contains(&part)
             && part.is_power_of_two()
-            && self.legality.extending_load(Extension::Zero, self.value_type(load), ValueType::int(part)) == Action::Legal;
+            && self.legality.extending_load(Extension::Zero, self.value_type(load), ValueType::int(part))
+                == Action::Legal;
         let Some(next) = ir.next(load) else { return false };
         if masks.is_empty() || !is_narrow_load {
             return false;

@@ -115,7 +115,8 @@ impl Site<'_> {
             let twin = match (self.ir.as_op(source, Op::BitCast), self.ir.next(source)) {
                 (Some([uncast]), _) => uncast,
                 (None, next) => {
-                    let (pos, name) = (next.map_or(self.ir.pos_after(source), Pos::Before), format!("{}.bc", self.ir.name(source)));
+                    let (pos, name) =
+                        (next.map_or(self.ir.pos_after(source), Pos::Before), format!("{}.bc", self.ir.name(source)));
                     self.insert(pos, Draft::new(Op::BitCast, ty, &[source]), &name, source)
                 }
             };

@@ -24,14 +24,16 @@ impl Site<'_> {
 
     /// Moves a record that stands before its value is defined to just after that.
     pub(super) fn place_records(&mut self) {
-        let holders: Vec<ValueId> = self.ir.body(self.function).filter(|&inst| !self.ir[inst].records.is_empty()).collect();
+        let holders: Vec<ValueId> =
+            self.ir.body(self.function).filter(|&inst| !self.ir[inst].records.is_empty()).collect();
         for holder in holders {
             let mut moved = Vec::new();
             for mut record in std::mem::take(self.ir.records_mut(holder)) {
                 let mut values = located_values(self.ir, &record);
                 values.retain(|&value| self.ir.block_of(value).is_some());
                 let is_missing = |&value: &ValueId| {
-                    !self.ir[value].op.is_terminator() && !self.shape().dominators.value_dominates(self.ir, value, holder)
+                    !self.ir[value].op.is_terminator()
+                        && !self.shape().dominators.value_dominates(self.ir, value, holder)
                 };
                 if record.kind == RecordKind::Value && values.iter().any(is_missing) {
                     if let [value] = values[..] {
@@ -44,7 +46,8 @@ impl Site<'_> {
             }
             for (value, record) in moved {
                 let ir = &mut *self.ir;
-                let pos = if ir[value].op == Op::Phi { ir.pos_after_phis(ir[value].parent) } else { ir.pos_after(value) };
+                let pos =
+                    if ir[value].op == Op::Phi { ir.pos_after_phis(ir[value].parent) } else { ir.pos_after(value) };
                 ir.records_mut(pos.inst().unwrap_or(holder)).insert(0, record);
             }
         }

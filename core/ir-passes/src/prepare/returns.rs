@@ -38,7 +38,8 @@ impl Site<'_> {
         let (mut wanted, mut given) = (self.ir.func(self.function).result_attrs.clone(), data.result_attrs.clone());
         wanted.retain(|attr| !PROMISES.contains(&&*attr.name));
         given.retain(|attr| {
-            let is_needless = matches!(&*attr.name, "zeroext" | "signext") && !self.ir.is_used(call) && !wanted.has(&attr.name);
+            let is_needless =
+                matches!(&*attr.name, "zeroext" | "signext") && !self.ir.is_used(call) && !wanted.has(&attr.name);
             !PROMISES.contains(&&*attr.name) && !is_needless
         });
         matches!(data.tail, Some(ir::TailKind::Tail | ir::TailKind::MustTail)) && wanted.as_slice() == given.as_slice()
@@ -59,7 +60,8 @@ impl Site<'_> {
                 ir[phi].incoming().filter_map(call_for).collect()
             }
             _ => {
-                let fits = |&call: &ValueId| result.is_none_or(|it| ir.is_undef(it) || returns_destination(ir, call, it));
+                let fits =
+                    |&call: &ValueId| result.is_none_or(|it| ir.is_undef(it) || returns_destination(ir, call, it));
                 ir.preds(block).filter_map(|pred| unused_last(ir, pred)).filter(fits).collect()
             }
         };
@@ -78,7 +80,8 @@ impl Site<'_> {
             matches!(ir.intrinsic(inst), Some(intrinsic::PSEUDOPROBE | intrinsic::FAKE_USE))
                 || ir.intrinsic(cast_for.unwrap_or(inst)) == Some(intrinsic::LIFETIME_END)
         };
-        let only_returns = ir.insts(block).all(|inst| ir[inst].op == Op::Phi || chain.contains(&inst) || is_marker(inst));
+        let only_returns =
+            ir.insts(block).all(|inst| ir[inst].op == Op::Phi || chain.contains(&inst) || is_marker(inst));
         let has_foreign_phi = result.is_some_and(|it| ir.op(it) == Some(Op::Phi) && ir[it].parent != block);
         if !only_returns || has_foreign_phi || ir[chain[0]].indices().iter().any(|&index| index != 0) {
             return false;

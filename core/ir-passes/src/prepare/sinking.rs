@@ -129,14 +129,18 @@ impl Site<'_> {
         for at in self.ir.uses(shift).collect::<Vec<_>>() {
             let (user, block) = (&self.ir[at.user], self.ir[at.user].parent);
             let is_low_mask = |mask: &Int| mask.is_zero() || mask.is_mask();
-            if user.op != Op::Trunc && !(user.op == Op::And && self.ir.as_int(user.operands[1]).is_some_and(is_low_mask)) {
+            if user.op != Op::Trunc
+                && !(user.op == Op::And && self.ir.as_int(user.operands[1]).is_some_and(is_low_mask))
+            {
                 continue;
             }
             if block != self.ir[shift].parent {
                 has_changed |= !copies.contains_key(&block);
                 let copy = *copies.entry(block).or_insert_with(|| self.copy_shift(shift, block));
                 self.ir.set_use(at, copy);
-            } else if self.legality.is_legal(self.value_type(shift)) && !self.legality.is_legal(self.value_type(at.user)) {
+            } else if self.legality.is_legal(self.value_type(shift))
+                && !self.legality.is_legal(self.value_type(at.user))
+            {
                 // As in llc, this forgets earlier changes, which decides whether another sweep follows.
                 has_changed = self.sink_shift_with(shift, at.user, &mut copies);
             }
@@ -166,7 +170,9 @@ impl Site<'_> {
     /// Brings in the operands that become modifiers of `user`.
     pub(super) fn sink_modifiers(&mut self, user: ValueId) -> bool {
         let (ir, operands) = (&*self.ir, &self.ir[user].operands);
-        let is_due = |&index: &usize| self.hooks.is_modifier(ir, operands[index]) && !operands[..index].contains(&operands[index]);
+        let is_due = |&index: &usize| {
+            self.hooks.is_modifier(ir, operands[index]) && !operands[..index].contains(&operands[index])
+        };
         let (local, foreign): (Vec<usize>, Vec<usize>) =
             (0..operands.len()).rev().filter(is_due).partition(|&index| ir[operands[index]].parent == ir[user].parent);
         let mut first = user;

@@ -39,8 +39,12 @@ impl Site<'_> {
             for phi in ir.phis(block).collect::<Vec<_>>() {
                 let Some(index) = ir[phi].blocks.iter().position(|&from| from == home) else { continue };
                 let Some(given) = ir.as_int(ir[phi].operands[index]) else { continue };
-                let is_free = given.bits() == number.bits() || self.target.is_free_zero_extension(number.bits(), given.bits());
-                if is_free && *given == number.zext(given.bits()) && ir.preds(block).filter(|&pred| pred == home).count() == 1 {
+                let is_free =
+                    given.bits() == number.bits() || self.target.is_free_zero_extension(number.bits(), given.bits());
+                if is_free
+                    && *given == number.zext(given.bits())
+                    && ir.preds(block).filter(|&pred| pred == home).count() == 1
+                {
                     let ty = ir[phi].ty;
                     let value = Builder::before(ir, switch).zext(condition, ty);
                     ir.set_operand(phi, index, value);

@@ -39,7 +39,7 @@ pub use layout::*;
 pub use llt::*;
 pub use memory::*;
 pub use operand::*;
-pub use support::Probability;
 pub use reg_set::*;
 pub use registers::*;
 pub use remark::*;
+pub use support::Probability;

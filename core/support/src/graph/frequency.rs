@@ -118,7 +118,8 @@ impl Flow {
         loops: &Loops<Block>,
         probability: impl Fn(Block, usize) -> Probability,
     ) -> Flow {
-        let (mut nodes, mut homes, mut regions) = (Block::Table::<Node>::default(), Vec::new(), vec![Region::default()]);
+        let (mut nodes, mut homes, mut regions) =
+            (Block::Table::<Node>::default(), Vec::new(), vec![Region::default()]);
         let mut region_of = SecondaryMap::<_, usize>::new();
         for (node, &block) in blocks.iter().enumerate() {
             nodes[block] = node;
@@ -134,7 +135,13 @@ impl Flow {
         let edges = |&from: &Block| {
             graph.succs(from).iter().enumerate().map(|(at, &to)| (nodes[to], probability(from, at).0.into())).collect()
         };
-        Flow { succs: blocks.iter().map(edges).collect(), masses: vec![0; blocks.len()], homes, regions, solved: Vec::new() }
+        Flow {
+            succs: blocks.iter().map(edges).collect(),
+            masses: vec![0; blocks.len()],
+            homes,
+            regions,
+            solved: Vec::new(),
+        }
     }
 
     /// The outermost solved region that holds `node`.

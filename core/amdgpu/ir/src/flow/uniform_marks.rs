@@ -43,7 +43,9 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
                     continue;
                 }
                 if let Some(write) = earlier_write(ir, &dominators, &states, inst) {
-                    cx.declined(inst, || format!("is no scalar load: an earlier {} may write there", ir[write].op.name()));
+                    cx.declined(inst, || {
+                        format!("is no scalar load: an earlier {} may write there", ir[write].op.name())
+                    });
                 } else {
                     mark(ir, inst, "amdgpu.noclobber");
                     cx.did(inst, || "can be a scalar load: nothing before it writes there");
@@ -88,9 +90,20 @@ fn only_orders(id: Intrinsic) -> bool {
     use amdgpu_facts::intrinsic::*;
     matches!(
         id,
-        S_BARRIER | S_CLUSTER_BARRIER | S_BARRIER_SIGNAL | S_BARRIER_SIGNAL_VAR
-            | S_BARRIER_SIGNAL_ISFIRST | S_BARRIER_INIT | S_BARRIER_JOIN | S_BARRIER_WAIT
-            | S_BARRIER_LEAVE | S_GET_BARRIER_STATE | S_WAKEUP_BARRIER | WAVE_BARRIER
-            | SCHED_BARRIER | SCHED_GROUP_BARRIER | IGLP_OPT
+        S_BARRIER
+            | S_CLUSTER_BARRIER
+            | S_BARRIER_SIGNAL
+            | S_BARRIER_SIGNAL_VAR
+            | S_BARRIER_SIGNAL_ISFIRST
+            | S_BARRIER_INIT
+            | S_BARRIER_JOIN
+            | S_BARRIER_WAIT
+            | S_BARRIER_LEAVE
+            | S_GET_BARRIER_STATE
+            | S_WAKEUP_BARRIER
+            | WAVE_BARRIER
+            | SCHED_BARRIER
+            | SCHED_GROUP_BARRIER
+            | IGLP_OPT
     )
 }

@@ -61,7 +61,8 @@ impl Motion<'_> {
             let side = test.operands.iter().position(is_carried)?;
             test.operands[side] = ir[test.operands[side]].incoming_from(self.shape.loops.preheader(ir, self.id)?)?;
             test.flags = Flags::empty();
-            condition = simplify_draft(self.ir, Scope::new(self.cx).dominated(&self.shape.dominators).at(branch), &test)?;
+            condition =
+                simplify_draft(self.ir, Scope::new(self.cx).dominated(&self.shape.dominators).at(branch), &test)?;
         }
         Some(self.ir.as_int(condition)?.is_one() == (exit == yes))
     }

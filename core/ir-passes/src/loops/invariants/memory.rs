@@ -8,10 +8,16 @@ use crate::prelude::*;
 
 pub(super) const MAX_ACCESSES: Flag<u32> =
     Flag::count("licm-mssa-max-acc-promotion", 250, "licm moves no store out of a loop with more accesses than this.");
-pub(super) const MAX_SEARCHES: Flag<u32> =
-    Flag::count("licm-mssa-optimization-cap", 100, "How often in one loop licm searches for the last write that matters.");
-pub(super) const MAX_USERS: Flag<u32> =
-    Flag::count("licm-max-num-uses-traversed", 8, "How many users of an address licm searches for llvm.invariant.start.");
+pub(super) const MAX_SEARCHES: Flag<u32> = Flag::count(
+    "licm-mssa-optimization-cap",
+    100,
+    "How often in one loop licm searches for the last write that matters.",
+);
+pub(super) const MAX_USERS: Flag<u32> = Flag::count(
+    "licm-max-num-uses-traversed",
+    8,
+    "How many users of an address licm searches for llvm.invariant.start.",
+);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Way {
@@ -46,7 +52,10 @@ impl Motion<'_> {
 
     fn can_move_call(&mut self, call: ValueId, way: Way) -> bool {
         let ir = &*self.ir;
-        if ir.may_throw(call) || ir.is_convergent(call) || ir.func(ir[self.header()].function).has_attr("presplitcoroutine") {
+        if ir.may_throw(call)
+            || ir.is_convergent(call)
+            || ir.func(ir[self.header()].function).has_attr("presplitcoroutine")
+        {
             return false;
         }
         let effects = self.alias().effects(call);
@@ -80,7 +89,8 @@ impl Motion<'_> {
         if way == Way::Down {
             let ir = &*self.ir;
             let mut writes = self.blocks().iter().flat_map(|&block| self.states.writes_in(block));
-            return !self.is_crowded && writes.all(|&write| ir[write].parent == ir[read].parent && ir.comes_before(write, read));
+            return !self.is_crowded
+                && writes.all(|&write| ir[write].parent == ir[read].parent && ir.comes_before(write, read));
         }
         let is_grouped = self.ir[read].op == Op::Load && self.ir.value_attachment(read, "invariant.group").is_some();
         let is_same = self.change_in_loop(read).is_none_or(|change| is_grouped && change == State::Phi(self.header()));
@@ -96,7 +106,9 @@ impl Motion<'_> {
             return false;
         }
         self.accesses().collect::<Vec<_>>().into_iter().all(|(other, role)| match (role, self.ir[other].op) {
-            (Role::Read, _) => self.change_in_loop(other).is_none() && self.shape.dominators.value_dominates(self.ir, write, other),
+            (Role::Read, _) => {
+                self.change_in_loop(other).is_none() && self.shape.dominators.value_dominates(self.ir, write, other)
+            }
             (_, Op::Load) => false,
             (_, Op::Call) => other == write || self.alias().mod_ref_to(other, write).is_empty(),
             _ => true,

@@ -69,7 +69,18 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
         let mut states = States::new(ir, function, &mut shape.dominators, cx);
         for id in closed::inner_first(&shape.loops, shape.loops.outermost()) {
             let (searches_left, stops) = (cx.get(memory::MAX_SEARCHES), RefCell::default());
-            Motion { ir, cx, shape: &mut shape, states: &mut states, id, is_crowded: false, may_stop: false, searches_left, stops }.run();
+            Motion {
+                ir,
+                cx,
+                shape: &mut shape,
+                states: &mut states,
+                id,
+                is_crowded: false,
+                may_stop: false,
+                searches_left,
+                stops,
+            }
+            .run();
         }
     }
     cx.keep(shape);
@@ -79,7 +90,9 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
 impl Motion<'_> {
     fn run(&mut self) {
         if self.is_disabled() {
-            return self.cx.declined(self.ir.end(self.header()), || "the loop's metadata forbids moving code out of it");
+            return self
+                .cx
+                .declined(self.ir.end(self.header()), || "the loop's metadata forbids moving code out of it");
         }
         self.is_crowded = self.has_too_many_accesses();
         self.may_stop = self.blocks().iter().any(|&block| self.first_stop(block).is_some());
@@ -97,7 +110,8 @@ impl Motion<'_> {
 
     fn is_disabled(&self) -> bool {
         let ir = &*self.ir;
-        let mut of_latches = self.shape.loops.latches(ir, self.id).map(|latch| ir.value_attachment(ir.end(latch), "llvm.loop"));
+        let mut of_latches =
+            self.shape.loops.latches(ir, self.id).map(|latch| ir.value_attachment(ir.end(latch), "llvm.loop"));
         let Some(Some(hints)) = of_latches.next() else { return false };
         let forbids = |&hint: &MdId| {
             ir.md_operand(hint, 0).and_then(|name| ir.md_string(name)) == Some("llvm.licm.disable")

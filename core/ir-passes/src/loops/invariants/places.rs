@@ -70,7 +70,8 @@ impl Motion<'_> {
         let (ir, alias) = (&*self.ir, self.alias());
         let is_fixed = |&inst: &ValueId| {
             let is_object = |pointer| ir.as_constant(pointer).is_none() || ir.is_constant_expr(pointer);
-            matches!(ir[inst].op, Op::Load | Op::Store) && ir[inst].address().is_some_and(|it| is_object(it) && !self.varies(it))
+            matches!(ir[inst].op, Op::Load | Op::Store)
+                && ir[inst].address().is_some_and(|it| is_object(it) && !self.varies(it))
         };
         let (fixed, others): (Vec<ValueId>, Vec<ValueId>) = self.accesses().map(|(inst, _)| inst).partition(is_fixed);
         let mut groups = Vec::new();
@@ -81,7 +82,8 @@ impl Motion<'_> {
             add(&mut groups, &alias, location, if ir[inst].op == Op::Load { ModRef::READ } else { ModRef::WRITE });
         }
         let as_place = |group: Group| {
-            let by_other = |&other: &ValueId| group.locations.iter().map(|&it| alias.mod_ref(other, it)).collect::<ModRef>();
+            let by_other =
+                |&other: &ValueId| group.locations.iter().map(|&it| alias.mod_ref(other, it)).collect::<ModRef>();
             let foreign: ModRef = others.iter().map(by_other).collect();
             if foreign.writes() || foreign.reads() && !group.access.reads() {
                 return None;

@@ -57,17 +57,30 @@ impl Motion<'_> {
     fn plan(&mut self, place: &Place, door: ValueId) -> Option<Plan> {
         let ir = &*self.ir;
         let is_access = |at: &Use| {
-            self.varies(at.user) && matches!(ir[at.user].op, Op::Load | Op::Store) && ir[at.user].address_index() == Some(at.index)
+            self.varies(at.user)
+                && matches!(ir[at.user].op, Op::Load | Op::Store)
+                && ir[at.user].address_index() == Some(at.index)
         };
         let uses = place.pointers.iter().flat_map(|&pointer| ir.uses(pointer));
         let accesses: Vec<ValueId> = uses.filter(is_access).map(|at| at.user).collect();
         let (ty, ordering) = (ir.accessed_type(*accesses.first()?)?, ir[accesses[0]].ordering());
-        if !accesses.iter().all(|&it| ir[it].is_unordered() && ir[it].ordering() == ordering && ir.accessed_type(it) == Some(ty)) {
+        if !accesses
+            .iter()
+            .all(|&it| ir[it].is_unordered() && ir[it].ordering() == ordering && ir.accessed_type(it) == Some(ty))
+        {
             return None;
         }
         let (size, access) = (ir.store_size(ty), Access { align: 1, ordering, ..Access::default() });
         let pointer = place.pointers[0];
-        let mut plan = Plan { pointer, ty, accesses, access, moves_stores: false, is_surely_loaded: false, is_surely_stored: false };
+        let mut plan = Plan {
+            pointer,
+            ty,
+            accesses,
+            access,
+            moves_stores: false,
+            is_surely_loaded: false,
+            is_surely_stored: false,
+        };
         let mut is_readable = false;
         for &inst in &plan.accesses {
             let is_sure = self.is_sure_to_run(inst);
@@ -105,7 +118,9 @@ impl Motion<'_> {
             true => Query::new(ir).is_readable(plan.pointer, ir.store_size(plan.ty), 1),
             false => is_in_frame || is_fresh,
         };
-        plan.is_surely_stored || plan.accesses.iter().any(precedes_exits) || is_writable && (self.cx.get(ONE_THREAD) || is_private())
+        plan.is_surely_stored
+            || plan.accesses.iter().any(precedes_exits)
+            || is_writable && (self.cx.get(ONE_THREAD) || is_private())
     }
 
     fn promote(&mut self, plan: &Plan, door: ValueId, exits: &[Pos]) {
@@ -115,8 +130,10 @@ impl Motion<'_> {
             tags = common_tags(ir, tags, Tags::of(ir, inst));
             loc = ir.merge_locs(loc, ir[inst].loc());
         }
-        let (loads, stores): (Vec<ValueId>, Vec<ValueId>) = plan.accesses.iter().partition(|&&inst| ir[inst].op == Op::Load);
-        let mut updater = SsaUpdater::new(plan.ty, ir.name(if ir[first].op == Op::Load { first } else { ir[first].operands[0] }));
+        let (loads, stores): (Vec<ValueId>, Vec<ValueId>) =
+            plan.accesses.iter().partition(|&&inst| ir[inst].op == Op::Load);
+        let mut updater =
+            SsaUpdater::new(plan.ty, ir.name(if ir[first].op == Op::Load { first } else { ir[first].operands[0] }));
         let mut start = ir.poison(plan.ty);
         if !loads.is_empty() || !plan.is_surely_stored {
             let draft = Draft::new(Op::Load, plan.ty, &[plan.pointer]).with(Detail::Access(plan.access));
@@ -144,7 +161,8 @@ impl Motion<'_> {
         for &inst in plan.accesses.iter() {
             // A load that was stored again may have come back into use through the store's value.
             if ir.is_used(inst) {
-                let last = std::iter::successors(Some(inst), |load| values.get(load).copied()).take(values.len() + 1).last();
+                let last =
+                    std::iter::successors(Some(inst), |load| values.get(load).copied()).take(values.len() + 1).last();
                 ir.replace_uses(inst, last.unwrap_or(inst));
             }
             if plan.moves_stores || ir[inst].op == Op::Load {
@@ -160,7 +178,8 @@ impl Motion<'_> {
         let exit = self.ir.block_at(pos);
         let (preds, value): (Vec<BlockId>, _) = (self.ir.preds(exit).collect(), updater.value_on_entry(self.ir, exit));
         let operands = [value, plan.pointer].map(|operand| self.closed_at(exit, &preds, operand));
-        let store = self.ir.insert(pos, Draft::new(Op::Store, TypeId::VOID, &operands).with(Detail::Access(plan.access)), "");
+        let store =
+            self.ir.insert(pos, Draft::new(Op::Store, TypeId::VOID, &operands).with(Detail::Access(plan.access)), "");
         self.ir.set_origin(store, plan.accesses[0]);
         self.cx.did(store, || "stored once, after the loop");
         store

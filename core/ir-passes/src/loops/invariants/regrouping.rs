@@ -14,7 +14,8 @@ pub(super) const MAX_INTEGER_TERMS: Flag<u32> =
 type Rule<'a> = fn(&mut Motion<'a>, ValueId, ValueId) -> Option<ValueId>;
 
 fn is_associative(inst: &Draft) -> bool {
-    inst.op.is_associative() || matches!(inst.op, Op::FAdd | Op::FMul) && inst.flags.contains(Flags::REASSOC | Flags::NSZ)
+    inst.op.is_associative()
+        || matches!(inst.op, Op::FAdd | Op::FMul) && inst.flags.contains(Flags::REASSOC | Flags::NSZ)
 }
 
 /// Replaces `old` by an operation of its kind on other operands.
@@ -36,7 +37,9 @@ impl<'a> Motion<'a> {
             (Self::distribute_factor, "its fixed factors are multiplied before the loop"),
             (Self::join_operands, "its fixed operands are combined before the loop"),
         ];
-        if let Some((result, remark)) = rules.into_iter().find_map(|(rule, remark)| Some((rule(self, inst, door)?, remark))) {
+        if let Some((result, remark)) =
+            rules.into_iter().find_map(|(rule, remark)| Some((rule(self, inst, door)?, remark)))
+        {
             self.cx.did(result, || remark);
         }
     }
@@ -85,14 +88,16 @@ impl<'a> Motion<'a> {
         let tests = ir.as_junction(inst, !is_either)?;
         let ((first, value, a), (second, same, b)) = (self.bound_test(tests[0])?, self.bound_test(tests[1])?);
         // llc loses `samesign` when it turns or inverts a test.
-        let takes_any_sign = |test: ValueId| ir[test].flags.contains(Flags::SAMESIGN) && ir[test].operands[0] == value && !is_either;
+        let takes_any_sign =
+            |test: ValueId| ir[test].flags.contains(Flags::SAMESIGN) && ir[test].operands[0] == value && !is_either;
         let predicate = match first.signed() == second.signed() {
             true if first == second || takes_any_sign(tests[0]) => second,
             true if takes_any_sign(tests[1]) => first,
             _ => return None,
         };
         let ty = ir.value_type(value);
-        if value != same || predicate.is_equality() || !ir.is_int(ty) || !tests.iter().all(|&test| ir.has_one_use(test)) {
+        if value != same || predicate.is_equality() || !ir.is_int(ty) || !tests.iter().all(|&test| ir.has_one_use(test))
+        {
             return None;
         }
         let (extremum, name) = match (predicate.is_signed(), predicate.is_less() != is_either) {
@@ -117,7 +122,8 @@ impl<'a> Motion<'a> {
     fn swap_offsets(&mut self, outer: ValueId, door: ValueId) -> Option<ValueId> {
         let ir = &*self.ir;
         let (last_source, (&inner, fixed)) = (ir[outer].source_type()?, ir[outer].operands.split_first()?);
-        let (first_source, (&base, varying)) = (ir.instruction(inner)?.source_type()?, ir[inner].operands.split_first()?);
+        let (first_source, (&base, varying)) =
+            (ir.instruction(inner)?.source_type()?, ir[inner].operands.split_first()?);
         let any_varies = |indices: &[ValueId]| indices.iter().any(|&index| self.varies(index));
         let is_constant = fixed.iter().all(|&index| ir.as_int(index).is_some());
         if is_constant || !ir.has_one_use(inner) || self.varies(base) || any_varies(fixed) || !any_varies(varying) {
@@ -188,7 +194,8 @@ impl<'a> Motion<'a> {
         let mut result = root;
         for (term, index) in terms {
             let (mut operands, flags) = (self.ir[term].operands.clone(), self.ir[term].flags);
-            operands[index] = self.builder_at(door, product).named(name).flagged(flags).binary(times, operands[index], factor);
+            operands[index] =
+                self.builder_at(door, product).named(name).flagged(flags).binary(times, operands[index], factor);
             let new = rebuild(self.ir, term, &operands, flags);
             if term == root {
                 result = new;
@@ -203,7 +210,11 @@ impl<'a> Motion<'a> {
         let (ir, op) = (&*self.ir, self.ir[outer].op);
         let (inner, last, _) = self.varying_first(&ir[outer].operands)?;
         let max_uses = if ir.is_int(ir[outer].ty) { 1 } else { 2 };
-        if ir[inner].op != op || !is_associative(&ir[outer]) || !is_associative(&ir[inner]) || ir.uses(inner).len() > max_uses {
+        if ir[inner].op != op
+            || !is_associative(&ir[outer])
+            || !is_associative(&ir[inner])
+            || ir.uses(inner).len() > max_uses
+        {
             return None;
         }
         let (value, first, _) = self.varying_first(&ir[inner].operands)?;

@@ -33,7 +33,8 @@ impl Motion<'_> {
     fn can_sink(&mut self, inst: ValueId) -> bool {
         let ir = &*self.ir;
         let mut inside = ir.users(inst).filter(|&user| self.varies(user));
-        let folds_it = |user: ValueId| ir[user].parent == ir[inst].parent && matches!(ir[user].op, Op::Load | Op::Store);
+        let folds_it =
+            |user: ValueId| ir[user].parent == ir[inst].parent && matches!(ir[user].op, Op::Load | Op::Store);
         let is_needless_inside = match ir[inst].op {
             Op::GetElementPtr if Costs::of(ir, inst, self.cx, CostKind::SizeAndLatency) == FREE => inside.all(folds_it),
             _ => inside.next().is_none(),
@@ -59,8 +60,9 @@ impl Motion<'_> {
         loop {
             let is_reached = |block| self.shape.dominators.is_reachable(block);
             let outside = self.ir.uses(inst).filter(|at| !self.varies(at.user));
-            let (live, dead): (Vec<Use>, Vec<Use>) =
-                outside.partition(|&at| is_reached(self.ir[at.user].parent) && self.ir.block_of_use(at).is_some_and(is_reached));
+            let (live, dead): (Vec<Use>, Vec<Use>) = outside.partition(|&at| {
+                is_reached(self.ir[at.user].parent) && self.ir.block_of_use(at).is_some_and(is_reached)
+            });
             for at in dead {
                 let poison = self.ir.poison(self.ir[inst].ty);
                 self.ir.set_use(at, poison);
@@ -75,7 +77,9 @@ impl Motion<'_> {
             };
             let exit = ir[shared].parent;
             let preds: OrderedSet<BlockId> = ir.preds(exit).collect();
-            if ir[ir.first_non_phi(exit)?].op == Op::LandingPad || preds.iter().any(|&pred| ir[ir.end(pred)].op == Op::IndirectBr) {
+            if ir[ir.first_non_phi(exit)?].op == Op::LandingPad
+                || preds.iter().any(|&pred| ir[ir.end(pred)].op == Op::IndirectBr)
+            {
                 return None;
             }
             for pred in preds {

@@ -8,7 +8,9 @@ use crate::prelude::*;
 /// The one place that an instruction touches, if it orders no others.
 pub(super) fn place_of(ir: &Module, inst: ValueId) -> Option<Location> {
     let argument = match (ir[inst].op, ir.intrinsic(inst)) {
-        (Op::Load | Op::Store | Op::VaArg, _) if ir[inst].is_unordered() || ir[inst].ordering() == Some(Ordering::Monotonic) => {
+        (Op::Load | Op::Store | Op::VaArg, _)
+            if ir[inst].is_unordered() || ir[inst].ordering() == Some(Ordering::Monotonic) =>
+        {
             return Location::of(ir, inst);
         }
         (_, Some(intrinsic::LIFETIME_START | intrinsic::LIFETIME_END | intrinsic::MASKED_LOAD)) => 0,
@@ -115,11 +117,13 @@ impl Question<'_> {
     fn judge(&self, inst: ValueId, left: u32) -> Option<Dependence> {
         let (ir, data) = (self.ir, &self.ir[inst]);
         let (exact, loose) = (Some(Dependence::Exact(inst)), Some(Dependence::Loose(inst)));
-        let is_invariant = || ir[self.read].op == Op::Load && ir.value_attachment(self.read, "invariant.load").is_some();
+        let is_invariant =
+            || ir[self.read].op == Op::Load && ir.value_attachment(self.read, "invariant.load").is_some();
         let orders = data.ordering().is_some_and(|ordering| ordering != Ordering::Unordered);
         match (data.op, ir.intrinsic(inst)) {
             (_, Some(intrinsic::LIFETIME_START)) => {
-                let starts_it = self.alias.overlap(Location::new(data.operands[0], Size::Onwards), self.location) == Overlap::SameStart;
+                let starts_it = self.alias.overlap(Location::new(data.operands[0], Size::Onwards), self.location)
+                    == Overlap::SameStart;
                 if starts_it { exact } else { None }
             }
             (_, Some(id @ (intrinsic::MASKED_LOAD | intrinsic::MASKED_STORE))) => match self.overlap_with(inst)? {
@@ -127,7 +131,9 @@ impl Question<'_> {
                 overlap if overlap == Overlap::Never || id == intrinsic::MASKED_LOAD => None,
                 _ => loose,
             },
-            (Op::Load, _) if orders && (!ir[self.read].is_simple() || data.ordering() != Some(Ordering::Monotonic)) => loose,
+            (Op::Load, _) if orders && (!ir[self.read].is_simple() || data.ordering() != Some(Ordering::Monotonic)) => {
+                loose
+            }
             (Op::Load, _) => match self.overlap_with(inst)? {
                 Overlap::SameStart => exact,
                 Overlap::Partly(Some(_)) => loose,
@@ -161,7 +167,8 @@ impl Question<'_> {
     fn stores_it_back(&self, store: ValueId, left: u32) -> bool {
         let (ir, value) = (self.ir, self.ir[store].operands[0]);
         let Some(size) = self.location.size.exact() else { return false };
-        let fits = ir.store_size(ir.value_type(value)) == size && ir[store].align().min(ir[self.read].align()) >= Some(size);
+        let fits =
+            ir.store_size(ir.value_type(value)) == size && ir[store].align().min(ir[self.read].align()) >= Some(size);
         if !fits || ir.op(value) != Some(Op::Load) || ir[value].parent != ir[store].parent {
             return false;
         }

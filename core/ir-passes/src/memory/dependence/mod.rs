@@ -82,7 +82,8 @@ impl Dependences {
 
     /// The blocks in which the paths to a call end, if nothing in its own block matters.
     pub fn above_call(&self, ir: &Module, dominators: &Dominators, call: ValueId) -> Vec<Dependence> {
-        let (mut pending, mut seen, mut ends) = (ir.preds(ir[call].parent).collect::<Vec<_>>(), FxHashSet::default(), Vec::new());
+        let (mut pending, mut seen, mut ends) =
+            (ir.preds(ir[call].parent).collect::<Vec<_>>(), FxHashSet::default(), Vec::new());
         while let Some(block) = pending.pop() {
             if seen.insert(block) {
                 match self.search_block_for_call(ir, dominators, call, block, ir[block].last) {

@@ -44,11 +44,23 @@ impl Dependences {
     /// For a load to which nothing in its own block matters. `None` if the search fails.
     pub fn above_load(&mut self, ir: &mut Module, dominators: &Dominators, load: ValueId) -> Option<Vec<Source>> {
         if let Some(member) = self.tied.remove(&load).filter(|&member| !ir.is_erased(member)) {
-            return Some(vec![Source { block: ir[member].parent, dependence: Dependence::Exact(member), pointer: None }]);
+            return Some(vec![Source {
+                block: ir[member].parent,
+                dependence: Dependence::Exact(member),
+                pointer: None,
+            }]);
         }
         let (location, block) = (Location::of(ir, load)?, ir[load].parent);
         let is_invariant = ir.value_attachment(load, "invariant.load").is_some();
-        let mut search = Search { ir, dominators, known: self, load, is_invariant, entered: FxHashMap::default(), sources: Vec::new() };
+        let mut search = Search {
+            ir,
+            dominators,
+            known: self,
+            load,
+            is_invariant,
+            entered: FxHashMap::default(),
+            sources: Vec::new(),
+        };
         search.run(&Address::new(location.pointer), location, block, 0)?;
         Some(search.sources)
     }
@@ -91,7 +103,9 @@ impl Search<'_> {
                 if is_first && !stays {
                     return None;
                 }
-                if !self.is_invariant && let Some(known) = self.findings(location).in_block.get_mut(&block) {
+                if !self.is_invariant
+                    && let Some(known) = self.findings(location).in_block.get_mut(&block)
+                {
                     *known = Dependence::Unknown;
                 }
                 self.sources.push(Source { block, dependence: Dependence::Unknown, pointer: Some(location.pointer) });
@@ -181,7 +195,9 @@ impl Search<'_> {
             return None;
         }
         let dominators = self.dominators;
-        for (pred, there) in self.enter_preds(block, usize::MAX, |ir, pred| address.across(ir, Edge { block, pred, dominators }))? {
+        for (pred, there) in
+            self.enter_preds(block, usize::MAX, |ir, pred| address.across(ir, Edge { block, pred, dominators }))?
+        {
             let pointer = there.as_ref().map(|it| it.value);
             if there.and_then(|there| self.run(&there, location.at(there.value), pred, changes + 1)).is_none() {
                 self.sources.push(Source { block: pred, dependence: Dependence::Unknown, pointer });

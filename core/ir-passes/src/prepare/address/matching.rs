@@ -32,7 +32,15 @@ struct Mark {
 
 impl<'m, 'a> Matcher<'m, 'a> {
     pub fn new(site: &'m mut Site<'a>, trial: &'m mut Trial, reference: Reference) -> Self {
-        Matcher { site, trial, reference, address: Address::EMPTY, folded: Vec::new(), minds_pressure: true, nesting: 0 }
+        Matcher {
+            site,
+            trial,
+            reference,
+            address: Address::EMPTY,
+            folded: Vec::new(),
+            minds_pressure: true,
+            nesting: 0,
+        }
     }
 
     fn mark(&self) -> Mark {
@@ -110,9 +118,12 @@ impl<'m, 'a> Matcher<'m, 'a> {
             (Op::IntToPtr, _) => ir.size_in_bits(from) == ir.size_in_bits(to) && self.take(first, depth),
             (Op::AddrSpaceCast, _) => {
                 let spaces = ir.type_address_space(from).zip(ir.type_address_space(to));
-                spaces.is_some_and(|(from, to)| self.site.target.is_idle_space_cast(from, to)) && self.take(first, depth)
+                spaces.is_some_and(|(from, to)| self.site.target.is_idle_space_cast(from, to))
+                    && self.take(first, depth)
             }
-            (Op::Add, &[a, b]) if ir.as_int(a).is_some() && ir.as_int(b).is_none() => self.take_sum(value, [1, 0], depth),
+            (Op::Add, &[a, b]) if ir.as_int(a).is_some() && ir.as_int(b).is_none() => {
+                self.take_sum(value, [1, 0], depth)
+            }
             (Op::Add, _) => self.take_sum(value, [0, 1], depth),
             (Op::Mul | Op::Shl, &[_, factor]) => {
                 // As in llc, this stays so even if nothing is folded.

@@ -156,7 +156,8 @@ impl Mirror {
                 self.phis.insert(phi);
                 phi
             } else {
-                let (draft, name) = (Draft::new(Op::Select, ty, &[ir[choice].operands[0], poison, poison]), ir.name(choice).to_owned());
+                let (draft, name) =
+                    (Draft::new(Op::Select, ty, &[ir[choice].operands[0], poison, poison]), ir.name(choice).to_owned());
                 let select = ir.insert(Pos::Before(choice), draft, &name);
                 ir.copy_attachments(choice, select, |_| true);
                 select
@@ -209,7 +210,8 @@ impl Mirror {
                 if ours == theirs {
                     continue;
                 }
-                if !self.phis.contains(&ours) || ir.op(theirs) != Some(Op::Phi) || ir[ours].parent != ir[theirs].parent {
+                if !self.phis.contains(&ours) || ir.op(theirs) != Some(Op::Phi) || ir[ours].parent != ir[theirs].parent
+                {
                     return false;
                 }
                 pairs.entry(ours).or_insert(theirs);

@@ -8,8 +8,8 @@ mod widening;
 
 use ir_analysis::costs::AddressMode;
 use matching::Matcher;
-pub(super) use merging::{MERGES_BASES, MERGES_INDICES, MERGES_OFFSETS, NEW_PHIS, NEW_SELECTS, NO_MERGING};
 use merging::Sources;
+pub(super) use merging::{MERGES_BASES, MERGES_INDICES, MERGES_OFFSETS, NEW_PHIS, NEW_SELECTS, NO_MERGING};
 pub(super) use pressure::MAX_USERS;
 use trial::Trial;
 pub(super) use widening::Widened;

@@ -4,11 +4,26 @@ use crate::prelude::*;
 
 enum Edit {
     Made(ValueId),
-    Operand { at: Use, old: ValueId },
-    Type { inst: ValueId, old: TypeId },
-    Uses { old: ValueId, new: ValueId, uses: Vec<Use> },
+    Operand {
+        at: Use,
+        old: ValueId,
+    },
+    Type {
+        inst: ValueId,
+        old: TypeId,
+    },
+    Uses {
+        old: ValueId,
+        new: ValueId,
+        uses: Vec<Use>,
+    },
     /// `records` counts the debug records that it left to the next instruction.
-    Removed { inst: ValueId, block: BlockId, after: Option<ValueId>, records: usize },
+    Removed {
+        inst: ValueId,
+        block: BlockId,
+        after: Option<ValueId>,
+        records: usize,
+    },
 }
 
 #[derive(Default)]
@@ -50,7 +65,12 @@ impl Trial {
     pub fn remove(&mut self, ir: &mut Module, inst: ValueId) {
         let poison = ir.poison(ir.value_type(ir[inst].operands[0]));
         self.set_operand(ir, inst, 0, poison);
-        self.0.push(Edit::Removed { inst, block: ir[inst].parent, after: ir.prev(inst), records: ir[inst].records.len() });
+        self.0.push(Edit::Removed {
+            inst,
+            block: ir[inst].parent,
+            after: ir.prev(inst),
+            records: ir[inst].records.len(),
+        });
         ir.detach(inst);
     }
 

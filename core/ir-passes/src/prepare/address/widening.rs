@@ -36,7 +36,9 @@ impl Site<'_> {
             Op::SExt if kind != Op::SExt => None,
             Op::Trunc | Op::SExt | Op::ZExt => Some(self.join_casts(trial, extension, inner)),
             _ if !self.commutes_with(inner, extension) => None,
-            _ if self.ir.has_one_use(inner) || self.target.is_free_truncation(self.bits_of(extension), self.bits_of(inner)) => {
+            _ if self.ir.has_one_use(inner)
+                || self.target.is_free_truncation(self.bits_of(extension), self.bits_of(inner)) =>
+            {
                 Some((inner, self.widen_operation(trial, extension, inner)))
             }
             _ => None,
@@ -68,7 +70,9 @@ impl Site<'_> {
             (_, Some([narrow])) => self.bits_of(narrow),
             _ => return false,
         };
-        first_width <= self.bits_of(cut) && self.bits_of(source) <= self.bits_of(extension) && !self.settled.contains(&cut)
+        first_width <= self.bits_of(cut)
+            && self.bits_of(source) <= self.bits_of(extension)
+            && !self.settled.contains(&cut)
     }
 
     fn join_casts(&mut self, trial: &mut Trial, extension: ValueId, inner: ValueId) -> (ValueId, usize) {
@@ -114,7 +118,11 @@ impl Site<'_> {
         let mut cost = 0;
         for index in 0..2 {
             let operand = self.ir[inner].operands[index];
-            let wide = if self.ir.is_undef(operand) { self.ir.undef(ty) } else { trial.cast(self.ir, kind, operand, ty, inner) };
+            let wide = if self.ir.is_undef(operand) {
+                self.ir.undef(ty)
+            } else {
+                trial.cast(self.ir, kind, operand, ty, inner)
+            };
             trial.set_operand(self.ir, inner, index, wide);
             cost += self.extension_cost(wide);
         }

@@ -15,7 +15,9 @@ pub struct Hooks {
 #[derive(Clone, Copy)]
 enum Form {
     Plain,
-    Masked { mask: ValueId },
+    Masked {
+        mask: ValueId,
+    },
     /// It never stands for another.
     Opaque,
 }
@@ -37,7 +39,9 @@ impl Transfer {
             (Op::Load, _, &[pointer]) => (true, pointer, Form::Plain, !ir[inst].is_unordered()),
             (Op::Store, _, &[_, pointer]) => (false, pointer, Form::Plain, !ir[inst].is_unordered()),
             (_, Some(intrinsic::MASKED_LOAD), &[pointer, mask, ..]) => (true, pointer, Form::Masked { mask }, false),
-            (_, Some(intrinsic::MASKED_STORE), &[_, pointer, mask, ..]) => (false, pointer, Form::Masked { mask }, false),
+            (_, Some(intrinsic::MASKED_STORE), &[_, pointer, mask, ..]) => {
+                (false, pointer, Form::Masked { mask }, false)
+            }
             (_, Some(_), _) => {
                 let (pointer, is_fixed) = (cx.hooks_if_any::<Hooks>()?.as_load)(ir, inst)?;
                 (true, pointer, Form::Opaque, is_fixed)
@@ -105,7 +109,8 @@ impl Walker<'_> {
     }
 
     pub(super) fn visit_store(&mut self, store: Transfer) {
-        if self.still_valid(store).is_some_and(|load| load.inst == store.value(self.ir) && load.covers(self.ir, store)) {
+        if self.still_valid(store).is_some_and(|load| load.inst == store.value(self.ir) && load.covers(self.ir, store))
+        {
             self.cx.did(store.inst, || "removed, since it stores what was just loaded there");
             return self.ir.erase(store.inst);
         }
@@ -130,7 +135,8 @@ impl Walker<'_> {
     fn still_valid(&self, later: Transfer) -> Option<Transfer> {
         let (earlier, era) = self.transfers.newest(&later.pointer)?;
         let frozen_since = || self.frozen.newest(&Location::of(self.ir, later.inst)?);
-        let is_unchanged = era == self.era || self.is_invariant(later) || frozen_since().is_some_and(|since| since <= era);
+        let is_unchanged =
+            era == self.era || self.is_invariant(later) || frozen_since().is_some_and(|since| since <= era);
         (is_unchanged && !later.is_fixed).then_some(earlier)
     }
 }

@@ -7,14 +7,31 @@ use crate::prelude::*;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Key {
-    Plain { op: Op, ty: TypeId, operands: Vec<ValueId>, detail: Detail },
+    Plain {
+        op: Op,
+        ty: TypeId,
+        operands: Vec<ValueId>,
+        detail: Detail,
+    },
     /// A convergent call means something else in each block.
-    Call { operands: Vec<ValueId>, ty: TypeId, block: Option<BlockId> },
-    Offset { base: ValueId, ty: TypeId, bytes: i64 },
+    Call {
+        operands: Vec<ValueId>,
+        ty: TypeId,
+        block: Option<BlockId>,
+    },
+    Offset {
+        base: ValueId,
+        ty: TypeId,
+        bytes: i64,
+    },
     /// The first or the last of two values in an order.
     Extremum(Predicate, [ValueId; 2]),
     /// A select by a comparison.
-    Choice { predicate: Predicate, compared: [ValueId; 2], arms: [ValueId; 2] },
+    Choice {
+        predicate: Predicate,
+        compared: [ValueId; 2],
+        arms: [ValueId; 2],
+    },
 }
 
 /// Whether `value` is an instruction whose result follows from its operands alone, and no address.
@@ -32,7 +49,8 @@ pub(super) fn is_computation(ir: &Module, value: ValueId) -> bool {
 fn is_free_of_environment(ir: &Module, call: ValueId) -> bool {
     const OPERATIONS: [&str; 11] =
         ["fadd", "fsub", "fmul", "fdiv", "frem", "fptosi", "sitofp", "fptoui", "uitofp", "fcmp", "fcmps"];
-    let operation = ir.intrinsic(call).and_then(|id| ir.intrinsic_name(id).strip_prefix("llvm.experimental.constrained."));
+    let operation =
+        ir.intrinsic(call).and_then(|id| ir.intrinsic_name(id).strip_prefix("llvm.experimental.constrained."));
     let mut modes = ir[call].args().iter().filter_map(|&arg| ir.md_string(ir.as_metadata(arg)?));
     operation.is_some_and(|name| OPERATIONS.contains(&name))
         && !modes.any(|mode| matches!(mode, "fpexcept.strict" | "round.dynamic"))
@@ -67,7 +85,12 @@ impl Key {
             arms.reverse();
         }
         let Some(test @ Comparison { predicate, left, right, .. }) = ir.comparison(condition) else {
-            return Key::Plain { op: Op::Select, ty, operands: vec![condition, arms[0], arms[1]], detail: Detail::None };
+            return Key::Plain {
+                op: Op::Select,
+                ty,
+                operands: vec![condition, arms[0], arms[1]],
+                detail: Detail::None,
+            };
         };
         if let Some(order) = test.about(arms[0]).filter(|it| it.right == arms[1]).map(|it| it.predicate)
             && (order.is_signed() || order.is_unsigned())

@@ -12,16 +12,16 @@ mod accesses;
 mod keys;
 mod scoped;
 
-use accesses::Transfer;
 pub use accesses::Hooks;
+use accesses::Transfer;
 use ir_analysis::alias::Location;
 use ir_analysis::values::{Poison, Scope, Shapes};
 use keys::{Key, is_computation};
 use scoped::Scoped;
 
 use crate::edit::combine::{are_called_alike, do_the_same, merge_call_attrs};
-use crate::edit::split::Shape;
 use crate::edit::salvage::salvage;
+use crate::edit::split::Shape;
 use crate::prelude::*;
 use crate::simplify::simplify;
 
@@ -197,7 +197,8 @@ impl Walker<'_> {
             self.ir.replace_uses_if(condition, truth, |ir, at| {
                 ir.intrinsic(at.user) != Some(intrinsic::FAKE_USE) && dominators.edge_dominates_use(ir, (from, to), at)
             });
-            pending.extend(self.ir.as_junction(condition, holds).into_iter().flatten().filter(|&part| seen.insert(part)));
+            pending
+                .extend(self.ir.as_junction(condition, holds).into_iter().flatten().filter(|&part| seen.insert(part)));
         }
     }
 

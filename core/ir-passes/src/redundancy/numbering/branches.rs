@@ -19,7 +19,9 @@ enum Point {
 impl Numbering<'_> {
     pub(super) fn learn_from_branch(&mut self, branch: ValueId) -> bool {
         let block = self.ir[branch].parent;
-        let Some((condition, [yes, no])) = self.ir[branch].as_fork().filter(|(_, [yes, no])| yes != no) else { return false };
+        let Some((condition, [yes, no])) = self.ir[branch].as_fork().filter(|(_, [yes, no])| yes != no) else {
+            return false;
+        };
         if let Some(outcome) = self.ir.as_int(condition) {
             return self.close_edge(block, if outcome.is_one() { no } else { yes });
         }
@@ -83,7 +85,9 @@ impl Numbering<'_> {
                 blocks.iter().for_each(|&block| self.table.add_leader(number, new, block));
             }
             has_changed |= !self.ir.has_one_use(old) && self.replace_past(point, old, new, always_fits);
-            if self.ir.value_type(new) == TypeId::I1 && let Some(holds) = self.ir.as_int(new).map(Int::is_one) {
+            if self.ir.value_type(new) == TypeId::I1
+                && let Some(holds) = self.ir.as_int(new).map(Int::is_one)
+            {
                 pending.extend(consequences(self.ir, old, holds));
                 has_changed |= self.decide_opposite(point, &blocks, old, holds);
             }
@@ -101,7 +105,8 @@ impl Numbering<'_> {
         let mut has_changed = false;
         for (opposite, home) in self.table.leaders(number).to_vec() {
             let is_near = self.shape.dominators.dominates(home, from) || self.shape.dominators.dominates(to, home);
-            has_changed |= is_near && self.ir.instruction(opposite).is_some() && self.replace_past(point, opposite, outcome, true);
+            has_changed |=
+                is_near && self.ir.instruction(opposite).is_some() && self.replace_past(point, opposite, outcome, true);
         }
         blocks.iter().for_each(|&block| self.table.add_leader(number, outcome, block));
         has_changed
@@ -141,7 +146,9 @@ impl Numbering<'_> {
                 continue;
             }
             for pred in self.ir.preds(block).collect::<Vec<_>>() {
-                if self.dead_blocks.contains(&pred) && let Some(middle) = self.split_edge_between(pred, block) {
+                if self.dead_blocks.contains(&pred)
+                    && let Some(middle) = self.split_edge_between(pred, block)
+                {
                     self.dead_blocks.insert(middle);
                 }
             }
@@ -169,7 +176,9 @@ impl Numbering<'_> {
                 pending.extend(self.shape.dominators.children(block));
             }
             self.dead_blocks.extend(&below);
-            for &succ in below.iter().flat_map(|&block| self.ir.succs(block)).filter(|&succ| !self.dead_blocks.contains(succ)) {
+            for &succ in
+                below.iter().flat_map(|&block| self.ir.succs(block)).filter(|&succ| !self.dead_blocks.contains(succ))
+            {
                 if self.ir.preds(succ).all(|pred| self.dead_blocks.contains(&pred)) {
                     roots.push(succ);
                 } else {
@@ -199,7 +208,9 @@ fn consequences(ir: &mut Module, condition: ValueId, holds: bool) -> Vec<(ValueI
         return if are_equal { vec![(test.left, test.right)] } else { Vec::new() };
     }
     match (ir.as_op(condition, Op::Trunc), ir.not_of(condition)) {
-        (Some([wide]), _) if ir.flags(condition).contains(Flags::NUW) => vec![(wide, ir.int(ir.value_type(wide), i32::from(holds)))],
+        (Some([wide]), _) if ir.flags(condition).contains(Flags::NUW) => {
+            vec![(wide, ir.int(ir.value_type(wide), i32::from(holds)))]
+        }
         (_, Some(opposite)) => vec![(opposite, ir.boolean(!holds))],
         _ => Vec::new(),
     }

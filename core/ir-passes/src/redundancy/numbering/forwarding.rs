@@ -14,7 +14,8 @@ pub(super) const MAX_STEPS: Flag<u32> =
     Flag::count("gvn-max-num-visited-insts", 100, "How far above a select of pointers gvn looks for loads of both.");
 
 /// What a load still promises when only some of its bits are wanted, or as another type.
-const LASTING_KINDS: [&str; 5] = ["dbg", "dereferenceable", "dereferenceable_or_null", "invariant.load", "invariant.group"];
+const LASTING_KINDS: [&str; 5] =
+    ["dbg", "dereferenceable", "dereferenceable_or_null", "invariant.load", "invariant.group"];
 
 /// Where the value of a load can be had.
 #[derive(Clone, Copy)]
@@ -125,7 +126,8 @@ fn is_non_integral(ir: &Module, ty: TypeId) -> bool {
 /// Whether the first bytes of `value` can be read as a `ty`.
 fn can_be_read_as(ir: &Module, value: ValueId, ty: TypeId) -> bool {
     let source = ir.value_type(value);
-    let has_bits = |ty| ir.is_int(ir.scalar_type(ty)) || ir.is_float(ir.scalar_type(ty)) || ir.is_ptr(ir.scalar_type(ty));
+    let has_bits =
+        |ty| ir.is_int(ir.scalar_type(ty)) || ir.is_float(ir.scalar_type(ty)) || ir.is_ptr(ir.scalar_type(ty));
     if source == ty || !has_bits(source) || !has_bits(ty) {
         return source == ty;
     }
@@ -144,7 +146,8 @@ fn offset_within(ir: &Module, pointer: ValueId, ty: TypeId, start: ValueId, bits
     let [(base, ours), (same, theirs)] = [pointer, start].map(|it| ir.without_offsets(it, false));
     let offset = u64::try_from(ours.to_i64()?.checked_sub(theirs.to_i64()?)?).ok()?;
     let wanted = ir.size_in_bits(ty);
-    (base == same && !ir.is_aggregate(ty) && (bits | wanted).is_multiple_of(8) && offset + wanted / 8 <= bits / 8).then_some(offset)
+    (base == same && !ir.is_aggregate(ty) && (bits | wanted).is_multiple_of(8) && offset + wanted / 8 <= bits / 8)
+        .then_some(offset)
 }
 
 /// What a `memset`, or a copy from a constant, leaves at `pointer`.
@@ -158,7 +161,8 @@ fn left_by_call(ir: &mut Module, call: ValueId, pointer: ValueId, ty: TypeId) ->
     }
     let (base, start) = ir.without_offsets(source, false);
     let global = &ir[ir.as_global(base).filter(|_| ir.is_constant(source))?];
-    let is_final = |it: &&ir::Variable| it.is_constant && !it.externally_initialized && !global.linkage.is_interposable();
+    let is_final =
+        |it: &&ir::Variable| it.is_constant && !it.externally_initialized && !global.linkage.is_interposable();
     let contents = global.as_variable().filter(is_final)?.initializer?;
     Some(Supply::Value(load_from_constant(ir, contents, ty, start.to_i64()?.checked_add_unsigned(offset)?)?, 0))
 }
@@ -166,11 +170,17 @@ fn left_by_call(ir: &mut Module, call: ValueId, pointer: ValueId, ty: TypeId) ->
 /// What memory holds that `inst` has just made.
 fn first_contents(ir: &mut Module, inst: ValueId, ty: TypeId) -> Option<ValueId> {
     let kind = match ir.call_attrs(inst).find_map(|attrs| attrs.keyword("allockind")) {
-        _ if ir[inst].op == Op::Alloca || ir.intrinsic(inst) == Some(intrinsic::LIFETIME_START) => AllocKind::UNINITIALIZED,
+        _ if ir[inst].op == Op::Alloca || ir.intrinsic(inst) == Some(intrinsic::LIFETIME_START) => {
+            AllocKind::UNINITIALIZED
+        }
         Some(AttrValue::AllocKind(kind)) => *kind,
         _ => return None,
     };
-    if kind.contains(AllocKind::UNINITIALIZED) { Some(ir.undef(ty)) } else { kind.contains(AllocKind::ZEROED).then(|| ir.zero(ty)) }
+    if kind.contains(AllocKind::UNINITIALIZED) {
+        Some(ir.undef(ty))
+    } else {
+        kind.contains(AllocKind::ZEROED).then(|| ir.zero(ty))
+    }
 }
 
 impl Numbering<'_> {
@@ -189,10 +199,12 @@ impl Numbering<'_> {
             _ if ir[load].is_atomic() => return None,
             _ => return left_by_call(self.ir, inst, pointer?, ty),
         };
-        if ir[load].is_atomic() && !ir[inst].is_atomic() || !can_be_read_as(ir, value, ty) || inst == load && !is_exact {
+        if ir[load].is_atomic() && !ir[inst].is_atomic() || !can_be_read_as(ir, value, ty) || inst == load && !is_exact
+        {
             return None;
         }
-        let by_addresses = || offset_within(ir, pointer?, ty, ir[inst].address()?, ir.size_in_bits(ir.value_type(value)));
+        let by_addresses =
+            || offset_within(ir, pointer?, ty, ir[inst].address()?, ir.size_in_bits(ir.value_type(value)));
         let offset = if is_exact { 0 } else { self.dependences.offset_into(inst).or_else(by_addresses)? };
         Some(if ir[inst].op == Op::Load { Supply::Load(inst, offset) } else { Supply::Value(value, offset) })
     }

@@ -40,9 +40,13 @@ impl Numbering<'_> {
 
     /// After a store with the same mask, only the choice of lanes is left.
     pub(super) fn replace_masked_load(&mut self, load: ValueId) -> bool {
-        let Dependence::Exact(store) = self.dependences.in_own_block(self.ir, &self.shape.dominators, load) else { return false };
+        let Dependence::Exact(store) = self.dependences.in_own_block(self.ir, &self.shape.dominators, load) else {
+            return false;
+        };
         let (ty, ir) = (self.ir[load].ty, &mut *self.ir);
-        let (Some([value, _, mask]), &[_, same, other]) = (ir.as_intrinsic(store, intrinsic::MASKED_STORE), ir[load].args()) else {
+        let (Some([value, _, mask]), &[_, same, other]) =
+            (ir.as_intrinsic(store, intrinsic::MASKED_STORE), ir[load].args())
+        else {
             return false;
         };
         if mask != same || ir.value_type(value) != ty {
@@ -60,7 +64,9 @@ impl Numbering<'_> {
             return false;
         }
         let Some(sources) = self.dependences.above_load(self.ir, &self.shape.dominators, load) else { return false };
-        if sources.len() > self.cx.get(MAX_SOURCES) as usize || matches!(sources[..], [only] if only.dependence.inst().is_none()) {
+        if sources.len() > self.cx.get(MAX_SOURCES) as usize
+            || matches!(sources[..], [only] if only.dependence.inst().is_none())
+        {
             return false;
         }
         // An index that is a phi lets the address be found in the predecessors.
@@ -100,11 +106,17 @@ impl Numbering<'_> {
         let (home, ir) = (self.ir[load].parent, &mut *self.ir);
         let mut updater = SsaUpdater::new(ir[load].ty, ir.name(load));
         let mut value = match ends.supplied[..] {
-            [(block, Some(only))] if self.shape.dominators.strictly_dominates(block, home) => only.deliver(ir, load, ir.end(block)),
+            [(block, Some(only))] if self.shape.dominators.strictly_dominates(block, home) => {
+                only.deliver(ir, load, ir.end(block))
+            }
             _ => {
                 for &(block, supply) in &ends.supplied {
-                    let is_itself = block == home && matches!(supply, Some(Supply::Value(it, _) | Supply::Load(it, _)) if it == load);
-                    if let Some(supply) = supply && !is_itself && updater.known_at_end(block).is_none() {
+                    let is_itself = block == home
+                        && matches!(supply, Some(Supply::Value(it, _) | Supply::Load(it, _)) if it == load);
+                    if let Some(supply) = supply
+                        && !is_itself
+                        && updater.known_at_end(block).is_none()
+                    {
                         updater.define(block, supply.deliver(ir, load, ir.end(block)));
                     }
                 }

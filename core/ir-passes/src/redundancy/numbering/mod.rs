@@ -135,7 +135,9 @@ impl Numbering<'_> {
             (Op::Switch, _) => return self.learn_from_switch(inst),
             (_, Some(intrinsic::ASSUME)) => return self.learn_from_assumption(inst),
             (Op::Load, _) if self.cx.get(USES_MEMORY) && self.replace_load(inst) => return true,
-            (_, Some(intrinsic::MASKED_LOAD)) if self.cx.get(USES_MEMORY) && self.replace_masked_load(inst) => return true,
+            (_, Some(intrinsic::MASKED_LOAD)) if self.cx.get(USES_MEMORY) && self.replace_masked_load(inst) => {
+                return true;
+            }
             _ if self.ir[inst].ty == TypeId::VOID => return false,
             _ => {}
         }
@@ -184,6 +186,9 @@ impl Numbering<'_> {
 
     /// Whether its block may be entered without `inst` being reached.
     fn may_be_skipped(&self, inst: ValueId) -> bool {
-        self.ir.insts(self.ir[inst].parent).take_while(|&other| other != inst).any(|other| !self.ir.always_goes_on(other))
+        self.ir
+            .insts(self.ir[inst].parent)
+            .take_while(|&other| other != inst)
+            .any(|other| !self.ir.always_goes_on(other))
     }
 }

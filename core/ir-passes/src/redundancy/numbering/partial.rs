@@ -69,7 +69,8 @@ impl Numbering<'_> {
             _ => return None,
         };
         let ir = &mut *self.ir;
-        let phi = ir.insert_phi(ir.pos_at_start(block), ir[inst].ty, inputs.len(), &format!("{}.pre-phi", ir.name(inst)));
+        let phi =
+            ir.insert_phi(ir.pos_at_start(block), ir[inst].ty, inputs.len(), &format!("{}.pre-phi", ir.name(inst)));
         for (input, pred) in inputs {
             if let Some(input) = input {
                 stand_in(ir, input, inst);

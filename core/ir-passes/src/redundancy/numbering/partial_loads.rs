@@ -15,11 +15,15 @@ use crate::prelude::*;
 
 pub(super) const ENABLED: Flag<bool> =
     Flag::switch("enable-load-pre", true, "gvn moves a load to the one path on which its value is not known.");
-pub(super) const IN_LOOPS: Flag<bool> = Flag::switch("enable-load-in-loop-pre", true, "gvn moves loads that are in loops too.");
+pub(super) const IN_LOOPS: Flag<bool> =
+    Flag::switch("enable-load-in-loop-pre", true, "gvn moves loads that are in loops too.");
 pub(super) const ON_BACK_EDGES: Flag<bool> =
     Flag::switch("enable-split-backedge-in-load-pre", false, "gvn may split a loop's back edge for a load.");
-pub(super) const MAX_GUESSES: Flag<u32> =
-    Flag::count("gvn-max-block-speculations", 600, "Through how many blocks gvn traces whether a loaded value is known.");
+pub(super) const MAX_GUESSES: Flag<u32> = Flag::count(
+    "gvn-max-block-speculations",
+    600,
+    "Through how many blocks gvn traces whether a loaded value is known.",
+);
 pub(super) const MAX_STEPS: Flag<u32> =
     Flag::count("gvn-max-num-insns", 100, "How far into the other arm of a branch gvn looks for the same load.");
 
@@ -68,7 +72,9 @@ impl Numbering<'_> {
         let (preheader, latch) = (loops.preheader(ir, id)?, loops.latch(ir, id)?);
         let inside: Vec<BlockId> = ends.lacking.iter().copied().filter(|&block| loops.contains(id, block)).collect();
         let [writer] = inside[..] else { return None };
-        let is_rare = loops.of(writer) == Some(id) && !self.shape.dominators.dominates(writer, latch) && !ir.may_write(ir.end(writer));
+        let is_rare = loops.of(writer) == Some(id)
+            && !self.shape.dominators.dominates(writer, latch)
+            && !ir.may_write(ir.end(writer));
         let is_safe = !loops.holds_value(ir, id, pointer) && !self.may_be_skipped(load) && !can_be_freed(ir, pointer);
         (is_rare && is_safe).then(|| [writer, preheader].map(|block| Addition { block, pointer, twin: None }).into())
     }
@@ -97,7 +103,8 @@ impl Numbering<'_> {
                 continue;
             }
             let is_critical = self.ir.succs(pred).len() != 1;
-            let is_fixed = self.ir[self.ir.end(pred)].op == Op::IndirectBr || self.ir[self.ir.first_non_phi(join)?].op == Op::LandingPad;
+            let is_fixed = self.ir[self.ir.end(pred)].op == Op::IndirectBr
+                || self.ir[self.ir.first_non_phi(join)?].op == Op::LandingPad;
             if is_critical && (is_fixed || !self.cx.get(ON_BACK_EDGES) && self.shape.dominators.dominates(join, pred)) {
                 return None;
             }
@@ -110,10 +117,18 @@ impl Numbering<'_> {
             return None;
         }
         let ir = &*self.ir;
-        if self.may_be_skipped(load) || run[1..].iter().flat_map(|&block| ir.insts(block)).any(|inst| !ir.always_goes_on(inst)) {
-            let places = plain.iter().map(|&(pred, is_critical)| if is_critical { ir.first_non_phi(join) } else { Some(ir.end(pred)) });
+        if self.may_be_skipped(load)
+            || run[1..].iter().flat_map(|&block| ir.insts(block)).any(|inst| !ir.always_goes_on(inst))
+        {
+            let places = plain
+                .iter()
+                .map(|&(pred, is_critical)| if is_critical { ir.first_non_phi(join) } else { Some(ir.end(pred)) });
             let scope = Scope::new(self.cx).assuming().dominated(&self.shape.dominators);
-            if !places.flatten().chain(with_twins.keys().map(|&pred| ir.end(pred))).all(|it| scope.at(it).on(ir).can_run_early(load)) {
+            if !places
+                .flatten()
+                .chain(with_twins.keys().map(|&pred| ir.end(pred)))
+                .all(|it| scope.at(it).on(ir).can_run_early(load))
+            {
                 return None;
             }
         }
@@ -126,10 +141,16 @@ impl Numbering<'_> {
     }
 
     /// Makes the address of `load` in each of these predecessors of a run of blocks, or else in none.
-    fn with_addresses(&mut self, load: ValueId, run: &[BlockId], preds: &[(BlockId, Option<ValueId>)]) -> Option<Vec<Addition>> {
+    fn with_addresses(
+        &mut self,
+        load: ValueId,
+        run: &[BlockId],
+        preds: &[(BlockId, Option<ValueId>)],
+    ) -> Option<Vec<Addition>> {
         let (ir, dominators, mut made) = (&mut *self.ir, &self.shape.dominators, Vec::new());
         let place = |&(block, twin): &(BlockId, Option<ValueId>)| {
-            let mut edges = run.iter().zip(run[1..].iter().chain([&block])).map(|(&block, &pred)| Edge { block, pred, dominators });
+            let mut edges =
+                run.iter().zip(run[1..].iter().chain([&block])).map(|(&block, &pred)| Edge { block, pred, dominators });
             let pointer = edges.try_fold(ir[load].operands[0], |pointer, edge| edge.make(ir, pointer, &mut made))?;
             Some(Addition { block, pointer, twin })
         };
@@ -197,7 +218,10 @@ impl Numbering<'_> {
         self.dependences.forget_pointer(pointer);
         if let Some(twin) = twin {
             merge_attachments(ir, new, twin, false);
-            ends.supplied.iter_mut().filter_map(|(_, supply)| supply.as_mut()).for_each(|supply| supply.replace(twin, new));
+            ends.supplied
+                .iter_mut()
+                .filter_map(|(_, supply)| supply.as_mut())
+                .for_each(|supply| supply.replace(twin, new));
             ir.replace_uses(twin, new);
             self.erase(twin);
         }

@@ -68,7 +68,8 @@ impl Table {
 
     /// A constant if there is one. Else llc's order decides: the first leader, and then the others from the newest on.
     pub fn leader(&self, dominators: &Dominators, ir: &Module, number: Number, block: BlockId) -> Option<ValueId> {
-        let usable = || self.leaders(number).iter().filter(|&&(_, from)| dominators.dominates(from, block)).map(|it| it.0);
+        let usable =
+            || self.leaders(number).iter().filter(|&&(_, from)| dominators.dominates(from, block)).map(|it| it.0);
         usable().find(|&leader| ir.is_constant(leader)).or_else(|| usable().next_back())
     }
 
@@ -104,7 +105,9 @@ impl Table {
 
     fn find(&self, ir: &Module, meaning: &Meaning) -> Option<Number> {
         let call_of = |meaning: &Meaning| ir[meaning.call?].as_call();
-        let agrees = |number: &Number| call_of(meaning).zip(call_of(&self.meanings[number])).is_none_or(|(a, b)| are_called_alike(a, b));
+        let agrees = |number: &Number| {
+            call_of(meaning).zip(call_of(&self.meanings[number])).is_none_or(|(a, b)| are_called_alike(a, b))
+        };
         self.of_expression.get(&meaning.expression)?.iter().copied().find(agrees)
     }
 
@@ -159,7 +162,9 @@ impl Numbering<'_> {
             op = checked;
             operands = inputs.into();
             detail = Detail::None;
-        } else if op == Op::GetElementPtr && let Some(terms) = address_terms(self.ir, inst) {
+        } else if op == Op::GetElementPtr
+            && let Some(terms) = address_terms(self.ir, inst)
+        {
             ty = None;
             operands = terms;
             detail = Detail::None;
@@ -167,7 +172,11 @@ impl Numbering<'_> {
             detail = Detail::None;
         }
         let operands = operands.into_iter().map(|operand| self.number(operand)).collect();
-        let meaning = Meaning { expression: Expression { op, ty, operands, detail }, commutes, call: (op == Op::Call).then_some(inst) };
+        let meaning = Meaning {
+            expression: Expression { op, ty, operands, detail },
+            commutes,
+            call: (op == Op::Call).then_some(inst),
+        };
         self.table.enter(self.ir, meaning)
     }
 
@@ -186,12 +195,15 @@ impl Numbering<'_> {
         let earlier = match self.dependences.in_own_block(ir, dominators, call) {
             Dependence::Exact(earlier) => earlier,
             Dependence::Above => match self.dependences.above_call(ir, dominators, call)[..] {
-                [Dependence::Exact(earlier)] if dominators.strictly_dominates(ir[earlier].parent, ir[call].parent) => earlier,
+                [Dependence::Exact(earlier)] if dominators.strictly_dominates(ir[earlier].parent, ir[call].parent) => {
+                    earlier
+                }
                 _ => return None,
             },
             _ => return None,
         };
-        let [ours, theirs] = [call, earlier].map(|it| self.ir[it].args().to_vec().into_iter().map(|arg| self.number(arg)).collect::<Vec<_>>());
+        let [ours, theirs] = [call, earlier]
+            .map(|it| self.ir[it].args().to_vec().into_iter().map(|arg| self.number(arg)).collect::<Vec<_>>());
         (ours == theirs).then(|| self.number(earlier))
     }
 
@@ -201,10 +213,14 @@ impl Numbering<'_> {
         while let Some(&number) = pending.last() {
             let table = &self.table;
             let known = |number: Number| table.translations.get(&(number, pred)).copied();
-            let is_local = || table.leaders(number).iter().all(|&(_, home)| home == block) && table.first_expression != Some(number);
+            let is_local = || {
+                table.leaders(number).iter().all(|&(_, home)| home == block) && table.first_expression != Some(number)
+            };
             let there = match (known(number), table.phis.get(&number), table.meanings.get(&number)) {
                 (Some(known), ..) => Some(known),
-                (_, Some(&phi), _) if self.ir.block_of(phi) == Some(block) => self.ir[phi].incoming_from(pred).and_then(|it| table.known(it)),
+                (_, Some(&phi), _) if self.ir.block_of(phi) == Some(block) => {
+                    self.ir[phi].incoming_from(pred).and_then(|it| table.known(it))
+                }
                 (_, None, Some(meaning)) if is_local() => {
                     let operands = meaning.expression.operands.iter().map(|&operand| known(operand).ok_or(operand));
                     match operands.collect() {
@@ -236,7 +252,8 @@ impl Numbering<'_> {
         if self.dependences.rules.on(ir, None).effects(first).is_none() {
             return Some(other);
         }
-        let &(call, _) = self.table.leaders(number).iter().find(|it| ir.op(it.0) == Some(Op::Call) && ir[it.0].parent == block)?;
+        let &(call, _) =
+            self.table.leaders(number).iter().find(|it| ir.op(it.0) == Some(Op::Call) && ir[it.0].parent == block)?;
         let reads_the_same = self.dependences.in_own_block(ir, dominators, call) == Dependence::Above
             && self.dependences.above_call(ir, dominators, call).contains(&Dependence::Entry);
         reads_the_same.then_some(other)
@@ -252,7 +269,9 @@ fn address_terms(ir: &mut Module, gep: ValueId) -> Option<Vec<ValueId>> {
             (GepStep::Field(_), None) => return None,
             (GepStep::Field(bytes), _) => offset = offset + Int::new(bits, bytes),
             (GepStep::Scaled { stride: 0, .. }, _) => {}
-            (GepStep::Scaled { stride, .. }, Some(count)) => offset = offset + count.sext(bits) * Int::new(bits, stride),
+            (GepStep::Scaled { stride, .. }, Some(count)) => {
+                offset = offset + count.sext(bits) * Int::new(bits, stride)
+            }
             (GepStep::Scaled { stride, index }, None) => {
                 let sum = strides.entry(index).or_insert_with(|| Int::zero(bits));
                 *sum = &*sum + Int::new(bits, stride);

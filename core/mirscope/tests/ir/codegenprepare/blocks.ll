@@ -41,7 +41,7 @@ define void @first_case_unreachable(i32 %k) {
 entry:
   switch i32 %k, label %never [ i32 0, label %never
                                 i32 1, label %only
-                                i32 2, label %only ]
+                                i32 2, label %only ], !prof !{!"branch_weights", i32 1, i32 2, i32 4, i32 8}
 only:
   ret void
 never:
