@@ -119,11 +119,6 @@ impl Retyper {
             Some(Constant::Expr { .. }) if ty != old_type || has_fat_part => Err(Error::fatal(
                 "constant exprs containing ptr addrspace(7) (buffer fat pointer) values should have been expanded earlier",
             )),
-            Some(Constant::Expr { op, flags, operands, source, bounds }) => {
-                let operands = operands.iter().map(|&part| self.value(ir, part)).collect::<Result<_>>()?;
-                let source = source.map(|source| self.types.of(ir, source));
-                Ok(ir.constant(ty, Constant::Expr { op, flags, operands, source, bounds }))
-            }
             _ if ty == old_type => Ok(value),
             Some(Constant::Undef) => Ok(ir.undef(ty)),
             Some(Constant::Poison) => Ok(ir.poison(ty)),

@@ -20,7 +20,10 @@ pub(super) fn answer(ir: &mut Module, call: ValueId) -> Result<ValueId> {
         computed(ir, call, doubts_null)?
     } else {
         let bound = if wants_least { Bound::Least } else { Bound::Most };
-        let bytes = Search::new(ir, bound, doubts_null).extent(pointer).map(|extent| extent.after.max(0));
+        let mask = (1 << ir.index_bits(ir.value_type(pointer)).min(126)) - 1;
+        // The two sides may be those of different objects. llc takes their sum as unsigned even if it is negative.
+        let left = |Extent { before, after }| (((before + after) & mask) - before).max(0);
+        let bytes = Search::new(ir, bound, doubts_null).extent(pointer).map(left);
         bytes.filter(|&bytes| bytes >> ir.scalar_bits(ty).min(127) == 0).map(|bytes| ir.int(ty, bytes))
     };
     Ok(known.unwrap_or_else(|| ir.int(ty, if wants_least { 0 } else { -1 })))

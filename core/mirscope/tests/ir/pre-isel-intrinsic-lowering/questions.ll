@@ -22,6 +22,13 @@ define i64 @bounds(i1 %c) {
   ret i64 %both
 }
 
+define i64 @past_the_end(i1 %c) {
+  %far = getelementptr i32, ptr @table, i32 12
+  %p = select i1 %c, ptr %far, ptr @table
+  %least = call i64 @llvm.objectsize(ptr %p, i1 true, i1 false, i1 false)
+  ret i64 %least
+}
+
 define i64 @dynamic(i32 %n, i64 %i) {
   %object = call ptr @allocate(i32 %n)
   %p = getelementptr i16, ptr %object, i64 %i
