@@ -55,7 +55,11 @@ fn set_range(ir: &mut Module, inst: ValueId, lower: u32, upper: u32) {
         return;
     }
     if let Some(call) = ir.call_mut(inst) {
-        call.result_attrs.set_range(ir::IntRange { bits: 32, lower: (lower as i32).into(), upper: (upper as i32).into() });
+        call.result_attrs.set_range(ir::IntRange {
+            bits: 32,
+            lower: (lower as i32).into(),
+            upper: (upper as i32).into(),
+        });
     } else {
         let bounds = [ir.i32(lower), ir.i32(upper)];
         let range = ir.tuple_of_values(&bounds);

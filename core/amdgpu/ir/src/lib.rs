@@ -1,7 +1,6 @@
 //! The AMDGPU passes on LLVM IR, the target's answers to the generic ones, and llc's pipeline up to instruction selection.
 
 mod aliasing;
-mod alignment;
 mod arguments;
 mod fat_pointers;
 mod flow;

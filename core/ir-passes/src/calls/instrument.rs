@@ -43,7 +43,8 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     }
     if let Some(hook) = take_hook(ir, function, "instrument-function-exit-inlined") {
         for ret in ir.body(function).filter(|&inst| ir[inst].op == Op::Ret).collect::<Vec<_>>() {
-            let must_be_last = |&inst: &ValueId| ir[inst].as_call().is_some_and(|it| it.tail == Some(TailKind::MustTail));
+            let must_be_last =
+                |&inst: &ValueId| ir[inst].as_call().is_some_and(|it| it.tail == Some(TailKind::MustTail));
             let exit = ir.insts_backwards(ir[ret].parent).take(3).find(must_be_last).unwrap_or(ret);
             let loc = ir[exit].loc().or_else(|| line_of(ir, function, 0));
             let call = call_hook(Builder::before(ir, exit), function, &hook, loc)?;

@@ -10,8 +10,8 @@ use amdgpu::info::{CODE_OBJECT_VERSION, explicit_kernel_args, implicit_arg_bytes
 use amdgpu_facts::intrinsic::KERNARG_SEGMENT_PTR;
 use ir::{AttrValue, CallingConv, Param};
 use ir_passes::edit::frame::first_after_allocas;
+use ir_passes::edit::memory_loops::align_at;
 
-use crate::alignment::align_at;
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {

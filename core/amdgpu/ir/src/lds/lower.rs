@@ -16,8 +16,11 @@ use super::tables::{Lookups, add_table, array_of, entry};
 use super::usage::*;
 use crate::prelude::*;
 
-const RAISES_ALIGNMENT: Flag<bool> =
-    Flag::switch("amdgpu-super-align-lds-globals", true, "Aligns each LDS variable for the widest access that fits it.");
+const RAISES_ALIGNMENT: Flag<bool> = Flag::switch(
+    "amdgpu-super-align-lds-globals",
+    true,
+    "Aligns each LDS variable for the widest access that fits it.",
+);
 const STRATEGY: Flag<&str> = Flag::choice(
     "amdgpu-lower-module-lds-strategy",
     &["hybrid", "table", "module", "kernel"],
@@ -95,7 +98,8 @@ fn raise_alignments(ir: &mut Module) {
 fn choose_routes(ir: &Module, usage: &Usage, cx: &Context) -> Result<OrderedMap<GlobalId, Route>> {
     let users = usage.indirect_users();
     // The module's struct wastes nothing if the same kernels need all of it. It serves those of the most wanted variable.
-    let most_wanted = users.iter().max_by_key(|&(&it, kernels)| (kernels.len(), Reverse(size_of(ir, it)), ir[it].name()));
+    let most_wanted =
+        users.iter().max_by_key(|&(&it, kernels)| (kernels.len(), Reverse(size_of(ir, it)), ir[it].name()));
     let mut routes = OrderedMap::default();
     for (variable, _) in ir.variables() {
         let Some(kernels) = users.get(&variable) else { continue };
@@ -106,7 +110,8 @@ fn choose_routes(ir: &Module, usage: &Usage, cx: &Context) -> Result<OrderedMap<
             _ if kernels.len() == 1 => Route::Kernel,
             "kernel" => {
                 let name = ir[variable].name();
-                let message = format!("cannot lower LDS '{name}' to kernel access as it is reachable from multiple kernels");
+                let message =
+                    format!("cannot lower LDS '{name}' to kernel access as it is reachable from multiple kernels");
                 return Err(Error::fatal(message).at(ir[variable].span));
             }
             _ if most_wanted.is_some_and(|(_, served)| served == kernels) => Route::Module,
@@ -153,8 +158,12 @@ impl Lowering {
         for used in &self.usage.kernels {
             let has_shared = self.needs(used, Route::Module);
             let is_shared = |variable: &GlobalId| has_shared && self.routes.get(variable) == Some(&Route::Module);
-            let variables: Variables =
-                used.direct.union(&used.indirect).copied().filter(|it| !is_dynamic(ir, *it) && !is_shared(it)).collect();
+            let variables: Variables = used
+                .direct
+                .union(&used.indirect)
+                .copied()
+                .filter(|it| !is_dynamic(ir, *it) && !is_shared(it))
+                .collect();
             if variables.is_empty() {
                 continue;
             }

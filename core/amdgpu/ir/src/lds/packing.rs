@@ -6,9 +6,9 @@ use ir::Linkage;
 use ir_analysis::alias::tags::domain_of;
 use ir_passes::edit::combine::{common_node, extend_list};
 use ir_passes::edit::globals::remove_from_lists;
+use ir_passes::edit::memory_loops::align_at;
 
 use super::usage::{Variables, by_name, size_of};
-use crate::alignment::align_at;
 use crate::prelude::*;
 
 /// How many casts and offsets are followed from a field to its accesses.
@@ -111,7 +111,8 @@ fn tightest_order(ir: &Module, variables: &[GlobalId]) -> Vec<(u64, GlobalId)> {
     loop {
         let gap_before = |variable| end.wrapping_neg() % ir.known_global_align(variable);
         let left = classes.iter_mut().filter(|class| !class.is_empty());
-        let Some(&next) = left.min_by_key(|class| gap_before(class[0])).and_then(|class| class.split_off_first()) else {
+        let Some(&next) = left.min_by_key(|class| gap_before(class[0])).and_then(|class| class.split_off_first())
+        else {
             return order;
         };
         let gap = gap_before(next);

@@ -35,7 +35,13 @@ impl Usage {
             }
         }
         let named_by = |functions: &OrderedSet<GlobalId>| -> Variables {
-            functions.iter().filter(|&&it| !is_kernel(ir, it)).filter_map(|it| named.get(it)).flatten().copied().collect()
+            functions
+                .iter()
+                .filter(|&&it| !is_kernel(ir, it))
+                .filter_map(|it| named.get(it))
+                .flatten()
+                .copied()
+                .collect()
         };
         let pointed_to = ir.definitions().into_iter().filter(|&it| !is_kernel(ir, it) && is_address_taken(ir, it));
         let behind_pointers = named_by(&graph.reach(pointed_to).functions);

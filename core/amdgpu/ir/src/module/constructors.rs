@@ -18,12 +18,24 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
+/// Module flags for another target, from which llc would derive attributes for the kernels.
+const ARM_FLAGS: [&str; 5] = [
+    "sign-return-address",
+    "sign-return-address-all",
+    "branch-target-enforcement",
+    "branch-protection-pauth-lr",
+    "guarded-control-stack",
+];
+
 fn run(ir: &mut Module, cx: &mut Context) -> Result<()> {
     for (list, stage) in [("llvm.global_ctors", "init"), ("llvm.global_dtors", "fini")] {
         let name = format!("amdgcn.device.{stage}");
         let entries = ir.global_named(list).and_then(|list| ir[list].as_variable()?.initializer);
         let has_entries = entries.is_some_and(|all| matches!(ir.as_constant(all), Some(Constant::Aggregate(_))));
         if has_entries && ir.global_named(&name).is_none_or(|known| ir.function(known).is_none()) {
+            if let Some(flag) = ARM_FLAGS.iter().find(|flag| ir.module_flag_uint(flag).is_some_and(|it| it != 0)) {
+                return Err(Error::unsupported(format_args!("@{list} in a module with the flag {flag}")));
+            }
             let kernel = declare_kernel(ir, &name, stage);
             write_loop(ir, kernel, stage);
             add_to_list(ir, "llvm.used", kernel);

@@ -12,7 +12,8 @@ use crate::pipeline::MODULE_LDS;
 use crate::prelude::*;
 
 const CALLS: Flag<bool> = Flag::switch("amdgpu-function-calls", true, "Keeps calls. Without it, all are inlined.");
-const STRESS: Flag<bool> = Flag::switch("amdgpu-stress-function-calls", false, "Marks functions noinline where it can.");
+const STRESS: Flag<bool> =
+    Flag::switch("amdgpu-stress-function-calls", false, "Marks functions noinline where it can.");
 
 pub static PASS: Pass = Pass {
     name: "amdgpu-always-inline",

@@ -13,8 +13,11 @@ use ir_passes::calls::graph::CallGraph;
 
 use crate::prelude::*;
 
-const BOUND: Flag<u32> =
-    Flag::count("amdgpu-membound-threshold", 50, "A function is memory bound if more percent of its work are accesses.");
+const BOUND: Flag<u32> = Flag::count(
+    "amdgpu-membound-threshold",
+    50,
+    "A function is memory bound if more percent of its work are accesses.",
+);
 const LIMIT: Flag<u32> =
     Flag::count("amdgpu-limit-wave-threshold", 50, "A kernel asks for fewer waves above this weighted percentage.");
 const INDIRECT_WEIGHT: Flag<u32> =
@@ -118,8 +121,14 @@ fn as_access(ir: &Module, inst: ValueId) -> Option<(ValueId, u32)> {
         return Some((ir[inst].address()?, if is_number { ir.size_in_bits(ty).div_ceil(32) as u32 } else { 0 }));
     }
     match ir.intrinsic(inst)? {
-        MEMCPY | MEMCPY_INLINE | MEMCPY_ELEMENT_UNORDERED_ATOMIC | MEMMOVE | MEMMOVE_ELEMENT_UNORDERED_ATOMIC
-        | MEMSET | MEMSET_INLINE | MEMSET_ELEMENT_UNORDERED_ATOMIC => Some((ir[inst].operands[0], 1)),
+        MEMCPY
+        | MEMCPY_INLINE
+        | MEMCPY_ELEMENT_UNORDERED_ATOMIC
+        | MEMMOVE
+        | MEMMOVE_ELEMENT_UNORDERED_ATOMIC
+        | MEMSET
+        | MEMSET_INLINE
+        | MEMSET_ELEMENT_UNORDERED_ATOMIC => Some((ir[inst].operands[0], 1)),
         _ => None,
     }
 }

@@ -57,19 +57,29 @@ pub(super) fn hand_down(ir: &mut Module, site: Site, pairs: &Pairs, cx: &Context
 fn hand_down_result(ir: &mut Module, site: Site, old: ValueId, new: ValueId, window: u32) {
     let end = ir.end(ir[old].parent);
     let between = || ir.insts_from(old).skip(1).take_while(|&inst| inst != end).zip(0..);
-    if ir.as_op(end, Op::Ret) != Some([old]) || between().any(|(inst, count)| count >= window || !ir.always_goes_on(inst)) {
+    if ir.as_op(end, Op::Ret) != Some([old])
+        || between().any(|(inst, count)| count >= window || !ir.always_goes_on(inst))
+    {
         return;
     }
     let mut promises = Attrs::default();
     for attrs in ir.result_attrs(site.call) {
         let align = promises.int("align");
-        strengthen(&mut promises, attrs, &["dereferenceable", "dereferenceable_or_null", "noalias", "noundef", "nonnull", "range"]);
+        strengthen(
+            &mut promises,
+            attrs,
+            &["dereferenceable", "dereferenceable_or_null", "noalias", "noundef", "nonnull", "range"],
+        );
         strengthen(&mut promises, attrs, if align.is_none() { &["align"] } else { &[] });
     }
     // A breach of the others makes poison, which must not reach further users or become undefined behaviour.
     let may_poison = promises.has("noundef") || (ir.has_one_use(old) && !ir.result_has(old, "noundef"));
     let Some(call) = ir.call_mut(new) else { return };
-    strengthen(&mut call.result_attrs, &promises, &["dereferenceable", "dereferenceable_or_null", "noalias", "noundef"]);
+    strengthen(
+        &mut call.result_attrs,
+        &promises,
+        &["dereferenceable", "dereferenceable_or_null", "noalias", "noundef"],
+    );
     if may_poison {
         strengthen(&mut call.result_attrs, &promises, &["nonnull", "align", "range"]);
     }

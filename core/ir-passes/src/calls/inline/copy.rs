@@ -123,7 +123,10 @@ impl Copier<'_> {
         }
         let new = ir.duplicate(inst);
         ir.place(new, Pos::End(block));
-        if is_strict && ir[new].op == Op::Call && let Some(call) = ir.call_mut(new) {
+        if is_strict
+            && ir[new].op == Op::Call
+            && let Some(call) = ir.call_mut(new)
+        {
             call.attrs.add("strictfp");
         }
         new
@@ -136,14 +139,17 @@ impl Copier<'_> {
         ir.as_int(condition)?;
         match end.op {
             Op::Br => Some(end.blocks[usize::from(ir.is_zero(condition))]),
-            Op::Switch => Some(end.incoming().skip(1).find(|case| case.0 == condition).map_or(end.blocks[0], |it| it.1)),
+            Op::Switch => {
+                Some(end.incoming().skip(1).find(|case| case.0 == condition).map_or(end.blocks[0], |it| it.1))
+            }
             _ => None,
         }
     }
 
     /// Puts the blocks in the callee's order, and points terminators and phis at the copies.
     fn connect(&self, ir: &mut Module) {
-        let order: Vec<BlockId> = ir.blocks(self.site.callee).iter().filter_map(|it| self.blocks.get(it)).copied().collect();
+        let order: Vec<BlockId> =
+            ir.blocks(self.site.callee).iter().filter_map(|it| self.blocks.get(it)).copied().collect();
         ir.func_mut(self.site.caller).blocks[self.site.own_blocks..].copy_from_slice(&order);
         for &block in &order {
             let end = ir.end(block);
@@ -204,7 +210,8 @@ impl Copier<'_> {
             Metadata::ArgList(values) => values,
             _ => return wrapper,
         };
-        let is_lost = |value| matches!(ir.value(value).kind, ValueKind::Instruction(_)) && !self.values.contains_key(&value);
+        let is_lost =
+            |value| matches!(ir.value(value).kind, ValueKind::Instruction(_)) && !self.values.contains_key(&value);
         let has_lost = values.iter().copied().any(is_lost);
         for value in values {
             *value = if has_lost { ir.poison(ir.value_type(*value)) } else { self.mapped(*value) };

@@ -27,7 +27,7 @@ pub static PASS: Pass = Pass {
 };
 
 /// A chain of functions that each call the next twice doubles with every link.
-const MAX_COPIED: usize = 500_000;
+const MAX_COPIED: usize = 200_000;
 
 /// A call that is being inlined.
 #[derive(Clone, Copy)]
@@ -87,7 +87,11 @@ fn run(ir: &mut Module, cx: &mut Context) -> Result<()> {
         }
         ir.remove_dead_constant_users(ir[callee].value);
         if ir.func(callee).has_attr("alwaysinline") && can_go(ir, callee) {
-            if ir[callee].comdat.is_some() { unused_in_comdats.insert(callee); } else { ir.erase_global(callee); }
+            if ir[callee].comdat.is_some() {
+                unused_in_comdats.insert(callee);
+            } else {
+                ir.erase_global(callee);
+            }
         }
     }
     erase_whole_comdats(ir, &unused_in_comdats);
@@ -183,7 +187,8 @@ fn lacked_ability(ir: &Module, site: Site) -> Option<&'static str> {
 
 fn can_go(ir: &Module, function: GlobalId) -> bool {
     use Linkage::*;
-    let is_needless_elsewhere = matches!(ir[function].linkage, Internal | Private | LinkOnce | LinkOnceOdr | AvailableExternally);
+    let is_needless_elsewhere =
+        matches!(ir[function].linkage, Internal | Private | LinkOnce | LinkOnceOdr | AvailableExternally);
     is_needless_elsewhere && !ir.is_used(ir[function].value)
 }
 

@@ -10,8 +10,11 @@ use super::copy::Pairs;
 use crate::edit::combine::extend_list;
 use crate::prelude::*;
 
-pub(super) const FROM_NOALIAS: Flag<bool> =
-    Flag::switch("enable-noalias-to-md-conversion", true, "Turns an inlined function's noalias parameters into scopes.");
+pub(super) const FROM_NOALIAS: Flag<bool> = Flag::switch(
+    "enable-noalias-to-md-conversion",
+    true,
+    "Turns an inlined function's noalias parameters into scopes.",
+);
 pub(super) const DECLARES: Flag<bool> =
     Flag::switch("use-noalias-intrinsic-during-inlining", true, "Marks where each of those scopes starts.");
 
@@ -135,7 +138,8 @@ pub(super) fn hand_down(ir: &mut Module, site: Site) {
         }
         if let Some(outer) = ir.value_attachment(site.call, "llvm.access.group") {
             // A node without operands is one group, and any other a list of them.
-            let groups = |node| if ir.md_operands(node).is_empty() { vec![Some(node)] } else { ir.md_operands(node).to_vec() };
+            let groups =
+                |node| if ir.md_operands(node).is_empty() { vec![Some(node)] } else { ir.md_operands(node).to_vec() };
             let own = ir.value_attachment(inst, "llvm.access.group");
             let all: OrderedSet<MdId> = own.into_iter().chain([outer]).flat_map(groups).flatten().collect();
             let node = if own.is_none() || all.len() == 1 { outer } else { ir.tuple_of(&Vec::from_iter(all)) };

@@ -60,7 +60,8 @@ impl Arguments {
     pub(super) fn fill_slots(&self, ir: &mut Module, site: Site) {
         for &(index, ty) in &self.copied {
             let stated = ir[site.call].as_call().and_then(|call| call.arg_attrs[index].int("align"));
-            let (to, from) = ((self.values[index], ir[self.values[index]].align()), (ir[site.call].operands[index], stated));
+            let (to, from) =
+                ((self.values[index], ir[self.values[index]].align()), (ir[site.call].operands[index], stated));
             let size = ir.i64(ir.store_size(ty));
             let mut b = Builder::new(ir, site.start(ir));
             b.origin = Some(site.call);
@@ -81,7 +82,8 @@ pub(super) fn has_fixed_size(ir: &Module, inst: ValueId) -> bool {
 pub(super) fn hoist_and_delimit(ir: &mut Module, site: Site, mut slots: Vec<ValueId>, grows_stack: bool) {
     slots.extend(hoist(ir, site));
     slots.retain(|&slot| {
-        let is_empty = ir.is_zero(ir[slot].operands[0]) || ir[slot].allocated_type().is_some_and(|ty| ir.alloc_size(ty) == 0);
+        let is_empty =
+            ir.is_zero(ir[slot].operands[0]) || ir[slot].allocated_type().is_some_and(|ty| ir.alloc_size(ty) == 0);
         !is_empty && !ir[slot].flags.contains(Flags::SWIFTERROR) && !ir.users(slot).any(|it| ir.is_lifetime_marker(it))
     });
     let (start, returns) = (site.start(ir), site.returns(ir));

@@ -40,7 +40,8 @@ fn run(ir: &mut Module, cx: &mut Context) -> Result<()> {
         let may_matter = !used.direct.is_empty() || ir.body(used.kernel).any(|inst| ir[inst].op.is_call());
         may_matter && ir.func(used.kernel).has_attr("sanitize_address")
     };
-    let kernels: Vec<&KernelUse> = usage.kernels.iter().filter(|it| !it.direct.is_empty() || !it.indirect.is_empty()).collect();
+    let kernels: Vec<&KernelUse> =
+        usage.kernels.iter().filter(|it| !it.direct.is_empty() || !it.indirect.is_empty()).collect();
     if kernels.is_empty() || !usage.kernels.iter().any(asks) {
         return Ok(());
     }
@@ -74,7 +75,8 @@ fn rewrite_functions(ir: &mut Module, mut blocks: Vec<(&KernelUse, HeapBlock)>) 
     let columns = by_name(ir, blocks.iter().flat_map(|(used, _)| used.indirect.iter().copied()).collect::<Variables>());
     let mut functions: OrderedMap<GlobalId, OrderedSet<usize>> = OrderedMap::default();
     for (column, &variable) in columns.iter().enumerate() {
-        for function in ir.users(ir[variable].value).filter_map(|user| ir.owner(user)).filter(|&it| !is_kernel(ir, it)) {
+        for function in ir.users(ir[variable].value).filter_map(|user| ir.owner(user)).filter(|&it| !is_kernel(ir, it))
+        {
             functions.entry(function).or_default().insert(column);
         }
     }
