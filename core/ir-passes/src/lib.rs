@@ -4,6 +4,7 @@ pub mod addresses;
 pub mod calls;
 mod components;
 pub mod edit;
+pub mod evolution;
 pub mod expand;
 pub mod flow;
 pub mod idle;

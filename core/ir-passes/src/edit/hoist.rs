@@ -25,6 +25,15 @@ pub fn drop_promises(ir: &mut Module, inst: ValueId) {
     }
 }
 
+/// Drops the flags, attachments and attributes whose breach makes the result poison.
+pub fn drop_poisoning_promises(ir: &mut Module, inst: ValueId) {
+    ir.flags_mut(inst).remove(Flags::POISONING);
+    ir.retain_attachments(inst, |kind| !matches!(kind, "range" | "nonnull" | "align"));
+    if let Some(call) = ir.call_mut(inst) {
+        call.result_attrs.retain(|attr| !matches!(&*attr.name, "range" | "nonnull" | "align" | "nofpclass"));
+    }
+}
+
 /// For an instruction that no longer stands where its line of source does. A real call must keep a scope, for the inliner.
 pub fn drop_loc(ir: &mut Module, inst: ValueId) {
     let needs_scope = ir[inst].loc().is_some() && ir[inst].op.is_call() && ir.intrinsic(inst).is_none();
