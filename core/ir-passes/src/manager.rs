@@ -3,15 +3,20 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ir::{GlobalId, Module};
-use ir_analysis::Context;
+use ir_analysis::{Context, Loop};
 use support::flags::Spec;
 use support::{Error, Result};
+
+use crate::edit::split::Shape;
+use crate::loops::closed::inner_first;
 
 #[derive(Clone, Copy)]
 pub enum Run {
     Module(fn(&mut Module, &mut Context) -> Result<()>),
     /// On each function that has a body.
     Function(fn(&mut Module, GlobalId, &mut Context) -> Result<()>),
+    /// On each loop, the inner ones first. It must [keep](Context::keep) the function's [`Shape`].
+    Loop(fn(&mut Module, GlobalId, Loop, &mut Context) -> Result<()>),
     /// It is no step. Wherever it stands, it [provides](Context::provide) something to all the passes that run with it.
     Provide(fn(&mut Context)),
     Lacking,
@@ -70,6 +75,8 @@ pub struct Step {
     pub pass: &'static Pass,
     /// `None` for a pass on the whole module.
     pub function: Option<GlobalId>,
+    /// For a pass on loops.
+    pub within: Option<Loop>,
 }
 
 /// Why a run stopped. The module is left as the pass left it.
@@ -112,7 +119,7 @@ pub fn run(
     passes: &[&'static Pass],
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
-    let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_));
+    let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_) | Run::Loop(_));
     let mut steps = Vec::new();
     for &pass in passes {
         match pass.run {
@@ -122,13 +129,37 @@ pub fn run(
     }
     for group in with_requirements(&steps).chunk_by(|a, b| is_local(a) && is_local(b)) {
         if !is_local(group[0]) {
-            run_step(ir, cx, Step { pass: group[0], function: None }, watcher)?;
+            run_step(ir, cx, Step { pass: group[0], function: None, within: None }, watcher)?;
             continue;
         }
         for function in ir.definitions() {
-            let step = |pass| Step { pass, function: Some(function) };
-            cx.enter(ir, function).map_err(|error| Failure { step: step(group[0]), error })?;
-            group.iter().try_for_each(|&pass| run_step(ir, cx, step(pass), watcher))?;
+            run_on_function(ir, cx, group, function, watcher)?;
+        }
+    }
+    Ok(())
+}
+
+/// In the same way, a loop goes through a whole run of loop passes.
+fn run_on_function(
+    ir: &mut Module,
+    cx: &mut Context,
+    passes: &[&'static Pass],
+    function: GlobalId,
+    watcher: &mut dyn Watcher,
+) -> Result<(), Failure> {
+    let step = |pass, within| Step { pass, function: Some(function), within };
+    cx.enter(ir, function).map_err(|error| Failure { step: step(passes[0], None), error })?;
+    let is_on_loops = |pass: &Pass| matches!(pass.run, Run::Loop(_));
+    for group in passes.chunk_by(|a, b| is_on_loops(a) && is_on_loops(b)) {
+        let mut units = vec![None];
+        if is_on_loops(group[0]) {
+            let shape = Shape::inherited(ir, function, cx);
+            units = inner_first(&shape.loops, shape.loops.outermost()).into_iter().map(Some).collect();
+            cx.keep(shape);
+            cx.finish_pass(false);
+        }
+        for within in units {
+            group.iter().try_for_each(|&pass| run_step(ir, cx, step(pass, within), watcher))?;
         }
     }
     Ok(())
@@ -141,7 +172,7 @@ fn run_step(ir: &mut Module, cx: &mut Context, step: Step, watcher: &mut dyn Wat
     if !is_skipped {
         carry_out(ir, cx, step).map_err(|error| Failure { step, error })?;
     }
-    cx.finish_pass(step.pass.keeps_all);
+    cx.finish_pass(step.pass.keeps_all || is_skipped && step.within.is_some());
     match step.function {
         Some(function) => ir.renumber(function),
         None => ir.renumber_all(),
@@ -153,6 +184,7 @@ fn carry_out(ir: &mut Module, cx: &mut Context, step: Step) -> Result<()> {
     let run = || match (step.pass.run, step.function) {
         (Run::Module(run), _) => run(ir, cx),
         (Run::Function(run), Some(function)) => run(ir, function, cx),
+        (Run::Loop(run), Some(function)) if let Some(id) = step.within => run(ir, function, id, cx),
         _ => Err(Error::unsupported(format_args!("the pass {}", step.pass.name))),
     };
     // A bug of ours must not take the user's other results with it.

@@ -16,11 +16,11 @@ use crate::prelude::*;
 const MAX_VALUES: usize = 16;
 const MAX_WORDS: usize = 128;
 
-const CONSTS: u64 = 0x11;
+pub(crate) const CONSTS: u64 = 0x11;
 const AND: u64 = 0x1a;
-const DIV: u64 = 0x1b;
+pub(crate) const DIV: u64 = 0x1b;
 const MOD: u64 = 0x1d;
-const MUL: u64 = 0x1e;
+pub(crate) const MUL: u64 = 0x1e;
 const OR: u64 = 0x21;
 const SHL: u64 = 0x24;
 const SHR: u64 = 0x25;

@@ -1,5 +1,6 @@
 //! Passes on loops.
 
+mod assumed;
 pub mod closed;
 pub mod freezes;
 pub mod invariants;

@@ -6,6 +6,7 @@ use amdgpu::subtarget::Generation;
 use amdgpu_facts::{Feature, intrinsic as amdgcn};
 use ir::Intrinsic;
 use ir_analysis::costs::{AddressMode, UNKNOWN_SPACE};
+use ir_passes::loops::prefetch;
 
 /// The family of instructions that an access is expected to use.
 #[derive(Clone, Copy)]
@@ -133,5 +134,14 @@ fn lds_speed(st: &Subtarget, bits: u32, align: u64) -> Option<u32> {
         ..=32 => Some(0),
         _ if align < 4 => Some(32),
         _ => Some(1),
+    }
+}
+
+pub(super) fn prefetching(st: &Subtarget) -> prefetch::Hooks {
+    let distance = if st.generation() >= Generation::Gfx12 { 128 } else { 0 };
+    prefetch::Hooks {
+        distance,
+        line_bytes: 128,
+        reaches: |space| matches!(space, FLAT | GLOBAL | CONSTANT) || space > BUFFER_STRIDED_POINTER,
     }
 }

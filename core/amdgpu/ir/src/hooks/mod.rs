@@ -27,5 +27,6 @@ pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide(Rc::new(expansion::MEMORY));
     cx.provide(Rc::new(expansion::WIDE));
     cx.provide::<dyn ir_passes::expand::atomics::Hooks>(gcn.clone());
+    cx.provide(Rc::new(addresses::prefetching(&gcn.st)));
     cx.provide(gcn);
 }
