@@ -133,13 +133,10 @@ impl States {
         if let Some(first) = first_of_invariant_group(ir, dominators, inst) {
             return if ir.may_write(first) { State::After(first) } else { self.before(ir, dominators, first) };
         }
-        let location = Location::of(ir, inst);
-        let never_changes = |location| {
-            ir.value_attachment(inst, "invariant.load").is_some() || self.rules.on(ir, dominators).is_constant(location)
-        };
-        if ir[inst].op == Op::Load && location.is_some_and(never_changes) {
+        if self.reads_constant(ir, dominators, inst) {
             return State::Entry;
         }
+        let location = Location::of(ir, inst);
         let start = self.before(ir, dominators, inst);
         let mut search = Search { ir, dominators, states: self, asker: Some(inst), budget: self.limit };
         match search.run(start, location, None) {
@@ -148,6 +145,13 @@ impl States {
             }
             found => found,
         }
+    }
+
+    pub fn reads_constant(&self, ir: &Module, dominators: &Dominators, inst: ValueId) -> bool {
+        let never_changes = |location| {
+            ir.value_attachment(inst, "invariant.load").is_some() || self.rules.on(ir, dominators).is_constant(location)
+        };
+        ir[inst].op == Op::Load && Location::of(ir, inst).is_some_and(never_changes)
     }
 
     /// The last state up to `start` that may differ from earlier ones at `location`.

@@ -117,13 +117,18 @@ impl Motion<'_> {
 
     /// The last state of memory that matters to `access`, if that arises in the loop.
     fn change_in_loop(&mut self, access: ValueId) -> Option<State> {
-        let state = match self.searches_left.checked_sub(1) {
-            Some(left) => {
-                self.searches_left = left;
-                self.states.last_change_for(self.ir, &self.shape.dominators, access, true)
+        let state = match self.changes.get(&access) {
+            Some(&known) => known,
+            None if self.searches_left == 0 => self.states.before(self.ir, &self.shape.dominators, access),
+            None => {
+                let found = self.states.last_change_for(self.ir, &self.shape.dominators, access, true);
+                if !self.ir.may_write(access) {
+                    self.changes.insert(access, found);
+                }
+                found
             }
-            None => self.states.before(self.ir, &self.shape.dominators, access),
         };
+        self.searches_left = self.searches_left.saturating_sub(1);
         self.has_block(state.block(self.ir)?).then_some(state)
     }
 }

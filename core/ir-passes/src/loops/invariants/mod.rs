@@ -23,7 +23,7 @@ use super::{closed, simplify};
 use crate::edit::hoist::{drop_loc, drop_promises};
 use crate::edit::salvage::salvage;
 use crate::edit::split::Shape;
-use crate::memory::states::{Role, SEARCH_LIMIT, States};
+use crate::memory::states::{Role, SEARCH_LIMIT, State, States};
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {
@@ -53,6 +53,8 @@ struct Motion<'a> {
     cx: &'a Context,
     shape: &'a mut Shape,
     states: &'a mut States,
+    /// The last change for each read, as far as it is known without a search. Moving a write voids all.
+    changes: &'a mut FxHashMap<ValueId, State>,
     id: Loop,
     /// It has too many accesses to compare them all.
     is_crowded: bool,
@@ -67,13 +69,15 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     let mut shape = Shape { is_closed: true, ..Shape::inherited(ir, function, cx) };
     if !shape.loops.is_empty() {
         let mut states = States::new(ir, function, &mut shape.dominators, cx);
+        let constants = ir.body(function).filter(|&inst| states.reads_constant(ir, &shape.dominators, inst));
+        let mut changes = constants.map(|load| (load, State::Entry)).collect();
         for id in closed::inner_first(&shape.loops, shape.loops.outermost()) {
             let (searches_left, stops) = (cx.get(memory::MAX_SEARCHES), RefCell::default());
             Motion {
                 ir,
                 cx,
                 shape: &mut shape,
-                states: &mut states,
+                states: &mut states, changes: &mut changes,
                 id,
                 is_crowded: false,
                 may_stop: false,
@@ -159,11 +163,17 @@ impl Motion<'_> {
             drop_promises(self.ir, inst);
         }
         self.ir.place(inst, Pos::Before(door));
+        self.changes.remove(&inst);
         drop_loc(self.ir, inst);
         self.cx.did(inst, || "moved before the loop, since it is the same in every round");
         if self.states.role(self.ir, inst) == Some(Role::Write) {
-            self.states.refresh(self.ir, &mut self.shape.dominators);
+            self.after_moving_writes();
         }
+    }
+
+    fn after_moving_writes(&mut self) {
+        self.states.refresh(self.ir, &mut self.shape.dominators);
+        self.changes.clear();
     }
 
     /// Those that belong to no inner loop, in reverse post-order.
@@ -212,7 +222,10 @@ impl Motion<'_> {
 
     fn erase(&mut self, inst: ValueId) {
         salvage(self.ir, inst);
-        self.states.forget(self.ir, inst);
+        if self.states.role(self.ir, inst) == Some(Role::Write) {
+            self.states.forget(self.ir, inst);
+            self.changes.retain(|_, change| *change != State::After(inst));
+        }
         self.ir.erase(inst);
     }
 

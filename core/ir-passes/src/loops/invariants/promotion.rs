@@ -47,7 +47,7 @@ impl Motion<'_> {
             }
         }
         if has_promoted {
-            self.states.refresh(self.ir, &mut self.shape.dominators);
+            self.after_moving_writes();
             for id in inner_first(&self.shape.loops, &[self.id]) {
                 close_loop(self.ir, self.shape, id);
             }
