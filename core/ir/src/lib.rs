@@ -96,6 +96,7 @@ pub struct Module {
     inline_asm_values: FxHashMap<InlineAsm, ValueId>,
     /// The nodes that name each value.
     metadata_users: FxHashMap<ValueId, Vec<MdId>>,
+    record_index: Option<RecordIndex>,
     blocks: PrimaryMap<BlockId, BasicBlock>,
     globals: PrimaryMap<GlobalId, Global>,
     /// Those that are not erased, in the order of the text within each kind.

@@ -39,13 +39,7 @@ const UNSIGNED: u64 = 7;
 
 /// Call it before erasing `inst`. A record that cannot be rewritten loses its value.
 pub fn salvage(ir: &mut Module, inst: ValueId) {
-    let Some(function) = ir.owner(inst) else { return };
-    let nodes = ir.metadata_users(inst).to_vec();
-    if nodes.is_empty() {
-        return;
-    }
-    let names_it = |record: &DebugRecord| record.operands.iter().any(|operand| nodes.contains(operand));
-    for holder in ir.body(function).filter(|&holder| ir[holder].records.iter().any(names_it)).collect::<Vec<_>>() {
+    for holder in ir.record_holders(inst) {
         let mut records = std::mem::take(ir.records_mut(holder));
         for record in &mut records {
             if assigned_address(ir, record) == Some(inst) {

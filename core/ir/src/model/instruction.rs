@@ -304,6 +304,9 @@ impl Module {
     }
 
     pub fn records_mut(&mut self, inst: ValueId) -> &mut Vec<DebugRecord> {
+        if let Some(index) = &mut self.record_index {
+            index.touched.push(inst);
+        }
         &mut self.inst_mut(inst).records
     }
 

@@ -10,6 +10,7 @@ mod locals;
 mod op;
 mod phi;
 mod predicate;
+mod record_index;
 mod uses;
 mod value;
 
@@ -20,5 +21,6 @@ pub use instruction::*;
 pub(crate) use locals::*;
 pub use op::*;
 pub use predicate::*;
+pub(crate) use record_index::RecordIndex;
 pub use uses::*;
 pub use value::*;
