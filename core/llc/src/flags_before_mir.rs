@@ -47,7 +47,6 @@ pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("disable-lsr", Kind::Switch),
     ("disable-promote-alloca-to-lds", Kind::Switch),
     ("disable-promote-alloca-to-vector", Kind::Switch),
-    ("disable-separate-const-offset-from-gep", Kind::Switch),
     ("enable-amdgpu-aa", Kind::Switch),
     ("fp-contract", Kind::Choice(&["fast", "on", "off"])),
     ("global-isel-abort", Kind::Choice(&["0", "1", "2"])),
