@@ -241,12 +241,12 @@ fn shared_ranges(ir: &mut Module, a: MdId, b: MdId) -> Option<MdId> {
 }
 
 /// The `!mmra` tags whose prefix both know.
-fn common_relaxations(ir: &mut Module, nodes: [Option<MdId>; 2]) -> MdId {
+pub(crate) fn common_relaxations(ir: &mut Module, nodes: [Option<MdId>; 2]) -> MdId {
     let prefix = |tag: MdId| ir.md_string(ir.md_operand(tag, 0)?);
     let [a, b] = nodes.map(|node| match node {
-        Some(tag) if prefix(tag).is_some() => vec![tag],
+        Some(tag) if prefix(tag).is_some() => OrderedSet::from_iter([tag]),
         Some(list) => ir.md_operands(list).iter().flatten().copied().collect(),
-        None => Vec::new(),
+        None => OrderedSet::default(),
     });
     let is_shared = |&&tag: &&MdId| [&a, &b].iter().all(|tags| tags.iter().any(|&other| prefix(other) == prefix(tag)));
     let shared: Vec<MdId> = a.iter().chain(&b).filter(is_shared).copied().collect();

@@ -90,7 +90,7 @@ pub(super) fn address_argument(intrinsic: Intrinsic) -> Option<usize> {
     [FIRST, SECOND].iter().position(|list| list.contains(&intrinsic))
 }
 
-fn allows_unaligned(st: &Subtarget, ability: Feature) -> bool {
+pub(super) fn allows_unaligned(st: &Subtarget, ability: Feature) -> bool {
     st.has(ability) && st.has(Feature::UnalignedAccessMode)
 }
 

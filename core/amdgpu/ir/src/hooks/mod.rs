@@ -8,6 +8,7 @@ mod prepare;
 mod redundancy;
 mod uniformity;
 mod values;
+mod vectors;
 
 use std::rc::Rc;
 
@@ -28,5 +29,6 @@ pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide(Rc::new(expansion::WIDE));
     cx.provide::<dyn ir_passes::expand::atomics::Hooks>(gcn.clone());
     cx.provide(Rc::new(addresses::prefetching(&gcn.st)));
+    cx.provide::<dyn ir_passes::memory::vectorize::Hooks>(gcn.clone());
     cx.provide(gcn);
 }
