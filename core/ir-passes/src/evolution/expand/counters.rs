@@ -81,7 +81,8 @@ impl Expander<'_, '_> {
             }
         }
         let phi = best?.phi;
-        self.run.made.extend([phi, self.se.ir[phi].incoming_from(latch)?]);
+        self.run.made.insert(phi);
+        self.run.note_made(self.se.ir[phi].incoming_from(latch));
         best
     }
 

@@ -18,7 +18,7 @@ pub struct Expansions {
     /// Each recurrence gets a phi of its own, named after this. Else all are computed from one counter for each loop.
     literal: Option<&'static str>,
     /// The loops whose counters are wanted after their increments.
-    pub late: Vec<Loop>,
+    late: Vec<Loop>,
     /// Before what the increments of a loop go, if not at the end of its latch.
     pub increments: Option<(Loop, ValueId)>,
     /// The instruction for whose sake the next ones are made.
@@ -26,6 +26,8 @@ pub struct Expansions {
     /// The phis that it has made for recurrences.
     pub counters: Vec<ValueId>,
     made: FxHashSet<ValueId>,
+    /// What is made for such a user counts as made only for as long.
+    made_late: FxHashSet<ValueId>,
     done: FxHashMap<(Expr, ValueId), ValueId>,
     homes: FxHashMap<Expr, Option<Loop>>,
 }
@@ -41,8 +43,8 @@ struct Spot {
 impl Expansions {
     /// Values that leave a loop pass through phis at its exits.
     pub fn closed() -> Expansions {
-        let (late, counters, made, done, homes) = Default::default();
-        Expansions { literal: None, late, increments: None, origin: None, counters, made, done, homes }
+        let (late, counters, made, made_late, done, homes) = Default::default();
+        Expansions { literal: None, late, increments: None, origin: None, counters, made, made_late, done, homes }
     }
 
     pub fn literal(name: &'static str) -> Expansions {
@@ -50,7 +52,17 @@ impl Expansions {
     }
 
     pub fn has_made(&self, inst: ValueId) -> bool {
-        self.made.contains(&inst)
+        self.made.contains(&inst) || self.made_late.contains(&inst)
+    }
+
+    /// For the next expansions, the counters of these loops are wanted after their increments.
+    pub fn set_late(&mut self, loops: &[Loop]) {
+        self.late = loops.to_vec();
+        self.made_late.clear();
+    }
+
+    fn note_made(&mut self, insts: impl IntoIterator<Item = ValueId>) {
+        if self.late.is_empty() { self.made.extend(insts) } else { self.made_late.extend(insts) }
     }
 
     /// The value of `expr` at `pos`, which must be before an instruction.
@@ -129,7 +141,7 @@ impl<'a, 'm> Expander<'a, 'm> {
         builder.origin = self.run.origin.or(builder.origin);
         builder.folder = simplify::folder;
         let value = make(&mut builder);
-        self.run.made.extend(builder.made);
+        self.run.note_made(builder.made);
         value
     }
 

@@ -12,7 +12,7 @@ use crate::prelude::*;
 const MAX_SIZE: u16 = 64;
 /// `DW_ATE_signed` and `DW_ATE_unsigned`.
 const SIGNED: u64 = 5;
-const UNSIGNED: u64 = 8;
+const UNSIGNED: u64 = 7;
 
 /// A record as it was before the pass.
 pub(super) struct Variable {

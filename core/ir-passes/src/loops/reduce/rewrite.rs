@@ -117,10 +117,10 @@ impl Reduction<'_, '_> {
             return site.at.operand;
         }
         let pos = Pos::Before(self.highest_place(demand, &site.at, lowest));
-        self.expansions.late.clone_from(&site.at.late);
+        self.expansions.set_late(&site.at.late);
         self.expansions.origin = self.se.ir.instruction(site.at.operand).map(|_| site.at.operand);
         let (value, negated) = self.write(demand, site, formula, pos);
-        self.expansions.late.clear();
+        self.expansions.set_late(&[]);
         let ty = self.se.ir.value_type(site.at.operand);
         if self.demands[demand].purpose == Purpose::ZeroTest {
             let test = site.at.user;

@@ -129,7 +129,8 @@ impl Reduction<'_, '_> {
             Some(_) => {
                 price.increments += 1;
                 let step = self.se[register].operands[1];
-                if !(self.se.as_affine(register).is_some() && self.se.is_constant(step)) && !held.contains(&step) {
+                let is_immediate = self.se.as_affine(register).is_some() && self.se.is_constant(step);
+                if !is_immediate && !held.contains(&step) {
                     self.charge(step, held, price)?;
                 }
             }
