@@ -130,9 +130,10 @@ impl States {
         inst: ValueId,
         ignores_itself: bool,
     ) -> State {
-        if let Some(first) = first_of_invariant_group(ir, dominators, inst) {
-            return if ir.may_write(first) { State::After(first) } else { self.before(ir, dominators, first) };
-        }
+        let inst = match first_of_invariant_group(ir, dominators, inst) {
+            Some(first) if ir.may_write(first) => return State::After(first),
+            first => first.unwrap_or(inst),
+        };
         if self.reads_constant(ir, dominators, inst) {
             return State::Entry;
         }

@@ -18,3 +18,12 @@ loop:
 exit:
   ret void
 }
+
+; A load of an invariant group is judged as the first of its group is.
+define amdgpu_kernel void @group(ptr addrspace(1) noalias %p, ptr addrspace(1) %q) {
+  store i32 0, ptr addrspace(1) %q
+  %first = load i32, ptr addrspace(1) %p, !invariant.group !{}
+  store i8 0, ptr addrspace(1) %p
+  %second = load i32, ptr addrspace(1) %p, !invariant.group !{}
+  ret void
+}
