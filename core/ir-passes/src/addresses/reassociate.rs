@@ -24,17 +24,20 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-/// llc goes on until nothing changes, which on some inputs is never.
-const MAX_ROUNDS: u32 = 1000;
+/// How many instructions all rounds together may visit. A result with many takers needs a round for each.
+const MAX_VISITS: usize = 20_000_000;
+/// A smaller function counts as one of this size, so that it cannot take millions of rounds.
+const LEAST_SIZE: usize = 2000;
 
 fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     let mut se = Evolution::new(ir, function, cx);
-    for _ in 0..MAX_ROUNDS {
+    let rounds = (MAX_VISITS / se.ir.body(function).count().max(LEAST_SIZE)).max(10);
+    for _ in 0..rounds {
         if !(Round { se: &mut se, cx, results: Passed::default() }).run()? {
             return se.finish(cx);
         }
     }
-    let error = Error::unsupported(format_args!("arithmetic that has not settled after {MAX_ROUNDS} regroupings"));
+    let error = Error::unsupported(format_args!("arithmetic that has not settled after {rounds} rounds of regrouping"));
     Err(error.at(ir[function].span))
 }
 

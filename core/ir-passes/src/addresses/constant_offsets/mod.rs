@@ -48,7 +48,7 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
 }
 
 fn separate(ir: &mut Module, gep: ValueId, cx: &Context) -> Result<()> {
-    let in_base = byte_step(ir, ir[gep].operands[0]);
+    let in_base = byte_step(ir, ir[gep].operands[0])?;
     if in_base.is_none() && ir[gep].operands[1..].iter().all(|&index| ir.as_int(index).is_some()) {
         return Ok(());
     }
@@ -77,9 +77,14 @@ fn separate(ir: &mut Module, gep: ValueId, cx: &Context) -> Result<()> {
 }
 
 /// The number, if `pointer` is another plus a number of bytes.
-fn byte_step(ir: &Module, pointer: ValueId) -> Option<i64> {
-    let [_, bytes] = ir.as_op(pointer, Op::GetElementPtr)?;
-    if ir.operation(pointer)?.source == Some(TypeId::I8) { ir.as_int(bytes).map(low_word) } else { None }
+fn byte_step(ir: &Module, pointer: ValueId) -> Result<Option<i64>> {
+    match ir.operation(pointer) {
+        Some(step) if step.op == Op::GetElementPtr && step.source == Some(TypeId::I8) => match step.operands.get(1) {
+            Some(&bytes) => Ok(ir.as_int(bytes).map(low_word)),
+            None => Err(Error::fatal("llc reads the index of this address's base, an i8 getelementptr that has none")),
+        },
+        _ => Ok(None),
+    }
 }
 
 fn low_word(number: &Int) -> i64 {
