@@ -85,6 +85,11 @@ impl Context {
         self.inherited.take_if_present()
     }
 
+    /// Looks at it, and leaves it for the next pass.
+    pub fn inherited<T: Any>(&self) -> Option<&T> {
+        self.inherited.get()
+    }
+
     /// Ends a pass. If it `keeps_all`, what it has not taken is handed on.
     pub fn finish_pass(&mut self, keeps_all: bool) {
         let untouched = std::mem::replace(&mut self.inherited, std::mem::take(&mut self.kept));

@@ -132,16 +132,21 @@ impl Regions {
 
     /// In depth-first order, with those of the regions within it.
     pub fn blocks(&self, ir: &Module, region: Region) -> Vec<BlockId> {
-        let mut seen = FxHashSet::from_iter([self[region].exit]);
-        let (mut order, mut pending) = (Vec::new(), vec![self[region].entry]);
-        while let Some(block) = pending.pop() {
-            if seen.insert(block) {
-                order.push(block);
-                pending.extend(ir.succs(block).iter().rev());
-            }
-        }
-        order
+        blocks_between(ir, self[region].entry, Some(self[region].exit))
     }
+}
+
+/// Those that `entry` reaches without passing `exit`, in depth-first order.
+pub fn blocks_between(ir: &Module, entry: BlockId, exit: Option<BlockId>) -> Vec<BlockId> {
+    let mut seen = FxHashSet::from_iter(exit);
+    let (mut order, mut pending) = (Vec::new(), vec![entry]);
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) {
+            order.push(block);
+            pending.extend(ir.succs(block).iter().rev());
+        }
+    }
+    order
 }
 
 /// For each block, the first blocks beyond what it dominates.

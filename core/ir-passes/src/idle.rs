@@ -43,6 +43,21 @@ pub static INLINE_LIBRARY_CALLS: Pass = Pass {
     ..Pass::BASE
 };
 
+pub static CHECK_CLOSED_LOOPS: Pass = Pass {
+    name: "lcssa-verification",
+    title: "LCSSA Verifier",
+    sentence: "Cannot act: it only marks where a build of llc with assertions checks loops.",
+    ..IDLE
+};
+
+pub static CALL_GRAPH_ORDER: Pass = Pass {
+    name: "DummyCGSCCPass",
+    title: "DummyCGSCCPass",
+    sentence: "Changes nothing, but makes the passes after it take callees before their callers.",
+    run: Run::BottomUp(|_, _, _| Ok(())),
+    ..IDLE
+};
+
 pub static CONTRACT_ARC: Pass = Pass {
     name: "objc-arc-contract",
     title: "ObjC ARC contraction",
@@ -79,6 +94,7 @@ pub static SAFE_STACK: Pass = Pass {
 pub static STACK_PROTECTOR: Pass = Pass {
     name: "stack-protector",
     title: "Insert stack protectors",
+    has_no_dump: true,
     sentence: "Acts only on a function with ssp, sspstrong or sspreq, and then makes IR that llc refuses.",
     run: Run::Function(|ir, function, _| {
         let has = |attr| ir.func(function).has_attr(attr);

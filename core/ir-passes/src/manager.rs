@@ -2,11 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ir::{GlobalId, Module};
+use ir::{BlockId, GlobalId, Module};
 use ir_analysis::{Context, Loop};
 use support::flags::Spec;
 use support::{Error, Result};
 
+use crate::calls::graph::CallGraph;
 use crate::edit::split::Shape;
 use crate::loops::closed::inner_first;
 
@@ -17,17 +18,32 @@ pub enum Run {
     Function(fn(&mut Module, GlobalId, &mut Context) -> Result<()>),
     /// On each loop, the inner ones first. It must [keep](Context::keep) the function's [`Shape`].
     Loop(fn(&mut Module, GlobalId, Loop, &mut Context) -> Result<()>),
+    /// On each function, which it goes through by regions. It shows each before and after its work there.
+    Regions(fn(&mut Module, GlobalId, &mut Context, ShowRegion) -> Result<()>),
+    /// On each function that the call graph reaches, callees first. The function passes right after it follow that order.
+    BottomUp(fn(&mut Module, GlobalId, &mut Context) -> Result<()>),
     /// It is no step. Wherever it stands, it [provides](Context::provide) something to all the passes that run with it.
     Provide(fn(&mut Context)),
     Lacking,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// The last argument lists the region's blocks, and is called only for a dump.
+pub type ShowRegion<'a> = &'a mut dyn FnMut(Side, &mut Module, &dyn Fn(&Module) -> Vec<BlockId>);
+
 /// Declare one as a `static` beside its code, with `..Pass::BASE` for the rest.
 pub struct Pass {
     /// The name in `-stop-after`.
     pub name: &'static str,
-    /// llc never tells its pass manager the name, so no flag can name it.
+    /// llc does not know the name yet when it reads `-stop-after` and its kin.
     pub is_unregistered: bool,
+    /// llc dumps nothing around it: it takes it for an analysis, or never learns its name.
+    pub has_no_dump: bool,
     /// llc's name for it in dumps.
     pub title: &'static str,
     /// What it does, in one sentence.
@@ -49,6 +65,7 @@ impl Pass {
     pub const BASE: Pass = Pass {
         name: "",
         is_unregistered: false,
+        has_no_dump: false,
         title: "",
         sentence: "",
         optional: false,
@@ -79,6 +96,19 @@ pub struct Step {
     pub within: Option<Loop>,
 }
 
+/// What a pass works on at a time, if that is neither the module nor one function.
+pub enum Part<'a> {
+    /// An exit comes once for each edge to it.
+    Loop {
+        preheader: Option<BlockId>,
+        blocks: Vec<BlockId>,
+        exits: Vec<BlockId>,
+    },
+    Region(Vec<BlockId>),
+    /// One of the call graph's [cycles](CallGraph::cycles).
+    Cycle(&'a [GlobalId]),
+}
+
 /// Why a run stopped. The module is left as the pass left it.
 pub struct Failure {
     pub step: Step,
@@ -94,22 +124,33 @@ pub trait Watcher {
 
     /// New values have their numbers by now.
     fn after(&mut self, step: Step, ir: &Module, cx: &Context) -> Result<()>;
+
+    /// Whether it wants to be shown the parts on this side of the pass's work on them.
+    fn wants_parts(&self, _: Side, _: &Pass) -> bool {
+        false
+    }
+
+    fn part(&mut self, _: Side, _: Step, _: &Module, _: Part) {}
 }
 
 /// Puts before each pass those that it requires.
 fn with_requirements(passes: &[&'static Pass]) -> Vec<&'static Pass> {
     let mut all = Vec::new();
     let mut forms: Vec<&str> = Vec::new();
-    for &listed in passes {
-        for &pass in listed.requires.iter().chain([&listed]) {
-            if pass.name == listed.name || !forms.contains(&pass.name) {
-                forms.retain(|&form| pass.keeps_all || pass.keeps.iter().any(|kept| kept.name == form));
-                forms.push(pass.name);
-                all.push(pass);
-            }
+    passes.iter().for_each(|&pass| schedule(pass, &mut all, &mut forms));
+    all
+}
+
+/// `forms` are those that hold after `all`.
+fn schedule(pass: &'static Pass, all: &mut Vec<&'static Pass>, forms: &mut Vec<&'static str>) {
+    for &required in pass.requires {
+        if !forms.contains(&required.name) {
+            schedule(required, all, forms);
         }
     }
-    all
+    forms.retain(|&form| pass.keeps_all || pass.keeps.iter().any(|kept| kept.name == form));
+    forms.push(pass.name);
+    all.push(pass);
 }
 
 /// As in llc, a function goes through a whole run of function passes before the next one starts.
@@ -119,7 +160,7 @@ pub fn run(
     passes: &[&'static Pass],
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
-    let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_) | Run::Loop(_));
+    let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_) | Run::Loop(_) | Run::Regions(_));
     let mut steps = Vec::new();
     for &pass in passes {
         match pass.run {
@@ -127,16 +168,55 @@ pub fn run(
             _ => steps.push(pass),
         }
     }
-    for group in with_requirements(&steps).chunk_by(|a, b| is_local(a) && is_local(b)) {
-        if !is_local(group[0]) {
+    let is_together = |a: &&Pass, b: &&Pass| match a.run {
+        Run::BottomUp(_) => is_bottom_up(b) || is_local(b),
+        _ => is_local(a) && is_local(b),
+    };
+    for group in with_requirements(&steps).chunk_by(is_together) {
+        if is_bottom_up(group[0]) {
+            let (leading, rest) = group.split_at(group.partition_point(|pass| is_bottom_up(pass)));
+            for cycle in CallGraph::new(ir).cycles() {
+                run_on_cycle(ir, cx, leading, rest, &cycle, watcher)?;
+            }
+        } else if is_local(group[0]) {
+            for function in ir.definitions() {
+                run_on_function(ir, cx, group, function, watcher)?;
+            }
+        } else {
             run_step(ir, cx, Step { pass: group[0], function: None, within: None }, watcher)?;
-            continue;
-        }
-        for function in ir.definitions() {
-            run_on_function(ir, cx, group, function, watcher)?;
         }
     }
     Ok(())
+}
+
+pub fn is_bottom_up(pass: &Pass) -> bool {
+    matches!(pass.run, Run::BottomUp(_))
+}
+
+/// Each `leading` pass takes the whole cycle. Then each of its functions goes through the `rest`.
+fn run_on_cycle(
+    ir: &mut Module,
+    cx: &mut Context,
+    leading: &[&'static Pass],
+    rest: &[&'static Pass],
+    cycle: &[GlobalId],
+    watcher: &mut dyn Watcher,
+) -> Result<(), Failure> {
+    let defined: Vec<GlobalId> = cycle.iter().copied().filter(|&function| !ir[function].is_declaration()).collect();
+    for &pass in leading {
+        let show = |side, ir: &Module, watcher: &mut dyn Watcher| {
+            if watcher.wants_parts(side, pass) {
+                watcher.part(side, Step { pass, function: None, within: None }, ir, Part::Cycle(cycle));
+            }
+        };
+        show(Side::Before, ir, watcher);
+        defined.iter().try_for_each(|&function| run_on_function(ir, cx, &[pass], function, watcher))?;
+        show(Side::After, ir, watcher);
+    }
+    if rest.is_empty() {
+        return Ok(());
+    }
+    defined.iter().try_for_each(|&function| run_on_function(ir, cx, rest, function, watcher))
 }
 
 /// In the same way, a loop goes through a whole run of loop passes.
@@ -167,23 +247,41 @@ fn run_on_function(
 
 fn run_step(ir: &mut Module, cx: &mut Context, step: Step, watcher: &mut dyn Watcher) -> Result<(), Failure> {
     watcher.before(step, ir);
+    show_loop(Side::Before, step, ir, cx, watcher);
     let is_optnone = step.function.is_some_and(|function| ir.func(function).has_attr("optnone"));
     let is_skipped = step.pass.optional && (!watcher.allows(step, ir) || is_optnone);
     if !is_skipped {
-        carry_out(ir, cx, step).map_err(|error| Failure { step, error })?;
+        carry_out(ir, cx, step, watcher).map_err(|error| Failure { step, error })?;
     }
     cx.finish_pass(step.pass.keeps_all || is_skipped && step.within.is_some());
     match step.function {
         Some(function) => ir.renumber(function),
         None => ir.renumber_all(),
     }
-    watcher.after(step, ir, cx).map_err(|error| Failure { step, error })
+    watcher.after(step, ir, cx).map_err(|error| Failure { step, error })?;
+    show_loop(Side::After, step, ir, cx, watcher);
+    Ok(())
 }
 
-fn carry_out(ir: &mut Module, cx: &mut Context, step: Step) -> Result<()> {
+fn show_loop(side: Side, step: Step, ir: &Module, cx: &Context, watcher: &mut dyn Watcher) {
+    if let (Some(id), Some(Shape { loops, .. })) = (step.within, cx.inherited())
+        && watcher.wants_parts(side, step.pass)
+    {
+        let (blocks, exits) = (loops[id].blocks.clone(), loops.exit_edges(ir, id).map(|(_, exit)| exit).collect());
+        watcher.part(side, step, ir, Part::Loop { preheader: loops.preheader(ir, id), blocks, exits });
+    }
+}
+
+fn carry_out(ir: &mut Module, cx: &mut Context, step: Step, watcher: &mut dyn Watcher) -> Result<()> {
     let run = || match (step.pass.run, step.function) {
         (Run::Module(run), _) => run(ir, cx),
-        (Run::Function(run), Some(function)) => run(ir, function, cx),
+        (Run::Function(run) | Run::BottomUp(run), Some(function)) => run(ir, function, cx),
+        (Run::Regions(run), Some(function)) => run(ir, function, cx, &mut |side, ir, blocks| {
+            if watcher.wants_parts(side, step.pass) {
+                ir.renumber(function);
+                watcher.part(side, step, ir, Part::Region(blocks(ir)));
+            }
+        }),
         (Run::Loop(run), Some(function)) if let Some(id) = step.within => run(ir, function, id, cx),
         _ => Err(Error::unsupported(format_args!("the pass {}", step.pass.name))),
     };

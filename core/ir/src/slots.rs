@@ -73,6 +73,11 @@ impl MdSlots {
 impl Module {
     /// The numbers that [`Module::print`] gives to the nodes.
     pub fn md_slots(&self) -> MdSlots {
+        self.md_slots_in(self.functions().map(|(function, _)| function))
+    }
+
+    /// The numbers if the module had only these functions.
+    pub(super) fn md_slots_in(&self, functions: impl IntoIterator<Item = GlobalId>) -> MdSlots {
         let mut slots = MdSlots::default();
         if self.nodes.is_empty() {
             return slots;
@@ -83,7 +88,7 @@ impl Module {
         for &node in self.named_metadata.values().flatten() {
             slots.add(self, node);
         }
-        for (function, _) in self.functions() {
+        for function in functions {
             slots.add_function(self, function);
         }
         slots.in_module = slots.nodes.len();

@@ -88,7 +88,11 @@ impl Compiled {
             observe(Event { func, step: None });
         }
         let (passes, missing) = passes_of(command)?;
-        pass_remarks::check(&options.flags, &passes, !command.prints_mir())?;
+        pass_remarks::check(
+            &options.flags,
+            &|name| passes.iter().any(|pass| pass.name == name),
+            !command.prints_mir(),
+        )?;
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
         let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
         let plan = |passes: &[&'static Pass]| manager::plan(passes, verifies.then_some(&verifier::PASS), &is_dumped);

@@ -13,13 +13,13 @@ const BEFORE: Flag<Text> = Flag::list("print-before", "Dumps each function befor
 const AFTER: Flag<Text> = Flag::list("print-after", "Dumps each function after these passes.");
 const BEFORE_ALL: Flag<bool> = Flag::switch("print-before-all", false, "Dumps each function before every pass.");
 const AFTER_ALL: Flag<bool> = Flag::switch("print-after-all", false, "Dumps each function after every pass.");
-const CHANGES: Flag<&str> = Flag::choice(
+pub(crate) const CHANGES: Flag<&str> = Flag::choice(
     "print-changed",
     &["", "quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet"],
     "Dumps a function after each pass that changes it: whole, as a diff, or as a diff in colour.",
 );
 pub(crate) const FUNCTIONS: Flag<Text> = Flag::list("filter-print-funcs", "Dumps only these functions.");
-const PASSES: Flag<Text> = Flag::list("filter-passes", "With -print-changed, looks only at these passes.");
+pub(crate) const PASSES: Flag<Text> = Flag::list("filter-passes", "With -print-changed, looks only at these passes.");
 
 /// They add to standard error, and change nothing else.
 pub const FLAGS: &[Spec] =

@@ -69,9 +69,8 @@ fn effective() -> impl Iterator<Item = Spec> {
 
 fn without_effect() -> impl Iterator<Item = Spec> {
     let sentence = "Acts before or during instruction selection, so not on MIR.";
-    let of_ir_passes = &amdgpu_ir::pipeline::FLAGS;
-    let of_selection = BEFORE_MIR.iter().filter(|(name, _)| of_ir_passes.iter().all(|spec| spec.name != *name));
-    of_ir_passes.iter().copied().chain(of_selection.map(move |&(name, kind)| Spec { name, kind, sentence }))
+    let of_selection = BEFORE_MIR.iter().map(move |&(name, kind)| Spec { name, kind, sentence });
+    amdgpu_ir::pipeline::FLAGS.iter().copied().chain(of_selection)
 }
 
 /// Every flag besides those that [`Command`](crate::Command) has fields for, by name.

@@ -1,18 +1,22 @@
 //! Carries out an llc command whose input is LLVM IR: parse, verify, run the IR passes, print.
 
+use std::collections::BTreeMap;
+
 use amdgpu::Gcn;
 use amdgpu_ir::pipeline::NO_VERIFIER;
 use ir_analysis::{Context, Remark};
-use ir_passes::manager::{self, Pass, Step};
+use ir_passes::calls::graph::CallGraph;
+use ir_passes::manager::{self, Part, Pass, Side, Step};
 use mir::print::print_module;
 use mir::{Error, Options, Result, ir, suggest};
+use support::Arrange;
 
 use crate::command::Command;
 use crate::compile::{Compiled, Failure, Source};
 use crate::gate::Gate;
-use crate::ir_dumps::Dumps;
+use crate::ir_dumps::{Dumps, EMPTY_FRAME};
 use crate::pipeline::{Boundary, Point, SELECTION};
-use crate::{flags, triple};
+use crate::{flags, pass_remarks, triple};
 
 /// The module after a step, with that step's remarks.
 pub struct IrEvent<'a> {
@@ -38,12 +42,17 @@ fn run(
     let options = command.options(source.is_lenient);
     let mut ir = load(command, &options, source)?;
     done.log.push_str(&ir.input_warnings());
-    let passes = passes_of(command)?;
+    let mut passes = passes_of(command)?;
+    let runs = |name: &str| name == EMPTY_FRAME.name || passes.iter().any(|pass| pass.name == name);
+    pass_remarks::check(&options.flags, &runs, false)?;
+    let dumps = Dumps::new(&options.flags);
+    if dumps.shows_empty_frames() {
+        passes.push(&EMPTY_FRAME);
+    }
     done.warn_of_features(&options, ir.definitions().into_iter().map(|function| ir.func(function)), &ir.triple);
     let mut cx = amdgpu_ir::new_context(options.clone());
     cx.wants_remarks = remarks;
-    let mut watch =
-        Watch { gate: Gate::new(&options.flags), dumps: Dumps::new(&options.flags), log: &mut done.log, observe };
+    let mut watch = Watch { gate: Gate::new(&options.flags), dumps, log: &mut done.log, observe };
     let result = manager::run(&mut ir, &mut cx, &passes, &mut watch);
     done.log.push_str(&cx.take_warnings());
     result.map_err(|failure| {
@@ -52,10 +61,20 @@ fn run(
     })?;
     ir.renumber_all();
     done.module = mir::Module::without_code(ir, &Gcn, &options)?;
+    if passes.iter().any(|pass| manager::is_bottom_up(pass)) {
+        follow_call_graph(&mut done.module);
+    }
     if options.get(flags::FILE_TYPE) != "null" {
         done.output = print_module(&done.module, options.get(flags::SIMPLIFY));
     }
     Ok(())
+}
+
+/// llc prints the machine functions as it comes to them, and never comes to one that nothing can call.
+fn follow_call_graph(module: &mut mir::Module) {
+    let ranks: BTreeMap<ir::GlobalId, usize> = CallGraph::new(&module.ir).bottom_up().into_iter().zip(0..).collect();
+    module.functions.retain(|func| ranks.contains_key(&func.id));
+    module.functions.arrange_by_key(|func| ranks[&func.id]);
 }
 
 fn load(command: &Command, options: &Options, source: Source) -> Result<ir::Module> {
@@ -111,6 +130,9 @@ struct Watch<'a> {
 
 impl manager::Watcher for Watch<'_> {
     fn allows(&mut self, step: Step, ir: &ir::Module) -> bool {
+        if step.within.is_some() {
+            return self.gate.allows(step.pass.title, "loop", self.log);
+        }
         let unit = match step.function {
             Some(function) => format!("function ({})", ir[function].name()),
             None => format!("module ({})", ir.id),
@@ -119,13 +141,29 @@ impl manager::Watcher for Watch<'_> {
     }
 
     fn before(&mut self, step: Step, ir: &ir::Module) {
-        self.dumps.before(step, ir, self.log);
+        if !std::ptr::eq(step.pass, &EMPTY_FRAME) {
+            self.dumps.whole(Side::Before, step, ir, self.log);
+        }
     }
 
     fn after(&mut self, step: Step, ir: &ir::Module, cx: &Context) -> Result<()> {
+        if let Some(function) = step.function
+            && std::ptr::eq(step.pass, &EMPTY_FRAME)
+        {
+            self.dumps.empty_frame(ir, function, self.log);
+            return Ok(());
+        }
         self.log.push_str(&cx.take_warnings());
-        self.dumps.after(step, ir, self.log);
+        self.dumps.whole(Side::After, step, ir, self.log);
         (self.observe)(IrEvent { ir, step, remarks: cx.take_remarks() });
         Ok(())
+    }
+
+    fn wants_parts(&self, side: Side, pass: &Pass) -> bool {
+        self.dumps.is_wanted(side, pass)
+    }
+
+    fn part(&mut self, side: Side, step: Step, ir: &ir::Module, part: Part) {
+        self.dumps.part(side, step, ir, part, self.log);
     }
 }

@@ -1,7 +1,6 @@
-//! `-pass-remarks` and its kin. Of llc's remarks, mirscope prints those on a kernel's resources and on atomic
-//! operations, and refuses a command that could bring any other.
+//! `-pass-remarks` and its kin. Of llc's remarks, mirscope prints those on a kernel's resources, on atomic
+//! operations and on removed functions, and refuses a command that could bring any other.
 
-use codegen::Pass;
 use ir_passes::llc_remarks::{APPLIED, selects};
 use support::flags::{Flags, Spec, Text};
 use support::{Error, Flag, Result};
@@ -19,8 +18,15 @@ enum Author {
     Printer,
 }
 
-/// The remarks that llc can print after instruction selection: the flag, and the name that its pattern must match.
-const LACKED: [(Flag<Text>, &str, Author); 8] = [
+/// The remarks that llc can print and mirscope cannot: the flag, and the name that its pattern must match.
+const LACKED: [(Flag<Text>, &str, Author); 15] = [
+    (APPLIED, "inline", Author::Pass("always-inline")),
+    (MISSED, "inline", Author::Pass("always-inline")),
+    (APPLIED, "loop-data-prefetch", Author::Pass("loop-data-prefetch")),
+    (APPLIED, "gvn", Author::Pass("gvn")),
+    (MISSED, "gvn", Author::Pass("gvn")),
+    (APPLIED, "licm", Author::Pass("licm")),
+    (MISSED, "licm", Author::Pass("licm")),
     (APPLIED, "early-ifcvt", Author::Pass("early-ifcvt")),
     (MISSED, "early-ifcvt", Author::Pass("early-ifcvt")),
     (MISSED, "regalloc", Author::Pass("greedy")),
@@ -31,10 +37,10 @@ const LACKED: [(Flag<Text>, &str, Author); 8] = [
     (ANALYSIS, "asm-printer", Author::Printer),
 ];
 
-pub(crate) fn check(flags: &Flags, passes: &[&Pass], prints_assembly: bool) -> Result<()> {
+pub(crate) fn check(flags: &Flags, runs_pass: &dyn Fn(&str) -> bool, prints_assembly: bool) -> Result<()> {
     for (flag, name, author) in LACKED {
         let runs = match author {
-            Author::Pass(author) => passes.iter().any(|pass| pass.name == author),
+            Author::Pass(author) => runs_pass(author),
             Author::AnyPass => true,
             Author::Printer => prints_assembly,
         };

@@ -104,6 +104,7 @@ static ROWS: &[Row<Pass>] = &[
     always(&crate::flow::undef_phis::PASS),
     always(&loops::closed::PASS),
     from(2, &crate::module::memory_bound::PASS),
+    always(&idle::CALL_GRAPH_ORDER),
     from(1, &idle::CONTRACT_ARC),
     always(&idle::PREPARE_CALLBR),
     always(&idle::SAFE_STACK),

@@ -7,7 +7,8 @@ use crate::prelude::*;
 pub struct CallGraph {
     /// In the order of the calls.
     callees: FxHashMap<GlobalId, Vec<GlobalId>>,
-    calling_unknown: FxHashSet<GlobalId>,
+    /// With how many of its callees come before the first unknown one.
+    calling_unknown: FxHashMap<GlobalId, usize>,
     /// The functions that code outside the module, or a call through a pointer, may reach.
     pub exposed: Vec<GlobalId>,
 }
@@ -23,24 +24,25 @@ pub struct Reach {
 impl CallGraph {
     pub fn new(ir: &Module) -> CallGraph {
         let mut graph =
-            CallGraph { callees: FxHashMap::default(), calling_unknown: FxHashSet::default(), exposed: Vec::new() };
+            CallGraph { callees: FxHashMap::default(), calling_unknown: FxHashMap::default(), exposed: Vec::new() };
         for (id, function) in ir.functions() {
             let escapes = |at: Use| !is_call_of(ir, at) && !callback_arguments(ir, at.user).any(|it| it == at.index);
             if !ir[id].linkage.is_local() || ir.uses(ir[id].value).any(|at| escapes(at) && !is_hint(ir, at.user)) {
                 graph.exposed.push(id);
             }
             let mut callees = Vec::new();
-            let mut calls_unknown = function.is_declaration() && !function.has_attr("nocallback");
+            if function.is_declaration() && !function.has_attr("nocallback") {
+                graph.calling_unknown.insert(id, 0);
+            }
             for call in ir.body(id).filter(|&inst| ir[inst].op.is_call()) {
-                calls_unknown |= ir.callee(call).is_none();
+                if ir.callee(call).is_none() {
+                    graph.calling_unknown.entry(id).or_insert(callees.len());
+                }
                 let passed = callback_arguments(ir, call).filter_map(|index| ir[call].args().get(index));
                 let called_back = passed.filter_map(|&argument| ir.as_global(ir.without_pointer_casts(argument)));
                 callees.extend(ir.callee(call).into_iter().chain(called_back.filter(|&it| ir.function(it).is_some())));
             }
             graph.callees.insert(id, callees);
-            if calls_unknown {
-                graph.calling_unknown.insert(id);
-            }
         }
         graph
     }
@@ -52,15 +54,37 @@ impl CallGraph {
             functions.extend(&self.callees[next]);
             done += 1;
         }
-        Reach { calls_unknown: functions.iter().any(|it| self.calling_unknown.contains(it)), functions }
+        Reach { calls_unknown: functions.iter().any(|it| self.calling_unknown.contains_key(it)), functions }
     }
 
     /// Callees before their callers, in llc's order. A function that no exposed one reaches is left out.
     pub fn bottom_up(&self) -> Vec<GlobalId> {
-        let onward = |node: Option<GlobalId>| {
-            node.map_or(&self.exposed, |function| &self.callees[&function]).iter().copied().map(Some).collect()
+        self.cycles().concat()
+    }
+
+    /// The same, with the functions that call each other together. The unknown callees and the unknown callers have an
+    /// empty list each.
+    pub fn cycles(&self) -> Vec<Vec<GlobalId>> {
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        enum Node {
+            Callers,
+            Function(GlobalId),
+            Callees,
+        }
+        let nodes = |functions: &[GlobalId]| functions.iter().copied().map(Node::Function).collect::<Vec<_>>();
+        let onward = |node| match node {
+            Node::Callers => nodes(&self.exposed),
+            Node::Function(function) => {
+                let mut callees = nodes(&self.callees[&function]);
+                if let Some(&place) = self.calling_unknown.get(&function) {
+                    callees.insert(place, Node::Callees);
+                }
+                callees
+            }
+            Node::Callees => Vec::new(),
         };
-        components(None, onward).into_iter().flatten().flatten().collect()
+        let function = |node| if let Node::Function(function) = node { Some(function) } else { None };
+        components(Node::Callers, onward).into_iter().map(|it| it.into_iter().filter_map(function).collect()).collect()
     }
 }
 

@@ -21,6 +21,7 @@ const MODE: Flag<&str> = Flag::choice(
 pub static PASS: Pass = Pass {
     name: "expand-variadics",
     is_unregistered: true,
+    has_no_dump: true,
     title: "Expand variadic functions",
     sentence: "Passes the further arguments of variadic calls in a stack slot.",
     flags: &[MODE.spec],

@@ -15,6 +15,7 @@ pub static PASS: Pass = Pass {
     name: "lcssa",
     title: "Loop-Closed SSA Form Pass",
     sentence: "Passes each value that leaves a loop through a phi at its exit.",
+    requires: &[&crate::idle::CHECK_CLOSED_LOOPS],
     keeps_all: true,
     run: Run::Function(run),
     ..Pass::BASE

@@ -10,31 +10,34 @@ use crate::{
 
 impl<'a> Printer<'a> {
     pub(super) fn body(&self, f: &mut Formatter<'_>, function: &Function) -> fmt::Result {
-        let module = self.module;
         f.write_str(" {")?;
-        for (index, &id) in function.blocks.iter().enumerate() {
-            let block = module.block(id);
-            let label = format!("{}:", block.name);
-            let preds = module.preds(id).map(|pred| &module[pred].name);
-            match preds.clone().next() {
-                _ if index == 0 => optional("\n", block.name.text().map(|_| &label), "").fmt(f)?,
-                Some(_) => write!(f, "\n{label:<49} ; preds = %{}", joined(preds, ", %"))?,
-                None => write!(f, "\n{label:<49} ; No predecessors!")?,
-            }
-            writeln!(f)?;
-            for value in module.insts(id) {
-                let inst = &module[value];
-                for record in &inst.records {
-                    let operands = record.operands.iter().map(|&md| module.show_md(md, &self.slots));
-                    writeln!(f, "    #dbg_{}({})", record.kind.name(), joined(operands, ", "))?;
-                }
-                f.write_str("  ")?;
-                self.named_instruction(f, value)?;
-                self.attachments(f, &inst.attachments, ", ")?;
-                writeln!(f)?;
-            }
-        }
+        function.blocks.iter().try_for_each(|&block| self.block(f, block))?;
         f.write_str("}")
+    }
+
+    pub(super) fn block(&self, f: &mut Formatter<'_>, id: BlockId) -> fmt::Result {
+        let module = self.module;
+        let block = module.block(id);
+        let label = format!("{}:", block.name);
+        let preds = module.preds(id).map(|pred| &module[pred].name);
+        match preds.clone().next() {
+            _ if module.is_entry(id) => optional("\n", block.name.text().map(|_| &label), "").fmt(f)?,
+            Some(_) => write!(f, "\n{label:<49} ; preds = %{}", joined(preds, ", %"))?,
+            None => write!(f, "\n{label:<49} ; No predecessors!")?,
+        }
+        writeln!(f)?;
+        for value in module.insts(id) {
+            let inst = &module[value];
+            for record in &inst.records {
+                let operands = record.operands.iter().map(|&md| module.show_md(md, &self.slots));
+                writeln!(f, "    #dbg_{}({})", record.kind.name(), joined(operands, ", "))?;
+            }
+            f.write_str("  ")?;
+            self.named_instruction(f, value)?;
+            self.attachments(f, &inst.attachments, ", ")?;
+            writeln!(f)?;
+        }
+        Ok(())
     }
 
     pub(super) fn named_instruction(&self, f: &mut Formatter<'_>, value: ValueId) -> fmt::Result {

@@ -14,8 +14,8 @@ use rustc_hash::FxBuildHasher;
 use support::Arrange;
 
 use super::{
-    Attrs, CallingConv, Escaped, Function, Global, GlobalId, GlobalKind, Linkage, MdSlots, Module, Quoted, ValueId,
-    Visibility,
+    Attrs, BlockId, CallingConv, Escaped, Function, Global, GlobalId, GlobalKind, Linkage, MdSlots, Module, Quoted,
+    ValueId, Visibility,
 };
 
 impl Module {
@@ -27,9 +27,22 @@ impl Module {
 
     /// One function, as it stands in [`print`](Self::print), but for the numbers of its calls' attribute groups.
     pub fn print_function(&self, id: GlobalId) -> String {
-        let printer = Printer { module: self, slots: self.md_slots(), groups: RefCell::default() };
-        printer.number_groups();
-        from_fn(|f| printer.function(f, self.global(id), self.func(id))).to_string()
+        Printer::for_part(self, self.md_slots()).function_text(id)
+    }
+
+    /// One function, with the metadata numbered as if there were no other.
+    pub fn print_function_alone(&self, id: GlobalId) -> String {
+        Printer::for_part(self, self.md_slots_in([id])).function_text(id).split_off(1)
+    }
+
+    /// Blocks of one function, as they stand in [`print_function_alone`](Self::print_function_alone).
+    pub fn print_blocks(&self, blocks: &[BlockId]) -> String {
+        let Some(function) = blocks.first().map(|&block| self[block].function) else { return String::new() };
+        let printer = Printer::for_part(self, self.md_slots_in([function]));
+        for call in self.instructions(function).filter_map(|(_, inst)| inst.as_call()) {
+            printer.group(&call.attrs);
+        }
+        from_fn(|f| blocks.iter().try_for_each(|&block| printer.block(f, block))).to_string()
     }
 
     /// One instruction without its attachments, for messages.
@@ -68,6 +81,17 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
+    fn for_part(module: &'a Module, slots: MdSlots) -> Printer<'a> {
+        let printer = Printer { module, slots, groups: RefCell::default() };
+        printer.number_groups();
+        printer
+    }
+
+    /// It starts with a blank line.
+    fn function_text(&self, id: GlobalId) -> String {
+        from_fn(|f| self.function(f, self.module.global(id), self.module.func(id))).to_string()
+    }
+
     fn module(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let module = self.module;
         if !module.id.is_empty() && !module.id.contains('\n') {

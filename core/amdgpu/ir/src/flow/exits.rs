@@ -12,10 +12,17 @@ use ir_passes::flow::tidy::tidy_jump_block;
 
 use crate::prelude::*;
 
+const KEEPS_DOMINATORS: Flag<bool> = Flag::switch(
+    "simplifycfg-require-and-preserve-domtree",
+    false,
+    "Has llc update its dominator tree instead of computing it anew. mirscope always computes it anew.",
+);
+
 pub static PASS: Pass = Pass {
     name: "amdgpu-unify-divergent-exit-nodes",
     title: "Unify divergent function exit nodes",
     sentence: "Leads the returns and dead ends that lanes reach apart to one return.",
+    flags: &[KEEPS_DOMINATORS.spec],
     run: Run::Function(run),
     ..Pass::BASE
 };

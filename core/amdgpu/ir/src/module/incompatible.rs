@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use amdgpu::Subtarget;
 use amdgpu_facts::Feature;
+use ir_passes::llc_remarks;
 
 use crate::prelude::*;
 
@@ -35,6 +36,10 @@ fn run(ir: &mut Module, cx: &mut Context) -> Result<()> {
         let Some(feature) = lacked_feature(ir, function, cx) else { continue };
         let address = ir[function].value;
         cx.did(address, || format!("removed, as its CPU lacks {}", feature.name()));
+        llc_remarks::applied(ir, cx, PASS.name, address, || {
+            let (name, feature) = (ir[function].name(), feature.name());
+            format!("removing function '{name}': +{feature} is not supported on the current target")
+        })?;
         let null = ir.zero(ir.value_type(address));
         ir.replace_uses(address, null);
         ir.erase_global(function);

@@ -4,12 +4,13 @@
 //! define amdgpu_kernel void @copy(...)   =>   ... "amdgpu-memory-bound"="true" "amdgpu-wave-limiter"="true"
 //! ```
 
+use std::cell::RefCell;
 use std::num::Wrapping;
+use std::rc::Rc;
 
 use amdgpu::info::Convention;
 use ir_analysis::costs::{AddressMode, Hooks};
 use ir_analysis::values::Shapes;
-use ir_passes::calls::graph::CallGraph;
 
 use crate::prelude::*;
 
@@ -30,9 +31,10 @@ pub static PASS: Pass = Pass {
     name: "amdgpu-perf-hint",
     title: "Analysis if a function is memory bound",
     sentence: "Marks the functions that mostly access memory.",
+    has_no_dump: true,
     keeps_all: true,
     flags: &[BOUND.spec, LIMIT.spec, INDIRECT_WEIGHT.spec, STRIDE_WEIGHT.spec, STRIDE.spec],
-    run: Run::Module(run),
+    run: Run::BottomUp(run),
     ..Pass::BASE
 };
 
@@ -53,26 +55,26 @@ struct Work {
     is_dense: bool,
 }
 
-fn run(ir: &mut Module, cx: &mut Context) -> Result<()> {
-    let mut known = FxHashMap::default();
-    for id in CallGraph::new(ir).bottom_up() {
-        let function = ir.func(id);
-        if function.is_declaration() || (function.has_attr(IS_BOUND) && function.has_attr(LIMITS_WAVES)) {
-            continue;
-        }
-        cx.enter(ir, id)?;
-        let work = measure(ir, id, &known, cx);
-        known.insert(id, work);
-        let percent = |part: Count| (part * Wrapping(100)).0 / work.all.0.max(1);
-        if work.is_dense || percent(work.accesses) > cx.get(BOUND) {
-            cx.did(ir[id].value, || format!("memory bound: {} % of its work are accesses", percent(work.accesses)));
-            ir.func_mut(id).set_attr(IS_BOUND, "true");
-        }
-        let penalty = work.indirect * Wrapping(cx.get(INDIRECT_WEIGHT)) + work.far * Wrapping(cx.get(STRIDE_WEIGHT));
-        if ir.func(id).calling_conv.is_entry() && percent(work.accesses + penalty) > cx.get(LIMIT) {
-            cx.did(ir[id].value, || "asks for fewer waves, as its accesses would crowd the cache");
-            ir.func_mut(id).set_attr(LIMITS_WAVES, "true");
-        }
+/// The work of the functions that have been measured so far.
+type Known = RefCell<FxHashMap<GlobalId, Work>>;
+
+fn run(ir: &mut Module, id: GlobalId, cx: &mut Context) -> Result<()> {
+    if ir.func(id).has_attr(IS_BOUND) && ir.func(id).has_attr(LIMITS_WAVES) {
+        return Ok(());
+    }
+    let known: Rc<Known> = cx.hooks_if_any().unwrap_or_default();
+    let work = measure(ir, id, &known.borrow(), cx);
+    known.borrow_mut().insert(id, work);
+    cx.provide(known);
+    let percent = |part: Count| (part * Wrapping(100)).0 / work.all.0.max(1);
+    if work.is_dense || percent(work.accesses) > cx.get(BOUND) {
+        cx.did(ir[id].value, || format!("memory bound: {} % of its work are accesses", percent(work.accesses)));
+        ir.func_mut(id).set_attr(IS_BOUND, "true");
+    }
+    let penalty = work.indirect * Wrapping(cx.get(INDIRECT_WEIGHT)) + work.far * Wrapping(cx.get(STRIDE_WEIGHT));
+    if ir.func(id).calling_conv.is_entry() && percent(work.accesses + penalty) > cx.get(LIMIT) {
+        cx.did(ir[id].value, || "asks for fewer waves, as its accesses would crowd the cache");
+        ir.func_mut(id).set_attr(LIMITS_WAVES, "true");
     }
     Ok(())
 }

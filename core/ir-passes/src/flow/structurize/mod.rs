@@ -15,12 +15,13 @@ mod phis;
 mod survey;
 mod uniform;
 
-use ir_analysis::regions::{Region, Regions};
+use ir_analysis::regions::{self, Region, Regions};
 
 use self::chain::Chain;
 use self::survey::Survey;
 use crate::edit::split::Shape;
 use crate::edit::ssa::SsaUpdater;
+use crate::manager::{ShowRegion, Side};
 use crate::prelude::*;
 
 pub use self::uniform::UNIFORM_MARK;
@@ -30,7 +31,7 @@ pub static PASS: Pass = Pass {
     title: "Structurize control flow",
     sentence: "Rebuilds control flow from nested ifs and loops with one way back.",
     flags: &[uniform::SKIPS.spec, uniform::IS_RELAXED.spec],
-    run: Run::Function(run),
+    run: Run::Regions(run),
     ..Pass::BASE
 };
 
@@ -49,18 +50,24 @@ struct Site<'a> {
     region: Region,
 }
 
-fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
+fn run(ir: &mut Module, function: GlobalId, cx: &mut Context, show: ShowRegion) -> Result<()> {
     let mut dominators =
         cx.inherit::<Shape>().map_or_else(|| Dominators::new(&ir.cfg(function)), |shape| shape.dominators);
     dominators.renumber();
     let mut regions = Regions::new(ir, function, &dominators);
     let uniformity = cx.get(uniform::SKIPS).then(|| Uniformity::new(ir, function, cx));
     for region in regions.pre_order().into_iter().rev() {
+        show(Side::Before, ir, &|ir| regions.blocks(ir, region));
         let mut site = Site { ir, dominators: &mut dominators, regions: &mut regions, region };
         let is_left_alone = uniformity.as_ref().is_some_and(|uniformity| site.mark_if_uniform(uniformity, cx));
         if !is_left_alone && site.ir[site.ir.end(site.regions[region].entry)].op != Op::CallBr {
             site.rebuild(cx);
         }
+        show(Side::After, ir, &|ir| regions.blocks(ir, region));
+    }
+    // The whole function is a region too, which is left as it is.
+    for side in [Side::Before, Side::After] {
+        show(side, ir, &|ir| regions::blocks_between(ir, ir.entry(function), None));
     }
     Ok(())
 }
