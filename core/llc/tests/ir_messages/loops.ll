@@ -1,5 +1,5 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-after=structurizecfg -print-before=loop-reduce -print-after=lcssa-verification,structurizecfg < %s
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=canon-freeze -stop-after=mergeicmps -opt-bisect-limit=1 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-after=structurizecfg -print-before=licm,loop-reduce -print-after=lcssa-verification,structurizecfg < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=licm -stop-after=mergeicmps -opt-bisect-limit=1 < %s
 
 define void @other() {
   ret void, !mark !0

@@ -43,7 +43,7 @@ pub static PASS: Pass = Pass {
         regrouping::MAX_FLOAT_TERMS.spec,
         regrouping::MAX_INTEGER_TERMS.spec,
     ],
-    run: Run::Function(run),
+    run: Run::Loop(run),
     ..Pass::BASE
 };
 
@@ -65,29 +65,33 @@ struct Motion<'a> {
     stops: RefCell<FxHashMap<BlockId, Option<ValueId>>>,
 }
 
-fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
+/// What one loop hands to the next.
+struct Findings {
+    states: States,
+    changes: FxHashMap<ValueId, State>,
+}
+
+fn run(ir: &mut Module, function: GlobalId, id: Loop, cx: &mut Context) -> Result<()> {
     let mut shape = Shape { is_closed: true, ..Shape::inherited(ir, function, cx) };
-    if !shape.loops.is_empty() {
-        let mut states = States::new(ir, function, &mut shape.dominators, cx);
+    let mut findings = cx.inherit().unwrap_or_else(|| {
+        let states = States::new(ir, function, &mut shape.dominators, cx);
         let constants = ir.body(function).filter(|&inst| states.reads_constant(ir, &shape.dominators, inst));
-        let mut changes = constants.map(|load| (load, State::Entry)).collect();
-        for id in closed::inner_first(&shape.loops, shape.loops.outermost()) {
-            let (searches_left, stops) = (cx.get(memory::MAX_SEARCHES), RefCell::default());
-            Motion {
-                ir,
-                cx,
-                shape: &mut shape,
-                states: &mut states,
-                changes: &mut changes,
-                id,
-                is_crowded: false,
-                may_stop: false,
-                searches_left,
-                stops,
-            }
-            .run();
-        }
+        Findings { changes: constants.map(|load| (load, State::Entry)).collect(), states }
+    });
+    Motion {
+        ir,
+        cx,
+        shape: &mut shape,
+        states: &mut findings.states,
+        changes: &mut findings.changes,
+        id,
+        is_crowded: false,
+        may_stop: false,
+        searches_left: cx.get(memory::MAX_SEARCHES),
+        stops: RefCell::default(),
     }
+    .run();
+    cx.keep(findings);
     cx.keep(shape);
     Ok(())
 }
