@@ -99,7 +99,7 @@ impl Mask<'_> {
     /// Whether it repeats each lane of the first source equally often.
     fn replicates(self) -> bool {
         let times = self.len() / self.width;
-        self.len() % self.width == 0 && self.known().all(|(place, lane)| lane == place / times)
+        self.len().is_multiple_of(self.width) && self.known().all(|(place, lane)| lane == place / times)
     }
 }
 

@@ -77,7 +77,8 @@ impl Query<'_> {
             return unknown;
         };
         let (op, is_first) = (ir[left].op, is_value(a));
-        if !is_first && !(op.is_commutative() && is_value(b)) {
+        let is_second = op.is_commutative() && is_value(b);
+        if !is_first && !is_second {
             return unknown;
         }
         let other = ir.splat_int(if is_first { b } else { a });

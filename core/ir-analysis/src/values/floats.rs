@@ -194,7 +194,8 @@ impl Query<'_> {
         asked.set(BELOW_ZERO, wants_sign);
         asked.set(FpClass::INF, wants_nan);
         let y = self.float_classes(b, asked | wanted);
-        if adds && !wants_zero && !(wants_nan && y.never_nan()) && !(wants_sign && y.never(BELOW_ZERO)) {
+        let can_learn = wants_zero || wants_nan && y.never_nan() || wants_sign && y.never(BELOW_ZERO);
+        if adds && !can_learn {
             return None;
         }
         let x = self.float_classes(a, asked | wanted);

@@ -272,7 +272,8 @@ impl Query<'_> {
         match data.op {
             op if op.is_division() => ir.splat_int(data.operands[1]).is_some_and(|divisor| {
                 let may_overflow = || ir.splat_int(data.operands[0]).is_none_or(|it| it.is_min_signed());
-                !divisor.is_zero() && !(matches!(op, Op::SDiv | Op::SRem) && divisor.is_all_ones() && may_overflow())
+                let overflows = matches!(op, Op::SDiv | Op::SRem) && divisor.is_all_ones() && may_overflow();
+                !divisor.is_zero() && !overflows
             }),
             Op::Load => {
                 let sanitizers = ["sanitize_thread", "sanitize_address", "sanitize_hwaddress"];

@@ -55,7 +55,7 @@ fn describe_preds(ir: &Module, preds: &[BlockId]) -> String {
     let names: Vec<_> = preds.iter().take(MAX_LISTED).map(|&pred| format!("%{}", ir[pred].name)).collect();
     match preds.len() {
         0 => "no block branches to this one".to_owned(),
-        ..=MAX_LISTED => format!("this block is entered from {}", names.join(", ")),
+        1..=MAX_LISTED => format!("this block is entered from {}", names.join(", ")),
         count => format!("this block is entered by {count} edges, from {} and more", names.join(", ")),
     }
 }

@@ -2,6 +2,8 @@
 //! functions. With `MIRSCOPE_CHECK_LLC=1` the tests that need LLVM's own programs run too.
 
 mod flags;
+mod ir;
+mod ir_program;
 mod program;
 mod reference;
 
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
     let (from, to) = range.split_once("..").expect("MIRSCOPE_SEEDS is FROM..TO");
     let (from, to): (u64, u64) = (from.parse().unwrap(), to.parse().unwrap());
     let mut trials = flags::trials(has_llvm);
+    trials.extend(ir::trials(from..to, has_llvm));
     for cpu in CPUS {
         for first in (from..to).step_by(FUNCTIONS_PER_MODULE as usize) {
             let seeds = move || first..to.min(first + FUNCTIONS_PER_MODULE);

@@ -1,0 +1,60 @@
+//! Properties of random modules of LLVM IR, on the way to instruction selection.
+
+use std::ops::Range;
+
+use libtest_mimic::{Failed, Trial};
+use llc::{Command, IrEvent, Source, compile_ir};
+use mir::ir::Module;
+
+use crate::program::{CPUS, TRIPLE};
+use crate::{ir_program, reference};
+
+pub fn trials(seeds: Range<u64>, has_llvm: bool) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for seed in seeds {
+        for (level, cpu) in (0..4).zip(CPUS.into_iter().cycle().skip(seed as usize * 4 % CPUS.len())) {
+            let trial = Trial::test(format!("IR {seed} {cpu} -O{level}"), move || check(seed, cpu, level, has_llvm));
+            trials.push(if has_llvm { trial.with_kind("llvm") } else { trial });
+        }
+    }
+    trials
+}
+
+/// After every pass the module is valid and reads back as it is printed, and in the end it is llc's.
+fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> {
+    let target = [format!("-mtriple={TRIPLE}"), format!("-mcpu={cpu}"), format!("-O{level}")];
+    let (args, text) = ([&target[0], &target[1], &target[2], "-stop-before=amdgpu-isel", "-x=ir"], ir_program::module(seed));
+    let (mut faults, mut last, mut changes) = (Vec::new(), String::new(), 0);
+    let mut observe = |event: IrEvent| {
+        let printed = event.ir.print();
+        if printed != last {
+            faults.extend(fault_in(event.ir, &printed).map(|fault| format!("after {}: {fault}", event.step.pass.name)));
+            changes += 1;
+            last = printed;
+        }
+    };
+    let source = Source { text: &text, name: "<stdin>", is_lenient: false };
+    let done = compile_ir(&Command::from_args(&args).unwrap(), source, true, &mut observe);
+    faults.extend(done.failure.map(|failure| format!("{:?}", failure.error)));
+    if has_llvm && reference::llvm("llc", &args, &text)? != done.output {
+        faults.push("the output is not llc's".into());
+    }
+    assert!(changes > 3);
+    let Some(fault) = faults.first() else { return Ok(()) };
+    let kept = format!("{}/{seed}.ll", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&kept, &text)?;
+    Err(format!("llc {} -o - {kept}\n{fault}", args.join(" ")).into())
+}
+
+fn fault_in(ir: &Module, printed: &str) -> Option<String> {
+    // The text does not hold the order of a block's predecessors.
+    let lines = |text: &str| -> Vec<String> {
+        text.lines().skip(1).map(|line| line.split("; preds = ").next().unwrap().trim_end().to_owned()).collect()
+    };
+    let again = match ir.verify().and_then(|()| Module::parse(printed, Some(&amdgpu::Gcn))) {
+        Ok(again) => lines(&again.print()),
+        Err(error) => return Some(format!("{error:?}")),
+    };
+    let first = lines(printed);
+    (first != again).then(|| format!("{:?} is read back differently", first.iter().zip(&again).find(|(a, b)| a != b)))
+}
