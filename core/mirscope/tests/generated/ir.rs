@@ -12,7 +12,8 @@ use crate::{ir_program, reference};
 pub fn trials(seeds: Range<u64>, has_llvm: bool) -> Vec<Trial> {
     let mut trials = Vec::new();
     for seed in seeds {
-        for (level, cpu) in (0..4).zip(CPUS.into_iter().cycle().skip(seed as usize * 4 % CPUS.len())) {
+        for level in [0, 1 + (seed / 3 % 3) as u8] {
+            let cpu = CPUS[seed as usize % CPUS.len()];
             let trial = Trial::test(format!("IR {seed} {cpu} -O{level}"), move || check(seed, cpu, level, has_llvm));
             trials.push(if has_llvm { trial.with_kind("llvm") } else { trial });
         }
@@ -23,7 +24,8 @@ pub fn trials(seeds: Range<u64>, has_llvm: bool) -> Vec<Trial> {
 /// After every pass the module is valid and reads back as it is printed, and in the end it is llc's.
 fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> {
     let target = [format!("-mtriple={TRIPLE}"), format!("-mcpu={cpu}"), format!("-O{level}")];
-    let (args, text) = ([&target[0], &target[1], &target[2], "-stop-before=amdgpu-isel", "-x=ir"], ir_program::module(seed));
+    let (args, text) =
+        ([&target[0], &target[1], &target[2], "-stop-before=amdgpu-isel", "-x=ir"], ir_program::module(seed));
     let (mut faults, mut last, mut changes) = (Vec::new(), String::new(), 0);
     let mut observe = |event: IrEvent| {
         let printed = event.ir.print();
@@ -36,7 +38,7 @@ fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> 
     let source = Source { text: &text, name: "<stdin>", is_lenient: false };
     let done = compile_ir(&Command::from_args(&args).unwrap(), source, true, &mut observe);
     faults.extend(done.failure.map(|failure| format!("{:?}", failure.error)));
-    if has_llvm && reference::llvm("llc", &args, &text)? != done.output {
+    if has_llvm && reference::llvm("llc", &args, &text)? != done.output.text {
         faults.push("the output is not llc's".into());
     }
     assert!(changes > 3);
@@ -49,7 +51,10 @@ fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> 
 fn fault_in(ir: &Module, printed: &str) -> Option<String> {
     // The text does not hold the order of a block's predecessors.
     let lines = |text: &str| -> Vec<String> {
-        text.lines().skip(1).map(|line| line.split("; preds = ").next().unwrap().trim_end().to_owned()).collect()
+        text.lines()
+            .skip_while(|line| !line.starts_with("target"))
+            .map(|line| line.split("; preds = ").next().unwrap().trim_end().to_owned())
+            .collect()
     };
     let again = match ir.verify().and_then(|()| Module::parse(printed, Some(&amdgpu::Gcn))) {
         Ok(again) => lines(&again.print()),

@@ -13,11 +13,13 @@ const MAX_DEPTH: u32 = 3;
 
 pub fn module(seed: u64) -> String {
     let mut text = HEADER.to_owned();
-    let kinds = [("internal void @inlined", "alwaysinline"), ("void @called", "noinline"), ("amdgpu_kernel void @kernel", "")];
+    let kinds =
+        [("internal void @inlined", "alwaysinline"), ("void @called", "noinline"), ("amdgpu_kernel void @kernel", "")];
     for (index, (name, attributes)) in kinds.into_iter().enumerate() {
         let dice = fastrand::Rng::with_seed(seed * 3 + index as u64);
         let values = ["%n", "%m", "%id"].map(String::from).into();
-        let mut writer = Writer { dice, text: String::new(), count: 0, block: "entry".into(), values, calls: index == 2 };
+        let mut writer =
+            Writer { dice, text: String::new(), count: 0, block: "entry".into(), values, calls: index == 2 };
         writer.statements(0);
         write!(
             text,
@@ -76,7 +78,20 @@ impl Writer {
     }
 
     fn arithmetic(&mut self) -> String {
-        let op = self.pick(&["add", "add nsw", "add nuw nsw", "sub", "mul nsw", "shl", "and", "or", "xor", "lshr", "udiv", "srem"]);
+        let op = self.pick(&[
+            "add",
+            "add nsw",
+            "add nuw nsw",
+            "sub",
+            "mul nsw",
+            "shl",
+            "and",
+            "or",
+            "xor",
+            "lshr",
+            "udiv",
+            "srem",
+        ]);
         let (left, right) = (self.value(), self.operand());
         self.define(format!("{op} i32 {left}, {right}"))
     }
@@ -125,7 +140,10 @@ impl Writer {
                 self.define(format!("load i32, {address}"))
             }
             4 => {
-                let (op, address) = (self.pick(&["add", "max", "nand", "xchg"]), self.pick(&["addrspace(1) %out", "addrspace(3) @total", "%items"]));
+                let (op, address) = (
+                    self.pick(&["add", "max", "nand", "xchg"]),
+                    self.pick(&["addrspace(1) %out", "addrspace(3) @total", "%items"]),
+                );
                 self.define(format!("atomicrmw {op} ptr {address}, i32 {value} syncscope(\"agent\") monotonic"))
             }
             5 => {
@@ -142,8 +160,10 @@ impl Writer {
             _ => {
                 let address = self.define(format!("getelementptr %Item, ptr %items, i32 {value}, i32 3"));
                 let vector = self.define(format!("load <4 x float>, ptr {address}"));
-                let ratio = self.define(format!("fdiv <4 x float> splat (float 1.0), {vector}, !fpmath !{{float 2.5}}"));
-                let sum = self.define(format!("call float @llvm.vector.reduce.fadd.v4f32(float 0.0, <4 x float> {ratio})"));
+                let ratio =
+                    self.define(format!("fdiv <4 x float> splat (float 1.0), {vector}, !fpmath !{{float 2.5}}"));
+                let sum =
+                    self.define(format!("call float @llvm.vector.reduce.fadd.v4f32(float 0.0, <4 x float> {ratio})"));
                 self.define(format!("fptosi float {sum} to i32"))
             }
         }
@@ -160,7 +180,8 @@ impl Writer {
 
     fn counted_loop(&mut self, depth: u32) {
         let [head, body, latch, exit] = ["head", "body", "latch", "exit"].map(|stem| self.name(stem));
-        let (counter, next, start, bound, step) = (self.name("%i"), self.name("%next"), self.operand(), self.operand(), self.operand());
+        let (counter, next, start, bound, step) =
+            (self.name("%i"), self.name("%next"), self.operand(), self.operand(), self.operand());
         let before = self.block.clone();
         self.line(format!("br label %{head}"));
         self.begin(&head);
