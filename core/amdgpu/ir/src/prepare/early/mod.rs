@@ -58,6 +58,10 @@ struct Preparer<'a> {
 }
 
 fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
+    if cx.get(integer_division::EXPANDS_64_BITS) {
+        // The new loops void what earlier passes have kept.
+        cx.finish_pass(false);
+    }
     let dominators = Dominators::new(&ir.cfg(function));
     let mut preparer = Preparer {
         cx,
