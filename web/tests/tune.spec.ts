@@ -81,6 +81,15 @@ test("the pressure chart has the budget, and its peak leads to the live values",
   await expect(chart).toContainText("VGPRs: budget 512");
 });
 
+test("a budget far above the peak does not flatten the curve", async ({ app }) => {
+  await app.paste(example("loop"));
+  await app.button("Pressure chart").click();
+  const chart = app.pane("Register pressure");
+  await expect(chart).toContainText("VGPRs: budget 128, far above");
+  await expect(app.button("Peak: 1 SGPR")).toBeVisible();
+  expect((await chart.locator("path").first().boundingBox())?.height).toBeGreaterThan(40);
+});
+
 test("Reduce keeps the error with one click, and one undo takes it back", async ({ app, page }) => {
   const input = example("readfirstlane").replace("= S_MUL_I32", "= S_MULL_I32");
   await app.paste(input);
@@ -90,6 +99,31 @@ test("Reduce keeps the error with one click, and one undo takes it back", async 
   expect((await app.input()).split("\n").length).toBeLessThan(12);
   await page.keyboard.press("ControlOrMeta+z");
   expect(await app.input()).toBe(input);
+});
+
+test("Reduce keeps a miscompile's warning", async ({ app, page }) => {
+  await app.paste(`# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=machine-cse -o - %s
+    %0:vreg_64_align2 = COPY $vgpr0_vgpr1
+    %1:vreg_64_align2 = COPY $vgpr2_vgpr3
+    S_SLEEP 1
+    %2:vreg_64_align2 = V_PK_MOV_B32 8, %0, 8, %1, 0, 0, 0, 0, 0, implicit $exec
+    %3:vreg_64_align2 = V_PK_MOV_B32 8, %1, 8, %0, 0, 0, 0, 0, 0, implicit $exec
+    S_ENDPGM 0, implicit %2, implicit %3`);
+  await app.button("Reduce").click();
+  await expect(page.getByRole("form", { name: "Reducing" })).toContainText(/Reduced:.*It keeps the warning/);
+  expect(await app.input()).not.toContain("S_SLEEP");
+  await app.settled();
+  await expect(app.messages.getByRole("link")).toHaveAttribute("href", /217719$/);
+});
+
+test("Reduce finds one wrong opcode in 12,000 lines", async ({ app, page }) => {
+  const moves = Array.from({ length: 195 }, (_, at) => `    %${String(at)}:sreg_32 = S_MOV_B32 ${String(at)}\n`);
+  const body = `body: |\n  bb.0:\n${moves.join("")}    S_ENDPGM 0\n`;
+  const functions = Array.from({ length: 60 }, (_, at) => `---\nname: f${String(at)}\n${body}`);
+  await app.openFile(functions.join("").replace(/(name: f30\n[^]*?)S_MOV_B32 99/, "$1S_MOVE_B32 99"));
+  await app.button("Reduce").click();
+  await expect(page.getByRole("form", { name: "Reducing" })).toContainText(/Reduced: 12,?00\d lines are now \d\./);
+  expect(await app.input()).toContain("S_MOVE_B32 99");
 });
 
 test("Reduce asks for a text to keep, and says when there is no such text", async ({ app, page }) => {

@@ -12,6 +12,8 @@ use crate::session::{Session, Side};
 
 /// The room above the highest line, for its label.
 const HEADROOM: f64 = 1.2;
+/// A budget of more than this many times the peak is named and not drawn, since it would flatten the curve.
+const FAR_BUDGET: u32 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -22,6 +24,11 @@ enum Kind {
 impl Kind {
     fn name(self) -> &'static str {
         if self == Kind::Vector { "VGPRs" } else { "SGPRs" }
+    }
+
+    fn counted(self, count: u32) -> String {
+        let name = if count == 1 { self.name().trim_end_matches('s') } else { self.name() };
+        format!("{count} {name}")
     }
 
     fn of(self, chart: &PressureChart) -> &Curve {
@@ -48,10 +55,19 @@ pub fn pane(session: Session) -> AnyView {
 fn plot(session: Session, chart: &PressureChart, kind: Kind, listed: RwSignal<Option<Kind>>) -> AnyView {
     let curve = kind.of(chart);
     let (count, highest) = (curve.figures.len(), curve.figures[curve.peak as usize]);
-    let top = f64::from(highest.max(curve.budget).max(1)) * HEADROOM;
+    let tallest = highest.max(curve.next_wave.unwrap_or(0)).max(1);
+    let is_budget_far = curve.budget > FAR_BUDGET * tallest;
+    let ceiling = if is_budget_far { 2 * tallest } else { tallest.max(curve.budget) };
+    let top = f64::from(ceiling) * HEADROOM;
     let height_of = |figure: u32| format!("{:.2}%", 100.0 * f64::from(figure) / top);
     let level = |class: &'static str, figure: u32, text: String| {
         view! { <p class=class style:bottom=height_of(figure)><span>{text}</span></p> }
+    };
+    let budget = format!("{}: budget {}", kind.name(), curve.budget);
+    let budget = if is_budget_far {
+        level("level far", ceiling, format!("{budget}, far above"))
+    } else {
+        level("level", curve.budget, budget)
     };
     let next_wave = curve.next_wave.map(|figure| level("level wave", figure, format!("{figure} for another wave")));
 
@@ -75,7 +91,7 @@ fn plot(session: Session, chart: &PressureChart, kind: Kind, listed: RwSignal<Op
             <svg viewBox=format!("0 {} {count} {top}", -top) preserveAspectRatio="none" role="img" aria-label=description on:click=go>
                 <path d=outline(&curve.figures)></path>
             </svg>
-            {level("level", curve.budget, format!("{}: budget {}", kind.name(), curve.budget))}
+            {budget}
             {next_wave}
             <button
                 type="button"
@@ -86,7 +102,7 @@ fn plot(session: Session, chart: &PressureChart, kind: Kind, listed: RwSignal<Op
                 style:translate=format!("-{across:.2}% -3px")
                 on:click=open_peak
             >
-                {format!("Peak: {highest} {}", kind.name())}
+                {format!("Peak: {}", kind.counted(highest))}
             </button>
         </div>
     }
