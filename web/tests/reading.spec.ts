@@ -154,6 +154,13 @@ test("no control is squeezed, cut off or off the screen", async ({ app, page }) 
   for (const at of [0, 1]) await expect(chips.nth(at)).toBeInViewport({ ratio: 1 });
 });
 
+test("the first example's timeline is one row on a laptop", async ({ app, page }) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await app.settled();
+  const timeline = await page.getByRole("group", { name: "Timeline" }).boundingBox();
+  expect(timeline?.height).toBeLessThan(32);
+});
+
 test("a feature that outlasts a paste is named, and dropped with one click", async ({ app, page }) => {
   await page.getByLabel("Features").fill("+wavefrontsize64");
   await page.keyboard.press("Enter");
