@@ -137,6 +137,20 @@ impl DataLayout {
         &self.native_widths
     }
 
+    /// The ABI and the preferred alignment of an integer: by the next wider rule, or else the widest.
+    pub fn int_aligns(&self, bits: u64) -> (u64, u64) {
+        let rule = self.ints.iter().find(|rule| u64::from(rule.bits) >= bits).or(self.ints.last());
+        rule.map_or((1, 1), |rule| (rule.abi, rule.preferred))
+    }
+
+    pub fn float_aligns(&self, bits: u64) -> (u64, u64) {
+        Self::exact_or_natural(&self.floats, bits)
+    }
+
+    pub fn vector_aligns(&self, bits: u64) -> (u64, u64) {
+        Self::exact_or_natural(&self.vectors, bits)
+    }
+
     /// The rule for exactly this width, or else alignment to the size.
     fn exact_or_natural(rules: &[Rule], bits: u64) -> (u64, u64) {
         let natural = bits.div_ceil(8).next_power_of_two();
@@ -255,20 +269,15 @@ impl Types {
         let member = |ty: TypeId| self.layouts[ty].as_ref();
         let plain = |bits, (abi, preferred)| Some(TypeLayout { bits, abi, preferred, field_offsets: Box::default() });
         match &self.table[ty] {
-            Type::Int(bits) => {
-                let rule = rules.ints.iter().find(|rule| rule.bits >= *bits).or(rules.ints.last())?;
-                plain(u64::from(*bits), (rule.abi, rule.preferred))
-            }
-            Type::Float(kind) => {
-                plain(kind.bits().into(), DataLayout::exact_or_natural(&rules.floats, kind.bits().into()))
-            }
+            Type::Int(bits) => plain(u64::from(*bits), rules.int_aligns((*bits).into())),
+            Type::Float(kind) => plain(kind.bits().into(), rules.float_aligns(kind.bits().into())),
             Type::Ptr(space) => {
                 let rule = rules.pointer(*space).rule;
                 plain(rule.bits.into(), (rule.abi, rule.preferred))
             }
             Type::Vector { len, element, .. } => {
                 let bits = member(*element)?.bits.checked_mul(u64::from(*len))?;
-                plain(bits, DataLayout::exact_or_natural(&rules.vectors, bits))
+                plain(bits, rules.vector_aligns(bits))
             }
             Type::Array { len, element } => {
                 let element = member(*element)?;
@@ -292,9 +301,7 @@ impl Types {
                 })
             }
             // The one sized target type that an LDS variable can have: four 32-bit words.
-            Type::Target { name, .. } if &**name == "amdgcn.named.barrier" => {
-                plain(128, DataLayout::exact_or_natural(&rules.vectors, 128))
-            }
+            Type::Target { name, .. } if &**name == "amdgcn.named.barrier" => plain(128, rules.vector_aligns(128)),
             _ => None,
         }
     }

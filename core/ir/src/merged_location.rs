@@ -38,7 +38,8 @@ impl Module {
         if self.di_subprogram(a) != self.di_subprogram(b) {
             return None;
         }
-        let scope = self.di_scopes(second.scope).find(|&scope| self.di_scopes(first.scope).any(|other| other == scope))?;
+        let scope =
+            self.di_scopes(second.scope).find(|&scope| self.di_scopes(first.scope).any(|other| other == scope))?;
         let same_line = first.line == second.line;
         let column = if same_line && first.column == second.column { first.column } else { 0 };
         Some(Location::new(if same_line { first.line } else { 0 }, column, scope, inlined_at))

@@ -214,12 +214,13 @@ static void write_operations(const string &path) {
       operations.push_back(op);
   }
   Rust rust(path, "The operations of the selection DAG that every target has.");
-  rust << "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\n#[repr(u16)]\npub enum NodeOp {\n";
+  rust << "use super::NodeOp;\n\n#[allow(non_upper_case_globals)]\nimpl NodeOp {\n";
+  u32 number = 0;
   for (u32 op : operations) {
     string name = names[op];
     if (none_of(name, islower))
       name = StringRef(name).lower();
-    rust << "    " << camel_case(name) << ",\n";
+    rust << "    pub const " << camel_case(name) << ": NodeOp = NodeOp(" << number++ << ");\n";
   }
   rust << "}\n\n/// As dumps of the DAG spell them.\npub(super) const NAMES: [&str; " << operations.size() << "] = [\n";
   for (u32 op : operations)

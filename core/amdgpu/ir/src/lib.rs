@@ -14,4 +14,4 @@ pub mod pipeline;
 mod prelude;
 mod prepare;
 
-pub use gcn::new_context;
+pub use gcn::{Gcn, new_context};

@@ -16,21 +16,24 @@ const VANISHING: &[Intrinsic] = &[
 
 #[rustfmt::skip]
 const NODES: &[(Intrinsic, NodeOp)] = {
-    use NodeOp::*;
+    use NodeOp as N;
     &[
-        (id::ABS, Abs), (id::ACOS, Facos), (id::ASIN, Fasin), (id::ATAN, Fatan), (id::ATAN2, Fatan2),
-        (id::BITREVERSE, Bitreverse), (id::BSWAP, Bswap), (id::CEIL, Fceil), (id::COS, Fcos), (id::COSH, Fcosh),
-        (id::CTLZ, Ctlz), (id::CTPOP, Ctpop), (id::CTTZ, Cttz), (id::EXP, Fexp), (id::EXP10, Fexp10), (id::EXP2, Fexp2),
-        (id::FLOOR, Ffloor), (id::FPTOSI_SAT, FpToSintSat), (id::FPTOUI_SAT, FpToUintSat), (id::LDEXP, Fldexp),
-        (id::LLRINT, Llrint), (id::LLROUND, Llround), (id::LOG, Flog), (id::LOG10, Flog10), (id::LOG2, Flog2),
-        (id::LRINT, Lrint), (id::LROUND, Lround), (id::MAXIMUM, Fmaximum), (id::MAXNUM, Fmaxnum),
-        (id::MINIMUM, Fminimum), (id::MINNUM, Fminnum), (id::MODF, Fmodf), (id::NEARBYINT, Fnearbyint), (id::POW, Fpow),
-        (id::RINT, Frint), (id::ROUNDEVEN, Froundeven), (id::SADD_WITH_OVERFLOW, Saddo), (id::SCMP, Scmp),
-        (id::SIN, Fsin), (id::SINCOS, Fsincos), (id::SINCOSPI, Fsincospi), (id::SINH, Fsinh), (id::SMAX, Smax),
-        (id::SMIN, Smin), (id::SMUL_FIX, Smulfix), (id::SMUL_WITH_OVERFLOW, Smulo), (id::SQRT, Fsqrt),
-        (id::SSUB_WITH_OVERFLOW, Ssubo), (id::TAN, Ftan), (id::TANH, Ftanh), (id::TRUNC, Ftrunc),
-        (id::UADD_WITH_OVERFLOW, Uaddo), (id::UCMP, Ucmp), (id::UMAX, Umax), (id::UMIN, Umin), (id::UMUL_FIX, Umulfix),
-        (id::UMUL_WITH_OVERFLOW, Umulo), (id::USUB_WITH_OVERFLOW, Usubo),
+        (id::ABS, N::Abs), (id::ACOS, N::Facos), (id::ASIN, N::Fasin), (id::ATAN, N::Fatan),
+        (id::ATAN2, N::Fatan2), (id::BITREVERSE, N::Bitreverse), (id::BSWAP, N::Bswap), (id::CEIL, N::Fceil),
+        (id::COS, N::Fcos), (id::COSH, N::Fcosh), (id::CTLZ, N::Ctlz), (id::CTPOP, N::Ctpop),
+        (id::CTTZ, N::Cttz), (id::EXP, N::Fexp), (id::EXP10, N::Fexp10), (id::EXP2, N::Fexp2),
+        (id::FLOOR, N::Ffloor), (id::FPTOSI_SAT, N::FpToSintSat), (id::FPTOUI_SAT, N::FpToUintSat),
+        (id::LDEXP, N::Fldexp), (id::LLRINT, N::Llrint), (id::LLROUND, N::Llround), (id::LOG, N::Flog),
+        (id::LOG10, N::Flog10), (id::LOG2, N::Flog2), (id::LRINT, N::Lrint), (id::LROUND, N::Lround),
+        (id::MAXIMUM, N::Fmaximum), (id::MAXNUM, N::Fmaxnum), (id::MINIMUM, N::Fminimum),
+        (id::MINNUM, N::Fminnum), (id::MODF, N::Fmodf), (id::NEARBYINT, N::Fnearbyint), (id::POW, N::Fpow),
+        (id::RINT, N::Frint), (id::ROUNDEVEN, N::Froundeven), (id::SADD_WITH_OVERFLOW, N::Saddo),
+        (id::SCMP, N::Scmp), (id::SIN, N::Fsin), (id::SINCOS, N::Fsincos), (id::SINCOSPI, N::Fsincospi),
+        (id::SINH, N::Fsinh), (id::SMAX, N::Smax), (id::SMIN, N::Smin), (id::SMUL_FIX, N::Smulfix),
+        (id::SMUL_WITH_OVERFLOW, N::Smulo), (id::SQRT, N::Fsqrt), (id::SSUB_WITH_OVERFLOW, N::Ssubo),
+        (id::TAN, N::Ftan), (id::TANH, N::Ftanh), (id::TRUNC, N::Ftrunc), (id::UADD_WITH_OVERFLOW, N::Uaddo),
+        (id::UCMP, N::Ucmp), (id::UMAX, N::Umax), (id::UMIN, N::Umin), (id::UMUL_FIX, N::Umulfix),
+        (id::UMUL_WITH_OVERFLOW, N::Umulo), (id::USUB_WITH_OVERFLOW, N::Usubo),
     ]
 };
 

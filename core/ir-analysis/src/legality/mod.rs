@@ -10,10 +10,13 @@ mod value_type;
 
 pub use conversion::{Breakdown, TypeAction};
 use ir::Op;
-pub use node_op::NodeOp;
 use rustc_hash::FxHashMap;
 pub use table::Rules;
 pub use value_type::{Scalar, ValueType};
+
+/// What a node of the selection DAG does: an operation that every target has, one of the target's own, or an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeOp(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -91,7 +94,7 @@ impl Legality {
     }
 
     fn operation_cell(&self, op: NodeOp, ty: ValueType) -> Option<u16> {
-        Some(self.cells[self.operation_start(op as usize) + self.row(ty)?])
+        Some(self.cells[self.operation_start(op.generic_index()?) + self.row(ty)?])
     }
 
     fn transfer_action(&self, table: Transfer, value: ValueType, memory: ValueType, nibble: u16) -> Action {
@@ -121,10 +124,13 @@ impl Legality {
 
     /// Whether the target's own combiner wants to see such nodes.
     pub fn target_combines(&self, op: NodeOp) -> bool {
-        self.cells[self.marks_start() + op as usize] != 0
+        op.generic_index().is_none_or(|index| self.cells[self.marks_start() + index] != 0)
     }
 
     pub fn action(&self, op: NodeOp, ty: ValueType) -> Action {
+        if op.generic_index().is_none() && self.is_listed(ty) {
+            return Action::Custom;
+        }
         self.operation_cell(op, ty).map_or(Action::Expand, Action::from_cell)
     }
 
@@ -170,8 +176,32 @@ impl Legality {
 }
 
 impl NodeOp {
-    pub fn name(self) -> &'static str {
-        node_op::NAMES[self as usize]
+    const TARGET: u32 = 1 << 16;
+    const MACHINE: u32 = 2 << 16;
+
+    pub const fn target(number: u16) -> NodeOp {
+        NodeOp(Self::TARGET | number as u32)
+    }
+
+    pub const fn machine(opcode: u16) -> NodeOp {
+        NodeOp(Self::MACHINE | opcode as u32)
+    }
+
+    pub fn target_number(self) -> Option<u16> {
+        (self.0 & Self::TARGET != 0).then_some(self.0 as u16)
+    }
+
+    pub fn machine_opcode(self) -> Option<u16> {
+        (self.0 & Self::MACHINE != 0).then_some(self.0 as u16)
+    }
+
+    fn generic_index(self) -> Option<usize> {
+        (self.0 < Self::TARGET).then_some(self.0 as usize)
+    }
+
+    /// The name of an operation that every target has.
+    pub fn name(self) -> Option<&'static str> {
+        Some(node_op::NAMES[self.generic_index()?])
     }
 
     /// The node that stands for an instruction, if one kind does.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::{Printer, Style};
-use crate::{Block, FrameIndex, Function, Inst, OpRef, Reg, RegPart};
+use crate::{Block, FrameIndex, Function, Inst, MemOperand, OpRef, Reg, RegPart};
 
 impl Function {
     /// `$vgpr0`, `%7`, `%name` or `$noreg`, with any sub-register index.
@@ -36,6 +36,13 @@ impl Function {
     pub fn dump_inst(&self, inst: Inst) -> String {
         let mut text = String::new();
         Printer::new(self, Style::Dump).instruction(&mut text, inst);
+        text
+    }
+
+    /// A memory operand as it stands in llc's dumps.
+    pub fn dump_mem(&self, mem: &MemOperand) -> String {
+        let mut text = String::new();
+        Printer::new(self, Style::Dump).memory_operand(&mut text, mem);
         text
     }
 

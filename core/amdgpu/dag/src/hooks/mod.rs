@@ -1,0 +1,20 @@
+//! The target's answers to the engine. Each phase asks through a `Hooks` trait of its own.
+
+mod graph;
+
+use std::rc::Rc;
+
+use ir_analysis::Context;
+
+use crate::prelude::*;
+
+/// The target, as the graphs of one function see it.
+pub struct Gcn {
+    pub st: Subtarget,
+}
+
+pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
+    cx.provide::<dyn dag::Target>(gcn.clone());
+    cx.provide(Rc::new(dag::combine::TargetRules(&[])));
+    cx.provide(gcn);
+}

@@ -1,0 +1,24 @@
+//! The phases that take a block's graph from the builder to the selector.
+
+use crate::prelude::*;
+
+/// Makes a graph that has just been built legal.
+pub fn run(d: &Dag) -> Result<()> {
+    let result = legalise(d).or_else(|error| d.trace_failure(error));
+    d.set_stage(Stage::Built);
+    d.trace_end_of_block();
+    result
+}
+
+fn legalise(d: &Dag) -> Result<()> {
+    phase(d, "building", |_| Ok(()))?;
+    phase(d, "combining", crate::combine::run)?;
+    phase(d, "legalising types", |_| Err(Error::unsupported("legalising types")))
+}
+
+fn phase<T>(d: &Dag, name: &str, work: impl FnOnce(&Dag) -> Result<T>) -> Result<T> {
+    let result = work(d)?;
+    d.check()?;
+    d.trace_phase(name);
+    Ok(result)
+}
