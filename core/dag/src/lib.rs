@@ -8,7 +8,9 @@
 
 pub mod combine;
 mod cond;
+pub mod fold;
 mod graph;
+pub mod known;
 mod make;
 mod ops;
 pub mod phases;
@@ -33,5 +35,7 @@ pub mod prelude {
     pub use support::{Error, Result};
 
     pub use crate::combine::{Combiner, Rule};
+    pub use crate::fold::Allow;
+    pub use crate::known::Taint;
     pub use crate::{Access, At, Cond, Dag, Data, Node, OpKind, Pointee, Stage, TyExt, Value, Values, rules};
 }

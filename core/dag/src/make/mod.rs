@@ -55,7 +55,7 @@ impl<'d> At<'d> {
 
     /// The first result of an operation with any number of them, or of what it folds to.
     pub fn multi(self, op: Op, types: impl AsRef<[Ty]>, args: impl AsRef<[Value]>) -> Value {
-        self.unfolded(op, types.as_ref(), args.as_ref(), Data::None)
+        self.folded(op, types.as_ref(), args.as_ref())
     }
 
     /// Just this node.

@@ -1,6 +1,7 @@
 //! The target's answers to the engine. Each phase asks through a `Hooks` trait of its own.
 
 mod graph;
+mod known;
 
 use std::rc::Rc;
 
@@ -15,6 +16,8 @@ pub struct Gcn {
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::Target>(gcn.clone());
+    cx.provide::<dyn dag::fold::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::known::Hooks>(gcn.clone());
     cx.provide(Rc::new(dag::combine::TargetRules(&[])));
     cx.provide(gcn);
 }
