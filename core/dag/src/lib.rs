@@ -6,6 +6,7 @@
 //! The engine takes for granted what holds on every AMD GPU: memory is little-endian, a comparison gives `i1`, true is 1, and
 //! an index into a vector is an `i32`.
 
+pub mod build;
 pub mod combine;
 mod cond;
 pub mod fold;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use ir_analysis::Context;
 use ir_analysis::legality::Legality;
-use mir::Function;
+use mir::{Function, Reg};
+use rustc_hash::FxHashMap;
 use support::flags::{Flag, FlagType};
 
 use crate::Trace;
@@ -52,6 +53,8 @@ pub struct Dag {
     pub optimises: bool,
     pub(crate) graph: RefCell<Graph>,
     pub(crate) trace: RefCell<Option<Trace>>,
+    /// The registers in which values of the IR cross blocks, and whether each is divergent.
+    pub(crate) carried: RefCell<FxHashMap<Reg, bool>>,
     func: RefCell<Function>,
     root: Cell<Value>,
     stage: Cell<Stage>,
@@ -71,6 +74,7 @@ impl Dag {
             legal,
             graph: RefCell::default(),
             trace: RefCell::default(),
+            carried: RefCell::default(),
             func: RefCell::new(func),
             root: Cell::new(Value::ENTRY),
             stage: Cell::new(Stage::Built),

@@ -1,5 +1,6 @@
 //! The AMDGPU part of the selection DAG: calling conventions, combines and lowerings, and answers to the engine.
 
+mod abi;
 mod hooks;
 pub mod node;
 mod prelude;
@@ -7,6 +8,8 @@ mod prelude;
 use std::rc::Rc;
 
 use dag::Trace;
+use ir_analysis::Context;
+use ir_passes::manager::Run;
 use mir::Function;
 use support::flags::Spec;
 
@@ -18,10 +21,20 @@ pub const FLAGS: &[&[Spec]] = &[];
 fn start(func: Function) -> Result<Dag> {
     let mut cx = amdgpu_ir::new_context((*func.options).clone());
     cx.enter(&func.ir, func.id)?;
-    let st = func.st().clone();
+    provide_alias_rules(&mut cx);
+    let st = func.st();
     let legal = amdgpu_ir::legality::legality_of(&st);
     hooks::provide(&mut cx, Rc::new(Gcn { st }));
     Ok(Dag::new(func, cx, legal))
+}
+
+/// Selection sees the same kinds of alias analysis as the IR passes before it.
+fn provide_alias_rules(cx: &mut Context) {
+    for pass in amdgpu_ir::pipeline::passes(cx.options.level, &cx.options.flags) {
+        if let Run::Provide(provide) = pass.run {
+            provide(cx);
+        }
+    }
 }
 
 /// The graphs of a function that has no code yet, after each phase. An error is a line of the text.
@@ -32,6 +45,6 @@ pub fn trace(func: Function, shows_steps: bool) -> String {
         Err(error) => return stopped(error),
     };
     d.swap_trace(Some(Trace::new(shows_steps)));
-    let result = dag::phases::run(&d);
+    let result = dag::build::run(&d);
     d.swap_trace(None).unwrap_or_default().text + &result.err().map(stopped).unwrap_or_default()
 }

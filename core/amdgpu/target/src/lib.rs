@@ -4,6 +4,7 @@
 #![allow(non_upper_case_globals)]
 
 pub mod address_space;
+pub mod calls;
 pub mod delay_text;
 mod dialect;
 pub mod families;

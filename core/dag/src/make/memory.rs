@@ -113,8 +113,11 @@ impl At<'_> {
 
     /// The sum of an address and an offset. It has no default flags.
     pub fn pointer_sum(self, address: Value, offset: Value) -> Value {
-        let op = if self.d.target.marks_pointer_sums(self.d.ty(address)) { Op::Ptradd } else { Op::Add };
-        self.flagged(self.flags.unwrap_or(Flags::empty())).binary(op, address, offset)
+        let flags = self.flags.unwrap_or(Flags::empty());
+        match self.d.target.marks_pointer_sums(self.d.ty(address)) {
+            true => self.flagged(flags).binary(Op::Ptradd, address, offset),
+            false => self.flagged(flags - Flags::IN_BOUNDS).add(address, offset),
+        }
     }
 
     pub fn offset(self, address: Value, bytes: u64) -> Value {

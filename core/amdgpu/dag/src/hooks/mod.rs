@@ -1,6 +1,8 @@
 //! The target's answers to the engine. Each phase asks through a `Hooks` trait of its own.
 
+mod build;
 mod graph;
+mod intrinsic_memory;
 mod known;
 
 use std::rc::Rc;
@@ -16,6 +18,7 @@ pub struct Gcn {
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::Target>(gcn.clone());
+    cx.provide::<dyn dag::build::Hooks>(gcn.clone());
     cx.provide::<dyn dag::fold::Hooks>(gcn.clone());
     cx.provide::<dyn dag::known::Hooks>(gcn.clone());
     cx.provide(Rc::new(dag::combine::TargetRules(&[])));

@@ -105,7 +105,7 @@ impl Inputs {
     }
 
     /// The places that every callable compute function has them in.
-    pub(super) fn use_fixed_abi(&mut self) {
+    pub fn use_fixed_abi(&mut self) {
         let regs = [
             (Input::PrivateSegmentBuffer, reg::SGPR0_SGPR1_SGPR2_SGPR3),
             (Input::DispatchPtr, reg::SGPR4_SGPR5),

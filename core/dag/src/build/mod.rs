@@ -1,0 +1,183 @@
+//! Builds the graph of each block of a function from its IR, and hands it to the later phases.
+//!
+//! ```text
+//! %sum = add i32 %x, 1      t2: i32,ch = CopyFromReg entry, %0
+//! br label %next       =>   t4: i32 = add t2, 1
+//!                           t6: ch = CopyToReg entry, %1, t4
+//! ```
+
+mod arguments;
+mod arithmetic;
+mod calls;
+mod chains;
+mod effects;
+mod flow;
+mod hooks;
+mod intrinsics;
+mod memory;
+mod operands;
+mod parts;
+mod registers;
+mod selects;
+mod strict;
+mod tail_calls;
+mod vectors;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+pub use hooks::*;
+use ir::{BlockId, Op as IrOp, ValueId};
+use ir_analysis::Walk;
+use mir::{Block, FrameIndex, Reg};
+use rustc_hash::{FxHashMap, FxHashSet};
+use support::Probability;
+
+use crate::Loc;
+use crate::prelude::*;
+
+struct Builder<'d> {
+    d: &'d Dag,
+    ir: &'d ir::Module,
+    hooks: Rc<dyn Hooks>,
+    uniformity: ir_analysis::Uniformity,
+    blocks: FxHashMap<BlockId, Block>,
+    /// Those of each block's successors. There are none without optimisation.
+    probabilities: FxHashMap<BlockId, Vec<Probability>>,
+    /// The first register of each value that other blocks use. The rest follow it.
+    registers: RefCell<FxHashMap<ValueId, Reg>>,
+    /// The first machine phi of each IR phi is found through its register.
+    phis: FxHashMap<Reg, mir::Inst>,
+    /// The allocas that have a fixed place in the frame.
+    slots: RefCell<FxHashMap<ValueId, FrameIndex>>,
+    /// The register with the address for a result that is too large for registers.
+    result_address: Option<Reg>,
+    /// Stores of arguments to allocas that have taken the arguments' own place on the stack.
+    needless_stores: FxHashSet<ValueId>,
+
+    /// The nodes of this block for values of the IR. An aggregate is a run of results of one node.
+    values: RefCell<FxHashMap<ValueId, Value>>,
+    pending: chains::Pending,
+    loc: Cell<Loc>,
+    has_tail_call: Cell<bool>,
+}
+
+/// Takes each block of the function through all phases.
+pub fn run(d: &Dag) -> Result<()> {
+    let mut builder = Builder::new(d);
+    builder.lay_out_function()?;
+    builder.receive_arguments()?;
+    for block in Walk::new(&d.ir.cfg(d.function)).reverse_post_order() {
+        let incoming = builder.block(block);
+        crate::phases::run(d)?;
+        builder.complete_phis(block, &incoming);
+        builder.start_graph();
+    }
+    Ok(())
+}
+
+impl<'d> Builder<'d> {
+    fn new(d: &'d Dag) -> Builder<'d> {
+        let builder = Builder {
+            d,
+            ir: &d.ir,
+            hooks: d.hooks(),
+            uniformity: ir_analysis::Uniformity::new(&d.ir, d.function, &d.cx),
+            blocks: FxHashMap::default(),
+            probabilities: flow::edge_probabilities(d),
+            registers: RefCell::default(),
+            phis: FxHashMap::default(),
+            slots: RefCell::default(),
+            result_address: None,
+            needless_stores: FxHashSet::default(),
+            values: RefCell::default(),
+            pending: chains::Pending::default(),
+            loc: Cell::default(),
+            has_tail_call: Cell::new(false),
+        };
+        builder.start_graph();
+        builder
+    }
+
+    fn start_graph(&self) {
+        self.d.clear();
+        self.values.take();
+        self.pending.clear();
+        self.loc.set(Loc { order: 1, ..Loc::default() });
+        self.has_tail_call.set(false);
+    }
+
+    fn at(&self) -> At<'d> {
+        self.d.at_loc(self.loc.get())
+    }
+
+    /// Gives the register that each phi of the successors takes from this block.
+    fn block(&self, block: BlockId) -> Vec<(mir::Inst, Reg)> {
+        let mut incoming = Vec::new();
+        for inst in self.instructions_of(block) {
+            if let Err(error) = self.place(inst, &mut incoming) {
+                self.d.fail_at(Some(inst), error);
+                break;
+            }
+            if self.has_tail_call.get() {
+                break;
+            }
+        }
+        self.d.set_root(self.chain_for_leaving());
+        incoming
+    }
+
+    fn place(&self, inst: ValueId, incoming: &mut Vec<(mir::Inst, Reg)>) -> Result<()> {
+        let data = &self.ir[inst];
+        if !data.records.is_empty() {
+            return Err(Error::unsupported("debug values in instruction selection"));
+        }
+        if self.ir.value_attachment(inst, "pcsections").is_some() {
+            return Err(Error::unsupported("`!pcsections` in instruction selection"));
+        }
+        if self.needless_stores.contains(&inst) {
+            return Ok(());
+        }
+        if data.op.is_terminator() {
+            *incoming = self.feed_phis(data.parent);
+        }
+        let order = self.loc.get().order + 1;
+        self.loc.set(Loc { order, debug: data.loc(), origin: Some(inst) });
+        if let Some(value) = self.operation(inst)? {
+            self.values.borrow_mut().insert(inst, value);
+        }
+        self.d.check()?;
+        if !data.op.is_terminator() && !self.has_tail_call.get() {
+            self.export(inst);
+        }
+        self.loc.set(Loc { order, ..Loc::default() });
+        Ok(())
+    }
+
+    /// The result of an instruction or a constant expression, if it has one.
+    fn operation(&self, value: ValueId) -> Result<Option<Value>> {
+        let Some(operation) = self.ir.operation(value) else { return Ok(None) };
+        Ok(Some(match operation.op {
+            IrOp::Ret | IrOp::Br | IrOp::IndirectBr | IrOp::Unreachable => {
+                return self.terminator(value).map(|()| None);
+            }
+            IrOp::Call => return self.call(value),
+            IrOp::Alloca => return Ok(self.dynamic_alloca(value)),
+            IrOp::Load => return self.load(value),
+            IrOp::Store => return self.store(value).map(|()| None),
+            IrOp::Select => return Ok(self.select(value)),
+            IrOp::Freeze => return Ok(self.freeze(value)),
+            IrOp::InsertValue => self.insert_member(value),
+            IrOp::ExtractValue => self.extract_member(value),
+            IrOp::AtomicRmw | IrOp::CmpXchg => self.atomic_update(value),
+            IrOp::Fence => self.fence(value),
+            IrOp::GetElementPtr => self.element_address(value, operation),
+            IrOp::ICmp | IrOp::FCmp => self.comparison(value),
+            IrOp::InsertElement | IrOp::ExtractElement => self.lane_operation(value, operation),
+            IrOp::ShuffleVector => self.shuffle(value)?,
+            op if op.is_cast() => self.cast(value, operation),
+            op if op.is_binary() || op == IrOp::FNeg => self.arithmetic(operation),
+            op => return Err(Error::unsupported(format_args!("`{}` in instruction selection", op.name()))),
+        }))
+    }
+}
