@@ -9,6 +9,7 @@
 pub mod build;
 pub mod combine;
 mod cond;
+pub mod demanded;
 pub mod fold;
 mod graph;
 pub mod known;

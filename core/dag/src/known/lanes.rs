@@ -10,6 +10,10 @@ pub fn set_lanes(lanes: &Int) -> impl Iterator<Item = u32> {
     (0..lanes.bits()).filter(|&lane| lanes.bit(lane))
 }
 
+pub fn lanes_where(count: u32, mut test: impl FnMut(u32) -> bool) -> Int {
+    (0..count).filter(|&lane| test(lane)).fold(Int::zero(count), |all, lane| all | Int::one_bit(count, lane))
+}
+
 /// The lanes that overlap these, when the same bits are cut into `count`. One count divides the other.
 pub fn rescale_lanes(lanes: &Int, count: u32) -> Int {
     let old = lanes.bits();
@@ -35,52 +39,58 @@ impl<'d> Probe<'d> {
         Some(self.d.int(self.d.arg(self.value, slot))?.limited(count)).filter(|&lane| lane < count)
     }
 
-    /// For an operation that only moves lanes, all that these may be copies of. A scalar may be wider than its lane.
-    /// It is `None` too if one of the lanes is left undefined.
-    pub(super) fn sources(&self) -> Option<SmallVec<[Probe<'d>; 2]>> {
+    /// For an operation that only moves lanes: the slot of each operand, with those of its lanes that end up in these.
+    /// What is inserted comes first. A scalar may be wider than its lane.
+    pub(crate) fn shares(&self) -> Option<SmallVec<[(usize, Probe<'d>); 2]>> {
         let (d, lanes, count) = (self.d, &self.lanes, self.lanes.bits());
+        let whole = |slot: usize| (slot, self.whole_arg(slot));
         let part = |slot: usize, pick: &dyn Fn(u32) -> Int| {
             let whole = self.whole_arg(slot);
             let picked = pick(whole.lanes.bits());
-            whole.in_lanes(picked)
+            (slot, whole.in_lanes(picked))
         };
-        let mut sources: SmallVec<[Probe; 2]> = match self.op() {
-            Op::BuildVector => set_lanes(lanes).map(|lane| self.whole_arg(lane as usize)).collect(),
+        Some(match self.op() {
+            Op::BuildVector => set_lanes(lanes).map(|lane| whole(lane as usize)).collect(),
             Op::ConcatVectors => {
                 let slots = 0..d.arg_count(self.value);
                 slots.map(|slot| part(slot, &|size| lanes.extract(slot as u32 * size, size))).collect()
             }
             Op::VectorShuffle => {
-                let mask = d.shuffle_mask(self.value)?;
-                if set_lanes(lanes).any(|lane| mask[lane as usize].is_none()) {
-                    return None;
-                }
-                (0..).zip(split_shuffled(&mask, lanes)).map(|(slot, taken)| self.arg(slot).in_lanes(taken)).collect()
+                let taken = split_shuffled(&d.shuffle_mask(self.value)?, lanes);
+                (0..).zip(taken).map(|(slot, taken)| (slot, self.arg(slot).in_lanes(taken))).collect()
             }
-            Op::ExtractSubvector => {
-                let first = self.fixed_lane(1)?;
-                smallvec![part(0, &|size| lanes.zext(size).shl(first))]
-            }
-            Op::ExtractVectorElt => match self.fixed_lane(1) {
-                Some(lane) => smallvec![part(0, &|size| Int::one_bit(size, lane))],
-                None => smallvec![self.whole_arg(0)],
+            Op::ExtractSubvector | Op::ExtractVectorElt => match self.fixed_lane(1) {
+                Some(first) => smallvec![part(0, &|size| lanes.zext(size).shl(first))],
+                None => smallvec![whole(0)],
             },
             Op::InsertSubvector | Op::InsertVectorElt => match self.fixed_lane(2) {
                 Some(first) => {
                     let inserted = part(1, &|size| lanes.extract(first, size));
-                    let covered = Int::low_ones(count, inserted.lanes.bits()).shl(first);
-                    smallvec![inserted, self.arg(0).in_lanes(lanes & !covered)]
+                    let covered = Int::low_ones(count, inserted.1.lanes.bits()).shl(first);
+                    smallvec![inserted, part(0, &|_| lanes & !&covered)]
                 }
-                None => smallvec![self.whole_arg(1), self.arg(0)],
+                None => smallvec![whole(1), (0, self.arg(0))],
             },
             _ => return None,
-        };
-        sources.retain(|it| !it.lanes.is_zero());
-        Some(sources)
+        })
+    }
+
+    /// Whether it is a shuffle that leaves one of these lanes undefined.
+    pub(crate) fn has_shuffled_gap(&self) -> bool {
+        let mask = self.d.shuffle_mask(self.value);
+        mask.is_some_and(|mask| set_lanes(&self.lanes).any(|lane| mask[lane as usize].is_none()))
+    }
+
+    /// All that these lanes may be copies of, if each is a copy.
+    pub(super) fn sources(&self) -> Option<SmallVec<[Probe<'d>; 2]>> {
+        if self.has_shuffled_gap() {
+            return None;
+        }
+        Some(self.shares()?.into_iter().map(|(_, share)| share).filter(|it| !it.lanes.is_zero()).collect())
     }
 
     /// The low lanes of the operand, which an extension in place widens.
-    pub(super) fn low_lanes(&self) -> Probe<'d> {
+    pub(crate) fn low_lanes(&self) -> Probe<'d> {
         let whole = self.whole_arg(0);
         let lanes = self.lanes.zext(whole.lanes.bits());
         whole.in_lanes(lanes)
@@ -89,8 +99,7 @@ impl<'d> Probe<'d> {
     /// Those of these lanes that are zero.
     pub fn zero_lanes(&self) -> Int {
         let count = self.lanes.bits();
-        let each = set_lanes(&self.lanes).map(|lane| Int::one_bit(count, lane));
-        each.filter(|lane| self.clone().in_lanes(lane.clone()).bits().is_zero()).fold(Int::zero(count), |a, b| a | b)
+        lanes_where(count, |it| self.lanes.bit(it) && self.clone().in_lanes(Int::one_bit(count, it)).bits().is_zero())
     }
 
     /// If these lanes are all the same but for undefined ones, the lanes that are undefined.
@@ -99,9 +108,6 @@ impl<'d> Probe<'d> {
         if lanes.is_zero() || self.is_exhausted() {
             return None;
         }
-        let marked = |test: &dyn Fn(usize) -> bool| {
-            (0..count).filter(|&it| test(it as usize)).fold(Int::zero(count), |all, it| all | Int::one_bit(count, it))
-        };
         match self.op() {
             Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor => {
                 let (a, b) = (self.arg(0).splat_gaps()?, self.arg(1).splat_gaps()?);
@@ -110,7 +116,7 @@ impl<'d> Probe<'d> {
             Op::Abs | Op::Truncate | Op::SignExtend | Op::ZeroExtend => self.arg(0).splat_gaps(),
             Op::BuildVector => {
                 d.repeated_among(self.value, |lane| lanes.bit(lane), Allow::Undefs)?;
-                Some(marked(&|lane| d.is_undef(d.arg(self.value, lane))))
+                Some(lanes_where(count, |lane| d.is_undef(d.arg(self.value, lane as usize))))
             }
             Op::VectorShuffle => {
                 let mask = d.shuffle_mask(self.value)?;
@@ -120,7 +126,7 @@ impl<'d> Probe<'d> {
                     [_, b] => self.arg(1).in_lanes(b),
                 };
                 let is_splat = source.lanes.count_ones() == 1 || !source.splat_gaps()?.intersects(&source.lanes);
-                is_splat.then(|| marked(&|lane| mask[lane].is_none()))
+                is_splat.then(|| lanes_where(count, |lane| mask[lane as usize].is_none()))
             }
             Op::ExtractSubvector => Some(self.sources()?[0].splat_gaps()?.extract(self.fixed_lane(1)?, count)),
             Op::AnyExtendVectorInreg | Op::SignExtendVectorInreg | Op::ZeroExtendVectorInreg => {

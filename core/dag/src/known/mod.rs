@@ -11,7 +11,7 @@ mod poison;
 mod signs;
 
 pub use arithmetic::combine_bits;
-pub use lanes::{rescale_lanes, set_lanes, split_shuffled};
+pub use lanes::{lanes_where, rescale_lanes, set_lanes, split_shuffled};
 pub use poison::Taint;
 
 pub(crate) use crate::fold::modulo;
@@ -127,16 +127,16 @@ impl<'d> Probe<'d> {
         self.d.int(self.d.constant_among(self.value, |lane| self.lanes.bit(lane), Allow::Nothing)?)
     }
 
-    fn flags(&self) -> Flags {
+    pub(crate) fn flags(&self) -> Flags {
         self.d.flags(self.value)
     }
 
     /// The width of the type that the second operand names.
-    fn named_width(&self) -> u32 {
+    pub(crate) fn named_width(&self) -> u32 {
         self.d.named_type(self.d.arg(self.value, 1)).map_or(self.width(), Ty::scalar_bits)
     }
 
-    fn is_exhausted(&self) -> bool {
+    pub(crate) fn is_exhausted(&self) -> bool {
         self.depth >= MAX_DEPTH
     }
 

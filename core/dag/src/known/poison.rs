@@ -1,6 +1,6 @@
 //! Whether a value may be `undef` or poison, and whether an operation may make it so.
 
-use super::{Probe, set_lanes};
+use super::Probe;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +77,7 @@ impl Probe<'_> {
             Op::ScalarToVector => taint == Taint::UndefOrPoison && self.lanes.active_bits() > 1,
             Op::InsertVectorElt => may_miss(2),
             Op::ExtractVectorElt => may_miss(1),
-            Op::VectorShuffle => d
-                .shuffle_mask(self.value)
-                .is_some_and(|mask| set_lanes(&self.lanes).any(|it| mask[it as usize].is_none())),
+            Op::VectorShuffle => self.has_shuffled_gap(),
             _ => !is_total(op) && !self.target().is_some_and(|target| target.is_total(op)),
         }
     }
