@@ -1,6 +1,5 @@
 //! How a function is entered, in the terms that descriptors and metadata use.
 
-
 use amdgpu::info::{Input, implicit_arg_bytes};
 use amdgpu::prelude::*;
 

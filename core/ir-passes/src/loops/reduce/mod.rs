@@ -122,7 +122,9 @@ impl Reduction<'_, '_> {
             0 => return,
             1..=MAX_USES => {}
             count => {
-                return self.cx.declined(self.increments, || format!("its counters have {count} uses, over {MAX_USES}"));
+                return self
+                    .cx
+                    .declined(self.increments, || format!("its counters have {count} uses, over {MAX_USES}"));
             }
         }
         self.count_in_floats();

@@ -18,7 +18,18 @@ pub(super) fn check(ir: &Module, array: &Array, gcn: &Gcn) -> Result<(), Reason>
         match user.op {
             Op::Call => matches!(
                 ir.intrinsic(at.user),
-                Some(MEMCPY | MEMMOVE | MEMSET | LIFETIME_START | LIFETIME_END | INVARIANT_START | INVARIANT_END | LAUNDER_INVARIANT_GROUP | STRIP_INVARIANT_GROUP | OBJECTSIZE)
+                Some(
+                    MEMCPY
+                        | MEMMOVE
+                        | MEMSET
+                        | LIFETIME_START
+                        | LIFETIME_END
+                        | INVARIANT_START
+                        | INVARIANT_END
+                        | LAUNDER_INVARIANT_GROUP
+                        | STRIP_INVARIANT_GROUP
+                        | OBJECTSIZE
+                )
             ),
             Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg => !user.is_volatile(),
             Op::ICmp => is_kin(ir, array.alloca, user.operands[1 - at.index]),
@@ -48,7 +59,10 @@ pub(super) fn apply(ir: &mut Module, array: &Array, gcn: &Gcn, copies: &mut Orde
             (op, _) => {
                 let shape = if op == Op::ICmp { ir.value_type(ir[user].operands[0]) } else { ir[user].ty };
                 let ty = ir.shaped_like(shape, ir.value_type(slice));
-                let (old_null, null) = (ir[user].operands.iter().copied().find(|&it| ir.is_zero(it) && ir.address_space(it).is_some()), ir.zero(ty));
+                let (old_null, null) = (
+                    ir[user].operands.iter().copied().find(|&it| ir.is_zero(it) && ir.address_space(it).is_some()),
+                    ir.zero(ty),
+                );
                 if let Some(old_null) = old_null {
                     ir.replace_operand(user, old_null, null);
                 }
@@ -118,7 +132,8 @@ fn group_size(b: &mut Builder, function: GlobalId, gcn: &Gcn) -> [ValueId; 2] {
 pub(super) fn call_anew(ir: &mut Module, old: ValueId) {
     let (Some(called), Some(call)) = (ir.intrinsic(old), ir[old].as_call().cloned()) else { return };
     let args = ir[old].args().to_vec();
-    let result = if ir.address_space(old) == Some(address_space::PRIVATE) { ir.value_type(args[0]) } else { ir[old].ty };
+    let result =
+        if ir.address_space(old) == Some(address_space::PRIVATE) { ir.value_type(args[0]) } else { ir[old].ty };
     let name = if called == intrinsic::OBJECTSIZE { "" } else { ir.name(old) }.to_owned();
     let new = Builder::before(ir, old).named(name).call_intrinsic_for(result, called, &args);
     let kept: &[&str] = match called {

@@ -24,7 +24,8 @@ pub(super) fn apply(ir: &mut Module, array: &Array, plan: &Plan, replaced: &mut 
     ir.take_name(initial, array.alloca);
     ir.set_origin(initial, array.alloca);
     let contents = SsaUpdater::new(plan.ty, "promotealloca");
-    let mut rewriter = Rewriter { plan, contents, stand_ins: OrderedMap::default(), indices: FxHashMap::default(), replaced };
+    let mut rewriter =
+        Rewriter { plan, contents, stand_ins: OrderedMap::default(), indices: FxHashMap::default(), replaced };
     rewriter.contents.define(ir[initial].parent, initial);
 
     let mut by_block: OrderedMap<BlockId, Vec<ValueId>> = OrderedMap::default();
@@ -57,7 +58,10 @@ fn anything(ir: &mut Module, ty: TypeId, before: ValueId, name: &str) -> ValueId
 
 impl Rewriter<'_> {
     fn latest(&self, value: ValueId) -> ValueId {
-        std::iter::successors(Some(value), |old| self.replaced.get(old).copied()).take(self.replaced.len() + 1).last().unwrap_or(value)
+        std::iter::successors(Some(value), |old| self.replaced.get(old).copied())
+            .take(self.replaced.len() + 1)
+            .last()
+            .unwrap_or(value)
     }
 
     fn contents_before(&mut self, ir: &mut Module, access: ValueId) -> ValueId {
@@ -87,9 +91,15 @@ impl Rewriter<'_> {
         let (block, operands) = (ir[access].parent, ir[access].operands.clone());
         let written = match (ir[access].op, ir.intrinsic(access)) {
             (Op::Store, _) => self.write(ir, access),
-            (_, Some(intrinsic::MEMSET | intrinsic::MEMSET_INLINE)) => fill(&mut builder(ir, access), self.plan.ty, operands[1]),
+            (_, Some(intrinsic::MEMSET | intrinsic::MEMSET_INLINE)) => {
+                fill(&mut builder(ir, access), self.plan.ty, operands[1])
+            }
             (Op::Load, _) | (_, Some(intrinsic::OBJECTSIZE)) => {
-                let value = if ir[access].op == Op::Load { self.read(ir, access) } else { ir.int(ir[access].ty, ir.alloc_size(self.plan.ty)) };
+                let value = if ir[access].op == Op::Load {
+                    self.read(ir, access)
+                } else {
+                    ir.int(ir[access].ty, ir.alloc_size(self.plan.ty))
+                };
                 ir.replace_uses(access, value);
                 self.replaced.insert(access, value);
                 return;
@@ -120,7 +130,12 @@ impl Rewriter<'_> {
                 b.reinterpret(lane, ty)
             }
             // An aligned run of lanes is one wider lane, which takes one indexed move.
-            Some(count) if b.as_int(index).is_none() && count.is_power_of_two() && total.is_multiple_of(count) && is_aligned => {
+            Some(count)
+                if b.as_int(index).is_none()
+                    && count.is_power_of_two()
+                    && total.is_multiple_of(count)
+                    && is_aligned =>
+            {
                 let wide_lane = b.ir.int_type(8 * b.ir.store_size(ty) as u32);
                 let wide_type = b.vector_type(wide_lane, total / count);
                 let (wide, index) = (b.bitcast(vector, wide_type), b.lshr(index, count.ilog2()));
@@ -161,7 +176,8 @@ impl Rewriter<'_> {
     }
 
     fn copy(&mut self, ir: &mut Module, call: ValueId) -> ValueId {
-        let [to, from] = [0, 1].map(|arg| self.plan.lanes.get(&ir[call].operands[arg]).map_or(0, |lane| u64::from(lane.constant as u32)));
+        let [to, from] = [0, 1]
+            .map(|arg| self.plan.lanes.get(&ir[call].operands[arg]).map_or(0, |lane| u64::from(lane.constant as u32)));
         let count = ir.as_uint(ir[call].operands[2]).unwrap_or(0) / ir.store_size(ir.scalar_type(self.plan.ty));
         let total = u64::from(ir.lanes(self.plan.ty).unwrap_or(1));
         let source = |lane: u64| {

@@ -41,7 +41,10 @@ fn known_use(ir: &Module, function: GlobalId) -> Option<u32> {
         return None;
     }
     let mut sizes = Vec::new();
-    for (id, _) in ir.variables().filter(|&(id, _)| ir[id].address_space == address_space::LOCAL && is_used_in(ir, ir[id].value, function)) {
+    for (id, _) in ir
+        .variables()
+        .filter(|&(id, _)| ir[id].address_space == address_space::LOCAL && is_used_in(ir, ir[id].value, function))
+    {
         let (ty, size) = (ir[id].value_type, ir.alloc_size(ir[id].value_type));
         if size == 0 && ir[id].linkage == Linkage::External {
             return None;
@@ -50,7 +53,11 @@ fn known_use(ir: &Module, function: GlobalId) -> Option<u32> {
     }
     // Rising alignment is the order that wastes most.
     sizes.arrange_by_key(|&(align, _)| align);
-    Some(sizes.into_iter().fold(0u32, |used, (align, size)| u64::from(used).next_multiple_of(align).wrapping_add(size) as u32))
+    Some(
+        sizes
+            .into_iter()
+            .fold(0u32, |used, (align, size)| u64::from(used).next_multiple_of(align).wrapping_add(size) as u32),
+    )
 }
 
 fn is_used_in(ir: &Module, constant: ValueId, function: GlobalId) -> bool {

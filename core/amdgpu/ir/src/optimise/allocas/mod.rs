@@ -19,15 +19,18 @@ use self::lds_room::Room;
 use self::vector_plan::Plan;
 use crate::prelude::*;
 
-const NO_VECTORS: Flag<bool> = Flag::switch("disable-promote-alloca-to-vector", false, "Turns no private array into a vector.");
+const NO_VECTORS: Flag<bool> =
+    Flag::switch("disable-promote-alloca-to-vector", false, "Turns no private array into a vector.");
 const NO_LDS: Flag<bool> = Flag::switch("disable-promote-alloca-to-lds", false, "Moves no private array to LDS.");
 const BUDGET_BYTES: Flag<u32> = Flag::count(
     "amdgpu-promote-alloca-to-vector-limit",
     0,
     "The bytes of which private arrays get a share as vectors, in place of the function's VGPRs.",
 );
-const MAX_REGS: Flag<u32> = Flag::count("amdgpu-promote-alloca-to-vector-max-regs", 32, "The most VGPRs that one private array may take.");
-const SHARE: Flag<u32> = Flag::count("amdgpu-promote-alloca-to-vector-vgpr-ratio", 4, "Private arrays may take one in so many VGPRs.");
+const MAX_REGS: Flag<u32> =
+    Flag::count("amdgpu-promote-alloca-to-vector-max-regs", 32, "The most VGPRs that one private array may take.");
+const SHARE: Flag<u32> =
+    Flag::count("amdgpu-promote-alloca-to-vector-vgpr-ratio", 4, "Private arrays may take one in so many VGPRs.");
 const LOOP_WEIGHT: Flag<u32> = Flag::count(
     "promote-alloca-vector-loop-user-weight",
     4,
@@ -102,7 +105,9 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
                 cx.did(array.alloca, || format!("moved to LDS; it is no vector because {no_vector}"));
                 into_lds::apply(ir, &array, &gcn, &mut copies);
             }
-            Err(no_lds) => cx.declined(array.alloca, || format!("stays in scratch: it is no vector because {no_vector}, and not in LDS because {no_lds}")),
+            Err(no_lds) => cx.declined(array.alloca, || {
+                format!("stays in scratch: it is no vector because {no_vector}, and not in LDS because {no_lds}")
+            }),
         }
     }
     // A copy between two arrays waits until both have moved.
@@ -125,7 +130,8 @@ fn vector_bits(ir: &Module, function: GlobalId, gcn: &Gcn, room: &Room, cx: &Con
 fn arrays(ir: &Module, function: GlobalId, cx: &Context) -> Vec<Array> {
     let array = |alloca: ValueId| {
         let ty = ir[alloca].allocated_type().filter(|_| ir.is_one(ir[alloca].operands[0]))?;
-        let uses = all_uses(ir, alloca).inspect_err(|reason| cx.declined(alloca, || format!("stays in scratch, because {reason}")));
+        let uses = all_uses(ir, alloca)
+            .inspect_err(|reason| cx.declined(alloca, || format!("stays in scratch, because {reason}")));
         Some(Array { alloca, ty, uses: uses.ok()? })
     };
     ir.insts(ir.entry(function)).filter_map(array).collect()
@@ -141,7 +147,11 @@ fn all_uses(ir: &Module, alloca: ValueId) -> Result<Vec<Use>, Reason> {
             match (ir[at.user].op, &ir[at.user].operands[..]) {
                 (Op::Store, _) if at.index == 0 => return Err("its address is stored"),
                 (Op::GetElementPtr, _) | (Op::Phi, [_]) => pending.push(at.user),
-                (Op::Select, &[_, a, b]) | (Op::Phi, &[a, b]) if is_kin(ir, alloca, if a == pointer { b } else { a }) => pending.push(at.user),
+                (Op::Select, &[_, a, b]) | (Op::Phi, &[a, b])
+                    if is_kin(ir, alloca, if a == pointer { b } else { a }) =>
+                {
+                    pending.push(at.user)
+                }
                 (Op::Select | Op::Phi, _) => return Err("its address is merged with others"),
                 _ => {}
             }

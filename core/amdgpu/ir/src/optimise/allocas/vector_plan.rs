@@ -28,7 +28,8 @@ impl Plan {
         let mut plan = Plan { ty, accesses: Vec::new(), leftovers: Vec::new(), lanes: FxHashMap::default() };
         let mut copies = OrderedMap::<ValueId, u32>::default();
         for &at in &array.uses {
-            if matches!(ir.intrinsic(at.user), Some(intrinsic::MEMCPY | intrinsic::MEMCPY_INLINE | intrinsic::MEMMOVE)) {
+            if matches!(ir.intrinsic(at.user), Some(intrinsic::MEMCPY | intrinsic::MEMCPY_INLINE | intrinsic::MEMMOVE))
+            {
                 plan.check_copy(ir, at)?;
                 *copies.entry(at.user).or_default() += 1;
             } else {
@@ -48,7 +49,8 @@ impl Plan {
             (Op::Load | Op::Store, _) if !inst.is_simple() => return Err("an access is volatile or atomic"),
             (Op::Load | Op::Store, _) => {
                 let ty = ir.accessed_type(user).unwrap_or(inst.ty);
-                let is_whole = inst.address().map(|address| ir.without_pointer_casts(address)) == Some(array.alloca) && ir.store_size(ty) == size;
+                let is_whole = inst.address().map(|address| ir.without_pointer_casts(address)) == Some(array.alloca)
+                    && ir.store_size(ty) == size;
                 if ir.is_aggregate(ty) || !(is_whole || self.is_made_of_lanes(ir, ty)) {
                     return Err("an access has a type that is not made of its lanes");
                 }
@@ -60,7 +62,9 @@ impl Plan {
                 self.leftovers.push(user);
             }
             (_, Some(intrinsic::MEMSET | intrinsic::MEMSET_INLINE))
-                if inst.operands[0] == array.alloca && ir.as_uint(inst.operands[2]) == Some(size) && ir.is_zero(inst.operands[3]) =>
+                if inst.operands[0] == array.alloca
+                    && ir.as_uint(inst.operands[2]) == Some(size)
+                    && ir.is_zero(inst.operands[3]) =>
             {
                 self.accesses.push(user);
             }
@@ -74,14 +78,21 @@ impl Plan {
 
     fn check_copy(&self, ir: &Module, at: Use) -> Result<(), Reason> {
         let args = ir[at.user].args();
-        let has_whole_lanes = ir.as_uint(args[2]).is_some_and(|bytes| bytes.is_multiple_of(ir.store_size(ir.scalar_type(self.ty))));
+        let has_whole_lanes =
+            ir.as_uint(args[2]).is_some_and(|bytes| bytes.is_multiple_of(ir.store_size(ir.scalar_type(self.ty))));
         let is_fixed = self.lanes.get(&args[at.index]).is_none_or(|lane| lane.scaled.is_none());
-        if has_whole_lanes && is_fixed && ir.is_zero(args[3]) { Ok(()) } else { Err("a copy is not one of known lanes") }
+        if has_whole_lanes && is_fixed && ir.is_zero(args[3]) {
+            Ok(())
+        } else {
+            Err("a copy is not one of known lanes")
+        }
     }
 
     fn is_made_of_lanes(&self, ir: &Module, ty: TypeId) -> bool {
         let (lane, bits) = (ir.scalar_type(self.ty), ir.size_in_bits(ty));
-        let is_address = |pointer: TypeId, int: TypeId| ir.is_int(int) && ir.type_address_space(pointer).is_some_and(|space| !ir.layout().is_non_integral(space));
+        let is_address = |pointer: TypeId, int: TypeId| {
+            ir.is_int(int) && ir.type_address_space(pointer).is_some_and(|space| !ir.layout().is_non_integral(space))
+        };
         match [lane, ty].map(|ty| ir.is_ptr(ty)) {
             _ if ir.is_vector(ty) => bits.is_multiple_of(ir.size_in_bits(lane)),
             _ if bits != ir.size_in_bits(lane) => false,
@@ -94,7 +105,11 @@ impl Plan {
 /// An intrinsic that tells the optimiser something, and does nothing.
 fn is_hint(ir: &Module, inst: ValueId) -> bool {
     use intrinsic::{ASSUME, INVARIANT_END, INVARIANT_START, PTR_ANNOTATION, VAR_ANNOTATION};
-    ir.is_lifetime_marker(inst) || matches!(ir.intrinsic(inst), Some(ASSUME | INVARIANT_START | INVARIANT_END | PTR_ANNOTATION | VAR_ANNOTATION))
+    ir.is_lifetime_marker(inst)
+        || matches!(
+            ir.intrinsic(inst),
+            Some(ASSUME | INVARIANT_START | INVARIANT_END | PTR_ANNOTATION | VAR_ANNOTATION)
+        )
 }
 
 /// Arrays of arrays and of vectors are flattened, and padding becomes lanes too.
@@ -138,5 +153,8 @@ fn lane_of(ir: &Module, mut pointer: ValueId, lane_size: i32) -> Option<Lane> {
         pointer = gep.operands[0];
     }
     let is_whole = bytes % lane_size == 0 && scaled.is_none_or(|(_, factor)| factor != 0 && factor % lane_size == 0);
-    is_whole.then(|| Lane { scaled: scaled.map(|(variable, factor)| (variable, factor / lane_size)), constant: bytes / lane_size })
+    is_whole.then(|| Lane {
+        scaled: scaled.map(|(variable, factor)| (variable, factor / lane_size)),
+        constant: bytes / lane_size,
+    })
 }
