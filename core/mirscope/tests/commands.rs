@@ -144,3 +144,11 @@ fn a_stack_map_is_refused_in_llcs_words() {
     let output = mirscope::llc::run(&["-mtriple=amdgcn", "-start-before=amdgpu-asm-printer"], &input, "t.mir");
     assert!(output.status == 1 && output.stderr.contains("unhandled statepoint-like instruction"), "{}", output.stderr);
 }
+
+#[test]
+fn a_pass_that_crashes_llc_on_a_function_without_mir_says_why() {
+    let args = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-run-pass=machine-cse"];
+    let output = mirscope::llc::run(&args, include_str!("files/driver/no-mir.mir"), "no-mir.mir");
+    assert_ne!(output.status, 0);
+    assert!(output.stderr.contains("machine-cse cannot run on 'without_code': it has no blocks"), "{}", output.stderr);
+}

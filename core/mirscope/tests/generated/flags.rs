@@ -1,12 +1,14 @@
-//! Each flag that mirscope accepts has llc's effect. It is named in `flags/cases.tsv`, or in a RUN line under `files/`.
+//! Each flag that mirscope accepts has llc's effect. It is named in `flags/cases.tsv`, or in a RUN line under `files/`
+//! or `ir/`.
 
 use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Failed, Trial};
 
+use crate::ir_program;
 use crate::program::{self, TRIPLE};
-use crate::reference::{difference, llc_with_log};
+use crate::reference::{difference, llc_with_log, llvm, mirscope};
 
 const CASES: &str = include_str!("flags/cases.tsv");
 
@@ -37,6 +39,17 @@ const QUIET: &[&str] = &[
     "-verify-misched",
 ];
 
+/// The same for the IR passes: limits that no small input reaches, and switches of steps that leave the IR as it is.
+const QUIET_ON_IR: &[&str] = &[
+    "-disable-cgp-select2branch",
+    "-disable-constant-hoisting",
+    "-disable-mergeicmps",
+    "-disable-partial-libcall-inlining",
+    "-lsr-complexity-limit=64",
+    "-lsr-filter-same-scaled-reg=0",
+    "-simplifycfg-require-and-preserve-domtree",
+];
+
 pub fn trials(has_llvm: bool) -> Vec<Trial> {
     let mut trials = vec![Trial::test("every flag has a test", every_flag_has_a_test)];
     for line in CASES.lines().filter(|line| !line.starts_with('#')) {
@@ -45,6 +58,7 @@ pub fn trials(has_llvm: bool) -> Vec<Trial> {
     }
     if has_llvm {
         trials.push(Trial::test("quiet flags", quiet_flags).with_kind("llvm"));
+        trials.push(Trial::test("quiet flags on IR", quiet_flags_on_ir).with_kind("llvm"));
     }
     trials
 }
@@ -96,11 +110,21 @@ fn quiet_flags() -> Result<(), Failed> {
     same_as_llc(&args, &mir)
 }
 
+fn quiet_flags_on_ir() -> Result<(), Failed> {
+    let triple = format!("-mtriple={TRIPLE}");
+    let args = [&[&triple, "-mcpu=gfx1200", "-stop-before=amdgpu-isel", "-x=ir"], QUIET_ON_IR].concat();
+    for text in (0..3).map(ir_program::module) {
+        if let Some(difference) = difference(&[&llvm("llc", &args, &text)?], &[&mirscope(&args, &text)?]) {
+            return Err(difference.into());
+        }
+    }
+    Ok(())
+}
+
 fn every_flag_has_a_test() -> Result<(), Failed> {
-    let mut text = format!("{CASES} {}", QUIET.join(" "));
-    for folder in
-        fs::read_dir(tests_folder().join("files"))?.map(|entry| entry.unwrap().path()).filter(|it| it.is_dir())
-    {
+    let mut text = format!("{CASES} {} {}", QUIET.join(" "), QUIET_ON_IR.join(" "));
+    let entries = fs::read_dir(tests_folder().join("files"))?.chain(fs::read_dir(tests_folder().join("ir"))?);
+    for folder in entries.map(|entry| entry.unwrap().path()).filter(|it| it.is_dir()) {
         for file in fs::read_dir(folder)? {
             let test = fs::read_to_string(file?.path()).unwrap_or_default();
             text.extend(test.lines().filter(|line| line.contains("RUN:")).map(|line| format!(" {line}")));

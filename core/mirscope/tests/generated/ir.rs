@@ -1,5 +1,6 @@
 //! Properties of random modules of LLVM IR, on the way to instruction selection.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use libtest_mimic::{Failed, Trial};
@@ -49,17 +50,25 @@ fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> 
 }
 
 fn fault_in(ir: &Module, printed: &str) -> Option<String> {
-    // The text does not hold the order of a block's predecessors.
-    let lines = |text: &str| -> Vec<String> {
-        text.lines()
-            .skip_while(|line| !line.starts_with("target"))
-            .map(|line| line.split("; preds = ").next().unwrap().trim_end().to_owned())
-            .collect()
-    };
     let again = match ir.verify().and_then(|()| Module::parse(printed, Some(&amdgpu::Gcn))) {
-        Ok(again) => lines(&again.print()),
+        Ok(again) => comparable_lines(&again.print()),
         Err(error) => return Some(format!("{error:?}")),
     };
-    let first = lines(printed);
+    let first = comparable_lines(printed);
     (first != again).then(|| format!("{:?} is read back differently", first.iter().zip(&again).find(|(a, b)| a != b)))
+}
+
+/// The lines without what reading does not keep, in llc either: the order of a block's predecessors, and the CPU of an
+/// intrinsic. That can renumber the attribute groups, so each is written out where it is used.
+fn comparable_lines(text: &str) -> Vec<String> {
+    let groups: BTreeMap<&str, &str> =
+        text.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = ")).collect();
+    let comparable = |line: &str| {
+        let is_intrinsic = line.starts_with("declare ") && line.contains(" @llvm.");
+        let words = line.split("; preds = ").next().unwrap().split([' ', ',']);
+        let words = words.flat_map(|word| groups.get(word).unwrap_or(&word).split_whitespace());
+        words.filter(|word| !(is_intrinsic && word.starts_with("\"target-cpu\""))).collect::<Vec<_>>().join(" ")
+    };
+    let lines = text.lines().skip_while(|line| !line.starts_with("target"));
+    lines.filter(|line| !line.starts_with("attributes ")).map(comparable).collect()
 }

@@ -1,5 +1,7 @@
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=amdgpu-always-inline -stop-before=amdgpu-export-kernel-runtime-handles < %s
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -preserve-alignment-assumptions-during-inlining -enable-noalias-to-md-conversion=0 -start-after=amdgpu-always-inline -stop-before=amdgpu-export-kernel-runtime-handles < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=amdgpu-always-inline -stop-before=amdgpu-export-kernel-runtime-handles -max-inst-checked-for-throw-during-inlining=0 < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=amdgpu-always-inline -stop-before=amdgpu-export-kernel-runtime-handles -use-noalias-intrinsic-during-inlining=0 < %s
 declare ptr @inner(ptr, ptr, i32)
 define internal nonnull ptr @f(ptr noalias align 8 %to, ptr noalias readonly %0, i32 range(i32 0, 9) %n) alwaysinline null_pointer_is_valid sspstrong "min-legal-vector-width"="64" {
   %v = load ptr, ptr %0, !alias.scope !0

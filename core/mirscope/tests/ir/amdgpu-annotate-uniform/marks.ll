@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-annotate-uniform -stop-after=amdgpu-annotate-uniform < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-annotate-uniform -stop-after=amdgpu-annotate-uniform -memssa-check-limit=1 < %s
 ; Barriers, fences and writes elsewhere leave a load unclobbered. A store in a later round of the loop does not.
 define amdgpu_kernel void @f(ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out, ptr addrspace(3) %lds, i1 %c) {
 entry:

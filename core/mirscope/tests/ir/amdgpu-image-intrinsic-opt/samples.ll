@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx1150 -start-before=amdgpu-image-intrinsic-opt -stop-after=amdgpu-image-intrinsic-opt < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx1150 -stop-before=amdgpu-isel -amdgpu-enable-image-intrinsic-optimizer=0 < %s
 define amdgpu_ps float @f(<8 x i32> inreg %r, i32 %s, i32 %t, ptr addrspace(1) %p) {
   %a = call float @llvm.amdgcn.image.load.2dmsaa.f32.i32(i32 2, i32 %s, i32 %t, i32 5, <8 x i32> %r, i32 0, i32 0)
   %b = call float @llvm.amdgcn.image.load.2dmsaa.f32.i32(i32 2, i32 %s, i32 %t, i32 6, <8 x i32> %r, i32 0, i32 0)

@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx1250 -start-before=amdgpu-lower-exec-sync -stop-after=amdgpu-lower-exec-sync < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx1250 -stop-before=amdgpu-isel -amdgpu-enable-lower-exec-sync=0 < %s
 @shared = internal addrspace(3) global [2 x target("amdgcn.named.barrier", 0)] poison
 @both = internal addrspace(3) global target("amdgcn.named.barrier", 0) poison
 @called = internal addrspace(3) global { target("amdgcn.named.barrier", 0) } poison

@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-lower-kernel-arguments -stop-after=amdgpu-lower-kernel-arguments < %s
 ; RUN: llc -mtriple=amdgcn -mcpu=tahiti -start-before=amdgpu-lower-kernel-arguments -stop-after=amdgpu-lower-kernel-arguments < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-before=amdgpu-isel -amdgpu-ir-lower-kernel-arguments=0 < %s
 define amdgpu_kernel void @narrow(i8 %a, half %b, <3 x i8> %c, <3 x i32> %d, {i8} %e, i32 %unused, i32 inreg %f, i1) {
   %slot = alloca i32, addrspace(5)
   call void (...) @sink(i8 %a, half %b, <3 x i8> %c, <3 x i32> %d, {i8} %e, i32 %f, i1 %0)

@@ -1,4 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-perf-hint -stop-after=amdgpu-perf-hint < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-perf-hint -stop-after=amdgpu-perf-hint -amdgpu-membound-threshold=1 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-perf-hint -stop-after=amdgpu-perf-hint -amdgpu-limit-wave-threshold=100000 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-perf-hint -stop-after=amdgpu-perf-hint -amdgpu-indirect-access-weight=0 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-perf-hint -stop-after=amdgpu-perf-hint -amdgpu-large-stride-weight=0 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-perf-hint -stop-after=amdgpu-perf-hint -amdgpu-large-stride-threshold=100000 < %s
 define internal void @copy(ptr addrspace(1) %p) {
   %v = load <4 x i32>, ptr addrspace(1) %p
   store <4 x i32> %v, ptr addrspace(1) %p

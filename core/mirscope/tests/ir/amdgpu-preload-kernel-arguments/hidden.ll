@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -start-before=amdgpu-preload-kernel-arguments -stop-after=amdgpu-preload-kernel-arguments < %s
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -amdgpu-kernarg-preload-count=2 -start-before=amdgpu-preload-kernel-arguments -stop-after=amdgpu-preload-kernel-arguments < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -start-before=amdgpu-preload-kernel-arguments -stop-after=amdgpu-preload-kernel-arguments -amdgpu-kernarg-preload=0 < %s
 @list = addrspace(1) global ptr @fits
 define protected amdgpu_kernel void @fits(ptr addrspace(1) inreg %out) "amdgpu-no-queue-ptr" !note !0 {
   %args = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()

@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-promote-alloca -stop-after=amdgpu-promote-alloca < %s
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -disable-promote-alloca-to-vector -start-before=amdgpu-promote-alloca -stop-after=amdgpu-promote-alloca < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-promote-alloca -stop-after=amdgpu-promote-alloca -amdgpu-promote-alloca-to-vector-max-regs=1 < %s
 
 define amdgpu_kernel void @indexed(ptr addrspace(1) %out, i32 %i, i1 %c) "amdgpu-flat-work-group-size"="1,64" {
 entry:

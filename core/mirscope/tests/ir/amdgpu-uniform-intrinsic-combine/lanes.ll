@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-before=amdgpu-uniform-intrinsic-combine -stop-after=amdgpu-uniform-intrinsic-combine < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -stop-before=amdgpu-isel -amdgpu-enable-uniform-intrinsic-combine=0 < %s
 
 define i32 @lanes(i32 inreg %u, i32 %d, i1 inreg %c) {
   %same = call i32 @llvm.amdgcn.readlane.i32(i32 %u, i32 3)

@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=canon-freeze -stop-after=canon-freeze < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-before=amdgpu-isel -disable-lsr < %s
 
 define void @frozen(ptr addrspace(1) %p, i32 %start, i32 noundef %step, i32 %n) {
 entry:

@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=codegenprepare -stop-after=codegenprepare < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=codegenprepare -stop-after=codegenprepare -amdgpu-bypass-slow-div=0 < %s
 declare void @use(...)
 
 define void @comparisons(i32 %a, i32 %b, i64 %w, bfloat %x, <2 x half> %y) {

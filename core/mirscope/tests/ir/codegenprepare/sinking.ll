@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=codegenprepare -stop-after=codegenprepare < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=codegenprepare -stop-after=codegenprepare -cgp-optimize-phi-types=0 < %s
 declare void @use(...)
 
 define void @beside_users(float %x, i32 %a, ptr addrspace(1) %p, i1 %c) {

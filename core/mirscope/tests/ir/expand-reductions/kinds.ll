@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=expand-reductions -stop-after=expand-reductions < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-before=amdgpu-isel -disable-expand-reductions < %s
 
 define i16 @integers(<4 x i16> %v, <3 x i16> %odd, <8 x i1> %bits) {
   %top = call i16 @llvm.vector.reduce.umax(<4 x i16> %v)

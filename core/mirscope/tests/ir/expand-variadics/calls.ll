@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-lower-ctor-dtor -stop-after=amdgpu-always-inline < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=amdgpu-lower-ctor-dtor -stop-after=amdgpu-always-inline -expand-variadics-override=disable < %s
 @pointer = addrspace(1) global ptr @sum
 define internal i32 @sum(i32 noundef %n, ...) nounwind {
   %list = alloca ptr, addrspace(5)

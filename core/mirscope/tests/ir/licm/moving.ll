@@ -1,4 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=licm -stop-after=licm < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=licm -stop-after=licm -licm-mssa-optimization-cap=0 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=licm -stop-after=licm -licm-max-num-uses-traversed=1 < %s
 @limit = addrspace(4) constant i32 9
 
 ; The division may trap, so only the one that is sure to run goes up. The guarded load loses its promises.

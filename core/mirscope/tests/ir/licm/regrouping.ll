@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=licm -stop-after=licm < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=licm -stop-after=licm -licm-max-num-int-reassociations=1 < %s
 define void @f(i32 range(i32 0, 64) %a, i32 %b, float %x, ptr %p, i64 %k) {
 entry:
   br label %loop

@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-- -mcpu=tahiti -start-before=load-store-vectorizer -stop-after=load-store-vectorizer < %s
+; RUN: llc -mtriple=amdgcn-- -mcpu=tahiti -stop-before=amdgpu-isel -amdgpu-load-store-vectorizer=0 < %s
 
 define void @four_dwords_at_most(ptr addrspace(1) %p, <2 x i32> %v, float %f) {
   %q = getelementptr i8, ptr addrspace(1) %p, i64 8

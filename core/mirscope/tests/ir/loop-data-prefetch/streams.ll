@@ -1,5 +1,7 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -amdgpu-loop-prefetch -start-before=loop-data-prefetch -stop-after=loop-data-prefetch < %s
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -amdgpu-loop-prefetch -loop-prefetch-writes -prefetch-distance=20 -start-before=loop-data-prefetch -stop-after=loop-data-prefetch < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -amdgpu-loop-prefetch -start-before=loop-data-prefetch -stop-after=loop-data-prefetch -min-prefetch-stride=100000 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -amdgpu-loop-prefetch -start-before=loop-data-prefetch -stop-after=loop-data-prefetch -max-prefetch-iters-ahead=1 < %s
 
 ; The two loads share a line, and LDS has no cache.
 define void @streams(ptr addrspace(1) %from, ptr %to, ptr addrspace(3) %tile, i32 %n) {

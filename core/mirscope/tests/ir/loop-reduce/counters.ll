@@ -1,4 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=loop-reduce -stop-after=loop-reduce < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=loop-reduce -stop-after=loop-reduce -lsr-setupcost-depth-limit=1 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=loop-reduce -stop-after=loop-reduce -enable-lsr-phielim=0 < %s
 
 ; Two arrays share a counter, and the test counts down to zero.
 define void @copy(ptr addrspace(3) %to, ptr addrspace(1) %from, i32 %n) {

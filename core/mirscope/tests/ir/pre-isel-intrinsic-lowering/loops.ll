@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=pre-isel-intrinsic-lowering -stop-after=pre-isel-intrinsic-lowering < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=pre-isel-intrinsic-lowering -stop-after=pre-isel-intrinsic-lowering -amdgpu-memcpy-loop-unroll=1 < %s
 
 define void @copy(ptr addrspace(1) %to, ptr %from, i64 %n) {
   call void @llvm.memcpy(ptr addrspace(1) %to, ptr %from, i64 1024, i1 false)

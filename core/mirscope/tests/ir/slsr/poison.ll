@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -start-before=slsr -stop-after=slsr < %s
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -enable-poison-reuse-guard=false -start-before=slsr -stop-after=slsr < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-before=amdgpu-isel -amdgpu-scalar-ir-passes=0 < %s
 
 declare void @use(i32, i32)
 
