@@ -159,6 +159,12 @@ pub fn run(
     passes: &[&'static Pass],
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
+    if let Some(&pass) = passes.iter().find(|&&pass| std::ptr::eq(pass, &crate::prepare::PASS)) {
+        for function in ir.definitions() {
+            let step = Step { pass, function: Some(function), within: None };
+            crate::prepare::check_size(ir, function).map_err(|error| Failure { step, error })?;
+        }
+    }
     let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_) | Run::Loop(_) | Run::Regions(_));
     let mut steps = Vec::new();
     for &pass in passes {

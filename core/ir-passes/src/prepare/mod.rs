@@ -46,6 +46,9 @@ const SECTION_PREFIXES: Flag<bool> =
 
 /// Past this many blocks llc visits them in another order.
 const MAX_BLOCKS: usize = 10_000;
+const MAX_LOOP_DEPTH: usize = 128;
+/// How many instructions all sweeps together may visit. Each carry starts a new sweep.
+const MAX_VISITS: usize = 50_000_000;
 
 pub static PASS: Pass = Pass {
     name: "codegenprepare",
@@ -132,7 +135,13 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     let mut has_changed = site.shorten_divisions();
     has_changed |= site.erase_assumptions();
     has_changed |= site.bypass_empty_blocks(&survey);
+    let (max_sweeps, mut sweeps) = ((MAX_VISITS / site.ir.body(function).count().max(1)).max(10), 0);
     while site.sweep()? | site.retype_phis() {
+        sweeps += 1;
+        if sweeps > max_sweeps {
+            let error = Error::unsupported(format_args!("more than {max_sweeps} sweeps of codegenprepare"));
+            return Err(error.at(site.ir[function].span));
+        }
         site.join_straight_runs(true);
         has_changed = true;
     }
@@ -144,12 +153,26 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn refuse_unsupported(ir: &Module, function: GlobalId) -> Result<()> {
+/// The manager asks this before any pass too, since those on loops would spend minutes on such a function first.
+pub(crate) fn check_size(ir: &Module, function: GlobalId) -> Result<()> {
     let blocks = ir.blocks(function);
     let refuse = |what: &str, block: BlockId| Err(Error::unsupported(what).at(ir[ir.end(block)].span));
     if blocks.len() > MAX_BLOCKS {
         return refuse("codegenprepare on more than 10,000 blocks", blocks[0]);
     }
+    if blocks.len() > MAX_LOOP_DEPTH {
+        let loops = Shape::new(ir, function).loops;
+        if let Some(&block) = blocks.iter().find(|&&block| loops.enclosing(block).nth(MAX_LOOP_DEPTH).is_some()) {
+            return refuse("loops that nest more than 128 deep", block);
+        }
+    }
+    Ok(())
+}
+
+fn refuse_unsupported(ir: &Module, function: GlobalId) -> Result<()> {
+    check_size(ir, function)?;
+    let blocks = ir.blocks(function);
+    let refuse = |what: &str, block: BlockId| Err(Error::unsupported(what).at(ir[ir.end(block)].span));
     if ir.module_flag("ProfileSummary").is_some() {
         return refuse("profile data", blocks[0]);
     }

@@ -72,6 +72,18 @@ fn long_ir_is_read_in_time() {
 }
 
 #[test]
+fn too_many_blocks_or_loops_are_refused_before_the_passes_on_loops() {
+    for (depth, reason) in [(1000, "loops that nest more than 128 deep"), (6000, "more than 10,000 blocks")] {
+        let headers: String = (0..depth).map(|it| format!("br label %h{it}\nh{it}: ")).collect();
+        let latches: String =
+            (0..depth).rev().map(|it| format!("br i1 %c, label %h{it}, label %e{it}\ne{it}: ")).collect();
+        let text = format!("define void @f(i1 %c) {{\n{headers}{latches}ret void\n}}\n");
+        let (succeeded, said) = run_capped("nest", "llc -x ir -mtriple=amdgcn -stop-before=amdgpu-isel -o -", &text);
+        assert!(!succeeded && said.contains(reason), "{said:.2000}");
+    }
+}
+
+#[test]
 fn deep_check_expressions_are_refused() {
     let run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=none -o - %s | FileCheck %s";
     for (name, open, close) in [("regex", "{{", "}}"), ("number", "[[#", "]]")] {

@@ -44,12 +44,21 @@ pub(super) struct Search<'c> {
     alike: Passed<Likeness, usize>,
     /// The instructions that have served as strides. Only they can stand for a difference that is not a plain value.
     strides: FxHashMap<Expr, OrderedSet<ValueId>>,
+    /// What each form must give up to serve as a basis. It holds until an instruction loses its flags.
+    reuse_costs: FxHashMap<usize, Option<Vec<ValueId>>>,
     pairs: u64,
 }
 
 impl<'c> Search<'c> {
     pub fn new(cx: &'c Context) -> Search<'c> {
-        Search { cx, forms: Vec::new(), alike: Passed::default(), strides: FxHashMap::default(), pairs: 0 }
+        Search {
+            cx,
+            forms: Vec::new(),
+            alike: Passed::default(),
+            strides: FxHashMap::default(),
+            reuse_costs: FxHashMap::default(),
+            pairs: 0,
+        }
     }
 
     pub fn check_effort(&self) -> Result<()> {
@@ -119,12 +128,15 @@ impl<'c> Search<'c> {
         let mut flagged = Vec::new();
         if self.cx.get(MINDS_POISON) {
             let expr = se.of(earlier.inst);
-            flagged = se.cost_of_reuse(expr, earlier.inst)?;
+            flagged = self.reuse_costs.entry(basis).or_insert_with(|| se.cost_of_reuse(expr, earlier.inst)).clone()?;
         }
         let change = change(se, form, &earlier, part)?;
         let link = Link { basis, part, change: self.value_at(se, change, form.inst)? };
         if part == Part::Index && form.work_by(se.ir, link) > form.work(se) {
             return None;
+        }
+        if !flagged.is_empty() {
+            self.reuse_costs = FxHashMap::default();
         }
         flagged.into_iter().for_each(|inst| drop_poisoning_promises(se.ir, inst));
         Some(link)

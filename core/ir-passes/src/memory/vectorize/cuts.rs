@@ -1,5 +1,7 @@
 //! Cutting a group of accesses into the parts that can each become one.
 
+use std::collections::BTreeMap;
+
 use ir_analysis::alias::Location;
 
 use super::{Piece, Vectorizer, address_of, block_order, bytes_of, lane_bits, space_of};
@@ -17,35 +19,43 @@ impl Vectorizer<'_, '_> {
         if !is_load {
             group.reverse();
         }
-        let members: FxHashMap<ValueId, Piece> = group.iter().map(|&piece| (piece.inst, piece)).collect();
         let alias = self.rules.on(ir, &self.se.shape.dominators);
         let is_invariant =
             |inst: ValueId| ir[inst].op == Op::Load && ir.value_attachment(inst, "invariant.load").is_some();
+        let is_obstacle = |&other: &ValueId| {
+            ir.touches_memory(other) && !is_invariant(other) && !(is_load && ir[other].op == Op::Load)
+        };
         let conflicts = |piece: Piece, other: ValueId| {
-            if !ir.touches_memory(other) || is_invariant(other) || (is_load && ir[other].op == Op::Load) {
-                return false;
-            }
-            if let Some(member) = members.get(&other) {
-                return member.start < piece.end && piece.start < member.end;
-            }
             let effect = alias.mod_ref(other, Location::of(ir, piece.inst).expect("it is a load or a store"));
             effect.writes() || (!is_load && effect.reads())
         };
         let onward = |&inst: &ValueId| if is_load { ir.prev(inst) } else { ir.next(inst) };
-        let can_reach = |piece: Piece, goal: ValueId| {
-            let passed = std::iter::successors(Some(piece.inst), |inst| onward(inst).filter(|_| *inst != goal));
-            is_invariant(piece.inst) || !passed.skip(1).any(|other| conflicts(piece, other))
-        };
         let mut parts: Vec<Vec<Piece>> = Vec::new();
+        // What the next piece must pass to join the last part: other accesses, and the bytes that the part stores.
+        let (mut obstacles, mut stored) = (Vec::new(), BTreeMap::new());
         for piece in group {
+            let mut can_reach = false;
+            if let Some(previous) = parts.last().and_then(|part| part.last()) {
+                let between = std::iter::successors(onward(&piece.inst), onward).take_while(|&it| it != previous.inst);
+                let nearest_first: Vec<ValueId> = between.filter(is_obstacle).collect();
+                obstacles.extend(nearest_first.into_iter().rev());
+                let overlaps = stored.range(..piece.end).next_back().is_some_and(|(_, &end)| end > piece.start);
+                can_reach = is_invariant(piece.inst)
+                    || !overlaps && !obstacles.iter().rev().any(|&other| conflicts(piece, other));
+            }
             match parts.last_mut() {
-                Some(part) if can_reach(piece, part[0].inst) => part.push(piece),
+                Some(part) if can_reach => part.push(piece),
                 Some(_) => {
                     self.cx
                         .declined(piece.inst, || "cannot move to its neighbour: an access between them may overlap it");
+                    obstacles.clear();
+                    stored.clear();
                     parts.push(vec![piece]);
                 }
                 None => parts.push(vec![piece]),
+            }
+            if !is_load {
+                stored.insert(piece.start, piece.end);
             }
         }
         parts
