@@ -12,10 +12,13 @@ use rustc_hash::FxHashMap;
 /// With more pairs of memory operands than this, two instructions are taken to alias.
 const MAX_PAIRS: usize = 16;
 
+/// A pointer, and how many bytes from it are accessed if that is known.
+type Reach = (ValueId, Option<u64>);
+
 /// Remembers what has been worked out about one function's IR, which no machine pass changes.
 #[derive(Default)]
 pub struct Aliasing {
-    answers: RefCell<FxHashMap<[(ValueId, Option<u64>); 2], bool>>,
+    answers: RefCell<FxHashMap<[Reach; 2], bool>>,
 }
 
 impl Aliasing {
