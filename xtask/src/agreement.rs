@@ -26,6 +26,9 @@ To find the pass that is at fault for an input, run `cargo xtask first-differenc
 const FAMILIES: &str = "\
 With the CPU and flags of each test's own RUN line. A row that ends in `-tests` is the MIR tests as they are written. The
 others are the IR tests, from `finalize-isel` to assembly; `files` counts whole files.";
+const IR: &str = "\
+From LLVM IR, up to instruction selection. A function counts if the pass changes it, and so does the rest of the module.
+`all` is every pass in a row. `print` counts whole modules, read and printed again, and `reject` inputs that llc refuses.";
 const FIRST_CPUS: &str = "On gfx942, gfx1010 and gfx1200.";
 
 struct Row<'a> {
@@ -49,12 +52,14 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 pub fn measure(root: &Path, mirscope: &Path) -> Result {
     let mut gauge = Command::new(root.join("../shared/gauge"));
-    let output = gauge.args(["pass/*", "pipeline/*", "cpu/*", "--bin"]).arg(mirscope).stderr(Stdio::inherit()).output();
+    gauge.args(["pass/*", "pipeline/*", "cpu/*", "ir/*", "--bin"]);
+    let output = gauge.arg(mirscope).stderr(Stdio::inherit()).output();
     write(root, &String::from_utf8_lossy(&output.map_err(|error| format!("cannot run the gauge: {error}"))?.stdout))
 }
 
+/// Writes each section that `printed` has rows for, and keeps the others as they are.
 pub fn write(root: &Path, printed: &str) -> Result {
-    let [mut families, mut whole, mut passes, mut table] = [const { String::new() }; 4];
+    let [mut families, mut whole, mut passes, mut ir, mut table] = [const { String::new() }; 5];
     for Row { group, compared, wrong, refused } in printed.lines().filter_map(row) {
         let tenths = 1000 * (compared - wrong - refused) / compared;
         let line =
@@ -64,25 +69,36 @@ pub fn write(root: &Path, printed: &str) -> Result {
             table += &format!("{name}\t{}\t{compared}\n", wrong + refused);
         } else if let Some(name) = group.strip_prefix("cpu/") {
             families += &line(name);
+        } else if let Some(name) = group.strip_prefix("ir/") {
+            ir += &line(name);
         } else if group.starts_with("pass/") || group.starts_with("pipeline/") {
             whole += &line(group);
         }
     }
-    if table.is_empty() || families.is_empty() {
-        return Err("the gauge must measure both pass/* and cpu/*".into());
+    if [&families, &whole, &passes, &ir].iter().all(|rows| rows.is_empty()) {
+        return Err("the gauge must measure pass/*, pipeline/*, cpu/* or ir/*".into());
     }
-    let section = |title, about, what, rows| {
+    let old = fs::read_to_string(root.join(MANUAL)).unwrap_or_default();
+    let mut manual = INTRODUCTION.to_owned();
+    for (title, about, what, rows) in [
+        ("Each family", FAMILIES, "Family", families),
+        ("Several passes in a row", FIRST_CPUS, "Gauge group", whole),
+        ("Each pass", FIRST_CPUS, "Pass", passes),
+        ("Each IR pass", IR, "Pass", ir),
+    ] {
+        let rows = if rows.is_empty() { rows_under(title, &old)? } else { rows };
         let heading = format!("| {what} | Functions | Wrong | Refused | Same |\n| --- | ---: | ---: | ---: | ---: |\n");
-        format!("\n## {title}\n\n{about}\n\n{heading}{rows}")
-    };
-    let manual = [
-        INTRODUCTION.to_owned(),
-        section("Each family", FAMILIES, "Family", families),
-        section("Several passes in a row", FIRST_CPUS, "Gauge group", whole),
-        section("Each pass", FIRST_CPUS, "Pass", passes),
-    ]
-    .concat();
-    [(MANUAL, manual), (TABLE, table)]
-        .into_iter()
-        .try_for_each(|(file, text)| fs::write(root.join(file), text).map_err(|error| format!("{file}: {error}")))
+        manual += &format!("\n## {title}\n\n{about}\n\n{heading}{rows}");
+    }
+    let save = |file, text| fs::write(root.join(file), text).map_err(|error| format!("{file}: {error}"));
+    if !table.is_empty() {
+        save(TABLE, table)?;
+    }
+    save(MANUAL, manual)
+}
+
+fn rows_under(title: &str, manual: &str) -> std::result::Result<String, String> {
+    let section = manual.split("\n## ").find(|section| section.lines().next() == Some(title));
+    let section = section.ok_or_else(|| format!("neither the gauge nor {MANUAL} has rows for \"{title}\""))?;
+    Ok(section.split_inclusive('\n').filter(|line| line.starts_with("| `")).collect())
 }
