@@ -18,6 +18,7 @@ mod ops;
 pub mod phases;
 mod read;
 mod selection;
+mod setcc;
 mod text;
 mod trace;
 
