@@ -91,7 +91,7 @@ impl Query<'_> {
 
     fn bits_of_operation(self, value: ValueId, operation: Operation<'_>) -> Option<KnownBits> {
         let (ir, width, next) = (self.ir, self.ir.width(value), self.deeper());
-        let (op, flags) = (operation.op, operation.flags);
+        let (op, flags) = (operation.op, self.trusted(operation.flags));
         Some(match (op, operation.operands) {
             (Op::Load, _) => self.promised_bits(value),
             (Op::Call | Op::Invoke, _) => self.bits_of_call(value),
@@ -139,6 +139,9 @@ impl Query<'_> {
     }
 
     fn promised_bits(self, inst: ValueId) -> KnownBits {
+        if self.scope.ignores_promises {
+            return KnownBits::unknown(self.ir.width(inst));
+        }
         let pieces = self.ir.range_pieces(inst);
         pieces
             .iter()
@@ -303,6 +306,10 @@ impl Query<'_> {
         plus(known, &fixed.into())
     }
 
+    fn trusted(self, flags: Flags) -> Flags {
+        if self.scope.ignores_promises { flags - (Flags::NO_WRAP | Flags::EXACT) } else { flags }
+    }
+
     fn bits_of_recurrence(self, phi: ValueId) -> Option<KnownBits> {
         let (ir, cycle) = (self.ir, self.ir.recurrence(phi)?);
         let (op, leads) = (ir[cycle.next].op, ir[cycle.next].operands[0] == phi);
@@ -322,7 +329,7 @@ impl Query<'_> {
                 let step = self.deeper().at_end_of(cycle.latch).bits(cycle.step);
                 let known = unknown.with_trailing_zeros(start.trailing_zeros().min(step.trailing_zeros()));
                 let shared = start.either(&if op == Op::Sub { !&step } else { step });
-                let keeps_sign = ir[cycle.next].flags.contains(Flags::NSW) && (leads || op != Op::Sub);
+                let keeps_sign = self.trusted(ir[cycle.next].flags).contains(Flags::NSW) && (leads || op != Op::Sub);
                 let has_sign = shared.is_non_negative() || (shared.is_negative() && op != Op::Mul);
                 Some(if keeps_sign && has_sign { known.with_sign(shared.is_negative()) } else { known })
             }

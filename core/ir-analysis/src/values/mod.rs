@@ -52,6 +52,8 @@ pub struct Scope<'a> {
     pub place: Option<ValueId>,
     /// Whether calls of `llvm.assume` count.
     pub uses_assumptions: bool,
+    /// Whether known bits do without `nsw`, `nuw`, `exact` and `!range`.
+    pub ignores_promises: bool,
 }
 
 impl<'a> Scope<'a> {

@@ -44,7 +44,9 @@ impl Preparer<'_> {
             return None;
         }
         let is_signed = !factors.iter().all(|&factor| query.known_bits(factor).max_active_bits() <= 24);
-        if is_signed && factors.iter().any(|&factor| query.significant_bits(factor) > 24) {
+        // llc counts these sign bits without the instructions' promises.
+        let wary = Scope { ignores_promises: true, ..self.integer_scope() }.on(ir);
+        if is_signed && factors.iter().any(|&factor| wary.significant_bits(factor) > 24) {
             self.cx.declined(inst, || "stays a full multiplication: a factor may need more than 24 bits");
             return None;
         }
