@@ -40,5 +40,6 @@ pub mod prelude {
     pub use crate::combine::{Combiner, Rule};
     pub use crate::fold::Allow;
     pub use crate::known::Taint;
-    pub use crate::{Access, At, Cond, Dag, Data, Node, OpKind, Pointee, Stage, TyExt, Value, Values, rules};
+    pub use crate::{Access, At, Cond, Dag, Data, Node, OpKind, Pointee, Stage, TyExt, Value, Values};
+    pub use crate::{both_ways, fits, need, rewrites, rules, take};
 }

@@ -1,6 +1,8 @@
 //! The AMDGPU part of the selection DAG: calling conventions, combines and lowerings, and answers to the engine.
 
 mod abi;
+mod combine;
+mod dwords;
 mod hooks;
 pub mod node;
 mod prelude;

@@ -15,3 +15,4 @@ mod prelude;
 mod prepare;
 
 pub use gcn::{Gcn, new_context};
+pub use hooks::addresses::is_legal as is_legal_address;

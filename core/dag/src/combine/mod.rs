@@ -2,11 +2,14 @@
 //!
 //! A rule gives the value that replaces its node. If it gives the node itself, it has made its changes already.
 
+pub mod integer;
+mod shape;
 mod worklist;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use shape::Shape;
 use support::Store;
 use worklist::Worklist;
 
@@ -27,10 +30,14 @@ macro_rules! rules {
 pub type Subject = fn(Op) -> &'static [Rule];
 
 /// Those that know no target. No operation has rules in two.
-const SUBJECTS: &[Subject] = &[];
+const SUBJECTS: &[Subject] = &[integer::rules];
 
 /// The target's subjects. Their rules are tried when no other has acted.
-pub struct TargetRules(pub &'static [Subject]);
+pub struct TargetRules {
+    pub always: &'static [Subject],
+    /// These come second, and not at `-O0`.
+    pub optimising: &'static [Subject],
+}
 
 pub struct Combiner<'d> {
     pub d: &'d Dag,
@@ -117,7 +124,9 @@ impl Combiner<'_> {
 
     fn combine(&self, node: Node) -> Option<Value> {
         let op = self.d.op(node);
-        let targets = if self.d.legal.target_combines(op) { self.target.0 } else { &[] };
+        let optimising = if self.d.optimises { self.target.optimising } else { &[] };
+        let is_wanted = self.d.legal.target_combines(op);
+        let targets = self.target.always.iter().chain(optimising).take_while(|_| is_wanted);
         let acted = SUBJECTS.iter().chain(targets).find_map(|subject| self.apply(subject(op), node));
         acted.or_else(|| self.apply(rules![mirror_image], node))
     }

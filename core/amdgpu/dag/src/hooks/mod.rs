@@ -2,6 +2,7 @@
 
 mod build;
 mod graph;
+mod integer;
 mod intrinsic_memory;
 mod known;
 
@@ -21,6 +22,7 @@ pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::build::Hooks>(gcn.clone());
     cx.provide::<dyn dag::fold::Hooks>(gcn.clone());
     cx.provide::<dyn dag::known::Hooks>(gcn.clone());
-    cx.provide(Rc::new(dag::combine::TargetRules(&[])));
+    cx.provide::<dyn dag::combine::integer::Hooks>(gcn.clone());
+    cx.provide(Rc::new(crate::combine::RULES));
     cx.provide(gcn);
 }

@@ -43,7 +43,7 @@ fn route(st: &Subtarget, space: u32, offset: i64, is_under_a_dword: bool) -> Rou
     }
 }
 
-pub(super) fn is_legal(st: &Subtarget, mode: AddressMode, space: u32, is_under_a_dword: bool) -> bool {
+pub fn is_legal(st: &Subtarget, mode: AddressMode, space: u32, is_under_a_dword: bool) -> bool {
     let AddressMode { has_global, has_base, scale, offset } = mode;
     let is_plain_sum = scale == 0 || scale == 1 && has_base;
     let fits = match route(st, space, offset, is_under_a_dword) {

@@ -1,6 +1,6 @@
 //! The target's answers to the generic passes and analyses. Each asks through a `Hooks` trait of its own.
 
-mod addresses;
+pub(crate) mod addresses;
 mod atomics;
 mod costs;
 mod expansion;
