@@ -1,6 +1,9 @@
 //! How likely each edge is, from `!prof`, from blocks that rarely run, or from the kind of test. How often each block runs
 //! follows from that.
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use ir::{BlockId, Draft, GlobalId, Int, Module, Op, Predicate, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use support::Probability;
@@ -18,13 +21,35 @@ const SELDOM: [u64; 2] = [12, 20];
 const NEARLY_ALWAYS: [u64; 2] = [(1 << 20) - 1, 1];
 const NEARLY_NEVER: [u64; 2] = [1, (1 << 20) - 1];
 
+/// A module to which folded constants can be added. One that is shared is copied, in the rare case that needs it.
+pub trait Foldable: Deref<Target = Module> {
+    fn for_folding(&mut self) -> &mut Module;
+}
+
+impl Foldable for &mut Module {
+    fn for_folding(&mut self) -> &mut Module {
+        self
+    }
+}
+
+impl Foldable for Arc<Module> {
+    fn for_folding(&mut self) -> &mut Module {
+        Arc::make_mut(self)
+    }
+}
+
 pub fn estimate(ir: &mut Module, function: GlobalId, loops: &Loops) -> Frequencies {
-    let chances = edge_probabilities(ir, function, loops);
+    let chances = edge_probabilities(&mut *ir, function, loops);
     Frequencies::with(&ir.cfg(function), loops, |block, index| chances[&block][index])
 }
 
-/// For each block, one for each of its successors. The module is mutable only to fold constants.
-pub fn edge_probabilities(ir: &mut Module, function: GlobalId, loops: &Loops) -> FxHashMap<BlockId, Vec<Probability>> {
+/// For each block, one for each of its successors.
+pub fn edge_probabilities(
+    mut ir: impl Foldable,
+    function: GlobalId,
+    loops: &Loops,
+) -> FxHashMap<BlockId, Vec<Probability>> {
+    let ir = &mut ir;
     let rarity = Rarity::new(ir, function, loops);
     let of_block = |block| {
         let chances = stated(ir, &rarity, block)
@@ -78,7 +103,7 @@ fn stated(ir: &Module, rarity: &Rarity<'_>, block: BlockId) -> Option<Vec<Probab
     Some(chances)
 }
 
-fn by_rarity(ir: &mut Module, rarity: &Rarity<'_>, loops: &Loops, block: BlockId) -> Option<Vec<Probability>> {
+fn by_rarity(ir: &mut impl Foldable, rarity: &Rarity<'_>, loops: &Loops, block: BlockId) -> Option<Vec<Probability>> {
     let unlikely = self_defeating_targets(ir, loops, block).unwrap_or_default();
     let weigh = |&succ: &BlockId| {
         let mut weight = rarity.of_edge(block, succ);
@@ -99,7 +124,7 @@ fn by_rarity(ir: &mut Module, rarity: &Rarity<'_>, loops: &Loops, block: BlockId
 }
 
 /// The successors that set a loop's variable so that the next round takes the other way, as in `if (++n >= 8) n = 0`.
-fn self_defeating_targets(ir: &mut Module, loops: &Loops, block: BlockId) -> Option<Vec<BlockId>> {
+fn self_defeating_targets(ir: &mut impl Foldable, loops: &Loops, block: BlockId) -> Option<Vec<BlockId>> {
     let ((test, targets), id) = (ir[ir.end(block)].as_fork()?, loops.of(block)?);
     let has_constant = |inst: &Draft| ir.is_constant(inst.operands[1]);
     let mut steps = vec![ir.instruction(test).filter(|inst| inst.op.is_comparison() && has_constant(inst))?.draft()];
@@ -117,8 +142,9 @@ fn self_defeating_targets(ir: &mut Module, loops: &Loops, block: BlockId) -> Opt
             if ir.op(value) == Some(Op::Phi) && seen.insert(value) {
                 pending.push(value);
             } else if ir.is_constant(value) && targets.contains(&from) {
-                let apply =
-                    |input, step: &Draft| ir.fold(&Draft { operands: vec![input, step.operands[1]], ..step.clone() });
+                let apply = |input, step: &Draft| {
+                    ir.for_folding().fold(&Draft { operands: vec![input, step.operands[1]], ..step.clone() })
+                };
                 let outcome = steps.iter().rev().try_fold(value, apply);
                 if outcome.is_some_and(|it| ir.is_zero(it) && from == targets[0] || ir.is_one(it) && from == targets[1])
                 {

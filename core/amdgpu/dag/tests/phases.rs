@@ -47,7 +47,8 @@ fn graphs(trace: &str, phase: &str) -> Vec<String> {
     found
 }
 
-/// Names nodes by their place in the list, and leaves out LLVM's numbers of intrinsics and addresses of metadata.
+/// Names nodes by their place in the list, and leaves out LLVM's numbers of intrinsics and addresses of metadata. Virtual
+/// registers lose their numbers too, since LLVM has emitted the earlier blocks.
 fn renumbered(nodes: &str) -> String {
     let names: Vec<&str> = nodes.lines().map(|line| line.split(':').next().unwrap()).collect();
     let is_intrinsic_number = |name: &str| {
@@ -64,7 +65,10 @@ fn renumbered(nodes: &str) -> String {
         }
     };
     let line = |(line, name): (&str, &&str)| {
-        let line = if is_intrinsic_number(name) { line.split('<').next().unwrap() } else { line };
+        // A call or a return makes the number of `readfirstlane` whether it needs it or not.
+        let is_spare = line.contains("i32 = TargetConstant") && !nodes.split([' ', '\n']).any(|word| word == *name);
+        let line = if is_spare || is_intrinsic_number(name) { line.split('<').next().unwrap() } else { line };
+        let line = if line.contains("= Register %") { line.split('%').next().unwrap() } else { line };
         line.split(' ').map(word).collect::<Vec<_>>().join(" ") + "\n"
     };
     nodes.lines().zip(&names).map(line).collect()

@@ -15,4 +15,5 @@ mod prelude;
 mod prepare;
 
 pub use gcn::{Gcn, new_context};
+pub use hooks::CONTRACTION;
 pub use hooks::addresses::is_legal as is_legal_address;

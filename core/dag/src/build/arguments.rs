@@ -143,10 +143,12 @@ impl Builder<'_> {
         let value = self.at().merge(self.member_types(param.ty).into_iter().map(join).collect::<Values>());
         self.values.borrow_mut().insert(param.value, value);
 
+        // Without optimisation, llc allows for its fast selector, which may cut a block in two anywhere.
+        let is_far = |user: ValueId| !d.optimises || !ir.is_entry(ir[user].parent) || ir[user].op == IrOp::Switch;
         let source = d.as_op(value, Op::AssertZext).map_or(value, |[source]| source);
         if let Some(reg) = d.as_op(source, Op::CopyFromReg).and_then(|[_, reg]| d.reg(reg)).filter(|it| it.is_virt()) {
             self.registers.borrow_mut().insert(param.value, reg);
-        } else if ir.users(param.value).any(|user| !ir.is_entry(ir[user].parent) || ir[user].op == IrOp::Switch) {
+        } else if ir.users(param.value).any(is_far) {
             self.give_registers(param.value);
             self.export(param.value);
         }

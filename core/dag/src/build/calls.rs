@@ -14,8 +14,8 @@ impl Builder<'_> {
     pub(super) fn call(&self, inst: ValueId) -> Result<Option<Value>> {
         let (ir, data) = (self.ir, &self.ir[inst]);
         let (Some(callee), Some(detail)) = (data.called(), data.as_call()) else { return Ok(None) };
-        if ir.as_inline_asm(callee).is_some() {
-            return Err(Error::unsupported("inline assembly in instruction selection"));
+        if let Some(asm) = ir.as_inline_asm(callee) {
+            return self.inline_asm(inst, asm);
         }
         if let Some(intrinsic) = ir.intrinsic(inst) {
             return self.intrinsic(inst, intrinsic);

@@ -36,6 +36,7 @@ impl Builder<'_> {
             | DONOTHING
             | XRAY_CUSTOMEVENT
             | XRAY_TYPEDEVENT => {}
+            MEMCPY | MEMCPY_INLINE | MEMMOVE | MEMSET | MEMSET_INLINE => self.bulk_operation(call, intrinsic)?,
             LIFETIME_START | LIFETIME_END => {
                 if let Some(&slot) = self.slots.borrow().get(&args[0]).filter(|_| d.optimises) {
                     let op = if intrinsic == LIFETIME_START { Op::LifetimeStart } else { Op::LifetimeEnd };

@@ -15,7 +15,7 @@ pub(super) fn edge_probabilities(d: &Dag) -> FxHashMap<BlockId, Vec<Probability>
         return FxHashMap::default();
     }
     let loops = Loops::of_function(&d.ir.cfg(d.function));
-    ir_analysis::frequency::edge_probabilities(&mut (*d.ir).clone(), d.function, &loops)
+    ir_analysis::frequency::edge_probabilities(d.ir.clone(), d.function, &loops)
 }
 
 impl Builder<'_> {
@@ -41,9 +41,33 @@ impl Builder<'_> {
         } else if data.op == IrOp::IndirectBr {
             self.add_edges(data.parent);
             self.rooted(at.node(Op::Brind, Ty::OTHER, [self.chain_for_leaving(), self.value(data.operands[0])]));
+        } else if data.op == IrOp::CallBr {
+            self.call_and_branch(inst)?;
         } else if data.op == IrOp::Ret {
             self.leave(data.operands.first().copied())?;
         }
+        Ok(())
+    }
+
+    /// Only inline assembly can reach the other targets, and it is taken never to do so.
+    fn call_and_branch(&self, inst: ValueId) -> Result<()> {
+        let (ir, data) = (self.ir, &self.ir[inst]);
+        if data.ty != ir::TypeId::VOID {
+            return Err(Error::unsupported("`callbr` with a result in instruction selection"));
+        }
+        let targets = if ir.intrinsic(inst).is_some() { &data.blocks[..1] } else { &data.blocks[..] };
+        self.call(inst)?;
+        let (here, mut func) = (self.blocks[&data.parent], self.d.func_mut());
+        for (number, target) in targets.iter().map(|it| self.blocks[it]).enumerate() {
+            func[target].is_asm_branch_target |= number > 0;
+            func[target].needs_label |= number > 0;
+            if !func.has_edge(here, target) {
+                let probability = if number == 0 { Probability::ONE } else { Probability::ZERO };
+                func.add_edge_with(here, target, self.d.optimises.then_some(probability));
+            }
+        }
+        drop(func);
+        self.jump(self.chain_for_leaving(), self.blocks[&targets[0]]);
         Ok(())
     }
 

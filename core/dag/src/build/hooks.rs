@@ -91,6 +91,8 @@ pub trait Hooks {
     fn extra_operands(&self, at: At, call: ValueId, intrinsic: Intrinsic) -> Vec<Value>;
     /// Whether a pointer keeps its bits when cast from one address space to another.
     fn cast_keeps_bits(&self, from: u32, to: u32) -> bool;
+    /// Whether the frame, as it is so far, needs a stack pointer of a greater alignment.
+    fn realigns_stack(&self, d: &Dag) -> bool;
     /// Whether `fmuladd` becomes one operation.
     fn fuses(&self, d: &Dag, ty: Ty) -> bool;
 }

@@ -158,7 +158,7 @@ impl Builder<'_> {
                 flags.set(Flags::NO_FP_EXCEPTION, !self.d.func().has_attr("strictfp"));
                 let action = self.d.legal.action(Op::IsFpclass, self.d.ty(value));
                 if action != Action::Custom && !self.d.legal.is_native(Op::IsFpclass, self.d.ty(value)) {
-                    return Some(self.d.refuse(at.undef(ty()), "`llvm.is.fpclass` of a type that the CPU cannot test"));
+                    return Some(at.test_classes(value, ir::FpClass::from_bits_truncate(classes as u16), flags));
                 }
                 at.flagged(flags).node(Op::IsFpclass, ty(), [value, at.target_int(Ty::I32, classes)])
             }
@@ -274,8 +274,7 @@ impl Builder<'_> {
             self.rooted(node);
         }
         match ir.result_attrs(call).find_map(|it| it.int("align")) {
-            Some(1) => node,
-            Some(align) => at.unfolded(Op::AssertAlign, &types[..1], &[node], Data::Align(align)),
+            Some(align) => at.assert_align(node, align),
             None if ir.is_int(ir[call].ty) => self.assert_range(call, node),
             None => node,
         }

@@ -82,7 +82,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn is_constant_memory(&self, location: Location) -> bool {
-        self.d.optimises && alias::Rules::new(self.d.function, &self.d.cx).on(self.ir, None).is_constant(location)
+        self.d.optimises
+            && alias::Rules::new(self.d.function, &self.d.cx).on(self.ir, None).possible_access(location).is_empty()
     }
 
     /// Makes an access to each member, and gives the chains of the last batch.

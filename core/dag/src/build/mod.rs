@@ -8,12 +8,16 @@
 
 mod arguments;
 mod arithmetic;
+mod asm;
+mod bulk;
 mod calls;
 mod chains;
+mod classes;
 mod effects;
 mod flow;
 mod hooks;
 mod intrinsics;
+mod live_out;
 mod memory;
 mod operands;
 mod parts;
@@ -26,6 +30,8 @@ mod vectors;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+pub use asm::{AsmHooks, Choice, CodeKind};
+pub use bulk::Bulk;
 pub use hooks::*;
 use ir::{BlockId, Op as IrOp, ValueId};
 use ir_analysis::Walk;
@@ -46,8 +52,9 @@ struct Builder<'d> {
     probabilities: FxHashMap<BlockId, Vec<Probability>>,
     /// The first register of each value that other blocks use. The rest follow it.
     registers: RefCell<FxHashMap<ValueId, Reg>>,
-    /// The first machine phi of each IR phi is found through its register.
+    /// The machine phi that writes each register of a phi.
     phis: FxHashMap<Reg, mir::Inst>,
+    known: FxHashMap<Reg, live_out::Knowledge>,
     /// The allocas that have a fixed place in the frame.
     slots: RefCell<FxHashMap<ValueId, FrameIndex>>,
     /// The register with the address for a result that is too large for registers.
@@ -67,9 +74,17 @@ pub fn run(d: &Dag) -> Result<()> {
     let mut builder = Builder::new(d);
     builder.lay_out_function()?;
     builder.receive_arguments()?;
+    let mut finished = FxHashSet::default();
     for block in Walk::new(&d.ir.cfg(d.function)).reverse_post_order() {
+        if d.optimises && d.ir.preds(block).all(|pred| finished.contains(&pred)) {
+            builder.learn_phis(block);
+        }
         let incoming = builder.block(block);
         crate::phases::run(d)?;
+        if d.optimises {
+            builder.learn_exports();
+        }
+        finished.insert(block);
         builder.complete_phis(block, &incoming);
         builder.start_graph();
     }
@@ -87,6 +102,7 @@ impl<'d> Builder<'d> {
             probabilities: flow::edge_probabilities(d),
             registers: RefCell::default(),
             phis: FxHashMap::default(),
+            known: FxHashMap::default(),
             slots: RefCell::default(),
             result_address: None,
             needless_stores: FxHashSet::default(),
@@ -158,7 +174,7 @@ impl<'d> Builder<'d> {
     fn operation(&self, value: ValueId) -> Result<Option<Value>> {
         let Some(operation) = self.ir.operation(value) else { return Ok(None) };
         Ok(Some(match operation.op {
-            IrOp::Ret | IrOp::Br | IrOp::IndirectBr | IrOp::Unreachable => {
+            IrOp::Ret | IrOp::Br | IrOp::CallBr | IrOp::IndirectBr | IrOp::Unreachable => {
                 return self.terminator(value).map(|()| None);
             }
             IrOp::Call => return self.call(value),

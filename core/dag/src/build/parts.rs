@@ -26,6 +26,16 @@ impl<'d> Cutter<'d> {
         Cutter { at, convention: None, extension: Extension::Any }
     }
 
+    /// Where no extension is asked for, llc takes zeros if they cost nothing.
+    pub fn with_free_zeros(self, ty: Ty, register: Ty) -> Cutter<'d> {
+        match (self.extension, ty, register) {
+            (Extension::Any, Ty::I16, Ty::I32 | Ty::I64) | (Extension::Any, Ty::I32, Ty::I64) => {
+                Cutter { extension: Extension::Zero, ..self }
+            }
+            _ => self,
+        }
+    }
+
     fn inner(self) -> Cutter<'d> {
         Cutter { extension: Extension::Any, ..self }
     }

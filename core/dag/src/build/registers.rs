@@ -50,7 +50,9 @@ impl Builder<'_> {
     }
 
     fn note_call(&self, call: ValueId) {
+        let moves_stack = self.d.clobbers_stack_pointer(call);
         let (ir, frame) = (self.ir, &mut self.d.func_mut().frame);
+        frame.has_opaque_sp_adjustment |= moves_stack;
         let is_forced_tail = ir[call].as_call().is_some_and(|it| it.tail == Some(ir::TailKind::MustTail));
         frame.has_va_start |= ir.intrinsic(call) == Some(intrinsic::VA_START);
         frame.has_must_tail_in_vararg |= is_forced_tail && ir.func(self.d.function).is_variadic;
@@ -73,20 +75,16 @@ impl Builder<'_> {
         is_static
     }
 
-    fn whole_block(&self, block: BlockId) -> impl Iterator<Item = ValueId> {
-        self.ir.insts(block)
-    }
-
     /// Those that need machine phis.
     pub(super) fn phis_of(&self, block: BlockId) -> Vec<ValueId> {
-        let phis = self.whole_block(block).take_while(|&inst| self.ir[inst].op == IrOp::Phi);
+        let phis = self.ir.insts(block).take_while(|&inst| self.ir[inst].op == IrOp::Phi);
         phis.filter(|phi| self.registers.borrow().contains_key(phi)).collect()
     }
 
     /// All but the phis. What a tail call would cut off is kept alive before it.
     pub(super) fn instructions_of(&self, block: BlockId) -> Vec<ValueId> {
         let ir = self.ir;
-        let mut insts: Vec<ValueId> = self.whole_block(block).filter(|&inst| ir[inst].op != IrOp::Phi).collect();
+        let mut insts: Vec<ValueId> = self.ir.insts(block).filter(|&inst| ir[inst].op != IrOp::Phi).collect();
         if ir[ir.end(block)].op == IrOp::Ret
             && let Some(call) = insts.iter().rposition(|&inst| self.is_marked_tail(inst))
         {
@@ -136,7 +134,7 @@ impl Builder<'_> {
             for _ in 0..count {
                 let copy = at.copy_from(chain, reg, register);
                 chain = copy.result(1);
-                parts.push(copy);
+                parts.push(self.with_knowledge(copy, reg));
                 reg = reg.offset(1);
             }
             members.push(Cutter::plain(at).join(&parts, register, ty, chain));
@@ -154,15 +152,12 @@ impl Builder<'_> {
 
     fn copy_out(&self, value: ValueId, first: Reg) {
         let (at, node) = (self.at(), self.local_value(value));
-        let mut extension = self.best_extension(value);
+        let mut cutter = Cutter { extension: self.best_extension(value), ..Cutter::plain(at) };
         let mut parts = Vec::new();
         for (index, ty) in self.member_types(self.ir.value_type(value)).into_iter().enumerate() {
             let (count, register) = self.d.legal.registers(ty);
-            let is_free = matches!((self.d.ty(node), register), (Ty::I16, Ty::I32 | Ty::I64) | (Ty::I32, Ty::I64));
-            if is_free && extension == Extension::Any {
-                extension = Extension::Zero;
-            }
-            parts.extend(Cutter { extension, ..Cutter::plain(at) }.cut(member(node, index), count, register));
+            cutter = cutter.with_free_zeros(self.d.ty(node), register);
+            parts.extend(cutter.cut(member(node, index), count, register));
         }
         let copies = (0..).zip(parts).map(|(index, part)| at.copy_to(Value::ENTRY, first.offset(index), part));
         let chain = at.join(copies.collect::<Vec<_>>());

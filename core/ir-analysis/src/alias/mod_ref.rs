@@ -57,7 +57,7 @@ impl Alias<'_> {
     }
 
     /// The accesses to a place that can matter. Reading what never changes does not.
-    fn possible_access(&self, location: Location) -> ModRef {
+    pub fn possible_access(&self, location: Location) -> ModRef {
         let ir = self.ir;
         if (self.rules.uses_type_tags && tags::is_immutable(ir, location.tags.ty))
             || self.rules.target.is_some_and(|target| (target.is_constant)(ir, location.pointer))

@@ -4,7 +4,7 @@ use amdgpu::address_space::PRIVATE;
 use amdgpu::calls::{Assigner, Assignment, Location, Scheme};
 use amdgpu::info::{Input, Inputs, Place};
 use amdgpu::prelude::{Convention, FunctionRegs, class, facts, reg};
-use dag::build::{Call, Piece};
+use dag::build::{Bulk, Call, Piece};
 use ir::{CallingConv, TailKind};
 use mir::{FrameIndex, MemBase, Reg, StackObject, Symbol};
 
@@ -277,8 +277,13 @@ fn put_on_stack(
         let pointee = Pointee { base: MemBase::Stack, offset: offset as i64, address_space: PRIVATE };
         (at.add(at.copy_from(*chain, stack_pointer, Ty::I32), distance), pointee)
     };
-    if piece.passing.copied.is_some() {
-        return Err(Error::unsupported("a `byval` argument of a call"));
+    if let Some((size, align)) = piece.passing.copied {
+        at.int(Ty::I32, size);
+        return Ok(Bulk::new(at, *chain, (address, pointee), size, align)?.copy(
+            value,
+            Pointee::somewhere_in(PRIVATE),
+            false,
+        ));
     }
     let mem = d.describe(address, pointee, d.ty(value), mir::align_at_offset(16, offset as i64), MemFlags::STORE);
     Ok(at.store(*chain, value, address, mem))

@@ -29,6 +29,9 @@ impl Hooks for Gcn {
 
     /// A mask of lanes that control flow reads is one number for the whole wave.
     fn needs_uniform_register(&self, d: &Dag, value: ValueId) -> bool {
+        if d.asm_output_classes(value).into_iter().any(|class| class.is_sgpr()) {
+            return true;
+        }
         let ir = &*d.ir;
         let is_mask = |it: ValueId| {
             ir.is_int(ir.value_type(it))
@@ -132,13 +135,17 @@ impl Hooks for Gcn {
         is_global(from) && is_global(to)
     }
 
+    fn realigns_stack(&self, d: &Dag) -> bool {
+        amdgpu::frame_shape::realigns_stack(&d.func())
+    }
+
     fn fuses(&self, d: &Dag, ty: Ty) -> bool {
-        self.fma_is_faster(d, ty)
+        d.get(amdgpu_ir::CONTRACTION) != "off" && self.fma_is_faster(d, ty)
     }
 }
 
 impl Gcn {
-    fn fma_is_faster(&self, d: &Dag, ty: Ty) -> bool {
+    pub fn fma_is_faster(&self, d: &Dag, ty: Ty) -> bool {
         let (mode, has) = (d.func().info().mode, |feature| self.st.has(feature));
         match ty.element() {
             Ty::F32 if !has(Feature::MadMacF32Insts) => has(Feature::FastFmaf),

@@ -97,7 +97,7 @@ impl Site<'_> {
         let mut pointee = resource.map_or(Pointee::somewhere_in(BUFFER_RESOURCE), |arg| self.pointee(arg));
         let channels = |ty: Ty, mask: usize| match ty.lane_count() {
             _ if !is_image || !ty.is_vector() => ty,
-            lanes if name.contains("gather4") => ty.with_lanes(lanes.min(4)),
+            lanes if name.contains("gather4") || name.contains("msaa.load.2d") => ty.with_lanes(lanes.min(4)),
             lanes => ty.with_lanes(lanes.min(self.number(mask).count_ones().max(1))),
         };
         let (ty, flags) = if effects.only_reads() {

@@ -2,6 +2,7 @@
 
 mod build;
 mod graph;
+mod inline_asm;
 mod integer;
 mod intrinsic_memory;
 mod known;
@@ -19,6 +20,7 @@ pub struct Gcn {
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::Target>(gcn.clone());
+    cx.provide::<dyn dag::build::AsmHooks>(gcn.clone());
     cx.provide::<dyn dag::build::Hooks>(gcn.clone());
     cx.provide::<dyn dag::fold::Hooks>(gcn.clone());
     cx.provide::<dyn dag::known::Hooks>(gcn.clone());

@@ -12,7 +12,7 @@ use ir_analysis::values::Denormals;
 use super::addresses;
 use crate::prelude::*;
 
-pub(super) const CONTRACTION: Flag<&str> =
+pub const CONTRACTION: Flag<&str> =
     Flag::choice("fp-contract", &["on", "fast", "off"], "With `fast`, any multiplication may fuse with an addition.");
 
 const FULL_RATE: Cost = 1;
