@@ -4,6 +4,7 @@ mod abi;
 mod combine;
 mod dwords;
 mod hooks;
+mod lower;
 pub mod node;
 mod prelude;
 

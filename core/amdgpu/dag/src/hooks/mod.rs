@@ -24,6 +24,7 @@ pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::build::Hooks>(gcn.clone());
     cx.provide::<dyn dag::fold::Hooks>(gcn.clone());
     cx.provide::<dyn dag::known::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::lowering::Hooks>(gcn.clone());
     cx.provide::<dyn dag::combine::integer::Hooks>(gcn.clone());
     cx.provide(Rc::new(crate::combine::RULES));
     cx.provide(gcn);

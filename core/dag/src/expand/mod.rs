@@ -1,0 +1,3 @@
+//! Operations written in terms of simpler ones. All legalisers, and the target's lowerings, share these.
+//!
+//! Each is a method of [`Dag`](crate::Dag) that makes the new nodes and leaves the old one alone.
