@@ -16,6 +16,7 @@ mod graph;
 pub mod known;
 pub mod lowering;
 mod make;
+pub mod memory;
 mod ops;
 pub mod phases;
 mod read;
@@ -42,6 +43,7 @@ pub mod prelude {
     pub use crate::combine::{Combiner, Rule};
     pub use crate::fold::Allow;
     pub use crate::known::Taint;
+    pub use crate::memory::MemExt;
     pub use crate::{Access, At, Cond, Dag, Data, Node, OpKind, Pointee, Stage, TyExt, Value, Values};
     pub use crate::{both_ways, fits, need, rewrites, rules, take};
 }

@@ -1,12 +1,12 @@
 //! What lasts through the selection of one function: its MIR, the target's answers, and the graph of the present block.
 
-use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut};
 use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ir_analysis::Context;
 use ir_analysis::legality::Legality;
+use ir_analysis::{Context, Dominators};
 use mir::{Function, Reg};
 use rustc_hash::FxHashMap;
 use support::flags::{Flag, FlagType};
@@ -56,6 +56,7 @@ pub struct Dag {
     /// The registers in which values of the IR cross blocks, and whether each is divergent.
     pub(crate) carried: RefCell<FxHashMap<Reg, bool>>,
     func: RefCell<Function>,
+    dominators: OnceCell<Dominators>,
     root: Cell<Value>,
     stage: Cell<Stage>,
     default_flags: Cell<Flags>,
@@ -76,6 +77,7 @@ impl Dag {
             trace: RefCell::default(),
             carried: RefCell::default(),
             func: RefCell::new(func),
+            dominators: OnceCell::new(),
             root: Cell::new(Value::ENTRY),
             stage: Cell::new(Stage::Built),
             default_flags: Cell::new(Flags::empty()),
@@ -105,6 +107,10 @@ impl Dag {
 
     pub fn get<T: FlagType>(&self, flag: Flag<T>) -> T {
         self.cx.get(flag)
+    }
+
+    pub(crate) fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| Dominators::new(&self.ir.cfg(self.function)))
     }
 
     /// The chain that everything of use leads to.

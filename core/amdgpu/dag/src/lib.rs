@@ -3,8 +3,10 @@
 mod abi;
 mod combine;
 mod dwords;
+mod halves;
 mod hooks;
 mod lower;
+mod modifiers;
 pub mod node;
 mod prelude;
 
@@ -19,7 +21,11 @@ use support::flags::Spec;
 use crate::prelude::*;
 
 /// The flags that selection reads.
-pub const FLAGS: &[&[Spec]] = &[];
+pub const FLAGS: &[&[Spec]] = &[
+    dag::memory::FLAGS,
+    dag::combine::memory::FLAGS,
+    &[combine::vectors::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
+];
 
 fn start(func: Function) -> Result<Dag> {
     let mut cx = amdgpu_ir::new_context((*func.options).clone());

@@ -2,15 +2,20 @@
 //!
 //! A rule gives the value that replaces its node. If it gives the node itself, it has made its changes already.
 
+mod casts;
+pub mod choices;
+pub mod floats;
+mod freeze;
 pub mod integer;
+pub mod memory;
 mod shape;
+mod vectors;
 mod worklist;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use shape::Shape;
-use support::Store;
 use worklist::Worklist;
 
 use crate::prelude::*;
@@ -30,7 +35,8 @@ macro_rules! rules {
 pub type Subject = fn(Op) -> &'static [Rule];
 
 /// Those that know no target. No operation has rules in two.
-const SUBJECTS: &[Subject] = &[integer::rules];
+const SUBJECTS: &[Subject] =
+    &[integer::rules, casts::rules, choices::rules, floats::rules, freeze::rules, memory::rules, vectors::rules];
 
 /// The target's subjects. Their rules are tried when no other has acted.
 pub struct TargetRules {
@@ -42,13 +48,11 @@ pub struct TargetRules {
 pub struct Combiner<'d> {
     pub d: &'d Dag,
     worklist: RefCell<Worklist>,
-    /// What rules remember from one node to the next.
-    pub memory: RefCell<Store>,
     target: Rc<TargetRules>,
 }
 
 pub fn run(d: &Dag) -> Result<()> {
-    let c = Combiner { d, worklist: RefCell::new(Worklist::new(d)), memory: RefCell::default(), target: d.hooks() };
+    let c = Combiner { d, worklist: RefCell::new(Worklist::new(d)), target: d.hooks() };
     let root = d.hold(d.root());
     while let Some(node) = c.next() {
         if !c.delete_if_unused(node) {
@@ -129,6 +133,11 @@ impl Combiner<'_> {
         let targets = self.target.always.iter().chain(optimising).take_while(|_| is_wanted);
         let acted = SUBJECTS.iter().chain(targets).find_map(|subject| self.apply(subject(op), node));
         acted.or_else(|| self.apply(rules![mirror_image], node))
+    }
+
+    /// Tries the rules that know no target on any node.
+    pub fn apply_general_rules(&self, node: Node) -> Option<Value> {
+        SUBJECTS.iter().find_map(|subject| self.apply(subject(self.d.op(node)), node))
     }
 
     /// Tries a list of rules, which several operations may share.

@@ -1,6 +1,7 @@
 //! The target's answers to the engine. Each phase asks through a `Hooks` trait of its own.
 
 mod build;
+mod combine;
 mod graph;
 mod inline_asm;
 mod integer;
@@ -26,6 +27,8 @@ pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::known::Hooks>(gcn.clone());
     cx.provide::<dyn dag::lowering::Hooks>(gcn.clone());
     cx.provide::<dyn dag::combine::integer::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::combine::floats::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::combine::memory::Hooks>(gcn.clone());
     cx.provide(Rc::new(crate::combine::RULES));
     cx.provide(gcn);
 }

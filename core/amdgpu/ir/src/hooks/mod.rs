@@ -12,12 +12,12 @@ mod vectors;
 
 use std::rc::Rc;
 
+pub use costs::CONTRACTION;
 use support::flags::Spec;
 
 use crate::prelude::*;
 
 /// The flags that these answers depend on.
-pub use costs::CONTRACTION;
 
 pub const FLAGS: &[Spec] = &[costs::CONTRACTION.spec, expansion::UNROLLING.spec, prepare::SHORT_DIVISION.spec];
 

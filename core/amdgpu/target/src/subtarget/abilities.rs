@@ -1,10 +1,19 @@
 //! What follows from a subtarget's generation and features. For a plain feature, ask [`Subtarget::has`].
 
 use amdgpu_facts::op;
-use mir::Opcode;
+use mir::{Flag, Opcode, Options};
 
 use super::Generation::{Gfx6, Gfx7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12};
 use super::{Feature, Os, Subtarget};
+
+pub const INDEX_MODE: Flag<bool> =
+    Flag::switch("amdgpu-vgpr-index-mode", false, "Indexes VGPRs with S_SET_GPR_IDX_ON even where V_MOVREL exists.");
+
+impl Subtarget {
+    pub fn uses_index_mode(&self, options: &Options) -> bool {
+        self.has(Feature::VgprIndexMode) && (!self.has(Feature::Movrel) || options.get(INDEX_MODE))
+    }
+}
 
 macro_rules! abilities {
     (|$st:ident| $($(#[$doc:meta])* $name:ident = $rule:expr;)*) => {

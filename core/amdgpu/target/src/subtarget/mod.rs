@@ -3,6 +3,7 @@
 mod abilities;
 mod budgets;
 
+pub use abilities::INDEX_MODE;
 pub use amdgpu_facts::{Cpu, Feature};
 use amdgpu_facts::{FeatureSet, forms};
 pub use budgets::{Bounds, MAX_PRELOADED_SGPRS, MAX_WORK_GROUP_SIZE};

@@ -148,36 +148,3 @@ impl Combiner<'_> {
         value
     }
 }
-
-// SHIM
-pub(super) trait ShimC {
-    fn simplify_vector_binary(&self, _: Node) -> Option<Value> {
-        None
-    }
-    fn narrow_load(&self, _: Node) -> Option<Value> {
-        None
-    }
-    fn load_from_bytes(&self, _: Node) -> Option<Value> {
-        None
-    }
-    fn can_narrow_load(&self, _: &crate::Load, _: Option<Extension>, _: Ty, _: u32) -> bool {
-        false
-    }
-}
-impl ShimC for Combiner<'_> {}
-pub(super) trait ShimD {
-    fn load_follows(&self, _: &crate::Load, _: &crate::Load, _: u64, _: i64) -> bool {
-        false
-    }
-    fn is_fast_access(&self, _: Ty, _: u32, _: u64) -> bool {
-        false
-    }
-    fn order_like(&self, _: &crate::Load, _: Value) {}
-}
-impl ShimD for Dag {}
-pub(super) trait ShimM {
-    fn is_simple(&self) -> bool {
-        true
-    }
-}
-impl ShimM for crate::Load {}

@@ -45,7 +45,7 @@ pub(super) fn load_with_zeros(c: &Combiner, node: Node) -> Option<Value> {
     let load = d.as_load(loaded)?;
     need!(load.extension? == Extension::Any || load.extension? == Extension::Sign && d.has_one_use(loaded));
     need!(d.are_bits_zero(mask, &!Int::low_ones(bits_of(d, mask), load.memory_ty.scalar_bits())));
-    need!(!c.has_legal_operations() && load.is_simple() || can_zero_extend(d, &load, load.memory_ty));
+    need!(!c.has_legal_operations() && load.mem.is_simple() || can_zero_extend(d, &load, load.memory_ty));
     let new = extend_with_zeros(c, &load);
     c.revisit(node);
     c.replace(load.node, [new, new.result(1)]);

@@ -140,7 +140,7 @@ fn load_in_between(c: &Combiner, node: Node) -> Option<Value> {
     need!(
         !ty.is_vector() && ty.is_whole_bytes() && dropped.is_multiple_of(8) && (d.has_one_use(a) || d.has_one_use(b))
     );
-    need!([high, low].iter().all(|load| load.is_simple() && load.extension.is_none()));
+    need!([high, low].iter().all(|load| load.mem.is_simple() && load.extension.is_none()));
     need!(high.mem.address_space == low.mem.address_space && d.load_follows(&high, &low, ty.store_size(), 1));
     let (at, offset) = (d.at(b), u64::from(dropped / 8));
     let align = mir::align_at_offset(low.mem.align(), offset as i64);

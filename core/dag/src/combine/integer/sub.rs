@@ -182,7 +182,12 @@ impl Combiner<'_> {
             Some((x, y))
         };
         let (x, y) = from_max().or_else(from_min).or_else(from_wide_min)?;
-        let wide = d.ty(x);
+        self.narrow_saturating_difference(at, ty, x, y)
+    }
+
+    /// `usubsat x, y`, done in `ty` if `x` fits that.
+    pub fn narrow_saturating_difference(&self, at: At, ty: Ty, x: Value, y: Value) -> Option<Value> {
+        let (d, wide) = (self.d, self.d.ty(x));
         if wide == ty {
             return Some(at.binary(Op::Usubsat, x, y));
         }

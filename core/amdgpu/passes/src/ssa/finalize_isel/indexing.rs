@@ -4,9 +4,6 @@ use super::insert_loop;
 use crate::prelude::*;
 use amdgpu::regs::channels;
 
-pub(super) const INDEX_MODE: Flag<bool> =
-    Flag::switch("amdgpu-vgpr-index-mode", false, "Indexes VGPRs with S_SET_GPR_IDX_ON even where V_MOVREL exists.");
-
 struct Access {
     result: Reg,
     tuple: Reg,
@@ -42,7 +39,7 @@ impl Access {
     /// Adds the offset to a scalar index, and puts it where the CPU wants it: in M0, or else in the register returned.
     fn set_index(&self, out: &mut Emitter, index: Operand, class: RegClass) -> Option<Reg> {
         let st = out.st();
-        let uses_mode = st.has(Feature::VgprIndexMode) && (!st.has(Feature::Movrel) || out.options.get(INDEX_MODE));
+        let uses_mode = st.uses_index_mode(&out.options);
         match (uses_mode, self.offset) {
             (true, 0) => return Some(index.reg()),
             (true, offset) => return Some(out.value(class, op::S_ADD_I32, ops![index, offset])),

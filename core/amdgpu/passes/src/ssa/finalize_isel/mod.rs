@@ -23,7 +23,7 @@ pub static PASS: Pass = Pass {
     name: "finalize-isel",
     title: "Finalize ISel and expand pseudo-instructions",
     sentence: "Picks the stack and scratch registers, and expands pseudos such as 64-bit adds and indirect indexing.",
-    flags: &[indexing::INDEX_MODE.spec],
+    flags: &[amdgpu::subtarget::INDEX_MODE.spec],
     without_blocks: WithoutBlocks::Runs,
     run,
     ..Pass::BASE
