@@ -18,7 +18,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn as_amount(&self, shifted: Value, amount: Value) -> Value {
-        self.at().resize(Extension::Zero, self.d.shift_type(self.d.ty(shifted)), amount)
+        let ty = self.d.shift_type(self.d.ty(shifted));
+        if self.d.ty(amount) == ty { amount } else { self.at().resize(Extension::Zero, ty, amount) }
     }
 
     pub(super) fn condition(&self, predicate: ir::Predicate, flags: Flags) -> Cond {
