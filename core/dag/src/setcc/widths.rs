@@ -44,8 +44,12 @@ pub(super) fn narrow_equality(s: &Comparison) -> Option<Value> {
 pub(super) fn narrow_tested_load(s: &Comparison) -> Option<Value> {
     let (d, at, [loaded, mask]) = (s.d, s.at, s.sole(Op::And)?);
     let (load, mask) = (d.as_load(loaded)?, d.int(mask)?);
-    let is_simple = !load.mem.is_volatile() && !load.mem.is_atomic();
-    if s.stage != Stage::Built || s.cond.is_signed() || !d.is_zero(s.b) || d.use_count(loaded) != 1 || !is_simple {
+    if s.stage != Stage::Built
+        || s.cond.is_signed()
+        || !d.is_zero(s.b)
+        || d.use_count(loaded) != 1
+        || !load.mem.is_simple()
+    {
         return None;
     }
     let whole = load.memory_ty.width();
@@ -53,8 +57,8 @@ pub(super) fn narrow_tested_load(s: &Comparison) -> Option<Value> {
     let mut parts = widths.flat_map(|bits| (0..=(whole - bits) / 8).map(move |byte| (Ty::int(bits), byte)));
     let (ty, byte) = parts.find(|&(ty, byte)| {
         mask.is_subset_of(&Int::low_ones(mask.bits(), ty.width()).shl(8 * byte))
-            && (ty.store_size() >= 4 || s.operand_ty().store_size() < 4)
-            && is_fast(d, ty, load.mem.address_space, align_at_offset(load.mem.align(), byte.into()))
+            && s.combiner.is_some_and(|c| c.gains_from_narrower_load(&load, ty))
+            && d.is_fast_access(ty, load.mem.address_space, align_at_offset(load.mem.align(), byte.into()))
     })?;
     let address = if byte == 0 { load.address } else { at.offset_within(load.address, byte.into()) };
     let mem = d.describe(address, Pointee::of(&load.mem).plus(byte.into()), ty, load.mem.base_align, MemFlags::empty());
@@ -113,9 +117,4 @@ pub(super) fn both_before_truncation(s: &Comparison) -> Option<Value> {
     let flags = s.d.flags(s.a) & s.d.flags(s.b);
     let [x, y] = [s.a, s.b].map(|it| before_lossless_truncation(s, it, flags).map(|(wide, _)| wide));
     if s.d.ty(x?) == s.d.ty(y?) { s.compare(x?, y?, s.cond) } else { None }
-}
-
-fn is_fast(d: &Dag, ty: Ty, space: u32, align: u64) -> bool {
-    let speed = || d.hooks::<dyn ir_analysis::costs::Hooks>().misaligned_speed(ty.width(), space, align);
-    align >= d.natural_align(ty) || speed().is_some_and(|it| it != 0)
 }
