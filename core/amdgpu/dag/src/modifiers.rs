@@ -35,6 +35,14 @@ pub(crate) fn all_users_take_them_for_free(d: &Dag, node: Node) -> bool {
     users_take_them(d, node, 0)
 }
 
+/// Whether `negation` had better be folded into `source` than left to its own users.
+pub(crate) fn should_negate_source(d: &Dag, negation: Node, source: Value) -> bool {
+    if d.has_one_use(source) {
+        return !all_users_take_them_for_free(d, negation);
+    }
+    !absorbs_negation(d, source) || !all_users_take_them(d, negation) && all_users_take_them(d, source.node)
+}
+
 /// The other of a pair of minimum and maximum.
 pub(crate) fn opposite_extreme(op: Op) -> Option<Op> {
     #[rustfmt::skip]

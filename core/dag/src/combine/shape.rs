@@ -15,11 +15,13 @@
 //! | `((Shl Srl) x y)` | any of these operations |
 //! | `[Add x y]`, `[x]` | the same, if the value has one use |
 //! | `{name SHAPE}` | that shape, and names the whole |
+//! | `(({op}) x y)`, `(() x y)` | the operation that a Rust expression gives; any operation |
 //! | `(= x)` | the value that the Rust variable holds |
 //! | `0`, `1`, `ONES`, `SIGN`, `TOP` | that constant in every lane; `SIGN` is the highest bit and `TOP` its number |
 //! | `(Not x)` | `xor` with all ones |
 //! | `(Const k)`, `(Plain k)` | a constant or a vector of them; `Plain` leaves out opaque ones |
-//! | `(Int k)`, `(Splat k)`, `(Amount k)` | a scalar constant, or one in every lane, as an `Int`; the latter as a `u32` |
+//! | `(Int k)`, `(Splat k)` | a scalar constant, or one in every lane, as an `Int` |
+//! | `(Amount k)` | the same as `Splat`, as a `u32` |
 //! | `(Cond k)`, `(Type k)` | a condition, a type |
 //!
 //! An operand that has fitted one way is not tried again in another. llc's matcher does not go back either.
@@ -141,7 +143,10 @@ macro_rules! bind {
     ($d:ident $found:ident TOP) => {};
     ($d:ident $found:ident $number:literal) => {};
     ($d:ident $found:ident $name:ident) => { $crate::bind!(@let $found $name Some); };
-    ($d:ident $found:ident {$name:ident $shape:tt}) => { $crate::bind!($d $found $name); $crate::bind!($d $found $shape); };
+    ($d:ident $found:ident {$name:ident $shape:tt}) => {
+        $crate::bind!($d $found $name);
+        $crate::bind!($d $found $shape);
+    };
     ($d:ident $found:ident [$name:ident]) => { $crate::bind!($d $found $name); };
     ($d:ident $found:ident [$($shape:tt)*]) => { $crate::bind!($d $found ($($shape)*)); };
     ($d:ident $found:ident (= $value:expr)) => {};
@@ -202,10 +207,15 @@ macro_rules! rewrites {
 /// One rule that tries a whole list on the two operands, and then the whole list on them swapped.
 #[macro_export]
 macro_rules! both_ways {
-    ($(#[$doc:meta])* $vis:vis $list:ident $names:tt: $($name:ident($a:tt, $b:tt) $(if $guard:expr)? => $new:expr;)*) => {
+    ($(#[$doc:meta])* $vis:vis $list:ident $names:tt:
+        $($name:ident($a:tt, $b:tt) $(if $guard:expr)? => $new:expr;)*
+    ) => {
         $(#[$doc])*
         $vis fn $list(c: &$crate::combine::Combiner, node: $crate::Node) -> Option<$crate::Value> {
-            $crate::rewrites! { BOTH $names: $($name($a, $b) $(if $guard)? => $new;)* $($name($b, $a) $(if $guard)? => $new;)* }
+            $crate::rewrites! { BOTH $names:
+                $($name($a, $b) $(if $guard)? => $new;)*
+                $($name($b, $a) $(if $guard)? => $new;)*
+            }
             c.apply(BOTH, node)
         }
     };

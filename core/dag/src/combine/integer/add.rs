@@ -35,7 +35,8 @@ rewrites! {
     join_with_minuend((Sub j x), k) => at.sub(at.fold_constants(Op::Add, ty, [k, j])?, x);
     mask_plus_one([SignExtend x], 1) if is_boolean(d, x) && c.allows(Op::Xor, d.ty(x)) && c.allows(Op::ZeroExtend, ty)
         => at.extend(Extension::Zero, ty, at.not(x));
-    join_with_hidden_sum({sum ((Or Xor) x j)}, k) if d.is_add_like(sum) => at.add(x, at.fold_constants(Op::Add, ty, [k, j])?);
+    join_with_hidden_sum({sum ((Or Xor) x j)}, k) if d.is_add_like(sum)
+        => at.add(x, at.fold_constants(Op::Add, ty, [k, j])?);
     into_select;
     regroup() if !keeps_address_mode(d, node) => reassociate_as(c, node, Op::Add)
         .or_else(|| hidden_constant_outermost(c, node))

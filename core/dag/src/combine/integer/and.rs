@@ -20,13 +20,15 @@ rewrites! { pub(super) AND(c, d, node, at, ty):
     into_select;
     reassociate;
     join_reductions;
-    keeps_only_set_bits((Or _ j), k) if d.all_exact_pairs(j, k, |j, k| j.zip(k).is_some_and(|(j, k)| k.is_subset_of(&j))) => k;
+    keeps_only_set_bits((Or _ j), k)
+        if d.all_exact_pairs(j, k, |j, k| j.zip(k).is_some_and(|(j, k)| k.is_subset_of(&j))) => k;
     defines_high_bits((AnyExtend x), (Splat k)) if d.are_bits_zero(x, &(!k).trunc(bits_of(d, x)))
         => at.extend(Extension::Zero, ty, x);
     before_extending((AnyExtend x), {mask (Splat k)}) => {
         let narrow = d.ty(x);
         need!(k.active_bits() <= narrow.scalar_bits() && d.is_truncation_free(ty, narrow));
-        need!(d.is_zero_extension_free(narrow, ty) && d.is_type_desirable(Op::And, narrow) && d.should_narrow(node, ty, narrow));
+        need!(d.is_zero_extension_free(narrow, ty) && d.is_type_desirable(Op::And, narrow));
+        need!(d.should_narrow(node, ty, narrow));
         at.extend(Extension::Zero, ty, at.and(x, at.truncate(narrow, mask)))
     };
     masks_across_extension({wide [(AnyExtend ZeroExtend SignExtend) [And x j]]}, k)
@@ -65,7 +67,8 @@ rewrites! { pub(super) AND(c, d, node, at, ty):
     demanded_bits;
     load_with_zeros;
     swaps_low_bytes({both (Or _ _)}, 0xffff) => swapped_low_half(c, both.node, false)?;
-    undoes_sign_extension((SignExtend x), (Int k)) if is_mask_of(&k, bits_of(d, x)) => at.extend(Extension::Zero, ty, x);
+    undoes_sign_extension((SignExtend x), (Int k)) if is_mask_of(&k, bits_of(d, x))
+        => at.extend(Extension::Zero, ty, x);
     saturates([(Xor Add) x SIGN] ~ [Sra x TOP]) if c.has(Op::Usubsat, ty)
         => at.binary(Op::Usubsat, x, at.constant(ty, &Int::min_signed(ty.scalar_bits())));
     late_like_shifts() if c.has_legal_operations() || ty.is_vector() => like_shifts_in_tree(c, node)?;

@@ -49,8 +49,10 @@ rewrites! { pub(super) COUNT_ZEROS(c, d, node, at, ty):
 
 rewrites! { pub(super) COUNT_ONES(c, d, node, at, ty):
     fold_constants;
-    drops_only_zeros((Srl x (Amount k))) if k < ty.scalar_bits() && k <= d.known_bits(x).trailing_zeros() => at.unary(Op::Ctpop, x);
-    drops_only_zeros((Shl x (Amount k))) if k < ty.scalar_bits() && k <= d.known_bits(x).leading_zeros() => at.unary(Op::Ctpop, x);
+    drops_only_zeros((Srl x (Amount k))) if k < ty.scalar_bits() && k <= d.known_bits(x).trailing_zeros()
+        => at.unary(Op::Ctpop, x);
+    drops_only_zeros((Shl x (Amount k))) if k < ty.scalar_bits() && k <= d.known_bits(x).leading_zeros()
+        => at.unary(Op::Ctpop, x);
     of_low_half(x) if !ty.is_vector() && ty.width() > 8 && ty.width().is_multiple_of(2) => {
         let half = Ty::int(ty.width() / 2);
         need!(is_cheap_in(c, Op::Ctpop, ty, half) && d.known_bits(x).leading_zeros() >= half.width());

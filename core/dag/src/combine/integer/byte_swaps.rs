@@ -81,14 +81,9 @@ impl Combiner<'_> {
 /// The bytes of both halves of a word swapped => bswap(x), rotated by 16
 pub(super) fn swapped_halves(c: &Combiner, node: Node) -> Option<Value> {
     let (d, at, ty) = (c.d, c.d.at(node), c.d.ty(node));
-    let has = |op| d.legal.is_native_or_custom(op, ty);
-    need!(c.has_legal_operations() && ty == Ty::I32 && has(Op::Bswap) && has(Op::Rotr));
-    let two_at_once = || {
-        take!(d, node, (~Or [And (Shl x 8) 0xff00ff00] [And (Srl x 8) 0x00ff00ff]));
-        Some(x)
-    };
-    let source = two_at_once().or_else(|| one_by_one(d, node))?;
-    Some(at.shift_by(Op::Rotr, at.unary(Op::Bswap, source), 16))
+    need!(c.has_legal_operations() && ty == Ty::I32 && d.legal.is_native_or_custom(Op::Bswap, ty));
+    let swapped = at.unary(Op::Bswap, one_by_one(d, node)?);
+    Some(at.or(at.shift_by(Op::Shl, swapped, 16), at.shift_by(Op::Srl, swapped, 16)))
 }
 
 /// The sources of the four bytes that have been met so far.

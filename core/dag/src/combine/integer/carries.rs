@@ -34,8 +34,10 @@ rewrites! { pub(super) CHECKED_SUB(c, d, node, at, ty):
 }
 
 rewrites! { pub(super) ADD_WITH_CARRY(c, d, node, at, ty):
-    constant_first({a (Int k)}, b, carry) if d.int(b).is_none() => at.multi(Op::UaddoCarry, d.types(node), [b, a, carry]);
-    no_carry(a, b, carry) if d.is_zero(carry) && c.allows_custom(Op::Uaddo, ty) => at.multi(Op::Uaddo, d.types(node), [a, b]);
+    constant_first({a (Int k)}, b, carry) if d.int(b).is_none()
+        => at.multi(Op::UaddoCarry, d.types(node), [b, a, carry]);
+    no_carry(a, b, carry) if d.is_zero(carry) && c.allows_custom(Op::Uaddo, ty)
+        => at.multi(Op::Uaddo, d.types(node), [a, b]);
     only_carry(a, b, carry) if d.is_zero(a) && d.is_zero(b) => {
         let wide = c.queued(at.resize(Extension::Zero, ty, carry));
         without_overflow(c, node, at.and(wide, at.int(ty, 1)))

@@ -126,8 +126,8 @@ pub(super) fn bits_of(d: &Dag, value: Value) -> u32 {
 #[rustfmt::skip]
 pub(super) fn is_signed(op: Op) -> bool {
     matches!(op,
-        Op::Saddo | Op::Ssubo | Op::Smulo | Op::Saddsat | Op::Ssubsat | Op::Sshlsat | Op::Mulhs | Op::SmulLohi | Op::Sdiv
-        | Op::Srem | Op::Avgfloors | Op::Avgceils | Op::Abds | Op::Smin | Op::Smax | Op::Sra)
+        Op::Saddo | Op::Ssubo | Op::Smulo | Op::Saddsat | Op::Ssubsat | Op::Sshlsat | Op::Mulhs | Op::SmulLohi
+        | Op::Sdiv | Op::Srem | Op::Avgfloors | Op::Avgceils | Op::Abds | Op::Smin | Op::Smax | Op::Sra)
 }
 
 pub(super) fn extension_for(op: Op) -> Extension {

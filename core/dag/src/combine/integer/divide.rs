@@ -64,7 +64,8 @@ rewrites! { TRIVIAL(c, d, node, at, ty):
     undef_gives_zero;
     of_zero({x (Splat k)}, _) if k.is_zero() => x;
     by_itself(x, x) => at.int(ty, is_quotient(d.op(node)));
-    by_one(x, y) if d.is_one_or_splat(y) || ty.scalar_bits() == 1 => if is_quotient(d.op(node)) { x } else { at.zero(ty) };
+    by_one(x, y) if d.is_one_or_splat(y) || ty.scalar_bits() == 1
+        => if is_quotient(d.op(node)) { x } else { at.zero(ty) };
 }
 
 fn is_quotient(op: Op) -> bool {

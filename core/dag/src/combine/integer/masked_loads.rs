@@ -20,12 +20,8 @@ pub(super) fn mask_covers_load(c: &Combiner, node: Node) -> Option<Value> {
         _ => masked,
     };
     let load = d.as_load(loaded).filter(|_| loaded.index == 0)?;
-    // With no constant mask, nothing is known to be kept.
-    let kept = if d.int(mask).is_some() || d.op(mask) == Op::BuildVector { d.args(mask) } else { return None };
-    let keeps_all = |&lane: &Value| {
-        d.is_undef(lane) || d.int(lane).is_some_and(|it| it.trailing_ones() >= load.memory_ty.scalar_bits())
-    };
-    need!(if kept.is_empty() { keeps_all(&mask) } else { kept.iter().all(keeps_all) });
+    let keeps_all = |k: Int| k.trailing_ones() >= load.memory_ty.scalar_bits();
+    need!(d.scalars(mask)?.iter().all(|&lane| d.is_undef(lane) || d.int(lane).is_some_and(keeps_all)));
     need!(match load.extension {
         Some(Extension::Any) => can_zero_extend(d, &load, load.memory_ty),
         Some(Extension::Sign) => false,

@@ -30,7 +30,9 @@ rewrites! { pub(super) OR(c, d, node, at, ty):
     swaps_low_bytes() => swapped_low_half(c, node, true)?;
     reassociate;
     join_reductions;
-    mask_outermost({masked [And x j]}, k) if d.all_exact_pairs(j, k, |j, k| j.zip(k).is_none_or(|(j, k)| j.intersects(&k))) => {
+    mask_outermost({masked [And x j]}, k)
+        if d.all_exact_pairs(j, k, |j, k| j.zip(k).is_none_or(|(j, k)| j.intersects(&k)))
+    => {
         let mask = d.at(k).fold_constants(Op::Or, ty, [k, j])?;
         at.and(mask, c.queued(d.at(masked).or(x, k)))
     };
@@ -50,8 +52,8 @@ both_ways! { either_operand(c, d, node, at, ty):
         if x == whole || y == whole {
             return Some(b);
         }
-        let is_complement = |&(it, mask): &(Value, Value)| d.as_not_under(it, mask).is_some_and(|it| unresized(d, it) == whole);
-        let (_, rest) = [(y, x), (x, y)].into_iter().find(is_complement)?;
+        let is_complement = |it, mask| d.as_not_under(it, mask).is_some_and(|it| unresized(d, it) == whole);
+        let (_, rest) = [(y, x), (x, y)].into_iter().find(|&(it, rest)| is_complement(it, rest))?;
         at.or(at.resize(Extension::Zero, ty, rest), b)
     };
     restores_flipped(flipped, y) => { take!(d, flipped, (~Xor x (= y))); at.or(x, y) };
@@ -61,7 +63,8 @@ both_ways! { either_operand(c, d, node, at, ty):
     within_right_funnel({funnel (Fshr _ x m)}, (Srl x n)) if unextended(d, m) == unextended(d, n) => funnel;
     pair_of_complements([Shl (AnyExtend [Not high]) amount], (ZeroExtend [Not low])) => {
         let half = ty.scalar_bits() / 2;
-        need!(d.repeated_int(amount)?.to_u64() == Some(half.into()) && bits_of(d, low) == half && d.ty(low) == d.ty(high));
+        need!(d.repeated_int(amount)?.to_u64() == Some(half.into()));
+        need!(bits_of(d, low) == half && d.ty(low) == d.ty(high));
         let low = at.extend(Extension::Zero, ty, low);
         at.not(at.or(low, at.shift_by(Op::Shl, at.extend(Extension::Any, ty, high), half)))
     };

@@ -51,7 +51,8 @@ rewrites! { pub(super) DISTANCE(c, d, node, at, ty):
     from_itself(x, x) => at.zero(ty);
     signed_from_zero(x ~ 0) if d.op(node) == Op::Abds && c.allows(Op::Abs, ty) => at.unary(Op::Abs, x);
     unsigned_from_zero(x ~ 0) if d.op(node) == Op::Abdu => x;
-    without_signs(a, b) if d.op(node) == Op::Abds && c.has(Op::Abdu, ty) && d.is_sign_bit_zero(a) && d.is_sign_bit_zero(b)
+    without_signs(a, b)
+        if d.op(node) == Op::Abds && c.has(Op::Abdu, ty) && d.is_sign_bit_zero(a) && d.is_sign_bit_zero(b)
         => at.binary(Op::Abdu, b, a);
     before_extending(a, b) => {
         let (op, extension) = (d.op(node), extension_for(d.op(node)));

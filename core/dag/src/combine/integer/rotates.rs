@@ -129,6 +129,7 @@ impl Pair<'_> {
 
     fn by_variables(&self) -> Option<Value> {
         let (d, at, [[x, m], [y, n]]) = (self.c.d, self.at, self.parts());
+        need!(x == y || self.has(Op::Fshl) || self.has(Op::Fshr));
         let is_resized = |it| d.op(it).extension().is_some() || d.op(it) == Op::Truncate;
         let [up, down] = if is_resized(m) && is_resized(n) { [m, n].map(|it| d.arg(it, 0)) } else { [m, n] };
         // The direction whose amount is the plain one is preferred.

@@ -20,7 +20,8 @@ rewrites! { pub(super) SHL(c, d, node, at, ty):
         need!(d.all_amounts(j, k, |j, k| k >= added && j + k < bits));
         at.shl(at.node(d.op(wide), ty, [x]), at.add(at.resize(Extension::Zero, d.ty(k), j), k))
     };
-    back_before_extending({wide [ZeroExtend {inner (Srl _ j)}]}, k) if d.all_amounts(j, k, |j, k| j == k && j < ty.scalar_bits())
+    back_before_extending({wide [ZeroExtend {inner (Srl _ j)}]}, k)
+        if d.all_amounts(j, k, |j, k| j == k && j < ty.scalar_bits())
         => d.at(wide).extend(Extension::Zero, ty, c.queued(at.shl(inner, at.resize(Extension::Zero, d.ty(j), k))));
     after_exact_shift({inner ((Srl Sra) x j)}, k) if d.flags(inner).contains(Flags::EXACT) => {
         let ends_left = is_at_most(d, ty, j, k);
@@ -34,7 +35,9 @@ rewrites! { pub(super) SHL(c, d, node, at, ty):
         let constant = d.at(k).fold_constants(Op::Shl, ty, [j, k])?;
         at.flagged(d.flags(inner) & Flags::DISJOINT).binary(d.op(inner), c.queued(d.at(inner).shl(x, k)), constant)
     };
-    extended_constant_outermost({wide (SignExtend {sum (Add x j)})}, k) if d.flags(sum).contains(NSW) && should_distribute(d, node) => {
+    extended_constant_outermost({wide (SignExtend {sum (Add x j)})}, k)
+        if d.flags(sum).contains(NSW) && should_distribute(d, node)
+    => {
         let at = d.at(wide);
         let constant = at.fold_constants(Op::Shl, ty, [at.fold_constants(Op::SignExtend, ty, [j])?, k])?;
         at.add(at.shl(at.extend(Extension::Sign, ty, x), k), constant)

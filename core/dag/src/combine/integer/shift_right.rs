@@ -24,8 +24,8 @@ rewrites! { pub(super) SRA(c, d, node, at, ty):
         need!(d.is_truncation_free(ty, field));
         at.extend(Extension::Sign, ty, at.truncate(field, at.shift_by(Op::Srl, x, k - j)))
     };
-    narrow_sum([Add [Shl x amount] (Splat j)], amount) => in_high_bits(d, node, x, &j, |x, j| at.add(x, j))?;
-    narrow_difference([Sub (Splat j) [Shl x amount]], amount) => in_high_bits(d, node, x, &j, |x, j| at.sub(j, x))?;
+    narrow_sum([Add [Shl x amount] (Splat j)], amount) => in_high_bits(c, node, x, &j, |x, j| at.add(x, j))?;
+    narrow_difference([Sub (Splat j) [Shl x amount]], amount) => in_high_bits(c, node, x, &j, |x, j| at.sub(j, x))?;
     narrow_masked_amount;
     of_high_part((Truncate [(Srl Sra) x {first (Amount j)}]), {amount (Amount k)})
         if d.has_one_use(first) && j == bits_of(d, x) - ty.scalar_bits()
@@ -38,10 +38,11 @@ rewrites! { pub(super) SRA(c, d, node, at, ty):
 }
 
 /// Arithmetic on `x << n` and a constant, shifted back by `n` => the same in a narrower type, extended
-fn in_high_bits(d: &Dag, node: Node, x: Value, k: &Int, compute: impl Fn(Value, Value) -> Value) -> Option<Value> {
+fn in_high_bits(c: &Combiner, node: Node, x: Value, k: &Int, compute: impl Fn(Value, Value) -> Value) -> Option<Value> {
+    let d = c.d;
     let (at, ty, amount) = (d.at(node), d.ty(node), d.splat_amount(d.arg(node, 1))?);
     let narrow = ty.with_element(Ty::int(ty.scalar_bits() - amount));
-    need!(d.legal.is_legal(narrow) && d.is_truncation_free(ty, narrow));
+    need!(d.legal.is_listed(narrow) && c.allows_type(narrow) && d.is_truncation_free(ty, narrow));
     let result = compute(at.truncate(narrow, x), at.constant(narrow, &k.extract(amount, narrow.scalar_bits())));
     Some(at.resize(Extension::Sign, ty, result))
 }
@@ -65,7 +66,9 @@ rewrites! { pub(super) SRL(c, d, node, at, ty):
     undoes_shift({inner (Shl x amount)}, amount) if d.flags(inner).contains(NUW) => x;
     there_and_back;
     only_undefined_bits((AnyExtend x), (Amount k)) if k >= bits_of(d, x) => at.undef(ty);
-    before_extending({wide (AnyExtend x)}, (Amount k)) if !c.has_legal_types() || d.is_type_desirable(Op::Srl, d.ty(x)) => {
+    before_extending({wide (AnyExtend x)}, (Amount k))
+        if !c.has_legal_types() || d.is_type_desirable(Op::Srl, d.ty(x))
+    => {
         let (bits, shifted) = (ty.scalar_bits(), c.queued(d.at(wide).shift_by(Op::Srl, x, k)));
         at.and(at.extend(Extension::Any, ty, shifted), at.constant(ty, &Int::low_ones(bits, bits - k)))
     };

@@ -34,14 +34,17 @@ rewrites! { pub(super) XOR(c, d, node, at, ty):
     clears_common_bits([And x y], y) => at.and(c.queued(d.at(x).not(x)), y);
     absolute({sign (Sra x TOP)} ~ (~Add x sign)) if c.allows(Op::Abs, ty) => at.unary(Op::Abs, x);
     same_gives_zero;
-    all_but_one_bit((Shl one amount), ones) if d.is_one(one) && d.is_all_ones(ones) && d.legal.is_native_or_custom(Op::Rotl, ty)
+    all_but_one_bit((Shl one amount), ones)
+        if d.is_one(one) && d.is_all_ones(ones) && d.legal.is_native_or_custom(Op::Rotl, ty)
         => at.binary(Op::Rotl, at.int(ty, -2), amount);
     same_hands;
     like_shifts;
     like_shifts_in_tree;
     demanded_bits;
     joined_carries;
-    zero_at_bound(pick, k) if d.int(k).is_some() || d.int_or_splat(k).is_some_and(|k| k.is_zero() || k.is_all_ones()) => {
+    zero_at_bound(pick, k)
+        if d.int(k).is_some() || d.int_or_splat(k).is_some_and(|k| k.is_zero() || k.is_all_ones())
+    => {
         take!(d, pick, [~(Smin Smax Umin Umax) x (= k)]);
         let cond = match d.op(pick) {
             Op::Smin => Cond::Lt,

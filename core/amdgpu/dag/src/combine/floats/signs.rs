@@ -2,21 +2,14 @@
 
 use amdgpu_facts::intrinsic as amdgcn;
 
-use crate::modifiers::{
-    absorbs_negation, all_users_take_them, all_users_take_them_for_free, is_better_than_its_negative, is_odd,
-    opposite_extreme,
-};
+use crate::modifiers::{absorbs_negation, is_better_than_its_negative, is_odd, opposite_extreme, should_negate_source};
 use crate::prelude::*;
 
 /// -(a * b) => a * -b, unless the users of the negation take it as well
 pub(super) fn negate_operands(c: &Combiner, node: Node) -> Option<Value> {
     let (d, at, value) = (c.d, c.d.at(node), c.d.arg(node, 0));
     let is_shared = !d.has_one_use(value);
-    let stays = match is_shared {
-        false => all_users_take_them_for_free(d, node),
-        true => absorbs_negation(d, value) && (all_users_take_them(d, node) || !all_users_take_them(d, value.node)),
-    };
-    if stays {
+    if !should_negate_source(d, node, value) {
         return None;
     }
     let Some(negative) = of_arithmetic(at, value).or_else(|| of_high_dword(c, at, value)) else {

@@ -4,6 +4,7 @@ use super::permute::{and_of_bytes, mask_into_permutation, or_of_bytes};
 use super::sums::uniform_terms_first;
 use super::*;
 use crate::dwords;
+use crate::modifiers::should_negate_source;
 
 /// Sets of floating-point classes.
 const NANS: u64 = 0x3;
@@ -27,7 +28,9 @@ rewrites! { LATE_AND(c, d, node, at, ty):
         d.at(shift).shift_by(Op::Shl, at.binary(Op::AssertZext, field, at.type_name(Ty::int(width))), gap)
     };
     mask_into_permutation;
-    is_finite((Setcc x x (Cond first)), (Setcc (Fabs x) limit (Cond second))) if (first, second) == (Cond::O, Cond::Une) => {
+    is_finite((Setcc x x (Cond first)), (Setcc (Fabs x) limit (Cond second)))
+        if (first, second) == (Cond::O, Cond::Une)
+    => {
         need!(d.legal.is_legal(d.ty(x)) && d.float(limit).is_some_and(|it| it.is_infinite() && !it.is_negative()));
         class_test(at, x, FINITE)
     };
@@ -46,7 +49,8 @@ rewrites! { LATE_AND(c, d, node, at, ty):
 }
 
 rewrites! { pub(super) OR(c, d, node, at, ty):
-    either_class((({node::FP_CLASS}) x j), (({node::FP_CLASS}) x k)) => class_test(at, x, (d.u64(j)? | d.u64(k)?) & ALL_CLASSES);
+    either_class((({node::FP_CLASS}) x j), (({node::FP_CLASS}) x k))
+        => class_test(at, x, (d.u64(j)? | d.u64(k)?) & ALL_CLASSES);
     mask_into_permutation;
     or_of_bytes;
     both_lanes((BuildVector (ExtractVectorElt vector i) 0), (BuildVector 0 (ExtractVectorElt vector j)))
@@ -67,7 +71,9 @@ rewrites! { pub(super) XOR(c, d, node, at, ty):
     flips_wide_arms({select ((Select Vselect) condition yes no)}, {sign (Splat k)})
         if k.is_min_signed() && ty == if d.op(select) == Op::Select { Ty::I64 } else { dwords::PAIR }
         => at.node(Op::Vselect, ty, [condition, at.xor(yes, sign), at.xor(no, sign)]);
-    negates_arms({select (Select condition yes no)}, SIGN) if ty == Ty::I32 && should_negate_source(d, node, select) => {
+    negates_arms({select (Select condition yes no)}, SIGN)
+        if ty == Ty::I32 && should_negate_source(d, node, select)
+    => {
         let [yes, no] = [yes, no].map(|arm| at.node(Op::Bitcast, Ty::F32, [arm])).map(|arm| at.unary(Op::Fneg, arm));
         at.node(Op::Bitcast, ty, [at.select(condition, yes, no)])
     };
@@ -92,9 +98,4 @@ fn constant_by_dwords(c: &Combiner, node: Node) -> Option<Value> {
     c.revisit(low);
     c.revisit(high);
     Some(dwords::join(at, results[0], results[1]))
-}
-
-fn should_negate_source(d: &Dag, node: Node, _: Value) -> bool {
-    d.refuse(node, "a sign flip of a select");
-    false
 }

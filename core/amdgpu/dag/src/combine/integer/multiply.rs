@@ -12,7 +12,8 @@ rewrites! { pub(super) MUL(c, d, node, at, ty):
     short_product() if is_candidate(d, node) && (ty.bits() > 16 || !has(d, Feature::Has16BitInsts)) => {
         let factors = defined_factors(d, node);
         let short = Short::of(at, factors, false).or_else(|| Short::of(at, factors, true))?;
-        let product = if ty.bits() <= 32 { short.low() } else { at.node(Op::BuildPair, Ty::I64, [short.low(), short.high()]) };
+        let low = short.low();
+        let product = if ty.bits() <= 32 { low } else { at.node(Op::BuildPair, Ty::I64, [low, short.high()]) };
         at.resize(Extension::Sign, ty, product)
     };
 }

@@ -116,7 +116,8 @@ fn gather_bytes(d: &Dag, node: Node) -> Option<Value> {
     let b = second.map_or(a, |dword| dword.value(at));
     let is_same_funnel = d.op(node) == Op::Fshr && d.first_args::<2>(node).iter().all(|it| [a, b].contains(it));
     let moves_halves = places.chunks(2).all(|half| half[0].is_multiple_of(2) && half[1] == half[0] + 1);
-    need!(!is_same_funnel && !(moves_halves && is_one_half(d, a) && is_one_half(d, b)));
+    let packs_halves = moves_halves && is_one_half(d, a) && is_one_half(d, b);
+    need!(!is_same_funnel && !packs_halves);
     Some(permute(at, a, b, selector))
 }
 

@@ -9,7 +9,9 @@ pub(super) fn shift(c: &Combiner, node: Node) -> Option<Value> {
 }
 
 rewrites! { SHIFT(c, d, node, at, ty):
-    into_high_half(((ZeroExtend SignExtend AnyExtend) x), 16) if d.op(node) == Op::Shl && ty == Ty::I32 && d.ty(x) == Ty::I16 => {
+    into_high_half(((ZeroExtend SignExtend AnyExtend) x), 16)
+        if d.op(node) == Op::Shl && ty == Ty::I32 && d.ty(x) == Ty::I16
+    => {
         let pair = Ty::I16.with_lanes(2);
         need!(d.legal.is_native(Op::BuildVector, pair));
         at.node(Op::Bitcast, ty, [at.build(pair, [at.zero(Ty::I16), x])])

@@ -21,11 +21,13 @@ rewrites! { pub(super) ADD(c, d, node, at, ty):
 rewrites! { pub(super) SUB(c, d, node, at, ty):
     high_dword_only;
     minus_condition(x, y) if ty == Ty::I32 => with_condition(at, x, y, false)?;
-    into_borrow({first (UsuboCarry x 0 borrow)}, y) if ty == Ty::I32 => at.multi(Op::UsuboCarry, d.types(first), [x, y, borrow]);
+    into_borrow({first (UsuboCarry x 0 borrow)}, y) if ty == Ty::I32
+        => at.multi(Op::UsuboCarry, d.types(first), [x, y, borrow]);
 }
 
 rewrites! { pub(super) WITH_CARRY(c, d, node, at, ty):
-    absorbs({inner ((Add Sub) x y)}, 0, carry) if ty == Ty::I32 && (d.op(inner) == Op::Add) == (d.op(node) == Op::UaddoCarry)
+    absorbs({inner ((Add Sub) x y)}, 0, carry)
+        if ty == Ty::I32 && (d.op(inner) == Op::Add) == (d.op(node) == Op::UaddoCarry)
         => at.multi(d.op(node), d.types(node), [x, y, carry]);
 }
 
@@ -38,7 +40,9 @@ rewrites! { pub(super) POINTER_SUM(c, d, node, at, ty):
     multiply_add(a, {b (Mul _ _)})
         => if d.op(a) == Op::Mul { multiply_and_add(d, node, a, b)? } else { multiply_and_add(d, node, b, a)? };
     high_dword_only;
-    uniform_offset_first(base, {sum [Add x y]}) if !d.is_divergent(base) && !d.is_int_constant(x) && !d.is_int_constant(y) => {
+    uniform_offset_first(base, {sum [Add x y]})
+        if !d.is_divergent(base) && !d.is_int_constant(x) && !d.is_int_constant(y)
+    => {
         let [uniform, divergent] = by_divergence(d, x, y)?;
         let at = at.flagged(d.flags(node) & d.flags(sum) & Flags::NO_UNSIGNED_WRAP);
         at.pointer_sum(c.queued(at.pointer_sum(base, uniform)), divergent)
