@@ -1,5 +1,5 @@
 //! Each `phases/SUBJECT/NAME.ll` starts with `; CPU NAME -OLEVEL until PHASE`. `NAME.dag` holds LLVM's graph of each block after
-//! that phase.
+//! that phase. A second line `; NO IR PASSES` hands the IR to selection as it is.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,10 @@ impl Watcher for Unwatched {
 fn trace(text: &str, cpu: &str, level: u8) -> String {
     let options = Options { triple: "amdgcn-amd-amdhsa".into(), cpu: cpu.into(), level, ..Options::default() };
     let mut ir = mir::parse::parse_ir(text, "test.ll", &amdgpu::Gcn, &options).unwrap();
-    let passes = amdgpu_ir::pipeline::passes(level, &options.flags);
+    let mut passes = amdgpu_ir::pipeline::passes(level, &options.flags);
+    if text.lines().nth(1) == Some("; NO IR PASSES") {
+        passes.clear();
+    }
     assert!(manager::run(&mut ir, &mut amdgpu_ir::new_context(options.clone()), &passes, &mut Unwatched).is_ok());
     ir.renumber_all();
     let module = mir::Module::without_code(ir, &amdgpu::Gcn, &options).unwrap();

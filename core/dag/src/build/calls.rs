@@ -23,9 +23,7 @@ impl Builder<'_> {
         if let Some((name, _)) = data.bundles().find(|it| it.0 != "convergencectrl") {
             return Err(Error::unsupported(format_args!("a call with the operand bundle \"{name}\"")));
         }
-        if ir.call_attrs(inst).any(|it| it.has("dontcall-error") || it.has("dontcall-warn")) {
-            return Err(Error::unsupported("a call of a function marked `dontcall`"));
-        }
+        self.check_callee(callee)?;
         let callee = self.value(callee);
         let arguments = self.arguments(inst, 0..data.args().len());
         let token = self.token(inst);
@@ -42,6 +40,23 @@ impl Builder<'_> {
             }
             _ => self.assert_classes(result, excluded),
         }))
+    }
+
+    fn check_callee(&self, callee: ValueId) -> Result<()> {
+        let ir = self.ir;
+        let Some(global) = ir.as_global(ir.without_pointer_casts(callee)) else { return Ok(()) };
+        let complaint = |attr: &str| {
+            let note = ir.function(global)?.attr(attr)?;
+            Some(format!(
+                "call to {} marked \"{attr}\"{}{note}",
+                ir[global].name(),
+                if note.is_empty() { "" } else { ": " }
+            ))
+        };
+        if let Some(warning) = complaint("dontcall-warn") {
+            self.d.cx.warn(format_args!("warning: {warning}"));
+        }
+        complaint("dontcall-error").map_or(Ok(()), |message| Err(Error::input(message)))
     }
 
     pub(super) fn forwarded_call(&self, inst: ValueId, forwarding: Forwarding) -> Result<Option<Value>> {

@@ -29,15 +29,11 @@ impl Builder<'_> {
             }
         } else if let Some((condition, targets)) = data.as_fork() {
             self.add_edges(data.parent);
-            let (mut condition, [mut yes, mut no]) = (self.value(condition), targets.map(|it| self.blocks[&it]));
-            if self.d.func().next_block(here) == Some(yes) {
-                std::mem::swap(&mut yes, &mut no);
-                condition = at.not(condition);
-            }
             let mut flags = Flags::empty();
             flags.set(Flags::UNPREDICTABLE, self.ir.value_attachment(inst, "unpredictable").is_some());
-            let args = [self.chain_for_leaving(), condition, at.block(yes)];
-            self.jump(at.flagged(flags).node(Op::Brcond, Ty::OTHER, args), no);
+            self.fork(here, self.value(condition), targets.map(|it| self.blocks[&it]), flags);
+        } else if data.op == IrOp::Switch {
+            self.switch(inst);
         } else if data.op == IrOp::IndirectBr {
             self.add_edges(data.parent);
             self.rooted(at.node(Op::Brind, Ty::OTHER, [self.chain_for_leaving(), self.value(data.operands[0])]));
@@ -71,18 +67,32 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn jump(&self, chain: Value, target: Block) {
+    /// The branch is to the block that does not come next.
+    pub(super) fn fork(&self, here: Block, mut condition: Value, [mut yes, mut no]: [Block; 2], flags: Flags) {
+        let at = self.at();
+        if self.d.func().next_block(here) == Some(yes) {
+            std::mem::swap(&mut yes, &mut no);
+            condition = at.not(condition);
+        }
+        let args = [self.chain_for_leaving(), condition, at.block(yes)];
+        self.jump(at.flagged(flags).node(Op::Brcond, Ty::OTHER, args), no);
+    }
+
+    pub(super) fn jump(&self, chain: Value, target: Block) {
         self.rooted(self.at().node(Op::Br, Ty::OTHER, [chain, self.at().block(target)]));
     }
 
+    /// Of all edges between two blocks together.
+    pub(super) fn edge_probability(&self, from: BlockId, to: BlockId) -> Option<Probability> {
+        let edges = self.ir.succs(from).iter().zip(self.probabilities.get(&from)?);
+        Some(edges.filter(|it| *it.0 == to).fold(Probability::ZERO, |sum, it| sum + *it.1))
+    }
+
     fn add_edges(&self, block: BlockId) {
-        let (here, succs, mut func) = (self.blocks[&block], self.ir.succs(block), self.d.func_mut());
-        for succ in succs {
-            if !func.has_edge(here, self.blocks[succ]) {
-                let probability = self.probabilities.get(&block).map(|all| {
-                    succs.iter().zip(all).filter(|it| it.0 == succ).fold(Probability::ZERO, |sum, it| sum + *it.1)
-                });
-                func.add_edge_with(here, self.blocks[succ], probability);
+        let (here, mut func) = (self.blocks[&block], self.d.func_mut());
+        for &succ in self.ir.succs(block) {
+            if !func.has_edge(here, self.blocks[&succ]) {
+                func.add_edge_with(here, self.blocks[&succ], self.edge_probability(block, succ));
             }
         }
         func[here].normalize_probabilities();

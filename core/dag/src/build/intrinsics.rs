@@ -192,45 +192,6 @@ impl Builder<'_> {
         }
     }
 
-    fn on_vectors(&self, call: ValueId, intrinsic: Intrinsic) -> Option<Value> {
-        let (at, args) = (self.at(), self.ir[call].args());
-        let (flagged, ty) = (at.flagged(self.flags_of(call)), || self.type_of(call));
-        let reduce = |in_order, in_any_order, step| match self.values_of(args) {
-            [start, vector] if flagged.flags().contains(Flags::REASSOCIATE) => {
-                flagged.binary(step, start, flagged.node(in_any_order, ty(), [vector]))
-            }
-            [start, vector] => flagged.binary(in_order, start, vector),
-        };
-        let number = |arg: usize| self.ir.as_uint(args[arg]).unwrap_or(0) as u32;
-        let lane = |arg: usize| {
-            self.value(args[arg]);
-            number(arg)
-        };
-        let splice = |first: u32| {
-            let [a, b] = self.values_of(args);
-            at.shuffle(ty(), a, b, &(first..first + ty().lane_count()).map(Some).collect::<Vec<_>>())
-        };
-        let steps = |ty: Ty| at.build(ty, (0..ty.lane_count()).map(|it| at.int(ty.element(), it)).collect::<Values>());
-        Some(match intrinsic {
-            VECTOR_REDUCE_FADD => reduce(Op::VecreduceSeqFadd, Op::VecreduceFadd, Op::Fadd),
-            VECTOR_REDUCE_FMUL => reduce(Op::VecreduceSeqFmul, Op::VecreduceFmul, Op::Fmul),
-            VECTOR_INSERT => at.insert_subvector(self.value(args[0]), self.value(args[1]), lane(2)),
-            VECTOR_EXTRACT => at.subvector(ty(), self.value(args[0]), lane(1)),
-            VECTOR_SPLICE_LEFT => splice(number(2)),
-            VECTOR_SPLICE_RIGHT => splice(ty().lane_count().checked_sub(number(2))?),
-            VECTOR_REVERSE => {
-                let mask: Vec<_> = (0..ty().lane_count()).rev().map(Some).collect();
-                at.shuffle(ty(), self.value(args[0]), at.undef(ty()), &mask)
-            }
-            STEPVECTOR => steps(ty()),
-            GET_ACTIVE_LANE_MASK => {
-                let [first, end] = self.values_of(args).map(|it| at.splat(ty().with_element(self.d.ty(it)), it));
-                at.compare(at.binary(Op::Uaddsat, first, steps(self.d.ty(first))), end, Cond::Ult)
-            }
-            _ => return None,
-        })
-    }
-
     fn target_intrinsic(&self, call: ValueId, intrinsic: Intrinsic) -> Value {
         let (d, ir, at) = (self.d, self.ir, self.at());
         let declared = ir.callee(call).map_or_else(Attrs::default, |it| ir.func(it).attrs.clone());

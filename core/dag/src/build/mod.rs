@@ -24,7 +24,9 @@ mod parts;
 mod registers;
 mod selects;
 mod strict;
+mod switch;
 mod tail_calls;
+mod vector_intrinsics;
 mod vectors;
 
 use std::cell::{Cell, RefCell};
@@ -67,6 +69,7 @@ struct Builder<'d> {
     pending: chains::Pending,
     loc: Cell<Loc>,
     has_tail_call: Cell<bool>,
+    switch: RefCell<Option<switch::Switch>>,
 }
 
 /// Takes each block of the function through all phases.
@@ -80,13 +83,12 @@ pub fn run(d: &Dag) -> Result<()> {
             builder.learn_phis(block);
         }
         let incoming = builder.block(block);
-        crate::phases::run(d)?;
-        if d.optimises {
-            builder.learn_exports();
+        builder.finish_graph()?;
+        builder.complete_phis_after(builder.blocks[&block], &incoming);
+        if let Some(switch) = builder.switch.take() {
+            builder.finish_switch(&switch, &incoming)?;
         }
         finished.insert(block);
-        builder.complete_phis(block, &incoming);
-        builder.start_graph();
     }
     Ok(())
 }
@@ -110,6 +112,7 @@ impl<'d> Builder<'d> {
             pending: chains::Pending::default(),
             loc: Cell::default(),
             has_tail_call: Cell::new(false),
+            switch: RefCell::default(),
         };
         builder.start_graph();
         builder
@@ -121,6 +124,15 @@ impl<'d> Builder<'d> {
         self.pending.clear();
         self.loc.set(Loc { order: 1, ..Loc::default() });
         self.has_tail_call.set(false);
+    }
+
+    fn finish_graph(&mut self) -> Result<()> {
+        crate::phases::run(self.d)?;
+        if self.d.optimises {
+            self.learn_exports();
+        }
+        self.start_graph();
+        Ok(())
     }
 
     fn at(&self) -> At<'d> {
@@ -174,7 +186,7 @@ impl<'d> Builder<'d> {
     fn operation(&self, value: ValueId) -> Result<Option<Value>> {
         let Some(operation) = self.ir.operation(value) else { return Ok(None) };
         Ok(Some(match operation.op {
-            IrOp::Ret | IrOp::Br | IrOp::CallBr | IrOp::IndirectBr | IrOp::Unreachable => {
+            IrOp::Ret | IrOp::Br | IrOp::Switch | IrOp::CallBr | IrOp::IndirectBr | IrOp::Unreachable => {
                 return self.terminator(value).map(|()| None);
             }
             IrOp::Call => return self.call(value),

@@ -2,7 +2,7 @@
 
 use ir::{BlockId, Op as IrOp, ValueId, intrinsic};
 use ir_analysis::Effects;
-use mir::{Inst, Operand, Reg, StackObject, build};
+use mir::{Block, Inst, Operand, Reg, StackObject, build};
 use rustc_hash::FxHashMap;
 
 use super::Builder;
@@ -204,11 +204,19 @@ impl Builder<'_> {
         incoming
     }
 
-    pub(super) fn complete_phis(&self, block: BlockId, incoming: &[(Inst, Reg)]) {
+    /// Adds what comes from `block` to the phis in `targets`.
+    pub(super) fn complete_phis(&self, block: Block, targets: &[Block], incoming: &[(Inst, Reg)]) {
         let mut func = self.d.func_mut();
         for &(phi, reg) in incoming {
-            func.add_operand(phi, reg);
-            func.add_operand(phi, Operand::Block(self.blocks[&block]));
+            if targets.contains(&func.block_of(phi)) {
+                func.add_operand(phi, reg);
+                func.add_operand(phi, Operand::Block(block));
+            }
         }
+    }
+
+    pub(super) fn complete_phis_after(&self, block: Block, incoming: &[(Inst, Reg)]) {
+        let succs = self.d.func()[block].succs().to_vec();
+        self.complete_phis(block, &succs, incoming);
     }
 }

@@ -18,7 +18,12 @@ impl AsmHooks for Gcn {
 
     fn registers(&self, d: &Dag, code: &str, ty: Ty) -> Option<Choice> {
         let (first, class) = match code.strip_prefix('{').and_then(|it| it.strip_suffix('}')) {
-            Some(name) => self.named_register(&name.to_ascii_lowercase(), ty).map(|(reg, class)| (Some(reg), class))?,
+            // llc finds such a name among all registers, and does not look at the type.
+            Some(name) if name.contains(char::is_uppercase) => {
+                let (reg, _) = self.named_register(&name.to_ascii_lowercase(), Ty::OTHER)?;
+                (Some(reg), facts().base_class(reg)?)
+            }
+            Some(name) => self.named_register(name, ty).map(|(reg, class)| (Some(reg), class))?,
             None if d.legal.is_legal(ty) || [Ty::I16, Ty::F16, Ty::int(128)].contains(&ty) => {
                 (None, self.class_for(code, ty.width())?)
             }

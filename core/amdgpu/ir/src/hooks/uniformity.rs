@@ -111,7 +111,7 @@ fn writes_only_sgprs(ir: &Module, call: ValueId, only: Option<usize>) -> bool {
 
 fn names_sgprs(code: &str, bits: u64) -> bool {
     match code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).map(str::to_ascii_lowercase) {
-        Some(name) => name.starts_with("vcc") || !(name.starts_with(['v', 'a']) || name == "scc"),
+        Some(name) => name.starts_with("vcc") || !name.starts_with(['v', 'a']),
         None => code.starts_with(['s', 'r']) && (bits == 16 || (bits > 0 && bits.is_multiple_of(32))),
     }
 }
