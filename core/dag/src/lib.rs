@@ -24,6 +24,7 @@ mod selection;
 mod setcc;
 mod text;
 mod trace;
+mod types;
 
 pub use cond::Cond;
 pub use graph::*;

@@ -13,7 +13,12 @@ pub fn run(d: &Dag) -> Result<()> {
 fn legalise(d: &Dag) -> Result<()> {
     phase(d, "building", |_| Ok(()))?;
     phase(d, "combining", crate::combine::run)?;
-    phase(d, "legalising types", |_| Err(Error::unsupported("legalising types")))
+    let has_changed = phase(d, "legalising types", crate::types::run)?;
+    d.set_stage(Stage::LegalTypes);
+    if has_changed {
+        phase(d, "combining", crate::combine::run)?;
+    }
+    phase(d, "legalising vectors", |_| Err(Error::unsupported("legalising vectors")))
 }
 
 fn phase<T>(d: &Dag, name: &str, work: impl FnOnce(&Dag) -> Result<T>) -> Result<T> {

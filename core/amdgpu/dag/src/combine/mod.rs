@@ -4,7 +4,7 @@ mod casts;
 mod choices;
 pub(crate) mod floats;
 pub(crate) mod integer;
-mod memory;
+pub(crate) mod memory;
 pub(crate) mod vectors;
 
 use dag::combine::TargetRules;

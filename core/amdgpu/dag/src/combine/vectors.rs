@@ -59,7 +59,11 @@ fn pad_half(c: &Combiner, node: Node) -> Option<Value> {
 
 /// (fneg v)[i] => fneg v[i], where the users take it as a modifier
 fn modify_lane(c: &Combiner, node: Node) -> Option<Value> {
-    let (d, at, [vector, index]) = (c.d, c.d.at(node), c.d.first_args(node));
+    modified_lane(c.d, node)
+}
+
+pub(crate) fn modified_lane(d: &Dag, node: Node) -> Option<Value> {
+    let (at, [vector, index]) = (d.at(node), d.first_args(node));
     (matches!(d.op(vector), Op::Fneg | Op::Fabs) && crate::modifiers::all_users_take_them(d, node))
         .then(|| at.unary(d.op(vector), at.node(Op::ExtractVectorElt, d.ty(node), [d.arg(vector, 0), index])))
 }
@@ -121,7 +125,11 @@ fn prefers_selects(d: &Dag, ty: Ty, index: Value) -> bool {
 }
 
 fn select_among_lanes(c: &Combiner, node: Node) -> Option<Value> {
-    let (d, at, ty, [vector, index]) = (c.d, c.d.at(node), c.d.ty(node), c.d.first_args(node));
+    lane_by_selects(c.d, node)
+}
+
+pub(crate) fn lane_by_selects(d: &Dag, node: Node) -> Option<Value> {
+    let (at, ty, [vector, index]) = (d.at(node), d.ty(node), d.first_args(node));
     if !prefers_selects(d, d.ty(vector), index) {
         return None;
     }
