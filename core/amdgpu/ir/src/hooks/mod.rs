@@ -18,7 +18,6 @@ use support::flags::Spec;
 use crate::prelude::*;
 
 /// The flags that these answers depend on.
-
 pub const FLAGS: &[Spec] = &[costs::CONTRACTION.spec, expansion::UNROLLING.spec, prepare::SHORT_DIVISION.spec];
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
