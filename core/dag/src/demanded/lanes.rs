@@ -247,7 +247,7 @@ impl<'d> Demand<'d> {
         let (_, scalar) = d.legal.pieces(ty.element());
         let mut lanes = vec![at.all_ones(scalar)];
         lanes.resize(ty.lane_count() as usize, at.zero(scalar));
-        let mask = at.flagged(Flags::empty()).fold_constants(Op::And, ty, [mask, at.build(ty, lanes)])?;
+        let mask = at.fold_constants(Op::And, ty, [mask, at.build(ty, lanes)])?;
         Some(at.bitcast(self.ty(), at.and(masked, mask)))
     }
 

@@ -107,7 +107,7 @@ impl Demand<'_> {
             if x != p && x != q {
                 return None;
             }
-            let both = at.flagged(Flags::empty()).fold_constants(Op::Or, self.ty(), [c, k])?;
+            let both = at.fold_constants(Op::Or, self.ty(), [c, k])?;
             Some(at.or(at.and(x, both), at.and(if x == p { q } else { p }, k)))
         })
     }

@@ -25,7 +25,7 @@ impl At<'_> {
         if whole.is_some() || !ty.is_vector() {
             return whole;
         }
-        plain.fold_through_bitcasts(op, ty, args).or_else(|| self.fold_each_lane(op, ty, args))
+        plain.fold_through_bitcasts(op, ty, args).or_else(|| self.without_default_flags().fold_each_lane(op, ty, args))
     }
 
     fn fold_one_number(self, op: Op, ty: Ty, a: Value) -> Option<Value> {
@@ -138,7 +138,8 @@ impl At<'_> {
         Some(self.bitcast(ty, self.build(d.ty(model), lanes)))
     }
 
-    /// Makes the operation on each lane, for as long as that gives constants.
+    /// Makes the operation on each lane, for as long as that gives constants. The lane that does not is left behind, and
+    /// takes flags away from a later node like it.
     fn fold_each_lane(self, op: Op, ty: Ty, args: &[Value]) -> Option<Value> {
         let (d, plain) = (self.d, self.unflagged());
         let has_lanes = |&arg: &Value| {

@@ -62,7 +62,7 @@ impl At<'_> {
             Op::InsertVectorElt => {
                 let [rest, inserted, place] = d.first_args(vector);
                 Some(match d.u64(place)? == u64::from(lane?) {
-                    false => self.node(Op::ExtractVectorElt, ty, [rest, index]),
+                    false => self.node(Op::ExtractVectorElt, ty, [d.before_other_insertions(rest, lane?), index]),
                     true if d.ty(inserted) == ty => inserted,
                     true if ty.holds_floats() => self.resize_float(ty, inserted),
                     true => self.resize(Extension::Sign, ty, inserted),
@@ -127,6 +127,16 @@ impl At<'_> {
 }
 
 impl Dag {
+    /// Looks past insertions into other lanes. It is a loop, since there may be any number of them.
+    fn before_other_insertions(&self, mut vector: Value, lane: u32) -> Value {
+        while let Some([rest, _, place]) = self.as_op(vector, Op::InsertVectorElt)
+            && self.u64(place).is_some_and(|it| it != u64::from(lane))
+        {
+            vector = rest;
+        }
+        vector
+    }
+
     /// Whether widening with zeros costs no instruction of its own.
     pub fn is_zero_extension_free(&self, from: Ty, to: Ty) -> bool {
         matches!((from, to), (Ty::I16, Ty::I32 | Ty::I64) | (Ty::I32, Ty::I64))

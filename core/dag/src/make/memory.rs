@@ -113,7 +113,7 @@ impl At<'_> {
 
     /// The sum of an address and an offset. It has no default flags.
     pub fn pointer_sum(self, address: Value, offset: Value) -> Value {
-        let flags = self.flags.unwrap_or(Flags::empty());
+        let flags = self.without_default_flags().flags();
         match self.d.target.marks_pointer_sums(self.d.ty(address)) {
             true => self.flagged(flags).binary(Op::Ptradd, address, offset),
             false => self.flagged(flags - Flags::IN_BOUNDS).add(address, offset),

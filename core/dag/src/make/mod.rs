@@ -44,6 +44,11 @@ impl<'d> At<'d> {
         At { flags: None, ..self }
     }
 
+    /// With the flags that it was given, and never the default ones.
+    pub fn without_default_flags(self) -> At<'d> {
+        self.flagged(self.flags.unwrap_or(Flags::empty()))
+    }
+
     pub fn flags(self) -> Flags {
         self.flags.unwrap_or_else(|| self.d.default_flags())
     }
