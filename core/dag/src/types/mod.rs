@@ -9,6 +9,7 @@
 //! Each node is visited after its operands. An illegal result gets a [`Form`] in the next type, which may itself be illegal. The
 //! node stays until its users have taken that form instead.
 
+mod float_bits;
 mod floats;
 mod halve;
 mod ledger;
@@ -92,8 +93,8 @@ fn legalise_result(s: &Step) {
         _ if s.op == Op::MergeValues => Some(s.dissolve_merge()),
         TypeAction::PromoteInteger => promote::result(s),
         TypeAction::ExpandInteger => halve::result(s),
-        TypeAction::PromoteFloat => floats::promoted_result(s),
-        TypeAction::SoftenFloat => floats::softened_result(s).map(Form::One),
+        TypeAction::PromoteFloat => floats::result(s),
+        TypeAction::SoftenFloat | TypeAction::SoftPromoteHalf => float_bits::result(s),
         TypeAction::Scalarize => vectors::scalarise::result(s).map(Form::One),
         TypeAction::Split => vectors::split::result(s).map(Form::Halves),
         TypeAction::Widen => vectors::widen::result(s),
@@ -114,8 +115,8 @@ fn legalise_operand(s: &Step, slot: usize) -> bool {
     let new = match action {
         TypeAction::PromoteInteger => promote::operand(s, slot),
         TypeAction::ExpandInteger => halve::operand(s, slot),
-        TypeAction::PromoteFloat => floats::promoted_operand(s),
-        TypeAction::SoftenFloat => floats::softened_operand(s),
+        TypeAction::PromoteFloat => floats::operand(s),
+        TypeAction::SoftenFloat | TypeAction::SoftPromoteHalf => float_bits::operand(s, slot),
         TypeAction::Scalarize => vectors::scalarise::operand(s),
         TypeAction::Split => vectors::split::operand(s),
         TypeAction::Widen => vectors::widen::operand(s),

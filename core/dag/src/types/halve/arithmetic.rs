@@ -8,18 +8,23 @@ use crate::prelude::*;
 pub(super) fn result(s: &Step) -> Option<[Value; 2]> {
     let (at, half) = (s.at, s.next);
     Some(match s.op {
-        Op::Add | Op::Sub => {
-            let [[a0, a1], [b0, b1]] = s.both_halved();
-            let (first, second) =
-                if s.op == Op::Add { (Op::Uaddo, Op::UaddoCarry) } else { (Op::Usubo, Op::UsuboCarry) };
-            let low = at.multi(first, [half, Ty::I1], [a0, b0]);
-            match s.d.known_bits(low.result(1)).zero.is_all_ones() {
-                true => [low, at.binary(s.op, a1, b1)],
-                false => [low, at.multi(second, [half, Ty::I1], [a1, b1, low.result(1)])],
-            }
+        Op::Add => carrying(s, Op::Addc, Op::Adde),
+        Op::Sub => carrying(s, Op::Subc, Op::Sube),
+        Op::Addc | Op::Adde => carrying(s, s.op, Op::Adde),
+        Op::Subc | Op::Sube => carrying(s, s.op, Op::Sube),
+        Op::Uaddo | Op::Usubo => {
+            let [a, b] = s.args();
+            let (op, wrapped) = if s.op == Op::Uaddo { (Op::Add, Cond::Ult) } else { (Op::Sub, Cond::Ugt) };
+            let result = at.binary(op, a, b);
+            let [low, high] = s.cut(result);
+            let overflows = match op {
+                Op::Add if s.d.is_one(b) => at.compare(at.or(low, high), at.zero(half), Cond::Eq),
+                Op::Add if s.d.is_all_ones(b) => at.compare(a, at.zero(s.ty), Cond::Ne),
+                _ => at.compare(result, a, wrapped),
+            };
+            s.replace(1, overflows);
+            [low, high]
         }
-        Op::Uaddo | Op::UaddoCarry => carrying(s, Op::UaddoCarry),
-        Op::Usubo | Op::UsuboCarry => carrying(s, Op::UsuboCarry),
         Op::Saddo | Op::Ssubo => {
             let [a, b] = s.args();
             let result = at.binary(if s.op == Op::Saddo { Op::Add } else { Op::Sub }, a, b);
@@ -45,24 +50,24 @@ pub(super) fn result(s: &Step) -> Option<[Value; 2]> {
     })
 }
 
-fn carrying(s: &Step, second: Op) -> [Value; 2] {
-    let (types, [[a0, a1], [b0, b1]]) = ([s.next, Ty::I1], s.both_halved());
+/// The carry is glue.
+fn carrying(s: &Step, first: Op, second: Op) -> [Value; 2] {
+    let (types, [[a0, a1], [b0, b1]]) = ([s.next, Ty::GLUE], s.both_halved());
     let mut args = s.d.args(s.node);
     args[..2].copy_from_slice(&[a0, b0]);
-    let low = s.at.multi(s.op, types, args);
-    [low, s.hand_over(s.at.multi(second, types, [a1, b1, low.result(1)]))]
+    let low = s.at.multi(first, types, args);
+    let high = s.at.multi(second, types, [a1, b1, low.result(1)]);
+    [low, if first == s.op { s.hand_over(high) } else { high }]
 }
 
-/// abs x => (x ^ sign) - sign
 fn absolute(s: &Step) -> [Value; 2] {
     let (at, half, halves) = (s.at, s.next, s.halves(s.arg(0)));
     if s.d.sign_bits(s.arg(0)) > half.width() {
         return s.extended(Zero, at.unary(Op::Abs, halves[0]));
     }
-    let sign = at.shift_by(Op::Sra, halves[1], half.width() - 1);
-    let [low, high] = halves.map(|it| at.xor(it, sign));
-    let low = at.multi(Op::Usubo, [half, Ty::I1], [low, sign]);
-    [low, at.multi(Op::UsuboCarry, [half, Ty::I1], [high, sign, low.result(1)])]
+    let negated = s.cut(at.negate(s.arg(0)));
+    let is_negative = at.compare(halves[1], at.zero(half), Cond::Lt);
+    [0, 1].map(|side| at.select(is_negative, negated[side], halves[side]))
 }
 
 /// No half that a wide integer has comes with an operation for the high part of a product.

@@ -155,7 +155,7 @@ fn cast_result(s: &Step) -> Value {
     let padded = from.with_lanes(next.width() / from.scalar_bits());
     match s.action(source) {
         PromoteInteger if next == next_from => s.one(source),
-        TypeAction::SoftenFloat => widen(s.one(source)),
+        TypeAction::SoftenFloat | TypeAction::SoftPromoteHalf => widen(s.one(source)),
         TypeAction::PromoteFloat => at.node(Op::FpToFp16, next, [s.one(source)]),
         TypeAction::Scalarize => widen(s.as_integer(s.one(source))),
         TypeAction::Split => widen(s.paste(s.halves(source).map(|half| s.as_integer(half)))),

@@ -41,11 +41,6 @@ fn piece_types(s: &Step, long: Ty, mut left: u64, reach: impl Fn(u64) -> u64) ->
     types
 }
 
-/// llc takes the alignment at an offset as that of the base.
-fn realigned(mem: &MemOperand, offset: u64) -> MemOperand {
-    if offset == 0 { *mem } else { MemOperand { base_align: 1 << (mem.align() | offset).trailing_zeros(), ..*mem } }
-}
-
 pub(super) fn load(s: &Step) -> Option<Form> {
     let (at, long, load) = (s.at, s.next, s.d.as_load(s.node)?);
     if !load.memory_ty.is_whole_bytes() {
@@ -79,7 +74,7 @@ fn load_pieces(s: &Step, load: &Load) -> Vec<Value> {
     let types = piece_types(s, s.next, s.ty.bits(), |left| aligned.min(left + s.next.bits() - s.ty.bits()));
     let (mut address, mut offset) = (load.address, 0);
     let piece = |&ty: &Ty| {
-        let piece = s.load_part(&Load { mem: realigned(&load.mem, offset), ..*load }, ty, ty, address, offset);
+        let piece = s.load_part(load, ty, ty, address, offset);
         if types.len() > 1 {
             address = s.at.offset_within(address, ty.bits() / 8);
             offset += ty.bits() / 8;
@@ -91,7 +86,7 @@ fn load_pieces(s: &Step, load: &Load) -> Vec<Value> {
 
 /// From the end, shorter pieces are put together into one as long as the piece before them.
 fn assemble(s: &Step, mut pieces: Vec<Value>) -> Value {
-    let (d, at, long) = (s.d, s.at, s.next);
+    let (d, long) = (s.d, s.next);
     let scalars = pieces.split_off(pieces.iter().take_while(|&&piece| d.ty(piece).is_vector()).count());
     let Some(&last) = pieces.last() else { return from_scalars(s, long, &scalars) };
     if !scalars.is_empty() {
@@ -101,7 +96,7 @@ fn assemble(s: &Step, mut pieces: Vec<Value>) -> Value {
         let tail = pieces.split_off(longer + 1);
         pieces.push(concatenate(s, d.ty(pieces[longer]), tail));
     }
-    if pieces.len() == 1 && d.ty(pieces[0]) == long { pieces[0] } else { concatenate(&Step { at, ..*s }, long, pieces) }
+    if pieces.len() == 1 && d.ty(pieces[0]) == long { pieces[0] } else { concatenate(s, long, pieces) }
 }
 
 fn concatenate(s: &Step, ty: Ty, mut parts: Vec<Value>) -> Value {
@@ -131,17 +126,14 @@ pub(super) fn store(s: &Step) -> Option<Value> {
     let value = s.one(store.value);
     let long = d.ty(value);
     let (mut address, mut bits) = (store.address, 0);
-    // Only vectors count towards the offset that llc realigns by.
-    let mut vector_bytes = 0;
     let piece = |ty: Ty| {
-        let (part, mem) = match ty.is_vector() {
-            true => (at.subvector(ty, value, bits / long.scalar_bits()), realigned(&store.mem, vector_bytes)),
-            false => (at.lane(s.cast(ty.with_lanes(long.width() / ty.width()), value), bits / ty.width()), store.mem),
+        let part = match ty.is_vector() {
+            true => at.subvector(ty, value, bits / long.scalar_bits()),
+            false => at.lane(s.cast(ty.with_lanes(long.width() / ty.width()), value), bits / ty.width()),
         };
-        let chain = s.store_part(&crate::Store { mem, ..store }, part, ty, address, (bits / 8).into());
+        let chain = s.store_part(&store, part, ty, address, (bits / 8).into());
         address = at.offset_within(address, ty.bits() / 8);
         bits += ty.width();
-        vector_bytes += if ty.is_vector() { ty.bits() / 8 } else { 0 };
         chain
     };
     Some(at.join(piece_types(s, long, store.memory_ty.bits(), |_| 0).into_iter().map(piece).collect::<Values>()))
