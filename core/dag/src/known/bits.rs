@@ -233,17 +233,25 @@ impl<'d> Probe<'d> {
         self.shift_amounts().map_or(0, |it| *it.start())
     }
 
-    /// The intervals of a load's `!range`.
+    /// The intervals of a load's `!range`. They keep their width when the load is given another type.
     pub(super) fn promised_ranges(&self, access: &Access) -> Vec<Range> {
-        let bound = |number: i128| Int::new(access.ty.scalar_bits(), number);
-        let pairs = access.mem.range.into_iter().flat_map(|md| self.d.ir.md_ranges(md));
-        pairs.map(|(lower, upper)| Range::new(bound(lower), bound(upper))).collect()
+        let ir = &self.d.ir;
+        let bound = |operand: Option<ir::MdId>| ir.as_int(ir.md_value(operand?)?).cloned();
+        let pairs = access.mem.range.into_iter().flat_map(|md| ir.md_operands(md).chunks_exact(2));
+        pairs.filter_map(|pair| Some(Range::new(bound(pair[0])?, bound(pair[1])?))).collect()
     }
 
     fn loaded_bits(&self) -> Option<KnownBits> {
         let (access, width) = (self.d.access(self.value)?, self.width());
-        let promised = self.promised_ranges(&access).iter().map(Range::known_bits).reduce(|a, b| a.either(&b));
-        let known = promised.unwrap_or_else(|| KnownBits::unknown(access.ty.scalar_bits()));
+        let bits = access.ty.scalar_bits();
+        // llc counts the leading bits that are fixed in the range's width, and takes as many in the load's.
+        let leading = |range: &Range| {
+            let count = (range.umin() ^ range.umax()).leading_zeros();
+            let fixed = Int::high_ones(bits, if count > bits { 0 } else { count });
+            KnownBits::from(range.umax().zext(bits)).map(|mask| mask & &fixed)
+        };
+        let promised = self.promised_ranges(&access).iter().map(leading).reduce(|a, b| a.either(&b));
+        let known = promised.unwrap_or_else(|| KnownBits::unknown(bits));
         Some(match access.extension {
             Some(Extension::Sign) => known.sext(width),
             Some(Extension::Any) if self.op() == Op::Load => known.resize(width),

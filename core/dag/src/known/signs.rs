@@ -149,6 +149,7 @@ impl Probe<'_> {
         }
         match self.promised_ranges(&access).into_iter().reduce(|a, b| a.union(&b)) {
             Some(_) if !self.lanes.is_one() => None,
+            Some(range) if range.bits() > width || range.bits() < width && access.extension.is_none() => None,
             Some(range) => {
                 let range = range.resize(width, is_signed);
                 Some(range.smin().sign_bits().min(range.smax().sign_bits()))

@@ -37,6 +37,8 @@ pub(super) fn of_loads(c: &Combiner, node: Node) -> Option<Value> {
     {
         return None;
     }
+    // A poison condition must not become a poison address.
+    args[..first].iter_mut().for_each(|it| *it = at.freeze(*it));
     args[first..first + 2].copy_from_slice(&[yes.address, no.address]);
     let address = at.node(op, d.ty(yes.address), args);
     let flags = yes.mem.flags & (no.mem.flags | !(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE));
