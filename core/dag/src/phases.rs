@@ -18,7 +18,15 @@ fn legalise(d: &Dag) -> Result<()> {
     if has_changed {
         phase(d, "combining", crate::combine::run)?;
     }
-    phase(d, "legalising vectors", |_| Err(Error::unsupported("legalising vectors")))
+    if phase(d, "legalising vectors", crate::operations::vectors::run)? {
+        phase(d, "legalising types", crate::types::run)?;
+        d.set_stage(Stage::LegalVectors);
+        phase(d, "combining", crate::combine::run)?;
+    }
+    d.set_stage(Stage::LegalVectors);
+    phase(d, "legalising operations", crate::operations::run)?;
+    d.set_stage(Stage::LegalOperations);
+    phase(d, "combining", crate::combine::run)
 }
 
 fn phase<T>(d: &Dag, name: &str, work: impl FnOnce(&Dag) -> Result<T>) -> Result<T> {

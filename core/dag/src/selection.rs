@@ -41,6 +41,8 @@ pub enum Stage {
     LegalOperations,
 }
 
+const MOST_NODES: usize = 4_000_000;
+
 pub struct Dag {
     pub ir: Arc<ir::Module>,
     /// The IR function.
@@ -162,6 +164,14 @@ impl Dag {
         let value = value.into();
         self.fail(value, Error::unsupported(what));
         value
+    }
+
+    /// Like [`check`](Self::check), and also ends a legaliser that has outgrown the limit.
+    pub(crate) fn check_size(&self, node: Node) -> Result<()> {
+        if self.node_capacity() > MOST_NODES {
+            self.refuse(node, format!("a block that needs over {MOST_NODES} nodes to become legal"));
+        }
+        self.check()
     }
 
     pub fn check(&self) -> Result<()> {

@@ -58,7 +58,7 @@ pub fn run(d: &Dag) -> Result<()> {
         if !c.delete_if_unused(node) {
             c.visit(node);
         }
-        d.check()?;
+        d.check_size(node)?;
     }
     d.set_root(root.value());
     drop(root);
@@ -108,6 +108,13 @@ impl Combiner<'_> {
 
     fn visit(&self, node: Node) {
         let d = self.d;
+        if self.is_final() {
+            let changes = crate::operations::legalise(d, node);
+            changes.touched.iter().for_each(|&node| self.revisit_with_users(node));
+            if !changes.replaced.is_empty() {
+                return;
+            }
+        }
         for arg in d.args(node) {
             self.visit_unless_done(arg.node);
         }

@@ -3,6 +3,11 @@
 //! Each is a method of [`Dag`](crate::Dag) that makes the new nodes and leaves the old one alone.
 
 mod arithmetic;
+mod bits;
+mod conversions;
+mod extremes;
+mod fixed_point;
+mod overflow;
 mod products;
 mod reductions;
 mod saturating;

@@ -40,10 +40,7 @@ pub(crate) fn run(d: &Dag) -> Result<bool> {
     let mut has_changed = false;
     while let Some(node) = ledger.next() {
         has_changed |= d.with_default_flags(d.flags(node) & FAST_MATH, || visit(&ledger, node));
-        d.check()?;
-        if d.node_capacity() > MOST_NODES {
-            d.refuse(node, format!("a block that needs over {MOST_NODES} nodes to legalise its types"));
-        }
+        d.check_size(node)?;
     }
     d.set_root(root.value());
     drop(root);
@@ -52,15 +49,13 @@ pub(crate) fn run(d: &Dag) -> Result<bool> {
 }
 
 /// New nodes have these flags if the node that they stand for does.
-const FAST_MATH: Flags = Flags::NO_NANS
+pub(crate) const FAST_MATH: Flags = Flags::NO_NANS
     .union(Flags::NO_INFS)
     .union(Flags::NO_SIGNED_ZEROS)
     .union(Flags::RECIPROCAL)
     .union(Flags::CONTRACT)
     .union(Flags::APPROXIMATE)
     .union(Flags::REASSOCIATE);
-
-const MOST_NODES: usize = 4_000_000;
 
 /// Deals with the first illegal result, or else the first illegal operand.
 fn visit(ledger: &Ledger, node: Node) -> bool {
