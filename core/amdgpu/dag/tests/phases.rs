@@ -1,5 +1,6 @@
 //! Each `phases/SUBJECT/NAME.ll` starts with `; CPU NAME -OLEVEL until PHASE`. `NAME.dag` holds LLVM's graph of each block after
-//! that phase. A second line `; NO IR PASSES` hands the IR to selection as it is.
+//! that phase. A second line `; NO IR PASSES` hands the IR to selection as it is. The phase `the end` is the
+//! last round of combining.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,17 +38,22 @@ fn trace(text: &str, cpu: &str, level: u8) -> String {
 /// Each block's first graph after `phase`.
 fn graphs(trace: &str, phase: &str) -> Vec<String> {
     let mut found = Vec::new();
-    let mut is_wanted = true;
+    let (start, phase) = if phase == "the end" { ("legalising operations", "combining") } else { ("building", phase) };
+    let mut is_wanted = false;
     for part in trace.split("== ").skip(1) {
-        let (heading, nodes) = part.split_once('\n').unwrap();
-        is_wanted |= heading.ends_with("after building");
+        let heading = part.lines().next().unwrap();
+        is_wanted |= heading.ends_with(&format!("after {start}"));
         if is_wanted && heading.ends_with(&format!("after {phase}")) {
-            found.push(format!("{heading}\n{}", renumbered(nodes)));
+            found.push(comparable(part));
             is_wanted = false;
         }
     }
-    found.sort();
     found
+}
+
+fn comparable(graph: &str) -> String {
+    let (heading, nodes) = graph.split_once('\n').unwrap();
+    format!("{heading}\n{}", renumbered(nodes))
 }
 
 /// Names nodes by their place in the list, and leaves out LLVM's numbers of intrinsics and addresses of metadata. Virtual
@@ -90,10 +96,11 @@ fn graphs_are_llvms() {
         let text = fs::read_to_string(&path).unwrap();
         let (target, phase) = text.lines().next().unwrap().split_once(" until ").unwrap();
         let (cpu, level) = target.trim_start_matches("; CPU ").split_once(" -O").unwrap();
-        let expected = graphs(&fs::read_to_string(path.with_extension("dag")).unwrap(), phase);
+        let recorded = fs::read_to_string(path.with_extension("dag")).unwrap();
+        let expected: Vec<_> = recorded.split("== ").skip(1).map(comparable).collect();
         assert!(!expected.is_empty(), "{} has no graph after {phase}", path.display());
         let ours = graphs(&trace(&text, cpu, level.parse().unwrap()), phase);
-        if let Some(missed) = expected.iter().find(|graph| !ours.contains(graph)) {
+        for missed in expected.iter().filter(|graph| !ours.contains(graph)) {
             failed.push(format!("{}: {}", path.display(), missed.lines().next().unwrap()));
         }
     }
