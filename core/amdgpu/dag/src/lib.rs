@@ -25,6 +25,7 @@ pub const FLAGS: &[&[Spec]] = &[
     dag::memory::FLAGS,
     dag::combine::memory::FLAGS,
     &[combine::vectors::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
+    &[lower::memory::SCALAR_GLOBAL_LOADS.spec],
 ];
 
 fn start(func: Function) -> Result<Dag> {
@@ -33,7 +34,7 @@ fn start(func: Function) -> Result<Dag> {
     provide_alias_rules(&mut cx);
     let st = func.st();
     let legal = amdgpu_ir::legality::legality_of(&st);
-    hooks::provide(&mut cx, Rc::new(Gcn { st }));
+    hooks::provide(&mut cx, Rc::new(Gcn { st, placed: lower::Placed::after(func.info().lds_size).into() }));
     Ok(Dag::new(func, cx, legal))
 }
 

@@ -103,7 +103,7 @@ fn cannot_call(d: &Dag, call: &Call, reason: &str) -> Error {
     Error::input(format!("{reason}{}", global_of(d, call.callee).map_or("<unknown>", |it| d.ir[it].name())))
 }
 
-fn frame_marker(at: At, op: Op, chain: Value, bytes: u64, glue: Option<Value>) -> Value {
+pub fn frame_marker(at: At, op: Op, chain: Value, bytes: u64, glue: Option<Value>) -> Value {
     let args: Values =
         [chain, at.target_int(Ty::I64, 0), at.target_int(Ty::I64, bytes)].into_iter().chain(glue).collect();
     at.multi(op, [Ty::OTHER, Ty::GLUE], args)

@@ -9,7 +9,7 @@ use amdgpu::calls::{Assigner, Assignment, Location, Part, PartKind, Scheme};
 use amdgpu::prelude::{Convention, FunctionRegs};
 use amdgpu_facts::intrinsic::READFIRSTLANE;
 pub use arguments::receive;
-pub use calls::call;
+pub use calls::{call, frame_marker};
 use dag::build::Piece;
 use ir::CallingConv;
 

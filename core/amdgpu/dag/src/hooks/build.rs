@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use crate::abi;
 use crate::prelude::*;
 
-const NO_CLOBBER: MemFlags = MemFlags::TARGET_1;
+pub(crate) const NO_CLOBBER: MemFlags = MemFlags::TARGET_1;
 const LAST_USE: MemFlags = MemFlags::TARGET_2;
 
 impl Hooks for Gcn {

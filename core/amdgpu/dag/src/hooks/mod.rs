@@ -8,15 +8,19 @@ mod integer;
 mod intrinsic_memory;
 mod known;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+pub(crate) use build::NO_CLOBBER;
 use ir_analysis::Context;
 
+use crate::lower::Placed;
 use crate::prelude::*;
 
 /// The target, as the graphs of one function see it.
 pub struct Gcn {
     pub st: Subtarget,
+    pub placed: RefCell<Placed>,
 }
 
 pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {

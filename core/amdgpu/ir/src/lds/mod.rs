@@ -6,3 +6,5 @@ mod packing;
 pub mod sanitized;
 mod tables;
 mod usage;
+
+pub use usage::is_barrier;

@@ -112,6 +112,8 @@ pub struct FunctionInfo {
     pub max_kernarg_align: u64,
     pub lds_size: u32,
     pub gds_size: u32,
+    /// The highest number of a named barrier that it uses. MIR text omits it.
+    pub named_barriers: u32,
     pub dynamic_lds_align: u64,
     pub uses_dynamic_lds: bool,
     pub stack_argument_bytes: u32,

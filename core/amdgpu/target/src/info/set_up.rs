@@ -88,6 +88,7 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
         max_kernarg_align: 1,
         lds_size: 0,
         gds_size: 0,
+        named_barriers: 0,
         dynamic_lds_align: 1,
         uses_dynamic_lds: has_lds_argument
             || func.ir.global_named(&format!("llvm.amdgcn.{}.dynlds", func.name)).is_some(),
