@@ -131,7 +131,8 @@ fn by_both_sides(c: &Combiner, select: Value, depth: u32) -> Option<Negative> {
     let no = negative(c, no, depth + 1);
     drop(held);
     if let Some(no) = no.filter(|no| yes.saves || no.saves) {
-        return Some(Negative { value: d.at(select).select(condition, yes.value, no.value), saves: true });
+        let value = d.at(select).without_default_flags().select(condition, yes.value, no.value);
+        return Some(Negative { value, saves: true });
     }
     discard(d, Some(yes));
     discard(d, no);
