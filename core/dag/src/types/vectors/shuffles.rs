@@ -127,6 +127,7 @@ impl Picks<'_> {
         if kept.is_none()
             && let Some((slot, other)) = (0..2).find_map(elsewhere)
         {
+            self.change(|pick| if pick.input == input { origin(&mask, pick.lane).and(Some(pick)) } else { Some(pick) });
             self.follow(input, &mask, slot, other);
             kept = Some(1 - slot);
         }
@@ -152,9 +153,8 @@ impl Picks<'_> {
     /// Picks that a shuffle takes from its operand in `slot` are taken from input `to`.
     fn follow(&mut self, input: usize, mask: &[Option<u32>], slot: usize, to: usize) {
         self.change(|pick| match origin(mask, pick.lane) {
-            _ if pick.input != input => Some(pick),
-            Some((from, lane)) => Some(if from == slot { Pick { input: to, lane } } else { pick }),
-            None => None,
+            Some((from, lane)) if pick.input == input && from == slot => Some(Pick { input: to, lane }),
+            _ => Some(pick),
         });
     }
 

@@ -203,7 +203,8 @@ pub(super) fn operand(s: &Step) -> Option<Value> {
             let conditions = s.redo_on_forms(Widen, long.as_conditions());
             at.extend(Extension::Zero, ty, at.subvector(ty.as_conditions(), conditions, 0))
         }
-        Op::Scmp | Op::Ucmp => {
+        // Where the operands are wider than the result, llc drops their high bits.
+        Op::Scmp | Op::Ucmp if d.ty(s.arg(0)).scalar_bits() <= ty.scalar_bits() => {
             let short = s.args::<2>().map(|arg| at.subvector(d.ty(arg), s.one(arg), 0));
             s.redo(
                 ty,
