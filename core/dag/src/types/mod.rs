@@ -9,6 +9,7 @@
 //! Each node is visited after its operands. An illegal result gets a [`Form`] in the next type, which may itself be illegal. The
 //! node stays until its users have taken that form instead.
 
+mod fixed_point;
 mod float_bits;
 mod floats;
 mod halve;

@@ -7,7 +7,7 @@ mod shifts;
 
 use Extension::{Any, Sign, Zero};
 
-use super::{Form, Step};
+use super::{Form, Step, fixed_point};
 use crate::prelude::*;
 
 impl Step<'_> {
@@ -79,6 +79,9 @@ pub(super) fn result(s: &Step) -> Option<Form> {
         Op::Avgceils | Op::Avgceilu | Op::Avgfloors | Op::Avgflooru => s.cut(d.expand_average(s.node)),
         Op::Saddsat | Op::Uaddsat | Op::Ssubsat | Op::Usubsat => s.cut(d.expand_saturating_sum(s.node)),
         Op::Sshlsat | Op::Ushlsat => s.cut(d.expand_saturating_shift(s.node)),
+        Op::Smulfix | Op::Umulfix | Op::Smulfixsat | Op::Umulfixsat => fixed_point::product(s)?,
+        Op::Sdivfix | Op::Udivfix | Op::Sdivfixsat | Op::Udivfixsat => s.cut(fixed_point::quotient(s)?),
+        Op::FpToSintSat | Op::FpToUintSat => s.cut(d.expand_saturating_conversion(s.node)?),
         op if op.is_reduction() => s.cut(d.expand_reduction(s.node)),
         _ => casts::result(s).or_else(|| arithmetic::result(s))?,
     }))

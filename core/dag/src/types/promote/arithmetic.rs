@@ -4,6 +4,7 @@ use Extension::{Sign, Zero};
 
 use super::Step;
 use crate::prelude::*;
+use crate::types::fixed_point;
 
 pub(super) fn result(s: &Step) -> Option<Value> {
     let (at, next, extra) = (s.at, s.next, s.extra_bits());
@@ -41,6 +42,7 @@ pub(super) fn result(s: &Step) -> Option<Value> {
         }
         Op::Fshl | Op::Fshr => funnel_shift(s),
         Op::Smulfix | Op::Umulfix | Op::Smulfixsat | Op::Umulfixsat => fixed_point_product(s),
+        Op::Sdivfix | Op::Udivfix | Op::Sdivfixsat | Op::Udivfixsat => fixed_point::quotient(s)?,
         _ => return None,
     })
 }
