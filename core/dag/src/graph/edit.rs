@@ -27,7 +27,7 @@ impl Dag {
         Held { dag: self, node: self.allocate(Op::Handlenode, &[Ty::OTHER], &[value], Data::None, Loc::default()) }
     }
 
-    fn forget_use(&self, of: Node, at: Use) {
+    pub(super) fn forget_use(&self, of: Node, at: Use) {
         self.write(of, |it| {
             if let Some(place) = it.uses.iter().rposition(|&known| known == at) {
                 it.uses.remove(place);

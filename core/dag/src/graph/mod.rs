@@ -1,6 +1,7 @@
 //! Nodes and values, and the tables that hold them.
 
 mod edit;
+mod morph;
 mod order;
 mod share;
 

@@ -114,8 +114,11 @@ impl Dag {
         });
     }
 
-    fn merge_loc(&self, node: Node, other: Loc) {
+    pub(super) fn merge_loc(&self, node: Node, other: Loc) {
         self.write(node, |it| {
+            if other.order != 0 && other.order < it.loc.order {
+                it.loc = other;
+            }
             if !self.optimises && it.loc.debug != other.debug {
                 it.loc.debug = None;
             }
@@ -161,7 +164,7 @@ impl Dag {
         Some(*self.graph.borrow_mut().shared.entry(key).or_insert(node)).filter(|&found| found != node)
     }
 
-    fn works_out_divergent(&self, node: Node) -> bool {
+    pub(super) fn works_out_divergent(&self, node: Node) -> bool {
         let spreads = |&arg: &Value| match self.ty(arg) {
             Ty::OTHER => false,
             Ty::GLUE if matches!(self.op(arg), Op::CopyToReg | Op::CopyFromReg) => false,
