@@ -51,6 +51,10 @@ impl Cond {
     }
 
     /// As dumps spell it.
+    pub fn named(name: &str) -> Option<Cond> {
+        ALL.into_iter().find(|cond| cond.name() == name)
+    }
+
     pub fn name(self) -> String {
         format!("set{self:?}").to_lowercase()
     }

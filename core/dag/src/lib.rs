@@ -20,7 +20,7 @@ mod make;
 pub mod memory;
 mod operations;
 mod ops;
-pub mod phases;
+mod phases;
 mod read;
 pub mod schedule;
 pub mod select;

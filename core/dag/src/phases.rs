@@ -1,13 +1,25 @@
-//! The phases that take a block's graph from the builder to the selector.
+//! The phases that take a block's graph from the builder to MIR.
 
 use crate::prelude::*;
 
-/// Makes a graph that has just been built legal.
-pub fn run(d: &Dag) -> Result<()> {
-    let result = legalise(d).or_else(|error| d.trace_failure(error));
+/// `learn` sees the graph when it is legal.
+pub(crate) fn run(d: &Dag, learn: impl FnOnce()) -> Result<()> {
+    let result = match legalise(d) {
+        Ok(()) => {
+            learn();
+            make_code(d).or_else(|error| d.trace_failure("has no code", error))
+        }
+        Err(error) => d.trace_failure("stopped", error),
+    };
     d.set_stage(Stage::Built);
     d.trace_end_of_block();
     result
+}
+
+fn make_code(d: &Dag) -> Result<()> {
+    phase(d, "selecting", crate::select::run)?;
+    crate::emit::block(d, &crate::schedule::run(d)?);
+    d.check()
 }
 
 fn legalise(d: &Dag) -> Result<()> {

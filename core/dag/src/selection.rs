@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ir_analysis::legality::Legality;
 use ir_analysis::{Context, Dominators};
-use mir::{Function, Reg};
+use mir::{Block, Function, Reg};
 use rustc_hash::FxHashMap;
 use support::flags::{Flag, FlagType};
 
@@ -59,6 +59,7 @@ pub struct Dag {
     pub(crate) carried: RefCell<FxHashMap<Reg, bool>>,
     func: RefCell<Function>,
     dominators: OnceCell<Dominators>,
+    block: Cell<Block>,
     root: Cell<Value>,
     stage: Cell<Stage>,
     default_flags: Cell<Flags>,
@@ -80,6 +81,7 @@ impl Dag {
             carried: RefCell::default(),
             func: RefCell::new(func),
             dominators: OnceCell::new(),
+            block: Cell::new(cranelift_entity::EntityRef::new(0)),
             root: Cell::new(Value::ENTRY),
             stage: Cell::new(Stage::Built),
             default_flags: Cell::new(Flags::empty()),
@@ -113,6 +115,15 @@ impl Dag {
 
     pub(crate) fn dominators(&self) -> &Dominators {
         self.dominators.get_or_init(|| Dominators::new(&self.ir.cfg(self.function)))
+    }
+
+    /// The block whose graph this is, once it has been built.
+    pub fn block(&self) -> Block {
+        self.block.get()
+    }
+
+    pub(crate) fn set_block(&self, block: Block) {
+        self.block.set(block);
     }
 
     /// The chain that everything of use leads to.

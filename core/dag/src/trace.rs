@@ -45,10 +45,10 @@ impl Dag {
     }
 
     /// A trace shows the error, and goes on with the next block.
-    pub(crate) fn trace_failure(&self, error: Error) -> Result<()> {
+    pub(crate) fn trace_failure(&self, words: &str, error: Error) -> Result<()> {
         let Some(trace) = &mut *self.trace.borrow_mut() else { return Err(error) };
         let first = self.check().err().unwrap_or(error);
-        put!(trace.text, "== {} stopped: {}\n", self.ir[self.function].name(), first.message);
+        put!(trace.text, "== {} {words}: {}\n", self.ir[self.function].name(), first.message);
         Ok(())
     }
 

@@ -93,24 +93,38 @@ impl Compiled {
             &|name| passes.iter().any(|pass| pass.name == name),
             !command.prints_mir(),
         )?;
+        self.run_passes(&options, &passes, &mut Gate::new(&options.flags), &mut cx, observe)?;
+        missing.map_or(Ok(()), Err)?;
+        Ok(self.print(command, &options)?)
+    }
+
+    pub(crate) fn run_passes(
+        &mut self,
+        options: &Options,
+        passes: &[&'static Pass],
+        gate: &mut Gate,
+        cx: &mut Context,
+        observe: &mut dyn FnMut(Event),
+    ) -> Result<(), Failure> {
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
         let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
         let plan = |passes: &[&'static Pass]| manager::plan(passes, verifies.then_some(&verifier::PASS), &is_dumped);
-        let steps = plan(&passes);
+        let steps = plan(passes);
         let required: Vec<&Pass> = passes.iter().copied().filter(|pass| pass_list::runs_on_optnone(pass)).collect();
         let optnone_steps = (options.manager == Manager::New).then(|| plan(&required));
-        let mut gate = Gate::new(&options.flags);
         self.module.change_each(|func| {
-            let mut watch = Watch { gate: &mut gate, dumps: Dumps::new(func), log: &mut self.log, observe };
+            let mut watch = Watch { gate, dumps: Dumps::new(func), log: &mut self.log, observe };
             let steps = optnone_steps.as_ref().filter(|_| func.has_attr("optnone")).unwrap_or(&steps);
-            let result = manager::run_steps(func, &mut cx, steps, &mut watch);
+            let result = manager::run_steps(func, cx, steps, &mut watch);
             self.log.push_str(&func.take_warnings());
             result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })
-        })?;
-        missing.map_or(Ok(()), Err)?;
+        })
+    }
+
+    pub(crate) fn print(&mut self, command: &Command, options: &Options) -> Result<()> {
         self.output = match command.prints_mir() {
             true => print_module(&self.module, options.get(flags::SIMPLIFY)),
-            false => self.assemble(&options)?,
+            false => self.assemble(options)?,
         };
         if options.get(flags::FILE_TYPE) == "null" && command.passes.is_none() {
             self.output = Printed::default();
@@ -229,7 +243,7 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
 }
 
 /// The passes of the command's pipeline, from `start` to its stop.
-fn pipeline_from(command: &Command, start: &Point) -> Result<Vec<&'static Pass>> {
+pub(crate) fn pipeline_from(command: &Command, start: &Point) -> Result<Vec<&'static Pass>> {
     let pipeline = command.pipeline();
     let rows = &pipeline.rows[pipeline.between(start, command.stop.as_ref())?];
     Ok(rows.iter().map(|row| row.pass).collect())

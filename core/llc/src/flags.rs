@@ -3,7 +3,7 @@
 use support::flags::{Flags, Spec, Value};
 use support::{Arrange, Attribute, Error, Flag, Result, suggest};
 
-use crate::flags_before_mir::BEFORE_MIR;
+use crate::flags_before_mir::{BEFORE_MIR, UNREAD_BY_SELECTION};
 pub use crate::gate::SKIPPED;
 use crate::{gate, pipeline};
 
@@ -69,8 +69,11 @@ fn effective() -> impl Iterator<Item = Spec> {
 
 fn without_effect() -> impl Iterator<Item = Spec> {
     let sentence = "Acts before or during instruction selection, so not on MIR.";
-    let of_selection = BEFORE_MIR.iter().map(move |&(name, kind)| Spec { name, kind, sentence });
-    amdgpu_ir::pipeline::FLAGS.iter().copied().chain(of_selection)
+    let of_selection = || amdgpu_dag::FLAGS.iter().flat_map(|list| list.iter().copied());
+    let unread = BEFORE_MIR.iter().chain(UNREAD_BY_SELECTION).map(move |&(name, kind)| Spec { name, kind, sentence });
+    let unread = unread.filter(move |row| of_selection().all(|spec| spec.name != row.name));
+    let of_selection = of_selection().filter(|spec| effective().all(|known| known.name != spec.name));
+    amdgpu_ir::pipeline::FLAGS.iter().copied().chain(of_selection).chain(unread)
 }
 
 /// Every flag besides those that [`Command`](crate::Command) has fields for, by name.

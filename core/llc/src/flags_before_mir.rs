@@ -1,7 +1,8 @@
-//! The flags that only instruction selection and the passes of `opt` read. None of those runs here.
+//! Flags that nothing here reads.
 
 use support::flags::Kind;
 
+/// Those of GlobalISel and of the passes of `opt`, which never run.
 pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-any-address-space-out-arguments", Kind::Switch),
     ("amdgpu-attributor-enable", Kind::Switch),
@@ -9,19 +10,21 @@ pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-enable-promote-kernel-arguments", Kind::Switch),
     ("amdgpu-global-isel-new-legality", Kind::Switch),
     ("amdgpu-internalize-symbols", Kind::Switch),
+    ("disable-gisel-legality-check", Kind::Switch),
+    ("global-isel-abort", Kind::Choice(&["0", "1", "2"])),
+    ("new-reg-bank-select", Kind::Switch),
+    ("regbankselect-fast", Kind::Switch),
+    ("regbankselect-greedy", Kind::Switch),
+];
+
+/// They are refused where selection runs.
+pub(crate) const UNREAD_BY_SELECTION: &[(&str, Kind)] = &[
     ("amdgpu-mfma-vgpr-form", Kind::Switch),
     ("amdgpu-nsa-threshold", Kind::Count),
     ("amdgpu-scalarize-global-loads", Kind::Switch),
-    ("amdgpu-use-divergent-register-indexing", Kind::Switch),
     ("combiner-alias-analysis", Kind::Switch),
     ("combiner-disabled", Kind::Switch),
     ("combiner-global-alias-analysis", Kind::Switch),
     ("combiner-store-merging", Kind::Switch),
     ("combiner-tokenfactor-inline-limit", Kind::Count),
-    ("disable-gisel-legality-check", Kind::Switch),
-    ("global-isel-abort", Kind::Choice(&["0", "1", "2"])),
-    ("new-reg-bank-select", Kind::Switch),
-    ("pre-RA-sched", Kind::Choice(&["default", "source", "list-burr", "list-hybrid", "list-ilp", "fast", "linearize"])),
-    ("regbankselect-fast", Kind::Switch),
-    ("regbankselect-greedy", Kind::Switch),
 ];

@@ -1,4 +1,4 @@
-//! Carries out an llc command whose input is LLVM IR: parse, verify, run the IR passes, print.
+//! Carries out an llc command whose input is LLVM IR: parse, verify, run the IR passes, select, run the machine passes, print.
 
 use std::collections::BTreeMap;
 
@@ -7,16 +7,15 @@ use amdgpu_ir::pipeline::NO_VERIFIER;
 use ir_analysis::{Context, Remark};
 use ir_passes::calls::graph::CallGraph;
 use ir_passes::manager::{self, Part, Pass, Side, Step};
-use mir::print::print_module;
 use mir::{Error, Options, Result, ir, suggest};
 use support::Arrange;
 
 use crate::command::Command;
-use crate::compile::{Compiled, Failure, Source};
+use crate::compile::{Compiled, Event, Failure, Source, pipeline_from};
 use crate::gate::Gate;
 use crate::ir_dumps::{Dumps, EMPTY_FRAME};
 use crate::pipeline::{Boundary, Point, SELECTION};
-use crate::{flags, pass_remarks, triple};
+use crate::{flags, pass_remarks, selection, triple};
 
 /// The module after a step, with that step's remarks.
 pub struct IrEvent<'a> {
@@ -26,9 +25,15 @@ pub struct IrEvent<'a> {
 }
 
 /// Like [`compile`](crate::compile), which does not lead here, so that a program for MIR alone holds no IR pass.
-pub fn compile_ir(command: &Command, source: Source, remarks: bool, observe: &mut dyn FnMut(IrEvent)) -> Compiled {
+pub fn compile_ir(
+    command: &Command,
+    source: Source,
+    remarks: bool,
+    observe: &mut dyn FnMut(IrEvent),
+    observe_code: &mut dyn FnMut(Event),
+) -> Compiled {
     let mut done = Compiled::default();
-    done.failure = run(&mut done, command, source, remarks, observe).err();
+    done.failure = run(&mut done, command, source, remarks, observe, observe_code).err();
     done
 }
 
@@ -38,15 +43,20 @@ fn run(
     source: Source,
     remarks: bool,
     observe: &mut dyn FnMut(IrEvent),
+    observe_code: &mut dyn FnMut(Event),
 ) -> Result<(), Failure> {
     let options = command.options(source.is_lenient);
     let mut ir = load(command, &options, source)?;
     done.log.push_str(&ir.input_warnings());
-    let mut passes = passes_of(command)?;
-    let runs = |name: &str| name == EMPTY_FRAME.name || passes.iter().any(|pass| pass.name == name);
-    pass_remarks::check(&options.flags, &runs, false)?;
+    let (mut passes, machine_passes) = passes_of(command)?;
+    let names = passes.iter().map(|pass| pass.name).chain(machine_passes.iter().map(|pass| pass.name));
+    let runs = |name: &str| name == EMPTY_FRAME.name || names.clone().any(|known| known == name);
+    pass_remarks::check(&options.flags, &runs, !command.prints_mir())?;
     let dumps = Dumps::new(&options.flags);
-    if dumps.shows_empty_frames() {
+    if !machine_passes.is_empty() {
+        selection::check(&options.flags)?;
+        crate::dumps::check(&options)?;
+    } else if dumps.shows_empty_frames() {
         passes.push(&EMPTY_FRAME);
     }
     done.warn_of_features(&options, ir.definitions().into_iter().map(|function| ir.func(function)), &ir.triple);
@@ -54,6 +64,7 @@ fn run(
     cx.wants_remarks = remarks;
     let mut watch = Watch { gate: Gate::new(&options.flags), dumps, log: &mut done.log, observe };
     let result = manager::run(&mut ir, &mut cx, &passes, &mut watch);
+    let mut gate = watch.gate;
     done.log.push_str(&cx.take_warnings());
     result.map_err(|failure| {
         let function = failure.step.function.map(|function| ir[function].name().to_owned());
@@ -64,10 +75,9 @@ fn run(
     if passes.iter().any(|pass| manager::is_bottom_up(pass)) {
         follow_call_graph(&mut done.module);
     }
-    if options.get(flags::FILE_TYPE) != "null" {
-        done.output = print_module(&done.module, options.get(flags::SIMPLIFY));
-    }
-    Ok(())
+    done.module.functions.iter_mut().for_each(|func| func.remarks.enabled = remarks);
+    done.run_passes(&options, &machine_passes, &mut gate, &mut amdgpu_passes::new_context(), observe_code)?;
+    Ok(done.print(command, &options)?)
 }
 
 /// llc prints the machine functions as it comes to them, and never comes to one that nothing can call.
@@ -91,8 +101,8 @@ fn load(command: &Command, options: &Options, source: Source) -> Result<ir::Modu
     Ok(ir)
 }
 
-/// The passes from the command's start to its stop, which must both lie before instruction selection.
-fn passes_of(command: &Command) -> Result<Vec<&'static Pass>> {
+/// The IR passes and the machine passes from the command's start to its stop.
+fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Vec<&'static codegen::Pass>)> {
     if command.passes.is_some() {
         return Err(Error::unsupported("-run-pass and -passes on LLVM IR"));
     }
@@ -106,19 +116,23 @@ fn passes_of(command: &Command) -> Result<Vec<&'static Pass>> {
             Some(place) if all[place].is_unregistered => {
                 Err(Error::fatal(format!("\"{}\" pass is not registered.", point.name)))
             }
-            Some(place) => Ok(place + usize::from(point.boundary == Boundary::After)),
-            None if *point == Point::before(SELECTION) => Ok(all.len()),
-            None => Err(selection_refusal()
-                .with_detail(format!("{} is not among the IR passes of this level", suggest::clip(&point.name)))),
+            Some(place) => Ok(Some(place + usize::from(point.boundary == Boundary::After))),
+            None => Ok((*point == Point::before(SELECTION)).then_some(all.len())),
         }
     };
-    let end = locate(command.stop.as_ref().ok_or_else(selection_refusal)?)?;
-    let first = command.start.as_ref().map_or(Ok(0), locate)?;
-    all.get(first..end).map(<[_]>::to_vec).ok_or_else(|| Error::usage("the pipeline would stop before it starts"))
-}
-
-fn selection_refusal() -> Error {
-    Error::unsupported("instruction selection").with_help("for LLVM IR, stop earlier, as in -stop-before=amdgpu-isel")
+    let first = match &command.start {
+        Some(start) => locate(start)?.ok_or_else(|| {
+            Error::unsupported(format_args!("starting LLVM IR at {}", suggest::clip(&start.name)))
+                .with_detail("that is not among the IR passes of this level")
+        })?,
+        None => 0,
+    };
+    let (end, machine_passes) = match command.stop.as_ref().map(locate).transpose()?.flatten() {
+        Some(end) => (end, Vec::new()),
+        None => (all.len(), [vec![&selection::PASS], pipeline_from(command, &Point::after(SELECTION))?].concat()),
+    };
+    let passes = all.get(first..end).ok_or_else(|| Error::usage("the pipeline would stop before it starts"))?;
+    Ok((passes.to_vec(), machine_passes))
 }
 
 struct Watch<'a> {

@@ -12,6 +12,7 @@ mod ir_dumps;
 mod pass_list;
 mod pass_remarks;
 pub mod pipeline;
+mod selection;
 pub mod triple;
 
 pub use command::{Command, Language, PassList};
@@ -48,7 +49,7 @@ impl Command {
     pub fn run(&self, input: &str, name: &str) -> Output {
         let source = Source { text: input, name, is_lenient: true };
         let mut done = if source.is_ir(self) && self.passes.is_none() && !source.looks_like_mir() {
-            compile_ir(self, source, false, &mut |_: IrEvent| {})
+            compile_ir(self, source, false, &mut |_: IrEvent| {}, &mut |_: Event| {})
         } else {
             compile(self, source, false, &mut |_: Event| {})
         };

@@ -9,6 +9,7 @@ mod lower;
 mod modifiers;
 pub mod node;
 mod prelude;
+mod select;
 
 use std::rc::Rc;
 
@@ -23,6 +24,7 @@ use crate::prelude::*;
 /// The flags that selection reads.
 pub const FLAGS: &[&[Spec]] = &[
     dag::memory::FLAGS,
+    dag::schedule::FLAGS,
     dag::combine::memory::FLAGS,
     &[combine::vectors::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
     &[lower::memory::SCALAR_GLOBAL_LOADS.spec],
@@ -45,6 +47,13 @@ fn provide_alias_rules(cx: &mut Context) {
             provide(cx);
         }
     }
+}
+
+/// Gives a function that has no code yet the instructions for its IR.
+pub fn select(func: Function) -> Result<Function> {
+    let d = start(func)?;
+    dag::build::run(&d)?;
+    Ok(d.finish().0)
 }
 
 /// The graphs of a function that has no code yet, after each phase. An error is a line of the text.

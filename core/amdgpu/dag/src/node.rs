@@ -32,6 +32,11 @@ operations! {
     WHOLE_WAVE_RETURN WHOLE_WAVE_SETUP
 }
 
+/// Without the prefix.
+pub fn named(name: &str) -> Option<Op> {
+    NAMES.iter().position(|known| known.strip_prefix("AMDGPUISD::") == Some(name)).map(|it| Op::target(it as u16))
+}
+
 pub fn name(op: Op) -> &'static str {
     op.target_number().map_or("", |number| NAMES[usize::from(number)])
 }

@@ -68,6 +68,17 @@ impl FeatureSet {
         self.0[feature as usize / 64] >> (feature as usize % 64) & 1 != 0
     }
 
+    /// The one feature of this name, without those that it implies.
+    pub fn only(name: &str) -> Option<FeatureSet> {
+        let (feature, mut set) = (NAMES.find(name)?, FeatureSet::default());
+        set.0[feature / 64] = 1 << (feature % 64);
+        Some(set)
+    }
+
+    pub fn contains(&self, other: &FeatureSet) -> bool {
+        self.0.iter().zip(other.0).all(|(own, wanted)| own & wanted == wanted)
+    }
+
     /// Turns on a feature with all that it implies, or turns it off with all that imply it.
     pub fn set(&mut self, feature: Feature, on: bool) {
         if on { self.enable(feature as usize) } else { self.disable(feature as usize) }

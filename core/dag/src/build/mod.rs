@@ -83,13 +83,14 @@ pub fn run(d: &Dag) -> Result<()> {
             builder.learn_phis(block);
         }
         let incoming = builder.block(block);
-        builder.finish_graph()?;
+        builder.finish_graph(builder.blocks[&block])?;
         builder.complete_phis_after(builder.blocks[&block], &incoming);
         if let Some(switch) = builder.switch.take() {
             builder.finish_switch(&switch, &incoming)?;
         }
         finished.insert(block);
     }
+    crate::emit::finish_function(&mut d.func_mut());
     Ok(())
 }
 
@@ -126,11 +127,14 @@ impl<'d> Builder<'d> {
         self.has_tail_call.set(false);
     }
 
-    fn finish_graph(&mut self) -> Result<()> {
-        crate::phases::run(self.d)?;
-        if self.d.optimises {
-            self.learn_exports();
-        }
+    fn finish_graph(&mut self, block: Block) -> Result<()> {
+        let d = self.d;
+        d.set_block(block);
+        crate::phases::run(d, || {
+            if d.optimises {
+                self.learn_exports();
+            }
+        })?;
         self.start_graph();
         Ok(())
     }

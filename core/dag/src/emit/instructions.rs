@@ -21,7 +21,7 @@ impl Emitter<'_> {
             self.add(inst, reg.with(RegFlags::DEF));
             self.registers.insert(node.result(index), reg);
         }
-        let mut args = d.args(node);
+        let mut args = d.args(node).into_vec();
         let glue = args.pop_if(|last| d.ty(*last) == Ty::GLUE);
         args.pop_if(|last| d.ty(*last) == Ty::OTHER && !matches!(d.op(*last), Op::BasicBlock | Op::MDNode));
         for (index, arg) in (desc.num_defs()..).zip(args) {

@@ -12,7 +12,7 @@ mod operands;
 
 use std::rc::Rc;
 
-use mir::{Block, Facts, Function, Inst, NewInst, Opcode, Reg, RegClass, Traits, build, op};
+use mir::{Facts, Function, Inst, NewInst, Opcode, Reg, RegClass, Traits, build, op};
 use rustc_hash::FxHashMap;
 
 use crate::prelude::*;
@@ -32,15 +32,14 @@ struct Emitter<'d> {
     facts: &'static Facts,
     hooks: Rc<dyn Hooks>,
     classes: Rc<dyn crate::build::Hooks>,
-    block: Block,
     registers: FxHashMap<Value, Reg>,
     /// See [`Step::is_repeated`].
     is_repeated: bool,
 }
 
-pub(crate) fn block(d: &Dag, block: Block, steps: &[Step]) {
+pub(crate) fn block(d: &Dag, steps: &[Step]) {
     let (facts, registers) = (d.func().facts, FxHashMap::default());
-    let mut emitter = Emitter { d, facts, hooks: d.hooks(), classes: d.hooks(), block, registers, is_repeated: false };
+    let mut emitter = Emitter { d, facts, hooks: d.hooks(), classes: d.hooks(), registers, is_repeated: false };
     let mut saved = FxHashMap::default();
     for step in steps {
         emitter.is_repeated = step.is_repeated;
@@ -112,7 +111,7 @@ impl Emitter<'_> {
 
     fn finish(&self, inst: Inst) {
         let mut func = self.d.func_mut();
-        let end = func.end(self.block);
+        let end = func.end(self.d.block());
         func.insert(end, inst);
     }
 

@@ -36,7 +36,7 @@ impl Emitter<'_> {
             Data::Block(block) => Operand::Block(block),
             Data::Frame(index) => Operand::Frame(index),
             Data::Symbol(symbol) => Operand::Symbol(symbol),
-            _ => return drop(d.refuse(user, format_args!("{} as an operand of an instruction", d.op_name(value)))),
+            _ => return d.fail(user, Error::unsupported(format_args!("{} as an operand", d.op_name(value)))),
         };
         self.add(inst, operand);
     }

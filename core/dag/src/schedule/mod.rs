@@ -9,13 +9,17 @@ mod priority;
 mod units;
 
 use mir::{Reg, RegClass};
-use support::flags::{Flag, Spec, Text};
+use support::flags::{Flag, Spec};
 pub(crate) use units::Work;
 use units::{Edge, Id, Kind, Units};
 
 use crate::prelude::*;
 
-const SCHEDULER: Flag<Text> = Flag::text("pre-RA-sched", "The scheduler that orders selected instructions.");
+const SCHEDULER: Flag<&str> = Flag::choice(
+    "pre-RA-sched",
+    &["default", "source", "list-burr", "list-hybrid", "list-ilp", "fast", "linearize"],
+    "The scheduler that orders selected instructions.",
+);
 pub const FLAGS: &[Spec] = &[SCHEDULER.spec];
 
 /// The queue is searched no further than this.
@@ -59,14 +63,13 @@ struct Scheduler<'d> {
     placed: Vec<Id>,
 }
 
-/// `loops` says whether the block is its own successor.
-pub(crate) fn run(d: &Dag, loops: bool) -> Result<Vec<Step>> {
-    if let Some(name) = d.cx.options.flags.text(SCHEDULER).filter(|&name| !["default", "source"].contains(&name)) {
+pub(crate) fn run(d: &Dag) -> Result<Vec<Step>> {
+    if let Some(name) = d.cx.options.flags.given(SCHEDULER).filter(|&name| !["default", "source"].contains(&name)) {
         return Err(Error::unsupported(format_args!("-pre-RA-sched={name}")));
     }
     clusters::glue_neighbours(d);
     let mut units = Units::of(d);
-    if loops {
+    if d.func().has_edge(d.block(), d.block()) {
         units.mark_carried_values(d);
     }
     let (queue, blocked, live, placed) = Default::default();

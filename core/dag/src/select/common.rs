@@ -50,7 +50,7 @@ pub(super) fn relax(d: &Dag, node: Node) -> Node {
     let goes_by_operand = matches!(op, Op::StrictSintToFp | Op::StrictUintToFp | Op::StrictFsetcc | Op::StrictFsetccs)
         || (Op::StrictLround..=Op::StrictLlrint).contains(&op);
     let ty = if goes_by_operand { d.ty(d.arg(node, 1)) } else { d.ty(node) };
-    let Some(plain) = op.relaxed().filter(|_| d.legal.action(op, ty) == Action::Expand) else { return node };
+    let Some(plain) = crate::operations::plain_twin(op).filter(|_| d.legal.action(op, ty) == Action::Expand) else { return node };
     d.replace_value(node.result(1), d.arg(node, 0));
     let new = d.morph(node, plain, &[d.ty(node)], &d.args(node)[1..], Data::None);
     d.supersede(node, new);

@@ -12,7 +12,7 @@ pub(super) fn try_rules(d: &Dag, rules: &Rules, root: Node) -> bool {
         let Some(found) = attempt.found else { continue };
         match &rule.outcome {
             Outcome::Value(result) => making::replace(d, root, result, &found),
-            Outcome::Refusal(what) => drop(d.refuse(root, what)),
+            Outcome::Refusal(what) => d.fail(root, Error::unsupported(what)),
             Outcome::Procedure(procedure) if !procedure(d, root) => continue,
             Outcome::Procedure(_) => {}
         }
@@ -154,6 +154,6 @@ fn masks_like(d: &Dag, operation: Value, mask: i64) -> bool {
         return true;
     }
     let known = d.known_bits(source);
-    let settled = if d.op(operation) == Op::And { known.zeros } else { known.ones };
+    let settled = if d.op(operation) == Op::And { known.zero } else { known.one };
     actual.is_subset_of(&wanted) && wanted.is_subset_of(&(&actual | &settled))
 }

@@ -100,12 +100,6 @@ impl Dag {
 }
 
 impl At<'_> {
-    /// Its results are a chain and glue.
-    pub fn glued_copy_to(self, chain: Value, reg: Reg, value: Value, glue: Option<Value>) -> Value {
-        let args: Values = [chain, self.register(self.d.ty(value), reg), value].into_iter().chain(glue).collect();
-        self.multi(Op::CopyToReg, [Ty::OTHER, Ty::GLUE], args)
-    }
-
     /// An immediate of 32 bits.
     pub fn imm(self, number: impl Into<i128>) -> Value {
         self.target_int(Ty::I32, number)

@@ -204,6 +204,10 @@ impl NodeOp {
         Some(node_op::NAMES[self.generic_index()?])
     }
 
+    pub fn named(name: &str) -> Option<NodeOp> {
+        node_op::NAMES.iter().position(|&known| known == name).map(|index| NodeOp(index as u32))
+    }
+
     /// The node that stands for an instruction, if one kind does.
     pub fn of(op: Op) -> Option<NodeOp> {
         Some(match op {

@@ -37,7 +37,7 @@ fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> 
         }
     };
     let source = Source { text: &text, name: "<stdin>", is_lenient: false };
-    let done = compile_ir(&Command::from_args(&args).unwrap(), source, true, &mut observe);
+    let done = compile_ir(&Command::from_args(&args).unwrap(), source, true, &mut observe, &mut |_| {});
     faults.extend(done.failure.map(|failure| format!("{:?}", failure.error)));
     if has_llvm && reference::llvm("llc", &args, &text)? != done.output.text {
         faults.push("the output is not llc's".into());

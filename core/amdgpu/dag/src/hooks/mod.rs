@@ -2,11 +2,13 @@
 
 mod build;
 mod combine;
+mod emit;
 mod graph;
 mod inline_asm;
 mod integer;
 mod intrinsic_memory;
 mod known;
+mod schedule;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -33,6 +35,9 @@ pub fn provide(cx: &mut Context, gcn: Rc<Gcn>) {
     cx.provide::<dyn dag::combine::integer::Hooks>(gcn.clone());
     cx.provide::<dyn dag::combine::floats::Hooks>(gcn.clone());
     cx.provide::<dyn dag::combine::memory::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::select::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::schedule::Hooks>(gcn.clone());
+    cx.provide::<dyn dag::emit::Hooks>(gcn.clone());
     cx.provide(Rc::new(crate::combine::RULES));
     cx.provide(gcn);
 }

@@ -1,7 +1,7 @@
 //! A buffer access that can have a 64-bit address needs no loop for a descriptor in VGPRs: the descriptor's base goes
 //! into that address, and a descriptor with a base of 0 takes its place.
 
-use super::legalize::is_vector_reg;
+use amdgpu::inst::sources::is_vector_reg;
 use crate::prelude::*;
 
 /// The access may be replaced by another.

@@ -16,6 +16,7 @@ pub mod moves;
 pub mod remat;
 mod reshape;
 pub mod size;
+pub mod sources;
 mod soft_waits;
 mod wait_operands;
 

@@ -25,6 +25,14 @@ macro_rules! abilities {
                 $rule
             }
         )*}
+
+        /// For selection rules, which name them in text.
+        pub fn ability(name: &str) -> Option<fn(&Subtarget) -> bool> {
+            match name {
+                $(stringify!($name) => Some(Subtarget::$name),)*
+                _ => None,
+            }
+        }
     };
 }
 

@@ -3,7 +3,7 @@
 mod abilities;
 mod budgets;
 
-pub use abilities::INDEX_MODE;
+pub use abilities::{INDEX_MODE, ability};
 pub use amdgpu_facts::{Cpu, Feature};
 use amdgpu_facts::{FeatureSet, forms};
 pub use budgets::{Bounds, MAX_PRELOADED_SGPRS, MAX_WORK_GROUP_SIZE};
@@ -218,6 +218,10 @@ impl Subtarget {
     }
 
     /// For tables and for output. Rules ask for features instead.
+    pub fn has_all(&self, features: &FeatureSet) -> bool {
+        self.features.contains(features)
+    }
+
     pub fn cpu(&self) -> Cpu {
         self.cpu
     }

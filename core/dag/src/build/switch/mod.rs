@@ -314,7 +314,7 @@ impl Builder<'_> {
         for tests in &switch.bit_tests {
             let bit = tests.bit.unwrap_or_else(|| self.check_range(switch.value, tests));
             if tests.bit.is_none() {
-                self.finish_graph()?;
+                self.finish_graph(tests.block)?;
             }
             // If no value is left over, the last set needs no test.
             let (sets, mut left) = (&tests.sets.sets, tests.probability);
@@ -329,7 +329,7 @@ impl Builder<'_> {
                     place,
                     (if place + 1 < count { tests.blocks[place + 1] } else { after_last }, left),
                 );
-                self.finish_graph()?;
+                self.finish_graph(tests.blocks[place])?;
             }
             // llc gives the default's phis an operand for each way there, and then again for each test that leads there.
             for block in [tests.block].into_iter().chain(Some(tests.blocks[count - 1]).filter(|_| tests.sets.has_gaps))
@@ -340,7 +340,7 @@ impl Builder<'_> {
         }
         for fork in &switch.forks {
             self.build_fork(switch, fork);
-            self.finish_graph()?;
+            self.finish_graph(fork.block)?;
             self.complete_phis_after(fork.block, incoming);
         }
         Ok(())

@@ -1,0 +1,87 @@
+//! The target's selection rules, and the words that they use. A subject is a file of rules, with a module for its words.
+
+mod afterwards;
+mod constants;
+mod control;
+mod sources;
+mod vectors;
+mod vocabulary;
+
+use std::sync::OnceLock;
+
+use amdgpu::prelude::{InstKind, Name, facts, reg};
+use dag::select::rules::{Rules, Word};
+use mir::{Opcode, Reg};
+
+use crate::prelude::*;
+
+type Words = &'static [(&'static str, Word)];
+
+macro_rules! files {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("rules/", $name, ".rules")))),*] };
+}
+
+/// Of the rules that fit a node, the first in this order acts.
+const FILES: &[(&str, &str)] = files! {
+    "common"
+    "constants"
+    "control"
+    "vectors"
+};
+
+#[rustfmt::skip]
+const WORDS: &[Words] = &[
+    vocabulary::WORDS,
+    sources::WORDS,
+    constants::WORDS,
+    control::WORDS,
+    vectors::WORDS,
+];
+
+impl dag::select::Hooks for Gcn {
+    fn rules(&self) -> Result<&'static Rules> {
+        static RULES: OnceLock<Result<Rules, String>> = OnceLock::new();
+        let rules = RULES.get_or_init(|| Rules::compile(FILES, &vocabulary::Gcn::new()).map_err(|error| error.message.clone()));
+        rules.as_ref().map_err(Error::bug)
+    }
+
+    fn operand_name(&self, opcode: Opcode, index: usize) -> Option<&'static str> {
+        amdgpu_facts::operand_name(opcode, index).map(Name::as_str)
+    }
+
+    fn is_qualifier(&self, name: &str) -> bool {
+        name.ends_with("_modifiers")
+    }
+
+    fn before_selection(&self, _: &Dag) {}
+
+    fn after_selection(&self, d: &Dag) {
+        afterwards::run(d);
+    }
+
+    fn implicit_result(&self, opcode: Opcode) -> Option<Ty> {
+        (facts().desc(opcode).implicit_defs().next() == Some(reg::SCC)).then_some(Ty::I1)
+    }
+
+    fn named_register(&self, _: &Dag, name: &str, ty: Ty) -> Result<Option<Reg>> {
+        control::named_register(&self.st, name, ty)
+    }
+}
+
+/// The operand of an instruction's node that has this name.
+pub(crate) fn input(d: &Dag, node: Node, name: Name) -> Option<Value> {
+    let opcode = d.opcode(node)?;
+    Some(d.arg(node, opcode.index_of(name)?.checked_sub(facts().desc(opcode).num_defs())?))
+}
+
+fn st(d: &Dag) -> Subtarget {
+    d.func().st()
+}
+
+/// Makes a node wait for a write of M0 just before it.
+fn glue_m0(d: &Dag, node: Node, value: Value) {
+    let mut args = d.args(node);
+    args[0] = d.at(node).machine(amdgpu::prelude::op::SI_INIT_M0, [Ty::OTHER, Ty::GLUE], [value, args[0]]);
+    args.push(args[0].result(1));
+    d.reshape(node, &d.types(node), &args);
+}

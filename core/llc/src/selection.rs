@@ -1,0 +1,25 @@
+//! Instruction selection as the first machine pass of a command that starts from LLVM IR.
+
+use amdgpu_passes::ssa::select_nothing;
+use codegen::{Context, Pass};
+use mir::{Error, Function, Result};
+use support::flags::Flags;
+
+use crate::flags_before_mir::UNREAD_BY_SELECTION;
+
+pub(crate) static PASS: Pass =
+    Pass { sentence: "Turns the function's LLVM IR into machine instructions.", run, ..select_nothing::PASS };
+
+fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+    *func = amdgpu_dag::select(func.clone())?;
+    Ok(())
+}
+
+pub(crate) fn check(flags: &Flags) -> Result<()> {
+    let is_read = |name: &str| amdgpu_dag::FLAGS.iter().flat_map(|list| list.iter()).any(|spec| spec.name == name);
+    let is_unread = |name: &str| UNREAD_BY_SELECTION.iter().any(|row| row.0 == name) && !is_read(name);
+    match flags.iter().find(|setting| is_unread(setting.spec.name)) {
+        Some(setting) => Err(Error::unsupported(format_args!("{setting} in instruction selection"))),
+        None => Ok(()),
+    }
+}
