@@ -62,9 +62,9 @@ fn run(
     done.warn_of_features(&options, ir.definitions().into_iter().map(|function| ir.func(function)), &ir.triple);
     let mut cx = amdgpu_ir::new_context(options.clone());
     cx.wants_remarks = remarks;
-    let mut watch = Watch { gate: Gate::new(&options.flags), dumps, log: &mut done.log, observe };
+    let mut gate = Gate::new(&options.flags);
+    let mut watch = Watch { gate: &mut gate, dumps, log: &mut done.log, observe };
     let result = manager::run(&mut ir, &mut cx, &passes, &mut watch);
-    let mut gate = watch.gate;
     done.log.push_str(&cx.take_warnings());
     result.map_err(|failure| {
         let function = failure.step.function.map(|function| ir[function].name().to_owned());
@@ -135,14 +135,14 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Vec<&'static code
     Ok((passes.to_vec(), machine_passes))
 }
 
-struct Watch<'a> {
-    gate: Gate<'a>,
+struct Watch<'a, 'f> {
+    gate: &'a mut Gate<'f>,
     dumps: Dumps<'a>,
     log: &'a mut String,
     observe: &'a mut dyn FnMut(IrEvent),
 }
 
-impl manager::Watcher for Watch<'_> {
+impl manager::Watcher for Watch<'_, '_> {
     fn allows(&mut self, step: Step, ir: &ir::Module) -> bool {
         if step.within.is_some() {
             return self.gate.allows(step.pass.title, "loop", self.log);

@@ -47,7 +47,8 @@ impl Emitter<'_> {
             class = Some(class.map_or(own, |class| self.facts.common_sub_class(class, own).unwrap_or(class)));
         }
         let Some(class) = class else { return d.func_mut().add_virt_reg(mir::VirtReg::default()) };
-        let wanted = self.destinations(value).into_iter().find(|&reg| !self.is_repeated && d.func().class(reg) == class);
+        let wanted =
+            self.destinations(value).into_iter().find(|&reg| !self.is_repeated && d.func().class(reg) == class);
         wanted.unwrap_or_else(|| self.new_reg(class))
     }
 

@@ -51,7 +51,9 @@ impl Emitter<'_> {
         }
         let data = &d.func()[inst];
         let is_tied = data.desc().operand(next_index(data)).is_some_and(|it| it.tied_to().is_some());
-        let is_token = d.opcode(value).is_some_and(|it| (op::CONVERGENCECTRL_ENTRY.0..=op::CONVERGENCECTRL_GLUE.0).contains(&it.0));
+        let is_token = d
+            .opcode(value)
+            .is_some_and(|it| (op::CONVERGENCECTRL_ENTRY.0..=op::CONVERGENCECTRL_GLUE.0).contains(&it.0));
         let is_last = d.has_one_use(value) && d.op(value) != Op::CopyFromReg && !self.is_repeated;
         reg.with(RegFlags::KILL.when(is_last && !is_tied && !is_token))
     }

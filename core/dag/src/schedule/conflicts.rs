@@ -17,7 +17,8 @@ impl Scheduler<'_> {
     fn spoils(&self, id: Id, live: &Live) -> bool {
         let (d, unit, facts) = (self.d, &self.units[id], self.d.func().facts);
         let hits = |reg: Reg| !reg.is_virt() && facts.overlap(reg, live.reg);
-        let wants_another = |edge: &Edge| matches!(edge.kind, Kind::Fixed(reg) if hits(reg)) && edge.unit != live.writer;
+        let wants_another =
+            |edge: &Edge| matches!(edge.kind, Kind::Fixed(reg) if hits(reg)) && edge.unit != live.writer;
         let writes = |&node: &Node| {
             if let Some((reg, value)) = d.as_copy_to(node) {
                 return hits(reg) && self.units[live.writer].last() != Some(value.node);
@@ -65,7 +66,8 @@ impl Scheduler<'_> {
         let (mut seen, floor) = (FxHashSet::default(), self.units.height(placed));
         while let Some(next) = pending.pop() {
             let users = self.units[next].users.iter().map(|edge| edge.unit);
-            pending.extend(users.filter(|&it| self.units[it].placed_at.is_none_or(|at| at >= floor) && seen.insert(it)));
+            pending
+                .extend(users.filter(|&it| self.units[it].placed_at.is_none_or(|at| at >= floor) && seen.insert(it)));
         }
         seen.contains(&placed)
     }

@@ -107,7 +107,8 @@ impl Scheduler<'_> {
 
     fn take_best(&mut self) -> Option<Id> {
         let places = 0..self.queue.len().min(MOST_CANDIDATES);
-        let best = places.reduce(|best, next| if self.yields(self.queue[best], self.queue[next]) { next } else { best })?;
+        let best =
+            places.reduce(|best, next| if self.yields(self.queue[best], self.queue[next]) { next } else { best })?;
         Some(self.take(best))
     }
 

@@ -170,7 +170,11 @@ impl Units {
         if let Some(known) = self[user].operands.iter_mut().find(|known| is_same(known, edge.unit)) {
             if known.latency < edge.latency {
                 known.latency = edge.latency;
-                self[edge.unit].users.iter_mut().filter(|it| is_same(it, user)).for_each(|it| it.latency = edge.latency);
+                self[edge.unit]
+                    .users
+                    .iter_mut()
+                    .filter(|it| is_same(it, user))
+                    .for_each(|it| it.latency = edge.latency);
             }
         } else {
             self[edge.unit].waits_for += usize::from(self[user].placed_at.is_none());
@@ -239,7 +243,8 @@ impl Units {
     pub fn mark_carried_values(&mut self, d: &Dag) {
         for id in 0..self.len() {
             let comes_in = |unit: Id| self[unit].last().and_then(|it| d.as_copy_from(it)).is_some_and(Reg::is_virt);
-            let goes_out = |unit: Id| self[unit].last().and_then(|it| d.as_copy_to(it)).is_some_and(|it| it.0.is_virt());
+            let goes_out =
+                |unit: Id| self[unit].last().and_then(|it| d.as_copy_to(it)).is_some_and(|it| it.0.is_virt());
             let (inputs, readers): (Vec<Id>, Vec<Id>) = (self[id].inputs().collect(), self[id].readers().collect());
             if !inputs.is_empty()
                 && !readers.is_empty()
@@ -266,7 +271,8 @@ fn unit_around(d: &Dag, node: Node) -> Unit {
     let is_call = nodes.iter().any(|&it| it != node && d.desc(it).is_some_and(|desc| desc.has(DescFlags::CALL)));
     let has_fixed_result = nodes.iter().any(|&it| {
         d.desc(it).is_some_and(|desc| {
-            desc.implicit_defs().len() > 0 && (desc.num_defs()..d.value_count(it)).any(|index| d.is_used(it.result(index)))
+            desc.implicit_defs().len() > 0
+                && (desc.num_defs()..d.value_count(it)).any(|index| d.is_used(it.result(index)))
         })
     });
     let latency = u32::from(d.op(node) != Op::TokenFactor);
@@ -276,7 +282,8 @@ fn unit_around(d: &Dag, node: Node) -> Unit {
 /// Whether a value that is wanted in `reg` is there already, and cannot be copied cheaply.
 fn stays_in(d: &Dag, value: Value, reg: Reg) -> bool {
     let facts = d.func().facts;
-    let is_written = |desc: mir::Desc| value.index as usize >= desc.num_defs() && desc.implicit_defs().any(|it| it == reg);
+    let is_written =
+        |desc: mir::Desc| value.index as usize >= desc.num_defs() && desc.implicit_defs().any(|it| it == reg);
     !reg.is_virt()
         && (d.as_copy_from(value) == Some(reg) || d.desc(value).is_some_and(is_written))
         && facts.minimal_class(reg).is_some_and(|class| facts.copy_cost(class).is_none())

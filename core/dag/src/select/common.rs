@@ -50,7 +50,9 @@ pub(super) fn relax(d: &Dag, node: Node) -> Node {
     let goes_by_operand = matches!(op, Op::StrictSintToFp | Op::StrictUintToFp | Op::StrictFsetcc | Op::StrictFsetccs)
         || (Op::StrictLround..=Op::StrictLlrint).contains(&op);
     let ty = if goes_by_operand { d.ty(d.arg(node, 1)) } else { d.ty(node) };
-    let Some(plain) = crate::operations::plain_twin(op).filter(|_| d.legal.action(op, ty) == Action::Expand) else { return node };
+    let Some(plain) = crate::operations::plain_twin(op).filter(|_| d.legal.action(op, ty) == Action::Expand) else {
+        return node;
+    };
     d.replace_value(node.result(1), d.arg(node, 0));
     let new = d.morph(node, plain, &[d.ty(node)], &d.args(node)[1..], Data::None);
     d.supersede(node, new);
@@ -59,7 +61,9 @@ pub(super) fn relax(d: &Dag, node: Node) -> Node {
 
 /// It is made anew, which moves it to the front of its operands' uses.
 fn assembly(d: &Dag, node: Node) {
-    if d.asm_groups(node).iter().any(|(group, _)| matches!(group.kind(), inline_asm::Kind::Mem | inline_asm::Kind::Func))
+    if d.asm_groups(node)
+        .iter()
+        .any(|(group, _)| matches!(group.kind(), inline_asm::Kind::Mem | inline_asm::Kind::Func))
     {
         return d.fail(node, Error::fatal("Could not match memory address.  Inline asm failure!"));
     }

@@ -106,7 +106,11 @@ impl Maker<'_> {
         }
         args.extend(glue);
         types.extend(d.types(self.root).into_iter().filter(|&ty| is_root && ty == Ty::GLUE));
-        let node = if is_root { d.select_typed(self.root, opcode, &types, &args) } else { at.machine(opcode, types, args).node };
+        let node = if is_root {
+            d.select_typed(self.root, opcode, &types, &args)
+        } else {
+            at.machine(opcode, types, args).node
+        };
         if let Some(place) = chain_place {
             self.chain.set(Some(node.result(place)));
         }
@@ -163,15 +167,17 @@ impl At<'_> {
     pub fn arrange(self, opcode: Opcode, given: &[(Option<&str>, Parts)]) -> Values {
         let (d, hooks) = (self.d, self.d.hooks::<dyn Hooks>());
         let desc = d.func().facts.desc(opcode);
-        let names: Vec<&str> =
-            (desc.num_defs()..desc.num_operands()).map(|index| hooks.operand_name(opcode, index).unwrap_or("")).collect();
+        let names: Vec<&str> = (desc.num_defs()..desc.num_operands())
+            .map(|index| hooks.operand_name(opcode, index).unwrap_or(""))
+            .collect();
         let mut inputs: Vec<Option<Value>> = vec![None; names.len()];
-        let put = |inputs: &mut Vec<Option<Value>>, [stem, ending]: [&str; 2], value: Value| {
-            match names.iter().position(|name| name.strip_prefix(stem) == Some(ending)) {
-                Some(place) => inputs[place] = Some(value),
-                None if d.is_zero(value) => {}
-                None => d.fail_at(self.loc.origin, Error::bug(format!("{} has no `{stem}{ending}`", desc.name()))),
-            }
+        let put = |inputs: &mut Vec<Option<Value>>, [stem, ending]: [&str; 2], value: Value| match names
+            .iter()
+            .position(|name| name.strip_prefix(stem) == Some(ending))
+        {
+            Some(place) => inputs[place] = Some(value),
+            None if d.is_zero(value) => {}
+            None => d.fail_at(self.loc.origin, Error::bug(format!("{} has no `{stem}{ending}`", desc.name()))),
         };
         // Operands that the rule names come last, so that they overrule those of a form.
         let spread = given.iter().flat_map(|(_, parts)| &parts.0);

@@ -27,7 +27,8 @@ fn head(d: &Dag, node: Node) -> Head {
 }
 
 fn passes(d: &Dag, pattern: &Pattern, value: Value) -> bool {
-    pattern.types.as_ref().is_none_or(|types| types.contains(d.ty(value))) && pattern.tests.iter().all(|it| it(d, value))
+    pattern.types.as_ref().is_none_or(|types| types.contains(d.ty(value)))
+        && pattern.tests.iter().all(|it| it(d, value))
 }
 
 impl Dag {

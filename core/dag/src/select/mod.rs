@@ -115,7 +115,12 @@ impl At<'_> {
         [self.imm(class.0)].into_iter().chain(parts).collect()
     }
 
-    pub fn sequence(self, ty: Ty, class: mir::RegClass, parts: impl IntoIterator<Item = (Value, mir::SubReg)>) -> Value {
+    pub fn sequence(
+        self,
+        ty: Ty,
+        class: mir::RegClass,
+        parts: impl IntoIterator<Item = (Value, mir::SubReg)>,
+    ) -> Value {
         self.machine(mir::op::REG_SEQUENCE, [ty], self.sequence_args(class, parts))
     }
 

@@ -12,7 +12,8 @@ const MOST_JOINED: usize = 16;
 impl dag::schedule::Hooks for Gcn {
     fn offsets_from_one_base(&self, d: &Dag, a: Node, b: Node) -> Option<[i64; 2]> {
         let opcodes = [d.opcode(a)?, d.opcode(b)?];
-        let loads = |&opcode: &Opcode| facts().desc(opcode).has(DescFlags::MAY_LOAD) && facts().desc(opcode).num_defs() > 0;
+        let loads =
+            |&opcode: &Opcode| facts().desc(opcode).has(DescFlags::MAY_LOAD) && facts().desc(opcode).num_defs() > 0;
         if !opcodes.iter().all(loads) {
             return None;
         }

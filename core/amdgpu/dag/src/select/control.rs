@@ -61,7 +61,9 @@ fn has_scalar_form(d: &Dag, condition: Value) -> bool {
 
 fn is_marked_uniform(d: &Dag) -> bool {
     let terminator = d.func()[d.block()].ir_block.and_then(|block| d.ir.terminator_of(block));
-    let has_mark = |inst: ir::ValueId| ["amdgpu.uniform", "structurizecfg.uniform"].iter().any(|it| d.ir.value_attachment(inst, it).is_some());
+    let has_mark = |inst: ir::ValueId| {
+        ["amdgpu.uniform", "structurizecfg.uniform"].iter().any(|it| d.ir.value_attachment(inst, it).is_some())
+    };
     terminator.is_some_and(has_mark)
 }
 
@@ -72,7 +74,9 @@ fn on_ballot(d: &Dag, mask: Value, zero: Value, cond: Cond) -> Option<Condition>
     let (is_inverted, [vote, zero, cond]) = (cond == Cond::Eq, d.first_args(mask));
     let (vote, cond) = (if d.op(vote).extension().is_some() { d.arg(vote, 0) } else { vote }, d.cond(cond)?);
     Some(match tests_zero(zero, cond) && is_lane_mask(d, vote) {
-        true => Condition { value: vote, is_scalar: !d.is_divergent(vote), is_inverted: is_inverted != (cond == Cond::Eq) },
+        true => {
+            Condition { value: vote, is_scalar: !d.is_divergent(vote), is_inverted: is_inverted != (cond == Cond::Eq) }
+        }
         false => Condition { value: mask, is_scalar: false, is_inverted },
     })
 }

@@ -41,7 +41,8 @@ const WORDS: &[Words] = &[
 impl dag::select::Hooks for Gcn {
     fn rules(&self) -> Result<&'static Rules> {
         static RULES: OnceLock<Result<Rules, String>> = OnceLock::new();
-        let rules = RULES.get_or_init(|| Rules::compile(FILES, &vocabulary::Gcn::new()).map_err(|error| error.message.clone()));
+        let rules =
+            RULES.get_or_init(|| Rules::compile(FILES, &vocabulary::Gcn::new()).map_err(|error| error.message.clone()));
         rules.as_ref().map_err(Error::bug)
     }
 

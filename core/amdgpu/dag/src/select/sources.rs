@@ -66,7 +66,11 @@ impl Source {
         let mask = d.shuffle_mask(self.value)?;
         need!(mask[..2].iter().all(|lane| lane.is_none_or(|lane| lane < 2)));
         let picks: i64 = mask.iter().zip([OP_SEL_0, OP_SEL_1]).filter(|it| *it.0 == Some(1)).map(|it| it.1).sum();
-        Some(Source { value: d.arg(self.value, 0), modifiers: self.modifiers | picks }.absorb(d, Op::Fneg, NEG | NEG_HI))
+        Some(Source { value: d.arg(self.value, 0), modifiers: self.modifiers | picks }.absorb(
+            d,
+            Op::Fneg,
+            NEG | NEG_HI,
+        ))
     }
 
     fn lanes_of_one_register(self, d: &Dag, pair: Value) -> Option<Source> {
@@ -114,7 +118,8 @@ fn sign_logic(d: &Dag, value: Value) -> Option<Source> {
         _ => return None,
     };
     let operand = d.arg(logic, 0);
-    let value = lane.map_or(operand, |[_, index]| d.at(value).node(Op::ExtractVectorElt, d.ty(value), [operand, index]));
+    let value =
+        lane.map_or(operand, |[_, index]| d.at(value).node(Op::ExtractVectorElt, d.ty(value), [operand, index]));
     Some(Source { value, modifiers })
 }
 

@@ -91,11 +91,16 @@ fn shuffle_pair(d: &Dag, node: Node) -> bool {
         None => (at.undefined_register(ty), mask[1 - lane].is_none_or(|picked| picked % 2 == 1)),
     });
     if let ([(first, true), (second, false)], true) = (lanes, d.is_divergent(node)) {
-        let sources = [Source { value: first, modifiers: OP_SEL_0 | OP_SEL_1 }, Source { value: second, modifiers: OP_SEL_1 }];
+        let sources =
+            [Source { value: first, modifiers: OP_SEL_0 | OP_SEL_1 }, Source { value: second, modifiers: OP_SEL_1 }];
         d.select_as(node, op::V_PK_MOV_B32, at.arrange(op::V_PK_MOV_B32, &sources.map(|it| (None, it.parts(d)))));
     } else {
         let lanes = lanes.map(|(pair, is_second)| at.sub_register(ty.element(), pair, channels(is_second.into(), 1)));
-        d.select_as(node, op::REG_SEQUENCE, at.sequence_args(class::SReg_64, lanes.into_iter().zip([sub::sub0, sub::sub1])));
+        d.select_as(
+            node,
+            op::REG_SEQUENCE,
+            at.sequence_args(class::SReg_64, lanes.into_iter().zip([sub::sub0, sub::sub1])),
+        );
     }
     true
 }

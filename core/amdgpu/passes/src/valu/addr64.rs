@@ -1,8 +1,8 @@
 //! A buffer access that can have a 64-bit address needs no loop for a descriptor in VGPRs: the descriptor's base goes
 //! into that address, and a descriptor with a base of 0 takes its place.
 
-use amdgpu::inst::sources::is_vector_reg;
 use crate::prelude::*;
+use amdgpu::inst::sources::is_vector_reg;
 
 /// The access may be replaced by another.
 pub(super) fn take_base_from_descriptor(func: &mut Function, inst: Inst) -> Result<()> {

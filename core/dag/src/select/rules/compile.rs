@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::text::{Parsed, Term};
 use super::{
-    Expression, Head, Instruction, Outcome, Pattern, Place, Rule, Shape, Test, TypeSet, Variable, Vocabulary, Word, types,
+    Expression, Head, Instruction, Outcome, Pattern, Place, Rule, Shape, Test, TypeSet, Variable, Vocabulary, Word,
+    types,
 };
 use crate::prelude::*;
 
@@ -37,7 +38,9 @@ impl<'v> Compiler<'v> {
     pub fn rule(&mut self, terms: &[Term]) -> Parsed<Rule> {
         self.names.clear();
         let arrow = terms.iter().position(|term| term.word == "=>").ok_or("`=>` is missing")?;
-        let [name, root, conditions @ ..] = &terms[..arrow] else { return Err("a name or a pattern is missing".into()) };
+        let [name, root, conditions @ ..] = &terms[..arrow] else {
+            return Err("a name or a pattern is missing".into());
+        };
         let (mut pattern, mut relations, mut forms) = (self.pattern(root)?, Vec::new(), Vec::new());
         self.root_operands = root.terms.as_ref().map_or(0, Vec::len);
         for condition in conditions.iter().filter(|term| term.word != "if") {
@@ -173,7 +176,9 @@ impl<'v> Compiler<'v> {
         } else if let Some(opposite) = text.strip_prefix('!') {
             let opposite = self.test(opposite)?;
             Arc::new(move |d, value| !opposite(d, value))
-        } else if let Some((Some(low), Some(high))) = text.split_once("..").map(|(low, high)| (number(low), number(high))) {
+        } else if let Some((Some(low), Some(high))) =
+            text.split_once("..").map(|(low, high)| (number(low), number(high)))
+        {
             Arc::new(move |d, value| d.i64(value).is_some_and(|it| (low..=high).contains(&it)))
         } else if let Some(Word::Test(test)) = common_test(text).or_else(|| self.vocabulary.word(text)) {
             Arc::new(test)

@@ -101,7 +101,11 @@ pub(super) enum Shape {
     /// The constant of an `and` or an `or`, less any bits that are known to make no difference.
     Mask(i64),
     Float(f64),
-    Node { heads: Vec<Head>, commutes: bool, operands: Vec<Pattern> },
+    Node {
+        heads: Vec<Head>,
+        commutes: bool,
+        operands: Vec<Pattern>,
+    },
     Form(fn(&Dag, Node, Value) -> Option<Parts>),
     Either(Vec<Pattern>),
 }
