@@ -83,6 +83,7 @@ impl OwnUsage {
         usage.set(Resource::Vgprs, count(class::VGPR_32));
         usage.set(Resource::Agprs, if setup.st.has_agprs() { count(class::AGPR_32) } else { 0 });
         usage.set(Resource::Sgprs, count(class::SGPR_32));
+        usage.set(Resource::NamedBarriers, func.info().named_barriers);
         usage.set(Resource::Stack, stack);
         usage.set(Resource::Vcc, is_used(reg::VCC_LO) || is_used(reg::VCC_HI));
         usage.set(Resource::FlatScratch, needs_flat_scratch(func, setup, flat_scratch));

@@ -1,10 +1,8 @@
 //! Operations whose result has no register, where the target knows better than the type legaliser.
 
-use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
-
 use amdgpu_facts::intrinsic as amdgcn;
 
-use super::{lanes, refuse};
+use super::{floats, lanes, refuse};
 use crate::combine::memory::as_dwords;
 use crate::dwords;
 use crate::prelude::*;
@@ -22,10 +20,8 @@ pub(super) fn lower(gcn: &Gcn, d: &Dag, node: Node) -> Option<Value> {
             let (op, mask) = if op == Op::Fneg { (Op::Xor, 0x8000_8000u32) } else { (Op::And, 0x7fff_7fff) };
             cast(ty, at.binary(op, cast(Ty::I32, d.arg(node, 0)), at.int(Ty::I32, mask)))
         }
-        Op::Fsqrt if ty == Ty::F16 => in_single(d, node, |at, x| at.intrinsic(amdgcn::SQRT, Ty::F32, [x])),
-        Op::Flog2 | Op::Flog | Op::Flog10 | Op::Fexp2 | Op::Fexp | Op::Fexp10 if ty == Ty::F16 => {
-            half_function(d, node)
-        }
+        Op::Fsqrt if ty == Ty::F16 => floats::lower(&gcn.st, d, node)?,
+        Op::Flog2 | Op::Flog | Op::Flog10 | Op::Fexp2 | Op::Fexp | Op::Fexp10 => floats::lower(&gcn.st, d, node)?,
         Op::Ctlz | Op::CtlzZeroUndef if ty == Ty::I8 || ty == Ty::I16 => {
             let (extra, value) = (at.int(Ty::I32, 32 - ty.width()), d.arg(node, 0));
             let count = match op {
@@ -37,39 +33,6 @@ pub(super) fn lower(gcn: &Gcn, d: &Dag, node: Node) -> Option<Value> {
         _ => return None,
     })
 }
-
-/// A function of an `f16`, worked out on its `f32`.
-fn in_single(d: &Dag, node: Node, work: impl FnOnce(At, Value) -> Value) -> Value {
-    let at = d.at(node).like(node);
-    let result = work(at, at.node(Op::FpExtend, Ty::F32, [d.arg(node, 0)]));
-    at.node(Op::FpRound, Ty::F16, [result, at.target_int(Ty::I32, 0)])
-}
-
-/// Logarithms and powers. An extended `f16` is never denormal, so the hardware's base 2 serves without scaling.
-fn half_function(d: &Dag, node: Node) -> Value {
-    let (at, op, x) = (d.at(node).like(node), d.op(node), d.arg(node, 0));
-    let times = |value, factor| at.fmul(value, at.float(d.ty(value), factor));
-    match op {
-        Op::Fexp if at.flags().contains(Flags::APPROXIMATE) => at.unary(Op::Fexp2, times(x, LOG2_E)),
-        Op::Fexp10 if at.flags().contains(Flags::APPROXIMATE) => {
-            let [high, low] =
-                LOG2_10_IN_PARTS.map(|part| at.float(Ty::F16, part)).map(|it| at.unary(Op::Fexp2, at.fmul(x, it)));
-            at.unflagged().fmul(high, low)
-        }
-        _ => in_single(d, node, |at, x| match op {
-            Op::Flog2 => at.unary(node::LOG, x),
-            Op::Fexp2 => at.unary(node::EXP, x),
-            Op::Fexp => at.unary(node::EXP, times(x, LOG2_E)),
-            Op::Fexp10 => at.unary(node::EXP, times(x, LOG2_10)),
-            // llc does not see that a constant needs no scaling.
-            _ if d.op(x) != Op::FpExtend => refuse(d, node),
-            _ => times(at.unary(node::LOG, x), if op == Op::Flog { LN_2 } else { LOG10_2 }),
-        }),
-    }
-}
-
-/// The first has few bits, so that a product with it is exact.
-const LOG2_10_IN_PARTS: [f64; 2] = [f32::from_bits(0x4054_9000) as f64, f32::from_bits(0x3a27_84bc) as f64];
 
 /// A select works on whole dwords, whatever they hold.
 fn select_bits(d: &Dag, node: Node) -> Value {

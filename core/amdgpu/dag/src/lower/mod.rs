@@ -1,11 +1,15 @@
 //! The target's own rules for the operations that it marks as custom.
 
 mod branches;
+mod environment;
+mod floats;
 mod globals;
 mod illegal_results;
+mod integers;
 mod lanes;
 pub(crate) mod memory;
 mod pointers;
+mod quotients;
 mod system;
 mod vectors;
 
@@ -54,7 +58,18 @@ impl dag::lowering::Hooks for Gcn {
             Op::Returnaddr => system::return_address(self, d, node),
             Op::Trap => system::trap(st, d, node),
             Op::Debugtrap => system::breakpoint(st, d, node),
-            _ => refuse(d, node),
+            Op::GetRounding => environment::get_rounding(d, node),
+            Op::SetRounding => environment::set_rounding(d, node),
+            Op::GetFpenv => environment::get(d, node),
+            Op::SetFpenv => environment::set(d, node),
+
+            Op::Mul => integers::product(d, node)?,
+            Op::SmulLohi | Op::UmulLohi => integers::wide_product(st, d, node)?,
+            Op::Smulo | Op::Umulo => integers::checked_product(d, node),
+            Op::Ctlz | Op::CtlzZeroUndef | Op::Cttz | Op::CttzZeroUndef => integers::count_zeros(d, node),
+            Op::Udivrem => quotients::unsigned(st, d, node),
+            Op::Sdivrem => quotients::signed(st, d, node),
+            _ => floats::lower(st, d, node)?,
         })
     }
 }
