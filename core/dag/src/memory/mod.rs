@@ -4,6 +4,7 @@
 mod address;
 mod alias;
 mod parts;
+mod staging;
 
 pub use address::Address;
 pub use alias::FLAGS;

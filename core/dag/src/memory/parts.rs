@@ -90,7 +90,7 @@ impl Dag {
     fn load_as_integer(&self, load: &Load) -> [Value; 2] {
         let (at, ty, bits) = (self.at(load.node), self.ty(load.node), load.memory_ty.as_one_int());
         if !self.legal.is_legal(bits) || !self.legal.is_legal(load.memory_ty) {
-            return [self.refuse(load.node, format!("an unaligned load of {ty}")), load.chain];
+            return self.load_by_way_of_stack(load);
         }
         if ty.is_vector() && !self.legal.is_native_or_custom(Op::Load, bits) {
             return self.load_lanes(load);
@@ -107,7 +107,7 @@ impl Dag {
         if !store.memory_ty.is_scalar_int() {
             let bits = ty.as_one_int();
             return if !self.legal.is_legal(bits) {
-                self.refuse(store.node, format!("an unaligned store of {ty}"))
+                self.store_by_way_of_stack(store)
             } else if ty.is_vector() && !self.legal.is_native_or_custom(Op::Store, bits) {
                 self.store_lanes(store)
             } else {
