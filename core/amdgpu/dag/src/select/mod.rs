@@ -1,8 +1,10 @@
 //! The target's selection rules, and the words that they use. A subject is a file of rules, with a module for its words.
 
+mod addresses;
 mod afterwards;
 mod constants;
 mod control;
+mod memory;
 mod sources;
 mod vectors;
 mod vocabulary;
@@ -27,6 +29,9 @@ const FILES: &[(&str, &str)] = files! {
     "constants"
     "control"
     "vectors"
+    "scalar_memory"
+    "lds"
+    "vector_memory"
 };
 
 #[rustfmt::skip]
@@ -36,6 +41,8 @@ const WORDS: &[Words] = &[
     constants::WORDS,
     control::WORDS,
     vectors::WORDS,
+    addresses::WORDS,
+    memory::WORDS,
 ];
 
 impl dag::select::Hooks for Gcn {
@@ -54,7 +61,11 @@ impl dag::select::Hooks for Gcn {
         name.ends_with("_modifiers")
     }
 
-    fn before_selection(&self, _: &Dag) {}
+    fn before_selection(&self, d: &Dag) {
+        if self.st.d16_preserves_unused_bits() {
+            memory::load_into_halves(d);
+        }
+    }
 
     fn after_selection(&self, d: &Dag) {
         afterwards::run(d);
