@@ -64,6 +64,12 @@ fn relocated(at: At, ty: Ty, symbol: SymbolOperand, target_flags: u16) -> Value 
     at.unfolded(Op::TargetGlobalAddress, &[ty], &[], Data::Symbol(SymbolOperand { target_flags, ..symbol }))
 }
 
+/// An operand that the linker sets to the low dword of a global's address.
+pub(super) fn absolute_low(at: At, global: GlobalId) -> Value {
+    let symbol = SymbolOperand { symbol: Symbol::Global(global), offset: 0, target_flags: 0 };
+    relocated(at, Ty::I32, symbol, ABSOLUTE.halves[0])
+}
+
 fn absolute(st: &Subtarget, at: At, symbol: SymbolOperand) -> Value {
     if st.has(Feature::Has64BitLiterals) {
         return at.machine(op::S_MOV_B64, [Ty::I64], [relocated(at, Ty::I64, symbol, ABSOLUTE.whole)]);

@@ -6,6 +6,7 @@ mod floats;
 mod globals;
 mod illegal_results;
 mod integers;
+mod intrinsics;
 mod lanes;
 pub(crate) mod memory;
 mod pointers;
@@ -20,6 +21,9 @@ use crate::prelude::*;
 
 impl dag::lowering::Hooks for Gcn {
     fn lower(&self, d: &Dag, node: Node) -> Option<Value> {
+        if d.op(node).is_intrinsic() {
+            return intrinsics::lower(&self.st, d, node);
+        }
         if d.types(node).into_iter().any(|ty| d.legal.type_action(ty) != TypeAction::Legal) {
             return illegal_results::lower(self, d, node);
         }
