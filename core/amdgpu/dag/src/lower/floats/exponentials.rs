@@ -52,7 +52,7 @@ pub(super) fn power(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
         last.node(Op::Fmul, ty, parts.map(|part| of_two(marked, marked.fmul(x, part))))
     };
     Some(match d.op(node) {
-        Op::Fexp2 if ty == Ty::F16 => marked.as_single(x, |x| of_two(marked, x)),
+        Op::Fexp2 if ty == Ty::F16 => marked.in_single(x, |x| of_two(marked, x)),
         Op::Fexp2 if must_mind_denormals(d, x) => {
             let is_tiny = at.compare_to(x, -126.0, Cond::Olt);
             let power = of_two(marked, marked.fadd(x, at.either(is_tiny, 64.0, 0.0)));
@@ -64,7 +64,7 @@ pub(super) fn power(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
         _ if is_rough && must_mind_denormals(d, x) => shifted(marked, x, base, |x| in_two_factors(marked, x)),
         _ if is_rough => in_two_factors(at, x),
         _ if ty.is_vector() => return None,
-        _ if ty == Ty::F16 => marked.as_single(x, of_product),
+        _ if ty == Ty::F16 => marked.in_single(x, of_product),
         _ => precise(st, marked, x, base),
     })
 }

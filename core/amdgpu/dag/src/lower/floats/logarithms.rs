@@ -37,12 +37,12 @@ pub(super) fn logarithm(st: &Subtarget, d: &Dag, node: Node) -> Value {
     let (marked, x, is_half) = (d.at(node).like(node), d.arg(node, 0), d.ty(node) == Ty::F16);
     let of_two = if d.op(node) == Op::Flog10 { &DECIMAL } else { &NATURAL };
     match d.op(node) {
-        Op::Flog2 if is_half => marked.as_single(x, |x| marked.unary(node::LOG, x)),
+        Op::Flog2 if is_half => marked.in_single(x, |x| marked.unary(node::LOG, x)),
         Op::Flog2 => match binary(marked, x) {
             (log, Some(is_scaled)) => marked.fsub(log, marked.unflagged().either(is_scaled, 32.0, 0.0)),
             (log, None) => log,
         },
-        _ if is_half && !st.has(Feature::Has16BitInsts) => marked.as_single(x, |x| rough(st, marked, x, of_two.whole)),
+        _ if is_half && !st.has(Feature::Has16BitInsts) => marked.in_single(x, |x| rough(st, marked, x, of_two.whole)),
         _ if is_half || d.flags(node).contains(Flags::APPROXIMATE) => rough(st, marked, x, of_two.whole),
         _ => precise(st, marked, x, of_two),
     }

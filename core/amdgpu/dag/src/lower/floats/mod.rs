@@ -97,7 +97,7 @@ pub(super) impl At<'_> {
     }
 
     /// Does work on a half in single precision.
-    fn as_single(self, half: Value, work: impl FnOnce(Value) -> Value) -> Value {
+    fn in_single(self, half: Value, work: impl FnOnce(Value) -> Value) -> Value {
         self.narrowed(self.d.ty(half), work(self.node(Op::FpExtend, Ty::F32, [half])))
     }
 }

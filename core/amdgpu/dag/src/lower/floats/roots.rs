@@ -13,7 +13,7 @@ use crate::prelude::*;
 pub(super) fn square_root(d: &Dag, node: Node) -> Option<Value> {
     let (marked, x) = (d.at(node).like(node), d.arg(node, 0));
     Some(match d.ty(node) {
-        Ty::F16 => marked.as_single(x, |x| rough(marked, x)),
+        Ty::F16 => marked.in_single(x, |x| rough(marked, x)),
         Ty::F32 if d.flags(node).contains(Flags::APPROXIMATE) => rough(marked, x),
         Ty::F32 => single(marked, x),
         Ty::F64 => double(marked, x),
