@@ -57,10 +57,13 @@ fn prefetch_scope(at: At, args: &[Value]) -> Value {
 
 /// A pair with a lane that is loaded becomes a load that keeps the other half of its register.
 pub(super) fn load_into_halves(d: &Dag) {
-    let is_pair = |node: Node| d.op(node) == Op::BuildVector && [Ty::I16, Ty::F16].map(|it| it.with_lanes(2)).contains(&d.ty(node));
+    let is_pair = |node: Node| {
+        d.op(node) == Op::BuildVector && [Ty::I16, Ty::F16].map(|it| it.with_lanes(2)).contains(&d.ty(node))
+    };
     let mut has_changed = false;
     for node in d.nodes().into_iter().rev() {
-        has_changed |= !d.is_deleted(node) && d.use_count(node) > 0 && is_pair(node) && load_into_half(d, node).is_some();
+        has_changed |=
+            !d.is_deleted(node) && d.use_count(node) > 0 && is_pair(node) && load_into_half(d, node).is_some();
     }
     if has_changed {
         d.delete_unused();
@@ -71,9 +74,11 @@ fn load_into_half(d: &Dag, pair: Node) -> Option<()> {
     let (at, ty, [low, high]) = (d.at(pair), d.ty(pair), d.first_args(pair));
     let loaded = |lane: Value| d.as_load(without_bitcast(d, lane)).filter(|_| d.has_one_use(lane));
     let (load, kept, [whole, signed, unsigned]) = match loaded(high).filter(|load| !d.depends_on(low, load.node)) {
-        Some(load) => {
-            (load, at.node(Op::ScalarToVector, ty, [low]), [node::LOAD_D16_HI, node::LOAD_D16_HI_I8, node::LOAD_D16_HI_U8])
-        }
+        Some(load) => (
+            load,
+            at.node(Op::ScalarToVector, ty, [low]),
+            [node::LOAD_D16_HI, node::LOAD_D16_HI_I8, node::LOAD_D16_HI_U8],
+        ),
         None => {
             let load = loaded(low)?;
             let kept = match d.int(high).or_else(|| d.float(high).map(Float::to_bits)) {

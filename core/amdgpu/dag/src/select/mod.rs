@@ -4,8 +4,10 @@ mod addresses;
 mod afterwards;
 mod constants;
 mod control;
+mod integer;
 mod memory;
 mod sources;
+mod truth_tables;
 mod vectors;
 mod vocabulary;
 
@@ -28,6 +30,12 @@ const FILES: &[(&str, &str)] = files! {
     "common"
     "constants"
     "control"
+    "sums"
+    "products"
+    "logic"
+    "shifts"
+    "widths"
+    "comparisons"
     "vectors"
     "scalar_memory"
     "lds"
@@ -40,6 +48,7 @@ const WORDS: &[Words] = &[
     sources::WORDS,
     constants::WORDS,
     control::WORDS,
+    integer::WORDS,
     vectors::WORDS,
     addresses::WORDS,
     memory::WORDS,

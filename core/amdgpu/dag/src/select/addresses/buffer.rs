@@ -39,7 +39,8 @@ pub(super) fn for_each_lane(d: &Dag, _: Node, address: Value) -> Option<Parts> {
     let base = base.unwrap_or_else(|| constants(class::SReg_64, [0, 0]));
     let offsets = offsets(at, offset);
     let format = constants(class::SGPR_64, [0, st(d).default_buffer_format()]);
-    let descriptor = at.sequence(Ty::I32.with_lanes(4), class::SGPR_128, [(base, sub::sub0_sub1), (format, sub::sub2_sub3)]);
+    let descriptor =
+        at.sequence(Ty::I32.with_lanes(4), class::SGPR_128, [(base, sub::sub0_sub1), (format, sub::sub2_sub3)]);
     Some(offsets.named("vaddr", lanes).named("srsrc", descriptor))
 }
 

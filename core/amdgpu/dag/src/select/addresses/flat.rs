@@ -42,7 +42,8 @@ fn advanced(at: At, base: Value, ty: Ty, bytes: i64) -> Value {
 /// `has_offset` says whether the instruction has a field for a constant.
 pub(in crate::select) fn scalar_base(d: &Dag, root: Node, mut address: Value, has_offset: bool) -> Option<Parts> {
     let (at, is_signed, mut offset) = (d.at(root), st(d).has(Feature::Gfx1250Insts), 0);
-    let found = |base, lanes, offset, is_scaled| Some(parts(at, offset, is_scaled).named("saddr", base).named("vaddr", lanes));
+    let found =
+        |base, lanes, offset, is_scaled| Some(parts(at, offset, is_scaled).named("saddr", base).named("vaddr", lanes));
     match wide_base_and_offset(d, address) {
         Some((base, bytes)) if has_offset && Segment::Global.holds(d, bytes) => (address, offset) = (base, bytes),
         Some((base, bytes)) if !d.is_divergent(base) => {

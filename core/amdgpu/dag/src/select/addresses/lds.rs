@@ -45,5 +45,8 @@ pub(super) fn single(d: &Dag, _: Node, address: Value) -> Option<Parts> {
 pub(super) fn pair(d: &Dag, address: Value, size: i64) -> Parts {
     let fits = |offset: i64| offset % size == 0 && (0..i64::from(u8::MAX)).contains(&(offset / size));
     let (at, (base, offset)) = (d.at(address), split(d, address, Ty::int(8 * size as u32), fits));
-    Parts::default().named("addr", base).named("offset0", at.imm(offset / size)).named("offset1", at.imm(offset / size + 1))
+    Parts::default()
+        .named("addr", base)
+        .named("offset0", at.imm(offset / size))
+        .named("offset1", at.imm(offset / size + 1))
 }

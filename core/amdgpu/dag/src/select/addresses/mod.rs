@@ -63,7 +63,8 @@ impl Segment {
 
     /// As much of an offset as the instruction holds, and the rest.
     fn split(self, d: &Dag, offset: i64) -> (i64, i64) {
-        let mut held = if offset >= 0 || self.goes_below_zero(d) { offset % (1 << (st(d).flat_offset_bits() - 1)) } else { 0 };
+        let mut held =
+            if offset >= 0 || self.goes_below_zero(d) { offset % (1 << (st(d).flat_offset_bits() - 1)) } else { 0 };
         if !self.holds(d, held) {
             held -= held % 4;
         }
@@ -92,7 +93,8 @@ fn offset_in_low_half(d: &Dag, address: Value) -> Option<[Value; 2]> {
 }
 
 fn wide_base_and_offset(d: &Dag, address: Value) -> Option<(Value, i64)> {
-    base_and_offset(d, address).or_else(|| offset_in_low_half(d, address).and_then(|[base, it]| Some((base, d.i64(it)?))))
+    base_and_offset(d, address)
+        .or_else(|| offset_in_low_half(d, address).and_then(|[base, it]| Some((base, d.i64(it)?))))
 }
 
 fn addends(d: &Dag, address: Value) -> Option<[Value; 2]> {
@@ -133,5 +135,9 @@ fn vector_constant(at: At, number: i64) -> Value {
 
 /// A sum or a difference of 32 bits, by the first opcode where the CPU has one that leaves VCC alone.
 fn without_carry(at: At, [plain, carrying]: [mir::Opcode; 2], ty: Ty, [a, b]: [Value; 2]) -> Value {
-    if st(at.d).has(Feature::AddNoCarryInsts) { at.machine(plain, [ty], [a, b, at.imm(0)]) } else { at.machine(carrying, [ty], [a, b]) }
+    if st(at.d).has(Feature::AddNoCarryInsts) {
+        at.machine(plain, [ty], [a, b, at.imm(0)])
+    } else {
+        at.machine(carrying, [ty], [a, b])
+    }
 }

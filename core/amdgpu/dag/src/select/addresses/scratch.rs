@@ -45,7 +45,8 @@ fn in_sgpr(d: &Dag, address: Value) -> Value {
 
 pub(super) fn scalar(d: &Dag, _: Node, address: Value) -> Option<Parts> {
     need!(!d.is_divergent(address));
-    let (base, mut offset) = base_and_offset(d, address).filter(|_| keeps_base_valid(d, address)).unwrap_or((address, 0));
+    let (base, mut offset) =
+        base_and_offset(d, address).filter(|_| keeps_base_valid(d, address)).unwrap_or((address, 0));
     let (at, mut base) = (d.at(address), in_sgpr(d, base));
     if !Segment::Scratch.holds(d, offset) {
         let (held, rest) = Segment::Scratch.split(d, offset);
