@@ -3,7 +3,6 @@
 use ir::intrinsic::{MEMMOVE, MEMSET, MEMSET_INLINE};
 use ir::{Constant, Type, ValueId};
 use ir_analysis::alias::{Location, Size, Tags};
-use ir_analysis::values::Query;
 use mir::{AliasInfo, MemBase};
 
 use super::{Builder, Hooks};
@@ -133,11 +132,9 @@ impl<'d> Bulk<'d> {
     }
 
     fn describe_source(&self, address: Value, pointee: Pointee, (ty, offset): Step, align: u64) -> MemOperand {
-        let (d, mut flags) = (self.at.d, self.flags);
-        if let MemBase::Value(pointer) = pointee.base {
-            flags.set(MemFlags::DEREFERENCEABLE, Query::new(&d.ir).is_readable(pointer, offset + ty.store_size(), 1));
-        }
-        MemOperand { alias: self.alias, ..d.describe(address, pointee.plus(offset as i64), ty, align, flags) }
+        let (d, pointee, mut flags) = (self.at.d, pointee.plus(offset as i64), self.flags);
+        flags.set(MemFlags::DEREFERENCEABLE, pointee.is_readable(&d.ir, ty.store_size()));
+        MemOperand { alias: self.alias, ..d.describe(address, pointee, ty, align, flags) }
     }
 
     fn source_align(&self, source: Value) -> u64 {

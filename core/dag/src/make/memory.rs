@@ -1,5 +1,6 @@
 //! Loads, stores, their addresses, and what is known of the memory behind them.
 
+use ir_analysis::values::Query;
 use mir::{AliasInfo, FrameIndex, MemBase};
 
 use crate::prelude::*;
@@ -23,6 +24,12 @@ impl Pointee {
 
     pub fn plus(self, bytes: i64) -> Pointee {
         Pointee { offset: self.offset.wrapping_add(bytes), ..self }
+    }
+
+    /// Whether so many bytes from here are known to be there, where the IR makes the pointer.
+    pub fn is_readable(self, ir: &ir::Module, bytes: u64) -> bool {
+        let MemBase::Value(pointer) = self.base else { return false };
+        Query::new(ir).at(pointer).is_readable(pointer, bytes.wrapping_add_signed(self.offset), 1)
     }
 }
 

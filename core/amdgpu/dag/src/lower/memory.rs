@@ -10,7 +10,6 @@ use amdgpu::prelude::Convention;
 use amdgpu::subtarget::Generation;
 use dag::{Load, Store};
 use ir_analysis::costs;
-use ir_analysis::values::Query;
 use mir::MemBase;
 use support::Flag;
 
@@ -135,9 +134,7 @@ pub(crate) fn has_uniform_address(d: &Dag, mem: &MemOperand) -> bool {
 
 /// With an alignment of 8 the fourth lane is on the same page as the third.
 fn can_pad(d: &Dag, load: &Load) -> bool {
-    let is_there = |pointer| Query::new(&d.ir).is_readable(pointer, load.mem.offset.wrapping_add(16) as u64, 1);
-    load.memory_ty.lane_count() == 3
-        && (load.mem.align() >= 8 || matches!(load.mem.base, MemBase::Value(pointer) if is_there(pointer)))
+    load.memory_ty.lane_count() == 3 && (load.mem.align() >= 8 || Pointee::of(&load.mem).is_readable(&d.ir, 16))
 }
 
 fn load_padded(d: &Dag, load: &Load) -> [Value; 2] {

@@ -22,3 +22,10 @@ define void @swap(ptr addrspace(1) %p, i32 %old, i32 %new) {
   %r = cmpxchg ptr addrspace(1) %p, i32 %old, i32 %new monotonic monotonic
   ret void
 }
+
+define amdgpu_kernel void @padded_within_the_arguments(ptr addrspace(1) %to, i32 %unused, i32 %a, i32 %b, i32 %c) {
+  %p = mul i32 %a, %b
+  %r = xor i32 %p, %c
+  store i32 %r, ptr addrspace(1) %to
+  ret void
+}
