@@ -8,6 +8,7 @@ mod hooks;
 mod lower;
 mod modifiers;
 pub mod node;
+mod policy;
 mod prelude;
 mod select;
 
@@ -27,16 +28,17 @@ pub const FLAGS: &[&[Spec]] = &[
     dag::schedule::FLAGS,
     dag::combine::memory::FLAGS,
     &[combine::vectors::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
-    &[lower::memory::SCALAR_GLOBAL_LOADS.spec],
+    &[lower::memory::SCALAR_GLOBAL_LOADS.spec, lower::SCATTER_FROM.spec],
 ];
 
-fn start(func: Function) -> Result<Dag> {
+fn start(mut func: Function) -> Result<Dag> {
+    let declared = lower::Declared::add_to(&mut func);
     let mut cx = amdgpu_ir::new_context((*func.options).clone());
     cx.enter(&func.ir, func.id)?;
     provide_alias_rules(&mut cx);
     let st = func.st();
     let legal = amdgpu_ir::legality::legality_of(&st);
-    hooks::provide(&mut cx, Rc::new(Gcn { st, placed: lower::Placed::after(func.info().lds_size).into() }));
+    hooks::provide(&mut cx, Rc::new(Gcn { st, declared, placed: lower::Placed::after(func.info().lds_size).into() }));
     Ok(Dag::new(func, cx, legal))
 }
 

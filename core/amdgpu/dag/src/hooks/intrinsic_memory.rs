@@ -12,8 +12,6 @@ const STORE: MemFlags = MemFlags::STORE;
 const UPDATE: MemFlags = LOAD.union(STORE);
 const COOPERATIVE: MemFlags = MemFlags::TARGET_3;
 
-/// The bit of a cache policy that makes an access volatile.
-const VOLATILE_POLICY: u64 = 1 << 31;
 const STREAM_OUT_REGISTERS: u32 = 128;
 const WAVE_SYNC: Pointee = Pointee { base: MemBase::Custom("GWSResource"), offset: 0, address_space: 0 };
 
@@ -66,7 +64,7 @@ impl Site<'_> {
     }
 
     fn policy(&self) -> MemFlags {
-        Site::volatile_if(self.number(self.args.len() - 1) & VOLATILE_POLICY != 0)
+        Site::volatile_if(self.number(self.args.len() - 1) & crate::policy::VOLATILE != 0)
     }
 
     fn aligned(&self, pointee: Pointee, ty: Ty, flags: MemFlags) -> Access {

@@ -22,6 +22,7 @@ use crate::prelude::*;
 /// The target, as the graphs of one function see it.
 pub struct Gcn {
     pub st: Subtarget,
+    pub declared: crate::lower::Declared,
     pub placed: RefCell<Placed>,
 }
 

@@ -15,6 +15,7 @@ mod system;
 mod vectors;
 
 pub(crate) use globals::Placed;
+pub(crate) use intrinsics::{Declared, SCATTER_FROM};
 use pointers::Cast;
 
 use crate::prelude::*;

@@ -18,7 +18,7 @@ fn repair(d: &Dag, node: Node) -> bool {
             false
         }
         Some(op::V_DIV_SCALE_F32_e64 | op::V_DIV_SCALE_F64_e64) => share_undefined_source(d, node),
-        _ => false,
+        _ => super::images::drop_unused_channels(d, node).is_some(),
     }
 }
 

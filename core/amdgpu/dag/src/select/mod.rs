@@ -2,8 +2,11 @@
 
 mod addresses;
 mod afterwards;
+mod buffers;
 mod constants;
 mod control;
+mod effects;
+mod images;
 mod integer;
 mod memory;
 mod sources;
@@ -40,6 +43,9 @@ const FILES: &[(&str, &str)] = files! {
     "scalar_memory"
     "lds"
     "vector_memory"
+    "buffers"
+    "effects"
+    "transfers"
 };
 
 #[rustfmt::skip]
@@ -48,6 +54,8 @@ const WORDS: &[Words] = &[
     sources::WORDS,
     constants::WORDS,
     control::WORDS,
+    buffers::WORDS,
+    effects::WORDS,
     integer::WORDS,
     vectors::WORDS,
     addresses::WORDS,

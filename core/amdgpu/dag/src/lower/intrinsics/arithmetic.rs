@@ -92,7 +92,6 @@ fn widen_sparsity_index(call: &Call) -> Option<Value> {
         return None;
     }
     let mut args = call.args.clone();
-    args.retain(|arg| call.d.ty(*arg) != Ty::GLUE);
     args[slot] = call.at.resize(Extension::Any, ty, args[slot]);
     Some(call.at.intrinsic(call.id, call.ty, args))
 }

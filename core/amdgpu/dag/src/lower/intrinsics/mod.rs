@@ -1,10 +1,21 @@
 //! Intrinsics that become other nodes before selection. All others stay as they are.
 
 mod arithmetic;
+mod buffers;
+mod declared;
+mod effects;
+mod half_data;
+mod image_addresses;
+mod images;
 mod inputs;
+mod rays;
+mod scalar_buffers;
 mod symbols;
+mod to_lds;
 mod wave;
 
+pub(crate) use declared::Declared;
+pub(crate) use image_addresses::SCATTER_FROM;
 use amdgpu::prelude::op;
 use amdgpu_facts::intrinsic as amdgcn;
 
@@ -21,30 +32,16 @@ struct Call<'d> {
     name: &'static str,
     /// The entry, if it has none.
     chain: Value,
-    /// As in the IR. Glue for a convergence token may follow them.
+    /// As in the IR.
     args: Values,
+    /// To a convergence token.
+    glue: Option<Value>,
     /// Of the first result.
     ty: Ty,
 }
 
 /// Each gives `None` for an intrinsic that is not its own, or that needs no change.
-const FAMILIES: &[fn(&Call) -> Option<Value>] = &[inputs::lower, arithmetic::lower, wave::lower, symbols::lower, later];
-
-fn later(call: &Call) -> Option<Value> {
-    let words = [
-        "buffer.",
-        "image.",
-        "barrier.",
-        "ordered",
-        "load.lds",
-        "load.to.lds",
-        "compr",
-        "cooperative",
-        ".num",
-        "s.prefetch",
-    ];
-    words.iter().any(|it| call.name.contains(it)).then(|| super::refuse(call.d, call.node))
-}
+const FAMILIES: &[fn(&Call) -> Option<Value>] = &[inputs::lower, arithmetic::lower, wave::lower, symbols::lower, buffers::lower, scalar_buffers::lower, to_lds::lower, images::lower, rays::lower, effects::lower];
 
 pub(super) fn lower(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
     let call = Call::of(st, d, node)?;
@@ -61,17 +58,16 @@ pub(super) fn lower(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
 fn makes_illegal_result(call: &Call) -> bool {
     match call.id {
         amdgcn::MAKE_BUFFER_RSRC | amdgcn::DEAD => true,
-        amdgcn::S_BUFFER_LOAD => call.st.generation() >= amdgpu::subtarget::Generation::Gfx12,
+        amdgcn::S_BUFFER_LOAD => scalar_buffers::has_narrow_loads(call.st),
         id => arithmetic::packing(id).is_some(),
     }
 }
 
 impl<'d> Call<'d> {
     fn of(st: &'d Subtarget, d: &'d Dag, node: Node) -> Option<Call<'d>> {
-        let (id, all) = (d.intrinsic(node)?, d.args(node));
-        let (chain, first) = if d.op(node) == Op::IntrinsicWoChain { (Value::ENTRY, 1) } else { (all[0], 2) };
+        let (id, chain) = (d.intrinsic(node)?, d.chain_in(node).unwrap_or(Value::ENTRY));
         let name = d.ir.intrinsic_name(id).trim_start_matches("llvm.").trim_start_matches("amdgcn.");
-        Some(Call { d, at: d.at(node), st, node, id, name, chain, args: all[first..].into(), ty: d.ty(node) })
+        Some(Call { d, at: d.at(node), st, node, id, name, chain, args: d.operands(node), glue: d.glue_in(node), ty: d.ty(node) })
     }
 
     /// An argument that the IR requires to be a constant.
@@ -89,12 +85,17 @@ impl<'d> Call<'d> {
         self.node.into()
     }
 
+    /// For a call that the verifier lets through, and that llc makes a broken graph of.
+    fn crash(&self, cause: &str) -> Value {
+        self.d.fail(self.node, Error::fatal(format!("llvm.amdgcn.{} cannot have {cause}", self.name)));
+        self.node.into()
+    }
+
     fn reject_on_this_cpu(&self) -> Value {
         self.reject("intrinsic not supported on subtarget")
     }
 
     /// Gives a chain and glue.
-    #[allow(dead_code)]
     fn set_m0(&self, value: Value) -> Value {
         self.at.machine(op::SI_INIT_M0, [Ty::OTHER, Ty::GLUE], [value, self.chain])
     }

@@ -33,20 +33,17 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
         }
         IS_PRIVATE => at.compare(high(), pointers::aperture(st, at, PRIVATE), Cond::Eq),
         IS_SHARED => at.compare(high(), pointers::aperture(st, at, LOCAL), Cond::Eq),
-        GROUPSTATICSIZE if !st.is_hsa() && !st.is_pal() => linked_number(call, d.ir.intrinsic_name(call.id)),
+        GROUPSTATICSIZE if !st.is_hsa() && !st.is_pal() => linked_number(call, d.ir.intrinsic_name(call.id))?,
         RELOC_CONSTANT => {
             let Data::Metadata(Some(node)) = d.data(args[0]) else { return None };
-            linked_number(call, d.ir.md_string(d.ir.md_operand(node, 0)?)?)
+            linked_number(call, d.ir.md_string(d.ir.md_operand(node, 0)?)?)?
         }
         _ => return None,
     })
 }
 
-fn linked_number(call: &Call, name: &str) -> Value {
-    match call.d.ir.global_named(name) {
-        Some(global) => call.at.machine(op::S_MOV_B32, [Ty::I32], [absolute_low(call.at, global)]),
-        None => call.d.refuse(call.node, format_args!("a relocation for @{name}, which the module does not declare")),
-    }
+fn linked_number(call: &Call, name: &str) -> Option<Value> {
+    Some(call.at.machine(op::S_MOV_B32, [Ty::I32], [absolute_low(call.at, call.d.ir.global_named(name)?)]))
 }
 
 /// The descriptor of a buffer, from its fields.

@@ -18,7 +18,7 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
     match call.id {
         ICMP | FCMP => compare(call),
         BALLOT => ballot(call),
-        IF_BREAK => Some(at.machine(op::SI_IF_BREAK, [ty], &args[..2])),
+        IF_BREAK => Some(at.machine(op::SI_IF_BREAK, [ty], args)),
         END_CF => Some(at.machine(op::SI_END_CF, [Ty::OTHER], [args[0], call.chain])),
         WAVE_SHUFFLE if ty.bits() == 32 => Some(shuffle(call)),
         READFIRSTLANE | READLANE | PERMLANE64 | MOV_DPP8 => Move { call, data: &[0] }.fitted(),
@@ -139,7 +139,7 @@ impl Move<'_> {
         let Call { d, at, .. } = *self.call;
         let lanes = (0..d.ty(whole).lane_count()).map(|lane| {
             let take = |&arg: &Value| if d.ty(arg).is_vector() { at.lane(arg, lane) } else { arg };
-            self.with_own_glue(d.ty(whole).element(), d.args(whole)[1..].iter().map(take).collect())
+            self.with_own_glue(d.ty(whole).element(), d.operands(whole).iter().map(take).collect())
         });
         at.build(d.ty(whole), lanes.collect::<Values>())
     }
@@ -147,9 +147,7 @@ impl Move<'_> {
     /// Glue has one user.
     fn with_own_glue(&self, ty: Ty, mut args: Values) -> Value {
         let Call { d, at, id, .. } = *self.call;
-        if let Some(glue) = args.last_mut().filter(|it| d.ty(**it) == Ty::GLUE) {
-            *glue = at.node(Op::ConvergencectrlGlue, Ty::GLUE, [d.arg(*glue, 0)]);
-        }
+        args.extend(self.call.glue.map(|glue| at.node(Op::ConvergencectrlGlue, Ty::GLUE, [d.arg(glue, 0)])));
         at.intrinsic(id, ty, args)
     }
 }

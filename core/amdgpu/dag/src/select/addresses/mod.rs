@@ -10,6 +10,7 @@ use amdgpu::inst::CachePolicy;
 use amdgpu::prelude::op;
 use dag::select::rules::{Parts, Word};
 pub(super) use flat::scalar_base;
+pub(super) use lds::fits_lds_offset;
 
 use super::{Words, st};
 use crate::prelude::*;

@@ -1,0 +1,51 @@
+//! What lowering needs in the IR. It is added beforehand, since the IR cannot change during selection.
+
+use amdgpu::address_space::{BUFFER_RESOURCE, GLOBAL};
+use amdgpu_facts::intrinsic::*;
+use ir::ValueId;
+
+const LOADS_TO_LDS: [(ir::Intrinsic, u32); 6] = [
+    (LOAD_TO_LDS, GLOBAL),
+    (GLOBAL_LOAD_LDS, GLOBAL),
+    (RAW_BUFFER_LOAD_LDS, BUFFER_RESOURCE),
+    (RAW_PTR_BUFFER_LOAD_LDS, BUFFER_RESOURCE),
+    (STRUCT_BUFFER_LOAD_LDS, BUFFER_RESOURCE),
+    (STRUCT_PTR_BUFFER_LOAD_LDS, BUFFER_RESOURCE),
+];
+
+#[derive(Default)]
+pub struct Declared {
+    /// By address space. A memory operand names one for an unknown place.
+    poison_pointers: Vec<(u32, ValueId)>,
+}
+
+impl Declared {
+    pub fn add_to(func: &mut mir::Function) -> Declared {
+        let (mut declared, ir) = (Declared::default(), &func.ir);
+        // New symbols come in the order of legalisation, which goes backwards through each block.
+        let insts = ir.blocks(func.id).iter().flat_map(|&block| ir.insts(block).collect::<Vec<_>>().into_iter().rev());
+        let calls: Vec<_> = insts.filter_map(|inst| Some((inst, ir.intrinsic(inst)?))).collect();
+        for (call, intrinsic) in calls {
+            if intrinsic == RELOC_CONSTANT {
+                declare_symbol(func, call);
+            } else if let Some(&(_, space)) = LOADS_TO_LDS.iter().find(|it| it.0 == intrinsic) {
+                let ty = func.ir_mut().ptr_type(space);
+                declared.poison_pointers.push((space, func.ir_mut().poison(ty)));
+            }
+        }
+        declared
+    }
+
+    pub(super) fn poison_pointer(&self, space: u32) -> Option<ValueId> {
+        self.poison_pointers.iter().find(|it| it.0 == space).map(|it| it.1)
+    }
+}
+
+fn declare_symbol(func: &mut mir::Function, call: ValueId) {
+    let ir = &func.ir;
+    let name = ir.as_metadata(ir[call].args()[0]).and_then(|node| ir.md_string(ir.md_operand(node, 0)?));
+    if let Some(name) = name.filter(|name| ir.global_named(name).is_none()).map(str::to_owned) {
+        let ty = func.ir_mut().int_type(32);
+        func.ir_mut().add_variable(&name, ty, GLOBAL, None);
+    }
+}

@@ -1,0 +1,262 @@
+//! Image intrinsics become instructions at once, since the opcode depends on how many registers data and address take.
+//!
+//! ```text
+//! llvm.amdgcn.image.load.2d 3, x, y, r   =>   IMAGE_LOAD_V2_V2 (x, y), r, dmask 3
+//! ```
+
+use std::sync::OnceLock;
+
+use amdgpu::inst::CachePolicy;
+use amdgpu::prelude::facts;
+use amdgpu::subtarget::Generation;
+use amdgpu_facts::image::{Dim, Encoding, Image, ImageFlags as Kind};
+use mir::Opcode;
+use rustc_hash::FxHashMap;
+
+use super::image_addresses::Address;
+use super::{Call, half_data};
+use crate::policy;
+use crate::prelude::*;
+
+/// As names spell them, in the order of their encodings.
+const DIMS: [&str; 8] = ["1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa"];
+
+/// The arguments of a call, by what they mean.
+struct Request<'c> {
+    call: &'c Call<'c>,
+    /// As opcodes spell it, without `IMAGE_`.
+    name: String,
+    /// The part of the name that says that there is no result.
+    ending: &'static str,
+    form: Image,
+    dim: u8,
+    data: &'c [Value],
+    /// The channels that it touches.
+    mask: u64,
+    address: &'c [Value],
+    /// That of the image, and that of any sampler.
+    descriptors: &'c [Value],
+    is_unnormalised: bool,
+    /// A bit for each kind of failure that one more dword of the result is to report.
+    reports: u64,
+    policy: u64,
+}
+
+/// The registers that hold the data.
+struct Payload {
+    sent: Option<Value>,
+    dwords: u32,
+    mask: u64,
+    is_half: bool,
+    /// Those of the instruction, but for the chain.
+    result: Option<Ty>,
+}
+
+pub(super) fn lower(call: &Call) -> Option<Value> {
+    let request = Request::of(call)?;
+    let Call { d, at, ty, .. } = *call;
+    let (is_load, types) = (!request.is(Kind::ATOMIC | Kind::NO_RETURN), d.types(call.node));
+    let has_chain = types.contains(&Ty::OTHER);
+    if (request.reports != 0) != (is_load && types.len() == 3) {
+        return Some(call.crash("a status that the result and the control bits do not agree on"));
+    }
+    let payload = if is_load { request.loaded()? } else { request.sent()? };
+    let address = Address::of(call, request.form, Dim::encoded_as(request.dim)?, request.address)?;
+    let with_chain = |value, chain| if has_chain { at.merge([value, chain]) } else { value };
+    if is_load && payload.dwords == 0 {
+        return Some(with_chain(at.poison(ty), call.chain));
+    }
+    let mut operands = request.operands(&payload, &address)?;
+    operands.extend(has_chain.then_some(call.chain));
+    let results: Vec<Ty> = payload.result.into_iter().chain(has_chain.then_some(Ty::OTHER)).collect();
+    let image = at.machine(request.opcode(&payload, &address)?, results, operands);
+    d.set_mems(image, d.access(call.node).map(|it| it.mem).into_iter().collect());
+    Some(match payload.result {
+        None if ty == Ty::OTHER => image,
+        None => at.merge([at.poison(ty), image]),
+        Some(_) if request.is(Kind::ATOMIC_X2) => at.merge([at.lane(image, 0), image.result(1)]),
+        Some(_) if !is_load => at.merge([image, image.result(1)]),
+        Some(_) => {
+            let (data, dwords) = request.unpacked(image, &payload);
+            match request.reports {
+                0 => with_chain(data, image.result(1)),
+                _ => at.merge([data, at.lane(image, dwords), image.result(1)]),
+            }
+        }
+    })
+}
+
+/// One of the forms of the operation with this name.
+fn operation(name: &str) -> Option<Image> {
+    static BY_NAME: OnceLock<FxHashMap<&str, Image>> = OnceLock::new();
+    let entry = |opcode| {
+        let form = Image::of(opcode)?;
+        Some((facts().opcode_name(opcode).strip_prefix("IMAGE_")?.split_once("_V")?.0, form))
+    };
+    BY_NAME.get_or_init(|| (0..facts().num_opcodes() as u16).map(Opcode).filter_map(entry).collect()).get(name).copied()
+}
+
+impl<'c> Request<'c> {
+    fn of(call: &'c Call) -> Option<Request<'c>> {
+        let whole = call.name.strip_prefix("image.")?;
+        let (name, dim) = whole.trim_end_matches(".nortn").rsplit_once('.')?;
+        let dim = DIMS.iter().position(|&it| it == dim)? as u8;
+        let name = name.replace("get", "get_").replace('.', "_").to_uppercase();
+        let ending = if whole.ends_with(".nortn") { "_nortn" } else if name.starts_with("ATOMIC") && !call.d.is_used(call.node.into()) { "_NORTN" } else { "" };
+        let form = operation(&format!("{name}{ending}"))?;
+        let has = |kind| usize::from(form.flags().intersects(kind));
+        let (data, rest) = call.args.split_at(has(Kind::STORE | Kind::ATOMIC) + has(Kind::ATOMIC_X2));
+        let (mask, rest) = rest.split_at(1 - has(Kind::ATOMIC));
+        let (rest, &[reports, policy]) = rest.split_last_chunk()?;
+        let (rest, unnormalised) = rest.split_at(rest.len() - has(Kind::SAMPLER));
+        let (address, descriptors) = rest.split_at(rest.len() - 1 - has(Kind::SAMPLER));
+        let number = |value| call.d.u64(value).unwrap_or(0);
+        Some(Request {
+            call,
+            name,
+            ending,
+            form,
+            dim,
+            data,
+            mask: mask.first().map_or(0, |&it| number(it)),
+            address,
+            descriptors,
+            is_unnormalised: unnormalised.iter().all(|&it| number(it) != 0),
+            reports: number(reports),
+            policy: number(policy),
+        })
+    }
+
+    fn is(&self, kinds: Kind) -> bool {
+        self.form.flags().intersects(kinds)
+    }
+
+    /// Whether channels have 16 bits, or `None` if they should and cannot.
+    fn is_half(&self, ty: Ty) -> Option<bool> {
+        let is_half = ty.element() == Ty::F16;
+        (!is_half || self.call.st.generation() >= Generation::Gfx8 && self.is(Kind::HAS_D16)).then_some(is_half)
+    }
+
+    fn channels(&self, mask: u64) -> u32 {
+        if self.is(Kind::GATHER4) { 4 } else { mask.count_ones() }
+    }
+
+    fn loaded(&self) -> Option<Payload> {
+        let Call { st, ty, .. } = *self.call;
+        let is_half = self.is_half(ty)?;
+        need!(self.channels(self.mask) <= ty.lane_count().max(1));
+        // The hardware reports only if it loads something.
+        let mask = if self.reports != 0 && self.channels(self.mask) == 0 { 1 } else { self.mask };
+        let counts_channels = st.has(Feature::UnpackedD16Vmem) || self.is(Kind::GATHER4) && st.has(Feature::ImageGather4D16Bug);
+        let dwords = self.channels(mask).div_ceil(if is_half && !counts_channels { 2 } else { 1 }) + u32::from(self.reports != 0);
+        Some(Payload { sent: None, dwords, mask, is_half, result: Some(in_dwords(dwords)) })
+    }
+
+    fn sent(&self) -> Option<Payload> {
+        let Call { d, at, ty, .. } = *self.call;
+        let mut payload = Payload { sent: None, dwords: 0, mask: self.mask, is_half: false, result: None };
+        let Some(mut data) = self.data.first().copied() else { return Some(payload) };
+        if self.is(Kind::ATOMIC) {
+            let (mut result, each) = (ty, if d.ty(data).bits() == 64 { 2 } else { 1 });
+            payload.dwords = each * self.data.len() as u32;
+            payload.mask = (1 << payload.dwords) - 1;
+            if self.is(Kind::ATOMIC_X2) {
+                result = Ty::int(32 * each).with_lanes(2);
+                data = at.bitcast(in_dwords(payload.dwords), at.build(result, self.data));
+            }
+            payload.result = (!self.is(Kind::NO_RETURN)).then_some(result);
+        } else {
+            payload.is_half = self.is_half(d.ty(data))?;
+            if payload.is_half {
+                data = half_data::to_store_in_image(self.call, data);
+            }
+            payload.dwords = d.ty(data).width().div_ceil(32);
+        }
+        Some(Payload { sent: Some(data), ..payload })
+    }
+
+    fn operands(&self, payload: &Payload, address: &Address) -> Option<Values> {
+        let Call { d, at, st, .. } = *self.call;
+        let [yes, no] = [1, 0].map(|it| at.target_int(Ty::I1, it));
+        let flag = |is_set| if is_set { yes } else { no };
+        let [reports_texture, reports_level] = [0, 1].map(|bit| at.imm(self.reports >> bit & 1));
+        let returns = self.is(Kind::ATOMIC) && payload.result.is_some();
+        let policy = self.policy | if returns { CachePolicy::GLC.bits() as u64 } else { 0 };
+        need!(self.reports < 4 && policy & !(policy::known_bits(st) | policy::VOLATILE) == 0);
+        let is_descriptor = |slot: usize, dwords| self.descriptors.get(slot).is_none_or(|&it| d.ty(it) == in_dwords(dwords));
+        need!((is_descriptor(0, 4) || is_descriptor(0, 8)) && is_descriptor(1, 4));
+        if self.reports & 1 != 0 && st.has(Feature::Gfx90aInsts) {
+            self.call.reject("TFE is not supported on this GPU");
+        }
+        let names_dim = st.generation() >= Generation::Gfx10;
+        let has_sampler_fields = st.generation() < Generation::Gfx12 || self.is(Kind::SAMPLER | Kind::MSAA);
+        let controls = [
+            Some(at.imm(payload.mask)),
+            names_dim.then(|| at.imm(self.dim)),
+            has_sampler_fields.then_some(flag(self.is_unnormalised)),
+            Some(at.imm(policy)),
+            Some(flag(address.has_short_coordinates && st.has(Feature::R128A16))),
+            names_dim.then_some(flag(address.has_short_coordinates)),
+            (!st.has(Feature::Gfx90aInsts)).then_some(reports_texture),
+            has_sampler_fields.then_some(reports_level),
+            (!names_dim).then_some(flag(Dim::encoded_as(self.dim)?.array)),
+            self.is(Kind::HAS_D16).then_some(flag(payload.is_half)),
+        ];
+        let registers = payload.sent.iter().chain(&address.operands).chain(self.descriptors).copied();
+        Some(registers.chain(controls.into_iter().flatten()).collect())
+    }
+
+    fn opcode(&self, payload: &Payload, address: &Address) -> Option<Opcode> {
+        let st = self.call.st;
+        let has_own_opcode = address.has_short_gradients && st.has(Feature::G16);
+        let form = if has_own_opcode { operation(&format!("{}_G16{}", self.name, self.ending))? } else { self.form };
+        let encodings: &[Encoding] = match (st.generation(), address.is_scattered) {
+            (Generation::Gfx12, _) => &[Encoding::Gfx12],
+            (Generation::Gfx11, true) => &[Encoding::Gfx11Nsa],
+            (Generation::Gfx11, false) => &[Encoding::Gfx11],
+            (Generation::Gfx10, true) => &[Encoding::Gfx10Nsa],
+            (Generation::Gfx10, false) => &[Encoding::Gfx10],
+            _ if st.has(Feature::Gfx90aInsts) => &[Encoding::Gfx90a],
+            (Generation::Gfx8 | Generation::Gfx9, _) => &[Encoding::Gfx8, Encoding::Gfx6],
+            (Generation::Gfx6 | Generation::Gfx7, _) => &[Encoding::Gfx6],
+        };
+        let sized = Image { data_dwords: payload.dwords, address_dwords: address.dwords, ..form };
+        let opcode = encodings.iter().find_map(|&encoding| Image { encoding, ..sized }.opcode());
+        if opcode.is_none() && st.has(Feature::Gfx90aInsts) {
+            self.call.reject("requested image instruction is not supported on this GPU");
+        }
+        opcode
+    }
+
+    /// The loaded channels in the type of the call, and the number of dwords that hold them.
+    fn unpacked(&self, image: Value, payload: &Payload) -> (Value, u32) {
+        let Call { d, at, st, ty, .. } = *self.call;
+        let per_dword = if payload.is_half && !st.has(Feature::UnpackedD16Vmem) { 2 } else { 1 };
+        let [filled, wanted] = [self.channels(payload.mask), ty.lane_count().max(1)].map(|it| it.div_ceil(per_dword));
+        let mut data = match filled {
+            _ if filled == payload.dwords => image,
+            1 => at.lane(image, 0),
+            _ => at.subvector(in_dwords(filled), image, 0),
+        };
+        if wanted > 1 {
+            let mut dwords = if filled > 1 { d.lanes(data) } else { vec![data] };
+            dwords.resize(wanted as usize, at.poison(Ty::I32));
+            data = at.build(in_dwords(wanted), dwords);
+        }
+        if payload.is_half {
+            data = half_data::loaded(self.call, data, ty);
+        }
+        let whole = half_data::in_whole_dwords(ty);
+        if !ty.is_vector() && ty.bits() <= 32 {
+            data = at.truncate(ty.as_ints(), data);
+        }
+        if d.ty(data).bits() != whole.bits() {
+            return (self.call.crash("channels of this type"), filled);
+        }
+        (at.node(Op::Bitcast, whole, [data]), filled)
+    }
+}
+
+fn in_dwords(count: u32) -> Ty {
+    if count > 1 { Ty::I32.with_lanes(count) } else { Ty::I32 }
+}
