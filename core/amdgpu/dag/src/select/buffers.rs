@@ -47,7 +47,9 @@ impl Address {
         let [policy, swizzles] = policy::operands(at, &st(d), self.policy);
         let is_atomic = (node::BUFFER_ATOMIC_ADD..=node::BUFFER_ATOMIC_XOR).contains(&d.op(node));
         let vector = match (self.index, self.lanes) {
-            (Some(index), Some(lanes)) => Some(at.sequence(Ty::I64, class::VReg_64, [(index, sub::sub0), (lanes, sub::sub1)])),
+            (Some(index), Some(lanes)) => {
+                Some(at.sequence(Ty::I64, class::VReg_64, [(index, sub::sub0), (lanes, sub::sub1)]))
+            }
             (index, lanes) => index.or(lanes),
         };
         let operands = [
@@ -59,6 +61,9 @@ impl Address {
             ("cpol", Some(policy)),
             ("swz", (!is_atomic).then_some(swizzles)),
         ];
-        operands.into_iter().filter_map(|(name, value)| Some((name, value?))).fold(Parts::default(), |parts, it| parts.named(it.0, it.1))
+        operands
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .fold(Parts::default(), |parts, it| parts.named(it.0, it.1))
     }
 }

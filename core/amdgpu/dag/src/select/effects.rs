@@ -73,10 +73,13 @@ fn wave_sync(d: &Dag, node: Node) -> Option<()> {
         }
     };
     let chain = set_m0(d, node, high);
-    let class = opcode.index_of(Name::Data0).and_then(|slot| facts().desc(opcode).operand(slot)?.class(st(d).hw_mode()));
+    let class =
+        opcode.index_of(Name::Data0).and_then(|slot| facts().desc(opcode).operand(slot)?.class(st(d).hw_mode()));
     // Where registers must be aligned, the count is the low half of a pair.
     let fitted = |&count: &Value| match class.filter(|&class| facts().class_bits(class) > 32) {
-        Some(pair) => at.sequence(crate::dwords::PAIR, pair, [(count, sub::sub0), (at.undefined_register(Ty::I32), sub::sub1)]),
+        Some(pair) => {
+            at.sequence(crate::dwords::PAIR, pair, [(count, sub::sub0), (at.undefined_register(Ty::I32), sub::sub1)])
+        }
         None => count,
     };
     let args: Values = count.iter().map(fitted).chain([at.target_constant(Ty::I32, &offset), chain]).collect();

@@ -70,7 +70,8 @@ impl Buffer<'_> {
         let (offsets, rest) = own[1 + usize::from(self.has_index)..].split_at(2);
         let resource = descriptor(at, own[0]);
         let [lanes, constant] = split_offset(self.call, offsets[0]);
-        let scalar = if at.d.is_zero(offsets[1]) { no_scalar_offset(self.call).unwrap_or(offsets[1]) } else { offsets[1] };
+        let scalar =
+            if at.d.is_zero(offsets[1]) { no_scalar_offset(self.call).unwrap_or(offsets[1]) } else { offsets[1] };
         let index = if self.has_index { own[1] } else { at.zero(Ty::I32) };
         let has_index = at.target_int(Ty::I1, self.has_index);
         [&[chain], data, &[resource, index, lanes, scalar, constant], rest, &[has_index]].concat().into()
@@ -82,14 +83,19 @@ impl Buffer<'_> {
         let has_status = d.types(self.call.node).len() == 3;
         let (op, with_status, on_halves) = match format {
             Format::None => (node::BUFFER_LOAD, node::BUFFER_LOAD_TFE, node::BUFFER_LOAD),
-            Format::OfDescriptor => (node::BUFFER_LOAD_FORMAT, node::BUFFER_LOAD_FORMAT_TFE, node::BUFFER_LOAD_FORMAT_D16),
-            Format::OfInstruction => (node::TBUFFER_LOAD_FORMAT, node::TBUFFER_LOAD_FORMAT, node::TBUFFER_LOAD_FORMAT_D16),
+            Format::OfDescriptor => {
+                (node::BUFFER_LOAD_FORMAT, node::BUFFER_LOAD_FORMAT_TFE, node::BUFFER_LOAD_FORMAT_D16)
+            }
+            Format::OfInstruction => {
+                (node::TBUFFER_LOAD_FORMAT, node::TBUFFER_LOAD_FORMAT, node::TBUFFER_LOAD_FORMAT_D16)
+            }
         };
         let is_narrow = !ty.is_vector() && ty.bits() < 32;
         if has_status && (format.is_half(ty) || !is_narrow && !self.call.is_legal(ty)) {
             self.call.crash("a status beside data of this type")
         } else if format.is_half(ty) {
-            let loaded = at.accessing(on_halves, [half_data::in_registers(self.call, ty), Ty::OTHER], load.args, self.access);
+            let loaded =
+                at.accessing(on_halves, [half_data::in_registers(self.call, ty), Ty::OTHER], load.args, self.access);
             at.merge([half_data::loaded(self.call, loaded, ty), loaded.result(1)])
         } else if is_narrow && format != Format::OfInstruction {
             load.narrow(has_status)
@@ -153,7 +159,8 @@ fn split_offset(call: &Call, offset: Value) -> [Value; 2] {
     let (d, at) = (call.d, call.d.at(offset));
     // These CPUs widen each part before they add them.
     let may_wrap = !call.st.has(Feature::Gfx1250Insts);
-    let never_wraps = d.op(offset) == Op::Or || d.op(offset) == Op::Add && d.flags(offset).contains(Flags::NO_UNSIGNED_WRAP);
+    let never_wraps =
+        d.op(offset) == Op::Or || d.op(offset) == Op::Add && d.flags(offset).contains(Flags::NO_UNSIGNED_WRAP);
     let (base, constant) = match (d.int(offset), d.as_base_and_offset(offset)) {
         (Some(constant), _) => (None, constant),
         (_, Some((base, constant))) if may_wrap || never_wraps => (Some(base), constant),

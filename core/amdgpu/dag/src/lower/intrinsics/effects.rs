@@ -32,14 +32,18 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
         S_BARRIER_INIT => Some(with_member_count(call, op::S_BARRIER_INIT_M0)),
         S_BARRIER_SIGNAL_VAR => Some(with_member_count(call, op::S_BARRIER_SIGNAL_M0)),
         DS_ORDERED_ADD | DS_ORDERED_SWAP => match ordered_count_fields(call) {
-            Ok(fields) => atomic(node::DS_ORDERED_COUNT, &[chain, args[1], at.target_int(Ty::I16, fields), call.set_m0(args[0]).result(1)]),
+            Ok(fields) => atomic(
+                node::DS_ORDERED_COUNT,
+                &[chain, args[1], at.target_int(Ty::I16, fields), call.set_m0(args[0]).result(1)],
+            ),
             Err(why) => Some(call.reject(why)),
         },
         EXP_COMPR if st.has(Feature::Gfx11Insts) => Some(call.reject_on_this_cpu()),
         EXP_COMPR if !call.is_legal(d.ty(args[2])) => Some(export_pairs(call)),
         S_PREFETCH_DATA => {
             let space = d.access(call.node)?.mem.address_space;
-            let is_global = matches!(space, FLAT | GLOBAL | CONSTANT | CONSTANT_32_BIT) || space > BUFFER_STRIDED_POINTER;
+            let is_global =
+                matches!(space, FLAT | GLOBAL | CONSTANT | CONSTANT_32_BIT) || space > BUFFER_STRIDED_POINTER;
             (!is_global).then_some(chain)
         }
         GLOBAL_ATOMIC_FMIN_NUM | FLAT_ATOMIC_FMIN_NUM => atomic(Op::AtomicLoadFMin, &[chain, args[0], args[1]]),
@@ -62,7 +66,9 @@ fn on_barrier(call: &Call, for_constant: Opcode, through_m0: Opcode) -> Value {
             let number = if is_address { known >> BARRIER_SHIFT & BARRIER_MASK } else { known };
             at.machine(for_constant, types, [at.imm(number), call.chain])
         }
-        None => at.machine(through_m0, types, [call.set_m0(if is_address { barrier_number(at, barrier) } else { barrier })]),
+        None => {
+            at.machine(through_m0, types, [call.set_m0(if is_address { barrier_number(at, barrier) } else { barrier })])
+        }
     }
 }
 

@@ -34,8 +34,8 @@ impl Address {
         let (extras, rest) = parts.split_at(form.extra_args() as usize);
         let slopes = if form.flags().contains(ImageFlags::GRADIENTS) { dim.gradients as usize } else { 0 };
         let (gradients, coordinates) = rest.split_at(slopes);
-        let [has_short_gradients, has_short_coordinates] =
-            [gradients, coordinates].map(|group| group.first().is_some_and(|&it| matches!(d.ty(it), Ty::F16 | Ty::I16)));
+        let [has_short_gradients, has_short_coordinates] = [gradients, coordinates]
+            .map(|group| group.first().is_some_and(|&it| matches!(d.ty(it), Ty::F16 | Ty::I16)));
         need!(slopes == 0 || st.has(Feature::G16) || has_short_gradients == has_short_coordinates);
         need!(!has_short_coordinates || st.has(Feature::A16));
 
@@ -45,8 +45,14 @@ impl Address {
         };
         let mut dwords: Values = extras.iter().copied().map(alone).collect();
         let (horizontal, vertical) = gradients.split_at(slopes / 2);
-        for (group, is_short) in [(horizontal, has_short_gradients), (vertical, has_short_gradients), (coordinates, has_short_coordinates)] {
-            if is_short { dwords.extend(group.chunks(2).map(|pair| packed(at, pair))) } else { dwords.extend_from_slice(group) }
+        for (group, is_short) in
+            [(horizontal, has_short_gradients), (vertical, has_short_gradients), (coordinates, has_short_coordinates)]
+        {
+            if is_short {
+                dwords.extend(group.chunks(2).map(|pair| packed(at, pair)))
+            } else {
+                dwords.extend_from_slice(group)
+            }
         }
 
         let (count, most) = (dwords.len(), st.max_nsa_size(form.flags().contains(ImageFlags::SAMPLER)) as usize);

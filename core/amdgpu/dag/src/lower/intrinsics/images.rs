@@ -102,7 +102,13 @@ impl<'c> Request<'c> {
         let (name, dim) = whole.trim_end_matches(".nortn").rsplit_once('.')?;
         let dim = DIMS.iter().position(|&it| it == dim)? as u8;
         let name = name.replace("get", "get_").replace('.', "_").to_uppercase();
-        let ending = if whole.ends_with(".nortn") { "_nortn" } else if name.starts_with("ATOMIC") && !call.d.is_used(call.node.into()) { "_NORTN" } else { "" };
+        let ending = if whole.ends_with(".nortn") {
+            "_nortn"
+        } else if name.starts_with("ATOMIC") && !call.d.is_used(call.node.into()) {
+            "_NORTN"
+        } else {
+            ""
+        };
         let form = operation(&format!("{name}{ending}"))?;
         let has = |kind| usize::from(form.flags().intersects(kind));
         let (data, rest) = call.args.split_at(has(Kind::STORE | Kind::ATOMIC) + has(Kind::ATOMIC_X2));
@@ -147,8 +153,10 @@ impl<'c> Request<'c> {
         need!(self.channels(self.mask) <= ty.lane_count().max(1));
         // The hardware reports only if it loads something.
         let mask = if self.reports != 0 && self.channels(self.mask) == 0 { 1 } else { self.mask };
-        let counts_channels = st.has(Feature::UnpackedD16Vmem) || self.is(Kind::GATHER4) && st.has(Feature::ImageGather4D16Bug);
-        let dwords = self.channels(mask).div_ceil(if is_half && !counts_channels { 2 } else { 1 }) + u32::from(self.reports != 0);
+        let counts_channels =
+            st.has(Feature::UnpackedD16Vmem) || self.is(Kind::GATHER4) && st.has(Feature::ImageGather4D16Bug);
+        let dwords = self.channels(mask).div_ceil(if is_half && !counts_channels { 2 } else { 1 })
+            + u32::from(self.reports != 0);
         Some(Payload { sent: None, dwords, mask, is_half, result: Some(in_dwords(dwords)) })
     }
 
@@ -183,7 +191,8 @@ impl<'c> Request<'c> {
         let returns = self.is(Kind::ATOMIC) && payload.result.is_some();
         let policy = self.policy | if returns { CachePolicy::GLC.bits() as u64 } else { 0 };
         need!(self.reports < 4 && policy & !(policy::known_bits(st) | policy::VOLATILE) == 0);
-        let is_descriptor = |slot: usize, dwords| self.descriptors.get(slot).is_none_or(|&it| d.ty(it) == in_dwords(dwords));
+        let is_descriptor =
+            |slot: usize, dwords| self.descriptors.get(slot).is_none_or(|&it| d.ty(it) == in_dwords(dwords));
         need!((is_descriptor(0, 4) || is_descriptor(0, 8)) && is_descriptor(1, 4));
         if self.reports & 1 != 0 && st.has(Feature::Gfx90aInsts) {
             self.call.reject("TFE is not supported on this GPU");

@@ -14,10 +14,10 @@ mod symbols;
 mod to_lds;
 mod wave;
 
-pub(crate) use declared::Declared;
-pub(crate) use image_addresses::SCATTER_FROM;
 use amdgpu::prelude::op;
 use amdgpu_facts::intrinsic as amdgcn;
+pub(crate) use declared::Declared;
+pub(crate) use image_addresses::SCATTER_FROM;
 
 use crate::prelude::*;
 
@@ -41,7 +41,18 @@ struct Call<'d> {
 }
 
 /// Each gives `None` for an intrinsic that is not its own, or that needs no change.
-const FAMILIES: &[fn(&Call) -> Option<Value>] = &[inputs::lower, arithmetic::lower, wave::lower, symbols::lower, buffers::lower, scalar_buffers::lower, to_lds::lower, images::lower, rays::lower, effects::lower];
+const FAMILIES: &[fn(&Call) -> Option<Value>] = &[
+    inputs::lower,
+    arithmetic::lower,
+    wave::lower,
+    symbols::lower,
+    buffers::lower,
+    scalar_buffers::lower,
+    to_lds::lower,
+    images::lower,
+    rays::lower,
+    effects::lower,
+];
 
 pub(super) fn lower(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
     let call = Call::of(st, d, node)?;
@@ -67,7 +78,18 @@ impl<'d> Call<'d> {
     fn of(st: &'d Subtarget, d: &'d Dag, node: Node) -> Option<Call<'d>> {
         let (id, chain) = (d.intrinsic(node)?, d.chain_in(node).unwrap_or(Value::ENTRY));
         let name = d.ir.intrinsic_name(id).trim_start_matches("llvm.").trim_start_matches("amdgcn.");
-        Some(Call { d, at: d.at(node), st, node, id, name, chain, args: d.operands(node), glue: d.glue_in(node), ty: d.ty(node) })
+        Some(Call {
+            d,
+            at: d.at(node),
+            st,
+            node,
+            id,
+            name,
+            chain,
+            args: d.operands(node),
+            glue: d.glue_in(node),
+            ty: d.ty(node),
+        })
     }
 
     /// An argument that the IR requires to be a constant.

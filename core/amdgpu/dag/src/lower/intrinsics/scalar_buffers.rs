@@ -50,12 +50,17 @@ fn for_the_wave(call: &Call, mem: MemOperand, is_narrow: bool) -> Value {
 
 fn for_each_lane(call: &Call, mem: MemOperand, is_narrow: bool) -> Value {
     let Call { d, at, ty, ref args, .. } = *call;
-    let (count, part) = if matches!(ty.lane_count(), 8 | 16) { (ty.lane_count() / 4, ty.with_lanes(4)) } else { (1, ty) };
+    let (count, part) =
+        if matches!(ty.lane_count(), 8 | 16) { (ty.lane_count() / 4, ty.with_lanes(4)) } else { (1, ty) };
     let (index, has_index) = (at.zero(Ty::I32), at.target_int(Ty::I1, 0));
     let (lanes, scalar, first) = split_offset(call, args[1], if count > 1 { 16 * count } else { 4 });
     let load = |number: u32| {
         let constant = at.target_int(Ty::I32, first + 16 * number);
-        Load { call, args: Values::from(&[Value::ENTRY, args[0], index, lanes, scalar, constant, args[2], has_index][..]), mem }
+        Load {
+            call,
+            args: Values::from(&[Value::ENTRY, args[0], index, lanes, scalar, constant, args[2], has_index][..]),
+            mem,
+        }
     };
     if is_narrow {
         return load(0).narrow(false);

@@ -83,7 +83,8 @@ fn transfer(call: &Call, opcode: Opcode, mut operands: Values, m0: Value, space:
         store = MemOperand { offset: mem.offset, base_align: 4, ..store };
     }
     let base = MemBase::Value(d.hooks::<Gcn>().declared.poison_pointer(space)?);
-    let load = MemOperand { flags: mem.flags | MemFlags::LOAD, base, address_space: space, ..resized(mem, call.number(2)) };
+    let load =
+        MemOperand { flags: mem.flags | MemFlags::LOAD, base, address_space: space, ..resized(mem, call.number(2)) };
     d.set_mems(instruction, vec![load, store]);
     Some(instruction)
 }
