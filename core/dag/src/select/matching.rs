@@ -101,13 +101,13 @@ impl Attempt<'_> {
             Shape::Either(choices) => {
                 return choices.iter().any(|it| passes(d, it, value) && self.fit_shape(it, value, user, rest));
             }
-            Shape::Node { heads, commutes, operands: patterns } => {
+            Shape::Node { heads, swaps, operands: patterns } => {
                 if !heads.contains(&head(d, value.node)) {
                     return false;
                 }
                 let mut values = d.operands(value);
-                return (0..=usize::from(*commutes)).any(|turn| {
-                    if turn == 1 {
+                return swaps.iter().any(|&is_swapped| {
+                    if is_swapped {
                         values.swap(0, 1);
                     }
                     self.go_on(Some(&Pending { patterns, values: &values, user: value, outer: rest }))

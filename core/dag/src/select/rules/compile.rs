@@ -140,14 +140,19 @@ impl<'v> Compiler<'v> {
             pattern.shape = Shape::Either(operands);
             return Ok(());
         }
-        let heads = head.trim_start_matches('~').split('|').map(|name| self.head(name)).collect::<Parsed<Vec<_>>>()?;
+        let heads = head.trim_start_matches(['~', '<']).split('|').map(|name| self.head(name)).collect::<Parsed<Vec<_>>>()?;
         if let ([Head::Op(Op::And | Op::Or)], [_, mask], []) = (&heads[..], &mut operands[..], &pattern.tests[..])
             && let Shape::Int(bits) = mask.shape
             && !(bits as u32).is_power_of_two()
         {
             mask.shape = Shape::Mask(bits);
         }
-        pattern.shape = Shape::Node { heads, commutes: head.starts_with('~'), operands };
+        let swaps: &[bool] = match head.chars().next() {
+            Some('~') => &[false, true],
+            Some('<') => &[true],
+            _ => &[false],
+        };
+        pattern.shape = Shape::Node { heads, swaps, operands };
         Ok(())
     }
 

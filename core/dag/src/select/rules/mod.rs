@@ -103,7 +103,7 @@ pub(super) enum Shape {
     Float(f64),
     Node {
         heads: Vec<Head>,
-        commutes: bool,
+        swaps: &'static [bool],
         operands: Vec<Pattern>,
     },
     Form(fn(&Dag, Node, Value) -> Option<Parts>),
