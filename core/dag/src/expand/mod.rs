@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod bits;
+mod compress;
 mod conversions;
 mod extremes;
 mod fixed_point;

@@ -129,7 +129,8 @@ fn expand(d: &Dag, node: Node) -> Option<Values> {
             at.fixed_quotient(op, a, b, d.int(scale)?.limited(ty.scalar_bits()))?
         }
         Op::Fsub if expand::can_add_negated(d, ty) => return None,
-        Op::VectorCompress | Op::FindLastActive => d.refuse(node, format!("expanding {}", op.name()?)),
+        Op::VectorCompress => d.expand_compression(node),
+        Op::FindLastActive => d.refuse(node, format!("expanding {}", op.name()?)),
         _ if op.is_strict() => return Some(strict::unroll(d, node)),
         _ => as_a_whole(d, node).unwrap_or_else(|| d.unroll(node)),
     };

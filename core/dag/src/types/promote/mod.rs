@@ -83,6 +83,7 @@ pub(super) fn result(s: &Step) -> Option<Form> {
         Op::Shl => s.redo(next, [s.one(s.arg(0)), s.filled(Zero, s.arg(1))]),
         Op::Sra => s.redo(next, [s.filled(Sign, s.arg(0)), s.filled(Zero, s.arg(1))]),
         Op::Umin | Op::Umax | Op::Usubsat => s.redo(next, s.in_order(false, s.args())),
+        Op::VectorCompress => s.redo(next, [s.one(s.arg(0)), s.arg(1), s.one(s.arg(2))]),
         Op::Select | Op::Vselect => s.redo(next, [s.arg(0), s.one(s.arg(1)), s.one(s.arg(2))]),
         Op::SelectCc => s.redo(next, [s.arg(0), s.arg(1), s.one(s.arg(2)), s.one(s.arg(3)), s.arg(4)]),
         Op::Setcc => at.resize(Sign, next, at.like(s.node).node(Op::Setcc, s.ty.as_conditions(), s.args::<3>())),

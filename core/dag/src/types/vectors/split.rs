@@ -61,6 +61,7 @@ pub(in crate::types) fn result(s: &Step) -> Option<[Value; 2]> {
         }
         Op::InsertSubvector | Op::InsertVectorElt => insertion(s)?,
         Op::VectorShuffle => shuffles::split(s)?,
+        Op::VectorCompress => at.split(d.expand_compression(s.node)),
         Op::VectorReverse => {
             let [low, high] = s.halves(s.arg(0));
             [high, low].map(|it| at.unary(s.op, it))
@@ -189,6 +190,7 @@ pub(in crate::types) fn operand(s: &Step) -> Option<Value> {
             if stored.is_whole_bytes() { s.store_halves(&store, [stored; 2]) } else { d.store_lanes(&store) }
         }
         Op::Vselect => select_by_halves(s),
+        Op::VectorCompress => at.concat(ty, at.split(d.expand_compression(s.node))),
         Op::Fcopysign | Op::Fldexp if !s.is_legal(ty.halved()) => d.unroll(s.node),
         Op::Fcopysign | Op::Fldexp => at.concat(ty, s.on_halves(at, |vector| at.split(vector))),
         Op::FakeUse => {

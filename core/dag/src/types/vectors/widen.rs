@@ -79,6 +79,14 @@ pub(in crate::types) fn result(s: &Step) -> Option<Form> {
             let mask = s.one_if(Widen, s.arg(0));
             s.redo(long, [s.lengthened(mask, long.with_element(d.ty(mask)), false), s.one(s.arg(1)), s.one(s.arg(2))])
         }
+        Op::VectorCompress => {
+            let [vector, mask, rest] = s.args();
+            let vector = s.lengthened(vector, long, false);
+            s.redo(
+                long,
+                [vector, s.lengthened(mask, long.with_element(d.ty(mask)), true), s.lengthened(rest, long, false)],
+            )
+        }
         Op::Select => s.redo_on_forms(Widen, long),
         Op::SelectCc => s.redo(long, [s.arg(0), s.arg(1), s.one(s.arg(2)), s.one(s.arg(3)), s.arg(4)]),
         op if let Some(extension) = low_lane_extension(op) => {
