@@ -233,12 +233,17 @@ impl<'d> Probe<'d> {
         self.shift_amounts().map_or(0, |it| *it.start())
     }
 
-    /// The intervals of a load's `!range`. They keep their width when the load is given another type.
+    /// The intervals of a load's `!range`. A load that has been narrowed to its low bits keeps that of the whole. They keep their width when the load is given another type.
     pub(super) fn promised_ranges(&self, access: &Access) -> Vec<Range> {
         let ir = &self.d.ir;
         let bound = |operand: Option<ir::MdId>| ir.as_int(ir.md_value(operand?)?).cloned();
         let pairs = access.mem.range.into_iter().flat_map(|md| ir.md_operands(md).chunks_exact(2));
-        pairs.filter_map(|pair| Some(Range::new(bound(pair[0])?, bound(pair[1])?))).collect()
+        let ranges: Vec<_> = pairs.filter_map(|pair| Some(Range::new(bound(pair[0])?, bound(pair[1])?))).collect();
+        if ranges.iter().all(|range| range.bits() <= access.ty.width()) {
+            return ranges;
+        }
+        let low = ranges.into_iter().reduce(|a, b| a.union(&b)).map(|all| all.resize(access.ty.width(), false));
+        low.into_iter().filter(|low| !low.is_full()).collect()
     }
 
     fn loaded_bits(&self) -> Option<KnownBits> {

@@ -74,7 +74,7 @@ impl Dag {
         let Some((a, b)) = location(a).zip(location(b)) else { return false };
         self.optimises
             && self.get(ASKS_THE_IR)
-            && Rules::new(self.function, &self.cx).on(&self.ir, self.dominators()).are_apart(a, b)
+            && Rules::new(self.function, &self.cx).on(&self.func().ir, self.dominators()).are_apart(a, b)
     }
 }
 

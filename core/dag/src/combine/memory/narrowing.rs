@@ -133,10 +133,8 @@ impl Combiner<'_> {
         let (at, offset) = (d.at(load.node), u64::from(field.start / 8));
         let address = at.flagged(Flags::NO_UNSIGNED_WRAP).offset(load.address, offset);
         self.revisit(address);
-        if field.extension.is_none() && offset == 0 && load.mem.range.is_some() {
-            d.refuse(node, "narrowing a load that has a !range");
-        }
-        let mem = d.describe_part(&load.mem, address, offset, narrow);
+        let range = if field.extension.is_none() && offset == 0 { load.mem.range } else { None };
+        let mem = MemOperand { range, ..d.describe_part(&load.mem, address, offset, narrow) };
         let mut value = at.extending_load(field.extension, ty, load.chain, address, narrow, mem);
         d.replace_value(load.done(), value.result(1));
         if raised != 0 {

@@ -1,5 +1,8 @@
 //! Merges stores of constants, and stores of lanes.
 
+use std::sync::Arc;
+
+use ir_passes::edit::combine::common_node;
 use mir::AliasInfo;
 
 use super::{Merger, Step};
@@ -57,19 +60,20 @@ impl Merger<'_> {
         Step { taken: stores.len(), has_merged: true }
     }
 
+    /// New metadata goes into a copy of the module, which this function alone then has.
     fn common_alias_info(&self, stores: &[Store]) -> AliasInfo {
-        let common = |field: fn(&AliasInfo) -> Option<ir::MdId>| {
+        let common = |kind, field: fn(&AliasInfo) -> Option<ir::MdId>| {
             let nodes = stores.iter().map(|store| field(&store.mem.alias)).collect::<Option<Vec<_>>>()?;
-            if nodes.iter().any(|&node| node != nodes[0]) {
-                self.d.refuse(stores[0].node, "merging stores whose alias scopes differ");
-            }
-            Some(nodes[0])
+            nodes.iter().try_fold(nodes[0], |a, &b| match a == b {
+                true => Some(a),
+                false => common_node(Arc::make_mut(&mut self.d.func_mut().ir), kind, a, b),
+            })
         };
         AliasInfo {
             tbaa: None,
-            scope: common(|info| info.scope),
-            no_alias: common(|info| info.no_alias),
-            no_alias_address_space: common(|info| info.no_alias_address_space),
+            scope: common("alias.scope", |info| info.scope),
+            no_alias: common("noalias", |info| info.no_alias),
+            no_alias_address_space: common("noalias.addrspace", |info| info.no_alias_address_space),
         }
     }
 
