@@ -3,10 +3,12 @@
 mod addresses;
 mod afterwards;
 mod buffers;
+mod canonical;
 mod constants;
 mod control;
 mod effects;
 mod images;
+mod floats;
 mod integer;
 mod memory;
 mod sources;
@@ -40,6 +42,12 @@ const FILES: &[(&str, &str)] = files! {
     "widths"
     "comparisons"
     "vectors"
+    "float_arithmetic"
+    "multiply_adds"
+    "float_extremes"
+    "float_signs"
+    "conversions"
+    "pairs"
     "scalar_memory"
     "lds"
     "vector_memory"
@@ -57,6 +65,7 @@ const WORDS: &[Words] = &[
     buffers::WORDS,
     effects::WORDS,
     integer::WORDS,
+    floats::WORDS,
     vectors::WORDS,
     addresses::WORDS,
     memory::WORDS,
