@@ -70,9 +70,8 @@ fn renumbered(nodes: &str) -> String {
         let (name, rest) = word.split_at(word.find(':').unwrap_or(word.len()));
         match names.iter().position(|known| *known == name) {
             Some(place) => format!("t{place}{rest}"),
-            None if word.starts_with("<>") || word.trim_end_matches(|it: char| it == ',' || it.is_numeric()) == "!" => {
-                "!".into()
-            }
+            // LLVM has made a node of its own for a narrowed range.
+            None if word.trim_end_matches(|it: char| it == ',' || it.is_numeric()) == "!" => "<>,".into(),
             None => word.replace("<0x0>", "<>"),
         }
     };
