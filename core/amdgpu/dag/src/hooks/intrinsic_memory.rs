@@ -174,16 +174,8 @@ impl Site<'_> {
         };
         let node = ir.as_metadata(self.args[self.args.len() - 1]);
         let name = node.and_then(|it| ir.md_string(ir.md_operand(it, 0)?)).unwrap_or_default();
-        match (0..ir.named_sync_scopes().count() as u32 + 2)
-            .map(ir::SyncScope)
-            .find(|&it| ir.sync_scope_name(it) == name)
-        {
-            Some(scope) => access.mem.scope = scope,
-            None => self.d.fail_at(
-                Some(self.call),
-                Error::unsupported(format_args!("the new scope \"{name}\" of a cooperative atomic")),
-            ),
-        }
+        let mut scopes = (0..ir.named_sync_scopes().count() as u32 + 2).map(ir::SyncScope);
+        access.mem.scope = scopes.find(|&it| ir.sync_scope_name(it) == name).unwrap_or(access.mem.scope);
         access
     }
 }

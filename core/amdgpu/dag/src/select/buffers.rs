@@ -57,7 +57,7 @@ impl Address {
             ("srsrc", Some(self.descriptor)),
             ("soffset", Some(if is_null { at.register(Ty::I32, reg::SGPR_NULL) } else { self.scalar })),
             ("offset", Some(self.constant)),
-            ("format", self.format.map(|it| at.target_int(Ty::I8, d.u64(it).unwrap_or(0)))),
+            ("format", self.format.map(|it| at.target_int(Ty::I16, d.i64(it).unwrap_or(0)))),
             ("cpol", Some(policy)),
             ("swz", (!is_atomic).then_some(swizzles)),
         ];

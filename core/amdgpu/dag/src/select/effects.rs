@@ -12,7 +12,6 @@ use super::{Words, st};
 use crate::prelude::*;
 
 pub(super) const WORDS: Words = &[
-    ("signed8", Word::Maker(|at, args| at.target_int(Ty::I8, at.d.i64(args[0]).unwrap_or(0)))),
     ("condition_number", Word::Maker(|at, args| at.imm(at.d.cond(args[0]).map_or(0, |cond| cond as u8)))),
     ("scaled_like", Word::Maker(scaled_like)),
     ("bare_scalar_base", Word::Form(|d, root, address| scalar_base(d, root, address, false))),

@@ -23,8 +23,10 @@ pub(super) fn drop_unused_channels(d: &Dag, node: Node) -> Option<Value> {
     need!(is_set(Name::Dmask) && !is_set(Name::D16));
     let (old_mask, reports) = (d.u64(input(d, node, Name::Dmask)?)?, is_set(Name::Tfe) || is_set(Name::Lwe));
     let users = users_by_dword(d, node)?;
-    let channels = (0..u64::BITS).map(|bit| 1 << bit).filter(|bit| old_mask & bit != 0);
-    let used: u64 = channels.zip(users).filter(|it| it.1.is_some()).map(|it| it.0).sum();
+    let channels: Vec<u64> = (0..u64::BITS).map(|bit| 1 << bit).filter(|bit| old_mask & bit != 0).collect();
+    // Where the instruction has no operand to ask for a status, llc takes that dword for the last channel.
+    let is_data = |&dword: &usize| users[dword].is_some() && !(reports && dword == channels.len());
+    let used = (0..users.len()).filter(is_data).fold(0, |used, dword| used | channels[dword.min(channels.len() - 1)]);
     // The status needs a channel to go with it.
     need!(used != old_mask && (used != 0 || reports && old_mask.count_ones() > 1));
     let mask = used.max(1);

@@ -93,5 +93,6 @@ fn widen_sparsity_index(call: &Call) -> Option<Value> {
     }
     let mut args = call.args.clone();
     args[slot] = call.at.resize(Extension::Any, ty, args[slot]);
-    Some(call.at.intrinsic(call.id, call.ty, args))
+    args.insert(0, call.d.arg(call.node, 0));
+    Some(call.at.node(Op::IntrinsicWoChain, call.ty, args))
 }

@@ -1,4 +1,4 @@
-//! What lowering needs in the IR. It is added beforehand, since the IR cannot change during selection.
+//! What intrinsics need in the IR. It is added beforehand, since the IR cannot change during selection.
 
 use amdgpu::address_space::{BUFFER_RESOURCE, GLOBAL};
 use amdgpu_facts::intrinsic::*;
@@ -27,7 +27,13 @@ impl Declared {
         let calls: Vec<_> = insts.filter_map(|inst| Some((inst, ir.intrinsic(inst)?))).collect();
         for (call, intrinsic) in calls {
             if intrinsic == RELOC_CONSTANT {
-                declare_symbol(func, call);
+                if let Some(name) = last_string(func, call).filter(|name| func.ir.global_named(name).is_none()) {
+                    let ty = func.ir_mut().int_type(32);
+                    func.ir_mut().add_variable(&name, ty, GLOBAL, None);
+                }
+            } else if func.ir.intrinsic_name(intrinsic).starts_with("llvm.amdgcn.cooperative.atomic.") {
+                let scope = last_string(func, call).unwrap_or_default();
+                func.ir_mut().sync_scope(&scope);
             } else if let Some(&(_, space)) = LOADS_TO_LDS.iter().find(|it| it.0 == intrinsic) {
                 let ty = func.ir_mut().ptr_type(space);
                 declared.poison_pointers.push((space, func.ir_mut().poison(ty)));
@@ -41,11 +47,8 @@ impl Declared {
     }
 }
 
-fn declare_symbol(func: &mut mir::Function, call: ValueId) {
+/// The string in the metadata that is a call's last argument.
+fn last_string(func: &mir::Function, call: ValueId) -> Option<String> {
     let ir = &func.ir;
-    let name = ir.as_metadata(ir[call].args()[0]).and_then(|node| ir.md_string(ir.md_operand(node, 0)?));
-    if let Some(name) = name.filter(|name| ir.global_named(name).is_none()).map(str::to_owned) {
-        let ty = func.ir_mut().int_type(32);
-        func.ir_mut().add_variable(&name, ty, GLOBAL, None);
-    }
+    ir.md_string(ir.md_operand(ir.as_metadata(*ir[call].args().last()?)?, 0)?).map(str::to_owned)
 }
