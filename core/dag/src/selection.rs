@@ -57,6 +57,8 @@ pub struct Dag {
     pub(crate) trace: RefCell<Option<Trace>>,
     /// The registers in which values of the IR cross blocks, and whether each is divergent.
     pub(crate) carried: RefCell<FxHashMap<Reg, bool>>,
+    /// The `!mmra` of selected nodes.
+    pub(crate) relaxations: RefCell<FxHashMap<Node, ir::MdId>>,
     func: RefCell<Function>,
     dominators: OnceCell<Dominators>,
     block: Cell<Block>,
@@ -79,6 +81,7 @@ impl Dag {
             graph: RefCell::default(),
             trace: RefCell::default(),
             carried: RefCell::default(),
+            relaxations: RefCell::default(),
             func: RefCell::new(func),
             dominators: OnceCell::new(),
             block: Cell::new(cranelift_entity::EntityRef::new(0)),

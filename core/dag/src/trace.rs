@@ -9,7 +9,8 @@ use crate::prelude::*;
 #[derive(Default)]
 pub struct Trace {
     pub text: String,
-    /// Also each node that a phase makes (`+`), changes (`~`) or deletes (`-`), and the rule that did it (`!`).
+    /// Also each node that a phase makes (`+`), changes (`~`) or deletes (`-`), the rule that did it (`!`),
+    /// and the place of each node in the order of the IR (`@`).
     shows_steps: bool,
     /// Nodes are numbered as they are first shown. It is empty while a graph is built.
     numbers: FxHashMap<Node, usize>,
@@ -27,7 +28,11 @@ impl Trace {
 
     fn line(&mut self, d: &Dag, sign: &str, node: Node) {
         let line = d.show(node, &mut |node| self.number(node));
-        put!(self.text, "{sign}{line}\n");
+        put!(self.text, "{sign}{line}");
+        if self.shows_steps {
+            put!(self.text, "  @{}", d.loc(node).order);
+        }
+        self.text.push('\n');
     }
 }
 

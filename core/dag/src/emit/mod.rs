@@ -106,6 +106,9 @@ impl Emitter<'_> {
         let (loc, mut func) = (self.d.loc(node), self.d.func_mut());
         let inst = func.create(new.loc(loc.debug));
         func[inst].span = loc.origin.and_then(|origin| self.d.ir.instruction(origin)).map(|origin| origin.span);
+        if let Some(&tags) = self.d.relaxations.borrow().get(&node) {
+            func[inst].extras_mut().relaxations = Some(tags);
+        }
         inst
     }
 

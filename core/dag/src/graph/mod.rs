@@ -127,6 +127,12 @@ pub enum Event {
     },
 }
 
+impl Event {
+    pub fn made(self) -> Option<Node> {
+        if let Event::Made(node) = self { Some(node) } else { None }
+    }
+}
+
 struct NodeData {
     op: Op,
     types: Types,
@@ -163,6 +169,7 @@ impl Dag {
     /// Leaves nothing but the entry. Handles of earlier nodes mean nothing from here on.
     pub fn clear(&self) {
         self.graph.take();
+        self.relaxations.take();
         let entry = self.allocate(Op::EntryToken, &[Ty::OTHER, Ty::GLUE], &[], Data::None, Loc::default());
         self.graph.borrow_mut().link(entry, None);
         self.set_root(Value::ENTRY);

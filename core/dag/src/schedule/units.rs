@@ -140,11 +140,7 @@ impl Units {
                 units.connect(d, id, node, &owners);
             }
         }
-        for node in d.topological_order() {
-            if let Some(id) = owners[node].filter(|&id| units[id].last() == Some(node)) {
-                units.count_need(id);
-            }
-        }
+        (0..units.len()).for_each(|id| units.count_need(id));
         units
     }
 
@@ -199,11 +195,18 @@ impl Units {
         }
     }
 
-    /// The needs of its inputs must be known.
     pub fn count_need(&mut self, id: Id) {
-        let most = self[id].inputs().map(|input| self[input].need).max().unwrap_or(0);
-        let ties = self[id].inputs().filter(|&input| self[input].need == most).count().saturating_sub(1);
-        self[id].need = (most + ties as u32).max(1);
+        let mut pending = vec![id];
+        while let Some(&next) = pending.last() {
+            let count = pending.len();
+            pending.extend(self[next].inputs().filter(|&input| self[input].need == 0));
+            if pending.len() == count {
+                let most = self[next].inputs().map(|input| self[input].need).max().unwrap_or(0);
+                let ties = self[next].inputs().filter(|&input| self[input].need == most).count().saturating_sub(1);
+                self[next].need = (most + ties as u32).max(1);
+                pending.pop();
+            }
+        }
     }
 
     /// The cycle from the end at which it is placed, or could be. Its users must be placed.

@@ -12,6 +12,7 @@ pub mod rules;
 
 use mir::{Opcode, Reg};
 
+use crate::Event;
 use crate::prelude::*;
 
 pub trait Hooks {
@@ -36,16 +37,27 @@ pub(crate) fn run(d: &Dag) -> Result<()> {
     for node in d.sort().into_iter().rev() {
         let is_wanted = d.use_count(node) > 0 || d.root().node == node;
         if is_wanted && !d.is_deleted(node) && d.opcode(node).is_none() {
-            let node = common::relax(d, node);
+            let (node, mut mark) = (common::relax(d, node), d.event_mark());
+            let relaxations = relaxations_of(d, node);
             if !matching::try_rules(d, rules, node) && !common::select(d, &*hooks, node) {
                 d.fail(node, cannot_select(d, node));
             }
             d.check()?;
+            if let Some(tags) = relaxations {
+                let made = d.events_since(&mut mark).into_iter().filter_map(Event::made);
+                d.relaxations.borrow_mut().extend(made.chain([node]).map(|it| (it, tags)));
+            }
         }
     }
     hooks.after_selection(d);
     d.delete_unused();
     Ok(())
+}
+
+/// The `!mmra` of an access or a fence, which all that is made for it carries.
+fn relaxations_of(d: &Dag, node: Node) -> Option<ir::MdId> {
+    need!(d.access(node).is_some() || d.op(node) == Op::AtomicFence);
+    d.ir.value_attachment(d.loc(node).origin?, "mmra")
 }
 
 fn cannot_select(d: &Dag, node: Node) -> Error {

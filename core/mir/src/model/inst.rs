@@ -71,6 +71,8 @@ pub struct InstExtras {
     pub label_after: Option<Str>,
     pub heap_alloc_marker: Option<ir::MdId>,
     pub pc_sections: Option<ir::MdId>,
+    /// `!mmra`: tags that relax the memory model.
+    pub relaxations: Option<ir::MdId>,
     pub cfi_type: u32,
     pub deactivation_symbol: Option<ir::GlobalId>,
     /// The number by which `DBG_INSTR_REF` names this instruction, or 0.

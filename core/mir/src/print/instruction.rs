@@ -116,6 +116,7 @@ impl Printer<'_> {
             let others = [
                 ("heap-alloc-marker", node(extras.heap_alloc_marker)),
                 ("pcsections", node(extras.pc_sections)),
+                ("mmra", node(extras.relaxations)),
                 ("cfi-type", number(extras.cfi_type)),
                 ("deactivation-symbol", extras.deactivation_symbol.map(|it| self.func.ir.show_global(it).to_string())),
                 ("debug-instr-number", number(extras.debug_number)),

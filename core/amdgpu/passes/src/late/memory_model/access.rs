@@ -127,7 +127,8 @@ impl Access {
         let scope = scope_numbered(&func.ir, number).ok_or_else(|| unknown_scope(inst, ""))?;
         let fence =
             Access { ordering, failure_ordering: Atomicity::NotAtomic, touched: Spaces::ATOMIC, ..Access::UNKNOWN };
-        Ok(fence.within(scope, &func.st()))
+        let fence = fence.within(scope, &func.st());
+        Ok(Access { ordered: named_spaces(func, inst).unwrap_or(fence.ordered), ..fence })
     }
 
     pub fn of_operands(func: &Function, inst: Inst) -> Result<Access> {
@@ -201,4 +202,24 @@ pub fn acquires(ordering: Atomicity) -> bool {
 
 pub fn releases(ordering: Atomicity) -> bool {
     matches!(ordering, Atomicity::Release | Atomicity::AcquireRelease | Atomicity::SequentiallyConsistent)
+}
+
+/// The only address spaces that a fence orders, if its `!mmra` tags name any.
+fn named_spaces(func: &Function, fence: Inst) -> Option<Spaces> {
+    let (ir, node) = (&func.ir, func[fence].extras.as_ref()?.relaxations?);
+    let word = |tag: ir::MdId, index: usize| ir.md_string(ir.md_operand(tag, index)?);
+    let tags = if word(node, 0).is_some() { &[Some(node)] } else { ir.md_operands(node) };
+    let mut spaces = Spaces::empty();
+    for &tag in tags.iter().flatten().filter(|&&tag| word(tag, 0) == Some("amdgpu-synchronize-as")) {
+        match word(tag, 1).unwrap_or_default() {
+            "global" => spaces |= Spaces::GLOBAL,
+            "local" => spaces |= Spaces::LDS,
+            name => func.warn_at_definition(format_args!(
+                "in function {} {}: unknown address space '{name}'; expected one of 'local', 'global'\n",
+                func.name,
+                ir.show_type(func.ir_function().ty)
+            )),
+        }
+    }
+    Some(spaces).filter(|it| !it.is_empty())
 }
