@@ -20,7 +20,8 @@ pub(super) const WORDS: Words = &[
     ("clears_high_half", Word::Test(clears_high_half)),
     ("are_complements", Word::Relation(|d, pair| d.int(pair[0]).is_some() && dword(d, pair[0]) == !dword(d, pair[1]))),
     ("truth_table", Word::Form(|d, _, value| truth_tables::read(d, value))),
-    ("negated", Word::Maker(|at, args| at.imm(-at.d.i64(args[0]).unwrap_or(0)))),
+    // It is an immediate unless the block has the same constant in a register.
+    ("negated", Word::Maker(|at, args| at.int(Ty::I32, -at.d.i64(args[0]).unwrap_or(0)))),
     ("ones_in", Word::Maker(|at, args| at.imm(dword(at.d, args[0]).count_ones()))),
     ("exponent_below", Word::Maker(|at, args| at.imm(dword(at.d, args[0]).wrapping_sub(1).trailing_zeros()))),
     ("bit_at", Word::Maker(|at, args| at.imm(1u32.checked_shl(dword(at.d, args[0])).unwrap_or(0)))),
