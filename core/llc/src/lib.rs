@@ -45,14 +45,18 @@ impl Command {
         })
     }
 
-    /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`].
-    pub fn run(&self, input: &str, name: &str) -> Output {
-        let source = Source { text: input, name, is_lenient: true };
-        let mut done = if source.is_ir(self) && self.passes.is_none() && !source.looks_like_mir() {
+    /// For IR or MIR, with nobody watching.
+    pub fn compile_any(&self, source: Source) -> Compiled {
+        if source.is_ir(self) && self.passes.is_none() && !source.looks_like_mir() {
             compile_ir(self, source, false, &mut |_: IrEvent| {}, &mut |_: Event| {})
         } else {
             compile(self, source, false, &mut |_: Event| {})
-        };
+        }
+    }
+
+    /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`].
+    pub fn run(&self, input: &str, name: &str) -> Output {
+        let mut done = self.compile_any(Source { text: input, name, is_lenient: true });
         let Some(failure) = done.failure else {
             return Output { status: 0, stdout: done.output.text, stderr: done.log };
         };

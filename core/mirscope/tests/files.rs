@@ -1,4 +1,4 @@
-//! Runs the RUN lines of each `.mir` file under `files/` with mirscope. With `MIRSCOPE_CHECK_LLC=1` each file must also
+//! Runs the RUN lines of each `.mir` and `.ll` file under `files/` with mirscope. With `MIRSCOPE_CHECK_LLC=1` each file must also
 //! pass under LLVM's own llc and FileCheck, from the folder that `LLVM_BIN` names.
 
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
     let has_llvm = env::var_os("MIRSCOPE_CHECK_LLC").is_some_and(|value| value == "1");
     let mut trials = vec![Trial::test("an exported test passes", move || exported(has_llvm))];
-    for path in mir_files(&root) {
+    for path in test_files(&root) {
         let name = path.strip_prefix(&root).unwrap().display().to_string();
         if has_llvm {
             let path = path.clone();
@@ -33,14 +33,14 @@ fn exported(has_llvm: bool) -> Result<(), Failed> {
     if has_llvm { with_llvm(&path) } else { Ok(()) }
 }
 
-fn mir_files(folder: &Path) -> Vec<PathBuf> {
+fn test_files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    let expand = |path: PathBuf| if path.is_dir() { mir_files(&path) } else { vec![path] };
+    let expand = |path: PathBuf| if path.is_dir() { test_files(&path) } else { vec![path] };
     paths
         .into_iter()
         .flat_map(expand)
-        .filter(|path| path.extension().is_some_and(|extension| extension == "mir"))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "mir" || extension == "ll"))
         .collect()
 }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use amdgpu::prelude::GcnFunction;
 use amdgpu_facts::{ClassFlags, InstFlags, Name, class, inst_flags, operand_index, reg};
 use fixedbitset::FixedBitSet;
 use indexmap::{IndexMap, IndexSet};

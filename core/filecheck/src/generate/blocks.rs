@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::output::Body;
 use super::runs::{Run, Test};
-use super::sites::{Site, check_prefix, is_separator, sites};
+use super::sites::{Site, check_prefix, is_ir_file, is_separator, sites};
 use super::{UpdateError, assembly, mir};
 
 pub struct Edits {
@@ -23,6 +23,8 @@ struct Generator<'a> {
     lines: &'a [&'a str],
     runs: &'a [Run],
     checks_fixed_stack: bool,
+    /// For a file of IR, how far checks of MIR are indented. The two scripts differ in this.
+    mir_indent_in_ir: Option<usize>,
     /// The functions that the IR module defines over several lines.
     in_ir: FxHashSet<&'a str>,
     /// The prefixes of the removed checks that stood in no function's MIR, and may be about any.
@@ -32,13 +34,14 @@ struct Generator<'a> {
 }
 
 /// The edits that put new checks in place of old ones. It is an error if some would go with nothing in their place.
-pub fn edits(test: &Test<'_>, lines: &[&str], runs: &[Run]) -> Result<Edits, UpdateError> {
+pub fn edits(test: &Test<'_>, lines: &[&str], runs: &[Run], is_of_mir_script: bool) -> Result<Edits, UpdateError> {
     let sites = sites(lines);
     let notes = runs.iter().filter_map(Run::note).collect();
     let mut generator = Generator {
         lines,
         runs,
         checks_fixed_stack: test.checks_fixed_stack,
+        mir_indent_in_ir: is_ir_file(lines).then_some(if is_of_mir_script { 2 } else { 0 }),
         in_ir: sites.iter().filter(|site| site.is_ir).map(|site| &*site.name).collect(),
         removed_elsewhere: FxHashSet::default(),
         written: FxHashSet::default(),
@@ -95,10 +98,15 @@ impl<'a> Generator<'a> {
                 None => self.edits.removed[index] = is_separator(self.lines[index]),
             }
         }
+        if self.mir_indent_in_ir == Some(0) {
+            (site.body..site.insert_at).for_each(|index| self.edits.removed[index] |= self.lines[index].trim().is_empty());
+        }
         let mut blocks: Vec<(&str, Vec<String>)> = Vec::new();
-        for run in self.runs {
+        let (assembly, others): (Vec<&Run>, Vec<&Run>) =
+            self.runs.iter().partition(|run| self.mir_indent_in_ir.is_none() || run.is_assembly());
+        for run in assembly.into_iter().chain(others) {
             // Assembly is checked in the IR function if there is one.
-            let belongs_here = site.is_ir == (self.in_ir.contains(&*site.name) && run.is_assembly());
+            let belongs_here = self.mir_indent_in_ir.is_some() || site.is_ir == (self.in_ir.contains(&*site.name) && run.is_assembly());
             if run.output.is_ok() && !belongs_here {
                 continue;
             }
@@ -178,7 +186,7 @@ impl<'a> Generator<'a> {
         let least = lines[site.body..site.lines.end].iter().filter(is_code).map(|line| indentation(line)).min();
         let least = least.unwrap_or("  ");
         let mut block = if !run.is_assembly() {
-            mir::checks(least.len(), prefix, site, body, self.checks_fixed_stack)
+            mir::checks(self.mir_indent_in_ir.unwrap_or(least.len()), prefix, site, body, self.checks_fixed_stack)
         } else if site.is_ir {
             assembly::checks(indentation(lines[site.body - 1]), prefix, body)
         } else if site.insert_at == site.body {

@@ -52,7 +52,7 @@ pub fn checks(least_indent: usize, prefix: &str, site: &Site<'_>, body: &Body, w
     let Some(first) = lines.first() else { return Vec::new() };
     let indent = first.len() - first.trim_start_matches(' ').len();
     // The first line of a block of YAML sets its indentation.
-    let width = if site.insert_at == site.body { least_indent } else { indent.max(least_indent) };
+    let width = if site.is_ir || site.insert_at == site.body { least_indent } else { indent.max(least_indent) };
     let check = format!("{}; {prefix}", " ".repeat(width));
     let mut checks = vec![format!("{check}-LABEL: name: {}", body.label)];
     if with_fixed_stack {

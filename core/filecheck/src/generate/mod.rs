@@ -83,11 +83,12 @@ pub fn update_checks(text: &str, name: &str, llc: &mut Llc<'_>) -> Result<Update
 
     let unmarked = text.trim_start_matches(BYTE_ORDER_MARK);
     let lines: Vec<&str> = unmarked.split_inclusive('\n').collect();
-    let mut edits = blocks::edits(&test, &lines, &runs)?;
-    unused::update(&lines, &runs, &mut edits);
+    let generator = if writes_assembly || first_line.contains(ASSEMBLY_SCRIPT) { ASSEMBLY_SCRIPT } else { MIR_SCRIPT };
+    let comment = if sites::is_ir_file(&lines) { ';' } else { '#' };
+    let mut edits = blocks::edits(&test, &lines, &runs, generator == MIR_SCRIPT)?;
+    unused::update(&lines, &runs, comment, &mut edits);
     if !test.is_generated {
-        let script = if writes_assembly { ASSEMBLY_SCRIPT } else { MIR_SCRIPT };
-        edits.inserted.entry(0).or_default().insert(0, format!("# {ADVERT}{script} UTC_ARGS: --version 6"));
+        edits.inserted.entry(0).or_default().insert(0, format!("{comment} {ADVERT}{generator} UTC_ARGS: --version 6"));
     }
     let new = text[..text.len() - unmarked.len()].to_owned() + &apply(&edits, &lines, newline);
     if let Err(mut error) = trial::confirm(text, &script.lines, &new, name, llc) {

@@ -90,7 +90,38 @@ fn defined_name(line: &str) -> Option<&str> {
     Some(name.trim_end())
 }
 
+/// Whether the test is LLVM IR, and not MIR with or without a module of IR.
+pub fn is_ir_file(lines: &[&str]) -> bool {
+    !lines.iter().any(|line| line.starts_with("---") || starts_body(line))
+}
+
+/// The IR functions among these lines. One on a single line has no room for comments.
+fn definitions<'a>(lines: &[&'a str], within: Range<usize>, is_ir_file: bool) -> Vec<Site<'a>> {
+    let closes = |line: &str| line.trim_end().ends_with('}') && !line.contains([';', '!', '=', '<']);
+    // In a file of IR, a comment below the old checks stays below the new ones.
+    let follows_checks = |line: &str| match line.trim() {
+        comment if comment.starts_with(';') => is_ir_file && check_line(line).is_some_and(|it| it.suffix == "-LABEL"),
+        code => !code.is_empty(),
+    };
+    let (mut sites, mut index) = (Vec::new(), within.start);
+    while index < within.end {
+        index += 1;
+        let Some(name) = defined_name(lines[index - 1]) else { continue };
+        let close = (index - 1..within.end).find(|&it| closes(lines[it])).unwrap_or(within.end);
+        if close >= index {
+            let insert_at = (index..close).find(|&it| follows_checks(lines[it])).unwrap_or(close);
+            let name = name.into();
+            sites.push(Site { name, body: index, is_ir: true, lines: index..close, insert_at, is_one_block: false });
+            index = close;
+        }
+    }
+    sites
+}
+
 pub fn sites<'a>(lines: &[&'a str]) -> Vec<Site<'a>> {
+    if is_ir_file(lines) {
+        return definitions(lines, 0..lines.len(), true);
+    }
     let first_from = |from: usize, to: usize, accept: &dyn Fn(&str) -> bool| {
         (from..to).find(|&index| accept(lines[index])).unwrap_or(to)
     };
@@ -101,27 +132,7 @@ pub fn sites<'a>(lines: &[&'a str]) -> Vec<Site<'a>> {
         let name = lines[start..end].iter().find_map(|line| function_name(line));
         let body = first_from(start, end, &starts_body) + 1;
         if lines[start].trim_end().strip_prefix("---").is_some_and(|rest| rest.trim() == "|") {
-            let mut index = start;
-            while index < end {
-                index += 1;
-                let Some(name) = defined_name(lines[index - 1]) else { continue };
-                let close = first_from(index - 1, end, &|line| {
-                    line.trim_end().ends_with('}') && !line.contains([';', '!', '=', '<'])
-                });
-                // A function on one line has no room for comments, so its checks go in its MIR.
-                if close >= index {
-                    let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with(';');
-                    sites.push(Site {
-                        name: name.into(),
-                        body: index,
-                        is_ir: true,
-                        lines: index..close,
-                        insert_at: first_from(index, close, &is_code),
-                        is_one_block: false,
-                    });
-                    index = close;
-                }
-            }
+            sites.extend(definitions(lines, start..end, false));
         } else if let Some(name) = name.filter(|_| body <= end) {
             let is_one_block = lines[body..end].iter().filter(|line| is_block_label(line)).count() == 1;
             let insert_at = if is_one_block { first_from(body, end, &|line| !is_block_preamble(line)) } else { body };

@@ -11,7 +11,7 @@ pub const HEADING: &str =
 const ANYTHING: &str = "{{.*}}";
 
 /// Makes the list fit the checks that `edits` leave.
-pub fn update(lines: &[&str], runs: &[Run], edits: &mut Edits) {
+pub fn update(lines: &[&str], runs: &[Run], comment: char, edits: &mut Edits) {
     let heading = lines.iter().position(|line| line.contains(HEADING));
     let old_entries = heading.map_or(0..0, |heading| {
         let is_entry = |line: &&&str| check_line(line).is_some_and(|check| check.pattern == ANYTHING);
@@ -38,8 +38,8 @@ pub fn update(lines: &[&str], runs: &[Run], edits: &mut Edits) {
         edits.removed[heading..old_entries.end].fill(is_stale);
     }
     if is_stale && !listed.is_empty() {
-        let entries = listed.iter().map(|prefix| format!("# {prefix}: {ANYTHING}"));
-        let list = std::iter::once(format!("## {HEADING}")).chain(entries);
+        let entries = listed.iter().map(|prefix| format!("{comment} {prefix}: {ANYTHING}"));
+        let list = std::iter::once(format!("{comment}{comment} {HEADING}")).chain(entries);
         edits.inserted.entry(lines.len()).or_default().extend(list);
     }
 }

@@ -46,7 +46,7 @@ fn run(args: &[String]) -> Result<ExitCode, String> {
         collect(path.as_ref(), &mut files).map_err(|error| format!("error: {path}: {error}"))?;
     }
     if files.is_empty() {
-        return Err(format!("error: there is no .mir file in {}", paths.join(", ")));
+        return Err(format!("error: there is no .mir or .ll file in {}", paths.join(", ")));
     }
 
     let (start, on_terminal) = (Instant::now(), io::stderr().is_terminal());
@@ -70,7 +70,7 @@ fn run(args: &[String]) -> Result<ExitCode, String> {
     Ok(ExitCode::from(u8::from(summary.files.keys().any(|verdict| verdict.is_failure()))))
 }
 
-/// A file, or the `.mir` files under a folder in order of name. Links to folders are not followed.
+/// A file, or the `.mir` and `.ll` files under a folder in order of name. Links to folders are not followed.
 fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     if !fs::metadata(path)?.is_dir() {
         files.push(path.to_owned());
@@ -81,7 +81,7 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in entries {
         let path = entry.path();
         if entry.file_type()?.is_dir()
-            || (path.is_file() && path.extension().is_some_and(|extension| extension == "mir"))
+            || (path.is_file() && path.extension().is_some_and(|extension| extension == "mir" || extension == "ll"))
         {
             collect(&path, files)?;
         }

@@ -217,7 +217,7 @@ fn named_spaces(func: &Function, fence: Inst) -> Option<Spaces> {
             name => func.warn_at_definition(format_args!(
                 "in function {} {}: unknown address space '{name}'; expected one of 'local', 'global'\n",
                 func.name,
-                ir.show_type(func.ir_function().ty)
+                ir.show_type(ir[func.id].value_type)
             )),
         }
     }
