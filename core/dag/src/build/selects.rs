@@ -84,7 +84,7 @@ fn float_choice(ir: &ir::Module, select: ValueId) -> Option<(Op, [ValueId; 2])> 
     let by_order = |is_less| if is_less { Op::Fminnum } else { Op::Fmaxnum };
     if compared == [yes, no] || compared == [no, yes] {
         let on_nan = if predicate.is_ordered() { no } else { yes };
-        return is_number(on_nan).then(|| (by_order(predicate.is_less() == (compared[0] == yes)), compared));
+        return is_number(on_nan).then(|| (by_order(predicate.is_less() == (compared != [no, yes])), compared));
     }
     if !zeros_are_safe || !compared.into_iter().all(is_number) {
         return None;

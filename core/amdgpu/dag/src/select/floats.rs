@@ -84,7 +84,7 @@ fn mixed(d: &Dag, single: Value, narrow: Ty) -> Source {
     } else if let Some([register]) = d.as_op(inner.value, Op::Truncate).filter(|[it]| d.ty(*it) == Ty::I32) {
         (register, 0)
     } else {
-        (widened(d, inner.value, Ty::F32), 0)
+        (widened(d.at(inner.value), inner.value, Ty::F32), 0)
     };
     Source { value, modifiers: outer.modifiers ^ inner.modifiers | OP_SEL_1 | half }
 }

@@ -96,7 +96,7 @@ impl Source {
             let bits = d.float(low).filter(|_| ty.bits() == 64)?.to_bits();
             at.target_constant(Ty::I64, &bits.zext(64))
         } else {
-            widened(d, low, ty)
+            widened(if ty.bits() == 64 { at } else { d.at(low) }, low, ty)
         };
         Some(Source { value, modifiers })
     }
@@ -124,8 +124,8 @@ fn sign_logic(d: &Dag, value: Value) -> Option<Source> {
 }
 
 /// A register of this type whose low lane is `lane`.
-pub(super) fn widened(d: &Dag, lane: Value, ty: Ty) -> Value {
-    let at = d.at(lane);
+pub(super) fn widened(at: At, lane: Value, ty: Ty) -> Value {
+    let d = at.d;
     let (class, [low, high]) = match (ty.bits(), d.is_divergent(lane)) {
         (bits, _) if bits == d.ty(lane).bits() => return lane,
         (32, _) if !st(d).uses_real_true16() => return lane,
