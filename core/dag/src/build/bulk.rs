@@ -3,7 +3,7 @@
 use ir::intrinsic::{MEMMOVE, MEMSET, MEMSET_INLINE};
 use ir::{Constant, Type, ValueId};
 use ir_analysis::alias::{Location, Size, Tags};
-use mir::{AliasInfo, MemBase};
+use mir::AliasInfo;
 
 use super::{Builder, Hooks};
 use crate::prelude::*;
