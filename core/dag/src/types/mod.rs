@@ -98,7 +98,7 @@ fn legalise_result(s: &Step) {
     };
     match form {
         Some(form) => s.ledger.record(s.value, form),
-        None => _ = s.d.refuse(s.node, format!("{} with a result of type {}", s.name(), s.ty)),
+        None => s.lacks_rule("a result", s.ty),
     }
 }
 
@@ -121,7 +121,7 @@ fn legalise_operand(s: &Step, slot: usize) -> bool {
     match new {
         Some(new) if new.node == s.node => return true,
         Some(new) => s.replace(0, new),
-        None => _ = s.d.refuse(s.node, format!("{} with an operand of type {ty}", s.name())),
+        None => s.lacks_rule("an operand", ty),
     }
     false
 }

@@ -57,6 +57,16 @@ impl<'a> Step<'a> {
         if let Some(Form::Halves(halves)) = self.ledger.form(value) { halves } else { [self.lacks_form(value); 2] }
     }
 
+    /// `what` is the value that has this type. Only the target can have a rule for an intrinsic or for a node of its own.
+    pub fn lacks_rule(&self, what: &str, ty: Ty) {
+        let name = self.d.intrinsic(self.node).map_or(self.name(), |it| self.d.ir.intrinsic_name(it));
+        if self.op.is_intrinsic() || self.op.name().is_none() {
+            self.d.fail(self.node, Error::crash(format!("{name} cannot have {what} of type {ty} on this CPU")));
+        } else {
+            self.d.refuse(self.node, format!("{name} with {what} of type {ty}"));
+        }
+    }
+
     fn lacks_form(&self, value: Value) -> Value {
         let ty = self.d.ty(value);
         self.d.refuse(self.node, format!("{} of type {} with an operand of type {ty}", self.name(), self.ty));

@@ -25,6 +25,9 @@ impl dag::lowering::Hooks for Gcn {
         if d.op(node).is_intrinsic() {
             return intrinsics::lower(&self.st, d, node);
         }
+        if d.op(node).name().is_none() {
+            return None;
+        }
         if d.types(node).into_iter().any(|ty| d.legal.type_action(ty) != TypeAction::Legal) {
             return illegal_results::lower(self, d, node);
         }
@@ -100,6 +103,5 @@ fn warn(d: &Dag, node: Node, text: &str) {
 }
 
 fn refuse(d: &Dag, node: Node) -> Value {
-    let name = d.op(node).name().unwrap_or_else(|| node::name(d.op(node)));
-    d.refuse(node, format!("lowering {}", d.intrinsic(node).map_or(name, |it| d.ir.intrinsic_name(it))))
+    d.refuse(node, format!("lowering {}", d.op(node).name().unwrap_or_default()))
 }

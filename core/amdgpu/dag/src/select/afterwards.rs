@@ -1,13 +1,30 @@
 //! Repairs to instructions that can be made only when their operands and users are selected too.
 
+use std::collections::VecDeque;
+
 use amdgpu::prelude::op;
+use dag::Event;
 
 use crate::prelude::*;
 
 pub(super) fn run(d: &Dag) {
-    while d.nodes().into_iter().filter(|&node| !d.is_deleted(node) && repair(d, node)).count() > 0 {
+    while round(d) {
         d.delete_unused();
     }
+}
+
+/// Says whether it has replaced a node. It also looks at those that it makes.
+fn round(d: &Dag) -> bool {
+    let (mut waiting, mut mark, mut has_replaced) = (VecDeque::from(d.nodes()), d.event_mark(), false);
+    while let Some(node) = waiting.pop_front() {
+        has_replaced |= !d.is_deleted(node) && repair(d, node);
+        for event in d.events_since(&mut mark) {
+            if let Event::Made(new) = event {
+                waiting.push_back(new);
+            }
+        }
+    }
+    has_replaced
 }
 
 /// Says whether the node has been replaced.

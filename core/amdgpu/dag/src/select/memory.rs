@@ -2,7 +2,6 @@
 
 use amdgpu::address_space::{CONSTANT, CONSTANT_32_BIT, GLOBAL, REGION};
 use amdgpu::inst::CachePolicy;
-use amdgpu::subtarget::Generation;
 use dag::select::rules::Word;
 
 use super::sources::{high_half_of, without_bitcast};
@@ -44,9 +43,7 @@ fn set_lds_limit(d: &Dag, node: Node) -> bool {
 
 /// The part of an intrinsic's flags that the instruction's cache policy holds.
 pub(super) fn cache_bits(d: &Dag, flags: Value) -> i64 {
-    let hint_and_scope = 0x1f;
-    let older = CachePolicy::GLC | CachePolicy::SLC | CachePolicy::DLC | CachePolicy::SCC;
-    d.i64(flags).unwrap_or(0) & if st(d).generation() >= Generation::Gfx12 { hint_and_scope } else { older.bits() }
+    (d.u64(flags).unwrap_or(0) & crate::policy::known_bits(&st(d))) as i64
 }
 
 /// The greater the locality, the nearer the cache.

@@ -46,12 +46,27 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
                 matches!(space, FLAT | GLOBAL | CONSTANT | CONSTANT_32_BIT) || space > BUFFER_STRIDED_POINTER;
             (!is_global).then_some(chain)
         }
+        GLOBAL_ATOMIC_FMIN_NUM | GLOBAL_ATOMIC_FMAX_NUM | FLAT_ATOMIC_FMIN_NUM | FLAT_ATOMIC_FMAX_NUM
+            if !has_atomic_extremes(call) =>
+        {
+            None
+        }
         GLOBAL_ATOMIC_FMIN_NUM | FLAT_ATOMIC_FMIN_NUM => atomic(Op::AtomicLoadFMin, &[chain, args[0], args[1]]),
         GLOBAL_ATOMIC_FMAX_NUM | FLAT_ATOMIC_FMAX_NUM => atomic(Op::AtomicLoadFMax, &[chain, args[0], args[1]]),
         _ if call.name.starts_with("cooperative.atomic.load.") => atomic(Op::AtomicLoad, &[chain, args[0]]),
         _ if call.name.starts_with("cooperative.atomic.store.") => atomic(Op::AtomicStore, &[chain, args[1], args[0]]),
         _ => None,
     }
+}
+
+/// Selection takes for granted that the CPU has each atomic operation that is left.
+fn has_atomic_extremes(call: &Call) -> bool {
+    let is_global = call.d.access(call.node).is_some_and(|it| it.mem.address_space != FLAT);
+    let (global, flat) = match call.ty {
+        Ty::F32 => (Feature::AtomicFminFmaxGlobalF32, Feature::AtomicFminFmaxFlatF32),
+        _ => (Feature::AtomicFminFmaxGlobalF64, Feature::AtomicFminFmaxFlatF64),
+    };
+    call.st.has(flat) || is_global && call.st.has(global)
 }
 
 fn barrier_number(at: At, address: Value) -> Value {

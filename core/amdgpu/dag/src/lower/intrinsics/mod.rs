@@ -109,7 +109,7 @@ impl<'d> Call<'d> {
 
     /// For a call that the verifier lets through, and that llc makes a broken graph of.
     fn crash(&self, cause: &str) -> Value {
-        self.d.fail(self.node, Error::fatal(format!("llvm.amdgcn.{} cannot have {cause}", self.name)));
+        self.d.fail(self.node, Error::crash(format!("llvm.amdgcn.{} cannot have {cause}", self.name)));
         self.node.into()
     }
 
