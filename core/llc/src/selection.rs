@@ -1,14 +1,19 @@
 //! Instruction selection as the first machine pass of a command that starts from LLVM IR.
 
 use amdgpu_passes::ssa::select_nothing;
+use codegen::manager::WithoutBlocks;
 use codegen::{Context, Pass};
 use mir::{Error, Function, Result};
 use support::flags::Flags;
 
 use crate::flags_before_mir::UNREAD_BY_SELECTION;
 
-pub(crate) static PASS: Pass =
-    Pass { sentence: "Turns the function's LLVM IR into machine instructions.", run, ..select_nothing::PASS };
+pub(crate) static PASS: Pass = Pass {
+    sentence: "Turns the function's LLVM IR into machine instructions.",
+    without_blocks: WithoutBlocks::Runs,
+    run,
+    ..select_nothing::PASS
+};
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     *func = amdgpu_dag::select(func.clone())?;
