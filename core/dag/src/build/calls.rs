@@ -54,7 +54,7 @@ impl Builder<'_> {
             ))
         };
         if let Some(warning) = complaint("dontcall-warn") {
-            self.d.cx.warn(format_args!("warning: {warning}"));
+            self.d.func().warn(format_args!("warning: {warning}"));
         }
         complaint("dontcall-error").map_or(Ok(()), |message| Err(Error::input(message)))
     }

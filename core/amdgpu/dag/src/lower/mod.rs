@@ -99,7 +99,7 @@ fn warn(d: &Dag, node: Node, text: &str) {
         Some(format!("{}:{}:{}", ir.di_file(location.scope)?.name, location.line, location.column))
     });
     let (place, signature) = (place.as_deref().unwrap_or("<unknown>:0:0"), ir.show_type(function.value_type));
-    d.cx.warn(format_args!("warning: {place}: in function {} {signature}: {text}\n", function.name()));
+    d.func().warn(format_args!("warning: {place}: in function {} {signature}: {text}\n", function.name()));
 }
 
 fn refuse(d: &Dag, node: Node) -> Value {
