@@ -24,6 +24,9 @@ impl Builder<'_> {
             return Err(Error::unsupported(format_args!("a call with the operand bundle \"{name}\"")));
         }
         self.check_callee(callee)?;
+        if let Some(value) = self.library_function(inst) {
+            return Ok(Some(value));
+        }
         let callee = self.value(callee);
         let arguments = self.arguments(inst, 0..data.args().len());
         let token = self.token(inst);

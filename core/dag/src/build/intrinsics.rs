@@ -19,7 +19,7 @@ fn plain_op(intrinsic: Intrinsic) -> Option<Op> {
         CANONICALIZE => Op::Fcanonicalize, COPYSIGN => Op::Fcopysign, LDEXP => Op::Fldexp, FREXP => Op::Ffrexp,
         MODF => Op::Fmodf, SINCOS => Op::Fsincos, SINCOSPI => Op::Fsincospi, FMA => Op::Fma,
         MINNUM => Op::Fminnum, MAXNUM => Op::Fmaxnum, MINIMUM => Op::Fminimum, MAXIMUM => Op::Fmaximum,
-        MINIMUMNUM => Op::Fminimumnum, MAXIMUMNUM => Op::Fmaximumnum,
+        MINIMUMNUM => Op::Fminimumnum, MAXIMUMNUM => Op::Fmaximumnum, ARITHMETIC_FENCE => Op::ArithFence,
 
         BITREVERSE => Op::Bitreverse, BSWAP => Op::Bswap, CTPOP => Op::Ctpop, CLMUL => Op::Clmul,
         SMIN => Op::Smin, SMAX => Op::Smax, UMIN => Op::Umin, UMAX => Op::Umax, SCMP => Op::Scmp, UCMP => Op::Ucmp,
@@ -62,7 +62,7 @@ impl Builder<'_> {
         }
     }
 
-    fn direct(&self, call: ValueId, op: Op) -> Value {
+    pub(super) fn direct(&self, call: ValueId, op: Op) -> Value {
         let args: Values = self.ir[call].args().iter().map(|&it| self.value(it)).collect();
         self.at().flagged(self.flags_of(call)).multi(op, self.member_types(self.ir[call].ty), args)
     }

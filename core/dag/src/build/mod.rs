@@ -18,6 +18,7 @@ mod flow;
 mod hooks;
 mod intrinsics;
 mod live_out;
+mod library;
 mod memory;
 mod operands;
 mod parts;

@@ -50,6 +50,7 @@ impl Probe<'_> {
         match self.op() {
             _ if self.is_exhausted() => false,
             Op::Fabs => true,
+            Op::ArithFence => self.arg(0).is_float_sign_clear(),
             Op::AssertNoFPClass => self.excluded_classes().contains(FpClass::NAN | FpClass::NEGATIVE),
             Op::Fexp | Op::Fexp2 | Op::Fexp10 => self.flags().contains(Flags::NO_NANS),
             op if (Op::Fminnum..=Op::Fmaximumnum).contains(&op) => (0..2).all(|it| self.arg(it).is_float_sign_clear()),

@@ -29,6 +29,7 @@ pub(super) fn select(d: &Dag, hooks: &dyn Hooks, node: Node) -> bool {
         }
         Op::Undef | Op::Poison => op::IMPLICIT_DEF,
         Op::Freeze => op::COPY,
+        Op::ArithFence => op::ARITH_FENCE,
         Op::MemBarrier => op::MEMBARRIER,
         Op::ConvergencectrlAnchor => op::CONVERGENCECTRL_ANCHOR,
         Op::ConvergencectrlEntry => op::CONVERGENCECTRL_ENTRY,

@@ -38,8 +38,9 @@ pub(super) fn result(s: &Step) -> Option<Form> {
             s.hand_over(s.atomic_on_bits(&[bits, Ty::OTHER], &[s.arg(0), s.arg(1), s.as_integer(s.arg(2))])?)
         }
         op if op.is_reduction() => return Some(s.replace_wholly(d.expand_reduction(s.node))),
+        Op::ArithFence if s.ty == Ty::BF16 => s.redo(bits, [s.as_integer(s.arg(0))]),
         _ if s.ty == Ty::BF16 => return computed(s),
-        Op::Freeze => s.redo(bits, [s.one(s.arg(0))]),
+        Op::Freeze | Op::ArithFence => s.redo(bits, [s.one(s.arg(0))]),
         _ => return None,
     }))
 }

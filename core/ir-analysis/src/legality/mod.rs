@@ -129,7 +129,7 @@ impl Legality {
 
     pub fn action(&self, op: NodeOp, ty: ValueType) -> Action {
         if op.generic_index().is_none() && self.is_listed(ty) {
-            return Action::Custom;
+            return if op == NodeOp::ArithFence { Action::Legal } else { Action::Custom };
         }
         self.operation_cell(op, ty).map_or(Action::Expand, Action::from_cell)
     }
@@ -178,6 +178,9 @@ impl Legality {
 impl NodeOp {
     const TARGET: u32 = 1 << 16;
     const MACHINE: u32 = 2 << 16;
+    /// Passes a value on, and hides it from reassociation. LLVM's dumps have no name for it, so the tables lack it.
+    #[allow(non_upper_case_globals)]
+    pub const ArithFence: NodeOp = NodeOp(Self::TARGET - 1);
 
     pub const fn target(number: u16) -> NodeOp {
         NodeOp(Self::TARGET | number as u32)
@@ -196,12 +199,12 @@ impl NodeOp {
     }
 
     fn generic_index(self) -> Option<usize> {
-        (self.0 < Self::TARGET).then_some(self.0 as usize)
+        (self < Self::ArithFence).then_some(self.0 as usize)
     }
 
     /// The name of an operation that every target has.
     pub fn name(self) -> Option<&'static str> {
-        Some(node_op::NAMES[self.generic_index()?])
+        Some(if self == Self::ArithFence { "arith_fence" } else { node_op::NAMES[self.generic_index()?] })
     }
 
     pub fn named(name: &str) -> Option<NodeOp> {

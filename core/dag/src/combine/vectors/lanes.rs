@@ -72,6 +72,8 @@ fn lane_of_shuffle(c: &Combiner, node: Node) -> Option<Value> {
     let vector = d.ty(shuffle);
     let (source, place) = (d.arg(shuffle, (place / vector.lane_count()) as usize), place % vector.lane_count());
     if d.op(source) == Op::BuildVector {
+        // A shuffle that is one instruction is made anyway, if it has other users.
+        need!(!(c.has_legal_operations() && d.legal.is_native(Op::VectorShuffle, vector)) || d.use_count(shuffle) == 1);
         let lane = d.arg(source, place as usize);
         return Some(if d.ty(lane) == ty { lane } else { at.resize(Extension::Sign, ty, lane) });
     }

@@ -45,7 +45,7 @@ pub(super) fn result(s: &Step) -> Option<Form> {
             let (number, make) = (d.int(s.node)?, if d.is_opaque(s.node) { At::opaque_constant } else { At::constant });
             [0, half.width()].map(|first| make(at, half, &number.extract(first, half.width())))
         }
-        Op::Freeze => s.on_each_half(at, 0..1),
+        Op::Freeze | Op::ArithFence => s.on_each_half(at, 0..1),
         Op::And | Op::Or | Op::Xor => s.on_each_half(at.flagged(d.flags(s.node) & Flags::DISJOINT), 0..2),
         Op::Select => s.on_each_half(at, 1..3),
         Op::SelectCc => s.on_each_half(at, 2..4),

@@ -20,7 +20,7 @@ fn is_lanewise(op: Op) -> bool {
         || matches!(op,
             Op::Abs | Op::Freeze | Op::Fcanonicalize | Op::Fcopysign | Op::Fma | Op::Fshl | Op::Fshr | Op::Scmp | Op::Ucmp
             | Op::Setcc | Op::IsFpclass | Op::AssertZext | Op::AssertSext | Op::AssertNoFPClass | Op::Addrspacecast
-            | Op::SignExtendInreg | Op::FpToSintSat | Op::FpToUintSat)
+            | Op::SignExtendInreg | Op::FpToSintSat | Op::FpToUintSat | Op::ArithFence)
 }
 
 fn is_conversion(op: Op) -> bool {
