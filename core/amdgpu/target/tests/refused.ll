@@ -290,3 +290,8 @@ define void @f(i32 %x) {
   ret void
   uselistorder i32 %x, { 2, 1, 0 } ; ERROR: wrong number of indexes
 }
+
+define void @f() {
+  ret void
+  uselistorder label %nowhere, { 1, 0 } ; ERROR: wrong number of indexes
+}

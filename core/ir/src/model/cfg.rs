@@ -222,7 +222,8 @@ impl Module {
 
     /// The `blockaddress` that names `block`, if there is one.
     pub fn address_of_block(&self, block: BlockId) -> Option<ValueId> {
-        let function = self[self[block].function].value;
+        // A block that is only named so far has no function.
+        let function = self.globals.get(self[block].function)?.value;
         self.constants.get(&(self.value_type(function), Constant::BlockAddress { function, block })).copied()
     }
 
