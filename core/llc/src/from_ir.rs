@@ -76,7 +76,9 @@ fn run(
         follow_call_graph(&mut done.module);
     }
     done.module.functions.iter_mut().for_each(|func| func.remarks.enabled = remarks);
-    done.run_passes(&options, &machine_passes, &mut gate, &mut amdgpu_passes::new_context(), observe_code)?;
+    let mut cx = amdgpu_passes::new_context();
+    cx.put(selection::IrPasses(passes));
+    done.run_passes(&options, &machine_passes, &mut gate, &mut cx, observe_code)?;
     Ok(done.print(command, &options)?)
 }
 

@@ -1,8 +1,10 @@
 //! Instruction selection as the first machine pass of a command that starts from LLVM IR.
 
 use amdgpu_passes::ssa::select_nothing;
+use codegen::analysis::Aliasing;
 use codegen::manager::WithoutBlocks;
 use codegen::{Context, Pass};
+use ir_analysis::alias::Rules;
 use mir::{Error, Function, Result};
 use support::flags::Flags;
 
@@ -15,8 +17,13 @@ pub(crate) static PASS: Pass = Pass {
     ..select_nothing::PASS
 };
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    *func = amdgpu_dag::select(func.clone())?;
+/// Those that have run. Some of them add to what alias analysis knows, for selection and for the machine passes.
+pub(crate) struct IrPasses(pub Vec<&'static ir_passes::manager::Pass>);
+
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let ir_context = amdgpu_dag::context_after(&cx.require::<IrPasses>()?.0, &func.options);
+    cx.put(Aliasing::with(Rules::new(func.id, &ir_context)));
+    *func = amdgpu_dag::make_code(func.clone(), ir_context)?;
     Ok(())
 }
 

@@ -16,8 +16,8 @@ use std::rc::Rc;
 
 use dag::Trace;
 use ir_analysis::Context;
-use ir_passes::manager::Run;
-use mir::Function;
+use ir_passes::manager::{Pass, Run};
+use mir::{Function, Options};
 use support::flags::Spec;
 
 use crate::prelude::*;
@@ -31,29 +31,29 @@ pub const FLAGS: &[&[Spec]] = &[
     &[lower::memory::SCALAR_GLOBAL_LOADS.spec, lower::SCATTER_FROM.spec],
 ];
 
-fn start(mut func: Function) -> Result<Dag> {
+fn start(mut func: Function, mut cx: Context) -> Result<Dag> {
     let declared = lower::Declared::add_to(&mut func);
-    let mut cx = amdgpu_ir::new_context((*func.options).clone());
     cx.enter(&func.ir, func.id)?;
-    provide_alias_rules(&mut cx);
     let st = func.st();
     let legal = amdgpu_ir::legality::legality_of(&st);
     hooks::provide(&mut cx, Rc::new(Gcn { st, declared, placed: lower::Placed::after(func.info().lds_size).into() }));
     Ok(Dag::new(func, cx, legal))
 }
 
-/// Selection sees the same kinds of alias analysis as the IR passes before it.
-fn provide_alias_rules(cx: &mut Context) {
-    for pass in amdgpu_ir::pipeline::passes(cx.options.level, &cx.options.flags) {
+/// Selection sees the kinds of alias analysis that were among the IR passes before it.
+pub fn context_after(passes: &[&Pass], options: &Options) -> Context {
+    let mut cx = amdgpu_ir::new_context(options.clone());
+    for pass in passes {
         if let Run::Provide(provide) = pass.run {
-            provide(cx);
+            provide(&mut cx);
         }
     }
+    cx
 }
 
 /// Gives a function that has no code yet the instructions for its IR.
-pub fn select(func: Function) -> Result<Function> {
-    let d = start(func)?;
+pub fn make_code(func: Function, cx: Context) -> Result<Function> {
+    let d = start(func, cx)?;
     dag::build::run(&d)?;
     Ok(d.finish().0)
 }
@@ -61,7 +61,8 @@ pub fn select(func: Function) -> Result<Function> {
 /// The graphs of a function that has no code yet, after each phase. An error is a line of the text.
 pub fn trace(func: Function, shows_steps: bool) -> String {
     let stopped = |error: Error| format!("== {} stopped: {}\n", func.name, error.message);
-    let d = match start(func.clone()) {
+    let passes = amdgpu_ir::pipeline::passes(func.options.level, &func.options.flags);
+    let d = match start(func.clone(), context_after(&passes, &func.options)) {
         Ok(d) => d,
         Err(error) => return stopped(error),
     };

@@ -1,45 +1,49 @@
-//! Whether two instructions may touch the same memory. For IR values this is LLVM's basic alias analysis, the only one that
-//! llc has when it starts from MIR: scopes and type tags do not count.
+//! Whether two instructions may touch the same memory. When llc starts from MIR it reasons from the IR's pointers alone.
+//! Scopes, type tags and address spaces count only if it has come through the IR passes that add them.
 
 use std::cell::RefCell;
 
 pub use ir_analysis::alias::identified_objects;
-use ir_analysis::alias::{Location, Rules, Size};
-use mir::ir::{self, ValueId};
-use mir::{Function, Inst, MemBase, MemOperand};
+use ir_analysis::alias::{Location, Rules, Size, Tags};
+use mir::ir::ValueId;
+use mir::{AliasInfo, Function, Inst, MemBase, MemOperand};
 use rustc_hash::FxHashMap;
 
 /// With more pairs of memory operands than this, two instructions are taken to alias.
 const MAX_PAIRS: usize = 16;
 
-/// A pointer, and how many bytes from it are accessed if that is known.
-type Reach = (ValueId, Option<u64>);
+/// A pointer, how many bytes from it are accessed if that is known, and the tags of the access.
+type Reach = (ValueId, Option<u64>, Tags);
 
 /// Remembers what has been worked out about one function's IR, which no machine pass changes.
 #[derive(Default)]
 pub struct Aliasing {
+    rules: Option<Rules>,
     answers: RefCell<FxHashMap<[Reach; 2], bool>>,
 }
 
 impl Aliasing {
-    pub fn new() -> Aliasing {
-        Aliasing::default()
+    pub fn with(rules: Rules) -> Aliasing {
+        Aliasing { rules: Some(rules), ..Aliasing::default() }
     }
 
-    /// Whether the bytes from two pointers of `function` are known to be apart. Without a size, an access may reach
-    /// anywhere in its object.
-    pub fn are_apart(
-        &self,
-        ir: &ir::Module,
-        function: ir::GlobalId,
-        a: (ValueId, Option<u64>),
-        b: (ValueId, Option<u64>),
-    ) -> bool {
-        let location =
-            |(pointer, size): (_, Option<u64>)| Location::new(pointer, size.map_or(Size::Anywhere, Size::Exactly));
-        let ask = || Rules::basic(function).on(ir, None).are_apart(location(a), location(b));
+    /// The same for a pass that does not look at tags.
+    pub fn without_tags(&self) -> Aliasing {
+        Aliasing { rules: self.rules.map(Rules::without_tags), ..Aliasing::default() }
+    }
+
+    /// Without a size, an access may reach anywhere in its object.
+    fn are_apart(&self, func: &Function, a: Reach, b: Reach) -> bool {
+        let location = |(pointer, size, tags): Reach| Location { pointer, size: size.map_or(Size::Anywhere, Size::Exactly), tags };
+        let rules = self.rules.unwrap_or_else(|| Rules::basic(func.id));
+        let ask = || rules.on(&func.ir, None).are_apart(location(a), location(b));
         *self.answers.borrow_mut().entry([a, b]).or_insert_with(ask)
     }
+}
+
+fn tags_of(mem: &MemOperand) -> Tags {
+    let AliasInfo { tbaa: ty, scope: scopes, no_alias: excluded_scopes, no_alias_address_space: excluded_spaces } = mem.alias;
+    Tags { ty, fields: None, scopes, excluded_scopes, excluded_spaces }
 }
 
 /// Whether the order of `a` and `b` may matter to memory: one of them stores, and the other may touch the same bytes.
@@ -73,7 +77,7 @@ pub fn accesses_may_alias(func: &Function, a: &MemOperand, b: &MemOperand, alias
             a.size().and(b.size()).and(lower.size()).is_none_or(|size| size > a.offset.abs_diff(b.offset))
         }
         (MemBase::Value(x), MemBase::Value(y)) => {
-            aliasing.is_none_or(|aliasing| !aliasing.are_apart(&func.ir, func.id, (x, reach(a)), (y, reach(b))))
+            aliasing.is_none_or(|aliasing| !aliasing.are_apart(func, (x, reach(a), tags_of(a)), (y, reach(b), tags_of(b))))
         }
         (MemBase::Value(_), other) | (other, MemBase::Value(_)) if other.is_pseudo() => {
             other.may_alias_values(&func.frame)

@@ -116,6 +116,10 @@ impl Rules {
         }
     }
 
+    pub fn without_tags(self) -> Rules {
+        Rules { uses_type_tags: false, uses_scopes: false, ..self }
+    }
+
     /// Lets an object count as private until it first escapes. This needs dominators.
     pub fn dating_escapes(self) -> Rules {
         Rules { dates_escapes: true, ..self }

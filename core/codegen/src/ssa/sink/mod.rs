@@ -67,7 +67,7 @@ pub static PASS: Pass = Pass {
     run: |func, cx| {
         let hooks = cx.hooks::<dyn Hooks>()?;
         if func.blocks().any(|block| func[block].succs().len() > 1) || func.options.get(INTO_CYCLES) {
-            Sinker::new(func, hooks, cx.get_or_default()).run();
+            Sinker::new(func, hooks, &cx.get_or_default::<Aliasing>().without_tags()).run();
         }
         Ok(())
     },
