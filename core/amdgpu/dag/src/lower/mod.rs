@@ -25,9 +25,8 @@ impl dag::lowering::Hooks for Gcn {
         if d.op(node).is_intrinsic() {
             return intrinsics::lower(&self.st, d, node);
         }
-        if d.op(node).name().is_none() {
-            return None;
-        }
+        // The target's own operations, which have no general name, need no lowering.
+        d.op(node).name()?;
         if d.types(node).into_iter().any(|ty| d.legal.type_action(ty) != TypeAction::Legal) {
             return illegal_results::lower(self, d, node);
         }
