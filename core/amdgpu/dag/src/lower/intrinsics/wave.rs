@@ -147,7 +147,8 @@ impl Move<'_> {
     /// Glue has one user.
     fn with_own_glue(&self, ty: Ty, mut args: Values) -> Value {
         let Call { d, at, id, .. } = *self.call;
+        args.insert(0, at.target_int(Ty::I32, id.0));
         args.extend(self.call.glue.map(|glue| at.node(Op::ConvergencectrlGlue, Ty::GLUE, [d.arg(glue, 0)])));
-        at.intrinsic(id, ty, args)
+        at.node(Op::IntrinsicWoChain, ty, args)
     }
 }
