@@ -66,73 +66,19 @@ define amdgpu_ps float @status_of_a_byte(<4 x i32> inreg %r, i32 %index) {
 define amdgpu_ps float @only_the_used_atomic_returns(<4 x i32> inreg %r, i32 %new, i32 %old) {
 ; GFX803-LABEL: only_the_used_atomic_returns:
 ; GFX803:       ; %bb.0:
-; GFX803-NEXT:    s_mov_b64 s[6:7], exec
-; GFX803-NEXT:    s_and_saveexec_b64 s[4:5], s[6:7]
-; GFX803-NEXT:    s_cbranch_execz .LBB3_5
-; GFX803-NEXT:  ; %bb.1:
-; GFX803-NEXT:    s_mov_b64 s[6:7], exec
-; GFX803-NEXT:    s_mov_b32 s8, 0
-; GFX803-NEXT:  .LBB3_2: ; %ComputeLoop
-; GFX803-NEXT:    ; =>This Inner Loop Header: Depth=1
-; GFX803-NEXT:    s_ff1_i32_b64 s9, s[6:7]
-; GFX803-NEXT:    v_readlane_b32 s10, v0, s9
-; GFX803-NEXT:    s_xor_b32 s8, s8, s10
-; GFX803-NEXT:    s_lshl_b64 s[10:11], 1, s9
-; GFX803-NEXT:    s_andn2_b64 s[6:7], s[6:7], s[10:11]
-; GFX803-NEXT:    s_cbranch_scc1 .LBB3_2
-; GFX803-NEXT:  ; %bb.3: ; %ComputeEnd
-; GFX803-NEXT:    v_mbcnt_lo_u32_b32 v2, exec_lo, 0
-; GFX803-NEXT:    v_mbcnt_hi_u32_b32 v2, exec_hi, v2
-; GFX803-NEXT:    v_cmp_eq_u32_e32 vcc, 0, v2
-; GFX803-NEXT:    s_and_saveexec_b64 s[6:7], vcc
-; GFX803-NEXT:    s_xor_b64 s[6:7], exec, s[6:7]
-; GFX803-NEXT:    s_cbranch_execz .LBB3_5
-; GFX803-NEXT:  ; %bb.4:
-; GFX803-NEXT:    v_mov_b32_e32 v2, s8
-; GFX803-NEXT:    buffer_atomic_xor v2, off, s[0:3], 0 offset:4
-; GFX803-NEXT:  .LBB3_5: ; %Flow1
-; GFX803-NEXT:    s_or_b64 exec, exec, s[4:5]
+; GFX803-NEXT:    buffer_atomic_xor v0, v1, s[0:3], 0 offen
 ; GFX803-NEXT:    buffer_atomic_cmpswap v[0:1], off, s[0:3], 0 offset:8 glc
 ; GFX803-NEXT:    s_waitcnt vmcnt(0)
 ; GFX803-NEXT:    ; return to shader part epilog
 ;
 ; GFX1200-LABEL: only_the_used_atomic_returns:
 ; GFX1200:       ; %bb.0:
-; GFX1200-NEXT:    s_mov_b32 s5, exec_lo
-; GFX1200-NEXT:    s_delay_alu instid0(SALU_CYCLE_1)
-; GFX1200-NEXT:    s_and_saveexec_b32 s4, s5
-; GFX1200-NEXT:    s_cbranch_execz .LBB3_5
-; GFX1200-NEXT:  ; %bb.1:
-; GFX1200-NEXT:    s_mov_b32 s6, exec_lo
-; GFX1200-NEXT:    s_mov_b32 s5, 0
-; GFX1200-NEXT:  .LBB3_2: ; %ComputeLoop
-; GFX1200-NEXT:    ; =>This Inner Loop Header: Depth=1
-; GFX1200-NEXT:    s_wait_alu depctr_sa_sdst(0)
-; GFX1200-NEXT:    s_ctz_i32_b32 s7, s6
-; GFX1200-NEXT:    s_wait_alu depctr_sa_sdst(0)
-; GFX1200-NEXT:    v_readlane_b32 s8, v0, s7
-; GFX1200-NEXT:    s_lshl_b32 s7, 1, s7
-; GFX1200-NEXT:    s_xor_b32 s5, s5, s8
-; GFX1200-NEXT:    s_wait_alu depctr_sa_sdst(0)
-; GFX1200-NEXT:    s_and_not1_b32 s6, s6, s7
-; GFX1200-NEXT:    s_cbranch_scc1 .LBB3_2
-; GFX1200-NEXT:  ; %bb.3: ; %ComputeEnd
-; GFX1200-NEXT:    v_mbcnt_lo_u32_b32 v2, exec_lo, 0
-; GFX1200-NEXT:    s_mov_b32 s6, exec_lo
-; GFX1200-NEXT:    s_delay_alu instid0(VALU_DEP_1)
-; GFX1200-NEXT:    v_cmpx_eq_u32_e32 0, v2
-; GFX1200-NEXT:    s_wait_alu depctr_sa_sdst(0)
-; GFX1200-NEXT:    s_xor_b32 s6, exec_lo, s6
-; GFX1200-NEXT:    s_cbranch_execz .LBB3_5
-; GFX1200-NEXT:  ; %bb.4:
-; GFX1200-NEXT:    v_mov_b32_e32 v2, s5
-; GFX1200-NEXT:    buffer_atomic_xor_b32 v2, off, s[0:3], null offset:4
-; GFX1200-NEXT:  .LBB3_5: ; %Flow1
-; GFX1200-NEXT:    s_or_b32 exec_lo, exec_lo, s4
+; GFX1200-NEXT:    s_clause 0x1
+; GFX1200-NEXT:    buffer_atomic_xor_b32 v0, v1, s[0:3], null offen
 ; GFX1200-NEXT:    buffer_atomic_cmpswap_b32 v[0:1], off, s[0:3], null offset:8 th:TH_ATOMIC_RETURN
 ; GFX1200-NEXT:    s_wait_loadcnt 0x0
 ; GFX1200-NEXT:    ; return to shader part epilog
-  %unused = call i32 @llvm.amdgcn.raw.buffer.atomic.xor(i32 %new, <4 x i32> %r, i32 4, i32 0, i32 0)
+  %unused = call i32 @llvm.amdgcn.raw.buffer.atomic.xor(i32 %new, <4 x i32> %r, i32 %old, i32 0, i32 0)
   %seen = call i32 @llvm.amdgcn.raw.buffer.atomic.cmpswap(i32 %new, i32 %old, <4 x i32> %r, i32 8, i32 0, i32 0)
   %f = bitcast i32 %seen to float
   ret float %f
