@@ -42,6 +42,13 @@ pub(super) fn select(d: &Dag, hooks: &dyn Hooks, node: Node) -> bool {
     true
 }
 
+/// An intrinsic without a chain passes its convergence token on to its instruction, by glue of its own.
+pub(super) fn token_glue(d: &Dag, node: Node) -> Option<Value> {
+    need!(d.intrinsic(node).is_some() && d.chain_in(node).is_none());
+    let token = d.arg(d.glue_in(node)?, 0);
+    Some(d.at_loc(Default::default()).machine(op::CONVERGENCECTRL_GLUE, [Ty::GLUE], [token]))
+}
+
 /// A strict operation that the target has no instruction for is taken as the plain one.
 pub(super) fn relax(d: &Dag, node: Node) -> Node {
     let op = d.op(node);

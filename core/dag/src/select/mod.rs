@@ -39,10 +39,14 @@ pub(crate) fn run(d: &Dag) -> Result<()> {
         if is_wanted && !d.is_deleted(node) && d.opcode(node).is_none() {
             let (node, mut mark) = (common::relax(d, node), d.event_mark());
             let relaxations = relaxations_of(d, node);
+            let token = common::token_glue(d, node);
             if !matching::try_rules(d, rules, node) && !common::select(d, &*hooks, node) {
                 d.fail(node, cannot_select(d, node));
             }
             d.check()?;
+            if let Some(glue) = token.filter(|_| !d.is_deleted(node)) {
+                d.reshape(node, &d.types(node), &d.args(node).into_iter().chain([glue]).collect::<Values>());
+            }
             if let Some(tags) = relaxations {
                 let made = d.events_since(&mut mark).into_iter().filter_map(Event::made);
                 d.relaxations.borrow_mut().extend(made.chain([node]).map(|it| (it, tags)));

@@ -10,6 +10,7 @@ mod effects;
 mod images;
 mod floats;
 mod integer;
+mod lanes;
 mod memory;
 mod sources;
 mod truth_tables;
@@ -54,6 +55,9 @@ const FILES: &[(&str, &str)] = files! {
     "buffers"
     "effects"
     "transfers"
+    "lanes"
+    "bytes"
+    "interpolation"
 };
 
 #[rustfmt::skip]
@@ -69,6 +73,7 @@ const WORDS: &[Words] = &[
     vectors::WORDS,
     addresses::WORDS,
     memory::WORDS,
+    lanes::WORDS,
 ];
 
 impl dag::select::Hooks for Gcn {

@@ -113,9 +113,12 @@ impl Paragraph {
         let with_conditions = |rule: &String| rule.replacen(" => ", &format!(" if {} => ", self.conditions), 1);
         let mut texts = vec![self.rules.iter().map(with_conditions).collect::<Vec<_>>().join("\n")];
         for table in &self.tables {
-            let marks: Vec<String> = table.columns.iter().map(|column| format!("{{{column}}}")).collect();
+            let marks: Vec<[String; 2]> =
+                table.columns.iter().map(|column| [format!("{{{column}}}"), format!("{{^{column}}}")]).collect();
             let fill = |text: &String, row: &Vec<String>| {
-                marks.iter().zip(row).fold(text.clone(), |text, (mark, cell)| text.replace(mark, cell))
+                marks.iter().zip(row).fold(text.clone(), |text, ([plain, raised], cell)| {
+                    text.replace(plain, cell).replace(raised, &cell.to_uppercase().replace('.', "_"))
+                })
             };
             texts = texts.iter().flat_map(|text| table.rows.iter().map(|row| fill(text, row))).collect();
         }
