@@ -29,6 +29,7 @@ pub const FLAGS: &[&[Spec]] = &[
     dag::combine::memory::FLAGS,
     &[combine::vectors::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
     &[lower::memory::SCALAR_GLOBAL_LOADS.spec, lower::SCATTER_FROM.spec],
+    &[select::matrices::SUMS_IN_VGPRS.spec],
 ];
 
 fn start(mut func: Function, mut cx: Context) -> Result<Dag> {

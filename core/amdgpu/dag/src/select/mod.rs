@@ -11,6 +11,7 @@ mod images;
 mod floats;
 mod integer;
 mod lanes;
+pub(crate) mod matrices;
 mod memory;
 mod sources;
 mod truth_tables;
@@ -58,6 +59,9 @@ const FILES: &[(&str, &str)] = files! {
     "lanes"
     "bytes"
     "interpolation"
+    "small_floats"
+    "mfma"
+    "wmma"
 };
 
 #[rustfmt::skip]
@@ -74,6 +78,7 @@ const WORDS: &[Words] = &[
     addresses::WORDS,
     memory::WORDS,
     lanes::WORDS,
+    matrices::WORDS,
 ];
 
 impl dag::select::Hooks for Gcn {
