@@ -103,6 +103,9 @@ fn floats(d: &Dag, node: Node) -> Option<Value> {
         Op::Lrint | Op::Llrint => at.node(Op::FpToSint, ty, [at.unary(Op::Frint, arg(0))]),
         Op::FpToSintSat | Op::FpToUintSat => d.expand_saturating_conversion(node)?,
         Op::Fp16ToFp if ty != Ty::F32 => at.node(Op::FpExtend, ty, [at.node(op, Ty::F32, [arg(0)])]),
+        Op::FpToFp16 if d.ty(arg(0)) == Ty::F64 && d.flags(node).contains(Flags::APPROXIMATE) => {
+            at.node(op, ty, [at.node(Op::FpRound, Ty::F32, [arg(0), at.target_int(Ty::I64, 0)])])
+        }
         Op::FpExtend if d.ty(arg(0)).element() == Ty::BF16 => at.node(Op::Bf16ToFp, ty, [arg(0)]),
         Op::FpRound if ty.element() == Ty::BF16 && d.is_one(arg(1)) => at.node(Op::FpToBf16, ty, [arg(0)]),
         Op::FpRound if ty.element() == Ty::BF16 => at.round_to_bfloat(arg(0)),

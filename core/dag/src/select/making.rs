@@ -20,6 +20,7 @@ struct Maker<'m> {
     chain: Cell<Option<Value>>,
     /// The root's access, until an instruction has taken it.
     mem: Cell<Option<MemOperand>>,
+    is_strict: bool,
     may_trap: bool,
 }
 
@@ -31,6 +32,7 @@ pub(super) fn replace(d: &Dag, root: Node, result: &Expression, found: &[Parts])
         found,
         chain: Cell::new(d.chain_in(root)),
         mem: Cell::new(d.access(root).map(|access| access.mem)),
+        is_strict: d.op(root).is_strict(),
         may_trap: d.op(root).is_strict() && !d.flags(root).contains(Flags::NO_FP_EXCEPTION),
     };
     if let Expression::Instruction(instruction) = result {
@@ -98,7 +100,8 @@ impl Maker<'_> {
             chain = Some(copy);
             glue = Some(copy.result(1));
         }
-        let has_effects = desc.flags().intersects(TOUCHES_MEMORY | DescFlags::SIDE_EFFECTS);
+        let has_effects = desc.flags().intersects(TOUCHES_MEMORY | DescFlags::SIDE_EFFECTS)
+            || self.is_strict && desc.has(DescFlags::MAY_RAISE_FP_EXCEPTION);
         let chain_place = (self.chain.get().is_some() && (is_root || has_effects)).then_some(types.len());
         if chain_place.is_some() {
             args.extend(chain);
