@@ -148,7 +148,7 @@ fn extend(c: &Combiner, node: Node) -> Option<Value> {
     let d = c.d;
     d.with_default_flags(d.flags(node), || match (c.simplify_vector_cast(node), &d.users(node)[..]) {
         (None, &[user]) if d.op(user) == Op::FpRound => None,
-        (new, _) => new.or_else(|| c.apply(rules![fold, extend_once, undo_narrowing], node)),
+        (new, _) => new.or_else(|| c.apply(rules![fold, extend_once, extend_in_load, undo_narrowing], node)),
     })
 }
 
@@ -164,6 +164,19 @@ fn extend_once(c: &Combiner, node: Node) -> Option<Value> {
     } else {
         at.node(Op::FpExtend, ty, [x])
     })
+}
+
+/// No such load exists, but the tables allow it for odd numbers of lanes, which the target does not mention.
+fn extend_in_load(c: &Combiner, node: Node) -> Option<Value> {
+    let (d, at, ty, loaded) = parts(c, node);
+    let (load, narrow) = (d.as_plain_load(loaded)?, d.ty(loaded));
+    need!(d.has_one_use(loaded));
+    need!(matches!(d.legal.extending_load(Extension::Any, ty, narrow), Action::Legal | Action::Custom));
+    let wide = at.extending_load(Extension::Any, ty, load.chain, load.address, narrow, load.mem);
+    c.replace(node, [wide]);
+    let at = d.at(loaded);
+    c.replace(loaded, [at.node(Op::FpRound, narrow, [wide, at.target_int(Ty::I64, 1)]), wide.result(1)]);
+    Some(node.into())
 }
 
 /// Only the low 16 bits are converted anyway.
