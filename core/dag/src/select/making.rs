@@ -47,6 +47,20 @@ pub(super) fn replace(d: &Dag, root: Node, result: &Expression, found: &[Parts])
     d.delete_trees(vec![root]);
 }
 
+/// Whether the root and the names that lead the operands take as many dwords as the instruction's registers have.
+pub(super) fn fills_registers(d: &Dag, root: Node, result: &Expression, found: &[Parts]) -> bool {
+    let Expression::Instruction(instruction) = result else { return true };
+    let (func, desc) = (d.func(), d.func().facts.desc(instruction.opcode));
+    let classes = (0..desc.num_operands()).filter_map(|index| desc.operand(index)?.class(func.hw_mode));
+    let inputs = instruction.operands.iter().map_while(|operand| match operand {
+        (Place::Next, Expression::Variable(name)) => found[*name].get(Slot::Main),
+        _ => None,
+    });
+    [root.into()].into_iter().chain(inputs).zip(classes).all(|(value, class)| {
+        d.op(value) == Op::TargetConstant || d.ty(value).bits().div_ceil(32) * 32 == func.facts.class_bits(class).into()
+    })
+}
+
 impl Maker<'_> {
     fn parts(&self, expression: &Expression) -> Parts {
         match expression {

@@ -11,6 +11,7 @@ pub(super) fn try_rules(d: &Dag, rules: &Rules, root: Node) -> bool {
         attempt.fit_shape(&rule.pattern, root.into(), root.into(), None);
         let Some(found) = attempt.found else { continue };
         match &rule.outcome {
+            Outcome::Value(result) if rule.is_sized && !making::fills_registers(d, root, result, &found) => continue,
             Outcome::Value(result) => making::replace(d, root, result, &found),
             Outcome::Refusal(what) => d.fail(root, Error::unsupported(what)),
             Outcome::Procedure(procedure) if !procedure(d, root) => continue,

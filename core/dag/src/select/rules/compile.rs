@@ -43,7 +43,7 @@ impl<'v> Compiler<'v> {
         };
         let (mut pattern, mut relations, mut forms) = (self.pattern(root)?, Vec::new(), Vec::new());
         self.root_operands = root.terms.as_ref().map_or(0, Vec::len);
-        for condition in conditions.iter().filter(|term| term.word != "if") {
+        for condition in conditions.iter().filter(|term| !["if", "sized"].contains(&&term.word[..])) {
             match (&condition.terms, self.vocabulary.word(&condition.word)) {
                 (None, _) => pattern.tests.insert(0, self.test(&format!("{}{}", condition.prefix, condition.word))?),
                 (Some(names), Some(Word::Relation(relation))) => {
@@ -64,7 +64,8 @@ impl<'v> Compiler<'v> {
             _ => return Err("there must be one result".into()),
         };
         let name = name.word.strip_suffix(':').ok_or("a name must end in `:`")?.to_owned();
-        Ok(Rule { name, pattern, relations, forms, variables: self.names.len(), outcome })
+        let is_sized = conditions.iter().any(|term| term.word == "sized");
+        Ok(Rule { name, pattern, relations, forms, is_sized, variables: self.names.len(), outcome })
     }
 
     fn declare(&mut self, name: &str, is_constant: bool) -> Parsed<Option<Variable>> {
@@ -140,7 +141,8 @@ impl<'v> Compiler<'v> {
             pattern.shape = Shape::Either(operands);
             return Ok(());
         }
-        let heads = head.trim_start_matches(['~', '<']).split('|').map(|name| self.head(name)).collect::<Parsed<Vec<_>>>()?;
+        let heads =
+            head.trim_start_matches(['~', '<']).split('|').map(|name| self.head(name)).collect::<Parsed<Vec<_>>>()?;
         if let ([Head::Op(Op::And | Op::Or)], [_, mask], []) = (&heads[..], &mut operands[..], &pattern.tests[..])
             && let Shape::Int(bits) = mask.shape
             && !(bits as u32).is_power_of_two()

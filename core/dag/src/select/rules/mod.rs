@@ -147,6 +147,8 @@ pub(super) struct Rule {
     pub relations: Vec<(fn(&Dag, &[Value]) -> bool, Vec<Variable>)>,
     /// Patterns that the root must fit as well.
     pub forms: Vec<Pattern>,
+    /// The values must be as wide as the registers of the instruction.
+    pub is_sized: bool,
     pub variables: usize,
     pub outcome: Outcome,
 }
