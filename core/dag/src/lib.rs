@@ -29,6 +29,7 @@ mod setcc;
 mod text;
 mod trace;
 mod types;
+mod variables;
 
 pub use cond::Cond;
 pub use graph::*;

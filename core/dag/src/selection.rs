@@ -14,6 +14,7 @@ use support::flags::{Flag, FlagType};
 use crate::Trace;
 use crate::graph::Graph;
 use crate::prelude::*;
+use crate::variables::Variables;
 
 pub enum Divergence {
     Never,
@@ -59,6 +60,7 @@ pub struct Dag {
     pub(crate) carried: RefCell<FxHashMap<Reg, bool>>,
     /// The `!mmra` of selected nodes.
     pub(crate) relaxations: RefCell<FxHashMap<Node, ir::MdId>>,
+    pub(crate) variables: RefCell<Variables>,
     func: RefCell<Function>,
     dominators: OnceCell<Dominators>,
     block: Cell<Block>,
@@ -82,6 +84,7 @@ impl Dag {
             trace: RefCell::default(),
             carried: RefCell::default(),
             relaxations: RefCell::default(),
+            variables: RefCell::default(),
             func: RefCell::new(func),
             dominators: OnceCell::new(),
             block: Cell::new(cranelift_entity::EntityRef::new(0)),

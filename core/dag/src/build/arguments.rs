@@ -128,6 +128,7 @@ impl Builder<'_> {
             if ir.users(param.value).any(|user| !self.needless_stores.contains(&user)) {
                 self.receive_argument(param, own, pieces[bounds[0]].passing, chain);
             }
+            self.note_arrival(param.value, own[0], self.values.borrow().get(&param.value).copied());
         }
         chains.push(chain);
         d.set_root(at.join(chains));

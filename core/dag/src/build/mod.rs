@@ -14,6 +14,7 @@ mod calls;
 mod chains;
 mod classes;
 mod effects;
+mod entry_records;
 mod flow;
 mod hooks;
 mod intrinsics;
@@ -22,6 +23,7 @@ mod library;
 mod memory;
 mod operands;
 mod parts;
+mod records;
 mod registers;
 mod selects;
 mod strict;
@@ -68,6 +70,7 @@ struct Builder<'d> {
     /// The nodes of this block for values of the IR. An aggregate is a run of results of one node.
     values: RefCell<FxHashMap<ValueId, Value>>,
     pending: chains::Pending,
+    records: RefCell<records::Records>,
     loc: Cell<Loc>,
     has_tail_call: Cell<bool>,
     switch: RefCell<Option<switch::Switch>>,
@@ -78,6 +81,7 @@ pub fn run(d: &Dag) -> Result<()> {
     let mut builder = Builder::new(d);
     builder.lay_out_function()?;
     builder.receive_arguments()?;
+    builder.declare_variables()?;
     let mut finished = FxHashSet::default();
     for block in Walk::new(&d.ir.cfg(d.function)).reverse_post_order() {
         if d.optimises && d.ir.preds(block).all(|pred| finished.contains(&pred)) {
@@ -91,7 +95,7 @@ pub fn run(d: &Dag) -> Result<()> {
         }
         finished.insert(block);
     }
-    crate::emit::finish_function(&mut d.func_mut());
+    crate::emit::finish_function(&mut d.func_mut(), &builder.records.borrow().on_entry);
     Ok(())
 }
 
@@ -112,6 +116,7 @@ impl<'d> Builder<'d> {
             needless_stores: FxHashSet::default(),
             values: RefCell::default(),
             pending: chains::Pending::default(),
+            records: RefCell::default(),
             loc: Cell::default(),
             has_tail_call: Cell::new(false),
             switch: RefCell::default(),
@@ -147,6 +152,7 @@ impl<'d> Builder<'d> {
     /// Gives the register that each phi of the successors takes from this block.
     fn block(&self, block: BlockId) -> Vec<(mir::Inst, Reg)> {
         let mut incoming = Vec::new();
+        self.records.borrow_mut().is_in_entry = self.ir.is_entry(block);
         for inst in self.instructions_of(block) {
             if let Err(error) = self.place(inst, &mut incoming) {
                 self.d.fail_at(Some(inst), error);
@@ -157,14 +163,13 @@ impl<'d> Builder<'d> {
             }
         }
         self.d.set_root(self.chain_for_leaving());
+        self.close_records();
         incoming
     }
 
     fn place(&self, inst: ValueId, incoming: &mut Vec<(mir::Inst, Reg)>) -> Result<()> {
         let data = &self.ir[inst];
-        if !data.records.is_empty() {
-            return Err(Error::unsupported("debug values in instruction selection"));
-        }
+        data.records.iter().for_each(|record| self.read_record(record));
         if self.ir.value_attachment(inst, "pcsections").is_some() {
             return Err(Error::unsupported("`!pcsections` in instruction selection"));
         }

@@ -93,7 +93,7 @@ impl Builder<'_> {
     /// The node for a value that is not an empty aggregate.
     pub(super) fn value(&self, value: ValueId) -> Value {
         let known = self.values.borrow().get(&value).copied();
-        known.or_else(|| self.import(value)).unwrap_or_else(|| self.local_value(value))
+        known.or_else(|| Some(self.found_node(value, self.import(value)?))).unwrap_or_else(|| self.local_value(value))
     }
 
     pub(super) fn values_of<const N: usize>(&self, operands: &[ValueId]) -> [Value; N] {
@@ -110,7 +110,7 @@ impl Builder<'_> {
             self.filled(self.ir.value_type(value), |ty| self.at().undef(ty))
         });
         self.values.borrow_mut().insert(value, made);
-        made
+        self.found_node(value, made)
     }
 
     fn make_value(&self, value: ValueId) -> Result<Value> {

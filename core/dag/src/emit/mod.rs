@@ -9,6 +9,7 @@ mod assembly;
 mod copies;
 mod instructions;
 mod operands;
+mod variables;
 
 use std::rc::Rc;
 
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 use crate::prelude::*;
 use crate::schedule::{Step, Work};
+use crate::variables::Binding;
 
 pub trait Hooks {
     /// Whether its registers hold a value for each lane.
@@ -33,26 +35,35 @@ struct Emitter<'d> {
     hooks: Rc<dyn Hooks>,
     classes: Rc<dyn crate::build::Hooks>,
     registers: FxHashMap<Value, Reg>,
+    marks: variables::Marks,
     /// See [`Step::is_repeated`].
     is_repeated: bool,
 }
 
 pub(crate) fn block(d: &Dag, steps: &[Step]) {
-    let (facts, registers) = (d.func().facts, FxHashMap::default());
-    let mut emitter = Emitter { d, facts, hooks: d.hooks(), classes: d.hooks(), registers, is_repeated: false };
+    let (facts, registers, marks) = (d.func().facts, FxHashMap::default(), variables::Marks::default());
+    let mut emitter = Emitter { d, facts, hooks: d.hooks(), classes: d.hooks(), registers, marks, is_repeated: false };
+    emitter.write_first_variables();
     let mut saved = FxHashMap::default();
     for step in steps {
         emitter.is_repeated = step.is_repeated;
         match step.work {
-            Work::Nodes(ref nodes) => nodes.iter().for_each(|&node| emitter.node(node)),
+            Work::Nodes(ref nodes) => {
+                for &node in nodes {
+                    let before = d.func().last_inst(d.block());
+                    emitter.node(node);
+                    emitter.write_variables_of(node, before);
+                }
+            }
             Work::Save(reg, class, pair) => drop(saved.insert(pair, emitter.copy_to_new(Node::ENTRY, class, reg))),
             Work::Restore(reg, pair) => emitter.copy(Node::ENTRY, reg, saved[&pair]),
         }
     }
+    emitter.write_other_variables();
 }
 
 /// After the last block.
-pub(crate) fn finish_function(func: &mut Function) {
+pub(crate) fn finish_function(func: &mut Function, on_entry: &[Binding]) {
     let entry = func.entry();
     for live_in in std::mem::take(&mut func.live_ins) {
         if live_in.virt.is_virt() {
@@ -64,6 +75,7 @@ pub(crate) fn finish_function(func: &mut Function) {
         func[entry].add_live_in(live_in.phys);
         func.live_ins.push(live_in);
     }
+    on_entry.iter().rev().for_each(|binding| variables::write_on_entry(func, binding));
     for inst in func.body().collect::<Vec<_>>() {
         let aligns_stack = mir::inline_asm::effects(&func[inst]).contains(mir::inline_asm::Effects::ALIGN_STACK);
         func.frame.has_calls |= func[inst].is_call() && !func[inst].is_return() || aligns_stack;

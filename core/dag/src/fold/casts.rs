@@ -60,7 +60,8 @@ impl At<'_> {
     fn fold_extension(self, op: Op, ty: Ty, a: Value) -> Option<Value> {
         let (d, inner) = (self.d, self.d.op(a));
         if inner == op || inner == Op::ZeroExtend || inner == Op::SignExtend && op == Op::AnyExtend {
-            return Some(self.extend_instead(a, ty));
+            let new = self.extend_instead(a, ty);
+            return Some(if op == Op::AnyExtend { new } else { d.move_variables(a, new) });
         }
         let [wide] = d.as_op(a, Op::Truncate)?;
         let cut = ty.scalar_bits().saturating_sub(d.ty(a).scalar_bits());
@@ -71,7 +72,7 @@ impl At<'_> {
                 Op::ZeroExtend => d.op(wide) != Op::And && d.known_bits(wide).leading_zeros() >= cut,
                 _ => true,
             };
-        restores.then_some(wide)
+        restores.then(|| d.move_variables(a, wide))
     }
 
     fn fold_truncation(self, ty: Ty, a: Value) -> Option<Value> {

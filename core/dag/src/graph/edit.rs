@@ -72,18 +72,25 @@ impl Dag {
     /// Gives the uses of one result to another value. The old node stays.
     pub fn replace_value(&self, old: Value, new: Value) {
         if old != new {
+            self.move_variables(old, new);
             self.redirect(old.node, &|value| (value == old).then_some(new));
         }
     }
 
     /// Gives the uses of each result to the value in its place.
     pub fn replace_results(&self, old: Node, new: &[Value]) {
+        new.iter().enumerate().for_each(|(index, &new)| _ = self.move_variables(old.result(index), new));
         self.redirect(old, &|value| Some(new[value.index as usize]));
     }
 
     /// Gives the uses of each result to the same result of another node.
     pub fn replace_node(&self, old: Node, new: Node) {
         if old != new {
+            if !self.variables.borrow().open_on(old).is_empty() {
+                for value in self.results(old).into_iter().filter(|&value| !self.uses_of(value).is_empty()) {
+                    self.move_variables(value, new.result(value.index as usize));
+                }
+            }
             self.redirect(old, &|value| Some(new.result(value.index as usize)));
         }
     }
@@ -126,6 +133,7 @@ impl Dag {
         if let [(old, new)] = *pairs {
             return self.replace_value(old, new);
         }
+        pairs.iter().take(1).for_each(|&(old, new)| _ = self.move_variables(old, new));
         let mut changes = std::collections::BTreeMap::<Node, Vec<(Use, Value)>>::new();
         for &(old, new) in pairs {
             self.uses_of(old).into_iter().for_each(|at| changes.entry(at.user).or_default().push((at, new)));

@@ -170,6 +170,7 @@ impl Dag {
     pub fn clear(&self) {
         self.graph.take();
         self.relaxations.take();
+        self.variables.take();
         let entry = self.allocate(Op::EntryToken, &[Ty::OTHER, Ty::GLUE], &[], Data::None, Loc::default());
         self.graph.borrow_mut().link(entry, None);
         self.set_root(Value::ENTRY);

@@ -36,7 +36,13 @@ pub(super) fn replace(d: &Dag, root: Node, result: &Expression, found: &[Parts])
         may_trap: d.op(root).is_strict() && !d.flags(root).contains(Flags::NO_FP_EXCEPTION),
     };
     if let Expression::Instruction(instruction) = result {
+        let mut mark = d.event_mark();
         maker.instruction(instruction, true);
+        for event in d.events_since(&mut mark) {
+            if let crate::Event::Deleted { node, twin: None } = event {
+                d.rescue_variables(node);
+            }
+        }
         return;
     }
     let value = maker.value(result);

@@ -97,7 +97,14 @@ fn legalise_result(s: &Step) {
         _ => None,
     };
     match form {
-        Some(form) => s.ledger.record(s.value, form),
+        Some(form) => {
+            s.ledger.record(s.value, form);
+            match (action, s.ledger.form(s.value)) {
+                (TypeAction::PromoteInteger, Some(Form::One(wider))) => _ = s.d.move_variables(s.value, wider),
+                (TypeAction::ExpandInteger, Some(Form::Halves(halves))) => s.d.halve_variables(s.value, halves),
+                _ => {}
+            }
+        }
         None => s.lacks_rule("a result", s.ty),
     }
 }

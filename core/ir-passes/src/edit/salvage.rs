@@ -87,6 +87,12 @@ fn rewrite_value(ir: &mut Module, record: &mut DebugRecord, inst: ValueId) -> Op
     Some(())
 }
 
+/// The operations that give an instruction from its first operand alone.
+pub fn from_first_operand(ir: &Module, value: ValueId) -> Option<Vec<u64>> {
+    ir.instruction(value)?;
+    Recipe::of(ir, value, 0).filter(|recipe| recipe.extras.is_empty()).map(|recipe| recipe.words)
+}
+
 /// How to compute an instruction from its first operand.
 struct Recipe {
     words: Vec<u64>,

@@ -191,6 +191,15 @@ impl Module {
         self.di(md).map_or("", |node| node.text("name"))
     }
 
+    /// The size of a variable's type, if it has one.
+    pub fn variable_bits(&self, variable: MdId) -> Option<u64> {
+        /// Typedefs and qualifiers do not go deeper than this unless they form a cycle.
+        const MAX_DEPTH: usize = 1000;
+        let base = |ty: &&DiNode| self.di(ty.node("baseType").filter(|_| ty.kind == DiKind::DerivedType)?);
+        let types = std::iter::successors(self.di(self.di(variable)?.node("type")?), base).take(MAX_DEPTH);
+        types.map(|ty| ty.uint("size")).find(|&bits| bits != 0)
+    }
+
     /// The scope that a location, variable, label or scope is in.
     pub fn di_scope(&self, md: MdId) -> Option<MdId> {
         self.location(md).map(|location| location.scope).or_else(|| self.di(md)?.node("scope"))

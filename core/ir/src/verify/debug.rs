@@ -197,17 +197,13 @@ fn check_node(ir: &Module, md: MdId, node: &DiNode) -> Result<()> {
 }
 
 fn check_expression(ir: &Module, variable: MdId, expression: MdId) -> Result<()> {
-    /// Typedefs and qualifiers do not go deeper than this unless they form a cycle.
-    const MAX_DEPTH: usize = 1000;
     let expression = ir.expression(expression).filter(|expression| expression.is_valid());
     require(expression.is_some(), "invalid expression")?;
-    let (Some((offset, size)), Some(variable)) = (expression.and_then(|it| it.fragment()), ir.di(variable)) else {
+    let (Some((offset, size)), Some(node)) = (expression.and_then(|it| it.fragment()), ir.di(variable)) else {
         return Ok(());
     };
-    let base = |ty: &&DiNode| ir.di(ty.node("baseType").filter(|_| ty.kind == DiKind::DerivedType)?);
-    let types = std::iter::successors(variable.node("type").and_then(|ty| ir.di(ty)), base).take(MAX_DEPTH);
-    match types.map(|ty| ty.uint("size")).find(|&whole| whole != 0) {
-        Some(whole) if !variable.has_flag("flags", "DIFlagArtificial") => {
+    match ir.variable_bits(variable) {
+        Some(whole) if !node.has_flag("flags", "DIFlagArtificial") => {
             require(offset.saturating_add(size) <= whole, "fragment is larger than or outside of variable")?;
             require(size != whole, "fragment covers entire variable")
         }

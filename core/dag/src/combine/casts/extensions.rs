@@ -115,6 +115,7 @@ pub(super) fn zeros_were_there(c: &Combiner, node: Node) -> Option<Value> {
     let cut = Int::low_ones(width, last) & !Int::low_ones(width, d.ty(narrow).scalar_bits());
     (d.flags(narrow).contains(Flags::NO_UNSIGNED_WRAP) || d.are_bits_zero(wide, &cut))
         .then(|| at.resize(Zero, ty, wide))
+        .inspect(|_| d.rescue_variables(narrow.node))
 }
 
 /// zext (truncate x) => and x, mask
@@ -131,11 +132,11 @@ pub(super) fn zero_of_truncation(c: &Combiner, node: Node) -> Option<Value> {
     {
         let masked = at.zero_extend_in_place(wide, d.ty(narrow));
         c.revisit(masked);
-        return Some(at.extend(Zero, ty, masked));
+        return Some(d.move_variables(narrow, at.extend(Zero, ty, masked)));
     }
     let resized = c.allows(Op::And, ty).then(|| at.resize(Any, ty, wide))?;
     c.revisit(resized);
-    Some(at.zero_extend_in_place(resized, d.ty(narrow)))
+    Some(d.move_variables(narrow, at.zero_extend_in_place(resized, d.ty(narrow))))
 }
 
 pub(super) fn any_of_truncation(c: &Combiner, node: Node) -> Option<Value> {
