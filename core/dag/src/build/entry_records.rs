@@ -43,8 +43,12 @@ impl Builder<'_> {
         let own_slot = self.records.borrow().argument_slots.get(&value).copied();
         let place = match (own_slot, &sources[..]) {
             (Some(slot), _) => Place::Frame(slot),
-            (_, &[(reg, _)]) => Place::Reg(self.d.func().live_ins.iter().find(|it| it.virt == reg).map_or(reg, |it| it.phys)),
-            _ if let Some(slot) = node.and_then(|it| self.slot_read_by(self.d.without_bitcasts(it))) => Place::Frame(slot),
+            (_, &[(reg, _)]) => {
+                Place::Reg(self.d.func().live_ins.iter().find(|it| it.virt == reg).map_or(reg, |it| it.phys))
+            }
+            _ if let Some(slot) = node.and_then(|it| self.slot_read_by(self.d.without_bitcasts(it))) => {
+                Place::Frame(slot)
+            }
             _ => match self.carriers(value).unwrap_or(sources)[..] {
                 [] => return false,
                 [(reg, _)] => Place::Reg(reg),
@@ -72,7 +76,10 @@ impl Builder<'_> {
                 Some(formula) => self.enter(Binding { formula, ..binding.clone() }, Place::Reg(reg)),
                 None => {
                     let order = self.loc.get().order;
-                    self.bind_at(Binding { order, is_address: false, goes_first: false, ..binding.clone() }, Place::Nowhere);
+                    self.bind_at(
+                        Binding { order, is_address: false, goes_first: false, ..binding.clone() },
+                        Place::Nowhere,
+                    );
                 }
             }
             offset += u64::from(ty.width());

@@ -58,7 +58,9 @@ impl Builder<'_> {
         let mut address = ir.md_value(record.operands[0]).filter(|_| record.kind == RecordKind::Declare)?;
         while let Some(step) = ir.operation(address) {
             offset = offset.wrapping_add(match step.op {
-                IrOp::GetElementPtr if ir.flags(address).contains(ir::Flags::INBOUNDS) => ir.constant_gep_offset(step)?,
+                IrOp::GetElementPtr if ir.flags(address).contains(ir::Flags::INBOUNDS) => {
+                    ir.constant_gep_offset(step)?
+                }
                 IrOp::BitCast | IrOp::AddrSpaceCast => 0,
                 _ => break,
             });
@@ -89,14 +91,18 @@ impl Builder<'_> {
         }
         let (binding, values) = (self.unplaced(record), located_values(self.ir, record));
         self.stop_waiting(|it| it.variable == binding.variable && it.formula.overlaps(&binding.formula));
-        let is_undefined = |&value: &ValueId| matches!(self.ir.as_constant(value), Some(Constant::Undef | Constant::Poison));
+        let is_undefined =
+            |&value: &ValueId| matches!(self.ir.as_constant(value), Some(Constant::Undef | Constant::Poison));
         let is_lost = values.is_empty() || values.iter().any(is_undefined);
         if binding.is_address {
             if !is_lost && self.home_of(record).is_none() {
                 self.bind_address(binding, values[0]);
             }
         } else if is_lost {
-            self.bind_at(Binding { formula: binding.formula.without_value(), is_list: false, ..binding }, Place::Nowhere);
+            self.bind_at(
+                Binding { formula: binding.formula.without_value(), is_list: false, ..binding },
+                Place::Nowhere,
+            );
         } else if self.try_binding(&binding, &values).is_none() {
             match binding.is_list {
                 true => self.d.bind(Binding { places: vec![Place::Nowhere; values.len()], ..binding }),
@@ -141,7 +147,9 @@ impl Builder<'_> {
         for &value in values {
             let place = match (self.fixed_place(value), self.node_for(value)) {
                 (Some(place), _) => place,
-                (_, Some(node)) if !binding.is_list && self.bind_on_entry(&binding, value, Some(node)) => return Some(()),
+                (_, Some(node)) if !binding.is_list && self.bind_on_entry(&binding, value, Some(node)) => {
+                    return Some(());
+                }
                 (_, Some(node)) if let Some(slot) = self.d.frame_index(node) => {
                     binding.anchors.push(node.node);
                     Place::Frame(slot)
@@ -167,7 +175,9 @@ impl Builder<'_> {
         match self.ir.as_constant(value) {
             Some(Constant::Int(_) | Constant::Float(_) | Constant::Null) => Some(Place::Constant(value)),
             Some(Constant::Undef | Constant::Poison) => Some(Place::Nowhere),
-            Some(_) => self.ir.operation(value).filter(|it| it.op == IrOp::IntToPtr).map(|it| Place::Constant(it.operands[0])),
+            Some(_) => {
+                self.ir.operation(value).filter(|it| it.op == IrOp::IntToPtr).map(|it| Place::Constant(it.operands[0]))
+            }
             None => self.slots.borrow().get(&value).copied().map(Place::Frame),
         }
     }
@@ -195,7 +205,10 @@ impl Builder<'_> {
         let waiting = self.records.borrow_mut().waiting.get_mut(&value).map(std::mem::take);
         for binding in waiting.into_iter().flatten().filter(|it| !self.bind_on_entry(it, value, Some(node))) {
             let order = binding.order.max(self.d.loc(node).order);
-            self.bind_at(Binding { order, ..binding }, self.d.frame_index(node).map_or(Place::Node(node), Place::Frame));
+            self.bind_at(
+                Binding { order, ..binding },
+                self.d.frame_index(node).map_or(Place::Node(node), Place::Frame),
+            );
         }
         node
     }

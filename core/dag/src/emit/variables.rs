@@ -121,7 +121,8 @@ impl Emitter<'_> {
             0 => Some(top),
             next => Some(d.func().before(self.marks.insts[next].1)),
         };
-        let mut left: Vec<Binding> = variables.bindings.into_iter().filter(|it| !it.is_settled && !it.goes_first).collect();
+        let mut left: Vec<Binding> =
+            variables.bindings.into_iter().filter(|it| !it.is_settled && !it.goes_first).collect();
         left.arrange_by_key(|binding| binding.order);
         let bottom = d.func().before_terminators(block);
         for binding in left {
@@ -162,12 +163,14 @@ pub(super) fn write_on_entry(func: &mut Function, binding: &Binding) {
     };
     let Some(def) = reg.is_virt().then(|| func.def_of(reg)).flatten() else { return };
     write(func, func.after(def), Place::Reg(reg));
+    let bits =
+        |reg: Reg| func.class_of(reg).or_else(|| func.facts.minimal_class(reg)).map(|it| func.facts.class_bits(it));
     if binding.places[0] != Place::Reg(reg)
         && let [copy] = func.users(reg).collect::<Vec<_>>()[..]
         && func[copy].is_copy()
         && func.block_of(copy) == entry
-        && func.reg_bits(func[copy].reg(0)) == func.reg_bits(reg)
+        && bits(func[copy].op(0).reg()) == bits(reg)
     {
-        write(func, func.after(copy), Place::Reg(func[copy].reg(0)));
+        write(func, func.after(copy), Place::Reg(func[copy].op(0).reg()));
     }
 }
