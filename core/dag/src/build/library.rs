@@ -33,7 +33,7 @@ impl Builder<'_> {
             Op::Fldexp => &[ty, TypeId::I32],
             _ => &[ty],
         };
-        need!(ir[call].args().iter().map(|&it| ir[it].ty).eq(parameters.iter().copied()));
+        need!(ir[call].args().iter().map(|&it| ir.value_type(it)).eq(parameters.iter().copied()));
         need!(matches!(ir.ty(ty), ir::Type::Float(_)) && !callee.linkage.is_local());
 
         let caller = ir.func(self.d.function);
