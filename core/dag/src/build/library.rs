@@ -19,7 +19,7 @@ impl Builder<'_> {
     /// The operation that a call stands for, if it is known to leave `errno` alone.
     pub(super) fn library_function(&self, call: ValueId) -> Option<Value> {
         let (ir, ty) = (self.ir, self.ir[call].ty);
-        need!(!ir.triple.starts_with("amdgcn") && ir.call_effects(call).only_reads());
+        need!(!ir.triple.starts_with("amdgcn"));
         let callee = &ir[ir.callee(call)?];
         let name = callee.name();
         let stem = match ty {
@@ -42,6 +42,13 @@ impl Builder<'_> {
             || caller.has_attr(&format!("no-builtin-{name}"));
         match op {
             _ if is_ruled_out => None,
+            _ if !ir.call_effects(call).only_reads() => {
+                // An earlier pass of llc's would call it only for a negative operand.
+                if op == Op::Fsqrt && self.d.optimises {
+                    self.d.fail_at(self.at().loc.origin, Error::unsupported("inlining a `sqrt` that may set errno"));
+                }
+                None
+            }
             Op::Fcopysign => Some(self.at().node(op, self.type_of(call), self.values_of::<2>(ir[call].args()))),
             _ => (!ir.call_has(call, "strictfp")).then(|| self.direct(call, op)),
         }
