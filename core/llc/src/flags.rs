@@ -69,10 +69,9 @@ fn effective() -> impl Iterator<Item = Spec> {
 
 fn without_effect() -> impl Iterator<Item = Spec> {
     let sentence = "Acts before or during instruction selection, so not on MIR.";
-    let of_selection = || amdgpu_dag::FLAGS.iter().flat_map(|list| list.iter().copied());
+    let of_selection = amdgpu_dag::FLAGS.iter().flat_map(|list| list.iter().copied());
     let unread = BEFORE_MIR.iter().chain(UNREAD_BY_SELECTION).map(move |&(name, kind)| Spec { name, kind, sentence });
-    let unread = unread.filter(move |row| of_selection().all(|spec| spec.name != row.name));
-    let of_selection = of_selection().filter(|spec| effective().all(|known| known.name != spec.name));
+    let of_selection = of_selection.filter(|spec| effective().all(|known| known.name != spec.name));
     amdgpu_ir::pipeline::FLAGS.iter().copied().chain(of_selection).chain(unread)
 }
 

@@ -18,13 +18,5 @@ pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
 ];
 
 /// They are refused where selection runs.
-pub(crate) const UNREAD_BY_SELECTION: &[(&str, Kind)] = &[
-    ("amdgpu-mfma-vgpr-form", Kind::Switch),
-    ("amdgpu-nsa-threshold", Kind::Count),
-    ("amdgpu-scalarize-global-loads", Kind::Switch),
-    ("combiner-alias-analysis", Kind::Switch),
-    ("combiner-disabled", Kind::Switch),
-    ("combiner-global-alias-analysis", Kind::Switch),
-    ("combiner-store-merging", Kind::Switch),
-    ("combiner-tokenfactor-inline-limit", Kind::Count),
-];
+pub(crate) const UNREAD_BY_SELECTION: &[(&str, Kind)] =
+    &[("combiner-disabled", Kind::Switch), ("combiner-tokenfactor-inline-limit", Kind::Count)];

@@ -12,7 +12,8 @@ use support::Arrange;
 
 use crate::command::Command;
 use crate::compile::{Compiled, Event, Failure, Source, pipeline_from};
-use crate::gate::Gate;
+use crate::dumps::{CHANGES, is_named};
+use crate::gate::{BISECT_LIMIT, Gate};
 use crate::ir_dumps::{Dumps, EMPTY_FRAME};
 use crate::pipeline::{Boundary, Point, SELECTION};
 use crate::{flags, pass_remarks, selection, triple};
@@ -56,6 +57,9 @@ fn run(
     if !machine_passes.is_empty() {
         selection::check(&options.flags)?;
         crate::dumps::check(&options)?;
+        if ir.definitions().len() > 1 {
+            check_order(&options, &passes, &machine_passes)?;
+        }
     } else if dumps.shows_empty_frames() {
         passes.push(&EMPTY_FRAME);
     }
@@ -80,6 +84,20 @@ fn run(
     cx.put(selection::IrPasses(passes));
     done.run_passes(&options, &machine_passes, &mut gate, &mut cx, observe_code)?;
     Ok(done.print(command, &options)?)
+}
+
+/// llc takes each function through its last IR passes and all machine passes before it turns to the next. Here all IR passes
+/// come first, which shows only in a log of both kinds.
+fn check_order(options: &Options, passes: &[&Pass], machine_passes: &[&codegen::Pass]) -> Result<()> {
+    let is_dumped = |name| [Side::Before, Side::After].iter().any(|&side| is_named(&options.flags, side, name));
+    let shows_code = machine_passes.iter().any(|pass| is_dumped(pass.name)) || options.flags.given(CHANGES).is_some();
+    let what = match options.flags.given(BISECT_LIMIT) {
+        Some(_) => "-opt-bisect-limit",
+        None if shows_code && passes.iter().any(|pass| is_dumped(pass.name)) => "dumping IR passes and machine passes",
+        None => return Ok(()),
+    };
+    Err(Error::unsupported(format_args!("{what} across instruction selection, with several functions"))
+        .with_help("add -stop-before=amdgpu-isel, or go on from the MIR of -stop-after=finalize-isel"))
 }
 
 /// llc prints the machine functions as it comes to them, and never comes to one that nothing can call.

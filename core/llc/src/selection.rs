@@ -28,8 +28,7 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
 }
 
 pub(crate) fn check(flags: &Flags) -> Result<()> {
-    let is_read = |name: &str| amdgpu_dag::FLAGS.iter().flat_map(|list| list.iter()).any(|spec| spec.name == name);
-    let is_unread = |name: &str| UNREAD_BY_SELECTION.iter().any(|row| row.0 == name) && !is_read(name);
+    let is_unread = |name: &str| UNREAD_BY_SELECTION.iter().any(|row| row.0 == name);
     match flags.iter().find(|setting| is_unread(setting.spec.name)) {
         Some(setting) => Err(Error::unsupported(format_args!("{setting} in instruction selection"))),
         None => Ok(()),

@@ -50,3 +50,13 @@ fn a_remark_is_refused_only_where_its_pass_runs() {
     assert_eq!(status("-pass-remarks-analysis=stack-frame-layout"), 3);
     assert_eq!(status("-pass-remarks-missed=regalloc"), 0);
 }
+
+#[test]
+fn a_log_whose_order_would_differ_is_refused() {
+    let status = |flags: &str| run(flags, &read("calls.ll")).status;
+    assert_eq!(status("-print-after-all"), 3);
+    assert_eq!(status("-opt-bisect-limit=9"), 3);
+    assert_eq!(status("-print-after=sink,machine-cse"), 3);
+    assert_eq!(status("-print-after=machine-cse"), 0);
+    assert_eq!(status("-print-after=sink"), 0);
+}

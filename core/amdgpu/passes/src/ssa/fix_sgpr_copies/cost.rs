@@ -110,7 +110,9 @@ impl Crossings {
 impl Crossing {
     fn explain(&self, func: &Function) {
         let (length, cost) = (self.chain.len(), self.cost.max(self.lane_reads));
-        let balance = || format!("{length} scalar instructions depend on it, at a cost of {cost} lane reads and moves");
+        let users = if length == 1 { "scalar instruction depends" } else { "scalar instructions depend" };
+        let moves = if cost == 1 { "lane read or move" } else { "lane reads and moves" };
+        let balance = || format!("{length} {users} on it, at a cost of {cost} {moves}");
         if self.has_moved {
             func.declined(&[self.copy], || {
                 format!("not read with V_READFIRSTLANE_B32: {}, and the gain must be {LEAST_GAIN}", balance())
