@@ -5,9 +5,9 @@ use std::fs;
 use mirscope::{Request, Severity};
 
 /// The reports whose fault llc 22 has, and mirscope therefore warns of.
-const WRONG_IN_LLC: [&str; 21] = [
-    "178316", "182162", "187335", "189655", "193498", "197267", "203180", "203256", "212440", "215745", "216835",
-    "217438", "217719", "218393", "218512", "219886", "220357", "222040", "222216", "223789", "224517",
+const WRONG_IN_LLC: [&str; 22] = [
+    "178316", "182162", "187335", "189655", "193498", "197267", "203180", "203256", "208912", "212440", "215745",
+    "216835", "217438", "217719", "218393", "218512", "219886", "220357", "222040", "222216", "223789", "224517",
 ];
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/reports");
 
@@ -61,4 +61,14 @@ fn an_instruction_that_crashes_the_verifier_of_llc_gets_a_located_error() {
     let report = mirscope::run(&Request::new(include_str!("unlike_llc/211581-verifier-no-operands.mir")));
     let error = report.messages.iter().find(|message| message.severity == Severity::Error).unwrap();
     assert!(error.range.is_some(), "{}", error.text);
+}
+
+#[test]
+fn a_copy_from_the_high_half_of_an_sgpr_gets_an_error_that_says_so() {
+    let mut request = Request::new("$sgpr0 = COPY $sgpr1_hi16\nS_ENDPGM 0, implicit $sgpr0");
+    request.options.cpu = Some("gfx1100".into());
+    request.options.passes = Some(vec!["postrapseudos".into()]);
+    let report = mirscope::run(&request);
+    let error = report.messages.iter().find(|message| message.severity == Severity::Error).unwrap();
+    assert!(error.text.contains("high half of an SGPR") && error.range.is_some(), "{}", error.text);
 }

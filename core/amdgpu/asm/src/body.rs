@@ -310,6 +310,15 @@ impl Body<'_, '_> {
                 });
                 emit!(text, "\t");
             }
+            _ if is_skipped_after_trap(func, data) => {
+                func.miscompiled(inst, 208912);
+                let name = data.name();
+                func.warn_at_definition(format_args!(
+                    "llc 22 leaves {name} unexpanded after a trap, and prints an empty line for it: \
+                     https://github.com/llvm/llvm-project/issues/208912"
+                ));
+                emit!(text, "\t");
+            }
             _ => {
                 if let Some(regs) = transferred_regs(func, data) {
                     aside!(text, "\t; transferring at most {regs}");
@@ -327,6 +336,13 @@ impl Body<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// `finalize-isel` passes over the blocks between a simulated trap and its halting loop.
+fn is_skipped_after_trap(func: &Function, data: &InstData) -> bool {
+    data.desc().has(mir::DescFlags::CUSTOM_INSERTER)
+        && super::lower::has_no_assembly(func.info().st.encoded(data.opcode()).unwrap_or(data.opcode()))
+        && func.body().any(|inst| func[inst].opcode() == op::S_SETHALT)
 }
 
 /// For a load or store of a block of VGPRs that the prologue has set up: those of them that it saves.

@@ -30,6 +30,10 @@ pub(super) struct Operands<'a> {
     pub symbols: &'a Symbols<'a>,
 }
 
+pub(super) fn has_no_assembly(opcode: Opcode) -> bool {
+    facts().desc(opcode).has(mir::DescFlags::PSEUDO) && assembly::template(opcode).is_none()
+}
+
 impl Operands<'_> {
     pub fn encode(&self, inst: Inst) -> Result<Encoded> {
         let (data, st) = (&self.func[inst], &self.func.info().st);
@@ -45,7 +49,7 @@ impl Operands<'_> {
             opcode => for_whole_vgpr(opcode, &mut args).unwrap_or(opcode),
         };
         let opcode = st.encoded(pseudo).ok_or_else(|| missing_on(data.name(), pseudo, st.cpu()))?;
-        if facts().desc(opcode).has(mir::DescFlags::PSEUDO) && assembly::template(opcode).is_none() {
+        if has_no_assembly(opcode) {
             return Err(Error::crash(format!("{} is a pseudo-instruction that has no assembly", data.name()))
                 .with_help("start at an earlier pass, so that the one which expands it runs"));
         }

@@ -82,6 +82,11 @@ static BUGS: &[Bug] = &[
         sign: Sign::Reported,
     },
     Bug {
+        number: 208912,
+        text: "llc 22 leaves this pseudo-instruction unexpanded after a trap, and prints an empty line for it.",
+        sign: Sign::Reported,
+    },
+    Bug {
         number: 212440,
         text: "llc 22 folds this address into a COPY of an immediate, which is invalid MIR.",
         sign: Sign::Left("prologepilog", |func, inst| func[inst].is_copy() && func[inst].op(1).is_imm()),

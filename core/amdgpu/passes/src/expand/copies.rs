@@ -32,9 +32,17 @@ fn to_scalar(out: &Emitter) -> Error {
         .with_help("an SGPR holds one value for all lanes; V_READFIRSTLANE_B32 takes that of the first")
 }
 
+fn without_class(out: &Emitter, reg: Reg) -> Error {
+    match facts().class_contains(class::SGPR_HI16, reg) {
+        true => illegal(out, "the high half of an SGPR cannot be copied, and llc 22 crashes on it")
+            .with_help("only VGPRs have halves of their own; -mattr=-real-true16 makes no such copy"),
+        false => illegal(out, "this register cannot be copied"),
+    }
+}
+
 /// Copies `from` to `to`.
 pub fn copy(out: &mut Emitter, mut to: Reg, mut from: Reg, is_kill: bool) -> Result<()> {
-    let class_of = |reg: Reg| facts().base_class(reg).ok_or_else(|| illegal(out, "this register cannot be copied"));
+    let class_of = |reg: Reg| facts().base_class(reg).ok_or_else(|| without_class(out, reg));
     let (mut class, mut source_class) = (class_of(to)?, class_of(from)?);
     if (class.bits() == 16) != (source_class.bits() == 16) {
         let wide = if class.bits() == 32 { &mut to } else { &mut from };
