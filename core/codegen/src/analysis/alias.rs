@@ -34,7 +34,8 @@ impl Aliasing {
 
     /// Without a size, an access may reach anywhere in its object.
     fn are_apart(&self, func: &Function, a: Reach, b: Reach) -> bool {
-        let location = |(pointer, size, tags): Reach| Location { pointer, size: size.map_or(Size::Anywhere, Size::Exactly), tags };
+        let location =
+            |(pointer, size, tags): Reach| Location { pointer, size: size.map_or(Size::Anywhere, Size::Exactly), tags };
         let rules = self.rules.unwrap_or_else(|| Rules::basic(func.id));
         let ask = || rules.on(&func.ir, None).are_apart(location(a), location(b));
         *self.answers.borrow_mut().entry([a, b]).or_insert_with(ask)
@@ -42,7 +43,8 @@ impl Aliasing {
 }
 
 fn tags_of(mem: &MemOperand) -> Tags {
-    let AliasInfo { tbaa: ty, scope: scopes, no_alias: excluded_scopes, no_alias_address_space: excluded_spaces } = mem.alias;
+    let AliasInfo { tbaa: ty, scope: scopes, no_alias: excluded_scopes, no_alias_address_space: excluded_spaces } =
+        mem.alias;
     Tags { ty, fields: None, scopes, excluded_scopes, excluded_spaces }
 }
 
@@ -76,9 +78,8 @@ pub fn accesses_may_alias(func: &Function, a: &MemOperand, b: &MemOperand, alias
             let lower = if a.offset == start { a } else { b };
             a.size().and(b.size()).and(lower.size()).is_none_or(|size| size > a.offset.abs_diff(b.offset))
         }
-        (MemBase::Value(x), MemBase::Value(y)) => {
-            aliasing.is_none_or(|aliasing| !aliasing.are_apart(func, (x, reach(a), tags_of(a)), (y, reach(b), tags_of(b))))
-        }
+        (MemBase::Value(x), MemBase::Value(y)) => aliasing
+            .is_none_or(|aliasing| !aliasing.are_apart(func, (x, reach(a), tags_of(a)), (y, reach(b), tags_of(b)))),
         (MemBase::Value(_), other) | (other, MemBase::Value(_)) if other.is_pseudo() => {
             other.may_alias_values(&func.frame)
         }

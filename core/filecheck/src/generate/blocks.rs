@@ -99,14 +99,16 @@ impl<'a> Generator<'a> {
             }
         }
         if self.mir_indent_in_ir == Some(0) {
-            (site.body..site.insert_at).for_each(|index| self.edits.removed[index] |= self.lines[index].trim().is_empty());
+            (site.body..site.insert_at)
+                .for_each(|index| self.edits.removed[index] |= self.lines[index].trim().is_empty());
         }
         let mut blocks: Vec<(&str, Vec<String>)> = Vec::new();
         let (assembly, others): (Vec<&Run>, Vec<&Run>) =
             self.runs.iter().partition(|run| self.mir_indent_in_ir.is_none() || run.is_assembly());
         for run in assembly.into_iter().chain(others) {
             // Assembly is checked in the IR function if there is one.
-            let belongs_here = self.mir_indent_in_ir.is_some() || site.is_ir == (self.in_ir.contains(&*site.name) && run.is_assembly());
+            let belongs_here = self.mir_indent_in_ir.is_some()
+                || site.is_ir == (self.in_ir.contains(&*site.name) && run.is_assembly());
             if run.output.is_ok() && !belongs_here {
                 continue;
             }

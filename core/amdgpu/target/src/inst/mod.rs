@@ -16,8 +16,8 @@ pub mod moves;
 pub mod remat;
 mod reshape;
 pub mod size;
-pub mod sources;
 mod soft_waits;
+pub mod sources;
 mod wait_operands;
 
 pub use cache_policy::{CacheHint, CachePolicy, CacheScope};
