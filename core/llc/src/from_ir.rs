@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use amdgpu::Gcn;
 use amdgpu_ir::pipeline::NO_VERIFIER;
+use codegen::manager::Side as CodeSide;
 use ir_analysis::{Context, Remark};
 use ir_passes::calls::graph::CallGraph;
 use ir_passes::manager::{self, Part, Pass, Side, Step};
@@ -89,7 +90,7 @@ fn run(
 /// llc takes each function through its last IR passes and all machine passes before it turns to the next. Here all IR passes
 /// come first, which shows only in a log of both kinds.
 fn check_order(options: &Options, passes: &[&Pass], machine_passes: &[&codegen::Pass]) -> Result<()> {
-    let is_dumped = |name| [Side::Before, Side::After].iter().any(|&side| is_named(&options.flags, side, name));
+    let is_dumped = |name| [CodeSide::Before, CodeSide::After].iter().any(|&side| is_named(&options.flags, side, name));
     let shows_code = machine_passes.iter().any(|pass| is_dumped(pass.name)) || options.flags.given(CHANGES).is_some();
     let what = match options.flags.given(BISECT_LIMIT) {
         Some(_) => "-opt-bisect-limit",
