@@ -1,5 +1,7 @@
 //! Families of operations, and types that follow from others.
 
+#![allow(clippy::wrong_self_convention, reason = "each trait is for one Copy type")]
+
 use crate::prelude::*;
 
 #[easy_ext::ext(OpKind)]

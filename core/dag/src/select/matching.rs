@@ -1,7 +1,7 @@
 //! Finds the first rule that fits a node. Where a pattern can fit in several ways, each is tried.
 
 use super::making;
-use super::rules::{Head, Outcome, Parts, Pattern, Rule, Rules, Shape};
+use super::rules::{Form, Head, Outcome, Parts, Pattern, Relation, Rule, Rules, Shape};
 use crate::prelude::*;
 
 /// Says whether a rule has dealt with the node.
@@ -60,7 +60,7 @@ struct Attempt<'r> {
     rule: &'r Rule,
     root: Node,
     values: Vec<Option<Value>>,
-    forms: Vec<(fn(&Dag, Node, Value) -> Option<Parts>, Option<usize>, Value)>,
+    forms: Vec<(Form, Option<usize>, Value)>,
     found: Option<Vec<Parts>>,
 }
 
@@ -120,7 +120,7 @@ impl Attempt<'_> {
 
     fn conclude(&mut self) -> bool {
         let (d, root) = (self.d, self.root);
-        let holds = |(relation, names): &(fn(&Dag, &[Value]) -> bool, Vec<usize>)| {
+        let holds = |(relation, names): &(Relation, Vec<usize>)| {
             relation(d, &names.iter().filter_map(|&name| self.values[name]).collect::<Values>())
         };
         if !self.rule.relations.iter().all(holds) {

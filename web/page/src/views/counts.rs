@@ -38,7 +38,8 @@ pub fn counts(session: Session) -> AnyView {
 
 /// A figure that does not apply is left out.
 pub fn table(counts: Counts, baseline: Option<Counts>) -> AnyView {
-    let cell = |((label, now), (_, then)): ((&'static str, Option<u32>), (&str, Option<u32>))| {
+    type Figure = (&'static str, Option<u32>);
+    let cell = |((label, now), (_, then)): (Figure, Figure)| {
         let now = now?;
         let difference = then.map(|then| i64::from(now) - i64::from(then)).filter(|&by| by != 0);
         Some(view! {

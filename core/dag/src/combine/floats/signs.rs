@@ -70,7 +70,8 @@ pub(super) fn extreme_of_limit(c: &Combiner, node: Node) -> Option<Value> {
             false => Some(if gives_nans { limit } else { x }),
         };
     }
-    if !number.is_infinite() && !(has(d, node, Flags::NO_INFS) && number.abs() == Float::largest(number.kind)) {
+    let is_largest_allowed = has(d, node, Flags::NO_INFS) && number.abs() == Float::largest(number.kind);
+    if !number.is_infinite() && !is_largest_allowed {
         return None;
     }
     let limit_wins = matches!(op, Op::Fminnum | Op::Fminimum | Op::Fminimumnum) == number.is_negative();

@@ -110,7 +110,7 @@ fn splat_of_operation(c: &Combiner, node: Node) -> Option<Value> {
     }
     let [x, y] = d.first_args(a).map(|operand| at.lane(operand, lane));
     let vector = at.node(Op::ScalarToVector, ty, [at.like(a).binary(d.op(a), x, y)]);
-    Some(at.shuffle(ty, vector, at.undef(ty), &vec![Some(0); ty.lane_count() as usize]))
+    Some(at.shuffle(ty, vector, at.undef(ty), vec![Some(0); ty.lane_count() as usize]))
 }
 
 /// A splat of the lane that was just put in is built from that scalar.

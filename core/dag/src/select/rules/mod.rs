@@ -59,9 +59,9 @@ pub type Test = Arc<dyn Fn(&Dag, Value) -> bool + Send + Sync>;
 pub enum Word {
     Test(fn(&Dag, Value) -> bool),
     /// A test of several named values.
-    Relation(fn(&Dag, &[Value]) -> bool),
+    Relation(Relation),
     /// Reads an operand of the root as parts, or declines. Forms run last, since they make nodes.
-    Form(fn(&Dag, Node, Value) -> Option<Parts>),
+    Form(Form),
     /// Computes an operand of a result.
     Maker(fn(At, &[Value]) -> Value),
     /// Selects a node and says so, or leaves it to later rules.
@@ -106,7 +106,7 @@ pub(super) enum Shape {
         swaps: &'static [bool],
         operands: Vec<Pattern>,
     },
-    Form(fn(&Dag, Node, Value) -> Option<Parts>),
+    Form(Form),
     Either(Vec<Pattern>),
 }
 
@@ -135,6 +135,11 @@ pub(super) enum Place {
     Register(Reg),
 }
 
+/// Whether values belong together.
+pub type Relation = fn(&Dag, &[Value]) -> bool;
+/// Takes apart a value below a root, if it has the form.
+pub type Form = fn(&Dag, Node, Value) -> Option<Parts>;
+
 pub(super) enum Outcome {
     Value(Expression),
     Procedure(fn(&Dag, Node) -> bool),
@@ -144,7 +149,7 @@ pub(super) enum Outcome {
 pub(super) struct Rule {
     pub name: String,
     pub pattern: Pattern,
-    pub relations: Vec<(fn(&Dag, &[Value]) -> bool, Vec<Variable>)>,
+    pub relations: Vec<(Relation, Vec<Variable>)>,
     /// Patterns that the root must fit as well.
     pub forms: Vec<Pattern>,
     /// The values must be as wide as the registers of the instruction.

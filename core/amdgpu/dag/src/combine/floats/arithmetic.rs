@@ -63,7 +63,7 @@ pub(super) fn scale_by_choice(c: &Combiner, node: Node) -> Option<Value> {
     let (yes, no) = (d.float_or_splat(yes)?, d.float_or_splat(no)?);
     let is_scalar_work = !d.is_divergent(node) && has(d, Feature::SaluFloat);
     let pays = match ty.element() {
-        Ty::F32 => !is_scalar_work && !(is_inline(d, yes) && is_inline(d, no)),
+        Ty::F32 => !(is_scalar_work || is_inline(d, yes) && is_inline(d, no)),
         Ty::F16 => !is_scalar_work,
         other => other == Ty::F64,
     };
