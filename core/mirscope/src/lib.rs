@@ -32,7 +32,7 @@ mod shell;
 pub use api::*;
 pub use assist::{complete, explain};
 pub use playground::{
-    agreement, catalog, difference, export_test, hunks, log_timeline, open_dump, run, run_with_progress, setup,
-    update_checks,
+    agreement, catalog, difference, export_test, hunks, log_timeline, needs_selector, open_dump, run,
+    run_with_progress, setup, update_checks,
 };
 pub use reduce::Reducer;

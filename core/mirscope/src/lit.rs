@@ -1,6 +1,6 @@
 //! Lit tests with mirscope as their llc: running RUN lines, and writing checks.
 
-use ::llc::{Command, Compiled, Source, compile, render_error};
+use ::llc::{Command, Source, compile, render_error};
 pub use filecheck::Span;
 pub use filecheck::check::Failure;
 pub use filecheck::generate::{UpdateError, Updated};
@@ -24,19 +24,13 @@ pub fn export_test(mir: &str, llc_args: &[String]) -> Result<Updated, UpdateErro
 
 /// Answers for one llc command of a RUN line as the real llc would, so it refuses even what is harmless.
 pub fn llc(call: LlcCall<'_>) -> LlcResult {
-    answer(call, |command, source| command.compile_any(source))
-}
-
-/// The same for the playground, whose download holds the machine passes alone.
-pub(crate) fn llc_for_mir(call: LlcCall<'_>) -> LlcResult {
-    answer(call, |command, source| compile(command, source, false, &mut |_| {}))
-}
-
-fn answer(call: LlcCall<'_>, compile: fn(&Command, Source) -> Compiled) -> LlcResult {
     let source = Source { text: call.input, name: call.input_name.unwrap_or("<stdin>"), is_lenient: false };
     let (mut stderr, error) = match Command::from_args(call.args) {
         Ok(command) => {
-            let done = compile(&command, source);
+            let done = match cfg!(feature = "ir") {
+                true => command.compile_any(source),
+                false => compile(&command, source, false, &mut |_| {}),
+            };
             let Some(failure) = done.failure else {
                 return LlcResult {
                     status: LlcStatus::Done,

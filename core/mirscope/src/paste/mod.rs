@@ -12,6 +12,7 @@ mod wrappers;
 use std::borrow::Cow;
 
 use api::{Message, Range};
+use llc::Language;
 use mir::Span;
 
 pub(crate) use dump::{Doubt, Dumps, Origin, Remedy, Resume};
@@ -65,6 +66,7 @@ impl<'a> Line<'a> {
 #[derive(Debug)]
 pub(crate) struct Paste {
     pub text: String,
+    pub language: Language,
     /// What was done to get it. Empty if `text` is the paste.
     pub notes: Vec<Message>,
     /// Whether llc printed it, as far as the text shows.
@@ -79,6 +81,9 @@ impl Paste {
     pub fn read(input: &str) -> Result<Paste, Foreign> {
         let mut notes = Vec::new();
         let mut lines = clean_characters(input, &mut notes);
+        if lines.iter().any(|line| line.text.starts_with("define ")) && shape::score(&lines) == 0 {
+            return Ok(Paste { language: Language::Ir, ..Paste::new(input.to_owned(), &lines, notes, None) });
+        }
         let mut origin = None;
         if !shape::is_whole_file(&lines) {
             if let Some(log) = foreign::failed_checks(&lines) {
@@ -119,7 +124,8 @@ impl Paste {
         // Nobody writes these by hand. The second is what `-simplify-mir` keeps.
         let is_compilers_output =
             origin.is_some() || text.contains("\nexposesReturnsTwice:") || text.contains("\n  ; ModuleID = ");
-        Paste { index: LineIndex::new(&text), text, notes, is_compilers_output, origin, sources }
+        let (index, language) = (LineIndex::new(&text), Language::Mir);
+        Paste { index, text, language, notes, is_compilers_output, origin, sources }
     }
 
     pub fn is_verbatim(&self) -> bool {

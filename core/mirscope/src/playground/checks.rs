@@ -83,7 +83,7 @@ pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
     let test = Test::new(request, job.paste);
     let lines = lit::run_lines(test.text);
     let judged = (request.extras.verdicts && !lines.is_empty())
-        .then(|| filecheck::lit::run_test(test.text, test.name(), &mut lit::llc_for_mir));
+        .then(|| filecheck::lit::run_test(test.text, test.name(), &mut lit::llc));
     let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());
     for (at, line) in lines.iter().enumerate() {
         let wishes = job.hints.run_lines.get(at).and_then(|(_, wishes)| wishes.as_ref());
@@ -242,7 +242,7 @@ fn mark_at(marks: &mut Vec<Mark>, line: u32) -> &mut Mark {
 pub fn update_checks(request: &Request) -> UpdatedTest {
     rewrite(request, |job| {
         let test = Test::new(request, job.paste);
-        filecheck::generate::update_checks(test.text, test.name(), &mut lit::llc_for_mir)
+        filecheck::generate::update_checks(test.text, test.name(), &mut lit::llc)
     })
 }
 
@@ -255,7 +255,7 @@ pub fn export_test(request: &Request) -> UpdatedTest {
             let is_unsupported = failure.error.kind == mir::ErrorKind::Unsupported;
             return Err(UpdateError { message: failure.error.message.clone(), is_unsupported });
         }
-        filecheck::generate::export_test(&stage.input.text, &stage.command.to_args(), &mut lit::llc_for_mir)
+        filecheck::generate::export_test(&stage.input.text, &stage.command.to_args(), &mut lit::llc)
     })
 }
 

@@ -93,6 +93,13 @@ pub fn setup(request: &Request) -> Setup {
     }
 }
 
+/// Whether `request` holds LLVM IR, which a build without the feature `ir` refuses.
+pub fn needs_selector(request: &Request) -> bool {
+    let pinned = request.extras.against.as_ref().and_then(|against| against.input.as_ref());
+    let is_ir = |input: &String| Paste::read(input).is_ok_and(|paste| paste.language == llc::Language::Ir);
+    [&request.input].into_iter().chain(pinned).filter(|input| input.len() <= MAX_INPUT).any(is_ir)
+}
+
 /// The paste's MIR, or a report on why there is none.
 pub(crate) fn read(request: &Request) -> Result<Paste, Box<Report>> {
     let refusal = |message: &dyn Fn(&Choice) -> Message, logged_failures| {
