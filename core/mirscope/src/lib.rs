@@ -21,6 +21,7 @@
 //! A [`Reducer`] shrinks an input, and [`log_timeline`] follows a pasted log from pass to pass.
 
 mod assist;
+mod ir_text;
 mod lines;
 pub mod lit;
 pub mod llc;

@@ -1,65 +1,102 @@
-//! Recognises pastes that hold no MIR: LLVM IR, assembly and CI logs.
+//! Recognises pastes that hold nothing to compile: pieces and dumps of IR, bitcode, assembly and CI logs.
 
 use api::{CheckFailure, Message, OutputLine, Range, make};
 
-use super::Line;
-use crate::shell;
+use super::{Line, wrappers};
 
 #[derive(Debug)]
 pub(crate) enum Foreign {
     Empty,
-    Ir,
+    IrInstructions,
+    /// A diff of IR that has no whole function.
+    IrHunk,
+    IrDumps,
+    Bitcode,
     Assembly,
-    Log { failures: Vec<CheckFailure>, command: Option<String> },
+    Log {
+        failures: Vec<CheckFailure>,
+        test: Option<FailedTest>,
+    },
     Unknown,
 }
 
+/// The first test that fails in a log.
+#[derive(Debug)]
+pub(crate) struct FailedTest {
+    pub file: String,
+    /// The options that choose the target in the llc command that failed.
+    pub target: String,
+}
+
 impl Foreign {
-    /// What the paste is, and how to get MIR for `triple` and `cpu` from it.
-    pub fn message(&self, triple: &str, cpu: &str) -> Message {
-        let target = format!("{} {}", shell::flag("mtriple", triple), shell::flag("mcpu", cpu));
-        let to_mir = format!("llc {target} -stop-after=finalize-isel -o - input.ll");
+    /// What the paste is, and what to paste in its place.
+    pub fn message(&self) -> Message {
+        let error = |text: &str, help: &str| Message::error(text).with_help(help);
         match self {
-            Foreign::Empty => Message::error("The input is empty.").with_help("Paste MIR, or pick an example."),
-            Foreign::Ir => Message::error("This is LLVM IR, and mirscope starts from MIR.")
-                .with_help("This command turns it into MIR:")
-                .with_detail(to_mir),
-            Foreign::Assembly => Message::error("This is assembly, and mirscope starts from MIR.")
-                .with_help("This command prints MIR for the IR that it came from:")
-                .with_detail(to_mir),
-            Foreign::Log { failures, command } => {
+            Foreign::Empty => error("The input is empty.", "Paste LLVM IR or MIR, or pick an example."),
+            Foreign::IrInstructions => error(
+                "These are instructions of LLVM IR with no function around them.",
+                "Paste the whole function, from `define` to `}`. Its arguments give the types, and a result that \
+                 nothing stores or returns makes no code.",
+            ),
+            Foreign::IrHunk => error(
+                "This diff shows no function of LLVM IR from `define` to `}`.",
+                "Paste the file, or a diff with more context, such as that of `git diff -U9999`.",
+            ),
+            Foreign::IrDumps => error(
+                "This is a log with several dumps of LLVM IR, and none of machine code.",
+                "Paste the IR that was compiled, a log that goes on past instruction selection, or one dump. With \
+                 -print-module-scope a dump has the attributes and declarations that it needs.",
+            ),
+            Foreign::Bitcode => error(
+                "This is LLVM bitcode, and mirscope reads IR as text.",
+                "`llvm-dis input.bc -o -` prints that text, and so does clang with `-S -emit-llvm`.",
+            ),
+            Foreign::Assembly => error(
+                "This is assembly, and mirscope starts from LLVM IR or MIR.",
+                "Paste the IR that it came from, which clang prints with `-S -emit-llvm`.",
+            ),
+            Foreign::Log { failures, test } => {
                 let what = match failures.len() {
                     0 => "no failed FileCheck directive".to_owned(),
                     1 => "a failed FileCheck directive".to_owned(),
                     count => format!("{count} failed FileCheck directives"),
                 };
-                let message = Message::error(format!("This is a CI log with {what}, and no MIR."));
-                match command {
-                    Some(command) => {
-                        message.with_help("To run the test here, paste what this prints:").with_detail(command)
+                let help = match test {
+                    None => "To run a test here, paste its .ll or .mir file.".to_owned(),
+                    Some(FailedTest { file, target }) if target.is_empty() => {
+                        format!("To run the test here, paste {file}.")
                     }
-                    None => message.with_help("To run a MIR test here, paste its file."),
-                }
+                    Some(FailedTest { file, target }) => {
+                        format!("To run the test here, paste {file}. The RUN line that failed has {target}.")
+                    }
+                };
+                error(&format!("This is a CI log with {what}, and nothing to compile."), &help)
             }
-            Foreign::Unknown => Message::error("No MIR was found in the input.")
-                .with_help("Paste a MIR file, a function's body, a few instructions, or a mail or dump that has them."),
+            Foreign::Unknown => error(
+                "No LLVM IR or MIR was found in the input.",
+                "Paste a .ll or .mir file, a function, a few machine instructions, or a mail or dump that has them.",
+            ),
         }
     }
 }
 
+/// Bitcode starts with `BC` and the bytes C0 DE, which become one of these as text.
+pub(super) fn is_bitcode(input: &str) -> bool {
+    ["BC\u{fffd}", "BC\u{c0}\u{de}"].iter().any(|magic| input.starts_with(magic))
+}
+
 pub(super) fn recognise(lines: &[Line]) -> Foreign {
-    let any = |test: &dyn Fn(&str) -> bool| {
-        lines.iter().any(|line| test(line.text.trim_start_matches(['>', '+', ' ', '\t'])))
-    };
+    let any = |test: &dyn Fn(&str) -> bool| lines.iter().any(|line| test(wrappers::buried(&line.text)));
     let starts = |starts: &[&str]| any(&|text| starts.iter().any(|start| text.starts_with(start)));
     let is_ir_instruction = |text: &str| text.starts_with('%') && text.contains(" = ");
     let mnemonics = ["s_", "v_", "ds_", "global_", "buffer_", "flat_", "scratch_", "image_", ".amdgcn_", ".amdhsa_"];
     if lines.iter().all(Line::is_blank) {
         Foreign::Empty
     } else if starts(&["FAIL: ", "Exit Code: ", "Testing: ", "-- Testing: ", "# executed command", "Failed Tests"]) {
-        Foreign::Log { failures: Vec::new(), command: None }
-    } else if starts(&["define ", "declare ", "target triple", "; ModuleID"]) || any(&is_ir_instruction) {
-        Foreign::Ir
+        Foreign::Log { failures: Vec::new(), test: None }
+    } else if any(&is_ir_instruction) {
+        Foreign::IrInstructions
     } else if starts(&mnemonics) {
         Foreign::Assembly
     } else {
@@ -81,18 +118,19 @@ pub(super) fn failed_checks(lines: &[Line]) -> Option<Foreign> {
     let texts: Vec<&str> = lines.iter().map(|line| without_log_prefix(&line.text)).collect();
     let causes = ["string not found in input", "string found in input", "is not on the", "is on the same line"];
     let mut failures: Vec<CheckFailure> = Vec::new();
-    let (mut last_llc, mut command) = (None, None);
+    let mut last_llc = Vec::new();
+    let mut test = None;
     for (at, text) in texts.iter().enumerate() {
         let quoted = texts.get(at + 1).map_or("", |text| text.trim()).to_owned();
         if let Some(arguments) = llc_arguments(text) {
-            last_llc = Some(arguments);
+            last_llc = arguments;
         } else if let Some((file, _, message)) = diagnostic(text, ": error: ")
             && causes.iter().any(|cause| message.contains(cause))
         {
             let line = lines.get(at + 1).unwrap_or(&lines[at]);
             let range = line.source.map(|source| Range::within_line(source.line, 1, line.text.chars().count() as u32));
             failures.push(make!(CheckFailure { message: message.to_owned(), check: quoted, range }));
-            command = command.or_else(|| last_llc.as_deref().and_then(|arguments| to_mir_command(arguments, file)));
+            test = test.or_else(|| failed_test(&last_llc, file));
         } else if let Some((_, number, note)) = diagnostic(text, ": note: ")
             && let Some(failure) = failures.last_mut()
         {
@@ -104,7 +142,7 @@ pub(super) fn failed_checks(lines: &[Line]) -> Option<Foreign> {
             }
         }
     }
-    (!failures.is_empty()).then_some(Foreign::Log { failures, command })
+    (!failures.is_empty()).then_some(Foreign::Log { failures, test })
 }
 
 fn without_log_prefix(text: &str) -> &str {
@@ -124,10 +162,9 @@ fn llc_arguments(text: &str) -> Option<Vec<&str>> {
     Some(words.filter(chooses).collect())
 }
 
-fn to_mir_command(arguments: &[&str], file: &str) -> Option<String> {
+fn failed_test(arguments: &[&str], file: &str) -> Option<FailedTest> {
     let file = file.trim();
     let file = file.rfind("llvm/test/").map_or(file, |at| &file[at..]);
-    let arguments: Vec<_> = arguments.iter().map(|word| shell::quote(word)).collect();
-    file.ends_with(".ll")
-        .then(|| format!("llc {} -stop-after=finalize-isel -o - {}", arguments.join(" "), shell::path(file)))
+    let is_input = file.ends_with(".ll") || file.ends_with(".mir");
+    is_input.then(|| FailedTest { file: file.to_owned(), target: arguments.join(" ") })
 }

@@ -1,4 +1,4 @@
-//! The lines of a paste that are not in its MIR.
+//! The lines of a paste that are not in its MIR or IR.
 
 use api::{Range, make};
 

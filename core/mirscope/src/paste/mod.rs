@@ -1,8 +1,9 @@
-//! Finds the MIR in whatever was pasted, and remembers where each line of it came from.
+//! Finds the MIR or the LLVM IR in whatever was pasted, and remembers where each line of it came from.
 
 mod bare;
 mod dump;
 mod foreign;
+mod ir;
 mod left_out;
 mod shape;
 #[cfg(test)]
@@ -20,7 +21,7 @@ pub(crate) use foreign::Foreign;
 
 use crate::lines::LineIndex;
 
-/// A line on its way from the paste to MIR.
+/// A line on its way from the paste to the compiler.
 #[derive(Clone, Debug)]
 struct Line<'a> {
     text: Cow<'a, str>,
@@ -62,7 +63,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// The MIR of a paste.
+/// The MIR or the IR of a paste.
 #[derive(Debug)]
 pub(crate) struct Paste {
     pub text: String,
@@ -79,20 +80,26 @@ pub(crate) struct Paste {
 
 impl Paste {
     pub fn read(input: &str) -> Result<Paste, Foreign> {
+        if foreign::is_bitcode(input) {
+            return Err(Foreign::Bitcode);
+        }
         let mut notes = Vec::new();
         let mut lines = clean_characters(input, &mut notes);
-        if lines.iter().any(|line| line.text.starts_with("define ")) && shape::score(&lines) == 0 {
-            return Ok(Paste { language: Language::Ir, ..Paste::new(input.to_owned(), &lines, notes, None) });
+        let is_whole_file = shape::is_whole_file(&lines);
+        if !is_whole_file && ir::is_meant(&lines) {
+            let lines = ir::find(lines, &mut notes)?;
+            let text = text_of(input, &lines, &notes);
+            return Ok(Paste { language: Language::Ir, ..Paste::new(text, &lines, notes, None) });
         }
         let mut origin = None;
-        if !shape::is_whole_file(&lines) {
+        if !is_whole_file {
             if let Some(log) = foreign::failed_checks(&lines) {
                 return Err(log);
             }
             let everything = lines.clone();
             let is_plain_log = dump::is_plain(&lines);
             if !is_plain_log {
-                lines = wrappers::remove(lines, &mut notes);
+                lines = wrappers::remove(lines, Language::Mir, &mut notes);
                 expand_tabs(&mut lines, &mut notes);
             }
             if is_plain_log || lines.iter().any(|line| dump::is_header(&line.text)) {
@@ -112,11 +119,7 @@ impl Paste {
         bare::supply_name(&mut lines, &mut notes);
         empty_leading_blanks(&mut lines, &mut notes);
 
-        let text = match notes.is_empty() {
-            true => input.to_owned(),
-            false => lines.iter().flat_map(|line| [&line.text, "\n"]).collect(),
-        };
-        Ok(Paste::new(text, &lines, notes, origin))
+        Ok(Paste::new(text_of(input, &lines, &notes), &lines, notes, origin))
     }
 
     fn new(text: String, lines: &[Line], notes: Vec<Message>, origin: Option<Origin>) -> Paste {
@@ -132,7 +135,7 @@ impl Paste {
         self.notes.is_empty()
     }
 
-    /// Where `span` of the MIR stands in the paste.
+    /// Where `span` of the text stands in the paste.
     pub fn range(&self, span: Span) -> Option<Range> {
         let place = |offset: u32| {
             let (line, column) = self.index.position(&self.text, offset);
@@ -144,7 +147,7 @@ impl Paste {
         Some(api::make!(Range { line, column, end_line, end_column }))
     }
 
-    /// Where the whole of line `line` of the MIR stands in the paste, without its indentation.
+    /// Where the whole of line `line` of the text stands in the paste, without its indentation.
     pub fn line_range(&self, line: u32) -> Option<Range> {
         let span = self.index.line_span(&self.text, line)?;
         let text = &self.text[span.range()];
@@ -155,6 +158,11 @@ impl Paste {
         // The end of the text lies one past the last line.
         *self.sources.get((line as usize).min(self.sources.len()).checked_sub(1)?)?
     }
+}
+
+/// With nothing to note, `lines` are those of `input`.
+fn text_of(input: &str, lines: &[Line], notes: &[Message]) -> String {
+    if notes.is_empty() { input.to_owned() } else { lines.iter().flat_map(|line| [&line.text, "\n"]).collect() }
 }
 
 /// Splits the input into lines, without the characters that mail programs and editors put in.

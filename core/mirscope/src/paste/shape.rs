@@ -55,6 +55,28 @@ pub(super) fn is_mir(text: &str) -> bool {
         || trimmed.strip_prefix("body:").is_some_and(|rest| rest.trim() == "|")
 }
 
+/// Whether the line frames MIR, and can be nothing in IR. There, `body:` and `name:` are labels.
+pub(super) fn is_sure_structure(text: &str) -> bool {
+    let is_name = |value: &str| {
+        let is_one_word = value.starts_with(['\'', '"']) || !value.contains([' ', '\t']);
+        !value.is_empty()
+            && is_one_word
+            && !value.starts_with(';')
+            && !value.ends_with([',', ')'])
+            && value != "unreachable"
+    };
+    super::dump::is_header(text)
+        || is_document_start(text) && is_document_key(text)
+        || text.strip_prefix("body:").is_some_and(|value| value.trim_start().starts_with(['|', '>']))
+        || text.strip_prefix("name:").is_some_and(|value| is_name(value.trim()))
+}
+
+/// Whether the line is an instruction, and not just a name in capitals, as prose and C++ have.
+pub(super) fn is_sure_instruction(text: &str) -> bool {
+    let is_opcode = |word| facts().opcode_named(word).is_some();
+    is_instruction(text) && (text.contains(['%', '$']) || text.split_whitespace().any(is_opcode))
+}
+
 /// Whether the line is nearer to a mistyped line of a body than to a sentence. It may search all opcodes.
 pub(super) fn is_mistyped_code(text: &str) -> bool {
     let code = text.split(';').next().unwrap_or_default().trim();

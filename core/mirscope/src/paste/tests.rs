@@ -136,7 +136,7 @@ body: |
 
 #[test]
 fn other_languages_are_named() {
-    assert!(matches!(Paste::read("define void @f() {\n  %a = add i32 1, 2\n  ret void\n}"), Err(Foreign::Ir)));
+    assert!(Paste::read("BC\u{fffd}\u{fffd}5\u{14}").unwrap_err().message().help.unwrap().contains("llvm-dis"));
     assert!(matches!(Paste::read("f:\n\tv_mov_b32_e32 v0, 0\n\ts_endpgm\n"), Err(Foreign::Assembly)));
     assert!(matches!(Paste::read("Testing: 0..\nFAIL: a :: b (1 of 2)\n"), Err(Foreign::Log { .. })));
     assert!(matches!(Paste::read(" \n"), Err(Foreign::Empty)));
@@ -154,11 +154,12 @@ fn a_log_gives_the_check_and_its_nearest_match() {
 # | <stdin>:5:2: note: possible intended match here
 # |  s_nop 0
 ";
-    let Err(Foreign::Log { failures, command }) = Paste::read(log) else { panic!("not a log") };
+    let foreign = Paste::read(log).unwrap_err();
+    let Foreign::Log { failures, .. } = &foreign else { panic!("not a log") };
     let nearest = failures[0].nearest.as_ref().unwrap();
     assert_eq!((failures[0].check.as_str(), nearest.number, nearest.text.as_str()), ("; GCN: s_nop 1", 5, "s_nop 0"));
     assert_eq!(
-        command.unwrap(),
-        "llc -mtriple=amdgcn -mcpu=gfx1200 -stop-after=finalize-isel -o - llvm/test/CodeGen/AMDGPU/a.ll"
+        foreign.message().help.unwrap(),
+        "To run the test here, paste llvm/test/CodeGen/AMDGPU/a.ll. The RUN line that failed has -mtriple=amdgcn -mcpu=gfx1200."
     );
 }

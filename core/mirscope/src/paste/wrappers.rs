@@ -1,38 +1,59 @@
 //! Takes off what mail and Markdown put around a file: quotes, fences, diff signs, indentation and prose.
 
 use api::Message;
+use llc::Language;
 
-use super::{Line, shape};
+use super::ir::hunk::{self, Hunk};
+use super::{Line, ir, shape};
 
 /// Replies to replies go no deeper than this.
 const MAX_LAYERS: usize = 16;
 
-/// What is left inside one layer, and a sentence on it.
-type Peeled<'a> = Option<(Vec<Line<'a>>, String)>;
+/// What is left inside one layer, and what to say of it.
+type Peeled<'a> = Option<(Vec<Line<'a>>, Vec<Message>)>;
 
-pub(super) fn remove<'a>(mut lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<Line<'a>> {
+pub(super) fn remove<'a>(mut lines: Vec<Line<'a>>, sought: Language, notes: &mut Vec<Message>) -> Vec<Line<'a>> {
     for _ in 0..MAX_LAYERS {
-        if shape::is_whole_file(&lines) {
+        let is_whole_file = match sought {
+            Language::Mir => shape::is_whole_file(&lines),
+            Language::Ir => ir::shape::is_whole_file(&lines),
+        };
+        if is_whole_file {
             break;
         }
-        let peeled = unquote(&lines).or_else(|| unfence(&lines)).or_else(|| undiff(&lines));
-        let Some((inner, note)) = peeled.or_else(|| dedent(&lines)) else { break };
+        let layers = [unquote, unfence, undiff, dedent];
+        let Some((inner, said)) = layers.iter().find_map(|peel| peel(&lines, sought)) else { break };
         lines = inner;
-        if notes.iter().all(|earlier| earlier.text != note) {
-            notes.push(Message::note(note));
+        for note in said {
+            if notes.iter().all(|earlier| earlier.text != note.text) {
+                notes.push(note);
+            }
         }
     }
     lines
 }
 
-/// How much MIR the lines hold, under any number of layers.
-fn buried_score<'a, 'text: 'a>(lines: impl IntoIterator<Item = &'a Line<'text>>) -> usize {
-    lines.into_iter().filter(|line| shape::is_mir(line.text.trim_start_matches(['>', '+', ' ', '\t']))).count()
+/// The line under any number of layers.
+pub(super) fn buried(text: &str) -> &str {
+    text.trim_start_matches(['>', '+', ' ', '\t'])
 }
 
-fn unquote<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
+/// How much the line counts as code in the language that is sought.
+fn weight(text: &str, sought: Language) -> usize {
+    match sought {
+        Language::Mir => usize::from(shape::is_mir(text)),
+        Language::Ir => ir::shape::weight(text),
+    }
+}
+
+fn buried_score<'a, 'text: 'a>(lines: impl IntoIterator<Item = &'a Line<'text>>, sought: Language) -> usize {
+    lines.into_iter().map(|line| weight(buried(&line.text), sought)).sum()
+}
+
+fn unquote<'a>(lines: &[Line<'a>], sought: Language) -> Peeled<'a> {
     let is_quoted = |line: &&Line| line.text.trim_start_matches(' ').starts_with('>');
-    if buried_score(lines.iter().filter(is_quoted)) <= buried_score(lines.iter().filter(|line| !is_quoted(line))) {
+    let unquoted = lines.iter().filter(|line| !is_quoted(line));
+    if buried_score(lines.iter().filter(is_quoted), sought) <= buried_score(unquoted, sought) {
         return None;
     }
     let mut inner: Vec<Line> = lines.iter().filter(is_quoted).cloned().collect();
@@ -40,11 +61,11 @@ fn unquote<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
         let marker = line.indent() + 1;
         line.replace_prefix(marker + usize::from(line.text[marker..].starts_with(' ')), 0);
     }
-    Some((inner, "Removed the `>` quoting.".into()))
+    Some((inner, vec![Message::note("Removed the `>` quoting.")]))
 }
 
-fn unfence<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
-    let mut parts = lines.split(|line| shape::is_fence(&line.text)).map(|part| (buried_score(part), part));
+fn unfence<'a>(lines: &[Line<'a>], sought: Language) -> Peeled<'a> {
+    let mut parts = lines.split(|line| shape::is_fence(&line.text)).map(|part| (buried_score(part, sought), part));
     let before_any_fence = parts.next()?;
     let rest: Vec<_> = parts.collect();
     if rest.is_empty() {
@@ -52,48 +73,73 @@ fn unfence<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
     }
     // A paste may lack its opening fence, so the text outside the fences is a candidate too.
     let (inner, others) = best(std::iter::once(before_any_fence).chain(rest))?;
-    Some((inner.to_vec(), format!("Took the MIR out of its Markdown fence{others}.")))
+    let name = match sought {
+        Language::Mir => "MIR",
+        Language::Ir => "IR",
+    };
+    Some((inner.to_vec(), vec![Message::note(format!("Took the {name} out of its Markdown fence{others}."))]))
 }
 
-/// The first part with the highest score, and a clause on the others that hold MIR.
+/// The first part with the highest score, and a clause on the others that hold code.
 fn best<T>(parts: impl Iterator<Item = (usize, T)>) -> Option<(T, String)> {
     let parts: Vec<_> = parts.filter(|part| part.0 > 0).collect();
     let others = if parts.len() > 1 { format!(" (the longest of {})", parts.len()) } else { String::new() };
     Some((parts.into_iter().rev().max_by_key(|part| part.0)?.1, others))
 }
 
-fn undiff<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
-    let is_signed = |line: &Line| line.text.strip_prefix(['+', '-']).is_some_and(shape::is_mir);
-    let has_hunks = lines.iter().any(|line| line.text.starts_with("@@ "));
-    if !has_hunks && !lines.iter().any(is_signed) {
-        return None;
+fn undiff<'a>(lines: &[Line<'a>], sought: Language) -> Peeled<'a> {
+    let is_signed = |line: &Line| line.text.strip_prefix(['+', '-']).is_some_and(|rest| weight(rest, sought) > 0);
+    if !lines.iter().any(|line| hunk::is_header(&line.text)) {
+        // In a diff, no line of IR starts in the first column.
+        let is_plain_ir = |line: &Line| !line.text.starts_with(' ') && ir::shape::is_top_level(&line.text);
+        if !lines.iter().any(is_signed) || sought == Language::Ir && lines.iter().any(is_plain_ir) {
+            return None;
+        }
     }
     let ends_file = |line: &Line| {
         let text = &*line.text;
         let in_diff = text.is_empty() || text.starts_with([' ', '+', '-', '@', '\\']);
         !in_diff || text.starts_with("+++ ") || text.starts_with("-----") || text == "-- "
     };
-    let new_side = |file: &[Line<'a>]| {
-        let mut kept: Vec<Line> =
-            file.iter().filter(|line| !line.text.starts_with(['-', '@', '\\'])).cloned().collect();
-        // Mail strips the space of an empty context line, so an empty line may be in the diff or around it.
-        let end = kept.iter().rposition(|line| !line.text.is_empty()).map_or(0, |last| last + 1);
-        kept.truncate(end);
-        kept.drain(..kept.iter().take_while(|line| line.text.is_empty()).count());
-        kept.iter_mut().for_each(|line| line.replace_prefix(1, 0));
-        (shape::score(&kept), kept)
-    };
-    let (inner, others) = best(lines.split(ends_file).map(new_side))?;
-    Some((inner, format!("Took the new side of the diff{others}.")))
+    let files = lines.split(ends_file).map(|file| {
+        let (kept, caveat) = match sought {
+            Language::Mir => (new_side(file), None),
+            Language::Ir => hunk::whole_parts(&hunks(file)),
+        };
+        (kept.iter().map(|line| weight(&line.text, sought)).sum(), (kept, caveat))
+    });
+    let ((inner, caveat), others) = best(files)?;
+    let note = Message::note(format!("Took the new side of the diff{others}."));
+    Some((inner, [note].into_iter().chain(caveat).collect()))
 }
 
-/// The indentation of a whole file is that of its keys. A bare body is indented afresh later.
-fn dedent<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
-    let key = lines.iter().find(|line| {
-        let text = line.text.trim_start();
-        text.starts_with("body:") || super::dump::is_header(text)
-    })?;
-    let prefix = &key.text[..key.text.len() - key.text.trim_start_matches([' ', '\t']).len()];
+fn hunks<'a>(file: &[Line<'a>]) -> Vec<Hunk<'a>> {
+    let parts = file.chunk_by(|_, next| !hunk::is_header(&next.text));
+    let header = |first: &Line| hunk::is_header(&first.text).then(|| first.text.to_string());
+    parts.map(|part| Hunk { header: header(&part[0]), lines: new_side(part) }).collect()
+}
+
+fn new_side<'a>(diff: &[Line<'a>]) -> Vec<Line<'a>> {
+    let mut kept: Vec<Line> = diff.iter().filter(|line| !line.text.starts_with(['-', '@', '\\'])).cloned().collect();
+    // Mail strips the space of an empty context line, so an empty line may be in the diff or around it.
+    let end = kept.iter().rposition(|line| !line.text.is_empty()).map_or(0, |last| last + 1);
+    kept.truncate(end);
+    kept.drain(..kept.iter().take_while(|line| line.text.is_empty()).count());
+    kept.iter_mut().for_each(|line| line.replace_prefix(1, 0));
+    kept
+}
+
+/// The indentation of a whole file is that of its keys or its entities. A bare body is indented afresh later.
+fn dedent<'a>(lines: &[Line<'a>], sought: Language) -> Peeled<'a> {
+    let mut texts = lines.iter().map(|line| &*line.text);
+    let prefix = match sought {
+        Language::Mir => indentation(
+            texts.find(|text| text.trim_start().starts_with("body:") || super::dump::is_header(text.trim_start()))?,
+        ),
+        Language::Ir => {
+            texts.filter(|text| ir::shape::is_top_level(text)).map(indentation).min_by_key(|prefix| prefix.len())?
+        }
+    };
     if prefix.is_empty() {
         return None;
     }
@@ -101,10 +147,14 @@ fn dedent<'a>(lines: &[Line<'a>]) -> Peeled<'a> {
     for line in &mut inner {
         line.replace_prefix(line.text.bytes().zip(prefix.bytes()).take_while(|(a, b)| a == b).count(), 0);
     }
-    Some((inner, "Removed the extra indentation.".into()))
+    Some((inner, vec![Message::note("Removed the extra indentation.")]))
 }
 
-/// Drops prose before the first document and after the last.
+fn indentation(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches([' ', '\t']).len()]
+}
+
+/// Drops prose before the first MIR document and after the last.
 pub(super) fn trim_prose(lines: &mut Vec<Line>, notes: &mut Vec<Message>) {
     let is_prose = |line: &Line| !line.is_blank() && !line.text.trim_start().starts_with('#');
     let is_structure = |line: &Line| shape::is_document_start(&line.text) || shape::is_document_key(&line.text);

@@ -112,6 +112,6 @@ pub(crate) fn read(request: &Request) -> Result<Paste, Box<Report>> {
     }
     Paste::read(&request.input).map_err(|foreign| {
         let failures = if let Foreign::Log { failures, .. } = &foreign { failures.clone() } else { Vec::new() };
-        refusal(&|choice| foreign.message(&choice.triple, &choice.cpu), failures)
+        refusal(&|_| foreign.message(), failures)
     })
 }

@@ -35,7 +35,7 @@ impl<'a> Dumps<'a> {
         let mut lines = clean_characters(input, notes);
         let declarations = lines.iter().take_while(|line| line.text.starts_with("declare ")).cloned().collect();
         if !is_plain(&lines) {
-            lines = wrappers::remove(lines, notes);
+            lines = wrappers::remove(lines, llc::Language::Mir, notes);
             expand_tabs(&mut lines, notes);
         }
         let mut log = Log::read(lines);
