@@ -1,4 +1,4 @@
-//! The ways to make an input smaller, the biggest first.
+//! The ways to make a MIR file smaller, the biggest first.
 
 use super::outline::{Document, Line, Outline, Piece, entry, piece_of};
 use super::{body, ir, pattern, values};
@@ -13,7 +13,7 @@ pub(super) struct Cut {
     pub suits_passes: bool,
 }
 
-const fn mending(
+pub(super) const fn mending(
     name: &'static str,
     pieces: fn(&Outline) -> Vec<Piece>,
     apply: fn(&Outline, &[Piece]) -> String,
@@ -22,7 +22,7 @@ const fn mending(
 }
 
 /// A cut that leaves nothing to mend.
-const fn plain(name: &'static str, pieces: fn(&Outline) -> Vec<Piece>) -> Cut {
+pub(super) const fn plain(name: &'static str, pieces: fn(&Outline) -> Vec<Piece>) -> Cut {
     mending(name, pieces, |outline, pieces| outline.without(pieces))
 }
 
@@ -73,12 +73,12 @@ const FLAG: &str = concat!(
     r"|reassoc|nuw|nsw|nusw|exact|nofpexcept|nomerge|unpredictable|noconvergent|nneg|disjoint|samesign|inbounds",
     r"|volatile|non-temporal|dereferenceable|invariant) )"
 );
-const IR_ATTRIBUTE: &str = concat!(
+pub(super) const IR_ATTRIBUTE: &str = concat!(
     r"( #\d+\b|,? align \d+| (?:dereferenceable|captures|range)\([^)]*\)| (?:dso_local|protected|hidden|internal",
     r"|local_unnamed_addr|unnamed_addr|noundef|nonnull|noalias|nocapture|readonly|writeonly|readnone|inreg)\b)"
 );
 /// The lists that debug information can do without. llc refuses it without some of its other fields.
-const DEBUG_LIST: &str = r"(, (?:retainedNodes|retainedTypes|globals|imports|enums|macros): !\d+)";
+pub(super) const DEBUG_LIST: &str = r"(, (?:retainedNodes|retainedTypes|globals|imports|enums|macros): !\d+)";
 /// A field of a mapping in braces, other than its first.
 const FIELD: &str = r"(, [\w-]+: +(?:'[^']*'|\[[^\]]*\]|[^,{}\s]+))";
 
@@ -90,7 +90,7 @@ fn in_bodies(outline: &Outline, source: &str) -> Vec<Piece> {
     ir::matches(outline.body_lines(), &pattern(source))
 }
 
-fn in_ir(outline: &Outline, source: &str) -> Vec<Piece> {
+pub(super) fn in_ir(outline: &Outline, source: &str) -> Vec<Piece> {
     ir::matches(outline.ir_lines(), &pattern(source))
 }
 
@@ -99,13 +99,13 @@ fn memory_operands(outline: &Outline) -> Vec<Piece> {
     ir::matches(outline.body_lines().filter(|line| !line.text.contains("SI_SPILL_")), &pattern(r"( :: \(.*\))"))
 }
 
-fn in_named_metadata(outline: &Outline, source: &str) -> Vec<Piece> {
+pub(super) fn in_named_metadata(outline: &Outline, source: &str) -> Vec<Piece> {
     let is_named =
         |line: &&Line| line.code().strip_prefix('!').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
     ir::matches(outline.ir_lines().iter().filter(is_named), &pattern(source))
 }
 
-fn grouped_attributes(outline: &Outline) -> Vec<Piece> {
+pub(super) fn grouped_attributes(outline: &Outline) -> Vec<Piece> {
     let groups = outline.ir_lines().iter().filter(|line| line.code().starts_with("attributes "));
     ir::matches(groups, &pattern(r#"( "[^"]*"(?:="[^"]*")?| [a-z_]+(?:\([^)]*\)|=\d+)?)"#))
 }

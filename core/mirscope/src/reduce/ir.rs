@@ -8,6 +8,7 @@ use regex_lite::Regex;
 
 use super::outline::{Line, Outline, Piece, edited, piece_of};
 use super::pattern;
+use crate::ir_text::extent;
 
 /// What only a definition may have.
 const LINKAGES: [&str; 7] =
@@ -29,19 +30,16 @@ static LOCAL_NAMES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
 static METADATA: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(^\s*DBG_.*\n|,? debug-location (?:!\d+|!DILocation\([^)]*\))|, ![\w.]+ !\d+)"));
 
-/// Each line of the module outside a function, and each function whole.
-fn entities<'o, 'a>(outline: &'o Outline<'a>) -> Vec<&'o [Line<'a>]> {
+/// The functions, globals and other parts of the module, each as its lines.
+pub(super) fn entities<'o, 'a>(outline: &'o Outline<'a>) -> Vec<&'o [Line<'a>]> {
     let mut entities = Vec::new();
     let mut rest = outline.ir_lines();
     while let Some(first) = rest.first() {
-        let mut last = 0;
-        if first.code().starts_with("define ") {
-            last = rest.iter().position(|line| line.code().ends_with('}')).unwrap_or(0);
-        }
+        let (entity, after) = rest.split_at(extent(rest.iter().map(|line| line.text)).lines);
         if !first.is_idle() {
-            entities.push(&rest[..=last]);
+            entities.push(entity);
         }
-        rest = &rest[last + 1..];
+        rest = after;
     }
     entities
 }
@@ -85,7 +83,7 @@ pub(super) fn declarations(outline: &Outline) -> Vec<Piece> {
 }
 
 fn inner_lines<'o, 'a>(outline: &'o Outline<'a>) -> impl Iterator<Item = &'o [Line<'a>]> {
-    entities(outline).into_iter().filter(|entity| entity.len() > 3).map(|entity| &entity[1..entity.len() - 1])
+    entities(outline).into_iter().filter(|entity| entity.len() > 3 && entity[0].code().starts_with("define ")).map(|entity| &entity[1..entity.len() - 1])
 }
 
 pub(super) fn bodies(outline: &Outline) -> Vec<Piece> {
@@ -155,7 +153,7 @@ pub(super) fn drop_functions(outline: &Outline, documents: &[Piece]) -> String {
 }
 
 /// The name of the function whose definition opens with `head`, and a line that only declares it.
-fn as_declaration(head: Line<'_>) -> Option<(&str, String)> {
+pub(super) fn as_declaration(head: Line<'_>) -> Option<(&str, String)> {
     let (kind, rest) = head.code().strip_prefix("define ")?.split_once('@')?;
     let (name, _) = rest.split_once('(')?;
     let mut depth = 0;
@@ -164,7 +162,8 @@ fn as_declaration(head: Line<'_>) -> Option<(&str, String)> {
         c == ')' && depth == 0
     })?;
     let kind: Vec<&str> = kind.split_whitespace().filter(|word| !LINKAGES.contains(word)).collect();
-    let groups: String = rest[end..].split(' ').filter(|word| word.starts_with('#')).flat_map(|it| [" ", it]).collect();
+    let tail = rest[end..].lines().next().unwrap_or_default();
+    let groups: String = tail.split(' ').filter(|word| word.starts_with('#')).flat_map(|it| [" ", it]).collect();
     let indent = head.indent();
     Some((name.trim_matches('"'), format!("{:indent$}declare {} @{}{groups}\n", "", kind.join(" "), &rest[..=end])))
 }

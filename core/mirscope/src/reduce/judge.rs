@@ -6,11 +6,13 @@ use amdgpu::Gcn;
 use amdgpu::prelude::GcnFunction;
 use api::{Message, ReduceRequest, Request, Severity, make};
 use filecheck::lit::run_lines;
-use llc::Command;
-use mir::{ErrorKind, Span, parse};
+use llc::{Command, Language};
+use mir::target::Target;
+use mir::{ErrorKind, Span, ir, parse};
 
 use super::goal::{self, Goal, Sighting, Symptom};
 use super::instruction::Instruction;
+use super::ir_file;
 use super::outline::Piece;
 use crate::lines::LineIndex;
 use crate::paste::Paste;
@@ -22,6 +24,9 @@ use crate::{playground, shell};
 
 /// How many of the errors behind a parser's first are looked at.
 const MAX_HIDDEN_ERRORS: usize = 50;
+
+/// The same for IR, where each costs a parse.
+const MAX_HIDDEN_IR_ERRORS: usize = 8;
 
 pub(super) struct Judge {
     goal: Goal,
@@ -43,6 +48,7 @@ impl Landmarks {
 
 /// What ran, and what went wrong or was repaired on the way.
 struct Course {
+    language: Language,
     passes: Command,
     lowering: Option<Command>,
     pipeline: bool,
@@ -54,7 +60,7 @@ struct Course {
 }
 
 impl Judge {
-    /// Settles the goal, and gives the text to start from: the paste's MIR, with its repairs made.
+    /// Settles the goal, and gives the text to start from: the paste's MIR or IR, with its repairs made.
     pub fn new(wish: &ReduceRequest, progress: fn(&str)) -> Result<(Judge, String, Landmarks), Box<Message>> {
         let keep = wish.keep.as_deref().map(goal::read_pattern).transpose()?;
         let paste = playground::read(&wish.request).map_err(|report| reason(&report))?;
@@ -97,6 +103,10 @@ impl Judge {
     pub fn goal(&self) -> &Goal {
         &self.goal
     }
+
+    pub fn language(&self) -> Language {
+ self.course.language
+}
 
     /// Whether the input gets past the parser and the verifier.
     pub fn runs_passes(&self) -> bool {
@@ -159,11 +169,15 @@ fn run_alone(text: &str, name: &str, command: &Command, remarks: bool, progress:
 impl Course {
     fn of(experiment: &Experiment) -> Course {
         let mut symptoms = experiment.failed().map(Symptom::all_of).unwrap_or_default();
-        symptoms.extend(hidden_errors(&experiment.passes));
+        symptoms.extend(match experiment.job.paste.language {
+            Language::Ir if cfg!(feature = "ir") => hidden_ir_errors(&experiment.passes),
+            _ => hidden_errors(&experiment.passes),
+        });
         // A note opens with what was done, and goes on to name functions, which come and go.
         let opening = |note: &Message| note.text.split(' ').take(2).collect();
         let focus = experiment.focus().filter(|_| experiment.passes.loaded);
         Course {
+            language: experiment.job.paste.language,
             passes: experiment.passes.command.clone(),
             lowering: experiment.lowering.as_ref().map(|stage| stage.command.clone()),
             pipeline: experiment.choice.pipeline,
@@ -180,7 +194,8 @@ impl Course {
         // A function is not kept only to decide a start that the goal never reaches.
         let may_start_elsewhere = !goal.is_late && name.is_some() && name != earlier_name;
         let count = |symptoms: &[Symptom], symptom| symptoms.iter().filter(|other| *other == symptom).count();
-        self.passes == earlier.passes
+        self.language == earlier.language
+ && self.passes == earlier.passes
             && self.pipeline == earlier.pipeline
             && (may_start_elsewhere || self.lowering == earlier.lowering && cpu == earlier_cpu)
             && self.has_picked_function == earlier.has_picked_function
@@ -213,10 +228,38 @@ fn hidden_errors(stage: &Stage) -> Vec<Symptom> {
     symptoms
 }
 
+/// What the first error in IR hides. Its parser and verifier stop there, so each faulty line is taken out in turn.
+fn hidden_ir_errors(stage: &Stage) -> Vec<Symptom> {
+    let first_error = |text: &str| ir::Module::parse(text, Some(Gcn.dialect())).and_then(|ir| ir.verify()).err();
+    let mut symptoms = Vec::new();
+    if stage.succeeded() {
+        return symptoms;
+    }
+    let mut text = stage.input.text.clone();
+    for _ in 0..MAX_HIDDEN_IR_ERRORS {
+        let Some(error) = first_error(&text) else { break };
+        let mut found = vec![Symptom::of_error(&error)];
+        let span = error.span.map(Span::range).filter(|span| text.get(span.clone()).is_some());
+        // Only with the word mended are the operands of its line checked.
+        if let Some((span, word)) = span.clone().zip(error.suggestions.first()) {
+            let mended = [&text[..span.start], word, &text[span.end..]].concat();
+            found.extend(first_error(&mended).as_ref().map(Symptom::of_error));
+        }
+        found.retain(|symptom| !symptoms.contains(symptom));
+        symptoms.append(&mut found);
+        let Some(rest) = span.and_then(|span| ir_file::without_fault(&text, span.start)) else { break };
+        text = rest;
+    }
+    symptoms
+}
+
 /// A RUN line that says what the IR module, the log or the traces of earlier passes had decided, so that those can go.
 fn run_line_for(experiment: &Experiment, goal: &Goal) -> Option<String> {
     let Job { paste, hints, .. } = experiment.job;
-    let has_text_decided = paste.is_compilers_output || paste.text.lines().any(|line| line.starts_with("--- |"));
+    let (has_text_decided, comment) = match paste.language {
+        Language::Ir => (paste.text.contains("target triple") || paste.text.contains("\"target-cpu\""), ';'),
+        Language::Mir => (paste.is_compilers_output || paste.text.lines().any(|line| line.starts_with("--- |")), '#'),
+    };
     if !has_text_decided || !hints.run_lines.is_empty() || goal.needs_pipeline_mode() {
         return None;
     }
@@ -228,11 +271,11 @@ fn run_line_for(experiment: &Experiment, goal: &Goal) -> Option<String> {
         Some((name, value)) => shell::flag(name, value),
         None => shell::quote(arg).into_owned(),
     };
-    Some(format!("# RUN: llc {} -o - %s\n", command.to_args().iter().map(word).collect::<Vec<_>>().join(" ")))
+    Some(format!("{comment} RUN: llc {} -o - %s\n", command.to_args().iter().map(word).collect::<Vec<_>>().join(" ")))
 }
 
 fn reason(report: &api::Report) -> Message {
-    report.failure().cloned().unwrap_or_else(|| Message::error("The input has no MIR."))
+    report.failure().cloned().unwrap_or_else(|| Message::error("The input has no IR or MIR."))
 }
 
 fn why_no_goal(wish: &ReduceRequest, experiment: &Experiment) -> Message {

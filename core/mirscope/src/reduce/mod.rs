@@ -1,6 +1,6 @@
 //! Shrinks an input to the least that still has the same error, warning or text in its output.
 //!
-//! It works on text, since the input may not parse. Each of the [`CUTS`] lists the pieces that it could drop. A sweep
+//! It works on text, since the input may not parse. Each [`Cut`] lists the pieces that it could drop. A sweep
 //! tries them all at once, then by halves, by quarters and so on, and the [`Judge`] says which candidates hold.
 
 mod body;
@@ -8,6 +8,7 @@ mod cuts;
 mod goal;
 mod instruction;
 mod ir;
+mod ir_file;
 mod judge;
 mod outline;
 mod values;
@@ -16,8 +17,9 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use api::{Message, ReduceRequest, Reduction, make};
+use llc::Language;
 
-use self::cuts::CUTS;
+use self::cuts::Cut;
 use self::judge::{Judge, Landmarks};
 use self::outline::{Outline, Piece};
 
@@ -36,6 +38,7 @@ const COARSE_PARTS: usize = 8;
 /// ```
 pub struct Reducer {
     judge: Judge,
+    cuts: &'static [Cut],
     state: Reduction,
     landmarks: Landmarks,
     sweep: Sweep,
@@ -70,6 +73,10 @@ impl Reducer {
         let lines_at_first = count_lines(&wish.request.input);
         let state = make!(Reduction { goal, goal_text, lines: count_lines(&text), lines_at_first, text });
         let mut reducer = Reducer {
+            cuts: match judge.language() {
+                Language::Ir if cfg!(feature = "ir") => ir_file::CUTS,
+                _ => cuts::CUTS,
+            },
             judge,
             seen: BTreeSet::from([hash(&state.text)]),
             state,
@@ -109,7 +116,8 @@ impl Reducer {
             if *left > 0 {
                 let chosen = left.saturating_sub(*size)..*left;
                 *left = chosen.start;
-                let text = (CUTS[*cut].apply)(&Outline::of(&self.state.text), &pieces[chosen]);
+                let outline = Outline::of(&self.state.text, self.judge.language());
+ let text = (self.cuts[*cut].apply)(&outline, &pieces[chosen]);
                 if self.seen.insert(hash(&text)) {
                     return Some(text);
                 }
@@ -124,7 +132,7 @@ impl Reducer {
     }
 
     fn end_sweep(&mut self) {
-        if self.sweep.cut + 1 < CUTS.len() {
+        if self.sweep.cut + 1 < self.cuts.len() {
             self.begin_sweep(self.sweep.cut + 1);
         } else if self.has_round_gained || self.is_first_round {
             self.has_round_gained = false;
@@ -138,17 +146,17 @@ impl Reducer {
 
     fn begin_sweep(&mut self, cut: usize) {
         self.sweep.cut = cut;
-        CUTS[cut].name.clone_into(&mut self.state.trying);
+        self.cuts[cut].name.clone_into(&mut self.state.trying);
         self.list_pieces();
         self.sweep.size = self.sweep.pieces.len();
         self.sweep.left = self.sweep.pieces.len();
     }
 
     fn list_pieces(&mut self) {
-        let cut = &CUTS[self.sweep.cut];
+        let cut = &self.cuts[self.sweep.cut];
         let mut pieces = Vec::new();
         if cut.suits_passes || !self.judge.runs_passes() {
-            pieces = (cut.pieces)(&Outline::of(&self.state.text));
+            pieces = (cut.pieces)(&Outline::of(&self.state.text, self.judge.language()));
         }
         pieces.retain(|piece| !self.landmarks.lie_in(piece));
         self.sweep.left = self.sweep.left.min(pieces.len());

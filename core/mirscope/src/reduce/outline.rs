@@ -1,7 +1,8 @@
-//! The parts of a MIR file, found by the look of its lines.
+//! The parts of a MIR or IR file, found by the look of its lines.
 
 use std::ops::Range;
 
+use llc::Language;
 use mir::Arrange;
 
 /// A range of bytes that a cut can drop.
@@ -38,7 +39,7 @@ pub(super) fn piece_of(lines: &[Line]) -> Piece {
     lines[0].start..lines[lines.len() - 1].piece().end
 }
 
-/// A YAML document: the IR module or a function.
+/// A YAML document: the IR module or a function. An IR file is all module.
 pub(super) struct Document<'a> {
     /// With its markers.
     pub piece: Piece,
@@ -91,10 +92,14 @@ pub(super) struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn of(text: &'a str) -> Outline<'a> {
+    pub fn of(text: &'a str, language: Language) -> Outline<'a> {
         let mut lines: Vec<Line> = Vec::new();
         for text in text.split_inclusive('\n') {
             lines.push(Line { start: lines.last().map_or(0, |line| line.piece().end), text });
+        }
+        if language == Language::Ir {
+            let ir = Some(Document { piece: 0..text.len(), lines: lines.clone() });
+            return Outline { text, lines, ir, functions: Vec::new() };
         }
         let opens = |line: &Line| line.text.starts_with("---");
         let closes = |line: &Line| line.text.starts_with("...");
