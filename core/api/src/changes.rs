@@ -1,6 +1,8 @@
 //! Where Before and After differ, and what the headings of the panes say.
 
-use crate::{Body, Change, Diff, Mark, Pane, Report, growing};
+use std::collections::BTreeMap;
+
+use crate::{Body, Change, Diff, Mark, Notation, Pane, Report, growing};
 
 growing! {
     /// A run of changed lines. A side that has none gives the line before which they would stand.
@@ -15,6 +17,12 @@ impl Pane {
     /// The bodies of `function`, or all of them.
     pub fn bodies_of<'a>(&'a self, function: Option<&'a str>) -> impl Iterator<Item = &'a Body> {
         self.bodies.iter().filter(move |body| function.is_none_or(|name| name == body.function))
+    }
+
+    /// The same, each with the body that `later` has for its function. A pass on IR may add and remove functions.
+    pub(crate) fn bodies_with<'a>(&'a self, later: &'a Pane, function: Option<&'a str>) -> Vec<(&'a Body, &'a Body)> {
+        let named: BTreeMap<&str, &Body> = later.bodies.iter().map(|body| (&*body.function, body)).collect();
+        self.bodies_of(function).filter_map(|body| Some((body, *named.get(&*body.function)?))).collect()
     }
 
     pub fn mark_at(&self, line: u32) -> Option<&Mark> {
@@ -104,7 +112,7 @@ impl Report {
         let (Some(before), Some(after)) = (&self.before, &self.after) else { return Vec::new() };
         let function = self.setup.function.as_deref();
         let mut hunks = Vec::new();
-        for (old, new) in before.bodies_of(function).zip(after.bodies_of(function)) {
+        for (old, new) in before.bodies_with(after, function) {
             // Unchanged lines pair up in order, so one walk finds what lies between them.
             let (mut old_line, mut new_line) = (old.first_line, new.first_line);
             while old_line <= old.last_line || new_line <= new.last_line {
@@ -125,7 +133,11 @@ impl Report {
     /// Such as "1 edited, 2 removed".
     pub fn after_summary(&self) -> String {
         let (Some(before), Some(after)) = (&self.before, &self.after) else { return String::new() };
-        summary(before, after, self.setup.function.as_deref())
+        match after.notation {
+            notation if notation == before.notation => summary(before, after, self.setup.function.as_deref()),
+            Notation::Dag => "DAG".to_owned(),
+            _ => "MIR".to_owned(),
+        }
     }
 
     /// Such as "gfx1200 at -O2 with +wavefrontsize64".

@@ -46,9 +46,10 @@ impl Report {
 
         let commands = [("After", &self.after_command), ("Assembly", &self.assembly_command)];
         let commands: Vec<_> = commands.iter().filter_map(|(pane, command)| Some((*pane, command.as_ref()?))).collect();
-        let mut script = script_block(&commands, request);
+        let pasted = (request.file_name.as_deref().unwrap_or(self.setup.notation.file_name()), request.input.as_str());
+        let mut script = script_block(&commands, pasted);
         if size(&script) + kept_for_diff > room {
-            script = script_block(&commands[..1], request);
+            script = script_block(&commands[..1], pasted);
             if size(&script) + kept_for_diff > room {
                 script.clear();
                 left_out.push("The llc commands are left out, since their input is too long for a comment.");
@@ -87,7 +88,13 @@ impl Report {
     }
 
     fn changes(&self) -> Option<String> {
-        Some(diff::unified(self.before.as_ref()?, self.after.as_ref()?, self.setup.function.as_deref()))
+        let (before, after, function) = (self.before.as_ref()?, self.after.as_ref()?, self.setup.function.as_deref());
+        if before.notation == after.notation {
+            return Some(diff::unified(before, after, function));
+        }
+        // Between two notations there is no diff, so the comment shows the result.
+        let result = self.assembly.as_ref().filter(|_| self.setup.step.is_none());
+        Some(diff::unmarked(result.unwrap_or(after), function))
     }
 
     fn error_block(&self) -> String {
@@ -124,11 +131,10 @@ fn diff_block(diff: &str, room: usize) -> (String, bool) {
 }
 
 /// The commands, each after the lines that write its file. The reader of a comment has none of those files.
-fn script_block(commands: &[(&str, &Command)], request: &Request) -> String {
+fn script_block(commands: &[(&str, &Command)], pasted: (&str, &str)) -> String {
     if commands.is_empty() {
         return String::new();
     }
-    let pasted = (request.file_name.as_deref().unwrap_or("input.mir"), request.input.as_str());
     let mut script = String::new();
     let mut written = None;
     for (pane, command) in commands {

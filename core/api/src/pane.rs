@@ -3,6 +3,17 @@
 use crate::{choices, growing};
 
 choices! {
+    /// What a text is written in.
+    pub enum Notation {
+        #[default]
+        Mir,
+        /// LLVM IR.
+        Ir,
+        /// The nodes of the selection DAG.
+        Dag,
+        Assembly,
+    }
+
     /// How a line differs between Before and After.
     pub enum Change {
         #[default]
@@ -17,8 +28,10 @@ choices! {
 
 growing! {
     pub struct Pane {
-        /// All that llc prints.
+        /// All that llc prints. Only a debug build of llc prints a DAG.
         pub text: String,
+        /// That of the bodies.
+        pub notation: Notation,
         pub bodies: Vec<Body>,
         /// Instructions and changed lines, in order.
         pub marks: Vec<Mark>,
@@ -72,5 +85,12 @@ choices! {
         Warning,
         /// A report of the verifier, or the error that stopped a pass.
         Error,
+    }
+}
+
+impl Notation {
+    /// What the commands call an input that has no name.
+    pub fn file_name(self) -> &'static str {
+        if self == Notation::Ir { "input.ll" } else { "input.mir" }
     }
 }

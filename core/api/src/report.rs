@@ -1,6 +1,6 @@
 //! What a run gives back.
 
-use crate::{Contrast, Mark, Message, Pane, Parting, PressureChart, Range, choices, growing};
+use crate::{Contrast, Mark, Message, Notation, Pane, Parting, PressureChart, Range, choices, growing};
 
 growing! {
     /// The result of a [`Request`](crate::Request). Results up to a failure are kept.
@@ -21,12 +21,14 @@ growing! {
         pub assembly_command: Option<Command>,
         /// Every pass that ran, in order.
         pub timeline: Vec<Step>,
+        /// For LLVM IR, the passes up to and with instruction selection, each once.
+        pub ir_passes: Vec<PassInfo>,
         pub counts: Option<Counts>,
         /// Why the occupancy in `counts` is no higher.
         pub occupancy: Option<Occupancy>,
         /// The counts without the ticked passes, or with the disabled ones.
         pub baseline: Option<Counts>,
-        /// The control flow of After, for the picked function or else the first.
+        /// The control flow of After, or its nodes if it is a DAG, for the picked function or else the first.
         pub graph: Option<Graph>,
         /// The pressure in After, for the picked function, else the one with the fewest waves, else the first.
         pub pressure: Option<PressureChart>,
@@ -40,6 +42,8 @@ growing! {
     }
 
     pub struct Setup {
+        /// That of the input.
+        pub notation: Notation,
         pub cpu: String,
         /// Whether `cpu` is what llc takes when nothing names one.
         pub is_llcs_default: bool,
@@ -77,6 +81,8 @@ growing! {
 
     pub struct Step {
         pub pass: String,
+        /// That of its result.
+        pub notation: Notation,
         /// Whether it changed a function that is shown.
         pub changed: bool,
         /// Whether it is a ticked pass, and not a step on the way to assembly.
@@ -131,16 +137,25 @@ growing! {
 
     pub struct Graph {
         pub function: String,
+        /// For a DAG, which of the function's blocks are drawn.
+        pub extent: Option<String>,
         pub blocks: Vec<GraphBlock>,
     }
 
+    /// A block, or a node of a DAG.
     pub struct GraphBlock {
         pub name: String,
+        /// For a node, the rule that made it, or else its types.
+        pub detail: Option<String>,
+        /// Whether the step on show has made or changed the node.
+        pub changed: bool,
         /// Its label's line in After.
         pub line: u32,
         pub instructions: u32,
-        /// Positions in `blocks`.
+        /// Positions in `blocks`. A node's are the users of its values.
         pub successors: Vec<u32>,
+        /// The nodes that follow this one by chain or glue.
+        pub followers: Vec<u32>,
     }
 
     pub struct RunLine {

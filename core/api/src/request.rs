@@ -5,9 +5,9 @@ use crate::{Against, growing};
 growing! {
     /// One experiment: a paste and the page's controls.
     pub struct Request {
-        /// MIR, or a mail, diff, dump or snippet that holds some.
+        /// MIR or LLVM IR, or a mail, diff, dump or snippet that holds some.
         pub input: String,
-        /// What the llc commands call the input. `input.mir` if not given.
+        /// What the llc commands call the input. `input.mir` or `input.ll` if not given.
         pub file_name: Option<String>,
         /// The program that the llc commands run, such as `llc-22` or a path. `llc` if not given.
         pub llc_program: Option<String>,

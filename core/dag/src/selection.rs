@@ -54,6 +54,7 @@ pub struct Dag {
     pub target: Rc<dyn Target>,
     /// Not at `-O0`, and not under `optnone`.
     pub optimises: bool,
+    pub film: Option<Rc<RefCell<crate::film::Film>>>,
     pub(crate) graph: RefCell<Graph>,
     pub(crate) trace: RefCell<Option<Trace>>,
     /// The registers in which values of the IR cross blocks, and whether each is divergent.
@@ -80,6 +81,7 @@ impl Dag {
             optimises: cx.options.level > 0 && !func.has_attr("optnone"),
             cx,
             legal,
+            film: None,
             graph: RefCell::default(),
             trace: RefCell::default(),
             carried: RefCell::default(),

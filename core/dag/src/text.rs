@@ -33,12 +33,7 @@ impl Dag {
 
     /// `t9: i32 = add nsw t7 t8  divergent`, with the nodes numbered by `number`.
     pub fn show(&self, node: Node, number: &mut dyn FnMut(Node) -> usize) -> String {
-        let types: Vec<String> = self.types(node).iter().map(Ty::to_string).collect();
-        let mut line = format!("t{}: {} = {}", number(node), types.join(","), self.op_name(node));
-        for (_, word) in FLAG_WORDS.iter().filter(|(flag, _)| self.flags(node).contains(*flag)) {
-            put!(line, " {word}");
-        }
-        line.push_str(&self.show_data(node));
+        let mut line = self.show_head(node, number(node));
         for arg in self.args(node) {
             put!(line, " t{}", number(arg.node));
             if arg.index != 0 {
@@ -49,6 +44,36 @@ impl Dag {
             line.push_str("  divergent");
         }
         line
+    }
+
+    /// `t9: i32 = add nsw t7, Constant:i32<1>`, as a debug build of LLVM has it.
+    pub(crate) fn show_with_leaves(&self, node: Node) -> String {
+        let operand = |arg: Value| match arg.index {
+            _ if self.is_leaf(arg.node) => {
+                format!(" {}:{}{}", self.op_name(arg), self.show_types(arg.node), self.show_data(arg.node))
+            }
+            0 => format!(" {}", arg.node),
+            index => format!(" {}:{index}", arg.node),
+        };
+        let operands: Vec<String> = self.args(node).into_iter().map(operand).collect();
+        let note = if self.is_divergent(node) { "  ; divergent" } else { "" };
+        self.show_head(node, node.as_u32() as usize) + &operands.join(",") + note
+    }
+
+    pub(crate) fn is_leaf(&self, node: Node) -> bool {
+        self.arg_count(node) == 0 && node != Node::ENTRY
+    }
+
+    pub(crate) fn show_types(&self, node: Node) -> String {
+        self.types(node).iter().map(Ty::to_string).collect::<Vec<_>>().join(",")
+    }
+
+    fn show_head(&self, node: Node, number: usize) -> String {
+        let mut line = format!("t{number}: {} = {}", self.show_types(node), self.op_name(node));
+        for (_, word) in FLAG_WORDS.iter().filter(|(flag, _)| self.flags(node).contains(*flag)) {
+            put!(line, " {word}");
+        }
+        line + &self.show_data(node)
     }
 
     fn show_data(&self, node: Node) -> String {

@@ -83,6 +83,7 @@ impl Dag {
 
     /// Says that the rule of this name has acted on a node.
     pub fn fired(&self, node: Node, rule: &str) {
+        self.credit(node, rule);
         self.trace_step(|trace| {
             let number = trace.number(node);
             put!(trace.text, "  ! t{number} {rule}\n");

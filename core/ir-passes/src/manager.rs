@@ -89,6 +89,8 @@ pub static VERIFY: Pass = Pass {
 #[derive(Clone, Copy)]
 pub struct Step {
     pub pass: &'static Pass,
+    /// The place, among the passes that were asked for, of this one or of the one that requires it.
+    pub row: usize,
     /// `None` for a pass on the whole module.
     pub function: Option<GlobalId>,
     /// For a pass on loops.
@@ -133,23 +135,24 @@ pub trait Watcher {
 }
 
 /// Puts before each pass those that it requires.
-fn with_requirements(passes: &[&'static Pass]) -> Vec<&'static Pass> {
+fn with_requirements(asked: impl Iterator<Item = Step>) -> Vec<Step> {
     let mut all = Vec::new();
     let mut forms: Vec<&str> = Vec::new();
-    passes.iter().for_each(|&pass| schedule(pass, &mut all, &mut forms));
+    asked.for_each(|step| schedule(step, &mut all, &mut forms));
     all
 }
 
 /// `forms` are those that hold after `all`.
-fn schedule(pass: &'static Pass, all: &mut Vec<&'static Pass>, forms: &mut Vec<&'static str>) {
+fn schedule(step: Step, all: &mut Vec<Step>, forms: &mut Vec<&'static str>) {
+    let pass = step.pass;
     for &required in pass.requires {
         if !forms.contains(&required.name) {
-            schedule(required, all, forms);
+            schedule(Step { pass: required, ..step }, all, forms);
         }
     }
     forms.retain(|&form| pass.keeps_all || pass.keeps.iter().any(|kept| kept.name == form));
     forms.push(pass.name);
-    all.push(pass);
+    all.push(step);
 }
 
 /// As in llc, a function goes through a whole run of function passes before the next one starts.
@@ -159,36 +162,36 @@ pub fn run(
     passes: &[&'static Pass],
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
-    if let Some(&pass) = passes.iter().find(|&&pass| std::ptr::eq(pass, &crate::prepare::PASS)) {
+    let asked = passes.iter().enumerate().map(|(row, &pass)| Step { pass, row, function: None, within: None });
+    if let Some(step) = asked.clone().find(|step| std::ptr::eq(step.pass, &crate::prepare::PASS)) {
         for function in ir.definitions() {
-            let step = Step { pass, function: Some(function), within: None };
+            let step = Step { function: Some(function), ..step };
             crate::prepare::check_size(ir, function).map_err(|error| Failure { step, error })?;
         }
     }
-    let is_local = |pass: &Pass| matches!(pass.run, Run::Function(_) | Run::Loop(_) | Run::Regions(_));
-    let mut steps = Vec::new();
-    for &pass in passes {
-        match pass.run {
-            Run::Provide(provide) => provide(cx),
-            _ => steps.push(pass),
+    for pass in passes {
+        if let Run::Provide(provide) = pass.run {
+            provide(cx);
         }
     }
-    let is_together = |a: &&Pass, b: &&Pass| match a.run {
-        Run::BottomUp(_) => is_bottom_up(b) || is_local(b),
+    let is_local = |step: &Step| matches!(step.pass.run, Run::Function(_) | Run::Loop(_) | Run::Regions(_));
+    let is_together = |a: &Step, b: &Step| match a.pass.run {
+        Run::BottomUp(_) => is_bottom_up(b.pass) || is_local(b),
         _ => is_local(a) && is_local(b),
     };
-    for group in with_requirements(&steps).chunk_by(is_together) {
-        if is_bottom_up(group[0]) {
-            let (leading, rest) = group.split_at(group.partition_point(|pass| is_bottom_up(pass)));
+    let steps = with_requirements(asked.filter(|step| !matches!(step.pass.run, Run::Provide(_))));
+    for group in steps.chunk_by(is_together) {
+        if is_bottom_up(group[0].pass) {
+            let (leading, rest) = group.split_at(group.partition_point(|step| is_bottom_up(step.pass)));
             for cycle in CallGraph::new(ir).cycles() {
                 run_on_cycle(ir, cx, leading, rest, &cycle, watcher)?;
             }
-        } else if is_local(group[0]) {
+        } else if is_local(&group[0]) {
             for function in ir.definitions() {
                 run_on_function(ir, cx, group, function, watcher)?;
             }
         } else {
-            run_step(ir, cx, Step { pass: group[0], function: None, within: None }, watcher)?;
+            run_step(ir, cx, group[0], watcher)?;
         }
     }
     Ok(())
@@ -202,20 +205,20 @@ pub fn is_bottom_up(pass: &Pass) -> bool {
 fn run_on_cycle(
     ir: &mut Module,
     cx: &mut Context,
-    leading: &[&'static Pass],
-    rest: &[&'static Pass],
+    leading: &[Step],
+    rest: &[Step],
     cycle: &[GlobalId],
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
     let defined: Vec<GlobalId> = cycle.iter().copied().filter(|&function| !ir[function].is_declaration()).collect();
-    for &pass in leading {
+    for &step in leading {
         let show = |side, ir: &Module, watcher: &mut dyn Watcher| {
-            if watcher.wants_parts(side, pass) {
-                watcher.part(side, Step { pass, function: None, within: None }, ir, Part::Cycle(cycle));
+            if watcher.wants_parts(side, step.pass) {
+                watcher.part(side, step, ir, Part::Cycle(cycle));
             }
         };
         show(Side::Before, ir, watcher);
-        defined.iter().try_for_each(|&function| run_on_function(ir, cx, &[pass], function, watcher))?;
+        defined.iter().try_for_each(|&function| run_on_function(ir, cx, &[step], function, watcher))?;
         show(Side::After, ir, watcher);
     }
     if rest.is_empty() {
@@ -228,23 +231,23 @@ fn run_on_cycle(
 fn run_on_function(
     ir: &mut Module,
     cx: &mut Context,
-    passes: &[&'static Pass],
+    steps: &[Step],
     function: GlobalId,
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
-    let step = |pass, within| Step { pass, function: Some(function), within };
-    cx.enter(ir, function).map_err(|error| Failure { step: step(passes[0], None), error })?;
-    let is_on_loops = |pass: &Pass| matches!(pass.run, Run::Loop(_));
-    for group in passes.chunk_by(|a, b| is_on_loops(a) && is_on_loops(b)) {
+    let here = |step, within| Step { function: Some(function), within, ..step };
+    cx.enter(ir, function).map_err(|error| Failure { step: here(steps[0], None), error })?;
+    let is_on_loops = |step: &Step| matches!(step.pass.run, Run::Loop(_));
+    for group in steps.chunk_by(|a, b| is_on_loops(a) && is_on_loops(b)) {
         let mut units = vec![None];
-        if is_on_loops(group[0]) {
+        if is_on_loops(&group[0]) {
             let shape = Shape::inherited(ir, function, cx);
             units = inner_first(&shape.loops, shape.loops.outermost()).into_iter().map(Some).collect();
             cx.keep(shape);
             cx.finish_pass(false);
         }
         for within in units {
-            group.iter().try_for_each(|&pass| run_step(ir, cx, step(pass, within), watcher))?;
+            group.iter().try_for_each(|&step| run_step(ir, cx, here(step, within), watcher))?;
         }
     }
     Ok(())

@@ -1,13 +1,16 @@
 //! Carries out an llc command whose input is LLVM IR: parse, verify, run the IR passes, select, run the machine passes, print.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use amdgpu::Gcn;
 use amdgpu_ir::pipeline::NO_VERIFIER;
 use codegen::manager::Side as CodeSide;
+use dag::film::Film;
 use ir_analysis::{Context, Remark};
 use ir_passes::calls::graph::CallGraph;
-use ir_passes::manager::{self, Part, Pass, Side, Step};
+use ir_passes::manager::{self, Part, Pass, Run, Side, Step};
 use mir::{Error, Options, Result, ir, suggest};
 use support::Arrange;
 
@@ -19,37 +22,69 @@ use crate::ir_dumps::{Dumps, EMPTY_FRAME};
 use crate::pipeline::{Boundary, Point, SELECTION};
 use crate::{flags, pass_remarks, selection, triple};
 
-/// The module after a step, with that step's remarks.
+/// The module at some moment.
 pub struct IrEvent<'a> {
     pub ir: &'a ir::Module,
-    pub step: Step,
+    /// `None` for the module as parsed. The step's row is a place in [`ir_rows`].
+    pub step: Option<(Side, Step)>,
+    /// After a step, its own.
     pub remarks: Vec<Remark>,
 }
 
+/// Those who follow a compilation from IR.
+pub struct Audience<'a> {
+    pub wants_remarks: bool,
+    pub of_ir: &'a mut dyn FnMut(IrEvent),
+    pub of_selection: Option<Rc<RefCell<Film>>>,
+    /// It first sees each function before that has any code.
+    pub of_code: &'a mut dyn FnMut(Event),
+}
+
+/// An IR pass of a command, with the points at which a command can stop on its two sides.
+pub struct IrRow {
+    pub pass: &'static Pass,
+    pub before: Point,
+    pub after: Point,
+}
+
+impl IrRow {
+    /// The word for it in `-opt-disable`, if that can skip it.
+    pub fn name_to_skip(&self) -> Option<&'static str> {
+        let name = if matches!(self.pass.run, Run::Loop(_)) { self.pass.title } else { self.pass.name };
+        self.pass.optional.then_some(name)
+    }
+}
+
+/// The IR passes from the command's start on, wherever it stops.
+pub fn ir_rows(command: &Command) -> Vec<IrRow> {
+    let all = amdgpu_ir::pipeline::passes(command.optimisation(), &command.flags);
+    let point = |boundary, place: usize| {
+        let Some(pass) = all.get(place) else { return Point::before(SELECTION) };
+        let instance = all[..place].iter().filter(|earlier| earlier.name == pass.name).count();
+        Point { boundary, name: pass.name.to_owned(), instance }
+    };
+    let row = |place: usize| match all[place] {
+        pass if pass.is_unregistered => {
+            IrRow { pass, before: point(Boundary::After, place - 1), after: point(Boundary::Before, place + 1) }
+        }
+        pass => IrRow { pass, before: point(Boundary::Before, place), after: point(Boundary::After, place) },
+    };
+    (first_place(command, &all).unwrap_or(all.len())..all.len()).map(row).collect()
+}
+
 /// Like [`compile`](crate::compile), which does not lead here, so that a program for MIR alone holds no IR pass.
-pub fn compile_ir(
-    command: &Command,
-    source: Source,
-    remarks: bool,
-    observe: &mut dyn FnMut(IrEvent),
-    observe_code: &mut dyn FnMut(Event),
-) -> Compiled {
+pub fn compile_ir(command: &Command, source: Source, audience: Audience) -> Compiled {
     let mut done = Compiled::default();
-    done.failure = run(&mut done, command, source, remarks, observe, observe_code).err();
+    done.failure = run(&mut done, command, source, audience).err();
     done
 }
 
-fn run(
-    done: &mut Compiled,
-    command: &Command,
-    source: Source,
-    remarks: bool,
-    observe: &mut dyn FnMut(IrEvent),
-    observe_code: &mut dyn FnMut(Event),
-) -> Result<(), Failure> {
+fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audience) -> Result<(), Failure> {
+    let Audience { wants_remarks: remarks, of_ir: observe, of_selection: film, of_code: observe_code } = audience;
     let options = command.options(source.is_lenient);
     let mut ir = load(command, &options, source)?;
     done.log.push_str(&ir.input_warnings());
+    observe(IrEvent { ir: &ir, step: None, remarks: Vec::new() });
     let (mut passes, machine_passes) = passes_of(command)?;
     let names = passes.iter().map(|pass| pass.name).chain(machine_passes.iter().map(|pass| pass.name));
     let runs = |name: &str| name == EMPTY_FRAME.name || names.clone().any(|known| known == name);
@@ -80,9 +115,12 @@ fn run(
     if passes.iter().any(|pass| manager::is_bottom_up(pass)) {
         follow_call_graph(&mut done.module);
     }
-    done.module.functions.iter_mut().for_each(|func| func.remarks.enabled = remarks);
+    for func in &mut done.module.functions {
+        func.remarks.enabled = remarks;
+        observe_code(Event { func, step: None });
+    }
     let mut cx = amdgpu_passes::new_context();
-    cx.put(selection::IrPasses(passes));
+    cx.put(selection::Prelude { passes, film });
     done.run_passes(&options, &machine_passes, &mut gate, &mut cx, observe_code)?;
     Ok(done.print(command, &options)?)
 }
@@ -131,29 +169,33 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Vec<&'static code
         return Err(Error::unsupported("-enable-new-pm without -passes"));
     }
     let all = amdgpu_ir::pipeline::passes(command.optimisation(), &command.flags);
-    let locate = |point: &Point| {
-        let mut places = (0..all.len()).filter(|&place| all[place].name == point.name);
-        match places.nth(point.instance) {
-            Some(place) if all[place].is_unregistered => {
-                Err(Error::fatal(format!("\"{}\" pass is not registered.", point.name)))
-            }
-            Some(place) => Ok(Some(place + usize::from(point.boundary == Boundary::After))),
-            None => Ok((*point == Point::before(SELECTION)).then_some(all.len())),
-        }
-    };
-    let first = match &command.start {
-        Some(start) => locate(start)?.ok_or_else(|| {
-            Error::unsupported(format_args!("starting LLVM IR at {}", suggest::clip(&start.name)))
-                .with_detail("that is not among the IR passes of this level")
-        })?,
-        None => 0,
-    };
-    let (end, machine_passes) = match command.stop.as_ref().map(locate).transpose()?.flatten() {
+    let first = first_place(command, &all)?;
+    let (end, machine_passes) = match command.stop.as_ref().map(|stop| locate(&all, stop)).transpose()?.flatten() {
         Some(end) => (end, Vec::new()),
         None => (all.len(), [vec![&selection::PASS], pipeline_from(command, &Point::after(SELECTION))?].concat()),
     };
     let passes = all.get(first..end).ok_or_else(|| Error::usage("the pipeline would stop before it starts"))?;
     Ok((passes.to_vec(), machine_passes))
+}
+
+fn first_place(command: &Command, all: &[&Pass]) -> Result<usize> {
+    let Some(start) = &command.start else { return Ok(0) };
+    locate(all, start)?.ok_or_else(|| {
+        Error::unsupported(format_args!("starting LLVM IR at {}", suggest::clip(&start.name)))
+            .with_detail("that is not among the IR passes of this level")
+    })
+}
+
+/// The place in `all` that follows `point`, unless that is among the machine passes.
+fn locate(all: &[&Pass], point: &Point) -> Result<Option<usize>> {
+    let mut places = (0..all.len()).filter(|&place| all[place].name == point.name);
+    match places.nth(point.instance) {
+        Some(place) if all[place].is_unregistered => {
+            Err(Error::fatal(format!("\"{}\" pass is not registered.", point.name)))
+        }
+        Some(place) => Ok(Some(place + usize::from(point.boundary == Boundary::After))),
+        None => Ok((*point == Point::before(SELECTION)).then_some(all.len())),
+    }
 }
 
 struct Watch<'a, 'f> {
@@ -178,6 +220,7 @@ impl manager::Watcher for Watch<'_, '_> {
     fn before(&mut self, step: Step, ir: &ir::Module) {
         if !std::ptr::eq(step.pass, &EMPTY_FRAME) {
             self.dumps.whole(Side::Before, step, ir, self.log);
+            (self.observe)(IrEvent { ir, step: Some((Side::Before, step)), remarks: Vec::new() });
         }
     }
 
@@ -190,7 +233,7 @@ impl manager::Watcher for Watch<'_, '_> {
         }
         self.log.push_str(&cx.take_warnings());
         self.dumps.whole(Side::After, step, ir, self.log);
-        (self.observe)(IrEvent { ir, step, remarks: cx.take_remarks() });
+        (self.observe)(IrEvent { ir, step: Some((Side::After, step)), remarks: cx.take_remarks() });
         Ok(())
     }
 

@@ -17,8 +17,10 @@ pub mod triple;
 
 pub use command::{Command, Language, PassList};
 pub use compile::{Compiled, Event, Failure, Source, compile};
+pub use dag::{Phase, film};
 pub use diagnostic::{exit_status, render_error};
-pub use from_ir::{IrEvent, compile_ir};
+pub use from_ir::{Audience, IrEvent, IrRow, compile_ir, ir_rows};
+pub use ir_passes::manager::Side;
 
 /// What the process would have printed and returned.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,7 +50,9 @@ impl Command {
     /// For IR or MIR, with nobody watching.
     pub fn compile_any(&self, source: Source) -> Compiled {
         if source.is_ir(self) && self.passes.is_none() && !source.looks_like_mir() {
-            compile_ir(self, source, false, &mut |_: IrEvent| {}, &mut |_: Event| {})
+            let nobody =
+                Audience { wants_remarks: false, of_ir: &mut |_| {}, of_selection: None, of_code: &mut |_| {} };
+            compile_ir(self, source, nobody)
         } else {
             compile(self, source, false, &mut |_: Event| {})
         }

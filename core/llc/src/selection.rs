@@ -1,9 +1,13 @@
 //! Instruction selection as the first machine pass of a command that starts from LLVM IR.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use amdgpu_passes::ssa::select_nothing;
 use codegen::analysis::Aliasing;
 use codegen::manager::WithoutBlocks;
 use codegen::{Context, Pass};
+use dag::film::Film;
 use ir_analysis::alias::Rules;
 use mir::{Error, Function, Result};
 use support::flags::Flags;
@@ -17,13 +21,18 @@ pub(crate) static PASS: Pass = Pass {
     ..select_nothing::PASS
 };
 
-/// Those that have run. Some of them add to what alias analysis knows, for selection and for the machine passes.
-pub(crate) struct IrPasses(pub Vec<&'static ir_passes::manager::Pass>);
+/// What selection takes over from the IR passes.
+pub(crate) struct Prelude {
+    /// Those that have run. Some of them add to what alias analysis knows, for selection and for the machine passes.
+    pub passes: Vec<&'static ir_passes::manager::Pass>,
+    pub film: Option<Rc<RefCell<Film>>>,
+}
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let ir_context = amdgpu_dag::context_after(&cx.require::<IrPasses>()?.0, &func.options);
+    let prelude = cx.require::<Prelude>()?;
+    let (ir_context, film) = (amdgpu_dag::context_after(&prelude.passes, &func.options), prelude.film.clone());
     cx.put(Aliasing::with(Rules::new(func.id, &ir_context)));
-    *func = amdgpu_dag::make_code(func.clone(), ir_context)?;
+    *func = amdgpu_dag::make_code(func.clone(), ir_context, film)?;
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Run AMDGPU Machine IR passes and print what llc 22 prints.
+//! Compile LLVM IR or Machine IR for AMDGPU, and print what llc 22 prints.
 //!
 //! [`run`] is the playground: it takes a paste and the page's controls, and gives all that the page shows.
 //!
@@ -32,7 +32,7 @@ mod shell;
 pub use api::*;
 pub use assist::{complete, explain};
 pub use playground::{
-    agreement, catalog, difference, export_test, hunks, log_timeline, needs_selector, open_dump, run,
+    agreement, catalog, continue_as_mir, difference, export_test, hunks, log_timeline, needs_selector, open_dump, run,
     run_with_progress, setup, update_checks,
 };
 pub use reduce::Reducer;

@@ -55,6 +55,11 @@ pub fn export_test(request: JsValue) -> Result<JsValue, Error> {
 }
 
 #[wasm_bindgen]
+pub fn continue_as_mir(request: JsValue) -> Result<JsValue, Error> {
+    answer(mirscope::continue_as_mir(&from_value(request)?))
+}
+
+#[wasm_bindgen]
 pub fn log_timeline(request: JsValue) -> Result<JsValue, Error> {
     answer(mirscope::log_timeline(&from_value(request)?, &report_progress))
 }

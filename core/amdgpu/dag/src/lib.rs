@@ -12,9 +12,11 @@ mod policy;
 mod prelude;
 mod select;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use dag::Trace;
+use dag::film::Film;
 use ir_analysis::Context;
 use ir_passes::manager::{Pass, Run};
 use mir::{Function, Options};
@@ -53,8 +55,9 @@ pub fn context_after(passes: &[&Pass], options: &Options) -> Context {
 }
 
 /// Gives a function that has no code yet the instructions for its IR.
-pub fn make_code(func: Function, cx: Context) -> Result<Function> {
-    let d = start(func, cx)?;
+pub fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<Function> {
+    let mut d = start(func, cx)?;
+    d.film = film;
     dag::build::run(&d)?;
     Ok(d.finish().0)
 }

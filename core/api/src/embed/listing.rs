@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::escape::escape;
-use crate::{Change, Mark, Pane, RemarkKind};
+use crate::{Change, Mark, Notation, Pane, RemarkKind};
 
 /// A pane of up to this many lines is in view as a whole.
 const SHORT: usize = 16;
@@ -26,7 +26,12 @@ pub(super) fn listing(pane: &Pane, function: Option<&str>, places: &[u32]) -> St
     if rows.len() > SHORT && !places.is_empty() {
         fold(&mut rows, places);
     }
-    let mut out = format!("<div class=\"code digits-{}\" tabindex=\"0\">\n", digits.clamp(3, 5));
+    let notation = match pane.notation {
+        Notation::Ir => " ir",
+        Notation::Dag => " dag",
+        _ => "",
+    };
+    let mut out = format!("<div class=\"code digits-{}{notation}\" tabindex=\"0\">\n", digits.clamp(3, 5));
     let mut room = MAX_ROWS;
     let mut left = rows.len();
     for stretch in rows.chunk_by(|a, b| a.is_open == b.is_open) {
@@ -77,7 +82,7 @@ fn fold(rows: &mut [Row], places: &[u32]) {
     for (at, row) in rows.iter_mut().enumerate().rev() {
         row.is_open = notable[at.saturating_sub(CONTEXT)..notable.len().min(at + CONTEXT + 1)].contains(&true);
         wants_name |= notable[at];
-        if row.text.starts_with("name:") {
+        if ["name:", "  define ", "; @"].iter().any(|title| row.text.starts_with(title)) {
             row.is_open |= std::mem::take(&mut wants_name);
         }
     }

@@ -26,10 +26,7 @@ fn body_of<'a>(lines: &'a [(&'a str, bool)], body: &Body) -> &'a [(&'a str, bool
 pub(super) fn unified(before: &Pane, after: &Pane, function: Option<&str>) -> String {
     let (old_lines, new_lines) = (flagged_lines(before), flagged_lines(after));
     let mut out = String::new();
-    for (old, new) in before.bodies.iter().zip(&after.bodies) {
-        if function.is_some_and(|name| name != new.function) {
-            continue;
-        }
+    for (old, new) in before.bodies_with(after, function) {
         let rows = interleave(body_of(&old_lines, old), body_of(&new_lines, new));
         let mut in_hunk = false;
         for (at, (sign, text)) in rows.iter().enumerate() {
@@ -43,6 +40,17 @@ pub(super) fn unified(before: &Pane, after: &Pane, function: Option<&str>) -> St
             }
             in_hunk = wanted;
         }
+    }
+    out
+}
+
+/// The code of `function`, or of all functions, as hunks in which nothing is marked.
+pub(super) fn unmarked(pane: &Pane, function: Option<&str>) -> String {
+    let lines = flagged_lines(pane);
+    let mut out = String::new();
+    for body in pane.bodies_of(function) {
+        let _ = writeln!(out, "@@ {} @@", body.function);
+        out.extend(body_of(&lines, body).iter().map(|(text, _)| format!(" {}\n", text.trim_end())));
     }
     out
 }

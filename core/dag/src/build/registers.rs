@@ -42,7 +42,9 @@ impl Builder<'_> {
                 for (reg, _) in self.registers_from(self.registers.borrow()[&phi], phi) {
                     let mut func = d.func_mut();
                     let end = func.end(machine_block);
-                    self.phis.insert(reg, func.emit(end, build(mir::op::PHI).def(reg).loc(ir[phi].loc())));
+                    let inst = func.emit(end, build(mir::op::PHI).def(reg).loc(ir[phi].loc()));
+                    func[inst].span = Some(ir[phi].span);
+                    self.phis.insert(reg, inst);
                 }
             }
         }

@@ -79,12 +79,26 @@ pub(crate) fn legalise(d: &Dag, mut node: Node) -> Changes {
     let plain = simplest_form(d, node);
     if plain != node {
         changes.replace(d, node, &d.results(plain));
+        d.credit(node, "simplest_form");
         node = plain;
     }
     if let Some(new) = replacement(d, node).filter(|new| *new != d.results(node)) {
+        credit(d, node, || action(d, node));
         changes.replace(d, node, &new);
     }
     changes
+}
+
+fn credit(d: &Dag, node: Node, action: impl FnOnce() -> Action) {
+    if d.film.is_some() {
+        let way = match action() {
+            Action::Custom => "lower",
+            Action::Promote => "promote",
+            Action::LibraryCall => "library_call_for",
+            Action::Expand | Action::Legal => "expand",
+        };
+        d.credit(node, &format!("{way}_{}", d.op_name(node)));
+    }
 }
 
 /// The node to which the action applies: `trap` for its kin, and a shift whose amount has the right type.

@@ -46,6 +46,9 @@ impl Walk<'_> {
         d.check_size(node)?;
         let is_new = new.is_some();
         self.has_changed |= is_new;
+        if is_new {
+            super::credit(d, node, || action(d, node));
+        }
         let mut results = new.unwrap_or_else(|| d.results(node));
         for (index, result) in results.iter_mut().enumerate() {
             if is_new {

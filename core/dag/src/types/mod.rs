@@ -66,9 +66,14 @@ fn visit(ledger: &Ledger, node: Node) -> bool {
             && d.legal.type_action(d.ty(value)) != TypeAction::Legal
     };
     if let Some(result) = d.results(node).into_iter().find(is_illegal) {
+        let action = d.legal.type_action(d.ty(result));
         legalise_result(&Step::new(ledger, result));
+        d.credit(node, rule_name(action));
     } else if let Some(slot) = d.args(node).iter().position(is_illegal) {
-        if legalise_operand(&Step::new(ledger, node.into()), slot) {
+        let action = d.legal.type_action(d.ty(d.arg(node, slot)));
+        let has_changed_in_place = legalise_operand(&Step::new(ledger, node.into()), slot);
+        d.credit(node, rule_name(action));
+        if has_changed_in_place {
             ledger.reconsider(node);
             return true;
         }
@@ -78,6 +83,18 @@ fn visit(ledger: &Ledger, node: Node) -> bool {
     }
     ledger.finish(node);
     true
+}
+
+fn rule_name(action: TypeAction) -> &'static str {
+    match action {
+        TypeAction::PromoteInteger => "promote_integer",
+        TypeAction::ExpandInteger => "halve_integer",
+        TypeAction::PromoteFloat => "promote_float",
+        TypeAction::Scalarize => "scalarise_vector",
+        TypeAction::Split => "split_vector",
+        TypeAction::Widen => "widen_vector",
+        _ => "float_as_bits",
+    }
 }
 
 fn legalise_result(s: &Step) {

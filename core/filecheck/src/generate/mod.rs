@@ -125,7 +125,7 @@ fn apply(edits: &Edits, lines: &[&str], newline: &str) -> String {
     text
 }
 
-/// A test of `mir` with one RUN line, `llc ARGS`, and its checks. RUN lines and checks that `mir` has are dropped.
+/// A test of `mir`, which may be LLVM IR too, with one RUN line, `llc ARGS`, and its checks. RUN lines and checks that `mir` has are dropped.
 pub fn export_test(mir: &str, llc_args: &[String], llc: &mut Llc<'_>) -> Result<Updated, UpdateError> {
     let old_lines = run_lines(mir);
     let old_prefixes: Vec<String> =
@@ -141,12 +141,16 @@ pub fn export_test(mir: &str, llc_args: &[String], llc: &mut Llc<'_>) -> Result<
         .filter(|line| !is_old(line))
         .skip_while(|line| line.trim().is_empty())
         .collect();
-    let args: Vec<String> = llc_args.iter().map(|arg| quoted(arg)).collect();
-    update_checks(
-        &format!("# RUN: llc {} -o - %s | FileCheck %s\n\n{}\n", args.join(" "), body.join("\n")),
-        "test.mir",
-        llc,
-    )
+    let (comment, files, name) =
+        if sites::is_ir_file(&body) { (';', "< %s", "test.ll") } else { ('#', "-o - %s", "test.mir") };
+    let line = llc_line(llc_args, files);
+    update_checks(&format!("{comment} RUN: {line} | FileCheck %s\n\n{}\n", body.join("\n")), name, llc)
+}
+
+/// An llc command as a RUN line spells it. `files` is left as it is.
+pub fn llc_line(args: &[String], files: &str) -> String {
+    let args: Vec<String> = args.iter().map(|arg| quoted(arg)).collect();
+    format!("llc {} {files}", args.join(" "))
 }
 
 /// One word of a RUN line.

@@ -14,7 +14,7 @@ use support::{Error, Manager, Result, suggest};
 pub type Row = support::row::Row<Pass>;
 
 /// The last pass before our part of the pipeline.
-pub(crate) const SELECTION: &str = "amdgpu-isel";
+pub const SELECTION: &str = "amdgpu-isel";
 /// The first one after it.
 const PRINTER: &str = "amdgpu-asm-printer";
 

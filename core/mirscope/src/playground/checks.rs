@@ -1,9 +1,10 @@
 //! The input as a lit test: verdicts for its RUN lines, and fresh checks.
 
 use api::{
-    CheckFailure, Mark, Message, OutputLine, Pane, PartedCheck, Parting, Range, Remark, RemarkKind, Report, Request,
-    RunLine, Severity, UpdatedTest, Verdict, make,
+    CheckFailure, Mark, Message, Notation, OutputLine, Pane, PartedCheck, Parting, Range, Remark, RemarkKind, Report,
+    Request, RunLine, Severity, UpdatedTest, Verdict, make,
 };
+use llc::Language;
 use mir::{Arrange, Span};
 
 use super::choice::Hints;
@@ -23,6 +24,8 @@ struct Test<'a> {
     text: &'a str,
     /// `None` if the file's name is unknown.
     name: Option<&'a str>,
+    /// What it is called if so.
+    stand_in: &'static str,
     index: LineIndex,
     /// `None` if `text` is the input.
     extracted_by: Option<&'a Paste>,
@@ -34,16 +37,18 @@ impl<'a> Test<'a> {
         // The controls count RUN lines in the extracted text.
         let is_itself = input == paste.text
             || (is_test_file(input) && lit::run_lines(input).len() == lit::run_lines(&paste.text).len());
+        let stand_in = if paste.language == Language::Ir { Notation::Ir } else { Notation::Mir }.file_name();
         if is_itself {
-            let name = request.file_name.as_deref().filter(|name| name.ends_with(".mir"));
-            Test { text: input, name, index: LineIndex::new(input), extracted_by: None }
+            let name = request.file_name.as_deref().filter(|name| name.ends_with(suffix(stand_in)));
+            Test { text: input, name, stand_in, index: LineIndex::new(input), extracted_by: None }
         } else {
-            Test { text: &paste.text, name: None, index: LineIndex::new(&paste.text), extracted_by: Some(paste) }
+            let (text, index) = (&paste.text, LineIndex::new(&paste.text));
+            Test { text, name: None, stand_in, index, extracted_by: Some(paste) }
         }
     }
 
     fn name(&self) -> &str {
-        self.name.unwrap_or("input.mir")
+        self.name.unwrap_or(self.stand_in)
     }
 
     /// Where `span` stands in the input.
@@ -67,14 +72,18 @@ impl<'a> Test<'a> {
     /// Whether a check that fails may ask for the name of the file, which a paste does not have.
     fn wants_name(&self, outcome: &LineReport) -> bool {
         let mut checks = outcome.failures.iter().filter_map(|failure| failure.check);
-        self.name.is_none() && checks.any(|check| self.text[check.range()].contains(".mir"))
+        self.name.is_none() && checks.any(|check| self.text[check.range()].contains(suffix(self.stand_in)))
     }
+}
+
+fn suffix(name: &str) -> &str {
+    &name[name.rfind('.').unwrap_or(0)..]
 }
 
 /// Whether the input opens as a test does, and has nothing of Markdown or of a diff in it.
 fn is_test_file(input: &str) -> bool {
     let mut lines = input.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
-    let opens_test = |line: &str| ["#", "---", "...", "name:"].iter().any(|opening| line.starts_with(opening));
+    let opens_test = |line: &str| ["#", ";", "---", "...", "name:"].iter().any(|opening| line.starts_with(opening));
     let is_wrapper = |line: &str| ["```", "~~~", "@@ ", "> ", "+"].iter().any(|opening| line.starts_with(opening));
     lines.next().is_some_and(opens_test) && !lines.any(is_wrapper)
 }
@@ -238,7 +247,7 @@ fn mark_at(marks: &mut Vec<Mark>, line: u32) -> &mut Mark {
     &mut marks[at]
 }
 
-/// The request's test with its check lines written anew, as `update_mir_test_checks.py` would.
+/// The request's test with its check lines written anew, as LLVM's scripts would.
 pub fn update_checks(request: &Request) -> UpdatedTest {
     rewrite(request, |job| {
         let test = Test::new(request, job.paste);
@@ -250,7 +259,8 @@ pub fn update_checks(request: &Request) -> UpdatedTest {
 pub fn export_test(request: &Request) -> UpdatedTest {
     rewrite(request, |job| {
         let experiment = Experiment::run(job, Depth::Outcome);
-        let stage = experiment.lowering.as_ref().filter(|_| experiment.choice.pipeline).unwrap_or(&experiment.passes);
+        let goes_to_assembly = experiment.choice.pipeline && experiment.choice.stop().is_none();
+        let stage = experiment.lowering.as_ref().filter(|_| goes_to_assembly).unwrap_or(&experiment.passes);
         if let Some(failure) = &stage.failure {
             let is_unsupported = failure.error.kind == mir::ErrorKind::Unsupported;
             return Err(UpdateError { message: failure.error.message.clone(), is_unsupported });

@@ -2,10 +2,10 @@
 
 use amdgpu::families::FEATURED;
 use amdgpu::subtarget::{Cpu, Os};
-use api::{Fix, Message, Options, Setup, Severity, make};
+use api::{Fix, Message, Notation, Options, Setup, Severity, make};
 use filecheck::lit::run_lines;
-use llc::pipeline::Point;
-use llc::{Command, Language, flags, triple};
+use llc::pipeline::{Point, SELECTION};
+use llc::{Command, IrRow, Language, flags, triple};
 use mir::flags::Value;
 use mir::{Error, suggest};
 
@@ -26,6 +26,7 @@ pub(crate) struct Hints {
     triple: Option<String>,
     cpu: Option<String>,
     is_compilers_output: bool,
+    is_ir: bool,
     /// The level of the compilation, if the paste is its log.
     level: Option<u8>,
 }
@@ -34,6 +35,7 @@ impl Hints {
     pub fn of(paste: &Paste) -> Hints {
         let mut hints = Hints::read(&paste.text);
         hints.is_compilers_output = paste.is_compilers_output;
+        hints.is_ir = paste.language == Language::Ir;
         if let Some(origin) = &paste.origin {
             hints.cpu = hints.cpu.or_else(|| origin.cpu.clone());
             hints.level = Some(origin.level);
@@ -86,6 +88,7 @@ pub(crate) struct Choice<'a> {
     pub run_line: Option<(u32, u32)>,
     pub wishes: Option<&'a Wishes>,
     wished_passes: Vec<String>,
+    is_ir: bool,
     options: &'a Options,
     tuning: Tuning,
     /// The level of the compilation, if the paste is its log.
@@ -133,11 +136,19 @@ impl<'a> Choice<'a> {
         // The level and the flags decide which passes lie between a start and a stop.
         let mut tuned = wished.cloned().unwrap_or_default();
         tuning.apply(&mut tuned);
-        let wished_passes = passes_of(&tuned);
-        let passes = options.passes.clone().unwrap_or_else(|| wished_passes.clone());
+        let wished_passes = if hints.is_ir { Vec::new() } else { passes_of(&tuned) };
+        let mut passes = options.passes.clone().unwrap_or_else(|| wished_passes.clone());
+        if hints.is_ir && (tuned.passes.is_some() || (!passes.is_empty() && !options.pipeline)) {
+            let warning = Message::new(Severity::Warning, "Single passes run only on MIR, so the whole pipeline ran.");
+            notes.push(warning.with_help("Pick a step of the timeline to see one pass, or use Continue as MIR."));
+        }
+        if hints.is_ir {
+            passes.clear();
+        }
         let mattr = options.mattr.clone().or_else(|| Some(wished?.features.join(","))).unwrap_or_default();
         let has_no_wish = hints.run_lines.is_empty() && options.passes.is_none();
-        let pipeline = options.pipeline || (options.auto_mode && hints.is_compilers_output && has_no_wish);
+        let pipeline =
+            hints.is_ir || options.pipeline || (options.auto_mode && hints.is_compilers_output && has_no_wish);
         Choice {
             triple,
             cpu,
@@ -149,6 +160,7 @@ impl<'a> Choice<'a> {
             run_line,
             wishes,
             wished_passes,
+            is_ir: hints.is_ir,
             options,
             tuning,
             level: hints.level,
@@ -158,6 +170,7 @@ impl<'a> Choice<'a> {
 
     pub fn setup(&self) -> Setup {
         make!(Setup {
+            notation: if self.is_ir { Notation::Ir } else { Notation::Mir },
             cpu: self.cpu.clone(),
             is_llcs_default: !self.has_mcpu,
             triple: if self.triple.is_empty() { "amdgcn".to_owned() } else { self.triple.clone() },
@@ -166,6 +179,16 @@ impl<'a> Choice<'a> {
             pipeline: self.pipeline,
             run_line: self.run_line.map(|line| line.0),
         })
+    }
+
+    /// It is never so in a build that lacks the selector, which lets the linker drop all that depends on this.
+    pub fn is_ir(&self) -> bool {
+        cfg!(feature = "ir") && self.is_ir
+    }
+
+    /// Where the RUN line of a test on IR stops, and so what After shows.
+    pub fn stop(&self) -> Option<&Point> {
+        self.wishes.filter(|_| self.is_ir())?.command.stop.as_ref()
     }
 
     /// The passes of the RUN line.
@@ -183,12 +206,18 @@ impl<'a> Choice<'a> {
         command.cpu = self.has_mcpu.then(|| self.cpu.clone());
         command.features.clear();
         command.add_features(&self.mattr);
-        command.language = Some(Language::Mir);
+        command.language = Some(if self.is_ir { Language::Ir } else { Language::Mir });
         command
     }
 
-    /// The command that runs the ticked passes. In Pipeline mode it runs none.
+    /// The command that runs the ticked passes. In Pipeline mode it runs none, but IR goes as far as [`stop`](Self::stop).
     pub fn ticked(&self) -> Command {
+        if self.is_ir() {
+            let mut command = self.for_ir();
+            let first = || llc::ir_rows(&command).into_iter().next().map_or(Point::before(SELECTION), |row| row.before);
+            command.stop = Some(self.stop().cloned().unwrap_or_else(first));
+            return command;
+        }
         let mut command = self.base();
         let passes = if self.pipeline { &[] } else { &self.passes[..] };
         if !command.prints_mir() || passes != self.wished_passes() || command.passes.is_none() && passes.is_empty() {
@@ -202,6 +231,9 @@ impl<'a> Choice<'a> {
 
     /// The command that goes on to assembly. It has a start only if the user or the RUN line chose one.
     pub fn lowering(&self) -> Command {
+        if self.is_ir() {
+            return self.for_ir();
+        }
         let mut command = self.base();
         let follows_run_line = !self.pipeline && self.passes.is_empty() && self.wishes.is_some_and(Wishes::lowers);
         let wished_start = command.start.take().filter(|_| follows_run_line);
@@ -227,6 +259,25 @@ impl<'a> Choice<'a> {
         command
     }
 
+    /// The RUN line's command with all its flags, from IR to assembly.
+    fn for_ir(&self) -> Command {
+        let mut command = self.base();
+        command.start = self.options.start.as_deref().map(Point::before).or(command.start.take());
+        command.level = Some(command.optimisation());
+        command.passes = None;
+        command.stop = None;
+        self.tuning.apply(&mut command);
+        if !self.options.disable.is_empty() {
+            let rows = llc::ir_rows(&command);
+            let word = |name: &'a String| {
+                rows.iter().find(|row| row.pass.name == name).and_then(IrRow::name_to_skip).unwrap_or(name)
+            };
+            let words: Vec<&str> = self.options.disable.iter().map(word).collect();
+            command.flags.set(flags::SKIPPED.spec, Value::Text(words.join(",")));
+        }
+        command
+    }
+
     /// Refuses bad flags, and to leave out a pass that llc would run all the same.
     pub fn check(&self) -> mir::Result<()> {
         if let Some(error) = &self.tuning.error {
@@ -236,12 +287,21 @@ impl<'a> Choice<'a> {
         command.level = Some(PIPELINE_LEVEL);
         self.tuning.apply(&mut command);
         let pipeline = command.pipeline();
-        let optional = || pipeline.passes().filter(|pass| pass.optional).map(|pass| pass.name);
+        let mut passes: Vec<(&str, bool)> = pipeline.passes().map(|pass| (pass.name, pass.optional)).collect();
+        if self.is_ir() {
+            command.start = None;
+            for level in PIPELINE_LEVEL..=3 {
+                command.level = Some(level);
+                passes.extend(llc::ir_rows(&command).iter().map(|row| (row.pass.name, row.pass.optional)));
+            }
+            passes.push((SELECTION, false));
+        }
+        let optional = || passes.iter().filter(|pass| pass.1).map(|pass| pass.0);
         let mut disabled = self.options.disable.iter();
         let Some(name) = disabled.find(|&name| self.pipeline && optional().all(|known| known != name)) else {
             return Ok(());
         };
-        if pipeline.passes().any(|pass| pass.name == name) {
+        if passes.iter().any(|pass| pass.0 == name) {
             return Err(Error::usage(format!("{name} cannot be turned off: llc always runs it")));
         }
         let error = Error::usage(format!("the pipeline has no pass named {}", suggest::clip(name)));

@@ -21,6 +21,7 @@ pub(super) fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
     if let Some(failure) = &mut failure
         && failure.severity == Severity::Error
         && !experiment.passes.loaded
+        && !experiment.choice.is_ir()
     {
         let reason = format!(
             "This MIR fits {} and not {cpu}. Instructions and register classes are selected for one CPU, so make it \

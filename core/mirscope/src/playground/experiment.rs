@@ -2,8 +2,8 @@
 
 use amdgpu::prelude::{Function, GcnFunction};
 use amdgpu_facts::Cpu;
-use api::{Counts, Message, Options, Range, Request};
-use llc::Command;
+use api::{Counts, Message, Notation, Options, Range, Request};
+use llc::{Command, Language};
 use mir::{Inst, Span};
 
 use super::choice::{Choice, Hints};
@@ -27,7 +27,8 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(request: &'a Request, paste: &'a Paste, hints: &'a Hints, progress: &'a dyn Fn(&str)) -> Job<'a> {
-        let file_name = request.file_name.as_deref().filter(|_| paste.is_verbatim()).unwrap_or("input.mir");
+        let notation = if paste.language == Language::Ir { Notation::Ir } else { Notation::Mir };
+        let file_name = request.file_name.as_deref().filter(|_| paste.is_verbatim()).unwrap_or(notation.file_name());
         let program = request.llc_program.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or("llc");
         Job { paste, hints, file_name, program, options: &request.options, progress }
     }
@@ -76,6 +77,7 @@ impl<'a> Experiment<'a> {
         let function = options.function.as_deref().filter(|&name| job.paste.text.contains(name));
         let interest = Interest { remarks: full, parsed: full, step, function, progress: job.progress };
         let passes = match choice.check() {
+            Ok(()) if choice.is_ir() => Stage::run(input, choice.ticked(), Interest { step: None, ..interest }),
             Ok(()) if job.paste.origin.is_some() => logged::run(input, choice.ticked(), interest, &mut notes),
             Ok(()) => repair::run(input, choice.ticked(), interest, &mut notes),
             Err(error) => Stage::refused(input, choice.ticked(), error),
@@ -83,7 +85,13 @@ impl<'a> Experiment<'a> {
 
         let function = passes.module.functions.iter().position(|func| Some(&*func.name) == function);
         let mut experiment = Experiment { job, choice, passes, lowering: None, function, notes };
-        if let Some(message) = logged::missing_cpu(&experiment) {
+        if experiment.choice.is_ir() {
+            // Where a RUN line's own command fails in a pass, the timeline shows which.
+            if experiment.passes.loaded {
+                let (input, command) = (experiment.passes.input.clone(), experiment.choice.lowering());
+                experiment.lowering = Some(Stage::run(input, command, Interest { parsed: false, ..interest }));
+            }
+        } else if let Some(message) = logged::missing_cpu(&experiment) {
             experiment.notes.push(message);
         } else if experiment.passes.succeeded() && experiment.focus().is_some() {
             let step = step.and_then(|step| step.checked_sub(experiment.passes.steps.len()));

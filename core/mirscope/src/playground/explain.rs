@@ -7,11 +7,12 @@ use amdgpu::subtarget::Cpu;
 use amdgpu::{Fault, Gcn};
 use api::{Fix, Message, Options, Severity};
 use codegen::verifier::Reports;
-use llc::pipeline::UnknownPass;
+use llc::pipeline::{SELECTION, UnknownPass};
 use llc::{Failure, flags};
 use mir::{Arrange, Error, ErrorKind, parse};
 
 use super::experiment::{Experiment, is_wave32};
+use super::from_ir::Front;
 use super::newer::named_wait_in_check;
 use super::remarks::Noted;
 use super::stage::{Interest, Stage};
@@ -26,9 +27,12 @@ pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
         failure(experiment).map(|message| with_target_fixes(experiment, message)).into_iter().collect();
     messages.extend(further_errors(experiment));
     if experiment.passes.succeeded() && experiment.focus().is_none() {
-        messages.push(
-            Message::error("The input has no machine function.").with_help("Each needs a `name:` and a `body:`."),
-        );
+        messages.push(match experiment.choice.is_ir() {
+            true => Message::note("The module defines no function.").with_help("Whole output shows what llc prints."),
+            false => {
+                Message::error("The input has no machine function.").with_help("Each needs a `name:` and a `body:`.")
+            }
+        });
     }
     messages.extend(experiment.notes.iter().cloned());
     for stage in [Some(&experiment.passes), experiment.lowering.as_ref()].into_iter().flatten() {
@@ -50,7 +54,8 @@ pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
     ];
     messages.extend(notes.iter().filter_map(|note| note(experiment)));
     if let Some(note) = messages.iter_mut().find(|message| experiment.job.paste.notes.last() == Some(message)) {
-        note.fixes.push(Fix::input("Keep only the MIR", experiment.job.paste.text.clone()));
+        let label = if experiment.choice.is_ir() { "Keep only the IR" } else { "Keep only the MIR" };
+        note.fixes.push(Fix::input(label, experiment.job.paste.text.clone()));
     }
     messages
 }
@@ -76,7 +81,7 @@ pub(super) fn failure(experiment: &Experiment) -> Option<Message> {
 fn further_errors(experiment: &Experiment) -> Vec<Message> {
     let stage = &experiment.passes;
     let Some(Failure { error: first, .. }) = &stage.failure else { return Vec::new() };
-    if stage.loaded || !matches!(first.kind, ErrorKind::Input | ErrorKind::Verifier) {
+    if stage.loaded || experiment.choice.is_ir() || !matches!(first.kind, ErrorKind::Input | ErrorKind::Verifier) {
         return Vec::new();
     }
     let mut errors = parse::errors(&stage.input.text, &Gcn, &stage.command.options(true), MAX_ERRORS);
@@ -115,9 +120,9 @@ fn describe(experiment: &Experiment, stage: &Stage, error: &Error, pass: Option<
         Message::new(severity, error.message.clone()).at(error.span.and_then(|span| experiment.locate(stage, span)));
     message.help = error.help.clone();
     message.detail = error.cause::<Reports>().map(quoted_reports).or_else(|| error.detail.clone());
-    message.pass = pass.map(|pass| pass.name.to_owned());
+    message.pass = stage.front().and_then(Front::culprit).or(pass.map(|pass| pass.name)).map(str::to_owned);
 
-    let reads_paste = std::ptr::eq(stage, &experiment.passes);
+    let reads_paste = std::ptr::eq(stage, &experiment.passes) || experiment.choice.is_ir();
     if !reads_paste && !stage.loaded {
         message.text = format!("llc cannot read After back: {}", message.text);
         message.pass = culprit(experiment).map(str::to_owned);
@@ -180,7 +185,9 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
     };
     let depends_on_target = matches!(failure.error.cause(), Some(Fault::OpcodeNotOnCpu(_) | Fault::WaveSize))
         || failure.error.cause() == Some(&parse::Fault::MissingImplicit);
-    if failure.error.kind != ErrorKind::Verifier && !depends_on_target {
+    // An intrinsic that another CPU has is the usual reason why IR cannot be selected.
+    let is_unselectable = stage.front().is_some() && failure.pass.is_some_and(|pass| pass.name == SELECTION);
+    if failure.error.kind != ErrorKind::Verifier && !depends_on_target && !is_unselectable {
         return message;
     }
     let helps = |fix: &Fix| {
@@ -256,7 +263,7 @@ fn unknown_function(experiment: &Experiment) -> Option<Message> {
 fn absent_register(experiment: &Experiment) -> Option<Message> {
     const USUAL_VGPRS: u32 = 256;
     let stage = &experiment.passes;
-    stage.module.functions.iter().filter(|_| stage.loaded).find_map(|func| {
+    stage.module.functions.iter().filter(|_| stage.loaded && stage.front().is_none()).find_map(|func| {
         let st = func.st();
         let has_many_vgprs = st.has(Feature::Has1024AddressableVgprs);
         let lack = |reg: mir::Reg| {

@@ -1,7 +1,7 @@
 //! The text that an llc command reads, with the way back to the paste and the way to make it in a shell.
 
 use api::{File, make};
-use llc::Command;
+use llc::{Command, Language};
 use mir::Span;
 use mir::ir::NODE_ADDRESS;
 
@@ -160,7 +160,12 @@ fn llc(program: &str, command: &Command, reads_mir_file: bool) -> String {
         None => shell::quote(arg).into_owned(),
     };
     let words: Vec<_> = command.to_args().iter().map(word).collect();
-    format!("{} {}{} -o -", shell::program(program), words.join(" "), if reads_mir_file { "" } else { " -x mir" })
+    let language = match (command.language == Some(Language::Ir), reads_mir_file) {
+        (true, true) => " -x ir",
+        (false, false) => " -x mir",
+        _ => "",
+    };
+    format!("{} {}{language} -o -", shell::program(program), words.join(" "))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use mir::{Function, Inst};
 use smallvec::{SmallVec, smallvec};
 
+use super::from_ir::family_of;
 use super::stage::Stage;
 
 /// An instruction that merges more than this many keeps the first ones.
@@ -32,7 +33,11 @@ impl Lineage {
         for (func, table) in stage.module.functions.iter().zip(&mut tables) {
             for at in 0..table.len() {
                 if table[at].is_empty() {
-                    let family = ancestors(func, Inst::from_u32(at as u32), table);
+                    let inst = Inst::from_u32(at as u32);
+                    let mut family = ancestors(func, inst, table);
+                    if family.is_empty() && stage.front().is_some() {
+                        family.extend(func[inst].span.and_then(|span| family_of(&stage.input, span)));
+                    }
                     table[at] = if family.is_empty() { fresh() } else { family };
                 }
             }

@@ -12,6 +12,7 @@ mod diff;
 mod difference;
 pub(crate) mod experiment;
 mod explain;
+mod from_ir;
 pub(crate) mod input;
 mod known_bugs;
 mod lineage;
@@ -34,7 +35,7 @@ mod tuning;
 mod wishes;
 
 use amdgpu::families::FEATURED;
-use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, make};
+use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, Severity, make};
 use mir::Arrange;
 
 pub use self::agreement::agreement;
@@ -43,6 +44,7 @@ pub use self::checks::{export_test, update_checks};
 use self::choice::{Choice, Hints};
 pub use self::difference::{difference, hunks};
 use self::experiment::{Depth, Experiment, Job};
+pub use self::from_ir::continue_as_mir;
 pub use self::log_timeline::{log_timeline, open_dump};
 use crate::paste::{Foreign, Paste};
 
@@ -110,8 +112,13 @@ pub(crate) fn read(request: &Request) -> Result<Paste, Box<Report>> {
     if request.input.len() > MAX_INPUT {
         return Err(refusal(&|_| Message::error("The input is larger than the limit of 32 MiB."), Vec::new()));
     }
-    Paste::read(&request.input).map_err(|foreign| {
+    let paste = Paste::read(&request.input).map_err(|foreign| {
         let failures = if let Foreign::Log { failures, .. } = &foreign { failures.clone() } else { Vec::new() };
         refusal(&|choice| foreign.message(&choice.triple, &choice.cpu), failures)
-    })
+    })?;
+    if paste.language == llc::Language::Ir && !cfg!(feature = "ir") {
+        let text = "not supported yet: LLVM IR, in a build without the feature `ir`";
+        return Err(refusal(&|_| Message::new(Severity::Unsupported, text), Vec::new()));
+    }
+    Ok(paste)
 }

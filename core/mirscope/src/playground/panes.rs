@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use amdgpu::prelude::GcnFunction;
-use api::{Body, Change, Graph, GraphBlock, Mark, Message, Pane, Remark, RemarkKind, Report, Step, make};
+use api::{
+    Body, Change, Graph, GraphBlock, MAX_INPUT, Mark, Message, Notation, Pane, Remark, RemarkKind, Report, Step, make,
+};
 use mir::print::FunctionSpans;
 use mir::{Arrange, Inst, Span};
 use rustc_hash::FxHashMap;
@@ -11,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::chart;
 use super::diff::{self, Listing, Row, What};
 use super::experiment::Experiment;
+use super::from_ir::{self, Front, Sides};
 use super::lineage::{Family, Lineage};
 use super::remarks::{Noted, Standing};
 use super::snapshot::Snapshot;
@@ -40,16 +43,20 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     report.setup.is_llcs_default &= report.setup.cpu == experiment.choice.cpu;
     if let Some(stage) = lowering {
         let first = stage.rows().and_then(|(pipeline, rows)| pipeline.rows.get(rows.start).copied());
-        report.setup.start = first.map(|row| row.pass.name.to_owned());
+        report.setup.start = stage.front().map(Front::first_pass).or(first.map(|row| row.pass.name)).map(str::to_owned);
         report.setup.level = stage.command.level;
         report.assembly_command =
             Some(stage.input.shell_command(&stage.command, job.program, &stage.output.printed.text));
+    }
+    if experiment.choice.is_ir() {
+        report.ir_passes = from_ir::passes(&passes.command);
     }
     report.timeline = timeline(experiment);
     report.counts = experiment.counts();
     report.occupancy = experiment.occupancy();
 
-    let mut next_family = 0;
+    // The lower numbers are those of IR instructions.
+    let mut next_family = if experiment.choice.is_ir() { MAX_INPUT as u32 } else { 0 };
     let early = Lineage::trace(passes, &mut next_family, |_, _| None);
     report.source = source_marks(experiment, &early);
     let handed_on = |function: usize, position: usize| {
@@ -67,13 +74,26 @@ pub(super) fn report(experiment: &Experiment) -> Report {
 
     let step = job.options.step.map(|step| step as usize).filter(|&step| step < report.timeline.len());
     report.setup.step = step.map(|step| step as u32);
+    let other_before = match from_ir::sides(experiment, step) {
+        Some(Sides::Both { before, after, command, graph, note }) => {
+            report.before = Some(before);
+            report.after = after;
+            report.after_command = command;
+            report.graph = graph;
+            report.messages.extend(note);
+            return report;
+        }
+        Some(Sides::Before(before)) => Some(before),
+        None => None,
+    };
+    let earlier_steps = lowering.as_ref().and_then(Stage::front).map_or(passes.steps.len(), Front::length);
     let lowered;
     let (stage, lineage, step, before, after) = match (step, late) {
-        (Some(step), Some((stage, lineage))) if step >= passes.steps.len() => {
-            (stage, lineage, Some(step - passes.steps.len()), &stage.around[0], Some(&stage.around[1]))
+        (Some(step), Some((stage, lineage))) if step >= earlier_steps => {
+            (stage, lineage, Some(step - earlier_steps), &stage.around[0], Some(&stage.around[1]))
         }
         (Some(step), _) => (passes, &early, Some(step), &passes.around[0], Some(&passes.around[1])),
-        (None, Some((stage, lineage))) if experiment.choice.pipeline => {
+        (None, Some((stage, lineage))) if experiment.choice.pipeline && experiment.choice.stop().is_none() => {
             lowered = if stage.succeeded() { stage.last_mir() } else { None };
             if stage.succeeded() && lowered.is_none() {
                 let note =
@@ -87,24 +107,33 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     report.after_command = after_command(experiment, stage, step, after.map_or("", |after| &after.printed.text));
 
     let mut before = Sheet::new(before, stage, lineage);
-    let after = after.filter(|after| after.shapes.len() == before.snapshot.shapes.len());
+    let is_whole = |after: &&Snapshot| match other_before {
+        Some(_) => after.shapes.len() == stage.module.functions.len(),
+        None => after.shapes.len() == before.snapshot.shapes.len(),
+    };
+    let after = after.filter(is_whole);
     let mut after = after.map(|after| Sheet::new(after, stage, lineage));
     if let Some(after) = &mut after {
-        compare(&mut before, after);
-        report.graph = after.graph(experiment.function.unwrap_or(0));
+        if other_before.is_none() {
+            compare(&mut before, after);
+        }
         let picked = report.setup.function.as_deref();
+        report.graph = after.graph(picked);
         report.pressure = chart::of(after.snapshot, &after.index, picked, report.occupancy.as_ref());
     }
     place_remarks(&stage.remarks, step, Some(&mut before), after.as_mut());
     mark_failure(experiment, &mut before, after.as_mut());
-    (report.before, report.after) = (Some(before.finish()), after.map(Sheet::finish));
+    report.before = Some(other_before.unwrap_or_else(|| before.finish()));
+    report.after = after.map(Sheet::finish);
     report
 }
 
 fn timeline(experiment: &Experiment) -> Vec<Step> {
     let mut steps = Vec::new();
-    for (stage, ticked) in [(Some(&experiment.passes), true), (experiment.lowering.as_ref(), false)] {
+    let passes = (!experiment.choice.is_ir()).then_some(&experiment.passes);
+    for (stage, ticked) in [(passes, true), (experiment.lowering.as_ref(), false)] {
         let Some(stage) = stage else { continue };
+        steps.extend(stage.front().into_iter().flat_map(Front::timeline));
         let first = steps.len();
         steps.extend(
             stage.steps.iter().map(|step| make!(Step { pass: step.name.to_owned(), changed: step.changed, ticked })),
@@ -143,6 +172,10 @@ fn source_marks(experiment: &Experiment, lineage: &Lineage) -> Vec<Mark> {
                 range.map(|range| make!(Mark { line: range.line, family: lineage.of(function, inst).to_vec() })),
             );
         }
+    }
+    for span in stage.front().into_iter().flat_map(Front::parsed_spans) {
+        let (range, family) = (experiment.locate(stage, span), from_ir::family_of(&stage.input, span));
+        marks.extend(range.zip(family).map(|(range, family)| make!(Mark { line: range.line, family: vec![family] })));
     }
     marks.arrange_by_key(|mark| mark.line);
     marks
@@ -207,7 +240,9 @@ impl<'a> Sheet<'a> {
         )
     }
 
-    fn graph(&self, function: usize) -> Option<Graph> {
+    fn graph(&self, picked: Option<&str>) -> Option<Graph> {
+        let function =
+            self.snapshot.printed.functions.iter().position(|it| picked.is_none_or(|name| name == it.name))?;
         let (spans, shape) = (self.snapshot.printed.functions.get(function)?, self.snapshot.shapes.get(function)?);
         let positions: FxHashMap<_, u32> = shape.blocks.iter().map(|block| block.block).zip(0..).collect();
         let blocks = shape.blocks.iter().zip(&spans.blocks).map(|(block, (_, label))| {
@@ -230,7 +265,9 @@ impl<'a> Sheet<'a> {
             make!(Body { function: spans.name.clone(), title_line, first_line, last_line })
         };
         let bodies = self.snapshot.printed.functions.iter().map(body).collect();
-        make!(Pane { text: text.clone(), bodies, marks: self.marks.into_values().collect() })
+        let is_assembly = std::ptr::eq(self.snapshot, &self.stage.output) && !self.stage.command.prints_mir();
+        let notation = if is_assembly { Notation::Assembly } else { Notation::Mir };
+        make!(Pane { text: text.clone(), notation, bodies, marks: self.marks.into_values().collect() })
     }
 }
 

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use amdgpu_asm::Counts;
 use codegen::manager::Outcome;
-use llc::pipeline::{self, Pipeline};
-use llc::{Command, Event, Failure, Source, compile, flags};
+use llc::pipeline::{self, Pipeline, Point, SELECTION};
+use llc::{Audience, Command, Event, Failure, Language, Source, compile, compile_ir, flags};
 use mir::{Error, Function, Inst, Module, Span};
 
+use super::from_ir::Front;
 use super::input::Input;
 use super::known_bugs::Watch;
 use super::remarks::{self, Noted};
@@ -57,6 +58,7 @@ pub(crate) struct Stage {
     pub around: [Snapshot; 2],
     pub steps: Vec<StepRecord>,
     pub remarks: Vec<Noted>,
+    front: Option<Front>,
 }
 
 /// One function's way through the steps.
@@ -99,6 +101,7 @@ impl Stage {
             around: Default::default(),
             steps: Vec::new(),
             remarks: Vec::new(),
+            front: None,
         }
     }
 
@@ -110,7 +113,11 @@ impl Stage {
         let simplify = command.flags.get(flags::SIMPLIFY);
         let mut trails: Vec<Trail> = Vec::new();
         let mut positions = BTreeMap::new();
-        let done = compile(&command, source, interest.remarks, &mut |Event { func, step }| {
+        let mut front =
+            (cfg!(feature = "ir") && command.language == Some(Language::Ir)).then(|| Front::new(&command, interest));
+        let earlier_steps = front.as_ref().map_or(0, Front::length);
+        let interest = Interest { step: interest.step.and_then(|step| step.checked_sub(earlier_steps)), ..interest };
+        let mut observe = |Event { func, step }: Event| {
             let Some((step, outcome)) = step else {
                 positions.insert(func.id, trails.len());
                 trails.push(self.begin(func, simplify, interest));
@@ -125,9 +132,19 @@ impl Stage {
                 }
             }
             (interest.progress)(step.pass.name);
-        });
+        };
+        let done = match &mut front {
+            Some(front) if cfg!(feature = "ir") => {
+                let of_selection = interest.remarks.then(|| front.film.clone());
+                let of_ir = &mut |event: llc::IrEvent| front.observe(event, interest);
+                let audience = Audience { wants_remarks: interest.remarks, of_ir, of_selection, of_code: &mut observe };
+                compile_ir(&command, source, audience)
+            }
+            _ => compile(&command, source, interest.remarks, &mut observe),
+        };
         self.input.text = text;
-        self.loaded = !trails.is_empty() || done.failure.is_none();
+        self.loaded = !trails.is_empty() || done.failure.is_none() || front.as_ref().is_some_and(|it| it.is_loaded);
+        self.front = front;
         let prints_mir = command.prints_mir();
         let shown =
             if prints_mir && interest.remarks && done.failure.is_none() { &done.module.functions[..] } else { &[] };
@@ -138,7 +155,7 @@ impl Stage {
     fn begin(&mut self, func: &Function, simplify: bool, interest: Interest) -> Trail {
         self.originals.push(func.whole_body().map(|inst| (inst, func[inst].span)).collect());
         self.traces.insert(func.id, Traces::of(func));
-        if interest.parsed {
+        if interest.parsed && self.command.language != Some(Language::Ir) {
             self.parsed.add(func, simplify);
         }
         if interest.step == Some(0) {
@@ -188,6 +205,11 @@ impl Stage {
         }
     }
 
+    /// What happened before there was MIR, if the command starts from LLVM IR.
+    pub fn front(&self) -> Option<&Front> {
+        if cfg!(feature = "ir") { self.front.as_ref() } else { None }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.failure.is_none()
     }
@@ -200,7 +222,8 @@ impl Stage {
     /// The rows of its pipeline that the command runs, unless it names its passes.
     pub fn rows(&self) -> Option<(Pipeline, Range<usize>)> {
         let pipeline = self.command.pipeline();
-        let rows = pipeline.between(self.command.start.as_ref()?, self.command.stop.as_ref()).ok()?;
+        let start = if self.front.is_some() { Point::after(SELECTION) } else { self.command.start.clone()? };
+        let rows = pipeline.between(&start, self.command.stop.as_ref()).ok()?;
         Some((pipeline, rows))
     }
 
@@ -215,6 +238,14 @@ impl Stage {
                 keys.try_fold(0, |_, key| Some(named.find(|(pass, _)| pass.is_some_and(|it| it.key() == key))?.1))?;
             list.names.truncate(count);
             return Some(command);
+        }
+        if self.front.is_some() {
+            // Selection is the first step, and no row.
+            keys.next();
+            if step == 0 {
+                command.stop = Some(Point::after(SELECTION));
+                return Some(command);
+            }
         }
         let (pipeline, mut rows) = self.rows()?;
         let first = rows.start;

@@ -41,7 +41,9 @@ pub(super) fn of(old: &Pane, new: &Pane, sameness: Sameness) -> Diff {
             }
         }
     }
-    let marked = |pane: &Pane, marks| make!(Pane { text: pane.text.clone(), bodies: pane.bodies.clone(), marks });
+    let marked = |pane: &Pane, marks| {
+        make!(Pane { text: pane.text.clone(), notation: pane.notation, bodies: pane.bodies.clone(), marks })
+    };
     make!(Diff { old: marked(old, old_marks), new: marked(new, new_marks) })
 }
 
@@ -63,7 +65,7 @@ pub(super) fn with_foreign(ours: &Pane, text: &str, is_mir: bool, sameness: Same
     let lines: Vec<&str> = text.lines().collect();
     let bodies = if is_mir { mir_bodies(&lines) } else { assembly_bodies(&lines) };
     if !bodies.is_empty() {
-        return of(ours, &make!(Pane { text: text.to_owned(), bodies }), sameness);
+        return of(ours, &make!(Pane { text: text.to_owned(), notation: ours.notation, bodies }), sameness);
     }
     // A few lines with no name above them are of the function that has most of them.
     let our_lines: Vec<&str> = ours.text.lines().collect();

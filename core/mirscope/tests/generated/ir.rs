@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use libtest_mimic::{Failed, Trial};
-use llc::{Command, IrEvent, Source, compile_ir};
+use llc::{Audience, Command, IrEvent, Side, Source, compile_ir};
 use mir::ir::Module;
 
 use crate::program::{CPUS, TRIPLE};
@@ -29,15 +29,17 @@ fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> 
         ([&target[0], &target[1], &target[2], "-stop-before=amdgpu-isel", "-x=ir"], ir_program::module(seed));
     let (mut faults, mut last, mut changes) = (Vec::new(), String::new(), 0);
     let mut observe = |event: IrEvent| {
+        let Some((Side::After, step)) = event.step else { return };
         let printed = event.ir.print();
         if printed != last {
-            faults.extend(fault_in(event.ir, &printed).map(|fault| format!("after {}: {fault}", event.step.pass.name)));
+            faults.extend(fault_in(event.ir, &printed).map(|fault| format!("after {}: {fault}", step.pass.name)));
             changes += 1;
             last = printed;
         }
     };
     let source = Source { text: &text, name: "<stdin>", is_lenient: false };
-    let done = compile_ir(&Command::from_args(&args).unwrap(), source, true, &mut observe, &mut |_| {});
+    let audience = Audience { wants_remarks: true, of_ir: &mut observe, of_selection: None, of_code: &mut |_| {} };
+    let done = compile_ir(&Command::from_args(&args).unwrap(), source, audience);
     faults.extend(done.failure.map(|failure| format!("{:?}", failure.error)));
     if has_llvm && reference::llvm("llc", &args, &text)? != done.output.text {
         faults.push("the output is not llc's".into());
