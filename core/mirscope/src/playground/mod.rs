@@ -12,6 +12,7 @@ mod diff;
 mod difference;
 pub(crate) mod experiment;
 mod explain;
+mod from_ir;
 pub(crate) mod input;
 mod known_bugs;
 mod lineage;
@@ -34,7 +35,7 @@ mod tuning;
 mod wishes;
 
 use amdgpu::families::FEATURED;
-use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, make};
+use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, Severity, make};
 use mir::Arrange;
 
 pub use self::agreement::agreement;
@@ -43,6 +44,7 @@ pub use self::checks::{export_test, update_checks};
 use self::choice::{Choice, Hints};
 pub use self::difference::{difference, hunks};
 use self::experiment::{Depth, Experiment, Job};
+pub use self::from_ir::continue_as_mir;
 pub use self::log_timeline::{log_timeline, open_dump};
 use crate::paste::{Foreign, Paste};
 
@@ -102,16 +104,21 @@ pub fn needs_selector(request: &Request) -> bool {
 
 /// The paste's MIR, or a report on why there is none.
 pub(crate) fn read(request: &Request) -> Result<Paste, Box<Report>> {
-    let refusal = |message: &dyn Fn(&Choice) -> Message, logged_failures| {
+    let refusal = |message: Message, logged_failures| {
         let hints = Hints::read(&request.input[..request.input.floor_char_boundary(1 << 16)]);
         let choice = Choice::new(&hints, &request.options);
-        Box::new(make!(Report { setup: choice.setup(), messages: vec![message(&choice)], logged_failures }))
+        Box::new(make!(Report { setup: choice.setup(), messages: vec![message], logged_failures }))
     };
     if request.input.len() > MAX_INPUT {
-        return Err(refusal(&|_| Message::error("The input is larger than the limit of 32 MiB."), Vec::new()));
+        return Err(refusal(Message::error("The input is larger than the limit of 32 MiB."), Vec::new()));
     }
-    Paste::read(&request.input).map_err(|foreign| {
+    let paste = Paste::read(&request.input).map_err(|foreign| {
         let failures = if let Foreign::Log { failures, .. } = &foreign { failures.clone() } else { Vec::new() };
-        refusal(&|_| foreign.message(), failures)
-    })
+        refusal(foreign.message(), failures)
+    })?;
+    if paste.language == llc::Language::Ir && !cfg!(feature = "ir") {
+        let text = "not supported yet: LLVM IR, in a build without the feature `ir`";
+        return Err(refusal(Message::new(Severity::Unsupported, text), Vec::new()));
+    }
+    Ok(paste)
 }

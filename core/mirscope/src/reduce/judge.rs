@@ -7,7 +7,7 @@ use amdgpu::prelude::GcnFunction;
 use api::{Message, ReduceRequest, Request, Severity, make};
 use filecheck::lit::run_lines;
 use llc::{Command, Language};
-use mir::target::Target;
+use mir::target::Syntax;
 use mir::{ErrorKind, Span, ir, parse};
 
 use super::goal::{self, Goal, Sighting, Symptom};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use amdgpu::Gcn;
 use mir::ir::Module;
-use mir::target::Target;
+use mir::target::Syntax;
 
 use super::function::Function;
 
