@@ -62,7 +62,7 @@ enum Sign {
         message: String,
     },
     Output(Regex),
-    /// In Pipeline mode, After is the MIR at the end of the way to assembly.
+    /// In Pipeline mode, After is the MIR at the end of the way to assembly, unless a RUN line on IR stops earlier.
     LastMir(Regex),
 }
 
@@ -107,7 +107,7 @@ impl Goal {
     /// The goal of matching in one pane, so that the match cannot wander to the other. The cheaper pane comes first.
     pub fn match_of(experiment: &Experiment, regex: &Regex) -> Option<Goal> {
         let assembly = Goal { sign: Sign::Output(regex.clone()), is_late: true };
-        let goals = match experiment.choice.pipeline {
+        let goals = match experiment.choice.pipeline && experiment.choice.stop().is_none() {
             true => [assembly, Goal { sign: Sign::LastMir(regex.clone()), is_late: true }],
             false => [Goal { sign: Sign::Output(regex.clone()), is_late: false }, assembly],
         };

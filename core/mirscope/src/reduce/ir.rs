@@ -83,7 +83,10 @@ pub(super) fn declarations(outline: &Outline) -> Vec<Piece> {
 }
 
 fn inner_lines<'o, 'a>(outline: &'o Outline<'a>) -> impl Iterator<Item = &'o [Line<'a>]> {
-    entities(outline).into_iter().filter(|entity| entity.len() > 3 && entity[0].code().starts_with("define ")).map(|entity| &entity[1..entity.len() - 1])
+    entities(outline)
+        .into_iter()
+        .filter(|entity| entity.len() > 3 && entity[0].code().starts_with("define "))
+        .map(|entity| &entity[1..entity.len() - 1])
 }
 
 pub(super) fn bodies(outline: &Outline) -> Vec<Piece> {

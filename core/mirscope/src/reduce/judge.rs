@@ -7,8 +7,7 @@ use amdgpu::prelude::GcnFunction;
 use api::{Message, ReduceRequest, Request, Severity, make};
 use filecheck::lit::run_lines;
 use llc::{Command, Language};
-use mir::target::Syntax;
-use mir::{ErrorKind, Span, ir, parse};
+use mir::{ErrorKind, Span, parse};
 
 use super::goal::{self, Goal, Sighting, Symptom};
 use super::instruction::Instruction;
@@ -105,8 +104,8 @@ impl Judge {
     }
 
     pub fn language(&self) -> Language {
- self.course.language
-}
+        self.course.language
+    }
 
     /// Whether the input gets past the parser and the verifier.
     pub fn runs_passes(&self) -> bool {
@@ -195,7 +194,7 @@ impl Course {
         let may_start_elsewhere = !goal.is_late && name.is_some() && name != earlier_name;
         let count = |symptoms: &[Symptom], symptom| symptoms.iter().filter(|other| *other == symptom).count();
         self.language == earlier.language
- && self.passes == earlier.passes
+            && self.passes == earlier.passes
             && self.pipeline == earlier.pipeline
             && (may_start_elsewhere || self.lowering == earlier.lowering && cpu == earlier_cpu)
             && self.has_picked_function == earlier.has_picked_function
@@ -230,7 +229,9 @@ fn hidden_errors(stage: &Stage) -> Vec<Symptom> {
 
 /// What the first error in IR hides. Its parser and verifier stop there, so each faulty line is taken out in turn.
 fn hidden_ir_errors(stage: &Stage) -> Vec<Symptom> {
-    let first_error = |text: &str| ir::Module::parse(text, Some(Gcn.dialect())).and_then(|ir| ir.verify()).err();
+    let options = stage.command.options(true);
+    let first_error =
+        |text: &str| parse::parse_ir(text, stage.input.name(), &Gcn, &options).and_then(|ir| ir.verify()).err();
     let mut symptoms = Vec::new();
     if stage.succeeded() {
         return symptoms;
@@ -260,10 +261,13 @@ fn run_line_for(experiment: &Experiment, goal: &Goal) -> Option<String> {
         Language::Ir => (paste.text.contains("target triple") || paste.text.contains("\"target-cpu\""), ';'),
         Language::Mir => (paste.is_compilers_output || paste.text.lines().any(|line| line.starts_with("--- |")), '#'),
     };
-    if !has_text_decided || !hints.run_lines.is_empty() || goal.needs_pipeline_mode() {
+    let is_ir = experiment.choice.is_ir();
+    if !has_text_decided || !hints.run_lines.is_empty() || goal.needs_pipeline_mode() && !is_ir {
         return None;
     }
+    let to_assembly = experiment.choice.lowering();
     let command = match &experiment.lowering {
+        _ if is_ir => &to_assembly,
         Some(lowering) if experiment.choice.pipeline || experiment.choice.passes.is_empty() => &lowering.command,
         _ => &experiment.passes.command,
     };

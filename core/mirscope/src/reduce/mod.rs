@@ -117,7 +117,7 @@ impl Reducer {
                 let chosen = left.saturating_sub(*size)..*left;
                 *left = chosen.start;
                 let outline = Outline::of(&self.state.text, self.judge.language());
- let text = (self.cuts[*cut].apply)(&outline, &pieces[chosen]);
+                let text = (self.cuts[*cut].apply)(&outline, &pieces[chosen]);
                 if self.seen.insert(hash(&text)) {
                     return Some(text);
                 }

@@ -58,7 +58,8 @@ fn drop(outline: &Outline, parameters: &[Piece], types: &Types, substitute: Subs
 }
 
 fn mend_call(line: &str, dropped: &BTreeMap<String, BTreeSet<usize>>) -> Option<String> {
-    let (at, callee) = names(line).find(|&(at, name)| name.starts_with('@') && line[at + name.len()..].starts_with('('))?;
+    let (at, callee) =
+        names(line).find(|&(at, name)| name.starts_with('@') && line[at + name.len()..].starts_with('('))?;
     let places = dropped.get(callee).filter(|_| !opens_function(code(line)))?;
     Some(keep_items(line, at + callee.len() + 1, |place| !places.contains(&place)))
 }

@@ -52,8 +52,7 @@ const ATTRIBUTE: &str = concat!(
     r"| initializes\(\(.*?\)\)| (?:nounwind|noinline|alwaysinline|convergent|nofree|nosync|willreturn|mustprogress",
     r"|norecurse|signext|zeroext|immarg|returned|private|weak|weak_odr|linkonce_odr|fastcc)\b)"
 );
-const FLAG: &str =
-    r" ((?:tail|fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|nuw|nsw|nusw|exact|nneg|disjoint|samesign|inbounds|volatile)\b ?)";
+const FLAG: &str = r" ((?:tail|fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|nuw|nsw|nusw|exact|nneg|disjoint|samesign|inbounds|volatile)\b ?)";
 
 fn trailing_comments(outline: &Outline) -> Vec<Piece> {
     let comment = |line: &Line| {
