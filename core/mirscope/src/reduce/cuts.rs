@@ -52,7 +52,7 @@ pub(super) static CUTS: &[Cut] = &[
     plain("IR metadata", |it| in_ir(it, DEBUG_LIST)),
     plain("IR metadata", ir::unused_metadata),
     plain("IR instructions", ir::instructions),
-    plain("IR attributes", |it| in_ir(it, IR_ATTRIBUTE)),
+    plain("IR attributes", |it| outside_groups(it, IR_ATTRIBUTE)),
     plain("IR attributes", grouped_attributes),
     plain("IR arguments", |it| in_ir(it, r"^\s*de(?:fine|clare) [^@]*@[^(]*\((.+)\)[^)]*$")),
     plain("implicit operands", |it| in_bodies(it, r"(,? implicit(?:-def)?(?: [a-z-]+)* [%$][\w.:]+(?:\([^)]*\))?)")),
@@ -103,6 +103,10 @@ pub(super) fn in_named_metadata(outline: &Outline, source: &str) -> Vec<Piece> {
     let is_named =
         |line: &&Line| line.code().strip_prefix('!').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
     ir::matches(outline.ir_lines().iter().filter(is_named), &pattern(source))
+}
+
+pub(super) fn outside_groups(outline: &Outline, source: &str) -> Vec<Piece> {
+    ir::matches(outline.ir_lines().iter().filter(|line| !line.code().starts_with("attributes ")), &pattern(source))
 }
 
 pub(super) fn grouped_attributes(outline: &Outline) -> Vec<Piece> {

@@ -36,10 +36,12 @@ type Substitute = for<'e> fn(Option<&str>, &'e BTreeMap<&str, String>) -> Option
 fn drop(outline: &Outline, parameters: &[Piece], types: &Types, substitute: Substitute) -> String {
     let mut dropped: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
     let text = edit(outline, parameters, |function, chosen| {
+        let pieces = pieces(function);
+        function.name_parameters();
         let types = types.in_function(function);
         let mut earlier = BTreeMap::new();
         let mut places = BTreeSet::new();
-        for (at, (place, piece)) in function.parameters().into_iter().zip(pieces(function)).enumerate() {
+        for (at, (place, piece)) in function.parameters().into_iter().zip(pieces).enumerate() {
             let name = function.parameter_name(place).map(str::to_owned);
             let ty = name.as_ref().and_then(|name| types.get(name).copied());
             if chosen.has(&piece)

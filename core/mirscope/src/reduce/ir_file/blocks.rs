@@ -27,12 +27,30 @@ pub(super) fn labels(outline: &Outline) -> Vec<Piece> {
     pieces(outline, 0, |block| Some(&block.label.as_ref()?.piece))
 }
 
-/// The branches that have a condition.
-pub(super) fn choices(outline: &Outline) -> Vec<Piece> {
-    let has_condition = |end: &&Statement| end.opcode() == "switch" || end.is_branch() && end.targets().count() > 1;
+fn ends(outline: &Outline, is_wanted: fn(&Statement) -> bool) -> Vec<Piece> {
     let functions = Function::all(outline);
     let ends = functions.iter().flat_map(|function| &function.blocks).filter_map(Block::end);
-    ends.filter(has_condition).map(|end| end.piece.clone()).collect()
+    ends.filter(|end| is_wanted(end)).map(|end| end.piece.clone()).collect()
+}
+
+pub(super) fn branches(outline: &Outline) -> Vec<Piece> {
+    ends(outline, Statement::is_branch)
+}
+
+/// The branches that have a condition.
+pub(super) fn choices(outline: &Outline) -> Vec<Piece> {
+    ends(outline, |end| end.opcode() == "switch" || end.is_branch() && end.targets().count() > 1)
+}
+
+/// This is what ends a loop that has lost its exit.
+pub(super) fn make_returns(outline: &Outline, branches: &[Piece]) -> String {
+    edit(outline, branches, |function, chosen| {
+        let exit = exit(function, &[]);
+        for end in function.blocks.iter_mut().filter_map(Block::end_mut).filter(|end| chosen.has(&end.piece)) {
+            end.rewrite(&exit);
+        }
+        mend_phis(function, &[]);
+    })
 }
 
 pub(super) fn take_only(outline: &Outline, branches: &[Piece], target: Target) -> String {
@@ -72,8 +90,11 @@ pub(super) fn drop(outline: &Outline, blocks: &[Piece]) -> String {
     })
 }
 
-/// A return with the type that the function's own have.
+/// A return of the function's type, as its header or another return shows it.
 fn exit(function: &Function, dropped: &[Block]) -> String {
+    if function.header.split('@').next().is_some_and(|result| result.trim_end().ends_with(" void")) {
+        return "ret void".into();
+    }
     let mut ends = function.blocks.iter().chain(dropped).filter_map(Block::end);
     let Some(operand) = ends.find_map(|end| code(&end.text).strip_prefix("ret ")) else { return "unreachable".into() };
     let operand = items(operand).first().map_or("void", |item| &operand[item.clone()]);
@@ -164,6 +185,13 @@ pub(super) fn merge(outline: &Outline, labels: &[Piece]) -> String {
         let is_named = |name: &str| name == entry.name || function.replacements.get(name) == Some(&entry.name);
         if is_chosen(entry) && !function.statements().flat_map(Statement::operands).any(is_named) {
             function.blocks[0].label = None;
+            // The entry now takes a number, which a value may have had.
+            let number = function.entry_name();
+            if function.statements().any(|it| it.result() == Some(&number))
+                && !function.replacements.contains_key(&number)
+            {
+                function.movable_name(&number);
+            }
         }
     })
 }

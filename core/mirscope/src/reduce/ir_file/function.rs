@@ -155,17 +155,32 @@ impl Function {
         (at > 0 && at + name.len() == text.len()).then_some(name)
     }
 
-    /// An entry with no label has the number after those of the parameters.
-    fn entry_name(&self) -> String {
-        let mut next: u64 = 0;
+    /// Where each parameter with no name ends, with its number; and the number that comes next.
+    fn implied_numbers(&self) -> (Vec<(usize, u64)>, u64) {
+        let mut implied = Vec::new();
+        let mut next = 0;
         for place in self.parameters().into_iter().filter(|place| &self.header[place.clone()] != "...") {
-            match self.parameter_name(place).map(|name| name[1..].parse::<u32>()) {
+            match self.parameter_name(place.clone()).map(|name| name[1..].parse::<u32>()) {
                 Some(Ok(number)) => next = u64::from(number) + 1,
                 Some(Err(_)) => {}
-                None => next += 1,
+                None => {
+                    implied.push((place.end, next));
+                    next += 1;
+                }
             }
         }
-        format!("%{next}")
+        (implied, next)
+    }
+
+    /// An entry with no label has the number after those of the parameters.
+    pub fn entry_name(&self) -> String {
+        format!("%{}", self.implied_numbers().1)
+    }
+
+    /// Writes out the numbers of the parameters, so that they keep them when others go.
+    pub fn name_parameters(&mut self) {
+        let edits = self.implied_numbers().0.into_iter().map(|(end, number)| (end..end, format!(" %{number}")));
+        self.header = edited(&self.header, edits.collect());
     }
 
     pub fn statements(&self) -> impl DoubleEndedIterator<Item = &Statement> {

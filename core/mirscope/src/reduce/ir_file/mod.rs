@@ -21,7 +21,7 @@ pub(super) static CUTS: &[Cut] = &[
     plain("comments", trailing_comments),
     plain("debug records", |it| in_ir(it, r"^(\s*#dbg_.*\n)")),
     mending("blocks", blocks::all_but_entries, blocks::drop),
-    plain("unused instructions", values::unused),
+    mending("unused instructions", values::unused, values::make_poison),
     mending("instructions", values::instructions, values::make_poison),
     mending("branches", blocks::choices, |it, pieces| blocks::take_only(it, pieces, blocks::Target::First)),
     mending("branches", blocks::choices, |it, pieces| blocks::take_only(it, pieces, blocks::Target::Last)),
@@ -30,6 +30,7 @@ pub(super) static CUTS: &[Cut] = &[
     mending("computed values", values::results, |it, pieces| values::forward(it, pieces, 1)),
     mending("computed values", values::results, values::make_zero),
     mending("block labels", blocks::labels, blocks::merge),
+    mending("branches", blocks::branches, blocks::make_returns),
     mending("arguments", arguments::all, arguments::make_poison),
     mending("arguments", arguments::all, arguments::make_zero),
     mending("arguments", arguments::all, arguments::share),
@@ -40,9 +41,9 @@ pub(super) static CUTS: &[Cut] = &[
     plain("metadata", ir::unused_metadata),
     plain("metadata", |it| in_ir(it, cuts::DEBUG_LIST)),
     plain("metadata", ir::unused_metadata),
-    plain("attributes", |it| in_ir(it, cuts::IR_ATTRIBUTE)),
-    plain("attributes", |it| in_ir(it, ATTRIBUTE)),
-    plain("attributes", cuts::grouped_attributes),
+    plain("attributes", |it| cuts::outside_groups(it, cuts::IR_ATTRIBUTE)),
+    plain("attributes", |it| cuts::outside_groups(it, ATTRIBUTE)),
+    mending("attributes", cuts::grouped_attributes, drop_grouped_attributes),
     plain("flags", |it| in_ir(it, FLAG)),
 ];
 
@@ -53,6 +54,12 @@ const ATTRIBUTE: &str = concat!(
     r"|norecurse|signext|zeroext|immarg|returned|private|weak|weak_odr|linkonce_odr|fastcc)\b)"
 );
 const FLAG: &str = r" ((?:tail|fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|nuw|nsw|nusw|exact|nneg|disjoint|samesign|inbounds|volatile)\b ?)";
+
+/// llc refuses an empty group, but not the use of one that is missing.
+fn drop_grouped_attributes(outline: &Outline, attributes: &[Piece]) -> String {
+    let is_empty_group = |line: &str| line.trim_start().starts_with("attributes ") && code(line).ends_with("{ }");
+    outline.without(attributes).split_inclusive('\n').filter(|line| !is_empty_group(line)).collect()
+}
 
 fn trailing_comments(outline: &Outline) -> Vec<Piece> {
     let comment = |line: &Line| {
