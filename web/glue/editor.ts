@@ -3,7 +3,7 @@
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
+import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import {
   Decoration,
   drawSelection,
@@ -20,8 +20,8 @@ import { fold } from "./fold";
 import { completion, hover } from "./help";
 import { measureOnResize } from "./measure";
 import { Member } from "./relatives";
-import { mir } from "./syntax";
-import type { Mark, Range, Underline } from "./types";
+import { syntaxOf } from "./syntax";
+import type { Mark, Notation, Range, Underline } from "./types";
 import { controlsAfter, replacesAll, setsControls, undoAnywhere, undoControls } from "./undo";
 
 /** Marks a change that the page made, and so need not hear about. */
@@ -33,7 +33,7 @@ const dimmed = StateField.define<DecorationSet>({
   update: (marks, { effects, changes }) => effects.find((effect) => effect.is(dim))?.value ?? marks.map(changes),
   provide: (field) => EditorView.decorations.from(field),
 });
-const leftOutMark = Decoration.mark({ class: "left-out", attributes: { title: "Left out: this is not read as MIR" } });
+const leftOutMark = Decoration.mark({ class: "left-out", attributes: { title: "Left out: this is not read as code" } });
 
 /** The editor has one kind of line end. */
 const normalised = (text: string): string => text.replace(/\r\n?/g, "\n");
@@ -41,6 +41,8 @@ const normalised = (text: string): string => text.replace(/\r\n?/g, "\n");
 export class Editor {
   private readonly view: EditorView;
   private readonly member = new Member("editor");
+  private readonly syntax = new Compartment();
+  private readonly forMir = [syntaxOf.mir, hover(() => this.cpu), completion(() => this.cpu)];
   private cpu = "";
 
   /**
@@ -66,10 +68,8 @@ export class Editor {
         dimmed,
         drawSelection(),
         highlightSpecialChars(),
-        mir,
+        this.syntax.of(this.forMir),
         tooltips({ parent: document.querySelector<HTMLElement>("main") ?? parent }),
-        hover(() => this.cpu),
-        completion(() => this.cpu),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
         this.member.extension(),
         measureOnResize,
@@ -145,8 +145,10 @@ export class Editor {
     this.view.focus();
   }
 
-  annotate(cpu: string, marks: Mark[], underlines: Underline[], leftOut: Range[]): void {
+  annotate(cpu: string, notation: Notation, marks: Mark[], underlines: Underline[], leftOut: Range[]): void {
     this.cpu = cpu;
+    const syntax = notation === "ir" ? syntaxOf.ir : this.forMir;
+    if (this.syntax.get(this.view.state) !== syntax) this.view.dispatch({ effects: this.syntax.reconfigure(syntax) });
     this.member.setMarks(marks);
     const diagnostics = underlines.map(({ range, severity, text }): Diagnostic => {
       const { from, to } = this.offsets(range);

@@ -1,11 +1,13 @@
-// Draws a control-flow graph, laid out by dagre.
+// Draws a control-flow graph or a DAG, laid out by dagre.
 
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { Graph } from "./types";
+import type { Graph, GraphBlock } from "./types";
 
 /** The layout runs on the page's thread, and takes seconds past this many blocks. */
 const MAX_BLOCKS = 400;
 const [HEIGHT, CHARACTER_WIDTH, MARGIN] = [38, 7.3, 14];
+/** A box's second line is in smaller type. */
+const DETAIL_SCALE = 0.88;
 
 interface Placed {
   x: number;
@@ -22,36 +24,43 @@ function shape(tag: string, attributes: Record<string, string | number>, ...chil
 
 const size = (count: number): string => `${String(count)} instruction${count === 1 ? "" : "s"}`;
 
-export function draw(parent: HTMLElement, { function: name, blocks }: Graph, onPick: (line: number) => void): void {
+const detailOf = (block: GraphBlock): string => block.detail ?? size(block.instructions);
+
+export function draw(parent: HTMLElement, shown: Graph, onPick: (line: number) => void): void {
+  const { function: name, blocks } = shown;
+  const isDag = shown.extent !== undefined;
   if (blocks.length > MAX_BLOCKS) {
-    parent.replaceChildren(`${name} has ${String(blocks.length)} blocks. The picture stops at ${String(MAX_BLOCKS)}.`);
+    const count = `${shown.extent ?? name} has ${String(blocks.length)} ${isDag ? "nodes" : "blocks"}`;
+    parent.replaceChildren(`${count}. The picture stops at ${String(MAX_BLOCKS)}.`);
     return;
   }
   const graph = new graphlib.Graph();
-  graph.setGraph({ ranksep: 30, nodesep: 26, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ ranksep: isDag ? 20 : 30, nodesep: isDag ? 14 : 26, marginx: MARGIN, marginy: MARGIN });
   blocks.forEach((block, at) => {
-    graph.setNode(String(at), { width: Math.max(block.name.length, 14) * CHARACTER_WIDTH + 16, height: HEIGHT });
+    const characters = Math.max(block.name.length, detailOf(block).length * DETAIL_SCALE, isDag ? 0 : 14);
+    graph.setNode(String(at), { width: characters * CHARACTER_WIDTH + 16, height: HEIGHT });
+    for (const next of block.followers) graph.setEdge(String(at), String(next), { isChain: true });
     for (const next of block.successors) graph.setEdge(String(at), String(next), {});
   });
   layout(graph);
 
   const edges = graph.edges().map((edge) => {
-    const laidOut = graph.edge(edge) as { points: Point[] };
+    const laidOut = graph.edge(edge) as { points: Point[]; isChain?: true };
     const points = edge.v === edge.w ? selfLoop(graph.node(edge.v) as Placed) : laidOut.points;
     const backward = (graph.node(edge.w) as Placed).y <= (graph.node(edge.v) as Placed).y;
     const d = `M${points.map(({ x, y }) => `${String(x)} ${String(y)}`).join("L")}`;
-    return shape("path", { d, class: backward ? "edge back" : "edge", "marker-end": "url(#arrow)" });
+    return shape("path", { d, class: backward || laidOut.isChain ? "edge back" : "edge", "marker-end": "url(#arrow)" });
   });
   const nodes = blocks.map((block, at) => {
     const { x, y, width } = graph.node(String(at)) as Placed;
     const successors = block.successors.map((next) => blocks[next]?.name).join(", ") || "none";
     const node = shape(
       "g",
-      { class: "node", role: "button", tabindex: 0 },
-      shape("title", {}, `${block.name}, ${size(block.instructions)}, successors: ${successors}`),
+      { class: block.changed ? "node changed" : "node", role: "button", tabindex: 0 },
+      shape("title", {}, `${block.name}, ${detailOf(block)}, ${isDag ? "users" : "successors"}: ${successors}`),
       shape("rect", { x: x - width / 2, y: y - HEIGHT / 2, width, height: HEIGHT, rx: 4 }),
       shape("text", { x, y: y - 3 }, block.name),
-      shape("text", { x, y: y + 12, class: "size" }, size(block.instructions)),
+      shape("text", { x, y: y + 12, class: "size" }, detailOf(block)),
     );
     node.addEventListener("click", () => {
       onPick(block.line);
@@ -67,7 +76,7 @@ export function draw(parent: HTMLElement, { function: name, blocks }: Graph, onP
     shape("path", { d: "M0 0L8 4L0 8z" }),
   );
   const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
-  const picture = { width, height, role: "group", "aria-label": `Blocks of ${name}` };
+  const picture = { width, height, role: "group", "aria-label": `${isDag ? "Nodes" : "Blocks"} of ${name}` };
   parent.replaceChildren(shape("svg", picture, shape("defs", {}, arrow), ...edges, ...nodes));
 }
 

@@ -29,11 +29,12 @@ import { fold } from "./fold";
 import { hover } from "./help";
 import { measureOnResize } from "./measure";
 import { Member } from "./relatives";
-import { assembly, mir } from "./syntax";
-import type { Mark, Remark } from "./types";
+import { syntaxOf } from "./syntax";
+import type { Mark, Notation, Remark } from "./types";
 
 interface Content {
   text: string;
+  notation: Notation;
   /** The number that each line has in llc's whole output. */
   numbers: number[];
   marks: Mark[];
@@ -160,16 +161,18 @@ export class Listing {
   private readonly view: EditorView;
   private readonly member = new Member("pane");
   private readonly wrapping = new Compartment();
+  private readonly syntax = new Compartment();
+  private notation?: Notation;
   private cpu = "";
 
-  constructor(parent: HTMLElement, label: string, isAssembly: boolean) {
+  constructor(parent: HTMLElement, label: string) {
     this.view = new EditorView({
       parent,
       extensions: [
         shown,
         margin,
         scrollAlone,
-        isAssembly ? assembly : [mir, hover(() => this.cpu)],
+        this.syntax.of([]),
         tooltips({ parent: document.querySelector<HTMLElement>("main") ?? parent }),
         this.wrapping.of([]),
         keymap.of([...standardKeymap, ...searchKeymap]),
@@ -186,7 +189,7 @@ export class Listing {
     fold(parent, this.view.scrollDOM, this.view.contentDOM);
   }
 
-  show({ text, numbers, marks, cpu, wrap }: Content): void {
+  show({ text, notation, numbers, marks, cpu, wrap }: Content): void {
     const doc = Text.of(text.split("\n"));
     const peak = marks.reduce(
       (peak, { pressure }) => (pressure ? Math.max(peak, pressure.vgprs, pressure.sgprs, 4) : peak),
@@ -203,9 +206,12 @@ export class Listing {
     this.view.dom.style.setProperty("--digits", String(String(numbers.at(-1) ?? 0).length));
     const isWrapped = this.wrapping.get(this.view.state) === EditorView.lineWrapping;
     const rewrap = wrap === isWrapped ? [] : [this.wrapping.reconfigure(wrap ? EditorView.lineWrapping : [])];
+    const syntax = [syntaxOf[notation], notation === "mir" ? hover(() => this.cpu) : []];
+    const recolour = notation === this.notation ? [] : [this.syntax.reconfigure(syntax)];
+    this.notation = notation;
     this.view.dispatch({
       changes: this.changesTo(doc, text),
-      effects: [show.of(content), ...rewrap],
+      effects: [show.of(content), ...rewrap, ...recolour],
     });
   }
 

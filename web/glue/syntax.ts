@@ -3,7 +3,8 @@
 import { HighlightStyle, StreamLanguage, syntaxHighlighting, type StringStream } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import { Tag } from "@lezer/highlight";
-import { assemblyRules, kinds, mirRules, type Rule } from "./tokens";
+import { kinds, rulesOf, type Rule } from "./tokens";
+import type { Notation } from "./types";
 
 const tokenTable = Object.fromEntries(kinds.map((kind) => [`mir_${kind}`, Tag.define()]));
 const style = HighlightStyle.define(
@@ -26,5 +27,9 @@ function language(rules: Rule[]): Extension {
   ];
 }
 
-export const mir = language(mirRules);
-export const assembly = language(assemblyRules);
+export const syntaxOf: Record<Notation, Extension> = {
+  mir: language(rulesOf.mir),
+  ir: language(rulesOf.ir),
+  dag: language(rulesOf.dag),
+  assembly: language(rulesOf.assembly),
+};

@@ -1,4 +1,6 @@
-// The words of MIR, with its YAML, IR and check lines, and of assembly, as highlighting tells them apart.
+// The words of MIR, with its YAML and check lines, and of IR, DAGs and assembly, as highlighting tells them apart.
+
+import type { Notation } from "./types";
 
 export const kinds = [
   "remark",
@@ -16,7 +18,7 @@ type Kind = (typeof kinds)[number];
 /** The first rule that matches wins. A rule marked `first` applies only to a line's first word. */
 export type Rule = [pattern: RegExp, kind: Kind | null, first?: "first"];
 
-export const mirRules: Rule[] = [
+const mirRules: Rule[] = [
   [/^[#;]+\s*[A-Z][\w-]*(\{\w+\})?:.*/, "check"],
   [/^#.*/, "remark", "first"],
   [/^(;.*|\/\*.*?\*\/)/, "remark"],
@@ -34,7 +36,38 @@ export const mirRules: Rule[] = [
   [/^[\w-]+/, null],
 ];
 
-export const assemblyRules: Rule[] = [
+const irOpcodes = `ret br switch indirectbr invoke callbr resume unreachable fneg f?(add|sub|mul) [usf](div|rem) shl [la]shr
+  and or xor (extract|insert)(element|value) shufflevector alloca load store fence cmpxchg atomicrmw getelementptr
+  (fp)?trunc (z|s|fp)ext fpto[us]i [us]itofp ptrto(int|addr) inttoptr bitcast addrspacecast [if]cmp phi select freeze
+  call va_arg landingpad`.split(/\s+/);
+
+const irRules: Rule[] = [
+  [/^;+\s*[A-Z][\w-]*[A-Z\d](\{\w+\})?:.*/, "check"],
+  [/^;.*/, "remark"],
+  [/^([\w.$-]+|"[^"]*"):(?=\s|$)/, "block", "first"],
+  [/^@([\w.$-]+|"[^"]*")/, "block"],
+  [/^%([\w.$-]+|"[^"]*")/, "virtual"],
+  [/^[!#][\w.-]+/, "flag"],
+  [/^(i\d+|ptr|void|half|bfloat|float|double|fp128|label|metadata|token|addrspace)\b/, "class"],
+  [new RegExp(`^(${irOpcodes.join("|")}|define|declare|attributes)(?![\\w.-])`), "opcode"],
+  [/^(-?(0x[HRKLM]?[\da-fA-F]+|\d+(\.\d+)?(e[+-]?\d+)?)\b|c?"[^"]*")/, "literal"],
+  [/^(true|false|null|undef|poison|zeroinitializer)\b/, "literal"],
+  [/^[\w.-]+/, null],
+];
+
+const dagRules: Rule[] = [
+  [/^; @.*/, "block", "first"],
+  [/^;.*/, "remark"],
+  [/^bb\.\d.*/, "block", "first"],
+  [/^(t\d+(:\d+)?\b|%\d+)/, "virtual"],
+  [/^\$\w+/, "physical"],
+  [/^= [\w.:]+/, "opcode"],
+  [/^((v\d+)?(i|b?f)\d+|ch|glue)\b/, "class"],
+  [/^-?\d+(\.\d+)?(e[+-]?\d+)?\b/, "literal"],
+  [/^[\w.]+/, null],
+];
+
+const assemblyRules: Rule[] = [
   [/^(;|\/\/).*/, "remark"],
   [/^([\w.$]+:(?=\s|$)|\.LBB\w+)/, "block"],
   [/^\.[\w.]+/, "flag", "first"],
@@ -44,6 +77,8 @@ export const assemblyRules: Rule[] = [
   [/^(-?(0x[\da-fA-F]+|\d+(\.\d+)?)\b|"[^"]*")/, "literal"],
   [/^\w+/, null],
 ];
+
+export const rulesOf: Record<Notation, Rule[]> = { mir: mirRules, ir: irRules, dag: dagRules, assembly: assemblyRules };
 
 /** Cuts one line into words, for text that no editor holds. */
 export function* tokens(line: string, rules: Rule[]): Generator<[text: string, kind: Kind | null]> {

@@ -1,5 +1,7 @@
 // The parts of the Rust types in core/api that reach the glue. Lines and columns count from 1.
 
+export type Notation = "mir" | "ir" | "dag" | "assembly";
+
 export interface Range {
   line: number;
   column: number;
@@ -42,7 +44,19 @@ export interface Completions {
 
 export interface Graph {
   function: string;
-  blocks: { name: string; line: number; instructions: number; successors: number[] }[];
+  /** Only a DAG has one. */
+  extent?: string;
+  blocks: GraphBlock[];
+}
+
+export interface GraphBlock {
+  name: string;
+  detail?: string;
+  changed: boolean;
+  line: number;
+  instructions: number;
+  successors: number[];
+  followers: number[];
 }
 
 export interface Hunk {

@@ -3,7 +3,7 @@
 
 import { adopt, element } from "./element";
 import { fold } from "./fold";
-import { assemblyRules, mirRules, tokens, type Rule } from "./tokens";
+import { rulesOf, tokens, type Rule } from "./tokens";
 import type { Handover } from "./types";
 
 /** The build fills this in, from `public/styles/written.css`. */
@@ -21,6 +21,10 @@ function fingerprint(settings: [string, string][], text: string): number {
 }
 
 /** Wraps the words of `row`, around and within its marks. */
+function rulesWithin(part: Element | null): Rule[] {
+  return rulesOf[(["ir", "dag"] as const).find((notation) => part?.querySelector(`.code.${notation}`)) ?? "mir"];
+}
+
 function colour(row: Element, rules: Rule[]): void {
   const texts = [...row.childNodes].map((child) => child.firstChild ?? child).filter((node) => node instanceof Text);
   for (const [word, kind] of tokens(row.textContent, rules)) {
@@ -55,7 +59,7 @@ export class Written {
     if (style && !style.sheet) adopt(root, style.textContent);
     adopt(root, WRITTEN_STYLE);
     for (const section of root.querySelectorAll("section")) {
-      const rules = section.matches(".before, .after") ? mirRules : assemblyRules;
+      const rules = section.matches(".before, .after") ? rulesWithin(section) : rulesOf.assembly;
       for (const row of section.querySelectorAll("p")) colour(row, rules);
     }
     this.showInput(host);
@@ -83,13 +87,14 @@ export class Written {
   private showInput(host: HTMLElement): void {
     const [first = 0, last = 0] = host.getAttribute("lines")?.split("-").map(Number) ?? [];
     const rows = element("div", "");
+    const rules = rulesWithin(this.root.querySelector(".input"));
     const draw = (): void => {
       const lines = this.area.value.split("\n");
       rows.replaceChildren();
       for (const [at, line] of lines.entries()) {
         const row = rows.appendChild(element("p", first <= at + 1 && at + 1 <= last ? "selected" : "", line));
         row.dataset.n = String(at + 1);
-        if (lines.length <= MAX_COLOURED) colour(row, mirRules);
+        if (lines.length <= MAX_COLOURED) colour(row, rules);
       }
     };
     Object.assign(this.area, { value: this.text, ariaLabel: "MIR input", spellcheck: false, wrap: "off" });

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { example, expect, test } from "./playground";
+import { example, exampleFile, expect, test } from "./playground";
 import { mirscope, optionalProgram, repository } from "./programs";
 
 const cpus = ["gfx942", "gfx1010", "gfx1200"];
@@ -24,7 +24,7 @@ test("opens on a working example with three panes in view", async ({ app, page }
 });
 
 test("every example gives the bytes of the native build", async ({ app, page }) => {
-  const files = readdirSync(join(repository, "public/examples")).map((file) => example(file.replace(".mir", "")));
+  const files = readdirSync(join(repository, "public/examples")).map(exampleFile);
   const titles = await page.getByLabel("Examples").locator("option:enabled").allTextContents();
   expect(titles.length).toBe(files.length);
   for (const title of titles) {

@@ -8,7 +8,8 @@ import { repository } from "./programs";
 import { Site } from "./site";
 
 export const dist = join(repository, "dist");
-export const example = (name: string): string => readFileSync(join(repository, `public/examples/${name}.mir`), "utf8");
+export const exampleFile = (file: string): string => readFileSync(join(repository, "public/examples", file), "utf8");
+export const example = (name: string): string => exampleFile(`${name}.mir`);
 
 /** Comment lines that a link cannot pack into fewer than about `characters`. */
 export function ballast(characters: number): string {

@@ -21,9 +21,10 @@ fn every_example_passes_with_updated_checks() {
         let path = entry.unwrap().path();
         let updated = mirscope::update_checks(&Request::new(fs::read_to_string(&path).unwrap()));
         let text = updated.text.unwrap_or_else(|| panic!("{path:?}: {:?}", updated.messages));
-        assert_eq!(lit::run_test(&text, "input.mir").verdict, lit::Verdict::Pass, "{path:?}");
-        assert!(text.contains("-LABEL: name: ") && text.contains("-NEXT: "), "{path:?}");
-        assert_eq!(lit::update_checks(&text, "input.mir").unwrap().text, text, "{path:?}");
+        let name = path.file_name().unwrap().to_str().unwrap();
+        assert_eq!(lit::run_test(&text, name).verdict, lit::Verdict::Pass, "{path:?}");
+        assert!(text.contains("-LABEL: ") && text.contains("-NEXT: "), "{path:?}");
+        assert_eq!(lit::update_checks(&text, name).unwrap().text, text, "{path:?}");
     }
 }
 

@@ -2,31 +2,36 @@
 
 macro_rules! examples {
     ($($title:literal: $file:literal,)*) => {
-        &[$(($title, include_str!(concat!("../../../public/examples/", $file, ".mir")))),*]
+        &[$(($title, include_str!(concat!("../../../public/examples/", $file)))),*]
     };
 }
 
 /// Titles and texts. The page opens on the first.
 pub const ALL: &[(&str, &str)] = examples! {
-    "VGPR to SGPR: readfirstlane": "readfirstlane",
-    "VGPR to SGPR: move to the VALU": "move-to-valu",
-    "CSE: commuted operands": "commute",
-    "A waterfall loop": "waterfall",
-    "PHIs become copies": "loop",
-    "A divergent branch": "divergent-branch",
-    "Two-address form": "two-address",
-    "Stack slots on three CPUs": "stack-slots",
-    "Borrowing the frame register": "frame-register",
-    "Waiting for loads": "wait-counts",
-    "A matrix hazard": "matrix-hazard",
-    "gfx1200's s_wait_alu": "wait-alu",
-    "The memory model": "atomics",
-    "Folding constants": "fold",
-    "Coalescing copies": "coalesce",
-    "Dual issue on gfx1200": "dual-issue",
-    "16-bit registers on gfx11": "true16",
-    "AGPR copies on gfx90a": "agpr-copies",
-    "High VGPRs on gfx1250": "high-vgprs",
-    "A clause of loads": "clause",
-    "A test that fails": "stale-checks",
+    "VGPR to SGPR: readfirstlane": "readfirstlane.mir",
+    "VGPR to SGPR: move to the VALU": "move-to-valu.mir",
+    "CSE: commuted operands": "commute.mir",
+    "A waterfall loop": "waterfall.mir",
+    "PHIs become copies": "loop.mir",
+    "A divergent branch": "divergent-branch.mir",
+    "Two-address form": "two-address.mir",
+    "Stack slots on three CPUs": "stack-slots.mir",
+    "Borrowing the frame register": "frame-register.mir",
+    "Waiting for loads": "wait-counts.mir",
+    "A matrix hazard": "matrix-hazard.mir",
+    "gfx1200's s_wait_alu": "wait-alu.mir",
+    "The memory model": "atomics.mir",
+    "Folding constants": "fold.mir",
+    "Coalescing copies": "coalesce.mir",
+    "Dual issue on gfx1200": "dual-issue.mir",
+    "16-bit registers on gfx11": "true16.mir",
+    "AGPR copies on gfx90a": "agpr-copies.mir",
+    "High VGPRs on gfx1250": "high-vgprs.mir",
+    "A clause of loads": "clause.mir",
+    "A test that fails": "stale-checks.mir",
+    "IR: three operations, one instruction": "shift-add.ll",
+    "IR: structuring a branch": "structurize.ll",
+    "IR: a private array in registers": "private-array.ll",
+    "IR: one atomic for a wave": "wave-atomic.ll",
+    "IR: types that no register has": "odd-types.ll",
 };

@@ -60,12 +60,19 @@ extern "C" {
     #[wasm_bindgen(method, js_name = goTo)]
     pub fn go_to(this: &Editor, range: JsValue);
     #[wasm_bindgen(method)]
-    pub fn annotate(this: &Editor, cpu: &str, marks: JsValue, underlines: JsValue, left_out: JsValue);
+    pub fn annotate(
+        this: &Editor,
+        cpu: &str,
+        notation: JsValue,
+        marks: JsValue,
+        underlines: JsValue,
+        left_out: JsValue,
+    );
 
     #[derive(Clone, PartialEq)]
     pub type Listing;
     #[wasm_bindgen(constructor)]
-    pub fn new(parent: &HtmlElement, label: &str, is_assembly: bool) -> Listing;
+    pub fn new(parent: &HtmlElement, label: &str) -> Listing;
     #[wasm_bindgen(method)]
     pub fn show(this: &Listing, content: JsValue);
     #[wasm_bindgen(method, js_name = goTo)]

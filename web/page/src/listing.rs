@@ -1,12 +1,13 @@
 //! Cuts a pane down to what is on show: function bodies, or all of it.
 
-use api::{Mark, Pane};
+use api::{Mark, Notation, Pane};
 use serde::Serialize;
 
 /// What `Listing.show` in the glue takes.
 #[derive(Default, Serialize)]
 pub struct Content {
     text: String,
+    notation: Notation,
     /// The number that each line has in the whole output, or 0 for a gap.
     numbers: Vec<u32>,
     /// Marks, by lines of `text`.
@@ -42,7 +43,7 @@ impl Content {
                 marks.push(mark);
             }
         }
-        Content { text, numbers, marks, cpu: cpu.to_owned(), wrap: style.wrap }
+        Content { text, notation: pane.notation, numbers, marks, cpu: cpu.to_owned(), wrap: style.wrap }
     }
 }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use api::link::{self, State, View};
 use api::{
-    Against, Catalog, Extras, Fix, LLVM_VERSION, MAX_COMPARED, Message, Options, Range, Report, Request, Severity, make,
+    Against, Catalog, Extras, Fix, LLVM_VERSION, MAX_COMPARED, Message, Notation, Options, Range, Report, Request,
+    Severity, make,
 };
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -300,8 +301,10 @@ impl Session {
     /// A whole new text keeps the target, and the passes if it has no RUN line. It has a say in the mode again.
     fn options_for(self, text: &str) -> Options {
         let Options { cpu, triple, mattr, passes, pipeline, disable, .. } = self.options.get_untracked();
+        // What was switched off for IR may be no pass that the new text has.
+        let was_ir = untrack(|| self.is_ir());
         let passes = passes.filter(|passes| !passes.is_empty());
-        match text.contains("RUN:") {
+        match was_ir || text.contains("RUN:") {
             true => make!(Options { cpu, triple, mattr, auto_mode: true }),
             false => make!(Options { cpu, triple, mattr, passes, pipeline, disable, auto_mode: !pipeline }),
         }
@@ -352,7 +355,12 @@ impl Session {
     /// Whether the mode is Pipeline, be it the user's pick or the compiler's.
     pub fn pipeline(self) -> bool {
         let options = self.options.read();
-        options.pipeline || (options.auto_mode && self.report.read().setup.pipeline)
+        options.pipeline || self.is_ir() || (options.auto_mode && self.report.read().setup.pipeline)
+    }
+
+    /// Whether the input is LLVM IR, which has only Pipeline mode.
+    pub fn is_ir(self) -> bool {
+        self.report.read().setup.notation == Notation::Ir
     }
 
     /// Changes a control that has its meaning in one mode only, and so settles on the mode on show.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::escape::{escape, escape_lines};
 use super::listing::listing;
 use crate::link::{self, State, View};
-use crate::{Catalog, Contrast, CpuResult, Message, Pane, Report, Severity};
+use crate::{Catalog, Contrast, CpuResult, Message, Notation, Pane, Report, Severity};
 
 const STYLE: &str = include_str!("style.css");
 
@@ -16,8 +16,11 @@ pub(super) fn template(report: &Report, state: &State, catalog: &Catalog, base: 
     out += &controls(report, state, base);
     // An editor shows the empty line after the last line end.
     let last_line = if state.input.ends_with('\n') { "<br>" } else { "" };
-    let _ =
-        writeln!(out, "<div class=\"input\"><div class=\"code\" tabindex=\"0\"><slot></slot>{last_line}</div></div>");
+    let class = if report.setup.notation == Notation::Ir { "code ir" } else { "code" };
+    let _ = writeln!(
+        out,
+        "<div class=\"input\"><div class=\"{class}\" tabindex=\"0\"><slot></slot>{last_line}</div></div>"
+    );
     out.extend(report.messages.iter().map(message));
     out += &caption(report, state);
     let panes = match (state.view, &state.against, &report.contrast) {

@@ -140,7 +140,13 @@ impl<'a> Choice<'a> {
         let mut passes = options.passes.clone().unwrap_or_else(|| wished_passes.clone());
         if hints.is_ir && (tuned.passes.is_some() || (!passes.is_empty() && !options.pipeline)) {
             let warning = Message::new(Severity::Warning, "Single passes run only on MIR, so the whole pipeline ran.");
-            notes.push(warning.with_help("Pick a step of the timeline to see one pass, or use Continue as MIR."));
+            let mut warning = warning.with_help("Pick a step of the timeline to see one pass, or use Continue as MIR.");
+            if !passes.is_empty() {
+                let mut unticked = options.clone();
+                unticked.passes = None;
+                warning.fixes.push(Fix::options("Untick the passes", unticked));
+            }
+            notes.push(warning);
         }
         if hints.is_ir {
             passes.clear();

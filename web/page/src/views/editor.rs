@@ -64,6 +64,7 @@ pub fn text(session: Session) -> AnyView {
         if let Some(editor) = session.editor.get_value() {
             editor.annotate(
                 &report.setup.cpu,
+                to_js(&report.setup.notation),
                 to_js(&report.source),
                 to_js(&underlines(&report)),
                 to_js(&report.left_out),
@@ -150,7 +151,7 @@ fn chip(session: Session, line: RunLine, position: u32) -> impl IntoView {
 }
 
 /// Has the compiler write the input again, as one edit. An exported test's RUN line takes over from the controls.
-fn rewrite(session: Session, method: &'static str, reset_controls: bool) {
+pub fn rewrite(session: Session, method: &'static str, reset_controls: bool) {
     spawn_local(async move {
         let request = untrack(|| session.request());
         match glue::call::<UpdatedTest>(method, to_js(&request)).await {

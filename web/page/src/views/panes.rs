@@ -1,6 +1,6 @@
 //! The results: Before, After and Assembly, or several CPUs, or the control flow.
 
-use api::{CpuResult, Message, Pane, Report};
+use api::{CpuResult, Graph, Message, Notation, Pane, Report};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -51,12 +51,13 @@ pub fn results(session: Session) -> AnyView {
     let current = Memo::new(move |_| session.outlook.get());
     let columns = Memo::new(move |_| if current.get() == Outlook::Cpus { session.compared_cpus().len() } else { 0 });
     let has_remarks = Memo::new(move |_| !matches!(current.get(), Outlook::Difference | Outlook::Log));
+    let is_dag = Memo::new(move |_| shows_dag(&session.shown.read()));
     let has_log = Memo::new(move |_| session.report.read().is_log || current.get() == Outlook::Log);
     view! {
         <div class="bar views">
             <span class="segments" node_ref=one_tab_stop()>
                 {outlook("Side by side", Outlook::Panes)} {outlook("Compare CPUs", Outlook::Cpus)}
-                {outlook("Difference", Outlook::Difference)} {outlook("Control flow", Outlook::Graph)}
+                {outlook("Difference", Outlook::Difference)} {move || outlook(graph_title(is_dag.get()), Outlook::Graph)}
                 {outlook("Pressure chart", Outlook::Pressure)} {move || has_log.get().then(|| outlook("Log", Outlook::Log))}
             </span>
             {picked_step(session)}
@@ -162,12 +163,11 @@ pub fn named_frame(
 fn listing(session: Session, source: Source, label: String) -> AnyView {
     let host = NodeRef::<Div>::new();
     let listing = StoredValue::new_local(None::<Listing>);
-    let is_assembly = !matches!(source, Source::Side(Side::Before | Side::After));
     let changes = expect_context::<Changes>();
     Effect::new(move || {
         let Some(parent) = host.get() else { return };
         let create = || {
-            let view = Listing::new(&parent, &label, is_assembly);
+            let view = Listing::new(&parent, &label);
             if let Source::Side(side) = source {
                 changes.join(side, &view);
             }
@@ -243,7 +243,20 @@ fn graph(session: Session) -> AnyView {
         (Some(parent), None) => parent.set_text_content(None),
         (None, _) => {}
     });
-    let name = move || graph.read().as_ref().map(|graph| graph.function.clone());
+    let name = move || {
+        let Graph { function, extent, .. } = graph.get()?;
+        Some(extent.map_or(function.clone(), |extent| format!("{function}, {extent}. Dashed edges are chains.")))
+    };
     let heading = view! { <span class="summary">{name}</span> }.into_any();
-    frame(session, "Control flow", heading, view! { <div class="graph scroll" node_ref=host></div> }.into_any())
+    let title = Signal::derive(move || graph_title(shows_dag(&session.shown.read())).to_owned());
+    let picture = view! { <div class="graph scroll" node_ref=host></div> }.into_any();
+    named_frame(session, title, view! { <h2>{title}</h2> }.into_any(), heading, picture)
+}
+
+fn shows_dag(report: &Report) -> bool {
+    report.after.as_ref().is_some_and(|after| after.notation == Notation::Dag)
+}
+
+fn graph_title(is_dag: bool) -> &'static str {
+    if is_dag { "DAG graph" } else { "Control flow" }
 }

@@ -10,6 +10,8 @@ use crate::session::Session;
 pub fn panel(session: Session) -> AnyView {
     let pipeline = Memo::new(move |_| session.pipeline());
     let passes = Memo::new(move |_| session.passes());
+    let is_ir = Memo::new(move |_| session.is_ir());
+    let ir_passes = Memo::new(move |_| if is_ir.get() { session.shown.read().ir_passes.clone() } else { Vec::new() });
     let query = RwSignal::new(String::new());
     let mode = move |label, wanted: bool| {
         let pick = move |()| {
@@ -22,12 +24,15 @@ pub fn panel(session: Session) -> AnyView {
     };
     let rows = move || {
         let catalog = session.catalog.get();
+        let ir_passes = ir_passes.get();
         let query = query.read().to_ascii_lowercase();
         let mut listed: Vec<&PassInfo> = catalog.passes.iter().collect();
         if pipeline.get() {
             let first_runs =
                 catalog.pipeline.iter().enumerate().filter(|&(at, name)| !catalog.pipeline[..at].contains(name));
-            listed = first_runs.filter_map(|(_, name)| catalog.passes.iter().find(|pass| pass.name == *name)).collect();
+            let machine_passes =
+                first_runs.filter_map(|(_, name)| catalog.passes.iter().find(|pass| pass.name == *name));
+            listed = ir_passes.iter().chain(machine_passes).collect();
         } else {
             listed.retain(|pass| pass.supported);
         }
@@ -52,11 +57,12 @@ pub fn panel(session: Session) -> AnyView {
         <section class="passes" aria-labelledby="passes-title">
             <div class="bar">
                 <h2 id="passes-title" class="unseen">"Passes"</h2>
-                <span class="segments" node_ref=one_tab_stop()>{mode("Passes", false)} {mode("Pipeline", true)}</span>
+                <span class="segments" node_ref=one_tab_stop()>{move || (!is_ir.get()).then(|| mode("Passes", false))} {mode("Pipeline", true)}</span>
                 <input type="search" aria-label="Search" placeholder="Search passes" on:input=move |event| query.set(event_target_value(&event)) />
             </div>
             {super::tuning::controls(session)}
             {move || (!pipeline.get()).then(|| order(session, passes))}
+            {move || ir_passes.read().last().map(|selection| view! { <p class="help selection"><code>{selection.name.clone()}</code>": "{selection.sentence.clone()}</p> })}
             <div class="scroll" role="group" aria-label="Pass list" tabindex="-1" node_ref=one_tab_stop()>{rows}</div>
         </section>
     }

@@ -1,22 +1,46 @@
 //! Every pass on the way to assembly, and where that way starts.
 
-use api::Step;
+use api::{Notation, Step};
 use leptos::prelude::*;
 
-use super::controls::select;
+use super::controls::{action, select};
+use super::editor;
 use super::regions::one_tab_stop;
 use crate::session::Session;
 
 pub fn timeline(session: Session) -> AnyView {
     let steps = Memo::new(move |_| session.shown.read().timeline.clone());
-    let buttons = move || steps.get().into_iter().zip(0..).map(|(each, at)| step(session, each, at)).collect_view();
+    let buttons = move || {
+        let steps = steps.get();
+        let is_mixed = steps.first().is_some_and(|first| first.notation != Notation::Mir);
+        let button = |(at, each): (usize, &Step)| {
+            let opens_part = is_mixed && at.checked_sub(1).is_none_or(|last| steps[last].notation != each.notation);
+            (opens_part.then(|| heading(each.notation)), step(session, each.clone(), at as u32))
+        };
+        steps.iter().enumerate().map(button).collect_view()
+    };
+    let is_ir = Memo::new(move |_| session.is_ir());
+    let continuation = move || {
+        let write = Box::new(move || editor::rewrite(session, "continue_as_mir", true));
+        is_ir.get().then(|| action("", "Continue as MIR".to_owned(), Signal::stored(true), write))
+    };
     view! {
         <div class="bar timeline">
             {start(session)}
             <div class="steps" role="group" aria-label="Timeline" tabindex="-1" node_ref=one_tab_stop()>{buttons}</div>
+            {continuation}
         </div>
     }
     .into_any()
+}
+
+fn heading(notation: Notation) -> impl IntoView {
+    let text = match notation {
+        Notation::Ir => "IR",
+        Notation::Dag => "DAG",
+        _ => "MIR",
+    };
+    view! { <span class="notation">{text}</span> }
 }
 
 fn start(session: Session) -> AnyView {
@@ -25,7 +49,12 @@ fn start(session: Session) -> AnyView {
         let chosen = session.shown.read().setup.start.clone().filter(|_| options.start.is_none());
         let mut choices =
             vec![(String::new(), chosen.map_or("automatic".into(), |name| format!("{name} (automatic)")))];
-        let passes = if session.pipeline() { &catalog.pipeline_starts } else { &catalog.starts };
+        let ir_passes = session.shown.read().ir_passes.iter().map(|pass| pass.name.clone()).collect();
+        let passes = match session.pipeline() {
+            true if session.is_ir() => &ir_passes,
+            true => &catalog.pipeline_starts,
+            false => &catalog.starts,
+        };
         for name in passes.iter().chain(&options.start) {
             if choices.iter().all(|choice| choice.0 != *name) {
                 choices.push((name.clone(), name.clone()));

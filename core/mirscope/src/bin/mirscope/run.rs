@@ -3,14 +3,14 @@
 use std::fmt::Write;
 use std::process::ExitCode;
 
-use mirscope::{Against, LLVM_VERSION, Message, Options, Report, Request, Severity, make};
+use mirscope::{Against, LLVM_VERSION, Message, Options, Report, Request, Severity, Step, make};
 
 use crate::against::Sides;
 use crate::options::{self, Arguments};
 use crate::{files, remarks, summary};
 
 const USAGE: &str = "\
-usage: mirscope run FILE [OPTIONS] [--show PART] [--json] [--llc-binary PROGRAM]
+usage: mirscope run FILE [OPTIONS] [--step PASS[,N]] [--show PART] [--json] [--llc-binary PROGRAM]
        mirscope run FILE [OPTIONS] --against 'OPTIONS' | --against-output FILE  [--ignore-registers]
 PART is before, after, assembly, command, remarks or pressure.";
 const PANES: [&str; 4] = ["before", "after", "assembly", "command"];
@@ -54,7 +54,7 @@ impl Wanted<'_> {
 }
 
 pub fn main(args: &[String]) -> ExitCode {
-    let with_value = ["show", "llc-binary", "against", "against-output"];
+    let with_value = ["step", "show", "llc-binary", "against", "against-output"];
     let arguments = match Arguments::parse(args, &with_value, &["json", "ignore-registers"]) {
         Ok(arguments) => arguments,
         Err(problem) => return options::refuse(problem, USAGE),
@@ -83,6 +83,11 @@ fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, 
         request.extras.against = Some(make!(Against { output: Some(options::read_text(path)?) }));
     }
 
+    if let Some(step) = arguments.value("step") {
+        let plain = make!(Request { input: request.input.clone(), options: request.options.clone() });
+        request.options.step = place_in(&mirscope::run(&plain).timeline, step)?;
+    }
+
     let report = mirscope::run(&request);
     let name = if file == "-" { "<stdin>" } else { file };
     tell(&report, &request.input, name);
@@ -93,6 +98,9 @@ fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, 
         Wanted::Json => (serde_json::to_string(&report).unwrap_or_default() + "\n", status(&report)),
         Wanted::Part(pane) => whole_or_failed(part(&report, pane)),
         Wanted::Against(options, written) => {
+            if request.options.step.is_some() {
+                return Err("--step and --against exclude each other".to_owned());
+            }
             request.options = *options;
             let other = mirscope::run(&request);
             for message in other.messages.iter().filter(|message| !report.messages.contains(message)) {
@@ -110,6 +118,16 @@ fn answer(file: &str, arguments: &Arguments, wanted: Wanted) -> Result<(String, 
             whole_or_failed(sides.of_output(&contrast))
         }
     })
+}
+
+/// `step` is a pass, and as in llc's `-stop-after` may say which of its runs. With no timeline the report has an error.
+fn place_in(timeline: &[Step], step: &str) -> Result<Option<u32>, String> {
+    let (pass, run) = step.split_once(',').unwrap_or((step, "0"));
+    let mut places = timeline.iter().zip(0..).filter(|(known, _)| known.pass == pass).map(|(_, place)| place);
+    match run.parse().ok().and_then(|run| places.nth(run)) {
+        None if !timeline.is_empty() => Err(format!("the timeline has no step {step}; --json lists its steps")),
+        place => Ok(place),
+    }
 }
 
 /// Writes the messages to standard error.

@@ -60,8 +60,16 @@ fn continuation(experiment: &Experiment) -> Option<UpdatedTest> {
 /// The file for what `command` prints, repaired as llc needs it, and the assembly that its RUN line gives.
 fn file_after(stage: &Stage, mut command: Command) -> Option<(String, String)> {
     let interest = Interest { remarks: false, parsed: false, step: None, function: None, progress: &|_| {} };
-    let mir = Stage::run(stage.input.clone(), command.clone(), interest).output.printed.text;
-    command.start = command.stop.take();
+    let stopped = Stage::run(stage.input.clone(), command.clone(), interest);
+    let (pipeline, done) = stopped.rows()?;
+    // llc adds a rider together with the pass before it, and can start neither before one nor by its name.
+    let is_rider = |row: usize| pipeline.rows.get(row).is_some_and(|row| row.is_rider);
+    if is_rider(done.end) {
+        return None;
+    }
+    let stop = command.stop.take();
+    command.start = if done.end.checked_sub(1).is_some_and(is_rider) { Some(pipeline.before(done.end)) } else { stop };
+    let mir = stopped.output.printed.text;
     let text = format!("# RUN: {}\n\n{mir}", filecheck::generate::llc_line(&command.to_args(), "-o - %s"));
 
     let request = Request::new(text);

@@ -1,6 +1,6 @@
 //! Before and After, where they are not MIR.
 
-use api::{Change, Graph, Message, Pane};
+use api::{Graph, Message, Pane};
 use llc::Phase;
 use llc::pipeline::{Point, SELECTION};
 use rustc_hash::FxHashMap;
@@ -59,8 +59,15 @@ fn of_whole_run(experiment: &Experiment) -> Option<Sides> {
     }
     let mut after = outline_of(passes);
     before.compare(&mut after);
-    let command = Some(command_of(experiment, passes));
-    Some(Sides::Both { before: before.finish(), after: Some(after.finish()), command, graph: None, note: None })
+    Some(both_ir(experiment, passes, before, after))
+}
+
+/// `after` is the output of `stage`.
+fn both_ir(experiment: &Experiment, stage: &Stage, before: Outline, after: Outline) -> Sides {
+    let picked = experiment.function.map(|at| &*experiment.passes.module.functions[at].name);
+    let graph = text::graph(&stage.module.ir, &after, picked);
+    let command = stage.input.shell_command(&stage.command, experiment.job.program, &after.text);
+    Sides::Both { before: before.finish(), after: Some(after.finish()), command: Some(command), graph, note: None }
 }
 
 /// llc takes one function through many passes before it turns to the next, so the whole module is never seen between two
@@ -99,12 +106,7 @@ fn of_pass(experiment: &Experiment, stage: &Stage, front: &Front, row: usize) ->
             before.lines[at].add_remark(&said.remark);
         }
     }
-    let is_same = |outline: &Outline| outline.lines.iter().all(|line| line.mark.change == Change::Same);
-    let is_hidden = is_same(&before) && is_same(&after) && before.text != after.text && experiment.function.is_none();
-    let note =
-        is_hidden.then(|| Message::note("This pass changes only what is outside the code. Whole output has that."));
-    let command = Some(command_of(experiment, &later));
-    Sides::Both { before: before.finish(), after: Some(after.finish()), command, graph: None, note }
+    both_ir(experiment, &later, before, after)
 }
 
 fn of_phase(experiment: &Experiment, stage: &Stage, front: &Front, phase: Phase) -> Sides {
@@ -139,10 +141,6 @@ fn run_until(experiment: &Experiment, stage: &Stage, stop: &Point, row: Option<u
 /// The output of a stage that stopped before selection.
 fn outline_of(stage: &Stage) -> Outline {
     text::outline(&stage.output.printed.text, &text::places_in(&stage.module.ir), &stage.input)
-}
-
-fn command_of(experiment: &Experiment, stage: &Stage) -> api::Command {
-    stage.input.shell_command(&stage.command, experiment.job.program, &stage.output.printed.text)
 }
 
 fn instruction_lines(outline: &Outline) -> FxHashMap<u32, usize> {

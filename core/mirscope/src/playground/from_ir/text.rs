@@ -1,8 +1,9 @@
 //! Finds the instructions of a module in its printed text, be that the module alone or the top of a MIR file.
 
-use api::Notation;
+use api::{Graph, GraphBlock, Notation, make};
 use mir::Span;
 use mir::ir::{BlockId, GlobalId, Module, ValueId};
+use rustc_hash::FxHashMap;
 
 use super::outline::{Line, Outline, Role, family_of};
 use crate::playground::input::Input;
@@ -61,4 +62,24 @@ pub(super) fn outline(text: &str, functions: &[(String, Places)], input: &Input)
         outline.add_body(name, first..last + 1);
     }
     outline
+}
+
+/// The control flow of the picked function, or else the first. `shown` is the outline of `ir`.
+pub(super) fn graph(ir: &Module, shown: &Outline, picked: Option<&str>) -> Option<Graph> {
+    let function = ir.definitions().into_iter().find(|&id| picked.is_none_or(|name| name == ir[id].name()))?;
+    let part = shown.parts.get(ir[function].name())?;
+    let blocks = &ir.func(function).blocks;
+    let positions: FxHashMap<BlockId, u32> = blocks.iter().copied().zip(0..).collect();
+    let label = |at: usize| if let Role::Label(block) = shown.lines[at].role { Some((block, at)) } else { None };
+    let labels: FxHashMap<u32, usize> = part.clone().filter_map(label).collect();
+    let node = |&block: &BlockId| {
+        let targets = ir.insts_backwards(block).next().map_or(&[][..], |last| &ir[last].blocks);
+        make!(GraphBlock {
+            name: format!("%{}", ir[block].name),
+            line: *labels.get(&block.as_u32()).unwrap_or(&part.start) as u32 + 1,
+            instructions: ir.insts(block).count() as u32,
+            successors: targets.iter().filter_map(|next| positions.get(next).copied()).collect(),
+        })
+    };
+    Some(make!(Graph { function: ir[function].name().to_owned(), blocks: blocks.iter().map(node).collect() }))
 }

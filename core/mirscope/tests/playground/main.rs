@@ -1,6 +1,8 @@
 //! `Request -> Report`. With `MIRSCOPE_CHECK_LLC=1` each command of each report must also make LLVM's own llc, from the
 //! folder that `LLVM_BIN` names, print the same as its pane.
 
+mod from_ir;
+
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -39,11 +41,11 @@ fn check_commands(input: &str, report: &Report) {
     let name = format!("playground-{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
-    fs::write(folder.join("input.mir"), input).unwrap();
+    fs::write(folder.join(report.setup.notation.file_name()), input).unwrap();
     let tools = env::var("LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into());
     assert!(Path::new(&tools).join("llc").exists(), "there is no llc in {tools}");
     for (pane, command) in [(&report.after, &report.after_command), (&report.assembly, &report.assembly_command)] {
-        let Some(pane) = pane else { continue };
+        let Some(pane) = pane.as_ref().filter(|pane| pane.notation != mirscope::Notation::Dag) else { continue };
         let script = &command.as_ref().expect("every pane has a command").script;
         let done = Command::new("bash")
             .args(["-o", "pipefail", "-c", script])
@@ -52,8 +54,7 @@ fn check_commands(input: &str, report: &Report) {
             .output()
             .unwrap();
         assert!(done.status.success(), "{script}\n{:.600}", String::from_utf8_lossy(&done.stderr));
-        let without_ir = |text: &str| text.split_once("\n---\nname:").map_or(text, |parts| parts.1).to_owned();
-        let (ours, theirs) = (without_ir(&pane.text), without_ir(&String::from_utf8_lossy(&done.stdout)));
+        let (ours, theirs) = (&pane.text, &String::from_utf8_lossy(&done.stdout).into_owned());
         assert!(ours == theirs, "{script}\n{:?}", ours.lines().zip(theirs.lines()).find(|pair| pair.0 != pair.1));
     }
     fs::remove_dir_all(folder).unwrap();
@@ -85,7 +86,10 @@ fn every_example_reaches_assembly_on_the_cpus_of_its_run_lines() {
             assert_eq!(line.verdict, Some(verdict), "{path:?}: {:?}", line.reason);
             let report = run_with(&text, |options| options.run_line = Some(at));
             assert!(report.assembly.is_some(), "{path:?}: {:#?}", report.messages);
-            assert!(report.timeline.iter().any(|step| step.ticked && step.changed), "{path:?}");
+            assert!(
+                report.timeline.iter().any(|step| (step.ticked || report.setup.pipeline) && step.changed),
+                "{path:?}"
+            );
         }
     }
 }
