@@ -2,7 +2,7 @@
 
 use api::{CheckFailure, Message, OutputLine, Range, make};
 
-use super::{Line, wrappers};
+use super::{Line, ir, wrappers};
 
 #[derive(Debug)]
 pub(crate) enum Foreign {
@@ -44,7 +44,7 @@ impl Foreign {
                 "Paste the file, or a diff with more context, such as that of `git diff -U9999`.",
             ),
             Foreign::IrDumps => error(
-                "This is a log with several dumps of LLVM IR, and none of machine code.",
+                "This is a log of IR dumps, with no machine code.",
                 "Paste the IR that was compiled, a log that goes on past instruction selection, or one dump. With \
                  -print-module-scope a dump has the attributes and declarations that it needs.",
             ),
@@ -95,7 +95,10 @@ pub(super) fn recognise(lines: &[Line]) -> Foreign {
         Foreign::Empty
     } else if starts(&["FAIL: ", "Exit Code: ", "Testing: ", "-- Testing: ", "# executed command", "Failed Tests"]) {
         Foreign::Log { failures: Vec::new(), test: None }
-    } else if any(&is_ir_instruction) {
+    } else if any(&ir::shape::is_banner) && starts(&["define "]) {
+        // llc ends such a log with the dump of a machine function that has no blocks.
+        Foreign::IrDumps
+    } else if any(&is_ir_instruction) && !starts(&["define "]) {
         Foreign::IrInstructions
     } else if starts(&mnemonics) {
         Foreign::Assembly

@@ -165,7 +165,8 @@ fn errors_point_at_the_ir_and_offer_a_fix() {
     let failure = mistyped.failure().unwrap();
     assert_eq!((failure.range.unwrap().line, &*failure.fixes[0].label), (13, "load"));
 
-    let other_cpu = run("define i32 @f(i32 %x) {\n  %y = call i32 @llvm.amdgcn.s.sendmsg.rtn.i32(i32 128)\n  ret i32 %y\n}\n");
+    let other_cpu =
+        run("define i32 @f(i32 %x) {\n  %y = call i32 @llvm.amdgcn.s.sendmsg.rtn.i32(i32 128)\n  ret i32 %y\n}\n");
     let failure = message(&other_cpu, "Cannot select");
     assert_eq!((failure.range.unwrap().line, failure.pass.as_deref()), (2, Some("dag-select")));
     assert_eq!(failure.fixes[0].label, "Switch to gfx1200");

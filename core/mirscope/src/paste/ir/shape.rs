@@ -51,7 +51,7 @@ pub(in crate::paste) fn is_top_level(text: &str) -> bool {
 }
 
 /// The line above a dump, from llc or from opt.
-pub(super) fn is_banner(text: &str) -> bool {
+pub(in crate::paste) fn is_banner(text: &str) -> bool {
     text.trim_start_matches([';', ' ']).starts_with("*** IR Dump ")
 }
 

@@ -173,6 +173,8 @@ fn pieces_and_logs_are_named() {
     for banner in ["*** IR Dump After Flatten (flattencfg) ***", "; *** IR Dump After SROAPass on f ***"] {
         let log = format!("{banner}\ndefine void @f() {{\n  ret void\n}}\n").repeat(2);
         assert!(matches!(Paste::read(&log), Err(Foreign::IrDumps)));
+        let empty_frame = "# Machine code for function f: IsSSA\n\n# End machine code for function f.\n";
+        assert!(matches!(Paste::read(&(log + empty_frame)), Err(Foreign::IrDumps)));
     }
 }
 

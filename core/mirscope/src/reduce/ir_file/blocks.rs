@@ -104,8 +104,14 @@ fn exit(function: &Function, dropped: &[Block]) -> String {
     }
 }
 
-/// The text of a phi before its entries, each entry as its value and block, and the text after them.
-fn read_phi(statement: &Statement) -> Option<(&str, Vec<(&str, &str)>, &str)> {
+struct Phi<'t> {
+    before: &'t str,
+    /// Each as its value and its block. There is at least one.
+    entries: Vec<(&'t str, &'t str)>,
+    after: &'t str,
+}
+
+fn read_phi(statement: &Statement) -> Option<Phi<'_>> {
     if statement.opcode() != "phi" {
         return None;
     }
@@ -130,7 +136,7 @@ fn read_phi(statement: &Statement) -> Option<(&str, Vec<(&str, &str)>, &str)> {
         }
     }
     let span = span?;
-    Some((&text[..span.start], entries, &text[span.end..]))
+    Some(Phi { before: &text[..span.start], entries, after: &text[span.end..] })
 }
 
 /// Leaves each phi an entry for each edge that is left. One with none becomes poison.
@@ -145,7 +151,7 @@ pub(super) fn mend_phis(function: &mut Function, dropped: &[Block]) {
     for block in &mut function.blocks {
         let sources = sources.remove(&block.name).unwrap_or_default();
         block.statements.retain_mut(|statement| {
-            let Some((before, entries, after)) = read_phi(statement) else { return true };
+            let Some(Phi { before, entries, after }) = read_phi(statement) else { return true };
             let mut edges: BTreeMap<&str, usize> = BTreeMap::new();
             for source in &sources {
                 *edges.entry(source).or_default() += 1;
@@ -210,8 +216,8 @@ fn host(function: &Function, at: usize) -> Option<usize> {
 fn append(function: &mut Function, at: usize, host: usize) {
     let mut block = function.blocks.remove(at);
     block.statements.retain(|statement| {
-        let Some(((_, entries, _), name)) = read_phi(statement).zip(statement.result()) else { return true };
-        function.replacements.insert(name.to_owned(), entries[0].0.to_owned());
+        let Some((phi, name)) = read_phi(statement).zip(statement.result()) else { return true };
+        function.replacements.insert(name.to_owned(), phi.entries[0].0.to_owned());
         false
     });
     if host + 1 != at {
