@@ -7,10 +7,10 @@ define i32 @index(i32 %row, i32 %column) {
 ; CHECK-LABEL: index:
 ; CHECK:       ; %bb.0:
 ; CHECK-NEXT:    s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-; CHECK-NEXT:    v_lshl_add_u32 v0, v0, 4, v1
+; CHECK-NEXT:    v_lshl_add_u32 v0, v0, 5, v1
 ; CHECK-NEXT:    s_setpc_b64 s[30:31]
   %twice = mul i32 %row, 2
-  %scaled = mul i32 %twice, 8
+  %scaled = mul i32 %twice, 16
   %sum = add i32 %scaled, %column
   ret i32 %sum
 }

@@ -99,7 +99,6 @@ impl Dag {
     pub(crate) fn credit(&self, node: Node, rule: &str) {
         let Some(mut film) = self.film() else { return };
         let Some(credits) = &mut film.credits else { return };
-        let rule = rule.rsplit(':').next().unwrap_or(rule).trim();
         for made in self.events_since(&mut credits.mark).into_iter().filter_map(Event::made) {
             credits.made.insert(made, rule.to_owned());
         }

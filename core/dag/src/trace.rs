@@ -83,7 +83,13 @@ impl Dag {
 
     /// Says that the rule of this name has acted on a node.
     pub fn fired(&self, node: Node, rule: &str) {
-        self.credit(node, rule);
+        if self.film.is_some() {
+            // A rule's name often makes sense only beside its operation, which selection may have overwritten by now.
+            let name = rule.rsplit(':').next().unwrap_or(rule).trim();
+            let subject =
+                if self.opcode(node).is_none() { format!(" for {}", self.op_name(node)) } else { String::new() };
+            self.credit(node, &format!("{name}{subject}"));
+        }
         self.trace_step(|trace| {
             let number = trace.number(node);
             put!(trace.text, "  ! t{number} {rule}\n");

@@ -123,18 +123,18 @@ fn a_dag_step_names_the_rule_behind_each_change() {
     let text = ir_example("shift-add");
     let says = |mark: &Mark, verb: &str| mark.remarks.iter().any(|remark| remark.text.starts_with(verb));
     let combined = at_step(&text, "dag-combine");
-    assert!(says(mark(&combined.before, "Constant:i32<8>"), "replaced by "));
-    assert!(says(mark(&combined.after, "= shl"), "made by "));
+    assert!(says(mark(&combined.before, "Constant:i32<16>"), "replaced by "));
+    assert!(says(mark(&combined.after, "= shl"), "made by the rule by_power_of_two for mul"));
     assert!(combined.after_command.is_none() && message(&combined, "debug build").severity == Severity::Note);
 
     let selected = at_step(&text, "dag-select");
-    assert_eq!(mark(&selected.after, "V_LSHL_ADD_U32").remarks[0].text, "selected by shift_and_add");
+    assert_eq!(mark(&selected.after, "V_LSHL_ADD_U32").remarks[0].text, "selected by the rule shift_and_add");
     let nodes = selected.graph.unwrap().blocks;
     let sum = nodes.iter().position(|node| node.name.ends_with("V_LSHL_ADD_U32_e64")).unwrap();
     assert_eq!(nodes.iter().filter(|node| node.successors.contains(&(sum as u32))).count(), 2);
 
     let halved = at_step(&ir_example("odd-types"), "dag-legalize-types");
-    assert_eq!(mark(&halved.after, "i64 = xor").remarks[0].text, "made by halve_integer");
+    assert_eq!(mark(&halved.after, "i64 = xor").remarks[0].text, "made by the rule halve_integer");
 }
 
 #[test]
@@ -165,7 +165,8 @@ fn errors_point_at_the_ir_and_offer_a_fix() {
     let failure = mistyped.failure().unwrap();
     assert_eq!((failure.range.unwrap().line, &*failure.fixes[0].label), (13, "load"));
 
-    let other_cpu = run("define i32 @f(i32 %x) {\n  %y = call i32 @llvm.amdgcn.s.sendmsg.rtn.i32(i32 128)\n  ret i32 %y\n}\n");
+    let other_cpu =
+        run("define i32 @f(i32 %x) {\n  %y = call i32 @llvm.amdgcn.s.sendmsg.rtn.i32(i32 128)\n  ret i32 %y\n}\n");
     let failure = message(&other_cpu, "Cannot select");
     assert_eq!((failure.range.unwrap().line, failure.pass.as_deref()), (2, Some("dag-select")));
     assert_eq!(failure.fixes[0].label, "Switch to gfx1200");

@@ -38,6 +38,8 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
     }
     let start = first_after_allocas(ir, function);
     let mut b = Builder::new(ir, if ir.prev(start).is_none() { Pos::Ahead(start) } else { Pos::Before(start) });
+    // The loads are not made for the instruction that happens to come first.
+    b.origin = None;
     let name = format!("{}.kernarg.segment", b.ir[function].name());
     let segment = b.named(name).call_intrinsic(KERNARG_SEGMENT_PTR, &[], &[]);
     if let Some(call) = b.call_mut(segment) {

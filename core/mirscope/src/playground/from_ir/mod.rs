@@ -58,7 +58,6 @@ pub(crate) struct Front {
 struct IrRemark {
     row: usize,
     subject: ValueId,
-    span: Option<Span>,
     remark: api::Remark,
 }
 
@@ -125,12 +124,7 @@ impl Front {
         self.remarks.extend(remarks.into_iter().map(|said| {
             let kind = if said.has_acted { api::RemarkKind::Done } else { api::RemarkKind::Declined };
             let remark = make!(api::Remark { pass: step.pass.name.to_owned(), text: said.text, kind });
-            IrRemark {
-                row: step.row,
-                subject: said.subject,
-                span: ir.instruction(said.subject).map(|it| it.span),
-                remark,
-            }
+            IrRemark { row: step.row, subject: said.subject, remark }
         }));
         (interest.progress)(step.pass.name);
     }

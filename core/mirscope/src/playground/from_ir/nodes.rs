@@ -58,7 +58,7 @@ impl Outline {
 pub(super) fn name_rules(frames: &[Frame], phase: Phase, old: &mut Outline, new: &mut Outline) {
     let say = |line: &mut Line, verb: &str, still: &Still| {
         if !still.rules.is_empty() && line.mark.change != Change::Same {
-            let text = format!("{verb} by {}", still.rules.join(", then "));
+            let text = format!("{verb} by the rule {}", still.rules.join(", then "));
             line.add_remark(&make!(Remark { pass: phase.name().to_owned(), text, kind: RemarkKind::Done }));
         }
     };

@@ -5,7 +5,7 @@ use llc::Phase;
 use llc::pipeline::{Point, SELECTION};
 use rustc_hash::FxHashMap;
 
-use super::outline::{Outline, Role, family_of};
+use super::outline::{Outline, Role};
 use super::{Front, Moment, nodes, text};
 use crate::playground::experiment::Experiment;
 use crate::playground::stage::{Interest, Stage};
@@ -40,17 +40,16 @@ pub(crate) fn sides(experiment: &Experiment, step: Option<usize>) -> Option<Side
     }
 }
 
-/// Before is the IR as it was read, with each remark of an IR pass beside the instruction that its subject came from.
+/// Before is the IR as it was read, with the remarks of the IR passes on its own instructions.
 fn of_whole_run(experiment: &Experiment) -> Option<Sides> {
     let passes = &experiment.passes;
     let (printed, functions) = passes.front()?.parsed.as_ref()?;
     let mut before = text::outline(printed, functions, &passes.input);
     let has_stop = experiment.choice.stop().is_some();
     let stage = experiment.lowering.as_ref().filter(|_| !has_stop).unwrap_or(passes);
-    let families = before.lines.iter().enumerate().filter_map(|(at, line)| Some((*line.mark.family.first()?, at)));
-    let lines: FxHashMap<u32, usize> = families.collect();
+    let lines = instruction_lines(&before);
     for said in &stage.front()?.remarks {
-        if let Some(&at) = said.span.and_then(|span| lines.get(&family_of(&stage.input, span)?)) {
+        if let Some(&at) = lines.get(&said.subject.as_u32()) {
             before.lines[at].add_remark(&said.remark);
         }
     }
