@@ -34,9 +34,9 @@ test("bare instructions and dumps run", async ({ app }) => {
   await expect(app.pane("Assembly")).toContainText("s_nop 3");
 });
 
-test("IR, assembly and logs are named", async ({ app, page }) => {
-  await app.paste("define void @f() {\n  ret void\n}\n");
-  await expect(app.messages).toContainText(/LLVM IR.*-stop-after=finalize-isel/);
+test("bare IR instructions, assembly and logs are named", async ({ app, page }) => {
+  await app.paste("  %sum = add i32 %a, %b\n");
+  await expect(app.messages).toContainText("LLVM IR");
   await app.paste("\ts_endpgm\n");
   await expect(app.messages).toContainText("This is assembly");
   await app.paste(

@@ -186,6 +186,7 @@ mod tests {
         let last_line = text.lines().count() as u32;
         Some(Pane {
             text: text.into(),
+            notation: crate::Notation::Mir,
             bodies: vec![Body { function: "f".into(), title_line: 1, first_line: 1, last_line }],
             marks: vec![Mark { line: changed, change, ..Mark::default() }],
         })

@@ -147,6 +147,9 @@ fn follow_call_graph(module: &mut mir::Module) {
 }
 
 fn load(command: &Command, options: &Options, source: Source) -> Result<ir::Module> {
+    if source.text.starts_with("BC\u{fffd}") {
+        return Err(Error::unsupported("LLVM bitcode").with_help("llvm-dis prints it as text"));
+    }
     if let Some(triple) = command.triple.as_ref().filter(|_| !command.names_arch) {
         triple::check(triple, source.is_lenient)?;
     }

@@ -327,7 +327,7 @@ fn old_default_note(options: &Options) -> Message {
 
 /// The text from `opening` to the next quote, outside comments.
 fn quoted_after<'t>(text: &'t str, opening: &str) -> Option<&'t str> {
-    let code = text.lines().take_while(|line| !line.starts_with("body:"));
+    let code = text.lines().take_while(|line| !(line.starts_with("body:") && line.trim_end().ends_with('|')));
     let mut code = code.filter(|line| !line.trim_start().starts_with(['#', ';']));
     code.find_map(|line| line.split_once(opening)?.1.split('"').next()).filter(|value| !value.is_empty())
 }

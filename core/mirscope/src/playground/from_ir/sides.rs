@@ -10,6 +10,7 @@ use super::{Front, Moment, nodes, text};
 use crate::playground::experiment::Experiment;
 use crate::playground::stage::{Interest, Stage};
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each report")]
 pub(crate) enum Sides {
     /// After is MIR.
     Before(Pane),
