@@ -1,6 +1,5 @@
 //! The target's answers to single generic passes, one line for each.
 
-use amdgpu_facts::bank;
 use codegen::verifier::Rules;
 use mir::{Llt, RegBank};
 
@@ -42,11 +41,6 @@ impl Rules for Answers {
     }
 
     fn bank_of_class(&self, class: RegClass, ty: Option<Llt>) -> Option<RegBank> {
-        Some(match class.bank() {
-            Some(Bank::Sgpr) if ty == Some(Llt::scalar(1)) => bank::VCC,
-            Some(Bank::Sgpr) => bank::SGPR,
-            Some(Bank::Agpr) => bank::AGPR,
-            _ => bank::VGPR,
-        })
+        Some(amdgpu::regs::bank_of_class(class, ty))
     }
 }

@@ -3,6 +3,7 @@
 // Opcodes keep their LLVM spelling, in patterns too.
 #![allow(non_upper_case_globals)]
 
+pub mod access;
 pub mod address_space;
 pub mod calls;
 pub mod delay_text;

@@ -12,6 +12,8 @@ pub enum Group {
     RegAlloc,
     Frame,
     Late,
+    /// It works on generic MIR.
+    Selection,
     /// It computes a result for other passes, and leaves it in the [`Context`].
     Analysis,
 }

@@ -176,6 +176,10 @@ pub(super) static ROWS: &[Row] = &[
     always(&late::preload_prologue::PASS),
     always(&late::idle::FRAME_LAYOUT_REMARKS),
 
+    // GlobalISel, whose own pipeline is not supported yet.
+    by_name(&amdgpu_gisel::banks::assign::PASS),
+    by_name(&amdgpu_gisel::banks::fit::PASS),
+
     // For tests.
     by_name(&schedule::top_down::PASS),
     by_name(&schedule::print_pressure::PASS),

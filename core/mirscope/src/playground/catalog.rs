@@ -61,6 +61,7 @@ fn cpu_groups() -> Vec<CpuGroup> {
 
 fn describe(pass: &Pass) -> PassInfo {
     let group = match pass.group {
+        Group::Selection => "On generic MIR",
         Group::Ssa => "On SSA",
         Group::RegAlloc => "Around register allocation",
         Group::Frame => "Frames and spills",

@@ -36,7 +36,8 @@ mod wishes;
 
 use amdgpu::families::FEATURED;
 use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, Severity, make};
-use mir::Arrange;
+use codegen::Group;
+use mir::{Arrange, Manager};
 
 pub use self::agreement::agreement;
 pub use self::catalog::catalog;
@@ -95,11 +96,21 @@ pub fn setup(request: &Request) -> Setup {
     }
 }
 
-/// Whether `request` holds LLVM IR, which a build without the feature `ir` refuses.
+/// Whether `request` holds LLVM IR or names a pass on generic MIR, which a build without the feature `ir` refuses.
 pub fn needs_selector(request: &Request) -> bool {
-    let pinned = request.extras.against.as_ref().and_then(|against| against.input.as_ref());
+    let against = request.extras.against.as_ref();
+    let inputs = || {
+        [&request.input].into_iter().chain(against.and_then(|it| it.input.as_ref())).filter(|it| it.len() <= MAX_INPUT)
+    };
     let is_ir = |input: &String| Paste::read(input).is_ok_and(|paste| paste.language == llc::Language::Ir);
-    [&request.input].into_iter().chain(pinned).filter(|input| input.len() <= MAX_INPUT).any(is_ir)
+
+    let options = [&request.options].into_iter().chain(against.map(|it| &it.options));
+    let ticked = options.flat_map(|options| options.passes.iter().flatten()).map(String::as_str);
+    let run_lines = inputs().flat_map(|input| input.lines()).filter(|line| line.contains("RUN:"));
+    let mut names = ticked.chain(run_lines.flat_map(|line| line.split([' ', '=', ',', '"', '\''])));
+    let is_generic =
+        |name| llc::pipeline::find(Manager::Legacy, name).is_some_and(|pass| pass.group == Group::Selection);
+    names.any(is_generic) || inputs().any(is_ir)
 }
 
 /// The paste's MIR, or a report on why there is none.

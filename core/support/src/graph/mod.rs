@@ -1,6 +1,7 @@
 //! Dominators, loops and cycles of any control-flow graph: the blocks of IR, or those of machine code.
 
 mod cycles;
+pub mod divergence;
 mod dominators;
 mod edge_changes;
 mod frequency;

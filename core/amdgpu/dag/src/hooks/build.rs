@@ -1,5 +1,6 @@
 //! What building a graph asks: registers, calls, and the memory of intrinsics.
 
+use amdgpu::access::NO_CLOBBER;
 use amdgpu::address_space::{BUFFER_STRIDED_POINTER, CONSTANT, FLAT, GLOBAL};
 use amdgpu::prelude::{Bank, ClassKind, FunctionRegs, class};
 use amdgpu_facts::intrinsic as amdgcn;
@@ -12,7 +13,6 @@ use rustc_hash::FxHashSet;
 use crate::abi;
 use crate::prelude::*;
 
-pub(crate) const NO_CLOBBER: MemFlags = MemFlags::TARGET_1;
 const LAST_USE: MemFlags = MemFlags::TARGET_2;
 
 impl Hooks for Gcn {

@@ -13,7 +13,6 @@ mod schedule;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(crate) use build::NO_CLOBBER;
 use ir_analysis::Context;
 
 use crate::lower::Placed;

@@ -4,17 +4,15 @@
 //! v8i32 = load global p   =>   concat_vectors (v4i32 load p), (v4i32 load p + 16)
 //! ```
 
+use amdgpu::access::{NO_CLOBBER, has_uniform_address};
 use amdgpu::address_space::{CONSTANT, CONSTANT_32_BIT, FLAT, GLOBAL, LOCAL, PRIVATE, REGION};
 use amdgpu::info::Input;
-use amdgpu::prelude::Convention;
 use amdgpu::subtarget::Generation;
 use dag::{Load, Store};
 use ir_analysis::costs;
-use mir::MemBase;
 use support::Flag;
 
 use crate::halves::{load_halves, store_halves};
-use crate::hooks::NO_CLOBBER;
 use crate::prelude::*;
 
 pub(crate) const SCALAR_GLOBAL_LOADS: Flag<bool> = Flag::switch(
@@ -110,26 +108,7 @@ fn can_be_scalar(d: &Dag, load: Node, space: u32, mem: &MemOperand) -> bool {
         GLOBAL => is_unchanged && d.get(SCALAR_GLOBAL_LOADS),
         _ => matches!(space, CONSTANT | CONSTANT_32_BIT),
     };
-    is_cached && mem.align() >= 4 && (!d.is_divergent(load) || has_uniform_address(d, mem))
-}
-
-/// Whether the IR shows that all lanes access the same place.
-pub(crate) fn has_uniform_address(d: &Dag, mem: &MemOperand) -> bool {
-    let ir = &*d.ir;
-    let pointer = match mem.base {
-        MemBase::Value(pointer) => pointer,
-        base => return matches!(base, MemBase::ConstantPool | MemBase::Stack | MemBase::Got | MemBase::JumpTable),
-    };
-    if mem.address_space == CONSTANT_32_BIT {
-        return true;
-    }
-    if let Some(param) = ir.as_param(pointer) {
-        let convention = ir.func(d.function).calling_conv;
-        return convention.is_kernel()
-            || param.attrs.has("inreg")
-            || convention.is_graphics() && param.attrs.has("byval");
-    }
-    ir.instruction(pointer).is_none() || ir.value_attachment(pointer, "amdgpu.uniform").is_some()
+    is_cached && mem.align() >= 4 && (!d.is_divergent(load) || has_uniform_address(&d.func(), mem))
 }
 
 /// With an alignment of 8 the fourth lane is on the same page as the third.

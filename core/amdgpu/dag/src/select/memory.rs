@@ -1,12 +1,13 @@
 //! What the rules for loads, stores and atomics ask of an access.
 
+use amdgpu::access::{NO_CLOBBER, has_uniform_address};
 use amdgpu::address_space::{CONSTANT, CONSTANT_32_BIT, GLOBAL, REGION};
 use amdgpu::inst::CachePolicy;
 use dag::select::rules::Word;
 
 use super::sources::{high_half_of, without_bitcast};
 use super::{Words, glue_m0, st};
-use crate::lower::memory::{SCALAR_GLOBAL_LOADS, has_uniform_address};
+use crate::lower::memory::SCALAR_GLOBAL_LOADS;
 use crate::prelude::*;
 
 pub(super) const WORDS: Words = &[
@@ -25,10 +26,10 @@ fn is_scalar(d: &Dag, load: &dag::Load) -> bool {
     let mem = &load.mem;
     let is_unwritten = match mem.address_space {
         CONSTANT | CONSTANT_32_BIT => true,
-        GLOBAL => d.get(SCALAR_GLOBAL_LOADS) && mem.is_simple() && mem.flags.contains(crate::hooks::NO_CLOBBER),
+        GLOBAL => d.get(SCALAR_GLOBAL_LOADS) && mem.is_simple() && mem.flags.contains(NO_CLOBBER),
         _ => false,
     };
-    (!d.is_divergent(load.node) || has_uniform_address(d, mem))
+    (!d.is_divergent(load.node) || has_uniform_address(&d.func(), mem))
         && mem.size().is_some_and(|size| mem.align() >= size.min(4))
         && (is_unwritten || mem.is_invariant())
 }

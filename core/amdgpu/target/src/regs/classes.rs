@@ -156,3 +156,14 @@ pub fn channels(first: u32, dwords: u32) -> SubReg {
 pub fn split_parts(bits: u32, dwords: u32) -> impl DoubleEndedIterator<Item = SubReg> + ExactSizeIterator + Clone {
     (0..bits / 32 / dwords.max(1)).map(move |piece| channels(piece * dwords, dwords))
 }
+
+/// The bank that GlobalISel takes a register of this class and type to be in.
+pub fn bank_of_class(class: RegClass, ty: Option<mir::Llt>) -> mir::RegBank {
+    use amdgpu_facts::bank;
+    match class.bank() {
+        Some(Bank::Sgpr) if ty == Some(mir::Llt::scalar(1)) => bank::VCC,
+        Some(Bank::Sgpr) => bank::SGPR,
+        Some(Bank::Agpr) => bank::AGPR,
+        _ => bank::VGPR,
+    }
+}

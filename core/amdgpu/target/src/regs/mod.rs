@@ -4,7 +4,7 @@ mod classes;
 mod reserved;
 mod wave;
 
-pub use classes::{Bank, ClassKind, channels, split_parts};
+pub use classes::{Bank, ClassKind, bank_of_class, channels, split_parts};
 pub use reserved::reserved_regs;
 pub use wave::Wave;
 

@@ -72,6 +72,7 @@ abilities! { |st|
     /// AGPRs cannot be loaded, stored, or written from anything but a VGPR or a constant.
     reaches_agprs_through_vgprs = st.has_agprs() && !st.has_unified_vgprs();
     needs_aligned_vgprs = st.has(Feature::VgprAlign2);
+    has_scalar_subword_loads = st.generation >= Gfx12;
     uses_real_true16 = st.has(Feature::True16) && st.has(Feature::RealTrue16);
     /// Each vector shift also comes in a form that takes the value first.
     has_value_first_shifts = st.generation < Gfx8;

@@ -4,36 +4,34 @@
 
 use std::collections::BTreeSet;
 
-use ir::{BlockId, GlobalId, Module};
 use rustc_hash::FxHashMap;
 
-use crate::{Cycle, Cycles};
+use crate::graph::{Cycle, Cycles, Graph, Node};
 
 /// The blocks in an order in which each comes after those that it leads to. A cycle is one stretch of it, with its header
 /// first, so that the header is met once more after all of the cycle has had its turn.
-pub(super) struct Joins {
-    order: Vec<BlockId>,
-    ranks: FxHashMap<BlockId, usize>,
+pub(super) struct Joins<N> {
+    order: Vec<N>,
+    ranks: FxHashMap<N, usize>,
 }
 
-#[derive(Default)]
-pub(super) struct Outcome {
-    pub joins: Vec<BlockId>,
+pub(super) struct Outcome<N> {
+    pub joins: Vec<N>,
     /// Where lanes may leave a cycle around the branch while others stay.
-    pub exits: Vec<BlockId>,
+    pub exits: Vec<N>,
 }
 
-impl Joins {
-    pub fn new(ir: &Module, function: GlobalId, cycles: &Cycles) -> Joins {
+impl<N: Node> Joins<N> {
+    pub fn new(graph: &impl Graph<Node = N>, cycles: &Cycles<N>) -> Joins<N> {
         let mut joins = Joins { order: Vec::new(), ranks: FxHashMap::default() };
         // Each block comes with the cycle that is being laid out.
-        let mut pending: Vec<(BlockId, Option<Cycle>)> = vec![(ir.entry(function), None)];
+        let mut pending: Vec<(N, Option<Cycle>)> = graph.nodes().take(1).map(|entry| (entry, None)).collect();
         while let Some((block, within)) = pending.pop() {
             if joins.ranks.contains_key(&block) {
                 continue;
             }
             let nested = cycles.enclosing(block).take_while(|&cycle| Some(cycle) != within).last();
-            let mut onward = nested.map_or_else(|| ir.succs(block).to_vec(), |nested| cycles.exits(ir, nested));
+            let mut onward = nested.map_or_else(|| graph.succs(block).to_vec(), |nested| cycles.exits(graph, nested));
             onward.retain(|&next| {
                 !joins.ranks.contains_key(&next) && within.is_none_or(|cycle| cycles.contains(cycle, next))
             });
@@ -46,20 +44,20 @@ impl Joins {
             joins.ranks.insert(first, joins.order.len());
             joins.order.push(first);
             if let Some(nested) = nested {
-                let inside = ir.succs(first).iter().filter(|&&succ| cycles.contains(nested, succ));
+                let inside = graph.succs(first).iter().filter(|&&succ| cycles.contains(nested, succ));
                 pending.extend(inside.map(|&succ| (succ, Some(nested))));
             }
         }
         joins
     }
 
-    pub fn of(&self, ir: &Module, cycles: &Cycles, branch: BlockId) -> Outcome {
-        let mut outcome = Outcome::default();
-        if ir.succs(branch).len() < 2 {
+    pub fn of(&self, graph: &impl Graph<Node = N>, cycles: &Cycles<N>, branch: N) -> Outcome<N> {
+        let mut outcome = Outcome { joins: Vec::new(), exits: Vec::new() };
+        if graph.succs(branch).len() < 2 {
             return outcome;
         }
         let mut paint = Paint { ranks: &self.ranks, colours: FxHashMap::default(), wet: BTreeSet::new() };
-        for &succ in ir.succs(branch) {
+        for &succ in graph.succs(branch) {
             if cycles.of(branch).is_some_and(|cycle| !cycles.contains(cycle, succ)) {
                 outcome.exits.push(succ);
             }
@@ -78,29 +76,31 @@ impl Joins {
             }
             let colour = paint.colours[&block];
             let headed = cycles.of(block).filter(|&cycle| cycles.sole_entry(cycle) == Some(block));
-            let onward = headed.map_or_else(|| ir.succs(block).to_vec(), |cycle| cycles.exits(ir, cycle));
+            let onward = headed.map_or_else(|| graph.succs(block).to_vec(), |cycle| cycles.exits(graph, cycle));
             let goes_round = headed.is_some_and(|cycle| cycles.contains(cycle, branch));
             let found = if goes_round { &mut outcome.exits } else { &mut outcome.joins };
             found.extend(onward.into_iter().filter(|&next| paint.mixes(next, colour)));
         }
         for cycle in cycles.enclosing(branch).filter(has_side_entry) {
             let staying = paint.colours.get(&cycles.entries(cycle)[0]);
-            outcome.exits.extend(cycles.exits(ir, cycle).into_iter().filter(|exit| paint.colours.get(exit) != staying));
+            outcome
+                .exits
+                .extend(cycles.exits(graph, cycle).into_iter().filter(|exit| paint.colours.get(exit) != staying));
         }
         outcome
     }
 }
 
-struct Paint<'a> {
-    ranks: &'a FxHashMap<BlockId, usize>,
-    colours: FxHashMap<BlockId, BlockId>,
+struct Paint<'a, N> {
+    ranks: &'a FxHashMap<N, usize>,
+    colours: FxHashMap<N, N>,
     /// The ranks of the blocks whose colour has yet to flow on.
     wet: BTreeSet<usize>,
 }
 
-impl Paint<'_> {
+impl<N: Node> Paint<'_, N> {
     /// Lets `colour` flow into `block`, and says whether it met another there.
-    fn mixes(&mut self, block: BlockId, colour: BlockId) -> bool {
+    fn mixes(&mut self, block: N, colour: N) -> bool {
         let old = self.colours.get(&block).copied();
         if old == Some(colour) {
             return false;

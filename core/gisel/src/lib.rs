@@ -1,0 +1,13 @@
+//! GlobalISel's engine: what passes on generic MIR share, whatever the target.
+//!
+//! Registers are numbered as they are made, and the numbers are printed. So the order in which a pass builds its instructions
+//! shows in the output, and so does which of them the [`Builder`] finds to be there already.
+
+mod builder;
+mod fold;
+mod read;
+mod shared;
+pub mod uniformity;
+
+pub use builder::{Builder, Dest};
+pub use read::{Generic, Types};

@@ -1,0 +1,139 @@
+//! Types, and the values behind the registers of generic MIR.
+
+use mir::ir::Int;
+use mir::{Function, Inst, Intrinsic, Llt, Opcode, Operand, Reg, RegBank, op};
+
+#[easy_ext::ext(Types)]
+pub impl Llt {
+    const S1: Llt = Llt::scalar(1);
+    const S16: Llt = Llt::scalar(16);
+    const S32: Llt = Llt::scalar(32);
+    const S64: Llt = Llt::scalar(64);
+    const V2S16: Llt = Llt::vector(2, Llt::scalar(16));
+    const V4S16: Llt = Llt::vector(4, Llt::scalar(16));
+    const V2S32: Llt = Llt::vector(2, Llt::scalar(32));
+
+    fn bits(self) -> u32 {
+        self.size_in_bits() as u32
+    }
+
+    /// The type of `bits` bits that has the same elements, or is a scalar as this one is.
+    fn resized(self, bits: u32) -> Llt {
+        match bits / self.element_bits.max(1) {
+            _ if !self.is_vector() => Llt::scalar(bits),
+            0 | 1 => self.element(),
+            count => Llt::vector(count as u16, self.element()),
+        }
+    }
+}
+
+#[easy_ext::ext(Generic)]
+pub impl Function {
+    /// `None` for a physical register, and for one that has only a class.
+    fn type_of(&self, reg: Reg) -> Option<Llt> {
+        if reg.is_virt() { self[reg].ty } else { None }
+    }
+
+    /// The type of an operand of a generic instruction, which the verifier has seen to have one.
+    fn ty(&self, reg: Reg) -> Llt {
+        self.type_of(reg).expect("a generic register has a type")
+    }
+
+    /// `None` for a register that has a class.
+    fn own_bank(&self, reg: Reg) -> Option<RegBank> {
+        if reg.is_virt() && self[reg].class.is_none() { self[reg].bank } else { None }
+    }
+
+    /// The register that is operand `index`.
+    fn reg(&self, inst: Inst, index: usize) -> Reg {
+        self[inst].op(index).reg()
+    }
+
+    fn results(&self, inst: Inst) -> Vec<Reg> {
+        self[inst].explicit_defs().iter().filter_map(|operand| operand.as_reg()).collect()
+    }
+
+    /// The registers among the explicit operands that follow the results.
+    fn inputs(&self, inst: Inst) -> Vec<Reg> {
+        self[inst].explicit_inputs().iter().filter_map(|operand| operand.as_reg()).collect()
+    }
+
+    fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
+        match self[inst].explicit_inputs().first() {
+            Some(&Operand::Intrinsic(intrinsic)) if self[inst].is_generic() => Some(intrinsic),
+            _ => None,
+        }
+    }
+
+    /// The instruction that writes `reg`, if it has this opcode.
+    fn made_by(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.def_of(reg).filter(|&def| reg.is_virt() && self[def].opcode() == opcode)
+    }
+
+    /// The `x` of `reg = opcode x`.
+    fn argument_of(&self, reg: Reg, opcode: Opcode) -> Option<Reg> {
+        self.made_by(reg, opcode).map(|def| self.reg(def, 1))
+    }
+
+    /// The instruction that makes the value of `reg`, beyond copies and assertions.
+    fn source_of(&self, reg: Reg) -> Option<Inst> {
+        const TRANSPARENT: [Opcode; 4] = [op::COPY, op::G_ASSERT_SEXT, op::G_ASSERT_ZEXT, op::G_ASSERT_ALIGN];
+        self.type_of(reg)?;
+        let mut def = self.def_of(reg)?;
+        // Code that no path reaches may copy in a circle.
+        for _ in 0..self.num_virt_regs() {
+            if !TRANSPARENT.contains(&self[def].opcode()) || self.type_of(self.reg(def, 1)).is_none() {
+                return Some(def);
+            }
+            def = self.def_of(self.reg(def, 1))?;
+        }
+        None
+    }
+
+    /// The number of a `G_CONSTANT`, or the bits of a `G_FCONSTANT`, that writes `reg` itself.
+    fn plain_bits(&self, reg: Reg) -> Option<Int> {
+        let def = self.made_by(reg, op::G_CONSTANT).or(self.made_by(reg, op::G_FCONSTANT))?;
+        match self[def].op(1) {
+            Operand::TypedImm(value) => self.ir.as_int(value).cloned(),
+            Operand::FloatImm(value) => self.ir.as_float(value).map(|number| number.to_bits()),
+            _ => None,
+        }
+    }
+
+    /// The integer in `reg`, beyond copies and changes of width that leave no bit in doubt.
+    fn constant(&self, reg: Reg) -> Option<Int> {
+        const STEPS: [Opcode; 5] = [op::COPY, op::G_INTTOPTR, op::G_TRUNC, op::G_SEXT, op::G_ZEXT];
+        let (mut source, mut path) = (reg, Vec::new());
+        while let Some(step) = STEPS.iter().find_map(|&opcode| self.made_by(source, opcode)) {
+            path.push(step);
+            source = self.reg(step, 1);
+            if path.len() > self.num_virt_regs() {
+                return None;
+            }
+        }
+        self.made_by(source, op::G_CONSTANT)?;
+        let resize = |number: Int, &step: &Inst| match (self[step].opcode(), self.type_of(self.reg(step, 0))) {
+            (op::G_TRUNC, Some(ty)) => number.trunc(ty.bits()),
+            (op::G_SEXT, Some(ty)) => number.sext(ty.bits()),
+            (op::G_ZEXT, Some(ty)) => number.zext(ty.bits()),
+            _ => number,
+        };
+        Some(path.iter().rev().fold(self.plain_bits(source)?, resize))
+    }
+
+    /// Whether nothing reads its results, and it has no other effect.
+    fn is_unused(&self, inst: Inst) -> bool {
+        self[inst].defs().all(|def| def.is_virt() && !self.has_uses(def.reg())) && self.is_removable(inst)
+    }
+
+    /// Erases `inst`, and then all that was computed only for it.
+    fn erase_with_inputs(&mut self, inst: Inst) {
+        let mut pending = vec![inst];
+        while let Some(next) = pending.pop() {
+            if !self[next].is_erased() && (next == inst || self.is_unused(next)) {
+                pending.extend(self[next].uses().filter(|used| used.is_virt()).filter_map(|it| self.def_of(it.reg())));
+                self.erase(next);
+            }
+        }
+    }
+}
