@@ -1,7 +1,7 @@
 // Trunk's last step: bundles the glue, and moves the release into a folder named by its hash.
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -11,8 +11,17 @@ if (!site) throw new Error("Trunk runs this script: use `cargo xtask dist`");
 /** @type {import("esbuild").BuildOptions} */
 const common = { absWorkingDir: import.meta.dirname, bundle: true, minify: true, target: "es2022", outdir: site };
 
+const builds = ["mirscope-worker", "mirscope-selector"];
+const sizes = Object.fromEntries(builds.map((name) => [name, statSync(join(site, `${name}_bg.wasm`)).size]));
+
 const modules = { glue: "glue/index.ts", boot: "glue/boot.ts" };
-await build({ ...common, entryPoints: modules, format: "esm", splitting: true });
+await build({
+  ...common,
+  entryPoints: modules,
+  format: "esm",
+  splitting: true,
+  define: { WASM_BYTES: JSON.stringify(sizes) },
+});
 await build({ ...common, entryPoints: ["glue/worker.ts"] });
 const styles = { ...common, target: ["chrome123", "firefox120", "safari17.5"] };
 await build({ ...styles, entryPoints: ["../public/styles/page.css"] });
@@ -30,10 +39,12 @@ mkdirSync(join(site, release));
 for (const name of files) renameSync(join(site, name), join(site, release, name));
 writeFileSync(join(site, "index.html"), index.replaceAll("RELEASE/", `${release}/`));
 
+const shared = files.filter((file) => !builds.some((name) => file === `${name}_bg.wasm`));
+
 // Other sites and the browser know these two by name.
 const define = {
   RELEASE: JSON.stringify(release),
-  FILES: JSON.stringify(files.map((name) => `${release}/${name}`)),
+  FILES: JSON.stringify(shared.map((name) => `${release}/${name}`)),
   WRITTEN_STYLE: JSON.stringify(written.outputFiles[0]?.text),
 };
 await build({ ...common, entryPoints: ["glue/embed.ts", "glue/service-worker.ts"], define });

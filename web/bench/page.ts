@@ -81,7 +81,7 @@ async function timeCall(call: { method: string; argument: object }): Promise<{ t
 /** Records the median of the runs, and the first. llc runs after each, so that both meet the same load. */
 async function race(page: Page, name: string, method: "llc" | "run"): Promise<void> {
   const [input, flags] = [readFileSync(given("BENCH_LARGE"), "utf8"), given("BENCH_LARGE_FLAGS").split(" ")];
-  const argument = method === "llc" ? [flags, input] : { input, options: { pipeline: true } };
+  const argument = method === "llc" ? [["-x=mir", ...flags], input] : { input, options: { pipeline: true } };
   const call = await page.evaluateHandle((call) => call, { method, argument });
   const [ours, theirs]: [number[], number[]] = [[], []];
   while (ours.length < RUNS) {
@@ -107,15 +107,5 @@ if (process.env.BENCH_LARGE) {
 }
 
 test("the download", () => {
-  const sizes = compressedSizes();
-  const sum = (test: (name: string) => boolean): number =>
-    [...sizes].reduce((total, [name, size]) => total + (test(name) ? size : 0), 0);
-  record(
-    "download",
-    sum(() => true),
-  );
-  record(
-    "compiler",
-    sum((name) => name.includes("mirscope-worker")),
-  );
+  for (const [name, size] of compressedSizes()) record(name, size);
 });

@@ -13,7 +13,7 @@ try {
 // Waiting for the compiler lets the service worker use what has been downloaded already.
 const glue = (await import(new URL("glue.js", import.meta.url).href)) as typeof import("./index");
 try {
-  await glue.callCompiler("catalog");
+  await glue.compilerLoaded;
   await navigator.serviceWorker.register("service-worker.js");
 } catch {
   // A sandboxed frame or a plain http host has no service workers. The page then works online only.

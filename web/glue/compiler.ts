@@ -1,6 +1,10 @@
 // Keeps the compiler's worker alive: one call at a time, the newest run first, and a fresh worker after a crash.
+//
+// The worker starts with the build for MIR. A call that needs the selector is put aside while the whole compiler
+// downloads, and other calls go on. From then on, the whole one answers all.
 
-import { borrow, lend } from "./siblings";
+import { asset, type Build, download, isKept } from "./download";
+import { isPlainlyIr } from "./plainly-ir";
 import type { FromWorker, ToWorker } from "./types";
 
 /** A run that has been overtaken may go on this long, since a restart costs about as much. */
@@ -16,44 +20,51 @@ interface Call {
   argument: { input?: string } | undefined;
   resolve: (result: unknown) => void;
   reject: (reason: string) => void;
+  isInterrupted?: boolean;
 }
 
-let module: Promise<WebAssembly.Module> | undefined;
+let build: Promise<Build> | undefined;
+/** The download of the whole compiler, and its result. */
+let whole: Promise<Build> | undefined;
+let arrived: Build | undefined;
 let worker: Promise<Worker> | undefined;
 let waiting: Call[] = [];
+/** The calls that wait for `whole`. */
+let aside: Call[] = [];
 let current: { call: Call; since: number } | undefined;
 let watchdog: number | undefined;
 let overtaken: number | undefined;
 let progress: (pass: string) => void = () => undefined;
+let downloading: (share?: number) => void = () => undefined;
+let markLoaded: () => void = () => undefined;
 
-const asset = (name: string): string => new URL(name, import.meta.url).href;
+/** Resolves once the first download has ended, well or not. */
+export const compilerLoaded = new Promise<void>((resolve) => (markLoaded = resolve));
 
-/** The service worker's cache for this release, where the browser allows one. */
-async function releaseCache(): Promise<Cache | undefined> {
-  const [root, folder] = [asset(".."), asset(".")];
-  try {
-    return await caches.open(`mirscope ${root} ${folder.slice(root.length, -1)}`);
-  } catch {
-    return undefined;
-  }
+/** After a failure, the next need tries again. */
+function downloadWhole(isLate: boolean): Promise<Build> {
+  return (whole ??= download("mirscope-selector", isLate, downloading)
+    .then((result) => (arrived = result))
+    .catch((error: unknown) => {
+      whole = undefined;
+      throw error;
+    })
+    .finally(() => {
+      downloading();
+    }));
 }
 
-/** The compiler is too large for some browsers' own caches, so it is kept in ours or borrowed from another embed. */
-async function download(): Promise<WebAssembly.Module> {
-  const url = asset("mirscope-worker_bg.wasm");
-  const cache = await releaseCache();
-  const kept = await cache?.match(url);
-  const response = kept ?? (await borrow(url)) ?? (await fetch(url));
-  if (!response.ok) throw new Error(`the server answered ${String(response.status)}`);
-  const bytes = await response.arrayBuffer();
-  const compiled = await WebAssembly.compile(bytes);
-  lend(url, bytes);
-  if (!kept) await cache?.put(url, new Response(bytes)).catch(() => undefined);
-  return compiled;
+async function firstBuild(input: string): Promise<Build> {
+  // The frame of a `<mir-scope>` gets its text later, so the element makes the guess.
+  const startsWithIr = isPlainlyIr(input) || new URLSearchParams(location.search).has("ir");
+  const wantsWhole = startsWithIr || (await isKept("mirscope-selector"));
+  const chosen = wantsWhole ? await downloadWhole(false).catch(() => undefined) : undefined;
+  return chosen ?? download("mirscope-worker", false);
 }
 
 async function startWorker(): Promise<Worker> {
-  const compiled = await (module ??= download());
+  build ??= firstBuild(waiting[0]?.argument?.input ?? "").finally(markLoaded);
+  const { name, module } = await build;
   const script = asset("worker.js");
   // A sandboxed frame has no origin, so no URL but a blob's is its own.
   const loader = new Blob([`importScripts(${JSON.stringify(script)})`], { type: "text/javascript" });
@@ -65,7 +76,7 @@ async function startWorker(): Promise<Worker> {
     event.preventDefault();
     receive({ crash: event.message || "its script did not load" });
   };
-  started.postMessage({ module: compiled, bindings: asset("mirscope-worker.js") } satisfies ToWorker);
+  started.postMessage({ module, bindings: asset(`${name}.js`) } satisfies ToWorker);
   return started;
 }
 
@@ -101,12 +112,45 @@ function watch(): void {
   }, patience);
 }
 
+const reasonOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The worker has refused `call`. It is replaced only at such a time, since it may hold a reduction. */
+function handToSelector(call: Call): void {
+  if (call.isInterrupted) {
+    call.resolve(undefined);
+  } else if (arrived) {
+    stopWorker();
+    build = Promise.resolve(arrived);
+    waiting.unshift(call);
+  } else {
+    putAside(call);
+  }
+}
+
+function putAside(call: Call): void {
+  aside.push(call);
+  downloadWhole(true).then(
+    () => {
+      waiting.unshift(...aside.splice(0));
+      void sendNext();
+    },
+    (error: unknown) => {
+      const reason =
+        `The compiler for LLVM IR could not be downloaded: ${reasonOf(error)}. MIR still works. ` +
+        "Any change tries again; if that keeps failing, reload the page.";
+      for (const call of aside.splice(0)) call.reject(reason);
+    },
+  );
+}
+
 function receive(message: FromWorker): void {
   if ("progress" in message) {
     watch();
     progress(message.progress);
   } else if ("crash" in message) {
     restart(`The compiler crashed and was restarted: ${message.crash}`);
+  } else if ("needsSelector" in message) {
+    finish(handToSelector);
   } else {
     finish((call) => {
       call.resolve(message.result);
@@ -121,7 +165,7 @@ async function sendNext(): Promise<void> {
     const ready = await starting;
     send(ready, starting);
   } catch (error) {
-    module = worker = undefined;
+    build = worker = undefined;
     for (const call of waiting.splice(0)) call.reject(`The compiler could not be loaded: ${String(error)}`);
   }
 }
@@ -137,9 +181,11 @@ function send(ready: Worker, from: Promise<Worker>): void {
 
 /** Ends the calls of `method`, which then give `undefined`. One that is under way gets a moment to finish. */
 export function interrupt(method: string): void {
-  for (const call of waiting) if (call.method === method) call.resolve(undefined);
+  for (const call of [...waiting, ...aside]) if (call.method === method) call.resolve(undefined);
   waiting = waiting.filter((call) => call.method !== method);
+  aside = aside.filter((call) => call.method !== method);
   if (current?.call.method !== method) return;
+  current.call.isInterrupted = true;
   overtaken ??= window.setTimeout(
     () => {
       stopWorker();
@@ -163,4 +209,9 @@ export function callCompiler(method: string, argument?: object): Promise<unknown
 /** `listener` hears which pass a long run has reached. */
 export function onProgress(listener: (pass: string) => void): void {
   progress = listener;
+}
+
+/** `listener` hears how much of the whole compiler has arrived, from 0 to 1, and `undefined` at the end. */
+export function onDownload(listener: (share?: number) => void): void {
+  downloading = listener;
 }

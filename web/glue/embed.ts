@@ -2,6 +2,7 @@
 // scrolled into view. Then it loads the playground in a frame, which takes over once it has its own result.
 
 import { adopt } from "./element";
+import { isPlainlyIr } from "./plainly-ir";
 import type { Handover } from "./types";
 import { Written } from "./written";
 
@@ -105,7 +106,7 @@ class MirScope extends HTMLElement {
   private async load(): Promise<void> {
     this.sight.disconnect();
     this.isLoading = true;
-    let query = "?embed&named";
+    let query = isPlainlyIr(this.text()) ? "?embed&named&ir" : "?embed&named";
     if (firstLoaded) {
       await firstLoaded;
       query += "&later";

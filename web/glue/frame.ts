@@ -1,7 +1,7 @@
 // The embedded page's side of its talk with a <mir-scope> element. Only heights and the host's own MIR cross over.
 
 import { EditorView } from "@codemirror/view";
-import { callCompiler } from "./compiler";
+import { compilerLoaded } from "./compiler";
 import type { Handover } from "./types";
 
 /** Time for the panes to measure their lines. A frame that is out of view gets no animation frames to wait for. */
@@ -42,10 +42,9 @@ export function joinHost(onHandover: (handover: Handover) => void): void {
     tell("height");
   }).observe(document.body);
   tell("listening");
-  const loaded = (): void => {
+  void compilerLoaded.then(() => {
     tell("loaded");
-  };
-  callCompiler("catalog").then(loaded, loaded);
+  });
 }
 
 /** The page has drawn a result, so the element may show the frame. */

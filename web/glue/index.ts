@@ -4,7 +4,7 @@ import "./stylesheet";
 
 export { openAtFirstChange, stepToChange } from "./changes";
 export { copy, copyLater } from "./clipboard";
-export { callCompiler, interrupt, onProgress } from "./compiler";
+export { callCompiler, compilerLoaded, interrupt, onDownload, onProgress } from "./compiler";
 export { Editor } from "./editor";
 export { joinHost, openPage, tellAnswered } from "./frame";
 export { goToRegion, listenForKeys, oneTabStop } from "./keys";

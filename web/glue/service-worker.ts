@@ -3,6 +3,9 @@
 // A release's files live in a folder named by their hash, and only index.html points there. So a page never mixes two
 // releases, and a cached index.html is served only with the files that it names. A cache gets its index.html last, so
 // one that has it is whole.
+//
+// Of the two builds of the compiler, a cache needs one. That is the whole one only for those who have used it: the page
+// puts it in the cache when it first needs it.
 
 interface Lasting extends Event {
   waitUntil(work: Promise<unknown>): void;
@@ -21,7 +24,7 @@ interface Scope {
   addEventListener(type: "fetch", listener: (event: Fetching) => void): void;
 }
 
-/** The build fills these in. */
+/** The build fills these in. `FILES` has neither build of the compiler. */
 declare const RELEASE: string;
 declare const FILES: string[];
 
@@ -32,11 +35,20 @@ const scope = self as unknown as Scope;
 const root = scope.registration.scope;
 const prefix = `mirscope ${root} `;
 
+const selectorOf = (release: string): string => `${release}/mirscope-selector_bg.wasm`;
+
+async function hasUsedSelector(): Promise<boolean> {
+  const ours = (await caches.keys()).filter((name) => name.startsWith(prefix));
+  const kept = ours.map((cacheName) => caches.match(selectorOf(cacheName.slice(prefix.length)), { cacheName }));
+  return (await Promise.all(kept)).some(Boolean);
+}
+
 async function install(): Promise<void> {
   const index = await fetch(root, { cache: "no-cache" });
   if (!(await index.clone().text()).includes(RELEASE)) throw new Error("the server is between two releases");
   const cache = await caches.open(prefix + RELEASE);
-  await Promise.all(FILES.map(async (file) => (await cache.match(file)) ?? cache.add(file)));
+  const compiler = (await hasUsedSelector()) ? selectorOf(RELEASE) : `${RELEASE}/mirscope-worker_bg.wasm`;
+  await Promise.all([...FILES, compiler].map(async (file) => (await cache.match(file)) ?? cache.add(file)));
   await cache.put(root, index);
   await scope.skipWaiting();
 }

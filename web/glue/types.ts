@@ -67,4 +67,4 @@ export interface Handover {
 
 export type ToWorker = { module: WebAssembly.Module; bindings: string } | { method: string; argument: unknown };
 
-export type FromWorker = { result: unknown } | { progress: string } | { crash: string };
+export type FromWorker = { result: unknown } | { progress: string } | { crash: string } | { needsSelector: true };

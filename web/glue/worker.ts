@@ -3,6 +3,8 @@
 import type { FromWorker, ToWorker } from "./types";
 
 const PROGRESS_EVERY_MS = 200;
+/** What the build for MIR throws at a request that holds LLVM IR. */
+const NEEDS_SELECTOR = "needs the selector";
 
 type Exports = Record<string, ((argument: unknown) => unknown) | undefined>;
 
@@ -42,6 +44,6 @@ self.onmessage = async ({ data }: MessageEvent<ToWorker>) => {
     lastProgress = performance.now();
     reply({ result: method(data.argument) });
   } catch (error) {
-    reply({ crash: panic ?? String(error) });
+    reply(error === NEEDS_SELECTOR ? { needsSelector: true } : { crash: panic ?? String(error) });
   }
 };

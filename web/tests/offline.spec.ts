@@ -3,7 +3,7 @@
 import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { dist, example, expect, test } from "./playground";
+import { dist, example, expect, irFunction, test } from "./playground";
 
 const old = (): string => readdirSync(dist).find((name) => name.startsWith("release-")) ?? "";
 const running = (page: Page) => page.locator("script[src*=boot]").getAttribute("src");
@@ -33,6 +33,27 @@ test("takes a new release whole, and then works offline", async ({ app, page, si
   await app.button("Control flow").click();
   await expect(app.pane("Control flow").locator(".node")).toHaveCount(3);
   expect(page.workers()[0]?.url()).toContain("release-next");
+  expect(site.sent.filter((path) => path.endsWith("selector_bg.wasm"))).toEqual([]);
+});
+
+test("a new release brings the whole compiler to one who has used it", async ({ app, page, site }) => {
+  const next = site.folder;
+  site.folder = dist;
+  await app.paste(irFunction);
+  await expect(app.pane("Assembly")).toContainText("v_xor_b32");
+  await app.paste("S_NOP 7");
+  site.folder = next;
+  await expect(async () => {
+    await page.reload();
+    expect(await running(page)).toContain("release-next");
+  }).toPass();
+  await expect(app.pane("Assembly")).toContainText("s_nop 7");
+  expect(site.sent.filter((path) => path.endsWith("release-next/mirscope-worker_bg.wasm"))).toEqual([]);
+
+  site.close();
+  await app.open(site.url);
+  await app.paste(irFunction);
+  await expect(app.pane("Assembly")).toContainText("v_xor_b32");
 });
 
 for (const file of ["release-next/", "worker_bg.wasm", "service-worker.js"]) {

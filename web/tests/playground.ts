@@ -1,14 +1,17 @@
 // The page as the tests use it. Every test also fails on a script error, a CSP report or a request to another origin.
 
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { repository } from "./programs";
 import { Site } from "./site";
 
 export const dist = join(repository, "dist");
+export const release = (): string => join(dist, readdirSync(dist).find((name) => name.startsWith("release-")) ?? "");
 export const example = (name: string): string => readFileSync(join(repository, `public/examples/${name}.mir`), "utf8");
+
+export const irFunction = "define i32 @f(i32 %a, i32 %b) {\n  %c = xor i32 %a, %b\n  ret i32 %c\n}\n";
 
 /** Comment lines that a link cannot pack into fewer than about `characters`. */
 export function ballast(characters: number): string {

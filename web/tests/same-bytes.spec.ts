@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInThisContext } from "node:vm";
 import { expect, test } from "@playwright/test";
-import { dist } from "./playground";
+import { release } from "./playground";
 import { mirscope, repository } from "./programs";
 
 interface Report {
@@ -17,16 +17,16 @@ interface Report {
 interface Compiler {
   (options: { module_or_path: Uint8Array }): Promise<unknown>;
   run(request: { input: string; options: { pipeline: boolean } }): Report;
+  llc(command: [string[], string]): string;
 }
 
 const files = join(repository, "core/mirscope/tests/files");
 
-async function load(): Promise<Compiler> {
-  const release = join(dist, readdirSync(dist).find((name) => name.startsWith("release-")) ?? "");
+async function load(build: "worker" | "selector"): Promise<Compiler> {
   Object.assign(globalThis, { reportPanic: console.error, reportProgress: () => undefined });
-  const bindings = readFileSync(join(release, "mirscope-worker.js"), "utf8");
+  const bindings = readFileSync(join(release(), `mirscope-${build}.js`), "utf8");
   const compiler = runInThisContext(`(() => { ${bindings}; return wasm_bindgen; })()`) as Compiler;
-  await compiler({ module_or_path: readFileSync(join(release, "mirscope-worker_bg.wasm")) });
+  await compiler({ module_or_path: readFileSync(join(release(), `mirscope-${build}_bg.wasm`)) });
   return compiler;
 }
 
@@ -45,7 +45,7 @@ const texts = (report: Report): (string | undefined)[] =>
 for (const pipeline of [false, true]) {
   test(`every file test gives the native bytes ${pipeline ? "through the -O2 pipeline" : "with its own passes"}`, async () => {
     test.slow();
-    const compiler = await load();
+    const compiler = await load("worker");
     const names = readdirSync(files, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".mir"));
     expect(names).not.toEqual([]);
     for (const name of names) {
@@ -54,3 +54,18 @@ for (const pipeline of [false, true]) {
     }
   });
 }
+
+test("every RUN line of the selector's tests gives the native bytes", async () => {
+  test.slow();
+  const compiler = await load("selector");
+  const names = readdirSync(join(files, "select")).filter((name) => name.endsWith(".ll"));
+  expect(names).not.toEqual([]);
+  for (const name of names) {
+    const input = readFileSync(join(files, "select", name), "utf8");
+    const commands = [...input.matchAll(/RUN: llc (.*?) < %s/g)].map(([, flags = ""]) => flags.split(" "));
+    expect(commands.length, name).toBe(input.match(/RUN:/g)?.length);
+    for (const flags of commands) {
+      expect(compiler.llc([flags, input]), `${name} ${flags.join(" ")}`).toBe(mirscope(["llc", ...flags], input));
+    }
+  }
+});

@@ -21,6 +21,7 @@ export class Site {
   /** Paths whose connection breaks, and paths that get no answer. */
   broken: RegExp | undefined;
   stalled: RegExp | undefined;
+  private halt: { paths: RegExp; until: Promise<void> } | undefined;
   private readonly server = createServer((request, response) => {
     const path = new URL(request.url ?? "", this.url).pathname.replace(/\/$/, "/index.html");
     if (this.broken?.test(path)) response.destroy();
@@ -30,7 +31,9 @@ export class Site {
       const headers = { etag, "content-type": mediaTypes[extname(path)] ?? "", "access-control-allow-origin": "*" };
       if (request.headers["if-none-match"] === etag) return response.writeHead(304, headers).end();
       this.sent.push(path);
-      return response.writeHead(200, headers).end(body);
+      if (!this.halt?.paths.test(path)) return response.writeHead(200, headers).end(body);
+      response.writeHead(200, headers).write(body.subarray(0, body.length >> 1));
+      return this.halt.until.then(() => response.end(body.subarray(body.length >> 1)));
     };
     const file = join(this.folder, path.startsWith(this.prefix) ? path.slice(this.prefix.length) : "missing");
     readFile(file).then(answer, () => response.writeHead(404).end());
@@ -47,6 +50,13 @@ export class Site {
     await new Promise<void>((resolve) => site.server.listen(0, "127.0.0.1", resolve));
     site.url = `http://${name}:${String((site.server.address() as AddressInfo).port)}${prefix}`;
     return site;
+  }
+
+  /** Sends half of each of these files, and the rest once the result is called. */
+  haltHalfway(paths: RegExp): () => void {
+    let resume = (): void => undefined;
+    this.halt = { paths, until: new Promise((resolve) => (resume = resolve)) };
+    return resume;
   }
 
   close(): void {

@@ -97,7 +97,7 @@ fn bench(tools: &Tools, profile: &[&str], options: &[&str]) -> Result {
 }
 
 fn lint(tools: &Tools) -> Result {
-    const WEB: [&str; 2] = ["mirscope-page", "mirscope-worker"];
+    const WEB: [&str; 3] = ["mirscope-page", "mirscope-worker", "mirscope-selector"];
     tools.install_wasm_target()?;
     tools.install_packages()?;
     tools.run("cargo", &["fmt", "--all", "--check"])?;
@@ -105,8 +105,9 @@ fn lint(tools: &Tools) -> Result {
     let clippy = |selection: &[&str]| {
         tools.run("cargo", &[&["clippy", "--locked"], selection, &["--", "-D", "warnings"]].concat())
     };
-    clippy(&["--workspace", "--all-targets", "--exclude", WEB[0], "--exclude", WEB[1]])?;
-    clippy(&["--target", tools::WASM, "-p", WEB[0], "-p", WEB[1]])?;
+    let each = |option| WEB.map(|package| [option, package]).concat();
+    clippy(&[vec!["--workspace", "--all-targets"], each("--exclude")].concat())?;
+    clippy(&[vec!["--target", tools::WASM], each("-p")].concat())?;
     tools.run("npm", &["--prefix", "web", "run", "lint"])?;
     tools.run("npm", &["--prefix", "web", "run", "types"])
 }

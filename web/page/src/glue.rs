@@ -14,6 +14,8 @@ extern "C" {
     pub fn interrupt(method: &str);
     #[wasm_bindgen(js_name = onProgress)]
     pub fn on_progress(listener: JsValue);
+    #[wasm_bindgen(js_name = onDownload)]
+    pub fn on_download(listener: JsValue);
     #[wasm_bindgen(js_name = joinHost)]
     pub fn join_host(on_handover: JsValue);
     #[wasm_bindgen(js_name = tellAnswered)]

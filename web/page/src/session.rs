@@ -80,6 +80,8 @@ pub struct Session {
     pub stale: RwSignal<bool>,
     /// What the compiler is busy with.
     pub busy: RwSignal<Option<String>>,
+    /// How much of the compiler for LLVM IR has arrived, from 0 to 1, while it downloads.
+    pub download: RwSignal<Option<f64>>,
     pub crash: RwSignal<Option<String>>,
     /// Messages of the page's own, which last until the next change.
     pub notices: RwSignal<Vec<Message>>,
@@ -114,6 +116,7 @@ impl Session {
             shown: RwSignal::default(),
             stale: RwSignal::new(false),
             busy: RwSignal::new(None),
+            download: RwSignal::new(None),
             crash: RwSignal::new(None),
             notices: RwSignal::default(),
             whole_output: RwSignal::new(false),
@@ -132,6 +135,7 @@ impl Session {
             }
         };
         glue::on_progress(Closure::<dyn Fn(String)>::new(on_progress).into_js_value());
+        glue::on_download(Closure::<dyn Fn(Option<f64>)>::new(move |share| session.download.set(share)).into_js_value());
 
         let compare = Memo::new(move |_| session.outlook.get() == Outlook::Cpus);
         let runs = StoredValue::new(0_u32);
@@ -150,7 +154,8 @@ impl Session {
     async fn run(self, request: Request, is_newest: impl Fn() -> bool) {
         if self.catalog.read_untracked().cpus.is_empty() {
             self.busy.set(Some("Loading the compiler…".into()));
-            if let Ok(Some(catalog)) = glue::call("catalog", JsValue::UNDEFINED).await {
+            // The request tells the glue which build of the compiler to start with.
+            if let Ok(Some(catalog)) = glue::call("catalog", to_js(&request)).await {
                 self.catalog.set(Arc::new(catalog));
             }
             if !is_newest() {

@@ -1,8 +1,11 @@
 //! The compiler as the page's worker sees it: each function takes and gives one of the types of `mirscope`.
+//!
+//! It is built twice. `mirscope-worker` is for MIR alone, and `mirscope-selector`, with the feature `ir`, is the whole.
 
 use std::cell::RefCell;
 
-use mirscope::{Reducer, Request};
+use mirscope::lit::{LlcCall, LlcStatus};
+use mirscope::{ReduceRequest, Reducer, Request};
 use serde::Serialize;
 use serde_wasm_bindgen::{Error, from_value, to_value};
 use wasm_bindgen::prelude::*;
@@ -34,6 +37,20 @@ fn answer(value: impl Serialize) -> Result<JsValue, Error> {
     to_value(&value)
 }
 
+/// Without the selector, a call that needs it throws the words that `glue/worker.ts` looks for.
+fn admit(request: &Request) -> Result<(), Error> {
+    if !cfg!(feature = "ir") && mirscope::needs_selector(request) {
+        return Err(JsValue::from_str("needs the selector").into());
+    }
+    Ok(())
+}
+
+fn admitted(request: JsValue) -> Result<Request, Error> {
+    let request = from_value(request)?;
+    admit(&request)?;
+    Ok(request)
+}
+
 #[wasm_bindgen]
 pub fn catalog() -> Result<JsValue, Error> {
     answer(mirscope::catalog())
@@ -41,34 +58,37 @@ pub fn catalog() -> Result<JsValue, Error> {
 
 #[wasm_bindgen]
 pub fn run(request: JsValue) -> Result<JsValue, Error> {
-    answer(mirscope::run_with_progress(&from_value(request)?, &report_progress))
+    answer(mirscope::run_with_progress(&admitted(request)?, &report_progress))
 }
 
 #[wasm_bindgen]
 pub fn update_checks(request: JsValue) -> Result<JsValue, Error> {
-    answer(mirscope::update_checks(&from_value(request)?))
+    answer(mirscope::update_checks(&admitted(request)?))
 }
 
 #[wasm_bindgen]
 pub fn export_test(request: JsValue) -> Result<JsValue, Error> {
-    answer(mirscope::export_test(&from_value(request)?))
+    answer(mirscope::export_test(&admitted(request)?))
 }
 
 #[wasm_bindgen]
 pub fn log_timeline(request: JsValue) -> Result<JsValue, Error> {
-    answer(mirscope::log_timeline(&from_value(request)?, &report_progress))
+    answer(mirscope::log_timeline(&admitted(request)?, &report_progress))
 }
 
 #[wasm_bindgen]
 pub fn open_dump(wish: JsValue) -> Result<JsValue, Error> {
     let (request, dump): (Request, u32) = from_value(wish)?;
+    admit(&request)?;
     answer(mirscope::open_dump(&request, dump))
 }
 
 /// Begins a reduction, in place of any other. Gives its state, or the reason why there is none.
 #[wasm_bindgen]
 pub fn reduce(wish: JsValue) -> Result<JsValue, Error> {
-    let started = Reducer::with_progress(&from_value(wish)?, report_progress);
+    let wish: ReduceRequest = from_value(wish)?;
+    admit(&wish.request)?;
+    let started = Reducer::with_progress(&wish, report_progress);
     let state = answer(started.as_ref().map(Reducer::state));
     REDUCER.set(started.ok());
     state
@@ -91,10 +111,11 @@ pub fn complete(cursor: JsValue) -> Result<JsValue, Error> {
     answer(mirscope::complete(&from_value(cursor)?))
 }
 
-/// One llc command, from its arguments and its input to what it prints. The benchmark times this.
+/// One llc command, from its arguments and its standard input to what it prints, for the benchmark and the tests.
 #[wasm_bindgen]
 pub fn llc(command: JsValue) -> Result<JsValue, Error> {
     let (arguments, input): (Vec<String>, String) = from_value(command)?;
-    let output = mirscope::llc::run(&arguments, &input, "input.mir");
-    Ok(if output.status == 0 { output.stdout } else { output.stderr }.into())
+    // Unlike `mirscope::llc::run`, this holds the selector only with the feature.
+    let done = mirscope::lit::llc(LlcCall { args: &arguments, input: &input, input_name: None });
+    Ok(if done.status == LlcStatus::Done { done.output } else { done.stderr }.into())
 }

@@ -145,11 +145,11 @@ fn main() -> Result {
     }
     growth(mirscope, folder)?;
     if let Some(page) = page {
-        println!(
-            "The download: {} bytes with brotli, {} of them the compiler",
-            page.get("download")?,
-            page.get("compiler")?
-        );
+        println!("The download, in bytes");
+        for (part, title) in [("page", "the page"), ("worker", "the compiler for MIR"), ("selector", "the whole one")] {
+            let (brotli, gzip) = (page.get(&format!("{part}-brotli"))?, page.get(&format!("{part}-gzip"))?);
+            println!("  {title}: {brotli} with brotli, {gzip} with gzip");
+        }
     }
     Ok(())
 }

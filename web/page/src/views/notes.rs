@@ -8,8 +8,16 @@ use crate::session::{Session, Side};
 
 /// What the compiler is doing. The style sheet holds it back for a moment, so that quick runs do not flicker.
 pub fn status(session: Session) -> AnyView {
-    let busy = move || session.busy.read().is_some();
-    view! { <span class="status" class:busy=busy>{move || session.busy.get()}</span> }.into_any()
+    let is_downloading = Memo::new(move |_| session.download.read().is_some());
+    let busy = move || session.busy.read().is_some() || is_downloading.get();
+    let content = move || {
+        if !is_downloading.get() {
+            return session.busy.get().into_any();
+        }
+        view! { <label>"Loading the IR compiler " <progress value=move || session.download.get()></progress></label> }
+            .into_any()
+    };
+    view! { <span class="status" class:busy=busy>{content}</span> }.into_any()
 }
 
 /// The page's own, and then the compiler's.
