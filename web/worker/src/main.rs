@@ -73,7 +73,7 @@ pub fn export_test(request: JsValue) -> Result<JsValue, Error> {
 
 #[wasm_bindgen]
 pub fn continue_as_mir(request: JsValue) -> Result<JsValue, Error> {
-    answer(mirscope::continue_as_mir(&from_value(request)?))
+    answer(mirscope::continue_as_mir(&admitted(request)?))
 }
 
 #[wasm_bindgen]
