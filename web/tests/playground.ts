@@ -9,7 +9,8 @@ import { Site } from "./site";
 
 export const dist = join(repository, "dist");
 export const release = (): string => join(dist, readdirSync(dist).find((name) => name.startsWith("release-")) ?? "");
-export const example = (name: string): string => readFileSync(join(repository, `public/examples/${name}.mir`), "utf8");
+export const exampleFile = (file: string): string => readFileSync(join(repository, "public/examples", file), "utf8");
+export const example = (name: string): string => exampleFile(`${name}.mir`);
 
 export const irFunction = "define i32 @f(i32 %a, i32 %b) {\n  %c = xor i32 %a, %b\n  ret i32 %c\n}\n";
 

@@ -1,11 +1,11 @@
 //! Before and After, where they are not MIR.
 
-use api::{Change, Graph, Message, Pane};
+use api::{Graph, Message, Pane};
 use llc::Phase;
 use llc::pipeline::{Point, SELECTION};
 use rustc_hash::FxHashMap;
 
-use super::outline::{Outline, Role, family_of};
+use super::outline::{Outline, Role};
 use super::{Front, Moment, nodes, text};
 use crate::playground::experiment::Experiment;
 use crate::playground::stage::{Interest, Stage};
@@ -40,17 +40,16 @@ pub(crate) fn sides(experiment: &Experiment, step: Option<usize>) -> Option<Side
     }
 }
 
-/// Before is the IR as it was read, with each remark of an IR pass beside the instruction that its subject came from.
+/// Before is the IR as it was read, with the remarks of the IR passes on its own instructions.
 fn of_whole_run(experiment: &Experiment) -> Option<Sides> {
     let passes = &experiment.passes;
     let (printed, functions) = passes.front()?.parsed.as_ref()?;
     let mut before = text::outline(printed, functions, &passes.input);
     let has_stop = experiment.choice.stop().is_some();
     let stage = experiment.lowering.as_ref().filter(|_| !has_stop).unwrap_or(passes);
-    let families = before.lines.iter().enumerate().filter_map(|(at, line)| Some((*line.mark.family.first()?, at)));
-    let lines: FxHashMap<u32, usize> = families.collect();
+    let lines = instruction_lines(&before);
     for said in &stage.front()?.remarks {
-        if let Some(&at) = said.span.and_then(|span| lines.get(&family_of(&stage.input, span)?)) {
+        if let Some(&at) = lines.get(&said.subject.as_u32()) {
             before.lines[at].add_remark(&said.remark);
         }
     }
@@ -59,8 +58,15 @@ fn of_whole_run(experiment: &Experiment) -> Option<Sides> {
     }
     let mut after = outline_of(passes);
     before.compare(&mut after);
-    let command = Some(command_of(experiment, passes));
-    Some(Sides::Both { before: before.finish(), after: Some(after.finish()), command, graph: None, note: None })
+    Some(both_ir(experiment, passes, before, after))
+}
+
+/// `after` is the output of `stage`.
+fn both_ir(experiment: &Experiment, stage: &Stage, before: Outline, after: Outline) -> Sides {
+    let picked = experiment.function.map(|at| &*experiment.passes.module.functions[at].name);
+    let graph = text::graph(&stage.module.ir, &after, picked);
+    let command = stage.input.shell_command(&stage.command, experiment.job.program, &after.text);
+    Sides::Both { before: before.finish(), after: Some(after.finish()), command: Some(command), graph, note: None }
 }
 
 /// llc takes one function through many passes before it turns to the next, so the whole module is never seen between two
@@ -99,12 +105,7 @@ fn of_pass(experiment: &Experiment, stage: &Stage, front: &Front, row: usize) ->
             before.lines[at].add_remark(&said.remark);
         }
     }
-    let is_same = |outline: &Outline| outline.lines.iter().all(|line| line.mark.change == Change::Same);
-    let is_hidden = is_same(&before) && is_same(&after) && before.text != after.text && experiment.function.is_none();
-    let note =
-        is_hidden.then(|| Message::note("This pass changes only what is outside the code. Whole output has that."));
-    let command = Some(command_of(experiment, &later));
-    Sides::Both { before: before.finish(), after: Some(after.finish()), command, graph: None, note }
+    both_ir(experiment, &later, before, after)
 }
 
 fn of_phase(experiment: &Experiment, stage: &Stage, front: &Front, phase: Phase) -> Sides {
@@ -139,10 +140,6 @@ fn run_until(experiment: &Experiment, stage: &Stage, stop: &Point, row: Option<u
 /// The output of a stage that stopped before selection.
 fn outline_of(stage: &Stage) -> Outline {
     text::outline(&stage.output.printed.text, &text::places_in(&stage.module.ir), &stage.input)
-}
-
-fn command_of(experiment: &Experiment, stage: &Stage) -> api::Command {
-    stage.input.shell_command(&stage.command, experiment.job.program, &stage.output.printed.text)
 }
 
 fn instruction_lines(outline: &Outline) -> FxHashMap<u32, usize> {
