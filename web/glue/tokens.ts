@@ -36,7 +36,8 @@ const mirRules: Rule[] = [
   [/^[\w-]+/, null],
 ];
 
-const irOpcodes = `ret br switch indirectbr invoke callbr resume unreachable fneg f?(add|sub|mul) [usf](div|rem) shl [la]shr
+const irOpcodes =
+  `ret br switch indirectbr invoke callbr resume unreachable fneg f?(add|sub|mul) [usf](div|rem) shl [la]shr
   and or xor (extract|insert)(element|value) shufflevector alloca load store fence cmpxchg atomicrmw getelementptr
   (fp)?trunc (z|s|fp)ext fpto[us]i [us]itofp ptrto(int|addr) inttoptr bitcast addrspacecast [if]cmp phi select freeze
   call va_arg landingpad`.split(/\s+/);

@@ -136,7 +136,9 @@ impl Session {
             }
         };
         glue::on_progress(Closure::<dyn Fn(String)>::new(on_progress).into_js_value());
-        glue::on_download(Closure::<dyn Fn(Option<f64>)>::new(move |share| session.download.set(share)).into_js_value());
+        glue::on_download(
+            Closure::<dyn Fn(Option<f64>)>::new(move |share| session.download.set(share)).into_js_value(),
+        );
 
         let compare = Memo::new(move |_| session.outlook.get() == Outlook::Cpus);
         let runs = StoredValue::new(0_u32);

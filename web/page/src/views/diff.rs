@@ -48,13 +48,13 @@ impl Pair {
         Effect::new(move |was_assembly: Option<Option<bool>>| {
             let hosts = [pair.hosts[0].get()?, pair.hosts[1].get()?];
             let is_assembly = shown.read().as_ref().is_some_and(|shown| shown.is_assembly);
-            // A listing cannot change its kind.
+            // The other kind of text opens afresh, at its first change.
             let is_new = was_assembly.flatten() != Some(is_assembly);
             if is_new {
                 pair.destroy();
                 for (host, label) in hosts.iter().zip(labels) {
                     host.set_text_content(None);
-                    pair.listings.write_value().push(Listing::new(host, label, is_assembly));
+                    pair.listings.write_value().push(Listing::new(host, label));
                 }
             }
             pair.draw(!is_new);
