@@ -78,6 +78,11 @@ export function draw(parent: HTMLElement, shown: Graph, onPick: (line: number) =
   const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
   const picture = { width, height, role: "group", "aria-label": `${isDag ? "Nodes" : "Blocks"} of ${name}` };
   parent.replaceChildren(shape("svg", picture, shape("defs", {}, arrow), ...edges, ...nodes));
+  const changed = blocks.findIndex((block) => block.changed);
+  if (changed >= 0) {
+    const { x, y } = graph.node(String(changed)) as Placed;
+    parent.scrollTo(x - parent.clientWidth / 2, y - parent.clientHeight / 2);
+  }
 }
 
 interface Point {

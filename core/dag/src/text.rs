@@ -46,7 +46,7 @@ impl Dag {
         line
     }
 
-    /// `t9: i32 = add nsw t7, Constant:i32<1>`, as a debug build of LLVM has it.
+    /// `t9: i32 = add nsw # D:1 t7, Constant:i32<1>`, as a debug build of LLVM has it for a divergent node.
     pub(crate) fn show_with_leaves(&self, node: Node) -> String {
         let operand = |arg: Value| match arg.index {
             _ if self.is_leaf(arg.node) => {
@@ -56,8 +56,8 @@ impl Dag {
             index => format!(" {}:{index}", arg.node),
         };
         let operands: Vec<String> = self.args(node).into_iter().map(operand).collect();
-        let note = if self.is_divergent(node) { "  ; divergent" } else { "" };
-        self.show_head(node, node.as_u32() as usize) + &operands.join(",") + note
+        let note = if self.is_divergent(node) { " # D:1" } else { "" };
+        self.show_head(node, node.as_u32() as usize) + note + &operands.join(",")
     }
 
     pub(crate) fn is_leaf(&self, node: Node) -> bool {

@@ -55,7 +55,7 @@ impl IrRow {
     }
 }
 
-/// The IR passes from the command's start on, wherever it stops.
+/// The IR passes from the command's start on, wherever it stops. One that has no name counts as a part of the next.
 pub fn ir_rows(command: &Command) -> Vec<IrRow> {
     let all = amdgpu_ir::pipeline::passes(command.optimisation(), &command.flags);
     let point = |boundary, place: usize| {
@@ -69,7 +69,10 @@ pub fn ir_rows(command: &Command) -> Vec<IrRow> {
         }
         pass => IrRow { pass, before: point(Boundary::Before, place), after: point(Boundary::After, place) },
     };
-    (first_place(command, &all).unwrap_or(all.len())..all.len()).map(row).collect()
+    (first_place(command, &all).unwrap_or(all.len())..all.len())
+        .filter(|&place| !all[place].name.is_empty())
+        .map(row)
+        .collect()
 }
 
 /// Like [`compile`](crate::compile), which does not lead here, so that a program for MIR alone holds no IR pass.
@@ -103,6 +106,12 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
     let mut cx = amdgpu_ir::new_context(options.clone());
     cx.wants_remarks = remarks;
     let mut gate = Gate::new(&options.flags);
+    let observe = &mut |mut event: IrEvent| {
+        if let Some((_, step)) = &mut event.step {
+            step.row = passes[..step.row].iter().filter(|pass| !pass.name.is_empty()).count();
+        }
+        observe(event);
+    };
     let mut watch = Watch { gate: &mut gate, dumps, log: &mut done.log, observe };
     let result = manager::run(&mut ir, &mut cx, &passes, &mut watch);
     done.log.push_str(&cx.take_warnings());

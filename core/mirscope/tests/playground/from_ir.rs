@@ -75,6 +75,7 @@ fn it_runs_the_pipeline_from_ir_through_the_dag_to_assembly() {
         let mut parts: Vec<Notation> = report.timeline.iter().map(|step| step.notation).collect();
         parts.dedup();
         assert_eq!(parts, [Notation::Ir, Notation::Dag, Notation::Mir]);
+        assert!(report.timeline.iter().all(|step| !step.pass.is_empty()));
         assert!(report.hunks().is_empty() && report.counts.unwrap().occupancy.is_some());
     }
 }
