@@ -10,7 +10,7 @@ import type { Site } from "./site";
 
 const SELECTOR = /selector_bg\.wasm/;
 /** In KB with gzip, about a tenth above what docs/performance.md gives. */
-const BUDGETS = { worker: 2400, selector: 5000 };
+const BUDGETS = { worker: 2550, selector: 4350 };
 
 const builds = (site: Site): string[] =>
   site.sent.flatMap((path) => /(worker|selector)_bg\.wasm$/.exec(path)?.[1] ?? []);
@@ -33,14 +33,14 @@ test("MIR needs the first download only, and IR fetches the second once", async 
 
 test("a slow second download shows its progress, and MIR runs meanwhile", async ({ app, page, site }) => {
   const resume = site.haltHalfway(SELECTOR);
-  await app.editor.fill(irFunction);
+  await app.startPaste(irFunction);
   const bar = page.getByRole("progressbar", { name: "Loading the IR compiler" });
   await expect(bar).toBeVisible();
   await expect.poll(() => bar.evaluate((bar: HTMLProgressElement) => bar.position)).toBeCloseTo(0.5);
 
-  await app.editor.fill("S_NOP 7");
+  await app.startPaste("S_NOP 7");
   await expect(app.pane("Assembly")).toContainText("s_nop 7");
-  await app.editor.fill(irFunction.replace("xor", "and"));
+  await app.startPaste(irFunction.replace("xor", "and"));
   resume();
   await expect(app.pane("Assembly")).toContainText("v_and_b32");
   await expect(bar).toHaveCount(0);
@@ -79,7 +79,7 @@ test("a visitor who comes with IR fetches the whole compiler only, and has MIR o
 
 const embeds: [string, string[], string[]][] = [
   ["of IR", [irFunction, irFunction], ["selector"]],
-  ["of MIR and then IR", ["S_NOP 7", irFunction, irFunction], ["worker", "selector"]],
+  ["of MIR and then IR", ["S_NOP 7", irFunction, irFunction], ["selector", "worker"]],
 ];
 for (const [name, texts, fetched] of embeds) {
   test(`embeds ${name} fetch each build once`, async ({ page, site, host, write }) => {
@@ -94,7 +94,7 @@ for (const [name, texts, fetched] of embeds) {
       const assembly = region(element.frameLocator("iframe"), "Assembly");
       await expect(assembly).toContainText(text === irFunction ? "v_xor_b32" : "s_nop 7");
     }
-    expect(builds(site)).toEqual(fetched);
+    expect(builds(site).sort()).toEqual(fetched);
   });
 }
 

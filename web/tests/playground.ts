@@ -65,11 +65,16 @@ export class Playground {
   }
 
   async paste(text: string): Promise<void> {
+    await this.startPaste(text);
+    await this.settled();
+  }
+
+  /** Does not wait for the result. */
+  async startPaste(text: string): Promise<void> {
     await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
     await this.editor.focus();
     await this.page.keyboard.press("ControlOrMeta+a");
     await this.page.keyboard.press("ControlOrMeta+v");
-    await this.settled();
   }
 
   async openFile(text: string): Promise<void> {
