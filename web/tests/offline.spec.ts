@@ -12,7 +12,9 @@ const running = (page: Page) => page.locator("script[src*=boot]").getAttribute("
 test.beforeEach(async ({ app, site }, info) => {
   await expect.poll(() => app.page.evaluate(() => navigator.serviceWorker.controller?.state)).toBe("activated");
   // A browser that has just started looks for no update until it has once been idle, which takes long on a busy machine.
-  await app.page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  await app.page.evaluate(async () => {
+    await (await navigator.serviceWorker.ready).update();
+  });
   const next = info.outputPath("next");
   cpSync(dist, next, { recursive: true });
   renameSync(join(next, old()), join(next, "release-next"));
