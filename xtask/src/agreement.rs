@@ -1,5 +1,6 @@
 //! Writes the gauge's measurements into the manual, and into the table that the page reads.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -8,6 +9,7 @@ use crate::tools::Result;
 
 const MANUAL: &str = "docs/agreement.md";
 const TABLE: &str = "core/mirscope/src/playground/agreement.tsv";
+const SELECTOR: &str = "amdgpu-isel";
 
 const INTRODUCTION: &str = "\
 # Agreement with llc
@@ -29,6 +31,11 @@ others are the IR tests, from `finalize-isel` to assembly; `files` counts whole 
 const IR: &str = "\
 From LLVM IR, up to instruction selection. A function counts if the pass changes it, and so does the rest of the module.
 `all` is every pass in a row. `print` counts whole modules, read and printed again, and `reject` inputs that llc refuses.";
+const SELECTION: &str = "\
+The MIR after `amdgpu-isel` alone, from the IR that llc's own passes leave, by the subject of the test.";
+const WHOLE: &str = "\
+From LLVM IR to assembly, with the CPU and flags of each test's own RUN line. `files` counts whole files. The page shows the sum
+of the other rows for `amdgpu-isel`.";
 const FIRST_CPUS: &str = "On gfx942, gfx1010 and gfx1200.";
 
 struct Row<'a> {
@@ -52,53 +59,83 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 pub fn measure(root: &Path, mirscope: &Path) -> Result {
     let mut gauge = Command::new(root.join("../shared/gauge"));
-    gauge.args(["pass/*", "pipeline/*", "cpu/*", "ir/*", "--bin"]);
+    gauge.args(["pass/*", "pipeline/*", "cpu/*", "ir/*", "isel/*", "llc/*", "--bin"]);
     let output = gauge.arg(mirscope).stderr(Stdio::inherit()).output();
     write(root, &String::from_utf8_lossy(&output.map_err(|error| format!("cannot run the gauge: {error}"))?.stdout))
 }
 
 /// Writes each section that `printed` has rows for, and keeps the others as they are.
 pub fn write(root: &Path, printed: &str) -> Result {
-    let [mut families, mut whole, mut passes, mut ir, mut table] = [const { String::new() }; 5];
+    let [mut families, mut whole, mut passes, mut ir, mut selection, mut from_ir] = [const { String::new() }; 6];
+    let mut table = BTreeMap::new();
     for Row { group, compared, wrong, refused } in printed.lines().filter_map(row) {
         let tenths = 1000 * (compared - wrong - refused) / compared;
         let line =
             |name| format!("| `{name}` | {compared} | {wrong} | {refused} | {}.{} % |\n", tenths / 10, tenths % 10);
         if let Some(name) = group.strip_prefix("pass/").filter(|&name| name != "chains") {
             passes += &line(name);
-            table += &format!("{name}\t{}\t{compared}\n", wrong + refused);
+            table.insert(name, (wrong + refused, compared));
         } else if let Some(name) = group.strip_prefix("cpu/") {
             families += &line(name);
         } else if let Some(name) = group.strip_prefix("ir/") {
             ir += &line(name);
+        } else if let Some(name) = group.strip_prefix("isel/") {
+            selection += &line(name);
+        } else if let Some(name) = group.strip_prefix("llc/") {
+            from_ir += &line(name);
+            if name != "files" {
+                let (missed, all) = table.entry(SELECTOR).or_insert((0, 0));
+                *missed += wrong + refused;
+                *all += compared;
+            }
         } else if group.starts_with("pass/") || group.starts_with("pipeline/") {
             whole += &line(group);
         }
     }
-    if [&families, &whole, &passes, &ir].iter().all(|rows| rows.is_empty()) {
-        return Err("the gauge must measure pass/*, pipeline/*, cpu/* or ir/*".into());
+    if [&families, &whole, &passes, &ir, &selection, &from_ir].iter().all(|rows| rows.is_empty()) {
+        return Err("the gauge must measure pass/*, pipeline/*, cpu/*, ir/*, isel/* or llc/*".into());
     }
     let old = fs::read_to_string(root.join(MANUAL)).unwrap_or_default();
     let mut manual = INTRODUCTION.to_owned();
     for (title, about, what, rows) in [
+        ("From IR to assembly", WHOLE, "Family", from_ir),
         ("Each family", FAMILIES, "Family", families),
         ("Several passes in a row", FIRST_CPUS, "Gauge group", whole),
         ("Each pass", FIRST_CPUS, "Pass", passes),
         ("Each IR pass", IR, "Pass", ir),
+        ("Instruction selection", SELECTION, "Subject", selection),
     ] {
         let rows = if rows.is_empty() { rows_under(title, &old)? } else { rows };
         let heading = format!("| {what} | Functions | Wrong | Refused | Same |\n| --- | ---: | ---: | ---: | ---: |\n");
         manual += &format!("\n## {title}\n\n{about}\n\n{heading}{rows}");
     }
     let save = |file, text| fs::write(root.join(file), text).map_err(|error| format!("{file}: {error}"));
-    if !table.is_empty() {
-        save(TABLE, table)?;
-    }
+    save(TABLE, updated(&fs::read_to_string(root.join(TABLE)).unwrap_or_default(), &table))?;
     save(MANUAL, manual)
+}
+
+/// The page's table, with the misses and functions of the passes that were measured in place of their old rows.
+fn updated(table: &str, measured: &BTreeMap<&str, (u32, u32)>) -> String {
+    let old = table.lines().filter_map(|row| row.split_once('\t')).map(|(pass, figures)| (pass, figures.to_owned()));
+    let new = measured.iter().map(|(&pass, (missed, compared))| (pass, format!("{missed}\t{compared}")));
+    let mut rows: BTreeMap<&str, String> = old.collect();
+    rows.extend(new);
+    rows.iter().map(|(pass, figures)| format!("{pass}\t{figures}\n")).collect()
 }
 
 fn rows_under(title: &str, manual: &str) -> std::result::Result<String, String> {
     let section = manual.split("\n## ").find(|section| section.lines().next() == Some(title));
     let section = section.ok_or_else(|| format!("neither the gauge nor {MANUAL} has rows for \"{title}\""))?;
     Ok(section.split_inclusive('\n').filter(|line| line.starts_with("| `")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_the_rows_that_were_not_measured() {
+        let measured = BTreeMap::from([("b", (1, 20)), ("c", (2, 30))]);
+        assert_eq!(updated("a\t0\t5\nc\t9\t9\n", &measured), "a\t0\t5\nb\t1\t20\nc\t2\t30\n");
+    }
 }

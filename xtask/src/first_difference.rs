@@ -1,4 +1,6 @@
 //! Finds, for each function, the first pass after which mirscope's code is not llc's.
+//!
+//! LLVM IR goes through the IR passes first. If those differ, all that follows does, so only that is reported.
 
 use std::env;
 use std::path::Path;
@@ -58,24 +60,80 @@ fn difference(function: &str, theirs: &[Step], ours: &[Step]) -> Option<String> 
     }
 }
 
+/// The passes in the output of `-print-after-all`, each with the IR after it.
+fn ir_dumps(log: &str) -> Vec<(&str, Vec<String>)> {
+    let dumps = log.split("*** IR Dump After ").skip(1).filter_map(|dump| {
+        let (heading, code) = dump.split_once(") ***")?;
+        Some((heading.rsplit('(').next()?, code.lines().map(without_metadata_names).collect()))
+    });
+    dumps.collect()
+}
+
+fn ir_difference(their_log: &str, our_log: &str) -> Option<String> {
+    let (theirs, ours) = (ir_dumps(their_log), ir_dumps(our_log));
+    let at = theirs.iter().zip(&ours).take_while(|(a, b)| a == b).count();
+    match (theirs.get(at), ours.get(at)) {
+        (None, None) => None,
+        (Some((pass, a)), Some((other, b))) if pass == other => {
+            let same = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+            let above = a[..a.len().min(same + 1)].iter().rev().take_while(|line| *line != "}");
+            let mut names = above.filter_map(|line| line.strip_prefix("define ")?.split_once('@')?.1.split('(').next());
+            let function = names.next().map(|name| format!("{name}: ")).unwrap_or_default();
+            Some(format!("{function}{pass}\n{}", first_other_line(a, b)))
+        }
+        (a, b) => {
+            let [a, b] = [a, b].map(|dump| dump.map_or("none", |dump| dump.0));
+            Some(format!("the next IR pass to finish is {a} in llc, and {b} in mirscope"))
+        }
+    }
+}
+
+/// The same command, up to selection.
+fn before_selection<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
+    let (mut kept, mut rest) = (vec!["-stop-before=amdgpu-isel"], arguments.iter());
+    while let Some(&argument) = rest.next() {
+        match argument.trim_start_matches('-') {
+            "stop-before" | "stop-after" => _ = rest.next(),
+            flag if flag.starts_with("stop-before=") || flag.starts_with("stop-after=") => {}
+            _ => kept.push(argument),
+        }
+    }
+    kept
+}
+
 /// The output and the log of one compiler.
-fn compile(command: &mut Command, arguments: &[&str]) -> Result<(String, String)> {
+fn compile(command: &mut Command, arguments: &[&str], dumps: &str) -> Result<(String, String)> {
     let name = command.get_program().to_string_lossy().into_owned();
-    let output = command.args(arguments).args(["-print-changed", "-o", "-"]).output();
+    let output = command.args(arguments).args([dumps, "-o", "-"]).output();
     let output = output.map_err(|error| format!("cannot run {name}: {error}"))?;
     let [text, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     if !output.status.success() {
         let reason = log.lines().find(|line| line.to_lowercase().contains("error")).unwrap_or_default();
         println!("{name} failed: {reason}");
     }
-    if text.is_empty() && steps(&log).is_empty() { Err("nothing to compare".into()) } else { Ok((text, log)) }
+    Ok((text, log))
 }
 
 pub fn search(mirscope: &Path, arguments: &[&str]) -> Result {
     let llc = env::var_os("LLVM_BIN").map_or("llc-22".into(), |folder| Path::new(&folder).join("llc"));
-    let (their_text, their_log) = compile(&mut Command::new(llc), arguments)?;
-    let (our_text, our_log) = compile(Command::new(mirscope).arg("llc"), arguments)?;
+    let both = |arguments: &[&str], dumps: &str| -> Result<_> {
+        let theirs = compile(&mut Command::new(&llc), arguments, dumps)?;
+        Ok((theirs, compile(Command::new(mirscope).arg("llc"), arguments, dumps)?))
+    };
+    let ((their_text, their_log), (our_text, our_log)) = both(arguments, "-print-changed")?;
     let (theirs, ours) = (steps(&their_log), steps(&our_log));
+    if arguments.iter().any(|argument| argument.ends_with(".ll")) {
+        let selects = !theirs.is_empty();
+        let arguments = if selects { before_selection(arguments) } else { arguments.to_vec() };
+        let ((_, theirs), (_, ours)) = both(&arguments, "-print-after-all")?;
+        if let Some(what) = ir_difference(&theirs, &ours) {
+            println!("{what}");
+            return Err("the IR passes differ".into());
+        }
+    }
+    if their_text.is_empty() && theirs.is_empty() || our_text.is_empty() && ours.is_empty() {
+        return Err("nothing to compare".into());
+    }
     let mut functions: Vec<&str> = Vec::new();
     for step in theirs.iter().chain(&ours) {
         if !functions.contains(&step.function) {
@@ -103,6 +161,24 @@ pub fn search(mirscope: &Path, arguments: &[&str]) -> Result {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_the_first_ir_pass_and_the_function() {
+        let log = |last: &str| {
+            format!(
+                "*** IR Dump After First (first) ***\ndefine void @f() {{\n  A\n}}\n\
+                 *** IR Dump After Second (Again) (second) ***\ndefine void @f() {{\n}}\ndefine void @g() {{\n  {last}\n}}\n"
+            )
+        };
+        assert_eq!(ir_difference(&log("B"), &log("B")), None);
+        assert_eq!(ir_difference(&log("B"), &log("C")).unwrap(), "g: second\n    llc:      B\n    mirscope: C");
+    }
+
+    #[test]
+    fn stops_before_selection_in_place_of_later() {
+        let arguments = ["-stop-after", "greedy", "-O1", "--stop-before=machine-cp", "a.ll"];
+        assert_eq!(before_selection(&arguments), ["-stop-before=amdgpu-isel", "-O1", "a.ll"]);
+    }
 
     #[test]
     fn names_the_first_pass_with_other_code() {

@@ -93,13 +93,14 @@ impl Compiled {
             &|name| passes.iter().any(|pass| pass.name == name),
             !command.prints_mir(),
         )?;
-        self.run_passes(&options, &passes, &mut Gate::new(&options.flags), &mut cx, observe)?;
+        self.run_passes(command, &options, &passes, &mut Gate::new(&options.flags), &mut cx, observe)?;
         missing.map_or(Ok(()), Err)?;
         Ok(self.print(command, &options)?)
     }
 
     pub(crate) fn run_passes(
         &mut self,
+        command: &Command,
         options: &Options,
         passes: &[&'static Pass],
         gate: &mut Gate,
@@ -108,7 +109,12 @@ impl Compiled {
     ) -> Result<(), Failure> {
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
         let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
-        let plan = |passes: &[&'static Pass]| manager::plan(passes, verifies.then_some(&verifier::PASS), &is_dumped);
+        let plan = |passes: &[&'static Pass]| {
+            let skipped = if verifies && command.passes.is_none() { unverified(passes) } else { 0 };
+            let mut steps = manager::plan(&passes[..skipped], None, &is_dumped);
+            steps.extend(manager::plan(&passes[skipped..], verifies.then_some(&verifier::PASS), &is_dumped));
+            steps
+        };
         let steps = plan(passes);
         let required: Vec<&Pass> = passes.iter().copied().filter(|pass| pass_list::runs_on_optnone(pass)).collect();
         let optnone_steps = (options.manager == Manager::New).then(|| plan(&required));
@@ -176,6 +182,7 @@ impl Compiled {
     }
 
     fn assemble(&mut self, options: &Options) -> Result<Printed> {
+        flags::refuse_exceptions(&options.flags, "assembly")?;
         if let Some(func) = self.module.functions.first() {
             self.log.push_str(&func.st().refused_settings(&options.features));
         }
@@ -188,6 +195,12 @@ impl Compiled {
         self.counts = assembly.counts;
         Ok(assembly.printed)
     }
+}
+
+/// How many passes at the start of a pipeline no verifier follows. llc first verifies after `finalize-isel`, or where it stops.
+fn unverified(passes: &[&Pass]) -> usize {
+    let selects = |pass: &&&Pass| matches!(pass.name, "amdgpu-isel" | "si-fix-sgpr-copies" | "si-i1-copies");
+    passes.iter().take_while(selects).count().min(passes.len().saturating_sub(1))
 }
 
 /// Follows one function through its steps.

@@ -23,6 +23,19 @@ pub(crate) const ALLOCATOR: Flag<&str> = Flag::choice(
 pub(crate) const NEW_MANAGER: Flag<bool> =
     Flag::switch("enable-new-pm", false, "Uses the new pass manager, as -passes does anyway. A pipeline refuses it.");
 
+const EXCEPTION_MODEL: Flag<&str> = Flag::choice(
+    "exception-model",
+    &["default", "dwarf", "sjlj", "arm", "wineh", "wasm"],
+    "Has no effect on selection and the machine passes. The IR passes and assembly take only the default.",
+);
+
+pub(crate) fn refuse_exceptions(flags: &Flags, stage: &str) -> Result<()> {
+    match flags.get(EXCEPTION_MODEL) {
+        "default" => Ok(()),
+        model => Err(Error::unsupported(format_args!("-exception-model={model} in {stage}"))),
+    }
+}
+
 const DRIVER: &[Spec] = &[
     VERIFY.spec,
     VERIFY_EACH.spec,
@@ -33,6 +46,7 @@ const DRIVER: &[Spec] = &[
     GLOBAL_ISEL.spec,
     ALLOCATOR.spec,
     NEW_MANAGER.spec,
+    EXCEPTION_MODEL.spec,
     Flag::switch("verify-machine-dom-info", false, "Checks kept dominator trees; mirscope keeps none.").spec,
 ];
 

@@ -54,6 +54,9 @@ fn run(
     let names = passes.iter().map(|pass| pass.name).chain(machine_passes.iter().map(|pass| pass.name));
     let runs = |name: &str| name == EMPTY_FRAME.name || names.clone().any(|known| known == name);
     pass_remarks::check(&options.flags, &runs, !command.prints_mir())?;
+    if runs("lowerinvoke") {
+        flags::refuse_exceptions(&options.flags, "the IR passes")?;
+    }
     let dumps = Dumps::new(&options.flags);
     if !machine_passes.is_empty() {
         selection::check(&options.flags)?;
@@ -83,7 +86,7 @@ fn run(
     done.module.functions.iter_mut().for_each(|func| func.remarks.enabled = remarks);
     let mut cx = amdgpu_passes::new_context();
     cx.put(selection::IrPasses(passes));
-    done.run_passes(&options, &machine_passes, &mut gate, &mut cx, observe_code)?;
+    done.run_passes(command, &options, &machine_passes, &mut gate, &mut cx, observe_code)?;
     Ok(done.print(command, &options)?)
 }
 

@@ -21,7 +21,8 @@ pub(crate) static PASS: Pass = Pass {
 pub(crate) struct IrPasses(pub Vec<&'static ir_passes::manager::Pass>);
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let ir_context = amdgpu_dag::context_after(&cx.require::<IrPasses>()?.0, &func.options);
+    let mut ir_context = amdgpu_dag::context_after(&cx.require::<IrPasses>()?.0, &func.options);
+    ir_context.provide(cx.get_or_default::<std::rc::Rc<amdgpu_dag::Callees>>().clone());
     cx.put(Aliasing::with(Rules::new(func.id, &ir_context)));
     *func = amdgpu_dag::make_code(func.clone(), ir_context)?;
     Ok(())

@@ -158,12 +158,15 @@ impl<'m> Printer<'m> {
         let in_ir = |error: Error| if let Some(span) = module.ir_span { error.at(span) } else { error };
         data::lists::refuse_unsupported(&module.ir).map_err(in_ir)?;
         self.open_file()?;
-        // Block labels number the functions in the order of the input.
+        // Block labels number the functions as they were made: MIR by the parser, and the rest by selection, in this order.
         let mut starts: Vec<u32> = module.functions.iter().map(|func| func.span.start).collect();
         starts.arrange();
         let mut needs = Vec::new();
-        for func in &module.functions {
-            let number = starts.partition_point(|&start| start < func.span.start);
+        for (place, func) in module.functions.iter().enumerate() {
+            let number = match module.ir_span {
+                Some(_) => starts.partition_point(|&start| start < func.span.start),
+                None => place,
+            };
             let result = self.function(func, number);
             self.warnings.push_str(&func.take_warnings());
             needs.push(result.map_err(|error| func.locate(error))?);

@@ -20,6 +20,7 @@ use ir_passes::manager::{Pass, Run};
 use mir::{Function, Options};
 use support::flags::Spec;
 
+pub use crate::abi::Callees;
 use crate::prelude::*;
 
 /// The flags that selection reads.
@@ -56,7 +57,14 @@ pub fn context_after(passes: &[&Pass], options: &Options) -> Context {
 pub fn make_code(func: Function, cx: Context) -> Result<Function> {
     let d = start(func, cx)?;
     dag::build::run(&d)?;
-    Ok(d.finish().0)
+    let callees = d.cx.hooks_if_any::<Callees>();
+    let mut func = d.finish().0;
+    if let Some(callees) = callees {
+        callees.note(&func);
+    }
+    // The verifier needs these even if the pipeline stops here.
+    func.freeze_reserved();
+    Ok(func)
 }
 
 /// The graphs of a function that has no code yet, after each phase. An error is a line of the text.

@@ -125,7 +125,7 @@ impl Builder<'_> {
                 chains.extend(own.iter().map(|load| load.result(1)));
                 self.needless_stores.insert(store);
             }
-            if ir.users(param.value).any(|user| !self.needless_stores.contains(&user)) {
+            if ir.users(param.value).next().is_some() {
                 self.receive_argument(param, own, pieces[bounds[0]].passing, chain);
             }
             self.note_arrival(param.value, own[0], self.values.borrow().get(&param.value).copied());

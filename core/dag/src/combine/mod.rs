@@ -15,6 +15,7 @@ mod worklist;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 pub use shape::Shape;
 use worklist::Worklist;
 
@@ -49,10 +50,12 @@ pub struct Combiner<'d> {
     pub d: &'d Dag,
     worklist: RefCell<Worklist>,
     target: Rc<TargetRules>,
+    /// The chains whose stores would not merge. Until a rule acts, llc tries none of them again, even from another store.
+    barren_chains: RefCell<FxHashSet<Node>>,
 }
 
 pub fn run(d: &Dag) -> Result<()> {
-    let c = Combiner { d, worklist: RefCell::new(Worklist::new(d)), target: d.hooks() };
+    let c = Combiner { d, worklist: RefCell::new(Worklist::new(d)), target: d.hooks(), barren_chains: RefCell::default() };
     let root = d.hold(d.root());
     while let Some(node) = c.next() {
         if !c.delete_if_unused(node) {
@@ -119,6 +122,7 @@ impl Combiner<'_> {
             self.visit_unless_done(arg.node);
         }
         let Some(new) = self.combine(node) else { return };
+        self.barren_chains.borrow_mut().clear();
         if new.node == node {
             return;
         }

@@ -71,8 +71,7 @@ impl Emitter<'_> {
 
     fn write(&self, mut binding: Binding, at: mir::Pos) -> Inst {
         if binding.is_lost(self.d) {
-            let (formula, places) = (binding.formula.without_value(), vec![Place::Nowhere]);
-            binding = Binding { formula, places, is_address: false, is_list: false, ..binding };
+            binding = binding.without_value();
         }
         let func = &mut *self.d.func_mut();
         let new = debug_value(func, &binding, |value| self.registers.get(&value).copied().unwrap_or(Reg::NONE));

@@ -142,6 +142,8 @@ struct NodeData {
     loc: Loc,
     is_divergent: bool,
     is_deleted: bool,
+    /// No equal node is merged with it: llc's instructions for memory intrinsics keep that part of their identity.
+    stays_apart: bool,
     /// The newest is last.
     uses: Vec<Use>,
     previous: Option<Node>,

@@ -13,7 +13,10 @@ impl Dag {
             return twin;
         }
         let was_shared = self.unshare(node);
+        let is_plain = matches!(self.op(node), Op::Load | Op::Store) || self.op(node).is_atomic();
+        let stays_apart = op.machine_opcode().is_some() && !is_plain && self.access(node).is_some();
         let old = self.write(node, |it| {
+            it.stays_apart |= stays_apart;
             it.op = op;
             it.types = types.into();
             it.data = data;
@@ -47,6 +50,9 @@ impl Dag {
     /// With other results. Users of the chain and the glue follow them to their new places.
     pub fn select_typed(&self, node: Node, opcode: Opcode, types: &[Ty], args: &[Value]) -> Node {
         let old = self.types(node);
+        if types.first() == Some(&Ty::OTHER) && old[0] != Ty::OTHER {
+            self.lose_variables(node);
+        }
         let new = self.morph(node, Op::machine(opcode.0), types, args, Data::None);
         for ty in [Ty::GLUE, Ty::OTHER] {
             let place = |types: &[Ty]| types.iter().rposition(|&it| it == ty);

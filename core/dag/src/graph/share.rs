@@ -138,6 +138,7 @@ impl Dag {
             loc,
             is_divergent: false,
             is_deleted: false,
+            stays_apart: false,
             uses: Vec::new(),
             previous: None,
             next: None,
@@ -149,7 +150,7 @@ impl Dag {
     }
 
     fn key(&self, node: Node) -> Option<Key> {
-        self.read(node, |it| Key::new(it.op, &it.types, &it.args, &it.data))
+        self.read(node, |it| if it.stays_apart { None } else { Key::new(it.op, &it.types, &it.args, &it.data) })
     }
 
     /// Takes a node out of the table before it changes. Says whether it was there.

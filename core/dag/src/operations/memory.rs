@@ -97,7 +97,7 @@ fn store_in_two(d: &Dag, store: &Store) -> Value {
 fn load_as_other_type(d: &Dag, load: &Load) -> Option<[Value; 2]> {
     let (at, ty) = (d.at(load.node), d.ty(load.node));
     let other = d.legal.promoted_type(Op::Load, ty)?;
-    let bound_type = |md| Some(Ty::of(&d.ir, d.ir[d.ir.md_value(d.ir.md_operand(md, 0)?)?].ty));
+    let bound_type = |md| Some(Ty::of(&d.ir, d.ir.value_type(d.ir.md_value(d.ir.md_operand(md, 0)?)?)));
     let range = load.mem.range.filter(|&md| bound_type(md) == Some(other.element()));
     let new = at.load(other, load.chain, load.address, MemOperand { range, ..load.mem });
     Some([at.node(Op::Bitcast, ty, [new]), new.result(1)])

@@ -37,6 +37,35 @@ pub(super) fn without_funnel_shift(s: &Comparison) -> Option<Value> {
     })
 }
 
+/// (x | x >> 10) & mask == 0 => x & (mask | mask << 10) == 0, for any number of shifts
+pub(super) fn fields_in_place(s: &Comparison) -> Option<Value> {
+    let (d, [union, mask]) = (s.d, s.d.as_op(s.a, Op::And)?);
+    let mask = d.int(mask)?;
+    if !s.cond.is_equality() || !d.is_zero(s.b) || d.op(union) != Op::Or {
+        return None;
+    }
+    let (mut source, mut tested, mut pending) = (None, Int::zero(s.width()), vec![union]);
+    while let Some(part) = pending.pop() {
+        if !d.has_one_use(part) && source.is_some_and(|source| source != part) {
+            return None;
+        }
+        if let Some(sides) = d.as_op::<2>(part, Op::Or) {
+            pending.extend(sides);
+            continue;
+        }
+        let (value, count) = match d.as_op(part, Op::Srl) {
+            Some([value, count]) => (value, d.u64(count).filter(|&count| count <= s.width().into())?),
+            None => (part, 0),
+        };
+        if *source.get_or_insert(value) != value {
+            return None;
+        }
+        tested = &tested | &mask.shl(count as u32);
+    }
+    let at = d.at(s.a).unflagged();
+    s.compare(at.and(source?, at.constant(s.operand_ty(), &tested)), s.b, s.cond)
+}
+
 /// Whether no bit or one is set shows in `x & (x - 1)`, without counting.
 pub(super) fn few_ones(s: &Comparison) -> Option<Value> {
     let (d, at, number) = (s.d, s.at, s.d.int_or_splat(s.b)?.limited(3));

@@ -77,7 +77,8 @@ impl Combiner<'_> {
         folds_booleans: bool,
     ) -> Option<Value> {
         let (d, at) = (self.d, at.unflagged());
-        Comparison { d, at, ty, a, b, cond, folds_booleans, stage: d.stage(), combiner: Some(self) }.simplify()
+        let s = Comparison { d, at, ty, a, b, cond, folds_booleans, stage: d.stage(), combiner: Some(self) };
+        s.simplify().or_else(|| bit_tests::fields_in_place(&s))
     }
 }
 

@@ -52,6 +52,11 @@ impl Binding {
     pub fn is_lost(&self, d: &Dag) -> bool {
         self.nodes().any(|node| d.is_deleted(node))
     }
+
+    pub fn without_value(self) -> Binding {
+        let (formula, places) = (self.formula.without_value(), vec![Place::Nowhere]);
+        Binding { formula, places, is_address: false, is_list: false, ..self }
+    }
 }
 
 pub(crate) struct Label {
@@ -112,6 +117,14 @@ impl Dag {
     pub(crate) fn move_variables(&self, old: Value, new: Value) -> Value {
         self.rebind(old.node, true, |binding| self.moved(binding, old, new));
         new
+    }
+
+    /// The variables that are in a node are nowhere from now on, as if it had been deleted.
+    pub(crate) fn lose_variables(&self, node: Node) {
+        let variables = &mut *self.variables.borrow_mut();
+        for index in variables.by_node.remove(&node).unwrap_or_default() {
+            variables.bindings[index] = variables.bindings[index].clone().without_value();
+        }
     }
 
     /// The variables that are in an integer are in its low and its high half from now on.

@@ -1,14 +1,13 @@
-//! Making a call: the inputs that the callee expects, its arguments, the jump, and its results.
+//! Making a call: its arguments, the jump, and its results.
 
 use amdgpu::address_space::PRIVATE;
 use amdgpu::calls::{Assigner, Assignment, Location, Scheme};
-use amdgpu::info::{Input, Inputs, Place};
-use amdgpu::prelude::{Convention, FunctionRegs, class, facts, reg};
+use amdgpu::prelude::{Convention, FunctionRegs, facts, reg};
 use dag::build::{Bulk, Call, Piece};
 use ir::{CallingConv, TailKind};
 use mir::{FrameIndex, MemBase, Reg, StackObject, Symbol};
 
-use super::inputs::{implicit_args_offset, kernarg_address, lds_kernel_id, read_place};
+use super::handover::inputs;
 use super::{Copies, assign, narrowed, travelling_type, widened};
 use crate::prelude::*;
 
@@ -37,7 +36,7 @@ pub fn call(at: At, call: &mut Call) -> Result<(Value, Vec<Value>)> {
 
     let mut assigner = Assigner::default();
     let mut passed =
-        if cc.is_shader_callable() || cc.is_chain() { Vec::new() } else { inputs(at, call, &mut assigner)? };
+        if cc.is_shader_callable() || cc.is_chain() { Vec::new() } else { inputs(at, call, &mut assigner) };
     let assignments = assign(d, &mut assigner, scheme, call.pieces.iter().map(|it| &it.0), "call operand")?;
     let mut chain = if call.is_tail { call.chain } else { frame_marker(at, Op::CallseqStart, call.chain, 0, None) };
     if (!call.is_tail || cc.is_chain()) && !st.has_flat_scratch() {
@@ -190,70 +189,6 @@ fn can_jump(d: &Dag, call: &Call) -> Result<bool> {
     };
     Ok(assigner.stack_size <= func.info().stack_argument_bytes.into()
         && call.pieces.iter().zip(assignments).all(can_pass))
-}
-
-/// The inputs of a compute function, each with its register.
-fn inputs(at: At, call: &Call, assigner: &mut Assigner) -> Result<Vec<(Reg, Value)>> {
-    const INPUTS: [(Input, &[&str], Ty); 8] = [
-        (Input::DispatchPtr, &["dispatch-ptr"], Ty::I64),
-        (Input::QueuePtr, &["queue-ptr"], Ty::I64),
-        (Input::ImplicitArgPtr, &["implicitarg-ptr"], Ty::I64),
-        (Input::DispatchId, &["dispatch-id"], Ty::I64),
-        (Input::WorkGroupIdX, &["workgroup-id-x", "cluster-id-x"], Ty::I32),
-        (Input::WorkGroupIdY, &["workgroup-id-y", "cluster-id-y"], Ty::I32),
-        (Input::WorkGroupIdZ, &["workgroup-id-z", "cluster-id-z"], Ty::I32),
-        (Input::LdsKernelId, &["lds-kernel-id"], Ty::I32),
-    ];
-    let (d, own) = (at.d, at.d.func().info().inputs.clone());
-    if d.ir
-        .callee(call.inst)
-        .map(|it| d.ir.func(it))
-        .is_some_and(|it| !it.is_declaration() && (it.calling_conv.is_entry() || it.calling_conv.is_graphics()))
-    {
-        return Err(Error::unsupported("a call with another convention than its callee's"));
-    }
-    let may_use = |what: &str| !d.ir.call_has(call.inst, &format!("amdgpu-no-{what}"));
-    let (mut callees, mut passed) = (Inputs::default(), Vec::new());
-    callees.use_fixed_abi();
-    for (input, _, ty) in INPUTS.into_iter().filter(|row| row.1.iter().any(|what| may_use(what))) {
-        let class = if ty == Ty::I64 { class::SGPR_64 } else { class::SGPR_32 };
-        let value = match (own.place(input), input, lds_kernel_id(d)) {
-            (Some(place), ..) => read_place(at, place, class, ty),
-            (None, Input::ImplicitArgPtr, _) => kernarg_address(at, implicit_args_offset(d)),
-            (None, Input::LdsKernelId, Some(id)) => at.int(ty, id),
-            _ => at.poison(ty),
-        };
-        assigner.take(callees.reg(input), class);
-        passed.push((callees.reg(input), value));
-    }
-    let places = [Input::WorkItemIdX, Input::WorkItemIdY, Input::WorkItemIdZ].map(|input| own.place(input));
-    let needed = ["workitem-id-x", "workitem-id-y", "workitem-id-z"].map(may_use);
-    assigner.take(reg::VGPR31, class::VGPR_32);
-    passed.extend(packed_work_item_ids(at, places, needed).map(|ids| (reg::VGPR31, ids)));
-    Ok(passed)
-}
-
-/// The three ids in ten bits each.
-fn packed_work_item_ids(at: At, places: [Option<Place>; 3], needed: [bool; 3]) -> Option<Value> {
-    let (gcn, nowhere) = (amdgpu_ir::Gcn::of(&at.d.cx), at.d.at_loc(Default::default()));
-    let read = |place: Place| read_place(at, Place { mask: u32::MAX, ..place }, class::VGPR_32, Ty::I32);
-    let mut packed = None;
-    for (axis, place) in places.into_iter().enumerate() {
-        let Some(place) = place.filter(|it| it.mask == u32::MAX && needed[axis]) else { continue };
-        packed = match (axis, gcn.max_work_item_id(axis)) {
-            (0, 0) => Some(at.zero(Ty::I32)),
-            (0, _) => Some(read(place)),
-            (_, 0) => packed,
-            _ => {
-                let field = nowhere.shift_by(Op::Shl, read(place), 10 * axis as u32);
-                Some(packed.map_or(field, |packed| nowhere.or(packed, field)))
-            }
-        };
-    }
-    if packed.is_some() || !needed.contains(&true) {
-        return packed;
-    }
-    Some(places.into_iter().flatten().next().map_or_else(|| at.poison(Ty::I32), read))
 }
 
 /// A tail call puts its arguments where the caller's own were.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod calls;
+mod handover;
 pub mod inputs;
 mod kernels;
 
@@ -11,6 +12,7 @@ use amdgpu_facts::intrinsic::READFIRSTLANE;
 pub use arguments::receive;
 pub use calls::{call, frame_marker};
 use dag::build::Piece;
+pub use handover::Callees;
 use ir::CallingConv;
 
 use crate::prelude::*;

@@ -112,7 +112,8 @@ fn short_product(probe: &Probe) -> KnownBits {
         return known;
     }
     if probe.op() == MUL_U24 {
-        return known.both(&probe.within(a.max_active_bits() + b.max_active_bits()));
+        let bits = a.max_active_bits() + b.max_active_bits();
+        return if bits < 32 { known.both(&probe.within(bits)) } else { known };
     }
     let signs = 33u32.saturating_sub([&a, &b].map(|it| 25 - it.sign_bits().max(1)).iter().sum());
     if a.is_non_negative() && b.is_non_negative() || a.is_negative() && b.is_negative() {

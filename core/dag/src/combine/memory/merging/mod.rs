@@ -69,11 +69,18 @@ fn merge_around(c: &Combiner, node: Node) -> Option<bool> {
         return None;
     }
     let (root, mut stores) = candidates::find(d, &store, source)?;
+    let is_barren = |chain: Node| c.barren_chains.borrow().contains(&chain);
+    if stores.len() < 2 || is_barren(store.chain.node) || is_barren(root) {
+        return None;
+    }
     stores.arrange_by_key(|&(offset, _)| offset);
     let merger = Merger { c, d, piece, root, allows_vectors: !d.func().has_attr("noimplicitfloat") };
-    let mut has_merged = false;
+    let (mut has_merged, mut left_over) = (false, 0);
     for run in stores.chunk_by(|a, b| a.0.wrapping_add(piece.store_size() as i64) == b.0) {
         let mut rest: &[(i64, Node)] = run;
+        if rest.len() > 1 {
+            left_over = 0;
+        }
         while rest.len() > 1 {
             // Each merge gives the stores that follow another chain.
             let stores: Vec<Store> = rest.iter().filter_map(|&(_, node)| d.as_store(node)).collect();
@@ -85,6 +92,11 @@ fn merge_around(c: &Combiner, node: Node) -> Option<bool> {
             has_merged |= step.has_merged;
             rest = &rest[step.taken..];
         }
+        left_over += rest.len();
+    }
+    // With several stores after the last run, llc leaves before it takes note.
+    if !has_merged && left_over < 2 {
+        c.barren_chains.borrow_mut().insert(root);
     }
     Some(has_merged)
 }
