@@ -72,3 +72,15 @@ fn a_copy_from_the_high_half_of_an_sgpr_gets_an_error_that_says_so() {
     let error = report.messages.iter().find(|message| message.severity == Severity::Error).unwrap();
     assert!(error.text.contains("high half of an SGPR") && error.range.is_some(), "{}", error.text);
 }
+
+#[test]
+fn a_cooperative_atomic_before_gfx12_gets_an_error_that_says_so() {
+    let mut request = Request::new(
+        "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec :: (\"amdgpu-cooperative\" load monotonic (s32), addrspace 1)",
+    );
+    request.options.cpu = Some("gfx1100".into());
+    request.options.passes = Some(vec!["si-memory-legalizer".into()]);
+    let report = mirscope::run(&request);
+    let error = report.messages.iter().find(|message| message.severity == Severity::Error).unwrap();
+    assert!(error.text.contains("cooperative atomic") && error.range.is_some(), "{}", error.text);
+}

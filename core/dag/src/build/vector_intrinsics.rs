@@ -49,14 +49,6 @@ impl Builder<'_> {
                     |first: u32| (0..half.lane_count()).map(|lane| Some(2 * lane + first)).collect::<Vec<_>>();
                 at.merge([0, 1].map(|first| at.shuffle(half, low, high, every_other(first))))
             }
-            VECTOR_PARTIAL_REDUCE_ADD => {
-                let [sums, lanes] = self.values_of(args);
-                at.node(Op::PartialReduceUmla, ty(), [sums, lanes, at.int(self.d.ty(lanes), 1)])
-            }
-            VECTOR_PARTIAL_REDUCE_FADD => {
-                let [sums, lanes] = self.values_of(args);
-                at.node(Op::PartialReduceFmla, ty(), [sums, lanes, at.float(self.d.ty(lanes), 1.0)])
-            }
             EXPERIMENTAL_VECTOR_EXTRACT_LAST_ACTIVE => {
                 let [vector, mask] = self.values_of(args);
                 let last = at.node(Op::ExtractVectorElt, ty(), [vector, at.node(Op::FindLastActive, Ty::I32, [mask])]);

@@ -55,7 +55,8 @@ pub struct Combiner<'d> {
 }
 
 pub fn run(d: &Dag) -> Result<()> {
-    let c = Combiner { d, worklist: RefCell::new(Worklist::new(d)), target: d.hooks(), barren_chains: RefCell::default() };
+    let c =
+        Combiner { d, worklist: RefCell::new(Worklist::new(d)), target: d.hooks(), barren_chains: RefCell::default() };
     let root = d.hold(d.root());
     while let Some(node) = c.next() {
         if !c.delete_if_unused(node) {

@@ -69,7 +69,7 @@ rewrites! { pub(super) AND(c, d, node, at, ty):
     swaps_low_bytes({both (Or _ _)}, 0xffff) => swapped_low_half(c, both.node, false)?;
     undoes_sign_extension((SignExtend x), (Int k)) if is_mask_of(&k, bits_of(d, x))
         => at.extend(Extension::Zero, ty, x);
-    saturates([(Xor Add) x SIGN] ~ [Sra x TOP]) if c.has(Op::Usubsat, ty)
+    saturates([(Xor Add) x SIGN] ~ [Sra x {top TOP}]) if c.has(Op::Usubsat, ty) && d.repeated_int(top).is_some()
         => at.binary(Op::Usubsat, x, at.constant(ty, &Int::min_signed(ty.scalar_bits())));
     late_like_shifts() if c.has_legal_operations() || ty.is_vector() => like_shifts_in_tree(c, node)?;
     merges([~Or [Not mask] x] ~ [~Or mask y]) => merge_by_mask(at, mask, x, y)?;

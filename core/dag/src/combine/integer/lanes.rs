@@ -13,7 +13,8 @@ impl Dag {
         self.scalars(value).filter(|lanes| lanes.iter().all(|&it| self.is_undef(it) || self.int(it).is_some()))
     }
 
-    /// A scalar constant, or the number that a vector has wherever it is defined.
+    /// A scalar constant, or the number that a vector has wherever it is defined. llc finds that by halving the
+    /// vector, and so misses it in most that have 3, 5 or 6 lanes.
     pub(super) fn repeated_int(&self, value: Value) -> Option<Int> {
         self.int(value).or_else(|| self.splat_bits(value))
     }

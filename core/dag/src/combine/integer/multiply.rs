@@ -27,7 +27,8 @@ rewrites! { pub(super) MUL(c, d, node, at, ty):
     shift_outermost([Shl x (Const amount)] ~ y) => at.shl(at.mul(x, y), amount);
     distribute({sum (Add x (Const j))}, (Const k)) if d.has_one_use(sum) || shares_product(d, node, x, k)
         => at.add(d.at(sum).mul(x, k), d.at(k).mul(j, k));
-    by_own_sign((~Or (Sra x TOP) 1) ~ x) if c.allows(Op::Abs, ty) => at.unary(Op::Abs, x);
+    by_own_sign((~Or (Sra x {top TOP}) 1) ~ x) if c.allows(Op::Abs, ty) && d.repeated_int(top).is_some()
+        => at.unary(Op::Abs, x);
     by_zeros_and_ones(x, {k (BuildVector first)}) if c.allows_custom(Op::And, ty) => {
         let lanes = d.exact_lanes(k)?;
         need!(lanes.iter().flatten().all(|it| it.is_zero() || it.is_one()));

@@ -50,7 +50,8 @@ rewrites! { pub(super) SUB(c, d, node, at, ty):
     constant_outermost(x, [Add y (Plain k)]) => at.sub(at.sub(x, y), k);
     constant_outermost([Sub x (Plain k)], y) => at.sub(at.sub(x, y), k);
     constant_outermost([Sub (Plain k) x], y) => at.sub(k, at.add(x, y));
-    absolute((~Xor x {sign (Sra x TOP)}), sign) if c.allows(Op::Abs, ty) => at.unary(Op::Abs, x);
+    absolute((~Xor x {sign (Sra x {top TOP})}), sign) if c.allows(Op::Abs, ty) && d.repeated_int(top).is_some()
+        => at.unary(Op::Abs, x);
     within_one_global({a (GlobalAddress)}, {b (GlobalAddress)}) if !c.has_legal_operations() && d.takes_offsets(a) => {
         let (Data::Symbol(a), Data::Symbol(b)) = (d.data(a), d.data(b)) else { return None };
         need!(a.symbol == b.symbol);
@@ -118,7 +119,7 @@ fn cancels_deeper(c: &Combiner, node: Node) -> Option<Value> {
 fn leading_ones(c: &Combiner, node: Node) -> Option<Value> {
     let (d, at, ty) = (c.d, c.d.at(node), c.d.ty(node));
     take!(d, node, (Sub (Ctlz counted) k));
-    let high = d.lane_int(k)?.limited(ty.scalar_bits());
+    let high = d.repeated_int(k)?.limited(ty.scalar_bits());
     let low = ty.scalar_bits() - high;
     let x = if d.op(counted) == Op::ZeroExtend {
         take!(d, counted, (ZeroExtend (Not x)));

@@ -10,6 +10,7 @@ mod access;
 mod caches;
 
 use amdgpu::inst::CachePolicy;
+use amdgpu::subtarget::Series::{Gfx12, Gfx1250};
 use mir::Atomicity;
 
 use self::access::{Access, Scope, Spaces, acquires, releases};
@@ -66,6 +67,10 @@ fn legalize(func: &mut Function, inst: Inst) -> Result<()> {
         true if !is_transfer => Access::UNKNOWN,
         _ => Access::of_operands(func, inst)?,
     };
+    // llc runs into code that it takes to be unreachable here, and prints whatever comes of that.
+    if access.is_cooperative && !matches!(func.st().series(), Gfx12 | Gfx1250) {
+        return Err(Error::crash("a cooperative atomic on a CPU before gfx12").on(inst));
+    }
     let mut site =
         Site { caches: Caches(func.st()), before: func.before(inst), after: func.after(inst), func, inst, access };
     match (loads, stores) {
