@@ -32,7 +32,10 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     let prelude = cx.require::<Prelude>()?;
     let (mut ir_context, film) = (amdgpu_dag::context_after(&prelude.passes, &func.options), prelude.film.clone());
     ir_context.provide(cx.get_or_default::<Rc<amdgpu_dag::Callees>>().clone());
-    cx.put(Aliasing::with(Rules::new(func.id, &ir_context)));
+    // At -O0 selection asks for no alias analysis, so the passes that take it if it is there find none.
+    if func.options.level > 0 {
+        cx.put(Aliasing::with(Rules::new(func.id, &ir_context)));
+    }
     *func = amdgpu_dag::make_code(func.clone(), ir_context, film)?;
     Ok(())
 }
