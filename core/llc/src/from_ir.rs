@@ -92,6 +92,9 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
     let names = passes.iter().map(|pass| pass.name).chain(machine_passes.iter().map(|pass| pass.name));
     let runs = |name: &str| name == EMPTY_FRAME.name || names.clone().any(|known| known == name);
     pass_remarks::check(&options.flags, &runs, !command.prints_mir())?;
+    if runs("lowerinvoke") {
+        flags::refuse_exceptions(&options.flags, "the IR passes")?;
+    }
     let dumps = Dumps::new(&options.flags);
     if !machine_passes.is_empty() {
         selection::check(&options.flags)?;
@@ -130,7 +133,7 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
     }
     let mut cx = amdgpu_passes::new_context();
     cx.put(selection::Prelude { passes, film });
-    done.run_passes(&options, &machine_passes, &mut gate, &mut cx, observe_code)?;
+    done.run_passes(command, &options, &machine_passes, &mut gate, &mut cx, observe_code)?;
     Ok(done.print(command, &options)?)
 }
 

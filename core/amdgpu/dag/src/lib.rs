@@ -22,6 +22,7 @@ use ir_passes::manager::{Pass, Run};
 use mir::{Function, Options};
 use support::flags::Spec;
 
+pub use crate::abi::Callees;
 use crate::prelude::*;
 
 /// The flags that selection reads.
@@ -59,7 +60,14 @@ pub fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -
     let mut d = start(func, cx)?;
     d.film = film;
     dag::build::run(&d)?;
-    Ok(d.finish().0)
+    let callees = d.cx.hooks_if_any::<Callees>();
+    let mut func = d.finish().0;
+    if let Some(callees) = callees {
+        callees.note(&func);
+    }
+    // The verifier needs these even if the pipeline stops here.
+    func.freeze_reserved();
+    Ok(func)
 }
 
 /// The graphs of a function that has no code yet, after each phase. An error is a line of the text.
