@@ -12,6 +12,9 @@ const GRACE_MS = 250;
 /** A worker that has been silent for this long, and longer for a large input, has hung. */
 const PATIENCE_MS = 10_000;
 const CHARACTERS_PER_MS = 200;
+/** These compile several times, and give no sign of life meanwhile. */
+const WITHOUT_PROGRESS = ["update_checks", "export_test", "continue_as_mir"];
+const LONG_PATIENCE_MS = 120_000;
 /** The page makes these calls again after each run. */
 const OUTDATED_BY_A_RUN = ["run", "log_timeline", "open_dump"];
 
@@ -106,7 +109,8 @@ function restart(reason: string): void {
 
 function watch(): void {
   clearTimeout(watchdog);
-  const patience = PATIENCE_MS + (current?.call.argument?.input?.length ?? 0) / CHARACTERS_PER_MS;
+  const least = WITHOUT_PROGRESS.includes(current?.call.method ?? "") ? LONG_PATIENCE_MS : PATIENCE_MS;
+  const patience = least + (current?.call.argument?.input?.length ?? 0) / CHARACTERS_PER_MS;
   watchdog = window.setTimeout(() => {
     restart(`The compiler gave no answer for ${(patience / 1000).toFixed()} seconds and was restarted.`);
   }, patience);

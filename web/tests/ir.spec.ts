@@ -43,18 +43,18 @@ test("a DAG step shows its nodes as text and as a graph, with the rule", async (
   await expect(page.locator(".passes .selection")).toContainText(/Agrees with llc on \d+\.\d %/);
   await pickStep(app, "dag-select");
   await expect(app.line("Before", "= shl")).toHaveClass(/removed/);
-  await expect(app.pane("After")).toContainText("selected by the rule shift_and_add");
+  await expect(app.pane("After")).toContainText("selected by the rule shift_add");
 
   await app.button("DAG graph").click();
   const node = app.pane("DAG graph").locator(".node.changed", { hasText: "V_LSHL_ADD_U32_e64" });
-  await expect(node).toContainText("shift_and_add");
+  await expect(node).toContainText("shift_add");
   await node.click();
   await expect(app.line("After", "V_LSHL_ADD_U32_e64")).toHaveClass(/relative/);
 
   const link = await app.copy("Copy link");
   await page.goto("about:blank");
   await app.open(link);
-  await expect(app.pane("After")).toContainText("selected by the rule shift_and_add");
+  await expect(app.pane("After")).toContainText("selected by the rule shift_add");
 });
 
 test("an IR pass can be looked at, and left out", async ({ app }) => {

@@ -37,6 +37,14 @@ pub struct Event<'a> {
     pub step: Option<(&'a Step, Outcome)>,
 }
 
+impl Event<'_> {
+    pub(crate) fn tell(&self, progress: &dyn Fn(&str)) {
+        if let Some((step, _)) = self.step {
+            progress(step.pass.name);
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub error: Error,

@@ -47,20 +47,28 @@ impl Command {
         })
     }
 
-    /// For IR or MIR, with nobody watching.
-    pub fn compile_any(&self, source: Source) -> Compiled {
-        if source.is_ir(self) && self.passes.is_none() && !source.looks_like_mir() {
-            let nobody =
-                Audience { wants_remarks: false, of_ir: &mut |_| {}, of_selection: None, of_code: &mut |_| {} };
-            compile_ir(self, source, nobody)
-        } else {
-            compile(self, source, false, &mut |_: Event| {})
+    /// For IR or MIR. `progress` hears the name of each pass as it ends on a function.
+    pub fn compile_any(&self, source: Source, progress: &dyn Fn(&str)) -> Compiled {
+        if !source.is_ir(self) || self.passes.is_some() || source.looks_like_mir() {
+            return self.compile_mir(source, progress);
         }
+        let of_ir = &mut |event: IrEvent| {
+            if let Some((Side::After, step)) = event.step {
+                progress(step.pass.name);
+            }
+        };
+        let of_code = &mut |event: Event| event.tell(progress);
+        compile_ir(self, source, Audience { wants_remarks: false, of_ir, of_selection: None, of_code })
+    }
+
+    /// The same for MIR alone.
+    pub fn compile_mir(&self, source: Source, progress: &dyn Fn(&str)) -> Compiled {
+        compile(self, source, false, &mut |event: Event| event.tell(progress))
     }
 
     /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`].
     pub fn run(&self, input: &str, name: &str) -> Output {
-        let mut done = self.compile_any(Source { text: input, name, is_lenient: true });
+        let mut done = self.compile_any(Source { text: input, name, is_lenient: true }, &|_| {});
         let Some(failure) = done.failure else {
             return Output { status: 0, stdout: done.output.text, stderr: done.log };
         };

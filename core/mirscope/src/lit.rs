@@ -1,6 +1,6 @@
 //! Lit tests with mirscope as their llc: running RUN lines, and writing checks.
 
-use ::llc::{Command, Source, compile, render_error};
+use ::llc::{Command, Source, render_error};
 pub use filecheck::Span;
 pub use filecheck::check::Failure;
 pub use filecheck::generate::{UpdateError, Updated};
@@ -24,12 +24,16 @@ pub fn export_test(mir: &str, llc_args: &[String]) -> Result<Updated, UpdateErro
 
 /// Answers for one llc command of a RUN line as the real llc would, so it refuses even what is harmless.
 pub fn llc(call: LlcCall<'_>) -> LlcResult {
+    llc_with_progress(call, &|_| {})
+}
+
+pub(crate) fn llc_with_progress(call: LlcCall<'_>, progress: &dyn Fn(&str)) -> LlcResult {
     let source = Source { text: call.input, name: call.input_name.unwrap_or("<stdin>"), is_lenient: false };
     let (mut stderr, error) = match Command::from_args(call.args) {
         Ok(command) => {
             let done = match cfg!(feature = "ir") {
-                true => command.compile_any(source),
-                false => compile(&command, source, false, &mut |_| {}),
+                true => command.compile_any(source, progress),
+                false => command.compile_mir(source, progress),
             };
             let Some(failure) = done.failure else {
                 return LlcResult {

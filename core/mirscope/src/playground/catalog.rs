@@ -68,14 +68,13 @@ fn describe(pass: &Pass) -> PassInfo {
         Group::Late => "After allocation",
         Group::Analysis => "Analyses",
     };
-    let (name, sentence) = (pass.name.to_owned(), with_agreement(pass.name, pass.sentence));
+    let (name, mut sentence) = (pass.name.to_owned(), pass.sentence.to_owned());
+    if let Some(percent) = super::agreement(pass.name).filter(|&percent| percent < 100.0) {
+        sentence = with_agreement(&sentence, percent);
+    }
     make!(PassInfo { name, sentence, group: group.to_owned(), optional: pass.optional, supported: true })
 }
 
-/// A pass's sentence, and how far it can be trusted if that is not all the way.
-pub(super) fn with_agreement(pass: &str, sentence: &str) -> String {
-    match super::agreement(pass).filter(|&percent| percent < 100.0) {
-        Some(percent) => format!("{sentence} Agrees with llc on {percent:.1} % of the functions measured."),
-        None => sentence.to_owned(),
-    }
+pub(super) fn with_agreement(sentence: &str, percent: f32) -> String {
+    format!("{sentence} Agrees with llc on {percent:.1} % of the functions measured.")
 }

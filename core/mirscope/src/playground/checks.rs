@@ -91,8 +91,9 @@ fn is_test_file(input: &str) -> bool {
 pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
     let test = Test::new(request, job.paste);
     let lines = lit::run_lines(test.text);
-    let judged = (request.extras.verdicts && !lines.is_empty())
-        .then(|| filecheck::lit::run_test(test.text, test.name(), &mut lit::llc));
+    let judged = (request.extras.verdicts && !lines.is_empty()).then(|| {
+        filecheck::lit::run_test(test.text, test.name(), &mut |call| lit::llc_with_progress(call, job.progress))
+    });
     let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());
     for (at, line) in lines.iter().enumerate() {
         let wishes = job.hints.run_lines.get(at).and_then(|(_, wishes)| wishes.as_ref());

@@ -88,8 +88,7 @@ fn each_step_up_to_the_first_machine_passes_shows_what_the_timeline_says() {
         let report = run_with(KERNEL, |options| options.step = Some(at));
         let [before, after] = notations(&report);
         assert_eq!(after, Some(step.notation), "{step:?}");
-        let marks = [&report.before, &report.after].into_iter().flatten().flat_map(|pane| &pane.marks);
-        let shows_change = before != after || marks.into_iter().any(|mark| mark.change != Change::Same);
+        let shows_change = before != after || report.after_summary() != "no change";
         assert_eq!(shows_change, step.changed, "{step:?}");
     }
 }
@@ -129,7 +128,7 @@ fn a_dag_step_names_the_rule_behind_each_change() {
     assert!(combined.after_command.is_none() && message(&combined, "debug build").severity == Severity::Note);
 
     let selected = at_step(&text, "dag-select");
-    assert_eq!(mark(&selected.after, "V_LSHL_ADD_U32").remarks[0].text, "selected by the rule shift_and_add");
+    assert_eq!(mark(&selected.after, "V_LSHL_ADD_U32").remarks[0].text, "selected by the rule shift_add");
     let nodes = selected.graph.unwrap().blocks;
     let sum = nodes.iter().position(|node| node.name.ends_with("V_LSHL_ADD_U32_e64")).unwrap();
     assert_eq!(nodes.iter().filter(|node| node.successors.contains(&(sum as u32))).count(), 2);
@@ -218,4 +217,17 @@ fn it_is_compared_and_exported_as_mir_is() {
     let test = mirscope::export_test(&request).text.unwrap();
     assert!(test.contains("\n; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -O2 < %s | FileCheck %s\n"), "{test}");
     assert_eq!(run(&test).run_lines[0].verdict, Some(Verdict::Pass));
+}
+
+#[test]
+fn the_verdicts_give_signs_of_life() {
+    let count = |verdicts: bool| {
+        let (mut request, selections) = (Request::new(ir_example("shift-add")), std::cell::Cell::new(0));
+        request.extras.verdicts = verdicts;
+        mirscope::run_with_progress(&request, &|pass| {
+            selections.set(selections.get() + u32::from(pass == "amdgpu-isel"))
+        });
+        selections.get()
+    };
+    assert_eq!([false, true].map(count), [1, 2]);
 }

@@ -180,7 +180,11 @@ pub(super) fn passes(command: &Command) -> Vec<PassInfo> {
     let mut whole = command.clone();
     whole.start = None;
     let info = |name: &str, sentence, optional| {
-        let (name, sentence) = (name.to_owned(), with_agreement(name, sentence));
+        let mut sentence = String::from(sentence);
+        if let Some(percent) = super::agreement(name).filter(|&percent| percent < 100.0 || name == SELECTION) {
+            sentence = with_agreement(&sentence, percent);
+        }
+        let name = name.to_owned();
         make!(PassInfo { name, sentence, group: "On LLVM IR".to_owned(), optional, supported: true })
     };
     let mut passes: Vec<PassInfo> = Vec::new();
@@ -189,11 +193,7 @@ pub(super) fn passes(command: &Command) -> Vec<PassInfo> {
             passes.push(info(pass.name, pass.sentence, pass.optional));
         }
     }
-    passes.push(info(
-        SELECTION,
-        "Takes each block through a graph, the selection DAG, to machine instructions.",
-        false,
-    ));
+    passes.push(info(SELECTION, "Selects instructions through the DAG.", false));
     passes
 }
 
