@@ -37,7 +37,8 @@ pub(super) fn messages(experiment: &Experiment) -> Vec<Message> {
     messages.extend(experiment.notes.iter().cloned());
     for stage in [Some(&experiment.passes), experiment.lowering.as_ref()].into_iter().flatten() {
         messages.extend(warnings(experiment, stage));
-        for line in stage.log.lines() {
+        let reports: Vec<String> = messages.iter().filter_map(|message| message.url.clone()).collect();
+        for line in stage.log.lines().filter(|line| !reports.iter().any(|url| line.ends_with(url))) {
             let warning =
                 Message::new(Severity::Warning, line.trim_start_matches("warning: ").trim_start_matches("note: "));
             messages.extend((!messages.contains(&warning)).then_some(warning));

@@ -145,6 +145,12 @@ impl Stage {
         self.input.text = text;
         self.loaded = !trails.is_empty() || done.failure.is_none() || front.as_ref().is_some_and(|it| it.is_loaded);
         self.front = front;
+        // The assembly printer is no step, so its remarks go with the last one.
+        for (function, func) in done.module.functions.iter().enumerate().filter(|_| done.failure.is_none()) {
+            let last = self.steps.len().saturating_sub(1);
+            self.remarks
+                .extend(func.remarks.take().into_iter().filter_map(|said| Noted::new(function, last, func, said)));
+        }
         let prints_mir = command.prints_mir();
         let shown =
             if prints_mir && interest.remarks && done.failure.is_none() { &done.module.functions[..] } else { &[] };
