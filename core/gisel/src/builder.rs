@@ -2,12 +2,13 @@
 
 use std::ops::{Deref, DerefMut};
 
-use mir::ir::Int;
+use mir::ir::{Float, Int, Type};
 use mir::{
     At, DebugLoc, Function, Inst, InstFlags, Llt, MemOperand, NewInst, Opcode, Operand, Pos, Predicate, Reg, RegBank,
     VirtReg, build, op,
 };
 
+use crate::fold::Folded;
 use crate::shared::{Key, Kind, Shared};
 use crate::{Generic, Types, fold};
 
@@ -45,6 +46,10 @@ pub struct Builder<'f> {
     pub loc: DebugLoc,
     /// What new instructions are made for.
     pub origin: Option<Inst>,
+    /// While it is set, nothing is folded or used again.
+    pub(crate) is_verbatim: bool,
+    /// What has been made or changed, if the pass watches for that.
+    touched: Option<Vec<Inst>>,
 }
 
 impl Deref for Builder<'_> {
@@ -62,7 +67,40 @@ impl DerefMut for Builder<'_> {
 
 impl<'f> Builder<'f> {
     pub fn new(func: &'f mut Function) -> Builder<'f> {
-        Builder { shared: Shared::new(func), func, pos: None, loc: None, origin: None }
+        Builder {
+            shared: Shared::new(func),
+            func,
+            pos: None,
+            loc: None,
+            origin: None,
+            is_verbatim: false,
+            touched: None,
+        }
+    }
+
+    /// This one lists what it makes and what it is told has [changed](Builder::changed), and may use all of that again.
+    pub(crate) fn watching(func: &'f mut Function) -> Builder<'f> {
+        Builder { touched: Some(Vec::new()), ..Builder::new(func) }
+    }
+
+    pub fn changed(&mut self, inst: Inst) {
+        if let Some(touched) = &mut self.touched {
+            touched.push(inst);
+            if self.shared.takes(self.func[inst].opcode()) {
+                self.shared.postpone(inst);
+            }
+        }
+    }
+
+    pub(crate) fn take_touched(&mut self) -> Vec<Inst> {
+        self.touched.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Goes past the instruction that it stands before.
+    pub fn step(&mut self) {
+        if let Some(inst) = self.pos().inst {
+            self.go_to(self.after(inst));
+        }
     }
 
     pub fn go_to(&mut self, at: impl Into<At>) {
@@ -92,7 +130,7 @@ impl<'f> Builder<'f> {
         }
     }
 
-    fn type_for(&self, dest: Dest) -> Llt {
+    pub(crate) fn type_for(&self, dest: Dest) -> Llt {
         self.kind(dest).ty.expect("a generic result has a type")
     }
 
@@ -102,7 +140,13 @@ impl<'f> Builder<'f> {
         if let Some(origin) = self.origin {
             new = new.because_of(origin);
         }
-        self.func.emit(self.pos(), new)
+        let inst = self.func.emit(self.pos(), new);
+        // A constant serves many lines of the source.
+        if matches!(self[inst].opcode(), op::G_CONSTANT | op::G_FCONSTANT) {
+            self.func[inst].loc = None;
+        }
+        self.changed(inst);
+        inst
     }
 
     /// An operation with one result, which it gives.
@@ -112,11 +156,29 @@ impl<'f> Builder<'f> {
 
     pub fn op_with(&mut self, opcode: Opcode, dest: impl Into<Dest>, inputs: &[Operand], flags: InstFlags) -> Reg {
         let dest = dest.into();
-        if let Some(number) = fold::scalar(self, opcode, inputs) {
-            return self.wide_int(dest, number);
+        let folded =
+            self.kind(dest).ty.filter(|_| !self.is_verbatim).and_then(|ty| fold::any(self, opcode, ty, inputs));
+        match folded {
+            Some(Folded::Int(number)) => self.wide_int(dest, number),
+            Some(Folded::Float(number)) => self.float(dest, number),
+            Some(Folded::Lanes(numbers)) => {
+                let element = self.type_for(dest).element();
+                let lanes: Vec<Reg> = numbers.into_iter().map(|number| self.wide_int(element.into(), number)).collect();
+                self.join(dest, &lanes)
+            }
+            None => {
+                let inst = self.make(opcode, &[dest], inputs, flags);
+                self.reg(inst, 0)
+            }
         }
-        let inst = self.make(opcode, &[dest], inputs, flags);
-        self.reg(inst, 0)
+    }
+
+    pub fn op_to_several(&mut self, opcode: Opcode, dests: &[Dest], inputs: &[Operand], flags: InstFlags) -> Vec<Reg> {
+        if let &[only] = dests {
+            return vec![self.op_with(opcode, only, inputs, flags)];
+        }
+        let inst = self.make(opcode, dests, inputs, flags);
+        (0..dests.len()).map(|index| self.reg(inst, index)).collect()
     }
 
     fn make(&mut self, opcode: Opcode, dests: &[Dest], inputs: &[Operand], flags: InstFlags) -> Inst {
@@ -124,13 +186,20 @@ impl<'f> Builder<'f> {
         let is_plain = |dest: &Dest| matches!(dest, Dest::New(None, _));
         let is_shared = self.shared.takes(opcode) && (dests.len() == 1 || dests.iter().all(is_plain));
         let kinds = dests.iter().map(|&dest| self.kind(dest));
-        let key = is_shared.then(|| Key::new(self, self.pos().block, opcode, kinds, inputs, flags));
+        let key =
+            (is_shared && !self.is_verbatim).then(|| Key::new(self, self.pos().block, opcode, kinds, inputs, flags));
+        if key.is_some() {
+            self.shared.catch_up(self.func);
+        }
         if let Some(twin) = key.as_ref().and_then(|key| self.shared.find(self, key)) {
             return self.reuse(twin, dests[0]);
         }
         let results: Vec<Reg> = dests.iter().map(|&dest| self.register(dest)).collect();
         let inst =
             self.add(results.into_iter().fold(build(opcode), NewInst::def).ops(inputs.iter().copied()).flags(flags));
+        if !self.is_verbatim {
+            self.shared.withdraw(inst);
+        }
         if let Some(key) = key {
             self.shared.note(key, inst);
         }
@@ -164,16 +233,35 @@ impl<'f> Builder<'f> {
         }
     }
 
-    /// A scalar constant.
+    /// A constant, which a vector has in each lane.
     pub fn int(&mut self, dest: impl Into<Dest>, number: impl Into<i128>) -> Reg {
         let dest = dest.into();
-        self.wide_int(dest, Int::new(self.type_for(dest).bits(), number.into()))
+        self.wide_int(dest, Int::new(self.type_for(dest).element_bits, number.into()))
     }
 
-    fn wide_int(&mut self, dest: Dest, number: Int) -> Reg {
+    pub fn wide_int(&mut self, dest: Dest, number: Int) -> Reg {
+        let value = self.int_operand(number);
+        self.splat(op::G_CONSTANT, dest, value)
+    }
+
+    pub(crate) fn int_operand(&mut self, number: Int) -> Operand {
         let ty = self.ir_mut().int_type(number.bits());
-        let value = Operand::TypedImm(self.ir_mut().int_of(ty, number));
-        self.op_with(op::G_CONSTANT, dest, &[value], InstFlags::empty())
+        Operand::TypedImm(self.ir_mut().int_of(ty, number))
+    }
+
+    pub fn float(&mut self, dest: Dest, number: Float) -> Reg {
+        let ty = self.ir_mut().intern_type(Type::Float(number.kind));
+        let value = Operand::FloatImm(self.ir_mut().float_of(ty, number));
+        self.splat(op::G_FCONSTANT, dest, value)
+    }
+
+    fn splat(&mut self, opcode: Opcode, dest: Dest, value: Operand) -> Reg {
+        let ty = self.type_for(dest);
+        if !ty.is_vector() {
+            return self.op_with(opcode, dest, &[value], InstFlags::empty());
+        }
+        let lane = self.splat(opcode, ty.element().into(), value);
+        self.join(dest, &vec![lane; ty.lanes() as usize])
     }
 
     pub fn copy(&mut self, dest: impl Into<Dest>, source: Reg) -> Reg {

@@ -5,6 +5,8 @@
 
 mod builder;
 mod fold;
+pub mod known;
+pub mod legalize;
 mod read;
 mod shared;
 pub mod uniformity;

@@ -1,6 +1,6 @@
 //! Types, and the values behind the registers of generic MIR.
 
-use mir::ir::Int;
+use mir::ir::{Float, FloatKind, Int};
 use mir::{Function, Inst, Intrinsic, Llt, Opcode, Operand, Reg, RegBank, op};
 
 #[easy_ext::ext(Types)]
@@ -15,6 +15,36 @@ pub impl Llt {
 
     fn bits(self) -> u32 {
         self.size_in_bits() as u32
+    }
+
+    /// 1 if it is no vector.
+    fn lanes(self) -> u32 {
+        self.elements.max(1).into()
+    }
+
+    /// One lane makes no vector.
+    fn with_lanes(self, lanes: u32) -> Llt {
+        if lanes > 1 { Llt::vector(lanes as u16, self.element()) } else { self.element() }
+    }
+
+    /// The same shape, of scalars with `bits` bits.
+    fn with_bits(self, bits: u32) -> Llt {
+        Llt { element_bits: bits, address_space: None, ..self }
+    }
+
+    /// One scalar with all its bits.
+    fn as_integer(self) -> Llt {
+        Llt::scalar(self.bits())
+    }
+
+    /// The IEEE format of its elements. A size that has none counts as a double.
+    fn float_kind(self) -> FloatKind {
+        match self.element_bits {
+            16 => FloatKind::Half,
+            32 => FloatKind::Float,
+            128 => FloatKind::Fp128,
+            _ => FloatKind::Double,
+        }
     }
 
     /// The type of `bits` bits that has the same elements, or is a scalar as this one is.
@@ -98,6 +128,12 @@ pub impl Function {
             Operand::FloatImm(value) => self.ir.as_float(value).map(|number| number.to_bits()),
             _ => None,
         }
+    }
+
+    /// The number of a `G_FCONSTANT` that writes `reg` itself.
+    fn plain_float(&self, reg: Reg) -> Option<Float> {
+        let Operand::FloatImm(value) = self[self.made_by(reg, op::G_FCONSTANT)?].op(1) else { return None };
+        self.ir.as_float(value)
     }
 
     /// The integer in `reg`, beyond copies and changes of width that leave no bit in doubt.

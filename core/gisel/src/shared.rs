@@ -1,7 +1,7 @@
 //! The instructions that a builder may use again in place of making new ones.
 
 use mir::{Block, Function, Inst, InstFlags, Llt, Opcode, Operand, Reg, RegBank, RegClass, op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 const CONSTANTS: [Opcode; 3] = [op::G_CONSTANT, op::G_FCONSTANT, op::G_IMPLICIT_DEF];
@@ -75,16 +75,20 @@ impl Key {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Shared {
     /// Without optimisation only constants are shared.
     has_operations: bool,
     table: FxHashMap<Key, Inst>,
+    /// Made or changed since the last search. Of equal ones among them, the last counts.
+    postponed: Vec<Inst>,
+    is_postponed: FxHashSet<Inst>,
 }
 
 impl Shared {
     /// Of equal instructions, the first counts.
     pub fn new(func: &Function) -> Shared {
-        let mut shared = Shared { has_operations: func.options.level > 0, table: FxHashMap::default() };
+        let mut shared = Shared { has_operations: func.options.level > 0, ..Shared::default() };
         for inst in func.body() {
             if shared.takes(func[inst].opcode())
                 && let Some(key) = Key::of(func, inst)
@@ -101,7 +105,28 @@ impl Shared {
 
     /// As in llc, an instruction that has been changed or moved to another block since it was noted is not found.
     pub fn find(&self, func: &Function, key: &Key) -> Option<Inst> {
-        self.table.get(key).copied().filter(|&inst| Key::of(func, inst).as_ref() == Some(key))
+        let inst = *self.table.get(key)?;
+        (!self.is_postponed.contains(&inst) && Key::of(func, inst).as_ref() == Some(key)).then_some(inst)
+    }
+
+    pub fn postpone(&mut self, inst: Inst) {
+        self.postponed.push(inst);
+        self.is_postponed.insert(inst);
+    }
+
+    pub fn withdraw(&mut self, inst: Inst) {
+        self.is_postponed.remove(&inst);
+    }
+
+    pub fn catch_up(&mut self, func: &Function) {
+        while let Some(inst) = self.postponed.pop() {
+            if self.is_postponed.remove(&inst)
+                && let Some(key) = Key::of(func, inst)
+                && self.find(func, &key).is_none()
+            {
+                self.note(key, inst);
+            }
+        }
     }
 
     pub fn note(&mut self, key: Key, inst: Inst) {

@@ -21,6 +21,13 @@ pub struct PassList {
     pub names: Vec<String>,
 }
 
+impl PassList {
+    fn is_of_global_isel(&self) -> bool {
+        let is_one = |name: &String| amdgpu_gisel::PASSES.iter().any(|pass| pass.name == name);
+        !self.names.is_empty() && self.names.iter().all(is_one)
+    }
+}
+
 /// One llc command.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -56,11 +63,21 @@ impl Command {
     /// The command without the arguments that cannot be taken, and each of those with the reason.
     pub fn from_valid_args(args: &[impl AsRef<str>]) -> (Command, Vec<(String, Error)>) {
         let mut command = Command::default();
-        let mut refused = Vec::new();
+        let mut refused: Vec<(String, Error)> = Vec::new();
         let mut args = args.iter().map(AsRef::as_ref);
         while let Some(arg) = args.next() {
             if let Err(error) = command.take(arg, &mut args) {
                 refused.push((arg.to_owned(), error));
+            }
+        }
+        // `-global-isel` chooses a pipeline, so it changes nothing for GlobalISel's passes when they are named.
+        if command.passes.as_ref().is_some_and(PassList::is_of_global_isel) {
+            let is_the_choice = |(arg, error): &mut (String, Error)| {
+                let name = arg.trim_start_matches('-').split('=').next();
+                name == Some(flags::GLOBAL_ISEL.name()) && error.kind == support::ErrorKind::Unsupported
+            };
+            if refused.extract_if(.., is_the_choice).count() > 0 {
+                command.flags.turn_on(flags::GLOBAL_ISEL);
             }
         }
         (command, refused)

@@ -1,7 +1,11 @@
-//! The AMDGPU part of GlobalISel. So far that is the way to register banks that goes by uniformity.
+//! The AMDGPU part of GlobalISel. So far that is the legalizer, and the way to register banks that goes by uniformity.
 
 pub mod banks;
+mod failure;
+pub mod legalize;
 mod uniformity;
+
+pub static PASSES: [&codegen::Pass; 3] = [&legalize::PASS, &banks::assign::PASS, &banks::fit::PASS];
 
 /// The work of a pass, unless this is a build that only lists it, as the page's first download does.
 const fn linked(run: codegen::manager::Run) -> codegen::manager::Run {

@@ -16,5 +16,5 @@ mod prepare;
 
 pub use gcn::{Gcn, new_context};
 pub use hooks::CONTRACTION;
-pub use hooks::addresses::is_legal as is_legal_address;
+pub use hooks::addresses::{is_legal as is_legal_address, misaligned_speed};
 pub use lds::is_barrier;

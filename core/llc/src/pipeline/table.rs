@@ -177,6 +177,7 @@ pub(super) static ROWS: &[Row] = &[
     always(&late::idle::FRAME_LAYOUT_REMARKS),
 
     // GlobalISel, whose own pipeline is not supported yet.
+    by_name(&amdgpu_gisel::legalize::PASS),
     by_name(&amdgpu_gisel::banks::assign::PASS),
     by_name(&amdgpu_gisel::banks::fit::PASS),
 

@@ -11,6 +11,7 @@ use amdgpu::address_space::{CONSTANT, GLOBAL};
 use super::clean_up;
 use super::lanes::{self, Lane};
 use super::plans::{self, Input, Output, Plan};
+use crate::failure::{ABORT, fail};
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {
@@ -21,6 +22,7 @@ pub static PASS: Pass = Pass {
     group: Group::Selection,
     needs: Properties::SSA,
     clears: Properties::NO_PHIS,
+    flags: &[ABORT.spec],
     run: linked(run),
     ..Pass::BASE
 };
@@ -39,7 +41,10 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let mut b = Builder::new(func);
     for inst in generic {
         b.origin = Some(inst);
-        fit(&mut b, inst, &uniformity).ok_or_else(|| no_rule(&b, inst, &uniformity))?;
+        if fit(&mut b, inst, &uniformity).is_none() {
+            let error = no_rule(&b, inst, &uniformity);
+            return fail(func, error);
+        }
     }
     clean_up::run(&mut b)
 }

@@ -98,7 +98,8 @@ fn natural_align(bits: u32) -> u64 {
     bits.div_ceil(8).next_power_of_two().into()
 }
 
-pub(super) fn misaligned_speed(st: &Subtarget, bits: u32, space: u32, align: u64) -> Option<u32> {
+/// How fast an access with less than its natural alignment is: 0 is slow, and `None` is not allowed.
+pub fn misaligned_speed(st: &Subtarget, bits: u32, space: u32, align: u64) -> Option<u32> {
     let (is_allowed, speed) = match space {
         LOCAL | REGION => return lds_speed(st, bits, align),
         PRIVATE | FLAT if allows_unaligned(st, Feature::UnalignedScratchAccess) => {

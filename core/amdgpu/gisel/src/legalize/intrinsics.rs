@@ -1,0 +1,117 @@
+//! The intrinsics that the selector does not take as they are.
+
+use amdgpu::info::Input;
+use amdgpu::subtarget::Generation;
+use mir::Intrinsic;
+
+use super::prelude::*;
+use super::{Cpu, control, floats, inputs, memory, pointers, quotients};
+
+/// By the start of their names. llc rewrites these, and we do not yet.
+const REFUSED: [(&str, &str); 11] = [
+    ("llvm.amdgcn.raw.", "a buffer access"),
+    ("llvm.amdgcn.struct.", "a buffer access"),
+    ("llvm.amdgcn.s.buffer.prefetch.", "a buffer access"),
+    ("llvm.amdgcn.make.buffer.rsrc", "a buffer resource"),
+    ("llvm.amdgcn.image.", "an image access"),
+    ("llvm.amdgcn.swmmac.", "a sparse matrix operation"),
+    ("llvm.amdgcn.cluster.id.", "a cluster's ids"),
+    ("llvm.amdgcn.cluster.workgroup.", "a cluster's ids"),
+    ("llvm.amdgcn.wave.id", "the wave's id"),
+    ("llvm.amdgcn.cooperative.atomic.", "a cooperative access"),
+    ("llvm.r600.read.", "an R600 argument"),
+];
+
+pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
+    let read = |input: Input| inputs::read(m, m.reg(0), input);
+    let (is_kernel, is_entry) = m.read(|func| (func.info().convention.is_kernel(), func.info().is_entry));
+    match called {
+        intrinsic::IF | intrinsic::ELSE | intrinsic::LOOP => return control::branch(m, called),
+        intrinsic::ADDRSPACECAST_NONNULL => return pointers::cast(m, m.reg(2), true),
+        intrinsic::S_BUFFER_LOAD => return Some(memory::scalar_buffer_load(cpu, m)),
+        intrinsic::IS_SHARED => pointers::is_in_segment(m, LOCAL)?,
+        intrinsic::IS_PRIVATE => pointers::is_in_segment(m, PRIVATE)?,
+        intrinsic::FDIV_FAST => quotients::divide_fast(m),
+        intrinsic::RSQ_CLAMP if cpu.st.generation() >= Generation::Gfx8 => floats::clamped_inverse_root(m)?,
+        intrinsic::FMED3 => {
+            m.set_opcode(G_AMDGPU_FMED3);
+            m.edit(|b| b.remove_operand(m.inst.op(1)));
+            return Some(Changed);
+        }
+        intrinsic::DEAD => m.results().into_iter().map(|result| m.undef(result)).reduce(|_, last| last)?,
+
+        intrinsic::WAVEFRONTSIZE => m.int(m.reg(0), cpu.st.wave_size()),
+        intrinsic::WORKITEM_ID_X | intrinsic::WORKITEM_ID_Y | intrinsic::WORKITEM_ID_Z => {
+            inputs::work_item_id(m, inputs::work_item_dimension(called)?)?
+        }
+        intrinsic::WORKGROUP_ID_X | intrinsic::WORKGROUP_ID_Y | intrinsic::WORKGROUP_ID_Z
+            if cpu.st.has(Feature::ArchitectedSgprs) =>
+        {
+            return Some(Refused("an id in a trap register"));
+        }
+        intrinsic::WORKGROUP_ID_X => read(Input::WorkGroupIdX)?,
+        intrinsic::WORKGROUP_ID_Y => read(Input::WorkGroupIdY)?,
+        intrinsic::WORKGROUP_ID_Z => read(Input::WorkGroupIdZ)?,
+        intrinsic::LDS_KERNEL_ID => read(Input::LdsKernelId)?,
+        intrinsic::DISPATCH_PTR => read(Input::DispatchPtr)?,
+        intrinsic::DISPATCH_ID => read(Input::DispatchId)?,
+        intrinsic::QUEUE_PTR => read(Input::QueuePtr)?,
+        intrinsic::IMPLICIT_BUFFER_PTR => read(Input::ImplicitBufferPtr)?,
+        intrinsic::KERNARG_SEGMENT_PTR if is_kernel => read(Input::KernargSegmentPtr)?,
+        intrinsic::KERNARG_SEGMENT_PTR => m.int(m.reg(0), 0),
+        intrinsic::IMPLICITARG_PTR if is_entry => {
+            let arguments = inputs::read(m, m.fresh(m.ty(m.reg(0))), Input::KernargSegmentPtr)?;
+            m.to(m.reg(0)).offset(arguments, m.int(S64, inputs::implicit_args_offset(m)))
+        }
+        intrinsic::IMPLICITARG_PTR => read(Input::ImplicitArgPtr)?,
+
+        intrinsic::READFIRSTLANE | intrinsic::READLANE | intrinsic::PERMLANE64 | intrinsic::MOV_DPP8 => {
+            return by_dwords(m, &[2]);
+        }
+        intrinsic::WRITELANE => return by_dwords(m, &[2, 4]),
+        intrinsic::UPDATE_DPP if m.bits(m.reg(0)).is_multiple_of(64) && cpu.st.has(Feature::Dpp64bit) => {
+            return Some(Refused("DPP on 64 bits"));
+        }
+        intrinsic::PERMLANE16
+        | intrinsic::PERMLANEX16
+        | intrinsic::SET_INACTIVE
+        | intrinsic::SET_INACTIVE_CHAIN_ARG
+        | intrinsic::UPDATE_DPP => return by_dwords(m, &[2, 3]),
+        _ => {
+            let name = m.read(|func| func.ir.intrinsic_name(called));
+            return Some(REFUSED.iter().find(|(start, _)| name.starts_with(start)).map_or(Kept, |row| Refused(row.1)));
+        }
+    };
+    Some(Replaced)
+}
+
+/// An operation across lanes moves one dword. `values` are the operands that have the result's type.
+fn by_dwords(m: Site, values: &[usize]) -> Option<Done> {
+    let (result, ty) = (m.reg(0), m.ty(m.reg(0)));
+    let again = |part: Llt, inputs: Vec<Reg>| {
+        let made = m.fresh(part);
+        let operand = |index: usize| match values.iter().position(|&value| value == index) {
+            Some(place) => inputs[place].into(),
+            None => m.operand(index),
+        };
+        m.emit(build(m.opcode()).def(made).ops((1..m.num_operands()).map(operand)));
+        made
+    };
+    match ty.bits() {
+        32 => return Some(Kept),
+        ..32 => m.trunc(result, again(S32, values.iter().map(|&value| m.anyext(S32, m.reg(value))).collect())),
+        bits if bits.is_multiple_of(32) => {
+            let keeps_elements = ty.is_vector() && matches!(ty.element_bits, 16 | 32);
+            let part = if keeps_elements { ty.resized(32) } else { S32 };
+            let inputs: Vec<Vec<Reg>> = values.iter().map(|&value| m.split(part, m.reg(value))).collect();
+            let dword = |place: usize| again(part, inputs.iter().map(|input| input[place]).collect());
+            let dwords: Vec<Reg> = (0..inputs[0].len()).map(dword).collect();
+            match ty.is_vector() && !keeps_elements {
+                true => m.bitcast(result, m.join(ty.as_integer(), &dwords)),
+                false => m.join(result, &dwords),
+            }
+        }
+        _ => return None,
+    };
+    Some(Replaced)
+}

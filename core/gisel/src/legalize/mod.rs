@@ -1,0 +1,257 @@
+//! Rewrites generic instructions until the target can do each of them on the types that it has.
+//!
+//! ```text
+//! %2:_(s8) = G_ADD %0, %1     %3:_(s32) = G_ANYEXT %0     (and %4 from %1)
+//!                        =>   %5:_(s32) = G_ADD %3, %4
+//!                             %2:_(s8) = G_TRUNC %5
+//! ```
+//!
+//! The casts, merges and unmerges that a step leaves are *artifacts*. They are given the chance to cancel against each other
+//! before they are asked to be legal themselves.
+
+mod artifacts;
+mod block_moves;
+mod elements;
+pub mod lower;
+mod memory;
+mod narrow;
+mod parts;
+mod rules;
+mod shifts;
+mod site;
+mod vectors;
+mod widen;
+
+use std::cell::RefCell;
+
+use mir::{Error, Function, Inst, Opcode, Result, op};
+pub use rules::{Action, Query, Slot, custom, legal, lower, when};
+use rustc_hash::FxHashSet;
+pub use site::Site;
+
+use crate::{Builder, Generic, known};
+
+mod prelude {
+    pub use mir::ir::Int;
+    pub use mir::op::*;
+    pub use mir::{InstFlags, Llt, Opcode, Operand, Reg, build};
+
+    pub use super::Done::{self, Changed, Refused, Replaced};
+    pub use super::{Action, Site};
+    pub use crate::{Dest, Generic, Types};
+
+    pub const S1: Llt = Llt::S1;
+    pub const S32: Llt = Llt::S32;
+    pub const S64: Llt = Llt::S64;
+}
+
+pub trait Target: known::Hooks {
+    fn action(&self, query: &Query) -> Action;
+
+    /// Does [`Action::Custom`], which is also the action for every intrinsic.
+    fn custom(&self, m: Site) -> Option<Done>;
+
+    /// For an access with less than its natural alignment: 0 is slow, and `None` is not allowed.
+    fn misaligned_speed(&self, bits: u32, space: u32, align: u64) -> Option<u32>;
+}
+
+/// What a step has done with its instruction. A step that llc cannot take either gives `None`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Done {
+    /// Others do its work, and it is to be erased.
+    Replaced,
+    /// It is to be looked at again.
+    Changed,
+    Kept,
+    /// llc has a way, and we lack this part of it.
+    Refused(&'static str),
+}
+
+const ARTIFACTS: [Opcode; 9] = [
+    op::G_TRUNC,
+    op::G_ZEXT,
+    op::G_ANYEXT,
+    op::G_SEXT,
+    op::G_MERGE_VALUES,
+    op::G_UNMERGE_VALUES,
+    op::G_CONCAT_VECTORS,
+    op::G_BUILD_VECTOR,
+    op::G_EXTRACT,
+];
+
+/// Some rules lead in a circle, and llc then never ends.
+const MOST_STEPS: usize = 500_000;
+const MOST_STEPS_PER_INST: usize = 1000;
+
+/// Gives the instruction that cannot be made legal, if there is one. The function is then left half done.
+pub fn run(func: &mut Function, target: &dyn Target, inserts_are_artifacts: bool) -> Result<Option<Inst>> {
+    let all: Vec<Inst> = func.reverse_post_order().into_iter().flat_map(|block| func.insts(block)).collect();
+    let mut work = Work {
+        builder: RefCell::new(Builder::watching(func)),
+        target,
+        inserts_are_artifacts,
+        operations: Stack::default(),
+        artifacts: Stack::default(),
+        steps_left: MOST_STEPS.saturating_add(all.len().saturating_mul(MOST_STEPS_PER_INST)),
+    };
+    work.enlist(all);
+    loop {
+        let mut stuck = Vec::new();
+        while let Some(inst) = work.next(|work| &mut work.operations)? {
+            if !work.legalize(inst)? {
+                if !work.is_artifact(inst) {
+                    return Ok(Some(inst));
+                }
+                stuck.push(inst);
+            }
+        }
+        // A new artifact may yet cancel one that is stuck.
+        if !stuck.is_empty() && work.artifacts.is_empty(work.builder.get_mut()) {
+            return Ok(Some(stuck[0]));
+        }
+        stuck.into_iter().rev().for_each(|inst| work.artifacts.push(inst));
+        while let Some(inst) = work.next(|work| &mut work.artifacts)? {
+            work.combine(inst)?;
+        }
+        if work.operations.is_empty(work.builder.get_mut()) {
+            return Ok(None);
+        }
+    }
+}
+
+/// Such as `G_ADD on s128`.
+pub fn describe(func: &Function, inst: Inst) -> String {
+    let name = func.intrinsic(inst).map_or(func[inst].name(), |called| func.ir.intrinsic_name(called));
+    let mut types: Vec<String> =
+        func[inst].explicit().iter().filter_map(|it| func.type_of(it.as_reg()?)).map(|ty| ty.to_string()).collect();
+    types.dedup();
+    if types.is_empty() { name.to_owned() } else { format!("{name} on {}", types.join(", ")) }
+}
+
+/// An instruction that is already on it keeps its place.
+#[derive(Default)]
+struct Stack {
+    order: Vec<Inst>,
+    members: FxHashSet<Inst>,
+}
+
+impl Stack {
+    fn push(&mut self, inst: Inst) {
+        if self.members.insert(inst) {
+            self.order.push(inst);
+        }
+    }
+
+    fn pop(&mut self) -> Option<Inst> {
+        self.order.pop().inspect(|inst| _ = self.members.remove(inst))
+    }
+
+    fn is_empty(&self, func: &Function) -> bool {
+        self.order.iter().rev().all(|&inst| func[inst].is_erased())
+    }
+}
+
+struct Work<'a, 'f> {
+    builder: RefCell<Builder<'f>>,
+    target: &'a dyn Target,
+    inserts_are_artifacts: bool,
+    operations: Stack,
+    artifacts: Stack,
+    steps_left: usize,
+}
+
+impl Work<'_, '_> {
+    fn is_artifact(&self, inst: Inst) -> bool {
+        let opcode = self.builder.borrow()[inst].opcode();
+        ARTIFACTS.contains(&opcode) || (opcode == op::G_INSERT && self.inserts_are_artifacts)
+    }
+
+    /// Assertions, and the target's own generic opcodes, are legal as they are.
+    fn enlist(&mut self, insts: Vec<Inst>) {
+        for inst in insts {
+            if self.is_artifact(inst) {
+                self.artifacts.push(inst);
+            } else if (op::G_ADD.0..=op::G_UBFX.0).contains(&self.builder.get_mut()[inst].opcode().0) {
+                self.operations.push(inst);
+            }
+        }
+    }
+
+    /// Erases what is unused on its way.
+    fn next(&mut self, stack: fn(&mut Self) -> &mut Stack) -> Result<Option<Inst>> {
+        while let Some(inst) = stack(self).pop() {
+            let b = self.builder.get_mut();
+            if b[inst].is_erased() {
+                continue;
+            }
+            if self.steps_left == 0 {
+                return Err(Error::crash(format!("legalizing {} does not end", describe(b, inst))).on(inst));
+            }
+            self.steps_left -= 1;
+            if !b.is_unused(inst) {
+                return Ok(Some(inst));
+            }
+            if b[inst].opcode() == op::G_TRUNC && b.all_uses(b.reg(inst, 0)).next().is_some() {
+                return Err(Error::unsupported("a debug value of a G_TRUNC that the legalizer erases").on(inst));
+            }
+            b.removed(&[inst], || "nothing uses it".to_owned());
+            b.erase_with_inputs(inst);
+        }
+        Ok(None)
+    }
+
+    fn legalize(&mut self, inst: Inst) -> Result<bool> {
+        let m = Site::new(&self.builder, self.target, inst);
+        m.go_to(inst);
+        let action = m.read(|func| match func.intrinsic(inst) {
+            Some(_) => Ok(Action::Custom),
+            None => Query::of(func, inst).map(|query| self.target.action(&query)),
+        })?;
+        let done = match action {
+            Action::Legal => return Ok(true),
+            Action::Impossible => None,
+            Action::Widen(index, ty) => widen::apply(m, index, ty),
+            Action::Narrow(index, ty) => narrow::apply(m, index, ty),
+            Action::Fewer(index, ty) => vectors::fewer(m, index, ty),
+            Action::More(index, ty) => vectors::more(m, index, ty),
+            Action::Bitcast(ty) => elements::bitcast(m, ty),
+            Action::Lower => lower::apply(m),
+            Action::Custom => self.target.custom(m),
+        };
+        let b = self.builder.get_mut();
+        match done {
+            Some(Done::Replaced | Done::Changed) => b.did(&[inst], || action.to_string()),
+            Some(Done::Refused(what)) => return Err(refusal(b, inst, what)),
+            Some(Done::Kept) | None => {}
+        }
+        match done {
+            Some(Done::Replaced) => b.erase(inst),
+            Some(Done::Changed) => b.changed(inst),
+            _ => {}
+        }
+        let touched = b.take_touched();
+        self.enlist(touched);
+        Ok(done.is_some())
+    }
+
+    fn combine(&mut self, inst: Inst) -> Result<()> {
+        let done = artifacts::combine(Site::new(&self.builder, self.target, inst));
+        let b = self.builder.get_mut();
+        match done {
+            Some(Done::Replaced) => {
+                b.did(&[inst], || "cancelled against the instruction that makes its input".to_owned());
+                b.erase_with_inputs(inst);
+            }
+            Some(Done::Refused(what)) => return Err(refusal(b, inst, what)),
+            Some(_) => {}
+            None => self.operations.push(inst),
+        }
+        let touched = b.take_touched();
+        self.enlist(touched);
+        Ok(())
+    }
+}
+
+fn refusal(func: &Function, inst: Inst, what: &str) -> Error {
+    Error::unsupported(format_args!("legalizing {} ({what})", describe(func, inst))).on(inst)
+}
