@@ -26,7 +26,10 @@ pub(super) fn lower(m: Site) -> Option<Done> {
     let object = object.filter(|object| !object.is_fixed());
     let fixed_align = if object.is_some() { 1 } else { align };
     let is_fast = |ty: Llt| m.target.misaligned_speed(ty.bits(), written.address_space, fixed_align) > Some(0);
-    let pieces = plan(size, |ty| !is_volatile && opcode != G_MEMMOVE && is_fast(ty));
+    // Where 8 bytes cannot be moved at once, llc goes straight to single bytes.
+    let is_allowed =
+        object.is_some() || align >= 8 || m.target.misaligned_speed(64, written.address_space, align).is_some();
+    let pieces = plan(size, if is_allowed { 8 } else { 1 }, |ty| !is_volatile && opcode != G_MEMMOVE && is_fast(ty));
     if let Some(object) = object {
         let wanted = m.natural_align(pieces[0].1);
         if wanted > align && wanted > m.read(|func| func.frame[object].align) {
@@ -65,8 +68,8 @@ pub(super) fn lower(m: Site) -> Option<Done> {
     Some(Replaced)
 }
 
-fn plan(size: u32, may_overlap: impl Fn(Llt) -> bool) -> Vec<Piece> {
-    let (mut pieces, mut offset, mut bytes) = (Vec::new(), 0, 8);
+fn plan(size: u32, mut bytes: u32, may_overlap: impl Fn(Llt) -> bool) -> Vec<Piece> {
+    let (mut pieces, mut offset) = (Vec::new(), 0);
     while offset < size {
         let (left, ty) = (size - offset, Llt::scalar(8 * bytes));
         if bytes <= left || (offset > 0 && bytes / 2 < left && may_overlap(ty)) {

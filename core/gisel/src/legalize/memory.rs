@@ -141,6 +141,9 @@ pub(super) fn lower_load(m: Site) -> Option<Done> {
         m.shorten(value, m.load(G_LOAD, long, address, access.part(0, long)));
         return Some(Replaced);
     }
+    if ty.is_vector() {
+        return Some(Refused("a vector that is a scalar in memory"));
+    }
     let wide = Llt::scalar(ty.bits().next_power_of_two());
     let low = m.load(G_ZEXTLOAD, wide, address, access.part(0, Llt::scalar(first)));
     let distance = access.distance(m, first);

@@ -225,7 +225,7 @@ impl Work<'_, '_> {
             Some(Done::Kept) | None => {}
         }
         match done {
-            Some(Done::Replaced) => b.erase(inst),
+            Some(Done::Replaced) if !b[inst].is_erased() => b.erase(inst),
             Some(Done::Changed) => b.changed(inst),
             _ => {}
         }
@@ -243,11 +243,13 @@ impl Work<'_, '_> {
                 b.erase_with_inputs(inst);
             }
             Some(Done::Refused(what)) => return Err(refusal(b, inst, what)),
-            Some(_) => {}
-            None => self.operations.push(inst),
+            _ => {}
         }
         let touched = b.take_touched();
         self.enlist(touched);
+        if done.is_none() {
+            self.operations.push(inst);
+        }
         Ok(())
     }
 }

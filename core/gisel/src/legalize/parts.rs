@@ -176,7 +176,7 @@ impl Site<'_, '_> {
     }
 
     /// Adds undefined elements.
-    pub(super) fn pad(self, ty: Llt, vector: Reg) -> Reg {
+    pub fn pad(self, ty: Llt, vector: Reg) -> Reg {
         let element = self.ty(vector).element();
         let mut elements = self.split_unless_whole(element, vector);
         elements.resize(ty.lanes() as usize, self.undef(element));

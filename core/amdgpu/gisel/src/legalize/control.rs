@@ -1,6 +1,7 @@
-//! Traps, and the branches that narrow the set of active lanes.
+//! Traps, the floating-point environment, and the branches that narrow the set of active lanes.
 
 use amdgpu::info::Input;
+use amdgpu::inst::HwReg;
 use amdgpu::subtarget::Generation;
 use mir::Intrinsic;
 
@@ -84,12 +85,42 @@ fn abort_by_message(m: Site) {
     });
 }
 
-pub(super) fn debug_trap(m: Site) -> Done {
-    if !has_handler(m) {
-        return Refused("without a trap handler");
+pub(super) fn debug_trap(m: Site) {
+    if has_handler(m) {
+        m.emit(build(S_TRAP).imm(BREAKPOINT));
+        return;
     }
-    m.emit(build(S_TRAP).imm(BREAKPOINT));
-    Replaced
+    m.read(|func| {
+        let (ir, function) = (&func.ir, func.global());
+        let place = func[m.inst].loc.and_then(|loc| ir.location(loc)).and_then(|location| {
+            Some(format!("{}:{}:{}", ir.di_file(location.scope)?.name, location.line, location.column))
+        });
+        let (place, signature) = (place.as_deref().unwrap_or("<unknown>:0:0"), ir.show_type(function.value_type));
+        let name = function.name();
+        func.warn(format_args!("warning: {place}: in function {name} {signature}: debugtrap handler not supported\n"));
+    });
+}
+
+/// The environment is the mode, with the exceptions that have been raised as its high half.
+pub(super) fn float_environment(m: Site) {
+    let fields = [HwReg::MODE.bits(0, 23), HwReg::TRAP_STATUS.bits(0, 5)].map(HwReg::encode);
+    if m.opcode() == G_GET_FPENV {
+        let get = |field: i64| {
+            let half = m.fresh(S32);
+            m.emit(build(G_INTRINSIC_W_SIDE_EFFECTS).def(half).op(Operand::Intrinsic(intrinsic::S_GETREG)).imm(field));
+            half
+        };
+        m.join(m.reg(0), &fields.map(get));
+    } else {
+        for (field, half) in fields.into_iter().zip(m.halves(m.reg(0))) {
+            m.emit(
+                build(G_INTRINSIC_W_SIDE_EFFECTS)
+                    .op(Operand::Intrinsic(intrinsic::S_SETREG))
+                    .imm((field as i16).into())
+                    .reg(half),
+            );
+        }
+    }
 }
 
 /// The intrinsic and the one branch on its condition become a single terminator.
@@ -100,7 +131,7 @@ pub(super) fn branch(m: Site, called: Intrinsic) -> Option<Done> {
     if is_negated {
         let negation = branch;
         branch = only_user(negation.reg(0))?;
-        m.edit(|b| b.erase(negation.inst));
+        m.edit(|b| b.erase_with_inputs(negation.inst));
     }
     let block = m.read(|func| func.block_of(m.inst));
     if branch.opcode() != G_BRCOND || m.read(|func| func.block_of(branch.inst)) != block {

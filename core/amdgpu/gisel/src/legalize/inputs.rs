@@ -1,6 +1,7 @@
 //! The values that a function finds in registers when it starts, and those that the runtime adds to a kernel's arguments.
 
 use amdgpu::info::{Input, Place, code_object_version, required_work_group_size};
+use mir::ir::CallingConv;
 use mir::{FunctionLiveIn, Intrinsic, MemBase, MemOperand, align_at_offset};
 
 use super::memory::UNCHANGING;
@@ -14,6 +15,9 @@ const WORK_ITEM_IDS: [(Intrinsic, Input); 3] = [
 
 /// `None` if it is passed on the stack.
 pub(super) fn read(m: Site, result: Reg, input: Input) -> Option<Reg> {
+    if let Some(place) = m.read(|func| in_trap_register(func, input)) {
+        return Some(read_place(m, result, place, class::SReg_32, S32));
+    }
     let Some(place) = m.read(|func| func.info().inputs.place(input)) else {
         return Some(if input == Input::KernargSegmentPtr { m.int(result, 0) } else { m.undef(result) });
     };
@@ -24,6 +28,20 @@ pub(super) fn read(m: Site, result: Reg, input: Input) -> Option<Reg> {
         _ => (class::SGPR_64, CONSTANT_POINTER),
     };
     place.reg.is_phys().then(|| read_place(m, result, place, class, ty))
+}
+
+/// Newer CPUs keep the work-group's ids there. The high half of the second is 0 unless the third id is asked for.
+fn in_trap_register(func: &Function, input: Input) -> Option<Place> {
+    let info = func.info();
+    let (reg, mask) = match input {
+        Input::WorkGroupIdX => (reg::TTMP9, u32::MAX),
+        Input::WorkGroupIdY if info.is_entry && !info.inputs.wants(Input::WorkGroupIdZ) => (reg::TTMP7, u32::MAX),
+        Input::WorkGroupIdY => (reg::TTMP7, 0xffff),
+        Input::WorkGroupIdZ => (reg::TTMP7, 0xffff_0000),
+        _ => return None,
+    };
+    let has_ids = info.convention.is_compute() || info.convention == CallingConv::AMDGPU_GFX;
+    (has_ids && info.st.has(Feature::ArchitectedSgprs)).then_some(Place { mask, ..Place::in_reg(reg) })
 }
 
 fn read_place(m: Site, result: Reg, place: Place, class: RegClass, ty: Llt) -> Reg {

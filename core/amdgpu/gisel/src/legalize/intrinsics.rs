@@ -5,19 +5,14 @@ use amdgpu::subtarget::Generation;
 use mir::Intrinsic;
 
 use super::prelude::*;
-use super::{Cpu, control, floats, inputs, memory, pointers, quotients};
+use super::{Cpu, buffers, control, floats, inputs, memory, pointers, quotients};
 
 /// By the start of their names. llc rewrites these, and we do not yet.
-const REFUSED: [(&str, &str); 11] = [
-    ("llvm.amdgcn.raw.", "a buffer access"),
-    ("llvm.amdgcn.struct.", "a buffer access"),
-    ("llvm.amdgcn.s.buffer.prefetch.", "a buffer access"),
+const REFUSED: [(&str, &str); 6] = [
     ("llvm.amdgcn.make.buffer.rsrc", "a buffer resource"),
     ("llvm.amdgcn.image.", "an image access"),
-    ("llvm.amdgcn.swmmac.", "a sparse matrix operation"),
     ("llvm.amdgcn.cluster.id.", "a cluster's ids"),
     ("llvm.amdgcn.cluster.workgroup.", "a cluster's ids"),
-    ("llvm.amdgcn.wave.id", "the wave's id"),
     ("llvm.amdgcn.cooperative.atomic.", "a cooperative access"),
     ("llvm.r600.read.", "an R600 argument"),
 ];
@@ -38,6 +33,14 @@ pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
             m.edit(|b| b.remove_operand(m.inst.op(1)));
             return Some(Changed);
         }
+        intrinsic::S_BUFFER_PREFETCH_DATA => {
+            m.set_opcode(G_AMDGPU_S_BUFFER_PREFETCH);
+            m.edit(|b| b.remove_operand(m.inst.op(0)));
+            m.set_reg(0, memory::resources_as_dwords(m, m.reg(0)));
+            return Some(Changed);
+        }
+        intrinsic::WAVE_ID if !cpu.st.has(Feature::ArchitectedSgprs) => return None,
+        intrinsic::WAVE_ID => m.to(m.reg(0)).op(G_UBFX, &[m.copy(S32, reg::TTMP8), m.int(S32, 25), m.int(S32, 5)]),
         intrinsic::DEAD => m.results().into_iter().map(|result| m.undef(result)).reduce(|_, last| last)?,
 
         intrinsic::WAVEFRONTSIZE => m.int(m.reg(0), cpu.st.wave_size()),
@@ -45,9 +48,9 @@ pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
             inputs::work_item_id(m, inputs::work_item_dimension(called)?)?
         }
         intrinsic::WORKGROUP_ID_X | intrinsic::WORKGROUP_ID_Y | intrinsic::WORKGROUP_ID_Z
-            if cpu.st.has(Feature::ArchitectedSgprs) =>
+            if cpu.st.has(Feature::Clusters) =>
         {
-            return Some(Refused("an id in a trap register"));
+            return Some(Refused("a cluster's ids"));
         }
         intrinsic::WORKGROUP_ID_X => read(Input::WorkGroupIdX)?,
         intrinsic::WORKGROUP_ID_Y => read(Input::WorkGroupIdY)?,
@@ -79,10 +82,25 @@ pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
         | intrinsic::UPDATE_DPP => return by_dwords(m, &[2, 3]),
         _ => {
             let name = m.read(|func| func.ir.intrinsic_name(called));
+            if let Some(shape) = name.strip_prefix("llvm.amdgcn.swmmac.") {
+                widen_sparse_index(m, shape);
+            }
+            if let Some(done) = buffers::lower(cpu, m, name) {
+                return done;
+            }
             return Some(REFUSED.iter().find(|(start, _)| name.starts_with(start)).map_or(Kept, |row| Refused(row.1)));
         }
     };
     Some(Replaced)
+}
+
+/// The index follows the matrices. The longest rows need two dwords for it.
+fn widen_sparse_index(m: Site, shape: &str) {
+    let Some(place) = (0..m.num_operands()).rfind(|&place| m.operand(place).is_reg()) else { return };
+    let ty = if shape.contains("x128.") { S64 } else { S32 };
+    if m.ty(m.reg(place)) != ty {
+        m.cast_input(place, G_ANYEXT, ty);
+    }
 }
 
 /// An operation across lanes moves one dword. `values` are the operands that have the result's type.

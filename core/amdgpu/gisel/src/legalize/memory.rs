@@ -49,7 +49,7 @@ fn rounded_up(ty: Llt) -> Llt {
 }
 
 /// Has the instruction write dwords, from which its buffer resources are put together.
-fn load_resources(m: Site) {
+pub(super) fn load_resources(m: Site) {
     let (result, ty) = (m.reg(0), m.ty(m.reg(0)));
     let dwords = m.fresh(as_dwords(ty));
     m.step();
@@ -63,16 +63,18 @@ fn load_resources(m: Site) {
 
 /// llc has no way to store through a constant pointer of 32 bits.
 pub(super) fn store(m: Site) -> Option<Done> {
-    let (value, ty) = (m.reg(0), m.ty(m.reg(0)));
-    if !holds_resources(ty) {
+    if !holds_resources(m.ty(m.reg(0))) {
         return None;
     }
-    let dwords = match ty.is_vector() {
-        true => m.bitcast(as_dwords(ty), m.ptrtoint(ty.with_bits(128), value)),
-        false => m.join(as_dwords(ty), &m.split(S32, value)),
-    };
-    m.set_reg(0, dwords);
+    m.set_reg(0, resources_as_dwords(m, m.reg(0)));
     Some(Changed)
+}
+
+pub(super) fn resources_as_dwords(m: Site, value: Reg) -> Reg {
+    match m.ty(value) {
+        ty if ty.is_vector() => m.bitcast(as_dwords(ty), m.ptrtoint(ty.with_bits(128), value)),
+        ty => m.join(as_dwords(ty), &m.split(S32, value)),
+    }
 }
 
 /// The instruction takes both values in one tuple.

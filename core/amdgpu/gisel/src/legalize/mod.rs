@@ -8,6 +8,7 @@
 //!
 //! [`rules`] says what is to be done with an instruction. The engine does that, but for the lowerings in the other files here.
 
+mod buffers;
 mod control;
 mod conversions;
 mod division;
@@ -104,9 +105,9 @@ impl Target for Cpu {
             G_MUL => return Some(integers::multiply(m)),
             G_TRAP => return control::trap(m),
             G_GLOBAL_VALUE => return Some(Refused("the address of a global")),
-            G_DEBUGTRAP => return Some(control::debug_trap(m)),
+            G_DEBUGTRAP => control::debug_trap(m),
             G_STACKSAVE => _ = m.cast(G_AMDGPU_WAVE_ADDRESS, m.reg(0), reg::SGPR32),
-            G_GET_FPENV | G_SET_FPENV => return Some(Refused("the floating-point environment")),
+            G_GET_FPENV | G_SET_FPENV => control::float_environment(m),
             G_ATOMIC_CMPXCHG => memory::compare_and_swap(m)?,
             G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC => integers::pack(m),
             G_CTLZ | G_CTTZ | G_CTLZ_ZERO_UNDEF => integers::count_zeros(m),

@@ -14,7 +14,7 @@ impl Combiner<'_, '_> {
         if self.forward_each_result() {
             return Some(Replaced);
         }
-        let (ty, part) = (m.ty(whole), m.ty(m.reg(0)));
+        let (ty, part) = (m.ty(m.last_reg()), m.ty(m.reg(0)));
         match def.opcode() {
             G_UNMERGE_VALUES => self.unmerge_twice(def, whole),
             G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => self.unmerge_merge(&def.inputs(), None),
@@ -58,8 +58,9 @@ impl Combiner<'_, '_> {
     fn unmerge_twice(&mut self, outer: Site, middle: Reg) -> Option<Done> {
         let m = self.m;
         let (results, whole, part) = (m.results(), outer.last_reg(), m.ty(m.reg(0)));
-        let is_stable = match m.action(G_UNMERGE_VALUES, &[m.ty(middle), m.ty(whole)]) {
-            Action::Legal => m.ty(middle).is_vector() && self.is_legal(G_UNMERGE_VALUES, &[part, m.ty(whole)]),
+        let ty = m.ty(m.last_reg());
+        let is_stable = match m.action(G_UNMERGE_VALUES, &[ty, m.ty(whole)]) {
+            Action::Legal => ty.is_vector() && self.is_legal(G_UNMERGE_VALUES, &[part, m.ty(whole)]),
             Action::Lower | Action::Impossible | Action::Fewer(0, _) | Action::Narrow(0, _) => true,
             _ => false,
         };

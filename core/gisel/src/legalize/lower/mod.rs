@@ -29,6 +29,7 @@ pub(super) fn apply(m: Site) -> Option<Done> {
         G_BITCAST => shapes::bitcast(m)?,
         G_MERGE_VALUES => shapes::merge(m)?,
         G_UNMERGE_VALUES => shapes::unmerge(m)?,
+        G_EXTRACT if shapes::mixes_elements(m) => return Some(Refused("elements of another size")),
         G_EXTRACT => shapes::extract(m)?,
         G_INSERT => shapes::insert(m)?,
         G_SHUFFLE_VECTOR => shapes::shuffle(m)?,

@@ -69,6 +69,13 @@ fn lanes_covered(vector: Llt, offset: u32, bits: u32) -> Option<std::ops::Range<
     (fits && offset + bits <= vector.bits()).then(|| (offset / size) as usize..((offset + bits) / size) as usize)
 }
 
+/// Whether an extract would build its vector from elements of another size.
+pub(super) fn mixes_elements(m: Site) -> bool {
+    let (part, ty) = (m.ty(m.reg(0)), m.ty(m.reg(1)));
+    let several = lanes_covered(ty, m.imm(2), part.bits()).is_some_and(|lanes| lanes.len() > 1);
+    several && part.is_vector() && part.element_bits != ty.element_bits
+}
+
 pub(super) fn extract(m: Site) -> Option<()> {
     let ([result, mut whole], offset) = (m.regs(), m.imm(2));
     let (part, ty) = (m.ty(result), m.ty(whole));
