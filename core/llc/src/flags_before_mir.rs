@@ -14,8 +14,6 @@ pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-simplify-libcall", Kind::Switch),
     ("disable-gisel-legality-check", Kind::Switch),
     ("new-reg-bank-select", Kind::Switch),
-    ("regbankselect-fast", Kind::Switch),
-    ("regbankselect-greedy", Kind::Switch),
 ];
 
 /// They are refused where selection runs.

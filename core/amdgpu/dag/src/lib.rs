@@ -11,6 +11,7 @@ pub mod node;
 mod policy;
 mod prelude;
 mod select;
+pub mod shared;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -30,9 +31,9 @@ pub const FLAGS: &[&[Spec]] = &[
     dag::memory::FLAGS,
     dag::schedule::FLAGS,
     dag::combine::memory::FLAGS,
-    &[combine::vectors::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
+    &[shared::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
     &[lower::memory::SCALAR_GLOBAL_LOADS.spec, lower::SCATTER_FROM.spec],
-    &[select::matrices::SUMS_IN_VGPRS.spec],
+    &[shared::SUMS_IN_VGPRS.spec],
 ];
 
 fn start(mut func: Function, mut cx: Context) -> Result<Dag> {

@@ -3,9 +3,10 @@
 pub mod banks;
 mod failure;
 pub mod legalize;
+pub mod mapping;
 mod uniformity;
 
-pub static PASSES: [&codegen::Pass; 3] = [&legalize::PASS, &banks::assign::PASS, &banks::fit::PASS];
+pub static PASSES: [&codegen::Pass; 4] = [&legalize::PASS, &mapping::PASS, &banks::assign::PASS, &banks::fit::PASS];
 
 /// The work of a pass, unless this is a build that only lists it, as the page's first download does.
 const fn linked(run: codegen::manager::Run) -> codegen::manager::Run {

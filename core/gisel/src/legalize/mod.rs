@@ -119,6 +119,33 @@ pub fn run(func: &mut Function, target: &dyn Target, inserts_are_artifacts: bool
     }
 }
 
+/// One action on one instruction, with nothing folded or shared. `None` if it cannot be done.
+pub fn step(func: &mut Function, target: &dyn Target, inst: Inst, action: Action) -> Option<()> {
+    let builder = RefCell::new(Builder::verbatim(func));
+    let m = Site::new(&builder, target, inst);
+    m.go_to(inst);
+    match act(m, action)? {
+        Done::Replaced if !func[inst].is_erased() => func.erase(inst),
+        Done::Refused(_) => return None,
+        _ => {}
+    }
+    Some(())
+}
+
+fn act(m: Site, action: Action) -> Option<Done> {
+    match action {
+        Action::Legal => Some(Done::Kept),
+        Action::Impossible => None,
+        Action::Widen(index, ty) => widen::apply(m, index, ty),
+        Action::Narrow(index, ty) => narrow::apply(m, index, ty),
+        Action::Fewer(index, ty) => vectors::fewer(m, index, ty),
+        Action::More(index, ty) => vectors::more(m, index, ty),
+        Action::Bitcast(ty) => elements::bitcast(m, ty),
+        Action::Lower => lower::apply(m),
+        Action::Custom => m.target.custom(m),
+    }
+}
+
 /// Such as `G_ADD on s128`.
 pub fn describe(func: &Function, inst: Inst) -> String {
     let name = func.intrinsic(inst).map_or(func[inst].name(), |called| func.ir.intrinsic_name(called));
@@ -207,17 +234,10 @@ impl Work<'_, '_> {
             Some(_) => Ok(Action::Custom),
             None => Query::of(func, inst).map(|query| self.target.action(&query)),
         })?;
-        let done = match action {
-            Action::Legal => return Ok(true),
-            Action::Impossible => None,
-            Action::Widen(index, ty) => widen::apply(m, index, ty),
-            Action::Narrow(index, ty) => narrow::apply(m, index, ty),
-            Action::Fewer(index, ty) => vectors::fewer(m, index, ty),
-            Action::More(index, ty) => vectors::more(m, index, ty),
-            Action::Bitcast(ty) => elements::bitcast(m, ty),
-            Action::Lower => lower::apply(m),
-            Action::Custom => self.target.custom(m),
-        };
+        if action == Action::Legal {
+            return Ok(true);
+        }
+        let done = act(m, action);
         let b = self.builder.get_mut();
         match done {
             Some(Done::Replaced | Done::Changed) => b.did(&[inst], || action.to_string()),

@@ -178,6 +178,7 @@ pub(super) static ROWS: &[Row] = &[
 
     // GlobalISel, whose own pipeline is not supported yet.
     by_name(&amdgpu_gisel::legalize::PASS),
+    by_name(&amdgpu_gisel::mapping::PASS),
     by_name(&amdgpu_gisel::banks::assign::PASS),
     by_name(&amdgpu_gisel::banks::fit::PASS),
 

@@ -5,11 +5,6 @@ use support::Flag;
 use super::memory::as_dwords;
 use crate::prelude::*;
 
-pub(crate) const DIVERGENT_INDEXING: Flag<bool> = Flag::switch(
-    "amdgpu-use-divergent-register-indexing",
-    false,
-    "Indexes registers in a loop, where a lane of a vector is chosen at run time.",
-);
 
 pub(super) fn rules(op: Op) -> &'static [Rule] {
     match op {
@@ -103,25 +98,8 @@ fn operate_on_lane(c: &Combiner, node: Node) -> Option<Value> {
     Some(at.like(vector).binary(d.op(vector), a, b))
 }
 
-/// Whether a lane that is chosen at run time is best reached by a select for each lane.
 fn prefers_selects(d: &Dag, ty: Ty, index: Value) -> bool {
-    if d.int(index).is_some() || d.get(DIVERGENT_INDEXING) {
-        return false;
-    }
-    // Small lanes in one or two dwords are reached by a shift.
-    if ty.scalar_bits() < 32 {
-        return ty.bits() > 64;
-    }
-    let instructions = ty.lane_count() * (1 + ty.scalar_bits().div_ceil(32));
-    let st = &d.hooks::<Gcn>().st;
-    let most = if st.uses_index_mode(&d.cx.options) {
-        16
-    } else if st.has(Feature::Movrel) {
-        15
-    } else {
-        u32::MAX
-    };
-    d.is_divergent(index) || instructions <= most
+    d.int(index).is_none() && crate::shared::prefers_selects(&d.func(), ty.lane_count(), ty.scalar_bits(), d.is_divergent(index))
 }
 
 fn select_among_lanes(c: &Combiner, node: Node) -> Option<Value> {

@@ -146,7 +146,7 @@ fn shared(gcn: &Gcn, d: &Dag, node: Node, id: GlobalId) -> Value {
     at.int(ty, address)
 }
 
-/// Variables are laid out in the order in which they are met.
+/// A variable gets its address at its first use.
 fn place(gcn: &Gcn, d: &Dag, id: GlobalId, size: u32, align: u64) -> u32 {
     let (mut placed, mut func) = (gcn.placed.borrow_mut(), d.func_mut());
     let Placed { addresses, static_size } = &mut *placed;

@@ -12,11 +12,8 @@ use super::vocabulary::is_inline;
 use super::{Words, st};
 use crate::prelude::*;
 
-pub(crate) const SUMS_IN_VGPRS: Flag<bool> =
-    Flag::switch("amdgpu-mfma-vgpr-form", false, "Keeps the sums of MFMA instructions in VGPRs where the CPU can.");
-
 pub(super) const WORDS: Words = &[
-    ("sums_in_agprs", Word::Test(sums_in_agprs)),
+    ("sums_in_agprs", Word::Test(|d, sum| crate::shared::keeps_sum_in_agprs(&d.func(), d.ty(sum).bits()))),
     ("plain_matrix", Word::Form(|d, _, value| Some(Source { value, modifiers: OP_SEL_1 }.parts(d)))),
     ("negatable_matrix", Word::Form(|d, _, matrix| Some(factor(d, matrix).parts(d)))),
     ("matrix_mods", Word::Form(|d, _, matrix| Some(addend(d, matrix).parts(d)))),
@@ -25,12 +22,6 @@ pub(super) const WORDS: Words = &[
     ("places_16", Word::Form(|d, _, places| Some(field(d, places, "index_key_16bit", |shift| shift == 16, 16)))),
     ("places_32", Word::Form(|d, _, places| Some(dword_of_pair(d, places)))),
 ];
-
-/// gfx908 has no choice. Later CPUs use AGPRs unless the function may have too few for the sum.
-fn sums_in_agprs(d: &Dag, sum: Value) -> bool {
-    let fewest = d.func().info().requested_agprs.map_or(u32::MAX, |(fewest, _)| fewest);
-    !st(d).has(Feature::Gfx90aInsts) || !d.get(SUMS_IN_VGPRS) && u64::from(fewest) >= d.ty(sum).bits() / 32
-}
 
 /// The parts that a matrix is built from: its registers, or their halves.
 struct Pieces {

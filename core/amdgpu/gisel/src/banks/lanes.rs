@@ -34,59 +34,91 @@ fn convergent(b: &mut Builder, called: mir::Intrinsic, dest: Dest, input: Reg) -
 }
 
 /// Runs `inst` once for each set of values that lanes have in `divergent`, with those lanes on.
-///
-/// ```text
-/// head:     turn on the lanes that agree with the first
-/// body:     inst; turn those lanes off, and go to head while any is left
-/// restore:  turn all lanes on again
-/// ```
 pub(super) fn repeat_for_each_value(b: &mut Builder, inst: Inst, divergent: &[Reg]) {
-    let (wave, start) = (b.wave(), b.block_of(inst));
-    let [all_lanes, unused, waiting] = [(); 3].map(|()| b.new_reg(wave.mask_class));
-    b.add(build(op::IMPLICIT_DEF).def(unused));
-
-    let mut last = start;
-    let [head, body, restore, rest] = [(); 4].map(|()| {
-        last = b.new_block_after(last, None);
-        last
-    });
-    b.transfer_edges_and_phis(start, rest);
-    for (from, to) in [(start, head), (head, body), (body, restore), (body, head), (restore, rest)] {
-        b.add_edge(from, to);
-    }
-    let (rest_end, tail, start_end, body_end) = (b.end(rest), b.after(inst), b.end(start), b.end(body));
-    b.move_range(rest_end, tail, start_end);
-    b.move_to(body_end, inst);
-
-    b.go_to(b.end(head));
+    let waterfall = Waterfall::open(b, [inst; 2], false);
     let mut agreeing = None;
     for &vector in divergent {
-        let scalar = first_value(b, vector, &mut agreeing);
-        for index in b[inst].indexed().filter(|(_, it)| it.as_reg() == Some(vector)).map(|it| it.0).collect::<Vec<_>>()
-        {
+        let kind = (SGPR, b.ty(vector));
+        let scalar = b.register(kind);
+        read(b, scalar.into(), vector, Lane::First);
+        narrow_to_equal(b, vector, scalar, &mut agreeing);
+        for index in b[inst].indexed().filter(|(_, it)| it.as_reg() == Some(vector)).map(|it| it.0).collect::<Vec<_>>() {
             b.set_reg(inst.op(index), scalar);
         }
     }
-    let mask = b.register(Llt::scalar(wave.size));
-    b.set_class(mask, wave.mask_class);
-    convergent(b, intrinsic::BALLOT, mask.into(), agreeing.expect("there is a divergent operand"));
-    b.add(build(wave.and_save_exec).def(waiting).killed(mask));
-    b[waiting].set_hint(0, mask);
-
-    b.go_to(body_end);
-    b.add(build(wave.xor_term).def(wave.exec).reg(wave.exec).reg(waiting));
-    b.add(build(op::SI_WATERFALL_LOOP).block(head));
-    b.go_to(start_end);
-    b.add(build(wave.mov).def(all_lanes).reg(wave.exec));
-    b.go_to(b.end(restore));
-    b.add(build(wave.mov_term).def(wave.exec).reg(all_lanes));
+    waterfall.close(b, agreeing);
 }
 
-/// The first lane's value of `vector`. It narrows `agreeing` to the lanes that have the same.
-fn first_value(b: &mut Builder, vector: Reg, agreeing: &mut Option<Reg>) -> Reg {
+/// A loop that takes the lanes group by group.
+///
+/// ```text
+/// head:     turn on the lanes that agree with the first
+/// body:     the work; turn those lanes off, and go to head while any is left
+/// restore:  turn all lanes on again
+/// ```
+pub(crate) struct Waterfall {
+    pub start: Block,
+    pub head: Block,
+    pub body: Block,
+    restore: Block,
+    rest: Block,
+    all_lanes: Reg,
+    waiting: Reg,
+}
+
+impl Waterfall {
+    /// Moves the instructions from `first` to `last` to the body. The builder goes from before them to the head. In one of its
+    /// two passes llc adds a phi that nothing reads.
+    pub fn open(b: &mut Builder, [first, last]: [Inst; 2], has_phi: bool) -> Waterfall {
+        let (class, start) = (b.wave().mask_class, b.block_of(first));
+        let [all_lanes, unset] = [(); 2].map(|()| b.new_reg(class));
+        b.add(build(op::IMPLICIT_DEF).def(unset));
+        let phi = has_phi.then(|| b.new_reg(class));
+        let waiting = b.new_reg(class);
+
+        let mut previous = start;
+        let [head, body, restore, rest] = [(); 4].map(|()| {
+            previous = b.new_block_after(previous, None);
+            previous
+        });
+        b.transfer_edges_and_phis(start, rest);
+        for (from, to) in [(start, head), (head, body), (body, restore), (body, head), (restore, rest)] {
+            b.add_edge(from, to);
+        }
+        for (to, from) in [(b.end(rest), b.after(last)), (b.end(body), b.before(first))] {
+            let end = b.end(start);
+            b.move_range(to, from, end);
+        }
+        b.go_to(b.end(head));
+        if let Some(phi) = phi {
+            b.add(build(op::PHI).def(phi).reg(unset).block(start).reg(waiting).block(body));
+        }
+        Waterfall { start, head, body, restore, rest, all_lanes, waiting }
+    }
+
+    /// `agreeing` holds for the lanes of this round. The builder then stands after the loop.
+    pub fn close(self, b: &mut Builder, agreeing: Option<Reg>) {
+        let (wave, waiting) = (b.wave(), self.waiting);
+        let mask = b.register(Llt::scalar(wave.size));
+        b.set_class(mask, wave.mask_class);
+        convergent(b, intrinsic::BALLOT, mask.into(), agreeing.expect("the body reads a divergent operand"));
+        b.add(build(wave.and_save_exec).def(waiting).killed(mask));
+        b[waiting].set_hint(0, mask);
+
+        b.go_to(b.end(self.body));
+        b.add(build(wave.xor_term).def(wave.exec).reg(wave.exec).reg(waiting));
+        b.add(build(op::SI_WATERFALL_LOOP).block(self.head));
+        b.go_to(b.end(self.start));
+        b.add(build(wave.mov).def(self.all_lanes).reg(wave.exec));
+        b.go_to(b.end(self.restore));
+        b.add(build(wave.mov_term).def(wave.exec).reg(self.all_lanes));
+        b.go_to(b.start(self.rest));
+    }
+}
+
+/// Narrows `agreeing` to the lanes in which `vector` is `scalar`.
+pub(crate) fn narrow_to_equal(b: &mut Builder, vector: Reg, scalar: Reg, agreeing: &mut Option<Reg>) {
     let ty = b.ty(vector);
-    let scalar = b.register((SGPR, ty));
-    read(b, scalar.into(), vector, Lane::First);
     let part = if ty.bits().is_multiple_of(64) { Llt::S64 } else { Llt::S32 };
     let [theirs, firsts] = [(VGPR, vector), (SGPR, scalar)]
         .map(|(bank, whole)| if ty.bits() <= part.bits() { vec![whole] } else { b.split((bank, part), whole) });
@@ -94,5 +126,4 @@ fn first_value(b: &mut Builder, vector: Reg, agreeing: &mut Option<Reg>) -> Reg 
         let equal = b.compare((VCC, Llt::S1), "eq", first, their);
         *agreeing = Some(agreeing.map_or(equal, |so_far| b.op(op::G_AND, (VCC, Llt::S1), [so_far, equal])));
     }
-    scalar
 }

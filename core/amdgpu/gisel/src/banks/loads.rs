@@ -85,7 +85,7 @@ fn by_scalar_unit(case: &Case) -> Option<Option<Plan>> {
 }
 
 /// The scalar cache does not see what the vector unit has stored.
-fn is_unchanging(func: &Function, mem: &MemOperand) -> bool {
+pub(crate) fn is_unchanging(func: &Function, mem: &MemOperand) -> bool {
     let is_constant = matches!(mem.address_space, CONSTANT | CONSTANT_32_BIT);
     let is_untouched =
         mem.flags.intersects(MemFlags::INVARIANT | NO_CLOBBER) && !mem.flags.contains(MemFlags::VOLATILE);
@@ -121,7 +121,7 @@ impl Load {
 }
 
 /// A byte or a word is loaded with the rest of its dword.
-fn as_dword(b: &mut Builder, inst: Inst) -> Option<()> {
+pub(crate) fn as_dword(b: &mut Builder, inst: Inst) -> Option<()> {
     let Load { result, address, mem, .. } = Load::of(b, inst)?;
     let (opcode, bits) = (b[inst].opcode(), 8 * mem.size()? as i64);
     if opcode == op::G_LOAD {

@@ -16,7 +16,7 @@ fn unpack(b: &mut Builder, pair: Reg, extension: Opcode) -> [Reg; 2] {
     [low, with_constant(b, if extension == op::G_SEXT { op::G_ASHR } else { op::G_LSHR }, SGPR_32, both, 16)]
 }
 
-fn with_constant(b: &mut Builder, opcode: Opcode, kind: (RegBank, Llt), value: Reg, number: i64) -> Reg {
+pub(crate) fn with_constant(b: &mut Builder, opcode: Opcode, kind: (RegBank, Llt), value: Reg, number: i64) -> Reg {
     let constant = b.int(kind, number);
     b.op(opcode, kind, [value, constant])
 }
@@ -145,15 +145,7 @@ pub(super) fn wide_sign(b: &mut Builder, inst: Inst) -> Option<()> {
 pub(super) fn scalar_field(b: &mut Builder, inst: Inst) -> Option<()> {
     let [result, source, first, width] = [0, 1, 2, 3].map(|index| b.reg(inst, index));
     let ty = b.ty(result);
-    let first = with_constant(b, op::G_AND, SGPR_32, first, 63);
-    let width = with_constant(b, op::G_SHL, SGPR_32, width, 16);
-    let field = b.op(op::G_OR, SGPR_32, [first, width]);
-    let opcode = match (b[inst].opcode() == op::G_SBFX, ty == Llt::S32) {
-        (true, true) => op::S_BFE_I32,
-        (false, true) => op::S_BFE_U32,
-        (true, false) => op::S_BFE_I64,
-        (false, false) => op::S_BFE_U64,
-    };
+    let (field, opcode) = (packed_field(b, first, width), scalar_extraction(b[inst].opcode() == op::G_SBFX, ty));
     let inputs = [b.copy(ty, source), b.copy(Llt::S32, field)];
     let extracted = b.op(opcode, (SGPR, ty), inputs);
     let whole = if ty == Llt::S32 { class::SReg_32 } else { class::SReg_64 };
@@ -178,15 +170,37 @@ pub(super) fn wide_vector_field(b: &mut Builder, inst: Inst) -> Option<()> {
         b.op(shift, result, [at_top, spare]);
         return Some(());
     };
-    let [mut low, mut high] = b.split(VGPR_32, shifted).try_into().ok()?;
-    let zero = b.int(VGPR_32, 0);
+    let halves = b.split(VGPR_32, shifted).try_into().ok()?;
+    field_of_known_width(b, result, halves, (width, bits), extract == op::G_SBFX);
+    Some(())
+}
+
+/// The field starts at the lowest bit of `halves`. Its width is given as a register and as the number in that.
+pub(crate) fn field_of_known_width(b: &mut Builder, result: Reg, halves: [Reg; 2], width: (Reg, u64), is_signed: bool) {
+    let ([mut low, mut high], (width, bits)) = (halves, width);
+    let (extract, zero) = (if is_signed { op::G_SBFX } else { op::G_UBFX }, b.int(VGPR_32, 0));
     if bits <= 32 {
         low = b.op(extract, VGPR_32, [low, zero, width]);
-        high = if extract == op::G_SBFX { with_constant(b, op::G_ASHR, VGPR_32, low, 31) } else { zero };
+        high = if is_signed { with_constant(b, op::G_ASHR, VGPR_32, low, 31) } else { zero };
     } else {
         let rest = b.int(VGPR_32, bits - 32);
         high = b.op(extract, VGPR_32, [high, zero, rest]);
     }
     b.join(result, &[low, high]);
-    Some(())
+}
+
+/// A field's place and width, as `S_BFE` takes them.
+pub(crate) fn packed_field(b: &mut Builder, first: Reg, width: Reg) -> Reg {
+    let first = with_constant(b, op::G_AND, SGPR_32, first, 63);
+    let width = with_constant(b, op::G_SHL, SGPR_32, width, 16);
+    b.op(op::G_OR, SGPR_32, [first, width])
+}
+
+pub(crate) fn scalar_extraction(is_signed: bool, ty: Llt) -> Opcode {
+    match (is_signed, ty == Llt::S32) {
+        (true, true) => op::S_BFE_I32,
+        (false, true) => op::S_BFE_U32,
+        (true, false) => op::S_BFE_I64,
+        (false, false) => op::S_BFE_U64,
+    }
 }

@@ -5,9 +5,9 @@
 pub mod assign;
 mod clean_up;
 pub mod fit;
-mod lanes;
-mod loads;
-mod lower;
+pub(crate) mod lanes;
+pub(crate) mod loads;
+pub(crate) mod lower;
 mod plans;
 
 use crate::prelude::*;

@@ -83,6 +83,12 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     fail(func, error.on(stuck).with_help("-global-isel-abort=0 shows how far the function came"))
 }
 
+/// One action on one instruction, for a later pass.
+pub(crate) fn step(func: &mut Function, inst: Inst, action: gisel::legalize::Action) -> Option<()> {
+    let cpu = Cpu { st: func.st(), has_any_type_in_memory: func.options.get(ANY_TYPE_IN_MEMORY) };
+    gisel::legalize::step(func, &cpu, inst, action)
+}
+
 struct Cpu {
     st: Subtarget,
     has_any_type_in_memory: bool,

@@ -12,8 +12,6 @@ use super::Call;
 use super::buffers::{Load, descriptor, no_scalar_offset, resized};
 use crate::prelude::*;
 
-/// The largest scalar offset that needs no register.
-const INLINE_OFFSET: u32 = 64;
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
     let Call { d, at, ty, ref args, .. } = *call;
@@ -74,18 +72,9 @@ fn split_offset(call: &Call, offset: Value, span: u32) -> (Value, Value, u32) {
     let Call { d, at, st, .. } = *call;
     if let Some((base, constant)) = d.as_base_and_offset(offset)
         && let Some(constant) = constant.to_i64().and_then(|it| u32::try_from(it).ok())
+        && let Some(held) = crate::shared::held_offset(st, constant, span)
     {
-        let held = held_part(st, constant, span);
-        // Older CPUs do not clamp an address that has a scalar offset, and newer ones take no constant for it.
-        if held == constant || st.generation() >= Generation::Gfx8 && !st.has(Feature::RestrictedSoffset) {
-            return (base, at.int(Ty::I32, constant - held), held);
-        }
+        return (base, at.int(Ty::I32, constant - held), held);
     }
     (offset, no_scalar_offset(call).unwrap_or_else(|| at.zero(Ty::I32)), 0)
-}
-
-/// The rest is an inline constant, or else a number that neighbouring loads share.
-fn held_part(st: &Subtarget, constant: u32, span: u32) -> u32 {
-    let most = st.max_buffer_offset() / span * span;
-    if constant <= most + INLINE_OFFSET { constant.min(most) } else { (constant + span) & st.max_buffer_offset() }
 }

@@ -1,0 +1,51 @@
+//! Choices that GlobalISel makes as the DAG does.
+
+use amdgpu::prelude::{Feature, Function, GcnFunction, Subtarget};
+use amdgpu::subtarget::Generation;
+use support::Flag;
+
+pub(crate) const DIVERGENT_INDEXING: Flag<bool> = Flag::switch(
+    "amdgpu-use-divergent-register-indexing",
+    false,
+    "Indexes registers in a loop, where a lane of a vector is chosen at run time.",
+);
+pub(crate) const SUMS_IN_VGPRS: Flag<bool> =
+    Flag::switch("amdgpu-mfma-vgpr-form", false, "Keeps the sums of MFMA instructions in VGPRs where the CPU can.");
+
+/// The largest scalar offset that needs no literal.
+const INLINE_OFFSET: u32 = 64;
+
+/// Whether a lane that is chosen at run time is best reached by a select for each lane.
+pub fn prefers_selects(func: &Function, lanes: u32, lane_bits: u32, is_index_divergent: bool) -> bool {
+    if func.options.get(DIVERGENT_INDEXING) {
+        return false;
+    }
+    // Small lanes in one or two dwords are reached by a shift.
+    if lane_bits < 32 {
+        return lanes * lane_bits > 64;
+    }
+    let most = match func.st() {
+        st if st.uses_index_mode(&func.options) => 16,
+        st if st.has(Feature::Movrel) => 15,
+        _ => u32::MAX,
+    };
+    is_index_divergent || lanes * (1 + lane_bits.div_ceil(32)) <= most
+}
+
+/// gfx908 has no choice. Later CPUs use AGPRs unless the function may have too few for the sum.
+pub fn keeps_sum_in_agprs(func: &Function, bits: u64) -> bool {
+    let fewest = func.info().requested_agprs.map_or(u32::MAX, |(fewest, _)| fewest);
+    !func.st().has(Feature::Gfx90aInsts) || !func.options.get(SUMS_IN_VGPRS) && u64::from(fewest) >= bits / 32
+}
+
+/// The part of a buffer's constant offset that goes in the instruction, leaving room for `span` bytes. The rest is an inline
+/// constant, or else a number that neighbouring loads share. `None` if there is a rest and the CPU cannot take it.
+pub fn held_offset(st: &Subtarget, constant: u32, span: u32) -> Option<u32> {
+    let most = st.max_buffer_offset() / span * span;
+    let held = match constant <= most + INLINE_OFFSET {
+        true => constant.min(most),
+        false => constant.wrapping_add(span) & st.max_buffer_offset(),
+    };
+    // Older CPUs do not clamp an address that has a scalar offset, and newer ones take no constant for it.
+    (held == constant || st.generation() >= Generation::Gfx8 && !st.has(Feature::RestrictedSoffset)).then_some(held)
+}
