@@ -88,7 +88,7 @@ fn scalar(func: &Function, opcode: Opcode, inputs: &[Operand]) -> Option<Int> {
         return Some(a.trunc(bits as u32).sext(func.ty(first).bits()));
     }
     let b = func.plain_bits(second.as_reg()?)?;
-    let amount = b.limited(a.bits().into()) as u32;
+    let amount = b.limited(a.bits());
     Some(match opcode {
         op::G_ADD => &a + &b,
         op::G_SUB => &a - &b,

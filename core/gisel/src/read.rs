@@ -33,7 +33,7 @@ pub impl Llt {
     }
 
     /// One scalar with all its bits.
-    fn as_integer(self) -> Llt {
+    fn to_integer(self) -> Llt {
         Llt::scalar(self.bits())
     }
 

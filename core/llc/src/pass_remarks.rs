@@ -19,7 +19,7 @@ enum Author {
 }
 
 /// The remarks that llc can print and mirscope cannot: the flag, and the name that its pattern must match.
-const LACKED: [(Flag<Text>, &str, Author); 15] = [
+const LACKED: [(Flag<Text>, &str, Author); 17] = [
     (APPLIED, "inline", Author::Pass("always-inline")),
     (MISSED, "inline", Author::Pass("always-inline")),
     (APPLIED, "loop-data-prefetch", Author::Pass("loop-data-prefetch")),
@@ -29,6 +29,8 @@ const LACKED: [(Flag<Text>, &str, Author); 15] = [
     (MISSED, "licm", Author::Pass("licm")),
     (APPLIED, "early-ifcvt", Author::Pass("early-ifcvt")),
     (MISSED, "early-ifcvt", Author::Pass("early-ifcvt")),
+    (MISSED, "gisel-legalize", Author::Pass("legalizer")),
+    (MISSED, "amdgpu-regbanklegalize", Author::Pass("amdgpu-regbanklegalize")),
     (MISSED, "regalloc", Author::Pass("greedy")),
     (MISSED, "shrink-wrap", Author::Pass("shrink-wrap")),
     (ANALYSIS, "prologepilog", Author::Pass("prologepilog")),

@@ -38,7 +38,7 @@ pub(super) fn lower(m: Site) -> Option<Done> {
     }
 
     let part = |mem: &MemOperand, (offset, ty): Piece| mem.slice(offset.into(), ty.size_in_bytes());
-    let distance = |base: Reg, offset: u32| (offset != 0).then(|| m.int(m.ty(base).as_integer(), offset));
+    let distance = |base: Reg, offset: u32| (offset != 0).then(|| m.int(m.ty(base).to_integer(), offset));
     let at = |base: Reg, distance: Option<Reg>| distance.map_or(base, |distance| m.offset(base, distance));
     let load = |piece: Piece, distance| m.load(G_LOAD, piece.1, at(from, distance), part(&read, piece));
     let store = |value: Reg, piece: Piece, distance| m.store(value, at(to, distance), part(&written, piece));

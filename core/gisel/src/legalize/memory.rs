@@ -33,7 +33,7 @@ impl Access {
     }
 
     fn distance(&self, m: Site, offset: u32) -> Reg {
-        m.int(m.ty(self.address).as_integer(), offset / 8)
+        m.int(m.ty(self.address).to_integer(), offset / 8)
     }
 
     /// The sizes of two accesses that make this one, unless the target allows it as it is.
@@ -191,7 +191,7 @@ pub(super) fn lower_store(m: Site) -> Option<Done> {
     }
     let [first, second] = access.two_sizes(m)?;
     if ty.is_pointer() {
-        value = m.ptrtoint(ty.as_integer(), value);
+        value = m.ptrtoint(ty.to_integer(), value);
     }
     let low = m.resize(G_ANYEXT, Llt::scalar(stored.bits().next_power_of_two()), value);
     let high = m.lshr(low, first);

@@ -21,12 +21,13 @@ mod shifts;
 mod site;
 mod vectors;
 mod widen;
+mod writing;
 
 use std::cell::RefCell;
 
 use mir::{Error, Function, Inst, Opcode, Result, op};
 pub use rules::{Action, Query, Slot, custom, legal, lower, when};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use site::Site;
 
 use crate::{Builder, Generic, known};
@@ -65,6 +66,8 @@ pub enum Done {
     Kept,
     /// llc has a way, and we lack this part of it.
     Refused(&'static str),
+    /// Its operands are not those of its intrinsic.
+    Malformed,
 }
 
 const ARTIFACTS: [Opcode; 9] = [
@@ -79,9 +82,8 @@ const ARTIFACTS: [Opcode; 9] = [
     op::G_EXTRACT,
 ];
 
-/// Some rules lead in a circle, and llc then never ends.
-const MOST_STEPS: usize = 500_000;
-const MOST_STEPS_PER_INST: usize = 1000;
+/// Some rules lead in a circle, and llc then never ends. A line of rewrites may be this long, and one more for each instruction.
+const MOST_GENERATIONS: usize = 500;
 
 /// Gives the instruction that cannot be made legal, if there is one. The function is then left half done.
 pub fn run(func: &mut Function, target: &dyn Target, inserts_are_artifacts: bool) -> Result<Option<Inst>> {
@@ -92,7 +94,8 @@ pub fn run(func: &mut Function, target: &dyn Target, inserts_are_artifacts: bool
         inserts_are_artifacts,
         operations: Stack::default(),
         artifacts: Stack::default(),
-        steps_left: MOST_STEPS.saturating_add(all.len().saturating_mul(MOST_STEPS_PER_INST)),
+        generations: all.iter().map(|&inst| (inst, 0)).collect(),
+        most_generations: MOST_GENERATIONS + all.len(),
     };
     work.enlist(all);
     loop {
@@ -157,7 +160,9 @@ struct Work<'a, 'f> {
     inserts_are_artifacts: bool,
     operations: Stack,
     artifacts: Stack,
-    steps_left: usize,
+    /// How many rewrites have led to each instruction.
+    generations: FxHashMap<Inst, usize>,
+    most_generations: usize,
 }
 
 impl Work<'_, '_> {
@@ -177,6 +182,18 @@ impl Work<'_, '_> {
         }
     }
 
+    /// Takes on what the step for `parent` has made or changed.
+    fn enlist_after(&mut self, parent: Inst) {
+        let touched = self.builder.get_mut().take_touched();
+        let generation = self.generations.get(&parent).map_or(0, |generation| generation + 1);
+        for &inst in &touched {
+            if inst == parent || !self.generations.contains_key(&inst) {
+                self.generations.insert(inst, generation);
+            }
+        }
+        self.enlist(touched);
+    }
+
     /// Erases what is unused on its way.
     fn next(&mut self, stack: fn(&mut Self) -> &mut Stack) -> Result<Option<Inst>> {
         while let Some(inst) = stack(self).pop() {
@@ -184,10 +201,9 @@ impl Work<'_, '_> {
             if b[inst].is_erased() {
                 continue;
             }
-            if self.steps_left == 0 {
+            if self.generations.get(&inst).is_some_and(|&generation| generation > self.most_generations) {
                 return Err(Error::crash(format!("legalizing {} does not end", describe(b, inst))).on(inst));
             }
-            self.steps_left -= 1;
             if !b.is_unused(inst) {
                 return Ok(Some(inst));
             }
@@ -222,6 +238,9 @@ impl Work<'_, '_> {
         match done {
             Some(Done::Replaced | Done::Changed) => b.did(&[inst], || action.to_string()),
             Some(Done::Refused(what)) => return Err(refusal(b, inst, what)),
+            Some(Done::Malformed) => {
+                return Err(Error::crash(format!("{} has the wrong operands", describe(b, inst))).on(inst));
+            }
             Some(Done::Kept) | None => {}
         }
         match done {
@@ -229,8 +248,7 @@ impl Work<'_, '_> {
             Some(Done::Changed) => b.changed(inst),
             _ => {}
         }
-        let touched = b.take_touched();
-        self.enlist(touched);
+        self.enlist_after(inst);
         Ok(done.is_some())
     }
 
@@ -245,8 +263,7 @@ impl Work<'_, '_> {
             Some(Done::Refused(what)) => return Err(refusal(b, inst, what)),
             _ => {}
         }
-        let touched = b.take_touched();
-        self.enlist(touched);
+        self.enlist_after(inst);
         if done.is_none() {
             self.operations.push(inst);
         }

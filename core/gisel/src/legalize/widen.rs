@@ -125,7 +125,7 @@ fn extract(m: Site, wide: Llt) -> Option<Done> {
         return None;
     }
     if ty.is_pointer() {
-        whole = m.ptrtoint(ty.as_integer(), whole);
+        whole = m.ptrtoint(ty.to_integer(), whole);
     }
     if m.ty(result).is_pointer() {
         return None;
@@ -179,7 +179,7 @@ fn unmerge(m: Site, wide: Llt) -> Option<Done> {
             return None;
         }
         if ty.is_pointer() {
-            whole = m.ptrtoint(ty.as_integer(), whole);
+            whole = m.ptrtoint(ty.to_integer(), whole);
         }
         super::lower::shift_apart(m, if wide.bits() > ty.bits() { m.anyext(wide, whole) } else { whole });
         return Some(Replaced);

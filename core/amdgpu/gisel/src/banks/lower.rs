@@ -21,7 +21,7 @@ fn with_constant(b: &mut Builder, opcode: Opcode, kind: (RegBank, Llt), value: R
     b.op(opcode, kind, [value, constant])
 }
 
-pub(super) fn pair_as_integers(b: &mut Builder, inst: Inst) -> Option<()> {
+pub(super) fn pair_to_integers(b: &mut Builder, inst: Inst) -> Option<()> {
     let opcode = b[inst].opcode();
     let extension = match opcode {
         op::G_ASHR | op::G_SMIN | op::G_SMAX => op::G_SEXT,

@@ -132,7 +132,7 @@ impl Case<'_> {
     fn arithmetic(&self, extensions: [Input; 2]) -> Option<Plan> {
         Some(match self.ty {
             S16 if self.is_uniform => Plan::new(&[Truncated], &extensions),
-            V2S16 if self.is_uniform => Plan::unchanged().then(lower::pair_as_integers),
+            V2S16 if self.is_uniform => Plan::unchanged().then(lower::pair_to_integers),
             S16 | V2S16 | S32 | S64 => self.on_either_unit(),
             _ => return None,
         })

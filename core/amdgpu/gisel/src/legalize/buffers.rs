@@ -66,6 +66,11 @@ struct Access<'a, 'f> {
 struct Start(Reg, Reg, usize);
 
 impl Access<'_, '_> {
+    /// The resource follows `values` inputs.
+    fn has_shape(&self, results: usize, values: usize) -> bool {
+        self.m.has_shape(results, values + 3 + usize::from(self.has_index)) && self.m.mem(0).is_some()
+    }
+
     fn start(&self, place: usize) -> Start {
         let m = self.m;
         let resource =
@@ -121,14 +126,20 @@ impl Access<'_, '_> {
     }
 
     fn atomic(&self, opcode: Opcode) -> Option<Done> {
-        let (m, mem) = (self.m, self.m.mem(0)?);
         let place = if opcode == G_AMDGPU_BUFFER_ATOMIC_CMPSWAP { 4 } else { 3 };
+        if !self.has_shape(1, place - 2) {
+            return Some(Malformed);
+        }
+        let (m, mem) = (self.m, self.m.mem(0)?);
         let address = self.address(self.start(place));
         m.emit(build(opcode).def(m.reg(0)).ops((2..place).map(|index| m.reg(index).into())).ops(address).mem(mem));
         Some(Replaced)
     }
 
     fn store(&self, format: Format) -> Option<Done> {
+        if !self.has_shape(0, 1) {
+            return Some(Malformed);
+        }
         let (m, mem) = (self.m, self.m.mem(0)?);
         let has_halves = m.ty(m.reg(1)).element_bits == 16;
         let opcode = match (format, mem.size()?) {
@@ -167,6 +178,9 @@ impl Access<'_, '_> {
     }
 
     fn load(&self, format: Format) -> Option<Done> {
+        if !self.has_shape(1, 0) && !self.has_shape(2, 0) {
+            return Some(Malformed);
+        }
         let (m, mem) = (self.m, self.m.mem(0)?);
         let (stored, status) = (mem.ty?, m.results().get(1).copied());
         let start = self.start(m.results().len() + 1);

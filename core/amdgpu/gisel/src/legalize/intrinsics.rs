@@ -17,7 +17,34 @@ const REFUSED: [(&str, &str); 6] = [
     ("llvm.r600.read.", "an R600 argument"),
 ];
 
+/// How many results it has, and how many of its inputs [`lower`] reads.
+fn shape(called: Intrinsic) -> Option<(usize, usize)> {
+    use intrinsic::*;
+    Some(match called {
+        IF | ELSE => (2, 1),
+        S_BUFFER_PREFETCH_DATA => (0, 1),
+        WORKITEM_ID_X | WORKITEM_ID_Y | WORKITEM_ID_Z | WORKGROUP_ID_X | WORKGROUP_ID_Y | WORKGROUP_ID_Z | WAVE_ID
+        | WAVEFRONTSIZE | LDS_KERNEL_ID | DISPATCH_PTR | DISPATCH_ID | QUEUE_PTR | IMPLICIT_BUFFER_PTR
+        | KERNARG_SEGMENT_PTR | IMPLICITARG_PTR | S_BUFFER_LOAD | FMED3 => (1, 0),
+        LOOP
+        | ADDRSPACECAST_NONNULL
+        | IS_SHARED
+        | IS_PRIVATE
+        | RSQ_CLAMP
+        | READFIRSTLANE
+        | READLANE
+        | PERMLANE64
+        | MOV_DPP8 => (1, 1),
+        FDIV_FAST | PERMLANE16 | PERMLANEX16 | SET_INACTIVE | SET_INACTIVE_CHAIN_ARG | UPDATE_DPP => (1, 2),
+        WRITELANE => (1, 3),
+        _ => return None,
+    })
+}
+
 pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
+    if shape(called).is_some_and(|(results, inputs)| !m.has_shape(results, inputs)) {
+        return Some(Malformed);
+    }
     let read = |input: Input| inputs::read(m, m.reg(0), input);
     let (is_kernel, is_entry) = m.read(|func| (func.info().convention.is_kernel(), func.info().is_entry));
     match called {
@@ -106,6 +133,9 @@ fn widen_sparse_index(m: Site, shape: &str) {
 /// An operation across lanes moves one dword. `values` are the operands that have the result's type.
 fn by_dwords(m: Site, values: &[usize]) -> Option<Done> {
     let (result, ty) = (m.reg(0), m.ty(m.reg(0)));
+    if values.iter().any(|&value| m.bits(m.reg(value)) != ty.bits()) {
+        return Some(Malformed);
+    }
     let again = |part: Llt, inputs: Vec<Reg>| {
         let made = m.fresh(part);
         let operand = |index: usize| match values.iter().position(|&value| value == index) {
@@ -125,7 +155,7 @@ fn by_dwords(m: Site, values: &[usize]) -> Option<Done> {
             let dword = |place: usize| again(part, inputs.iter().map(|input| input[place]).collect());
             let dwords: Vec<Reg> = (0..inputs[0].len()).map(dword).collect();
             match ty.is_vector() && !keeps_elements {
-                true => m.bitcast(result, m.join(ty.as_integer(), &dwords)),
+                true => m.bitcast(result, m.join(ty.to_integer(), &dwords)),
                 false => m.join(result, &dwords),
             }
         }

@@ -94,7 +94,7 @@ pub(super) fn scalar_buffer_load(cpu: &Cpu, m: Site) -> Done {
         m.move_to(m.inst);
     }
     let mut ty = m.ty(m.reg(0));
-    if cpu.wants_dwords(ty, ty.as_integer()) {
+    if cpu.wants_dwords(ty, ty.to_integer()) {
         ty = as_dwords(ty);
         m.cast_result(0, G_BITCAST, ty);
         m.move_to(m.inst);
@@ -114,7 +114,8 @@ pub(super) fn scalar_buffer_load(cpu: &Cpu, m: Site) -> Done {
         m.step();
         m.trunc(result, dword);
     }
-    if !bits.is_power_of_two() && !(bits == 96 && cpu.st.has(Feature::ScalarDwordx3Loads)) {
+    let has_size = bits.is_power_of_two() || (bits == 96 && cpu.st.has(Feature::ScalarDwordx3Loads));
+    if !has_size {
         if ty.is_vector() {
             m.step();
             m.pad_result(rounded_up(ty));

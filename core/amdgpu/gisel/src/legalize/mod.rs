@@ -32,7 +32,7 @@ mod prelude {
     pub use amdgpu::address_space::*;
     pub use amdgpu_facts::op::*;
     pub use gisel::Dest;
-    pub use gisel::legalize::Done::{self, Changed, Kept, Refused, Replaced};
+    pub use gisel::legalize::Done::{self, Changed, Kept, Malformed, Refused, Replaced};
     pub use gisel::legalize::Site;
 
     pub(crate) use crate::prelude::*;

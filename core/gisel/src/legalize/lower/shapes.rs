@@ -40,7 +40,7 @@ pub fn shift_apart(m: Site, whole: Reg) {
 
 pub(super) fn merge(m: Site) -> Option<()> {
     let ty = m.ty(m.reg(0));
-    let all = shift_together(m, ty.as_integer());
+    let all = shift_together(m, ty.to_integer());
     if !m.is_integral(ty) {
         return None;
     }
@@ -56,9 +56,9 @@ pub(super) fn unmerge(m: Site) -> Option<()> {
         return None;
     }
     if ty.address_space.is_some() {
-        whole = m.ptrtoint(ty.as_integer(), whole);
+        whole = m.ptrtoint(ty.to_integer(), whole);
     }
-    shift_apart(m, if ty.is_vector() { m.bitcast(ty.as_integer(), whole) } else { whole });
+    shift_apart(m, if ty.is_vector() { m.bitcast(ty.to_integer(), whole) } else { whole });
     Some(())
 }
 
@@ -90,7 +90,7 @@ pub(super) fn extract(m: Site) -> Option<()> {
         return None;
     }
     if ty.is_vector() {
-        whole = m.bitcast(ty.as_integer(), whole);
+        whole = m.bitcast(ty.to_integer(), whole);
     }
     m.trunc(result, if offset == 0 { whole } else { m.lshr(whole, offset) });
     Some(())
@@ -112,12 +112,12 @@ pub(super) fn insert(m: Site) -> Option<()> {
         return None;
     }
     if !ty.is_scalar() {
-        whole = m.reinterpret(ty.as_integer(), whole);
+        whole = m.reinterpret(ty.to_integer(), whole);
     }
     if part.is_pointer() {
-        value = m.ptrtoint(part.as_integer(), value);
+        value = m.ptrtoint(part.to_integer(), value);
     }
-    value = m.zext(ty.as_integer(), value);
+    value = m.zext(ty.to_integer(), value);
     if offset != 0 {
         value = m.shl(value, offset);
     }

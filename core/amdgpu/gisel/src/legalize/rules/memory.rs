@@ -72,7 +72,7 @@ pub fn holds_resources(ty: Llt) -> bool {
 
 /// The type in which the selector wants a value of this size.
 pub fn as_dwords(ty: Llt) -> Llt {
-    if ty.bits() <= 32 { ty.as_integer() } else { S32.with_lanes(ty.bits() / 32) }
+    if ty.bits() <= 32 { ty.to_integer() } else { S32.with_lanes(ty.bits() / 32) }
 }
 
 pub struct Access {
