@@ -32,6 +32,22 @@ pub(super) fn lower(cpu: &Cpu, m: Site, name: &str) -> Option<Option<Done>> {
     })
 }
 
+/// Packs the fields of a resource. A count of 45 bits starts in the low half, above an address of 57.
+pub(super) fn make_resource(m: Site) -> Reg {
+    let [result, _, address, stride, count, flags] = m.regs();
+    m.step();
+    let stride = m.anyext(S32, stride);
+    if !st(m).has(Feature::Has45BitNumRecordsBufferResource) {
+        let (count, [low, high]) = (m.trunc(S32, count), m.halves(address));
+        return m.join(result, &[low, m.or(m.and(high, 0xffff), m.shl(stride, 16)), count, flags]);
+    }
+    let zero = m.int(S32, 0);
+    let low = m.or(m.copy(S64, m.ptrtoint(S64, address)), m.shl(count, m.int(S32, 57)));
+    let rest = m.lshr(count, m.int(S32, 7));
+    let [stride, flags] = [(stride, 12), (flags, 28)].map(|(field, shift)| m.join(S64, &[zero, m.shl(field, shift)]));
+    m.join(result, &[low, m.or(m.or(rest, stride), flags)])
+}
+
 fn atomic_opcode(operation: &str) -> Option<Opcode> {
     Some(match operation {
         "swap" => G_AMDGPU_BUFFER_ATOMIC_SWAP,

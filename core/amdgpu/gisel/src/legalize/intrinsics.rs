@@ -8,8 +8,7 @@ use super::prelude::*;
 use super::{Cpu, buffers, control, floats, inputs, memory, pointers, quotients};
 
 /// By the start of their names. llc rewrites these, and we do not yet.
-const REFUSED: [(&str, &str); 6] = [
-    ("llvm.amdgcn.make.buffer.rsrc", "a buffer resource"),
+const REFUSED: [(&str, &str); 5] = [
     ("llvm.amdgcn.image.", "an image access"),
     ("llvm.amdgcn.cluster.id.", "a cluster's ids"),
     ("llvm.amdgcn.cluster.workgroup.", "a cluster's ids"),
@@ -37,6 +36,7 @@ fn shape(called: Intrinsic) -> Option<(usize, usize)> {
         | MOV_DPP8 => (1, 1),
         FDIV_FAST | PERMLANE16 | PERMLANEX16 | SET_INACTIVE | SET_INACTIVE_CHAIN_ARG | UPDATE_DPP => (1, 2),
         WRITELANE => (1, 3),
+        MAKE_BUFFER_RSRC => (1, 4),
         _ => return None,
     })
 }
@@ -53,6 +53,8 @@ pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
         intrinsic::S_BUFFER_LOAD => return Some(memory::scalar_buffer_load(cpu, m)),
         intrinsic::IS_SHARED => pointers::is_in_segment(m, LOCAL)?,
         intrinsic::IS_PRIVATE => pointers::is_in_segment(m, PRIVATE)?,
+        intrinsic::MAKE_BUFFER_RSRC if m.bits(m.reg(2)) != 64 => return Some(Malformed),
+        intrinsic::MAKE_BUFFER_RSRC => buffers::make_resource(m),
         intrinsic::FDIV_FAST => quotients::divide_fast(m),
         intrinsic::RSQ_CLAMP if cpu.st.generation() >= Generation::Gfx8 => floats::clamped_inverse_root(m)?,
         intrinsic::FMED3 => {
