@@ -131,7 +131,7 @@ fn a_dag_step_names_the_rule_behind_each_change() {
     assert_eq!(mark(&selected.after, "V_LSHL_ADD_U32").remarks[0].text, "selected by the rule shift_add");
     let nodes = selected.graph.unwrap().blocks;
     let sum = nodes.iter().position(|node| node.name.ends_with("V_LSHL_ADD_U32_e64")).unwrap();
-    assert_eq!(nodes.iter().filter(|node| node.successors.contains(&(sum as u32))).count(), 2);
+    assert_eq!(nodes.iter().filter(|node| node.successors.contains(&(sum as u32))).count(), 3);
 
     let halved = at_step(&ir_example("odd-types"), "dag-legalize-types");
     assert_eq!(mark(&halved.after, "i64 = xor").remarks[0].text, "made by the rule halve_integer");
