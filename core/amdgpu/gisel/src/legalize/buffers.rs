@@ -32,6 +32,22 @@ pub(super) fn lower(cpu: &Cpu, m: Site, name: &str) -> Option<Option<Done>> {
     })
 }
 
+/// Packs the fields of a resource. A count of 45 bits starts in the low half, above an address of 57.
+pub(super) fn make_resource(m: Site) -> Reg {
+    let [result, _, address, stride, count, flags] = m.regs();
+    m.step();
+    let stride = m.anyext(S32, stride);
+    if !st(m).has(Feature::Has45BitNumRecordsBufferResource) {
+        let (count, [low, high]) = (m.trunc(S32, count), m.halves(address));
+        return m.join(result, &[low, m.or(m.and(high, 0xffff), m.shl(stride, 16)), count, flags]);
+    }
+    let zero = m.int(S32, 0);
+    let low = m.or(m.copy(S64, m.ptrtoint(S64, address)), m.shl(count, m.int(S32, 57)));
+    let rest = m.lshr(count, m.int(S32, 7));
+    let [stride, flags] = [(stride, 12), (flags, 28)].map(|(field, shift)| m.join(S64, &[zero, m.shl(field, shift)]));
+    m.join(result, &[low, m.or(m.or(rest, stride), flags)])
+}
+
 fn atomic_opcode(operation: &str) -> Option<Opcode> {
     Some(match operation {
         "swap" => G_AMDGPU_BUFFER_ATOMIC_SWAP,
@@ -66,6 +82,11 @@ struct Access<'a, 'f> {
 struct Start(Reg, Reg, usize);
 
 impl Access<'_, '_> {
+    /// The resource follows `values` inputs.
+    fn has_shape(&self, results: usize, values: usize) -> bool {
+        self.m.has_shape(results, values + 3 + usize::from(self.has_index)) && self.m.mem(0).is_some()
+    }
+
     fn start(&self, place: usize) -> Start {
         let m = self.m;
         let resource =
@@ -121,14 +142,20 @@ impl Access<'_, '_> {
     }
 
     fn atomic(&self, opcode: Opcode) -> Option<Done> {
-        let (m, mem) = (self.m, self.m.mem(0)?);
         let place = if opcode == G_AMDGPU_BUFFER_ATOMIC_CMPSWAP { 4 } else { 3 };
+        if !self.has_shape(1, place - 2) {
+            return Some(Malformed);
+        }
+        let (m, mem) = (self.m, self.m.mem(0)?);
         let address = self.address(self.start(place));
         m.emit(build(opcode).def(m.reg(0)).ops((2..place).map(|index| m.reg(index).into())).ops(address).mem(mem));
         Some(Replaced)
     }
 
     fn store(&self, format: Format) -> Option<Done> {
+        if !self.has_shape(0, 1) {
+            return Some(Malformed);
+        }
         let (m, mem) = (self.m, self.m.mem(0)?);
         let has_halves = m.ty(m.reg(1)).element_bits == 16;
         let opcode = match (format, mem.size()?) {
@@ -167,6 +194,9 @@ impl Access<'_, '_> {
     }
 
     fn load(&self, format: Format) -> Option<Done> {
+        if !self.has_shape(1, 0) && !self.has_shape(2, 0) {
+            return Some(Malformed);
+        }
         let (m, mem) = (self.m, self.m.mem(0)?);
         let (stored, status) = (mem.ty?, m.results().get(1).copied());
         let start = self.start(m.results().len() + 1);
