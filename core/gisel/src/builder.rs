@@ -105,7 +105,15 @@ impl<'f> Builder<'f> {
 
     /// It folds nothing, and shares nothing.
     pub fn verbatim(func: &'f mut Function) -> Builder<'f> {
-        Builder { shared: Shared::default(), func, pos: None, loc: None, origin: None, is_verbatim: true, touched: None }
+        Builder {
+            shared: Shared::default(),
+            func,
+            pos: None,
+            loc: None,
+            origin: None,
+            is_verbatim: true,
+            touched: None,
+        }
     }
 
     pub fn go_to(&mut self, at: impl Into<At>) {

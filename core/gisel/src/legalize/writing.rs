@@ -95,9 +95,9 @@ impl Site<'_, '_> {
 
     /// While `write` runs, nothing is folded or used again.
     pub fn verbatim<T>(self, write: impl FnOnce() -> T) -> T {
-        self.edit(|b| b.is_verbatim = true);
+        let was = self.edit(|b| std::mem::replace(&mut b.is_verbatim, true));
         let result = write();
-        self.edit(|b| b.is_verbatim = false);
+        self.edit(|b| b.is_verbatim = was);
         result
     }
 

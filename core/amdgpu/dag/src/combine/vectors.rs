@@ -1,10 +1,7 @@
 //! A vector is a row of registers, so work on one lane is best done on that lane alone.
 
-use support::Flag;
-
 use super::memory::as_dwords;
 use crate::prelude::*;
-
 
 pub(super) fn rules(op: Op) -> &'static [Rule] {
     match op {
@@ -99,7 +96,8 @@ fn operate_on_lane(c: &Combiner, node: Node) -> Option<Value> {
 }
 
 fn prefers_selects(d: &Dag, ty: Ty, index: Value) -> bool {
-    d.int(index).is_none() && crate::shared::prefers_selects(&d.func(), ty.lane_count(), ty.scalar_bits(), d.is_divergent(index))
+    d.int(index).is_none()
+        && crate::shared::prefers_selects(&d.func(), ty.lane_count(), ty.scalar_bits(), d.is_divergent(index))
 }
 
 fn select_among_lanes(c: &Combiner, node: Node) -> Option<Value> {

@@ -5,7 +5,6 @@ use amdgpu::inst::modifier::{NEG, NEG_HI, OP_SEL_1};
 use amdgpu::prelude::{OperandType, class, op};
 use amdgpu::regs::channels;
 use dag::select::rules::{Parts, Word};
-use support::Flag;
 
 use super::sources::{Source, high_half_of, low_half_of, without_bitcast};
 use super::vocabulary::is_inline;

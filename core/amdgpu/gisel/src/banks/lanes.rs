@@ -42,7 +42,8 @@ pub(super) fn repeat_for_each_value(b: &mut Builder, inst: Inst, divergent: &[Re
         let scalar = b.register(kind);
         read(b, scalar.into(), vector, Lane::First);
         narrow_to_equal(b, vector, scalar, &mut agreeing);
-        for index in b[inst].indexed().filter(|(_, it)| it.as_reg() == Some(vector)).map(|it| it.0).collect::<Vec<_>>() {
+        for index in b[inst].indexed().filter(|(_, it)| it.as_reg() == Some(vector)).map(|it| it.0).collect::<Vec<_>>()
+        {
             b.set_reg(inst.op(index), scalar);
         }
     }

@@ -135,7 +135,8 @@ impl Job<'_, '_> {
 
     pub(super) fn by_halves(&mut self) -> Option<()> {
         let (opcode, flags, half) = (self.opcode(), self.b[self.inst].flags, self.b.ty(self.reg(0)).resized(32));
-        let operands: Vec<[Reg; 2]> = (0..self.stand_ins.len()).map(|index| self.apart(index, half)).collect::<Option<_>>()?;
+        let operands: Vec<[Reg; 2]> =
+            (0..self.stand_ins.len()).map(|index| self.apart(index, half)).collect::<Option<_>>()?;
         for side in [0, 1] {
             let inputs: Vec<Operand> = operands[1..].iter().map(|pair| pair[side].into()).collect();
             self.b.op_with(opcode, operands[0][side], &inputs, flags);
@@ -305,7 +306,10 @@ impl Job<'_, '_> {
             let is_vector = b.own_bank(high) == Some(VGPR);
             let zero = b.int(if is_vector { VGPR_32 } else { SGPR_32 }, 0);
             let is_negative = b.compare(if is_vector { flag } else { SGPR_32 }, "slt", high, zero);
-            sign = Some((zero, if adds_in_vgprs && !is_vector { b.op(op::G_TRUNC, flag, [is_negative]) } else { is_negative }));
+            sign = Some((
+                zero,
+                if adds_in_vgprs && !is_vector { b.op(op::G_TRUNC, flag, [is_negative]) } else { is_negative },
+            ));
         }
         let carry = if !adds_in_vgprs && b.plain_bits(addend).is_some_and(|number| number.is_zero()) {
             sign.map_or_else(|| b.int(flag, 0), |(_, carry)| carry)
@@ -320,7 +324,12 @@ impl Job<'_, '_> {
             });
             let dests = [dword.into(), flag.into()];
             let lower = b.op_to_several(op::G_UADDO, &dests, &[low, halves[0]].map(Operand::from), InstFlags::empty());
-            let upper = b.op_to_several(op::G_UADDE, &dests, &[high, halves[1], lower[1]].map(Operand::from), InstFlags::empty());
+            let upper = b.op_to_several(
+                op::G_UADDE,
+                &dests,
+                &[high, halves[1], lower[1]].map(Operand::from),
+                InstFlags::empty(),
+            );
             [low, high] = [lower[0], upper[0]];
             signs.map_or(upper[1], |signs| b.op(op::G_XOR, flag, [signs, upper[1]]))
         };

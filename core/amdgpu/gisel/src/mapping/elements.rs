@@ -49,7 +49,9 @@ impl Job<'_, '_> {
         let (base, offset) = self.hoist_offset(2);
         let moves = if halves.is_some() {
             let (dwords, indices, first) = self.by_dwords(vector, base?)?;
-            let moves: Vec<Reg> = (0..2).map(|half| self.b.op(op::G_EXTRACT_VECTOR_ELT, results[half], [dwords, indices[half]])).collect();
+            let moves: Vec<Reg> = (0..2)
+                .map(|half| self.b.op(op::G_EXTRACT_VECTOR_ELT, results[half], [dwords, indices[half]]))
+                .collect();
             let (last, index) = (self.b.def_of(moves[1])?, self.reg(2));
             self.finish_in(bank);
             scalars::repeat(self.b, [first, last], &[index]);

@@ -43,8 +43,8 @@ const ROWS: &[(&str, &str)] = &[
     ("sf", "s.quadmask s.wqm s.bitreplicate"),
     ("vfV!", "ds.ordered.add ds.ordered.swap"),
     ("Vf!", "ds.gws.init ds.gws.barrier ds.gws.sema.br"),
-    ("vf", "ds.append ds.consume interp.mov lds.param.load lds.direct.load load.to.lds global.load.lds"),
-    ("vvf", "interp.p1 interp.p1.f16 cluster.load.b32 cluster.load.b64 cluster.load.b128"),
+    ("vf", "ds.append ds.consume lds.param.load lds.direct.load load.to.lds global.load.lds"),
+    ("vvf", "interp.mov interp.p1 interp.p1.f16 cluster.load.b32 cluster.load.b64 cluster.load.b128"),
     ("vvvf", "interp.p2 interp.p2.f16"),
     ("vvvvf", "exp.row"),
     ("vkf", "cluster.load.async.to.lds."),
@@ -86,7 +86,8 @@ pub(super) fn letters(it: Operands) -> Option<(Vec<u8>, bool)> {
     let opcode = it.func[it.inst].name();
     let row = match name(it.func, it.inst) {
         Some(name) if name.starts_with("image.") => {
-            let has_sampler = ["image.sample", "image.gather4", "image.getlod"].iter().any(|start| name.starts_with(start));
+            let has_sampler =
+                ["image.sample", "image.gather4", "image.getlod"].iter().any(|start| name.starts_with(start));
             ending_in_descriptors(1 + usize::from(has_sampler))
         }
         Some(name) => ROWS.iter().find(|row| is_among(name, row.1))?.0.to_owned(),

@@ -117,7 +117,8 @@ impl Job<'_, '_> {
         let ty = whole.resized(whole.bits() / count);
         let Offsets { vector, scalar, held, known } = Offsets::of(b, offset, if count > 1 { 16 * count } else { 1 })?;
         let flags = MemFlags::LOAD | MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT;
-        let mut mem = MemOperand::new(flags, MemBase::Unknown, 0, ty.size_in_bytes(), 4).slice(known, ty.size_in_bytes());
+        let mut mem =
+            MemOperand::new(flags, MemBase::Unknown, 0, ty.size_in_bytes(), 4).slice(known, ty.size_in_bytes());
         let index = b.int(VGPR_32, 0);
         let (mut parts, mut loads) = (Vec::new(), Vec::new());
         for start in (0..i64::from(count)).map(|part| 16 * part) {
@@ -147,7 +148,7 @@ impl Job<'_, '_> {
             let inputs = [Operand::Intrinsic(intrinsic::WAVE_REDUCE_UMAX), size.into(), Operand::Imm(0)];
             size = b.op_with(op::G_INTRINSIC_CONVERGENT, SGPR_32, &inputs, InstFlags::empty());
         }
-        let (pointer, top, scale) = ((SGPR, b.ty(result)), b.info().stack_ptr, b.st().wave_size_log2());
+        let (pointer, top, scale) = ((SGPR, b.ty(result)), b.info().stack_pointer, b.st().wave_size_log2());
         let scaled = crate::banks::lower::with_constant(b, op::G_SHL, SGPR_32, size, scale.into());
         let old = b.copy(pointer, top);
         if align > STACK_ALIGN {
@@ -203,7 +204,9 @@ impl Offsets {
                     let (vector, scalar) = (b.int(VGPR_32, 0), b.int(SGPR_32, rest));
                     return Some(Offsets { vector, scalar, held: held.into(), known: (constant as u32).into() });
                 }
-                Some(base) if constant > 0 && bank_of(b, base) == Some(VGPR) => return parts(base, b.int(SGPR_32, rest), held),
+                Some(base) if constant > 0 && bank_of(b, base) == Some(VGPR) => {
+                    return parts(base, b.int(SGPR_32, rest), held);
+                }
                 Some(base) if constant > 0 && rest == 0 => return parts(b.int(VGPR_32, 0), base, held),
                 _ => {}
             }

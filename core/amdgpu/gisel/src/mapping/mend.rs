@@ -41,7 +41,11 @@ impl Job<'_, '_> {
             G_ADD | G_SUB | G_MUL | G_SHL | G_LSHR | G_ASHR | G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS
                 if is_scalar && is_narrow =>
             {
-                if result_type == Some(Llt::S16) { self.widen() } else { self.pair_as_integers() }
+                if result_type == Some(Llt::S16) {
+                    self.widen()
+                } else {
+                    self.pair_as_integers()
+                }
             }
             G_AMDGPU_S_MUL_I64_I32 | G_AMDGPU_S_MUL_U64_U32 => self.product_of_extended(),
             G_AMDGPU_MAD_U64_U32 | G_AMDGPU_MAD_I64_I32 => self.product_and_sum(),
@@ -49,7 +53,9 @@ impl Job<'_, '_> {
             G_CTPOP | G_BITREVERSE if !is_scalar && self.b.ty(self.reg(1)) != Llt::S32 => {
                 self.legalize(VGPR, Action::Narrow(1, Llt::S32))
             }
-            G_AMDGPU_FFBH_U32 | G_AMDGPU_FFBL_B32 | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF if self.halves(1).is_some() => {
+            G_AMDGPU_FFBH_U32 | G_AMDGPU_FFBL_B32 | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF
+                if self.halves(1).is_some() =>
+            {
                 self.wide_search()
             }
             G_SEXT | G_ZEXT | G_ANYEXT => self.extension(),
@@ -62,7 +68,9 @@ impl Job<'_, '_> {
             G_DYN_STACKALLOC => self.stack_allocation(),
             G_SI_CALL => scalars::call(self.b, self.inst),
             _ if self.is_useless_prefetch() => self.erase(),
-            opcode if let Some(vector_opcode) = super::memory::vector_twin(opcode) => self.scalar_buffer_load(vector_opcode),
+            opcode if let Some(vector_opcode) = super::memory::vector_twin(opcode) => {
+                self.scalar_buffer_load(vector_opcode)
+            }
             _ => self.by_letters(),
         }
     }

@@ -24,8 +24,10 @@ use self::wants::{Mapping, Want};
 use crate::failure::fail;
 use crate::prelude::*;
 
-const FAST: Flag<bool> = Flag::switch("regbankselect-fast", false, "regbankselect takes the usual banks, as by default.");
-const GREEDY: Flag<bool> = Flag::switch("regbankselect-greedy", false, "regbankselect takes the banks that need fewest copies.");
+const FAST: Flag<bool> =
+    Flag::switch("regbankselect-fast", false, "regbankselect takes the usual banks, as by default.");
+const GREEDY: Flag<bool> =
+    Flag::switch("regbankselect-greedy", false, "regbankselect takes the banks that need fewest copies.");
 
 pub static PASS: Pass = Pass {
     name: "regbankselect",
@@ -56,7 +58,10 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         let is_copy_like = data.is_copy() || data.is_phi() || data.opcode() == op::REG_SEQUENCE;
         if (data.is_generic() || is_copy_like) && map(&mut b, inst, is_greedy).is_none() {
             let error = Error::input(format!("unable to map instruction: {}", gisel::legalize::describe(&b, inst)));
-            return fail(func, error.on(inst).with_help("the legalizer must run first, and no copy leads from VGPRs to SGPRs"));
+            return fail(
+                func,
+                error.on(inst).with_help("the legalizer must run first, and no copy leads from VGPRs to SGPRs"),
+            );
         }
     }
     Ok(())
@@ -80,7 +85,10 @@ fn map(b: &mut Builder, inst: Inst, is_greedy: bool) -> Option<()> {
     let mut stand_ins = vec![Vec::new(); b[inst].num_operands()];
     for (index, want, has) in misfits(b, inst, &mapping) {
         match has {
-            None if !want.is_halved => set_bank(b, b.reg(inst, index), want.bank),
+            None if !want.is_halved => {
+                let reg = b.reg(inst, index);
+                set_bank(b, reg, want.bank);
+            }
             _ => stand_ins[index] = bridge(b, inst.op(index), want),
         }
     }
@@ -137,11 +145,13 @@ fn bridge(b: &mut Builder, at: OpRef, want: Want) -> Vec<Reg> {
 }
 
 fn explain(func: &Function, inst: Inst, mapping: &Mapping) {
-    let Some(Some(want)) = mapping.first().filter(|_| func[inst].is_generic() && func[inst].num_explicit_defs() > 0) else {
+    let Some(Some(want)) = mapping.first().filter(|_| func[inst].is_generic() && func[inst].num_explicit_defs() > 0)
+    else {
         return;
     };
     func.did(&[inst], || {
-        let outside = func.inputs(inst).into_iter().find(|&input| bank_of(func, input).is_some_and(|bank| bank != SGPR));
+        let outside =
+            func.inputs(inst).into_iter().find(|&input| bank_of(func, input).is_some_and(|bank| bank != SGPR));
         let reason = match outside {
             _ if want.bank == SGPR => "the result is the same in all lanes".to_owned(),
             _ if want.bank == AGPR => "the sums of matrix instructions go there".to_owned(),

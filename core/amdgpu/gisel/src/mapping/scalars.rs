@@ -40,7 +40,8 @@ pub(super) fn repeat(b: &mut Builder, [first, last]: [Inst; 2], regs: &[Reg]) {
     b.go_to(first);
     let waterfall = Waterfall::open(b, [first, last], true);
     let uses = |b: &Builder, test: &dyn Fn(Reg) -> bool| -> Vec<OpRef> {
-        let operands = b.insts(waterfall.body).flat_map(|inst| (0..b[inst].num_operands()).map(move |index| inst.op(index)));
+        let operands =
+            b.insts(waterfall.body).flat_map(|inst| (0..b[inst].num_operands()).map(move |index| inst.op(index)));
         operands.filter(|&at| !b[at].is_def() && b[at].as_reg().is_some_and(test)).collect()
     };
     let mut agreeing = None;
@@ -71,8 +72,10 @@ pub(super) fn call(b: &mut Builder, call: Inst) -> Option<()> {
         copied(inst).is_some_and(|[to, from]| (to.is_phys() && b[call].reads_reg(to)) || from == b.info().scratch_rsrc)
     };
     let is_result = |&inst: &Inst| copied(inst).is_some_and(|[_, from]| from.is_phys() && b[call].modifies_reg(from));
-    let before: Vec<Inst> = b.insts_before(call).rev().take_while(|&inst| b[inst].opcode() != op::ADJCALLSTACKUP).collect();
-    let after: Vec<Inst> = b.insts_from(b.after(call)).take_while(|&inst| b[inst].opcode() != op::ADJCALLSTACKDOWN).collect();
+    let before: Vec<Inst> =
+        b.insts_before(call).rev().take_while(|&inst| b[inst].opcode() != op::ADJCALLSTACKUP).collect();
+    let after: Vec<Inst> =
+        b.insts_from(b.after(call)).take_while(|&inst| b[inst].opcode() != op::ADJCALLSTACKDOWN).collect();
     // The furthest copy, and the others on the way to it, nearest first.
     let stretch = |side: &[Inst], belongs: &dyn Fn(&Inst) -> bool| match side.iter().rposition(belongs) {
         Some(end) => (side[end], side[..end].iter().copied().filter(|inst| !belongs(inst)).collect()),
@@ -88,11 +91,14 @@ pub(super) fn call(b: &mut Builder, call: Inst) -> Option<()> {
 
 /// `reg` as a register and a constant that is added to it. A constant alone has no register.
 pub(super) fn base_and_offset(func: &Function, reg: Reg) -> (Option<Reg>, i32) {
-    let number = |reg| func.made_by(reg, op::G_CONSTANT).and(func.plain_bits(reg)?.to_u64()).map(|number| number as i32);
+    let number =
+        |reg| func.made_by(reg, op::G_CONSTANT).and(func.plain_bits(reg)?.to_u64()).map(|number| number as i32);
     let Some(def) = func.source_of(reg) else { return (Some(reg), 0) };
     match func[def].opcode() {
         op::G_CONSTANT if let Some(offset) = number(func.reg(def, 0)) => (None, offset),
-        op::G_ADD if let Some(offset) = number(func.argument_of(func.reg(def, 2), op::COPY).unwrap_or(func.reg(def, 2))) => {
+        op::G_ADD
+            if let Some(offset) = number(func.argument_of(func.reg(def, 2), op::COPY).unwrap_or(func.reg(def, 2))) =>
+        {
             (Some(func.reg(def, 1)), offset)
         }
         _ => (Some(reg), 0),

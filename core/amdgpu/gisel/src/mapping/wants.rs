@@ -234,7 +234,10 @@ pub(super) fn others(func: &Function, inst: Inst) -> Vec<(u32, Mapping)> {
         G_AND | G_OR | G_XOR if it.bits(0) == 1 => alike(&[&[SGPR], &[VCC]]),
         G_BRCOND => alike(&[&[SGPR], &[VCC]]),
         G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => {
-            let is_far = it.ty(1).and_then(|ty| ty.address_space).is_some_and(|space| ![LOCAL, REGION, PRIVATE].contains(&space));
+            let is_far = it
+                .ty(1)
+                .and_then(|ty| ty.address_space)
+                .is_some_and(|space| ![LOCAL, REGION, PRIVATE].contains(&space));
             alike(if is_far && memory::fits_scalar_unit(func, inst) { &[&[SGPR], &[VGPR]] } else { &[&[VGPR]] })
         }
         G_SELECT => vec![(1, choice(it, true)), (1, choice(it, false))],

@@ -12,7 +12,6 @@ use super::Call;
 use super::buffers::{Load, descriptor, no_scalar_offset, resized};
 use crate::prelude::*;
 
-
 pub(super) fn lower(call: &Call) -> Option<Value> {
     let Call { d, at, ty, ref args, .. } = *call;
     if call.id == S_BUFFER_PREFETCH_DATA {
