@@ -36,6 +36,7 @@ The MIR after `amdgpu-isel` alone, from the IR that llc's own passes leave, by t
 const WHOLE: &str = "\
 From LLVM IR to assembly, with the CPU and flags of each test's own RUN line. `files` counts whole files. The page shows the sum
 of the other rows for `amdgpu-isel`.";
+const GENERIC: &str = "The [passes on generic MIR](globalisel.md) that mirscope has. `regbanklegalize` is both of the `amdgpu-regbank` passes.";
 const FIRST_CPUS: &str = "On gfx942, gfx1010 and gfx1200.";
 
 struct Row<'a> {
@@ -59,14 +60,25 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 pub fn measure(root: &Path, mirscope: &Path) -> Result {
     let mut gauge = Command::new(root.join("../shared/gauge"));
-    gauge.args(["pass/*", "pipeline/*", "cpu/*", "ir/*", "isel/*", "llc/*", "--bin"]);
+    gauge.args([
+        "pass/*",
+        "pipeline/*",
+        "cpu/*",
+        "ir/*",
+        "isel/*",
+        "llc/*",
+        "gisel/legalizer",
+        "gisel/regbank*",
+        "--bin",
+    ]);
     let output = gauge.arg(mirscope).stderr(Stdio::inherit()).output();
     write(root, &String::from_utf8_lossy(&output.map_err(|error| format!("cannot run the gauge: {error}"))?.stdout))
 }
 
 /// Writes each section that `printed` has rows for, and keeps the others as they are.
 pub fn write(root: &Path, printed: &str) -> Result {
-    let [mut families, mut whole, mut passes, mut ir, mut selection, mut from_ir] = [const { String::new() }; 6];
+    let [mut families, mut whole, mut passes, mut ir, mut selection, mut from_ir, mut generic] =
+        [const { String::new() }; 7];
     let mut table = BTreeMap::new();
     for Row { group, compared, wrong, refused } in printed.lines().filter_map(row) {
         let tenths = 1000 * (compared - wrong - refused) / compared;
@@ -81,6 +93,8 @@ pub fn write(root: &Path, printed: &str) -> Result {
             ir += &line(name);
         } else if let Some(name) = group.strip_prefix("isel/") {
             selection += &line(name);
+        } else if let Some(name) = group.strip_prefix("gisel/") {
+            generic += &line(name);
         } else if let Some(name) = group.strip_prefix("llc/") {
             from_ir += &line(name);
             if name != "files" {
@@ -92,8 +106,8 @@ pub fn write(root: &Path, printed: &str) -> Result {
             whole += &line(group);
         }
     }
-    if [&families, &whole, &passes, &ir, &selection, &from_ir].iter().all(|rows| rows.is_empty()) {
-        return Err("the gauge must measure pass/*, pipeline/*, cpu/*, ir/*, isel/* or llc/*".into());
+    if [&families, &whole, &passes, &ir, &selection, &from_ir, &generic].iter().all(|rows| rows.is_empty()) {
+        return Err("the gauge must measure pass/*, pipeline/*, cpu/*, ir/*, isel/*, llc/* or gisel/*".into());
     }
     let old = fs::read_to_string(root.join(MANUAL)).unwrap_or_default();
     let mut manual = INTRODUCTION.to_owned();
@@ -104,6 +118,7 @@ pub fn write(root: &Path, printed: &str) -> Result {
         ("Each pass", FIRST_CPUS, "Pass", passes),
         ("Each IR pass", IR, "Pass", ir),
         ("Instruction selection", SELECTION, "Subject", selection),
+        ("GlobalISel", GENERIC, "Pass", generic),
     ] {
         let rows = if rows.is_empty() { rows_under(title, &old)? } else { rows };
         let heading = format!("| {what} | Functions | Wrong | Refused | Same |\n| --- | ---: | ---: | ---: | ---: |\n");
