@@ -46,8 +46,8 @@ test("a DAG step shows its nodes as text and as a graph, with the rule", async (
   await expect(app.pane("After")).toContainText("selected by the rule shift_add");
 
   await app.button("DAG graph").click();
-  const node = app.pane("DAG graph").locator(".node.changed", { hasText: "V_LSHL_ADD_U32_e64" });
-  await expect(node).toContainText("shift_add");
+  const node = app.pane("DAG graph").locator(".node.changed", { hasText: "shift_add" });
+  await expect(node).toHaveAccessibleName(/^t\d+ V_LSHL_ADD_U32_e64/);
   await node.click();
   await expect(app.line("After", "V_LSHL_ADD_U32_e64")).toHaveClass(/relative/);
 

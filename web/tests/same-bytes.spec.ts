@@ -45,12 +45,21 @@ const texts = (report: Report): (string | undefined)[] =>
 for (const pipeline of [false, true]) {
   test(`every file test gives the native bytes ${pipeline ? "through the -O2 pipeline" : "with its own passes"}`, async () => {
     test.slow();
-    const compiler = await load("worker");
+    const [first, whole] = [await load("worker"), await load("selector")];
+    const run = (input: string): Report => {
+      const request = { input, options: { pipeline } };
+      try {
+        return first.run(request);
+      } catch (refusal) {
+        expect(refusal).toBe("needs the selector");
+        return whole.run(request);
+      }
+    };
     const names = readdirSync(files, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".mir"));
     expect(names).not.toEqual([]);
     for (const name of names) {
       const input = readFileSync(join(files, name), "utf8");
-      expect(texts(compiler.run({ input, options: { pipeline } })), name).toEqual(texts(native(input, pipeline)));
+      expect(texts(run(input)), name).toEqual(texts(native(input, pipeline)));
     }
   });
 }
