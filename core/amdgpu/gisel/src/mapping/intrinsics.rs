@@ -44,7 +44,7 @@ const ROWS: &[(&str, &str)] = &[
     ("vfV!", "ds.ordered.add ds.ordered.swap"),
     ("Vf!", "ds.gws.init ds.gws.barrier ds.gws.sema.br"),
     ("vf", "ds.append ds.consume lds.param.load lds.direct.load load.to.lds global.load.lds"),
-    ("vvf", "interp.mov interp.p1 interp.p1.f16 cluster.load.b32 cluster.load.b64 cluster.load.b128"),
+    ("vvf", "interp.p1 interp.p1.f16 cluster.load.b32 cluster.load.b64 cluster.load.b128"),
     ("vvvf", "interp.p2 interp.p2.f16"),
     ("vvvvf", "exp.row"),
     ("vkf", "cluster.load.async.to.lds."),
@@ -90,6 +90,8 @@ pub(super) fn letters(it: Operands) -> Option<(Vec<u8>, bool)> {
                 ["image.sample", "image.gather4", "image.getlod"].iter().any(|start| name.starts_with(start));
             ending_in_descriptors(1 + usize::from(has_sampler))
         }
+        // Its parameter may be an immediate.
+        Some("interp.mov") => "v".repeat(count.saturating_sub(1)) + "f",
         Some(name) => ROWS.iter().find(|row| is_among(name, row.1))?.0.to_owned(),
         None if opcode.starts_with("G_AMDGPU_BUFFER_") || opcode.starts_with("G_AMDGPU_TBUFFER_") => {
             "v".repeat(count.saturating_sub(4)) + "wvvw"
