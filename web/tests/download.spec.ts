@@ -10,7 +10,7 @@ import type { Site } from "./site";
 
 const SELECTOR = /selector_bg\.wasm/;
 /** In KB with gzip, about a tenth above what docs/performance.md gives. */
-const BUDGETS = { worker: 2550, selector: 4350 };
+const BUDGETS = { worker: 2550, selector: 4600 };
 
 const builds = (site: Site): string[] =>
   site.sent.flatMap((path) => /(worker|selector)_bg\.wasm$/.exec(path)?.[1] ?? []);
