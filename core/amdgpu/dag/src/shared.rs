@@ -49,3 +49,35 @@ pub fn held_offset(st: &Subtarget, constant: u32, span: u32) -> Option<u32> {
     // Older CPUs do not clamp an address that has a scalar offset, and newer ones take no constant for it.
     (held == constant || st.generation() >= Generation::Gfx8 && !st.has(Feature::RestrictedSoffset)).then_some(held)
 }
+
+/// How a buffer's data is converted on its way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    None,
+    OfDescriptor,
+    OfInstruction,
+}
+
+pub enum BufferWork<'n> {
+    Load(Format),
+    Store(Format),
+    ToLds,
+    /// With the name of the operation.
+    Atomic(&'n str),
+}
+
+/// Whether a buffer intrinsic has an index, and what it does. `name` is without `llvm.amdgcn.`.
+pub fn buffer_work(name: &str) -> Option<(bool, BufferWork<'_>)> {
+    let (kind @ ("raw" | "struct"), name) = name.split_once('.')? else { return None };
+    let work = match name.trim_start_matches("ptr.") {
+        "buffer.load" | "atomic.buffer.load" => BufferWork::Load(Format::None),
+        "buffer.load.format" => BufferWork::Load(Format::OfDescriptor),
+        "tbuffer.load" => BufferWork::Load(Format::OfInstruction),
+        "buffer.store" => BufferWork::Store(Format::None),
+        "buffer.store.format" => BufferWork::Store(Format::OfDescriptor),
+        "tbuffer.store" => BufferWork::Store(Format::OfInstruction),
+        "buffer.load.lds" => BufferWork::ToLds,
+        name => BufferWork::Atomic(name.strip_prefix("buffer.atomic.")?),
+    };
+    Some((kind == "struct", work))
+}

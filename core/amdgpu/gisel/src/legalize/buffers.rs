@@ -1,34 +1,21 @@
 //! The intrinsics for buffers become opcodes that all take a resource, an index and three offsets.
 
+use amdgpu_dag::shared::{BufferWork, Format, buffer_work};
+
 use super::Cpu;
 use super::memory::{load_resources, resources_as_dwords};
 use super::prelude::*;
 use super::rules::memory::{as_dwords, holds_resources};
 
-/// How the data is converted on its way.
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    None,
-    OfResource,
-    /// An immediate of the instruction gives it.
-    Own,
-}
-
 /// `None` for an intrinsic that is not one of them.
 pub(super) fn lower(cpu: &Cpu, m: Site, name: &str) -> Option<Option<Done>> {
-    let (kind, work) = name.strip_prefix("llvm.amdgcn.")?.split_once('.')?;
-    if !matches!(kind, "raw" | "struct") {
-        return None;
-    }
-    let access = Access { cpu, m, has_index: kind == "struct" };
-    Some(match work.trim_start_matches("ptr.") {
-        "buffer.load" | "atomic.buffer.load" => access.load(Format::None),
-        "buffer.load.format" => access.load(Format::OfResource),
-        "tbuffer.load" => access.load(Format::Own),
-        "buffer.store" => access.store(Format::None),
-        "buffer.store.format" => access.store(Format::OfResource),
-        "tbuffer.store" => access.store(Format::Own),
-        other => access.atomic(atomic_opcode(other.strip_prefix("buffer.atomic.")?)?),
+    let (has_index, work) = buffer_work(name.strip_prefix("llvm.amdgcn.")?)?;
+    let access = Access { cpu, m, has_index };
+    Some(match work {
+        BufferWork::Load(format) => access.load(format),
+        BufferWork::Store(format) => access.store(format),
+        BufferWork::ToLds => return None,
+        BufferWork::Atomic(name) => access.atomic(atomic_opcode(name)?),
     })
 }
 
@@ -159,10 +146,10 @@ impl Access<'_, '_> {
         let (m, mem) = (self.m, self.m.mem(0)?);
         let has_halves = m.ty(m.reg(1)).element_bits == 16;
         let opcode = match (format, mem.size()?) {
-            (Format::Own, _) if has_halves => G_AMDGPU_TBUFFER_STORE_FORMAT_D16,
-            (Format::Own, _) => G_AMDGPU_TBUFFER_STORE_FORMAT,
-            (Format::OfResource, _) if has_halves => G_AMDGPU_BUFFER_STORE_FORMAT_D16,
-            (Format::OfResource, _) => G_AMDGPU_BUFFER_STORE_FORMAT,
+            (Format::OfInstruction, _) if has_halves => G_AMDGPU_TBUFFER_STORE_FORMAT_D16,
+            (Format::OfInstruction, _) => G_AMDGPU_TBUFFER_STORE_FORMAT,
+            (Format::OfDescriptor, _) if has_halves => G_AMDGPU_BUFFER_STORE_FORMAT_D16,
+            (Format::OfDescriptor, _) => G_AMDGPU_BUFFER_STORE_FORMAT,
             (Format::None, 1) => G_AMDGPU_BUFFER_STORE_BYTE,
             (Format::None, 2) => G_AMDGPU_BUFFER_STORE_SHORT,
             (Format::None, _) => G_AMDGPU_BUFFER_STORE,
@@ -211,10 +198,10 @@ impl Access<'_, '_> {
         let (result, ty, address) = (m.reg(0), m.ty(m.reg(0)), self.address(start));
         let has_halves = format != Format::None && ty.element_bits == 16;
         let [plain, with_status] = match (format, stored.bits()) {
-            (Format::Own, _) if has_halves => [Some(G_AMDGPU_TBUFFER_LOAD_FORMAT_D16), None],
-            (Format::Own, _) => [Some(G_AMDGPU_TBUFFER_LOAD_FORMAT), None],
-            (Format::OfResource, _) if has_halves => [Some(G_AMDGPU_BUFFER_LOAD_FORMAT_D16), None],
-            (Format::OfResource, _) => [G_AMDGPU_BUFFER_LOAD_FORMAT, G_AMDGPU_BUFFER_LOAD_FORMAT_TFE].map(Some),
+            (Format::OfInstruction, _) if has_halves => [Some(G_AMDGPU_TBUFFER_LOAD_FORMAT_D16), None],
+            (Format::OfInstruction, _) => [Some(G_AMDGPU_TBUFFER_LOAD_FORMAT), None],
+            (Format::OfDescriptor, _) if has_halves => [Some(G_AMDGPU_BUFFER_LOAD_FORMAT_D16), None],
+            (Format::OfDescriptor, _) => [G_AMDGPU_BUFFER_LOAD_FORMAT, G_AMDGPU_BUFFER_LOAD_FORMAT_TFE].map(Some),
             (Format::None, 8) => [G_AMDGPU_BUFFER_LOAD_UBYTE, G_AMDGPU_BUFFER_LOAD_UBYTE_TFE].map(Some),
             (Format::None, 16) => [G_AMDGPU_BUFFER_LOAD_USHORT, G_AMDGPU_BUFFER_LOAD_USHORT_TFE].map(Some),
             (Format::None, _) => [G_AMDGPU_BUFFER_LOAD, G_AMDGPU_BUFFER_LOAD_TFE].map(Some),

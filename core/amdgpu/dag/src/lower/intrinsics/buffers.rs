@@ -9,6 +9,7 @@ use amdgpu::prelude::reg;
 use super::{Call, half_data, to_lds};
 use crate::combine::memory::as_dwords;
 use crate::prelude::*;
+use crate::shared::{BufferWork, Format, buffer_work};
 
 #[rustfmt::skip]
 const ATOMICS: &[(&str, Op)] = &[
@@ -21,14 +22,6 @@ const ATOMICS: &[(&str, Op)] = &[
     ("fadd", node::BUFFER_ATOMIC_FADD), ("fmin", node::BUFFER_ATOMIC_FMIN), ("fmax", node::BUFFER_ATOMIC_FMAX),
     ("sub.clamp.u32", node::BUFFER_ATOMIC_CSUB), ("cond.sub.u32", node::BUFFER_ATOMIC_COND_SUB_U32),
 ];
-
-/// How the data is converted on its way.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    None,
-    OfDescriptor,
-    OfInstruction,
-}
 
 impl Format {
     /// Whether the registers hold 16 bits for each channel.
@@ -48,17 +41,13 @@ struct Buffer<'c> {
 }
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
-    let (kind @ ("raw" | "struct"), name) = call.name.split_once('.')? else { return None };
-    let buffer = Buffer { call, has_index: kind == "struct", access: call.d.access(call.node)? };
-    Some(match name.trim_start_matches("ptr.") {
-        "buffer.load" | "atomic.buffer.load" => buffer.load(Format::None),
-        "buffer.load.format" => buffer.load(Format::OfDescriptor),
-        "tbuffer.load" => buffer.load(Format::OfInstruction),
-        "buffer.store" => buffer.store(Format::None),
-        "buffer.store.format" => buffer.store(Format::OfDescriptor),
-        "tbuffer.store" => buffer.store(Format::OfInstruction),
-        "buffer.load.lds" => to_lds::from_buffer(call, buffer.has_index)?,
-        name => buffer.update(ATOMICS.iter().find(|it| name.strip_prefix("buffer.atomic.") == Some(it.0))?.1),
+    let (has_index, work) = buffer_work(call.name)?;
+    let buffer = Buffer { call, has_index, access: call.d.access(call.node)? };
+    Some(match work {
+        BufferWork::Load(format) => buffer.load(format),
+        BufferWork::Store(format) => buffer.store(format),
+        BufferWork::ToLds => to_lds::from_buffer(call, has_index)?,
+        BufferWork::Atomic(name) => buffer.update(ATOMICS.iter().find(|it| name == it.0)?.1),
     })
 }
 
