@@ -13,6 +13,12 @@ pub const APPLIED: Flag<Text> = Flag::text(
      a remark.",
 );
 
+pub const MISSED: Flag<Text> = Flag::text(
+    "pass-remarks-missed",
+    "With gisel-.* or amdgpu-regbanklegalize, prints what GlobalISel fails on. Otherwise accepted where no pass that runs \
+     could print such a remark.",
+);
+
 /// Whether the pattern that `flag` gives matches the name of a pass.
 pub fn selects(flags: &Flags, flag: Flag<Text>, name: &str) -> Result<bool> {
     let pattern = flags.text(flag).unwrap_or_default();

@@ -4,7 +4,7 @@ use codegen::layout::folding::MERGE_TAILS;
 use support::flags::{Flags, Value};
 use support::{Error, Manager, Options, Result, suggest};
 
-use crate::pipeline::{Boundary, Pipeline, Point};
+use crate::pipeline::{Boundary, Pipeline, Point, SELECTION};
 use crate::{flags, pass_list, triple};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +19,6 @@ pub struct PassList {
     pub manager: Manager,
     /// In that manager's words. Empty for `-run-pass=none`.
     pub names: Vec<String>,
-}
-
-impl PassList {
-    fn is_of_global_isel(&self) -> bool {
-        let is_one = |name: &String| amdgpu_gisel::PASSES.iter().any(|pass| pass.name == name);
-        !self.names.is_empty() && self.names.iter().all(is_one)
-    }
 }
 
 /// One llc command.
@@ -68,16 +61,6 @@ impl Command {
         while let Some(arg) = args.next() {
             if let Err(error) = command.take(arg, &mut args) {
                 refused.push((arg.to_owned(), error));
-            }
-        }
-        // `-global-isel` chooses a pipeline, so it changes nothing for GlobalISel's passes when they are named.
-        if command.passes.as_ref().is_some_and(PassList::is_of_global_isel) {
-            let is_the_choice = |(arg, error): &mut (String, Error)| {
-                let name = arg.trim_start_matches('-').split('=').next();
-                name == Some(flags::GLOBAL_ISEL.name()) && error.kind == support::ErrorKind::Unsupported
-            };
-            if refused.extract_if(.., is_the_choice).count() > 0 {
-                command.flags.turn_on(flags::GLOBAL_ISEL);
             }
         }
         (command, refused)
@@ -219,6 +202,11 @@ impl Command {
     /// The level in force.
     pub fn optimisation(&self) -> u8 {
         self.level.unwrap_or(2)
+    }
+
+    /// The name of the pass that first makes MIR.
+    pub fn selector(&self) -> &'static str {
+        if self.flags.get(flags::GLOBAL_ISEL) { amdgpu_gisel::translate::PASS.name } else { SELECTION }
     }
 
     /// All passes of this command's level and flags, wherever it starts and stops.

@@ -1,6 +1,7 @@
 //! Carries out one llc command: parse, verify, run the passes, print.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use amdgpu::prelude::GcnFunction;
@@ -118,9 +119,11 @@ impl Compiled {
         let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
         let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
         let plan = |passes: &[&'static Pass]| {
-            let skipped = if verifies && command.passes.is_none() { unverified(passes) } else { 0 };
-            let mut steps = manager::plan(&passes[..skipped], None, &is_dumped);
-            steps.extend(manager::plan(&passes[skipped..], verifies.then_some(&verifier::PASS), &is_dumped));
+            let verifier = verifies.then_some(&verifier::PASS);
+            let skipped = if verifies && command.passes.is_none() { unverified(passes) } else { 0..0 };
+            let mut steps = manager::plan(&passes[..skipped.start], verifier, &is_dumped);
+            steps.extend(manager::plan(&passes[skipped.clone()], None, &is_dumped));
+            steps.extend(manager::plan(&passes[skipped.end..], verifier, &is_dumped));
             steps
         };
         let steps = plan(passes);
@@ -205,10 +208,13 @@ impl Compiled {
     }
 }
 
-/// How many passes at the start of a pipeline no verifier follows. llc first verifies after `finalize-isel`, or where it stops.
-fn unverified(passes: &[&Pass]) -> usize {
-    let selects = |pass: &&&Pass| matches!(pass.name, "amdgpu-isel" | "si-fix-sgpr-copies" | "si-i1-copies");
-    passes.iter().take_while(selects).count().min(passes.len().saturating_sub(1))
+/// The passes that no verifier follows. llc verifies the DAG's work only after `finalize-isel`, or where it stops.
+fn unverified(passes: &[&Pass]) -> Range<usize> {
+    let selects = |pass: &&Pass| {
+        matches!(pass.name, "reset-machine-function" | "amdgpu-isel" | "si-fix-sgpr-copies" | "si-i1-copies")
+    };
+    let Some(start) = passes.iter().position(selects) else { return 0..0 };
+    start..(start + passes[start..].iter().copied().take_while(selects).count()).min(passes.len() - 1)
 }
 
 /// Follows one function through its steps.
@@ -250,6 +256,10 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Option<Error>)> {
             Err(Error::input(words).in_llc_words(format!("LLVM ERROR: {words}")))
         }
         (None, Some(start)) => Ok((pipeline_from(command, start)?, None)),
+        (None, None) if command.flags.get(flags::GLOBAL_ISEL) => {
+            let help = "give -run-pass, or say where the MIR stands, as in -start-before=legalizer";
+            Err(Error::unsupported("-global-isel on MIR with no start").with_help(help))
+        }
         (None, None) => {
             // The dumps and the count of passes would lack the IR passes.
             let counts_passes = |spec: Spec| dumps::FLAGS.contains(&spec) || spec == gate::BISECT_LIMIT.spec;

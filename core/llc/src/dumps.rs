@@ -39,7 +39,7 @@ pub(crate) fn check(options: &Options) -> Result<()> {
 pub(crate) fn is_wanted(flags: &Flags, side: Side, pass: &Pass) -> bool {
     // llc registers these two as if they changed the code.
     let can_be_shown = pass.group != Group::Analysis || [&LIVE_VARIABLES, &SLOT_INDEXES].contains(&pass);
-    can_be_shown && is_named(flags, side, pass.name)
+    can_be_shown && pass != &amdgpu_gisel::failure::RESET && is_named(flags, side, pass.name)
 }
 
 pub(crate) fn is_named(flags: &Flags, side: Side, pass: &str) -> bool {

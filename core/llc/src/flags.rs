@@ -1,5 +1,6 @@
 //! Every flag that a command can have: the driver's own, and those that the passes and the pipeline declare.
 
+pub use amdgpu_ir::selector::{ABORT, GLOBAL_ISEL, NEW_BANKS};
 use support::flags::{Flags, Spec, Value};
 use support::{Arrange, Attribute, Error, Flag, Result, suggest};
 
@@ -11,7 +12,6 @@ pub const VERIFY: Flag<bool> = Flag::switch("verify-machineinstrs", false, "Runs
 pub const VERIFY_EACH: Flag<bool> = Flag::switch("verify-each", false, "With -passes, runs the verifier after each.");
 pub const SIMPLIFY: Flag<bool> = Flag::switch("simplify-mir", false, "Leaves defaults out of printed MIR.");
 pub const FILE_TYPE: Flag<&str> = Flag::choice("filetype", &["asm", "null", "obj"], "With null, prints no assembly.");
-pub const GLOBAL_ISEL: Flag<bool> = amdgpu_ir::pipeline::GLOBAL_ISEL;
 
 /// It is only there to be refused, as llc refuses it.
 pub(crate) const ALLOCATOR: Flag<&str> = Flag::choice(
@@ -43,7 +43,6 @@ const DRIVER: &[Spec] = &[
     FILE_TYPE.spec,
     SKIPPED.spec,
     gate::BISECT_LIMIT.spec,
-    GLOBAL_ISEL.spec,
     ALLOCATOR.spec,
     NEW_MANAGER.spec,
     EXCEPTION_MODEL.spec,
@@ -51,7 +50,7 @@ const DRIVER: &[Spec] = &[
 ];
 
 /// Values that llc takes and mirscope does not.
-const UNSUPPORTED: [(Spec, Value); 2] = [(FILE_TYPE.spec, Value::Word("obj")), (GLOBAL_ISEL.spec, Value::Switch(true))];
+const UNSUPPORTED: [(Spec, Value); 1] = [(FILE_TYPE.spec, Value::Word("obj"))];
 
 const DENORMAL_MODES: &[&str] = &["ieee", "preserve-sign", "positive-zero", "dynamic"];
 
@@ -77,7 +76,10 @@ fn effective() -> impl Iterator<Item = Spec> {
     let attributes = DENORMALS.iter().chain([&FRAME_POINTER]).map(|flag| flag.spec);
     let attributes = attributes.chain(FAST_MATH.iter().map(|flag| flag.spec));
     let listed =
-        [DRIVER, crate::dumps::FLAGS, crate::pass_remarks::FLAGS, amdgpu_asm::FLAGS].into_iter().flatten().copied();
+        [DRIVER, amdgpu_ir::selector::FLAGS, crate::dumps::FLAGS, crate::pass_remarks::FLAGS, amdgpu_asm::FLAGS]
+            .into_iter()
+            .flatten()
+            .copied();
     listed.chain(attributes).chain(pipeline::flags())
 }
 

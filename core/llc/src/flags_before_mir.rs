@@ -13,7 +13,6 @@ pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-prelink", Kind::Switch),
     ("amdgpu-simplify-libcall", Kind::Switch),
     ("disable-gisel-legality-check", Kind::Switch),
-    ("new-reg-bank-select", Kind::Switch),
 ];
 
 /// They are refused where selection runs.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use amdgpu::Gcn;
 use amdgpu_ir::pipeline::NO_VERIFIER;
+use amdgpu_ir::selector::is_global;
 use codegen::manager::Side as CodeSide;
 use dag::film::Film;
 use ir_analysis::{Context, Remark};
@@ -59,7 +60,7 @@ impl IrRow {
 pub fn ir_rows(command: &Command) -> Vec<IrRow> {
     let all = amdgpu_ir::pipeline::passes(command.optimisation(), &command.flags);
     let point = |boundary, place: usize| {
-        let Some(pass) = all.get(place) else { return Point::before(SELECTION) };
+        let Some(pass) = all.get(place) else { return Point::before(command.selector()) };
         let instance = all[..place].iter().filter(|earlier| earlier.name == pass.name).count();
         Point { boundary, name: pass.name.to_owned(), instance }
     };
@@ -132,7 +133,7 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
         observe_code(Event { func, step: None });
     }
     let mut cx = amdgpu_passes::new_context();
-    cx.put(selection::Prelude { passes, film });
+    cx.put(amdgpu_dag::Prelude { passes, film });
     done.run_passes(command, &options, &machine_passes, &mut gate, &mut cx, observe_code)?;
     Ok(done.print(command, &options)?)
 }
@@ -185,31 +186,35 @@ fn passes_of(command: &Command) -> Result<(Vec<&'static Pass>, Vec<&'static code
     }
     let all = amdgpu_ir::pipeline::passes(command.optimisation(), &command.flags);
     let first = first_place(command, &all)?;
-    let (end, machine_passes) = match command.stop.as_ref().map(|stop| locate(&all, stop)).transpose()?.flatten() {
-        Some(end) => (end, Vec::new()),
-        None => (all.len(), [vec![&selection::PASS], pipeline_from(command, &Point::after(SELECTION))?].concat()),
-    };
+    let (end, machine_passes) =
+        match command.stop.as_ref().map(|stop| locate(command, &all, stop)).transpose()?.flatten() {
+            Some(end) => (end, Vec::new()),
+            None if is_global(&command.flags) => {
+                (all.len(), pipeline_from(command, &Point::before(command.selector()))?)
+            }
+            None => (all.len(), [vec![&selection::PASS], pipeline_from(command, &Point::after(SELECTION))?].concat()),
+        };
     let passes = all.get(first..end).ok_or_else(|| Error::usage("the pipeline would stop before it starts"))?;
     Ok((passes.to_vec(), machine_passes))
 }
 
 fn first_place(command: &Command, all: &[&Pass]) -> Result<usize> {
     let Some(start) = &command.start else { return Ok(0) };
-    locate(all, start)?.ok_or_else(|| {
+    locate(command, all, start)?.ok_or_else(|| {
         Error::unsupported(format_args!("starting LLVM IR at {}", suggest::clip(&start.name)))
             .with_detail("that is not among the IR passes of this level")
     })
 }
 
 /// The place in `all` that follows `point`, unless that is among the machine passes.
-fn locate(all: &[&Pass], point: &Point) -> Result<Option<usize>> {
+fn locate(command: &Command, all: &[&Pass], point: &Point) -> Result<Option<usize>> {
     let mut places = (0..all.len()).filter(|&place| all[place].name == point.name);
     match places.nth(point.instance) {
         Some(place) if all[place].is_unregistered => {
             Err(Error::fatal(format!("\"{}\" pass is not registered.", point.name)))
         }
         Some(place) => Ok(Some(place + usize::from(point.boundary == Boundary::After))),
-        None => Ok((*point == Point::before(SELECTION)).then_some(all.len())),
+        None => Ok((*point == Point::before(command.selector())).then_some(all.len())),
     }
 }
 

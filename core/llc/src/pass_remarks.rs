@@ -1,12 +1,10 @@
 //! `-pass-remarks` and its kin. Of llc's remarks, mirscope prints those on a kernel's resources, on atomic
-//! operations and on removed functions, and refuses a command that could bring any other.
+//! operations, on removed functions and on failures of GlobalISel, and refuses a command that could bring any other.
 
-use ir_passes::llc_remarks::{APPLIED, selects};
+use ir_passes::llc_remarks::{APPLIED, MISSED, selects};
 use support::flags::{Flags, Spec, Text};
 use support::{Error, Flag, Result};
 
-const MISSED: Flag<Text> =
-    Flag::text("pass-remarks-missed", "Accepted where no pass that runs could print such a remark.");
 const ANALYSIS: Flag<Text> =
     Flag::text("pass-remarks-analysis", "With kernel-resource-usage, prints what each kernel or shader needs.");
 
@@ -19,7 +17,7 @@ enum Author {
 }
 
 /// The remarks that llc can print and mirscope cannot: the flag, and the name that its pattern must match.
-const LACKED: [(Flag<Text>, &str, Author); 17] = [
+const LACKED: [(Flag<Text>, &str, Author); 15] = [
     (APPLIED, "inline", Author::Pass("always-inline")),
     (MISSED, "inline", Author::Pass("always-inline")),
     (APPLIED, "loop-data-prefetch", Author::Pass("loop-data-prefetch")),
@@ -29,8 +27,6 @@ const LACKED: [(Flag<Text>, &str, Author); 17] = [
     (MISSED, "licm", Author::Pass("licm")),
     (APPLIED, "early-ifcvt", Author::Pass("early-ifcvt")),
     (MISSED, "early-ifcvt", Author::Pass("early-ifcvt")),
-    (MISSED, "gisel-legalize", Author::Pass("legalizer")),
-    (MISSED, "amdgpu-regbanklegalize", Author::Pass("amdgpu-regbanklegalize")),
     (MISSED, "regalloc", Author::Pass("greedy")),
     (MISSED, "shrink-wrap", Author::Pass("shrink-wrap")),
     (ANALYSIS, "prologepilog", Author::Pass("prologepilog")),

@@ -26,6 +26,8 @@ enum Condition {
     Chosen(Flag<&'static str>, &'static str),
     /// The flag has any word but this.
     Except(Flag<&'static str>, &'static str),
+    /// Several flags decide together.
+    When(fn(&Flags) -> bool),
 }
 
 /// At `-O<least>` and above.
@@ -71,6 +73,11 @@ impl<P> Row<P> {
         Row { condition: Condition::Except(flag, word), ..self }
     }
 
+    /// The flags that `holds` reads must be listed elsewhere.
+    pub const fn when(self, holds: fn(&Flags) -> bool) -> Row<P> {
+        Row { condition: Condition::When(holds), ..self }
+    }
+
     /// Another row must name `flag` too, since [`flags`](Self::flags) does not.
     pub const fn within(self, flag: Flag<bool>, least: u8) -> Row<P> {
         Row { group: Some((flag, least)), ..self }
@@ -94,6 +101,7 @@ impl<P> Row<P> {
                 Some(chosen) => chosen == word,
             },
             Condition::Except(flag, word) => is_of_level && flags.get(flag) != word,
+            Condition::When(holds) => is_of_level && holds(flags),
             Condition::With(flag) => is_of_level && flags.get(flag),
             Condition::OrAsked(flag, least) => {
                 let is_above = self.levels >> level == 0;
@@ -105,7 +113,7 @@ impl<P> Row<P> {
     /// The flags that decide whether it runs.
     pub const fn flags(&self) -> [Option<Spec>; 2] {
         let asking = match self.condition {
-            Condition::None => None,
+            Condition::None | Condition::When(_) => None,
             Condition::With(flag) | Condition::OrAsked(flag, _) => Some(flag.spec),
             Condition::Chosen(flag, _) | Condition::Except(flag, _) => Some(flag.spec),
         };

@@ -16,9 +16,11 @@ pub mod shared;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use codegen::analysis::Aliasing;
 use dag::Trace;
 use dag::film::Film;
 use ir_analysis::Context;
+use ir_analysis::alias::Rules;
 use ir_passes::manager::{Pass, Run};
 use mir::{Function, Options};
 use support::flags::Spec;
@@ -46,7 +48,7 @@ fn start(mut func: Function, mut cx: Context) -> Result<Dag> {
 }
 
 /// Selection sees the kinds of alias analysis that were among the IR passes before it.
-pub fn context_after(passes: &[&Pass], options: &Options) -> Context {
+fn context_after(passes: &[&Pass], options: &Options) -> Context {
     let mut cx = amdgpu_ir::new_context(options.clone());
     for pass in passes {
         if let Run::Provide(provide) = pass.run {
@@ -56,8 +58,33 @@ pub fn context_after(passes: &[&Pass], options: &Options) -> Context {
     cx
 }
 
+/// What selection takes over from the IR passes.
+#[derive(Default)]
+pub struct Prelude {
+    /// Those that have run. Some of them add to what alias analysis knows, for selection and for the machine passes.
+    pub passes: Vec<&'static Pass>,
+    pub film: Option<Rc<RefCell<Film>>>,
+}
+
+/// The IR analyses for either selector, which have not yet entered the function. The machine passes get its alias analysis.
+pub fn prepare(func: &Function, cx: &mut codegen::Context) -> Context {
+    let mut ir_context = context_after(&cx.get_or_default::<Prelude>().passes, &func.options);
+    ir_context.provide(cx.get_or_default::<Rc<Callees>>().clone());
+    // At -O0 selection asks for no alias analysis, so the passes that take it if it is there find none.
+    if func.options.level > 0 {
+        cx.put(Aliasing::with(Rules::new(func.id, &ir_context)));
+    }
+    ir_context
+}
+
 /// Gives a function that has no code yet the instructions for its IR.
-pub fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<Function> {
+pub fn select(func: &mut Function, cx: &mut codegen::Context) -> Result<()> {
+    let film = cx.get_or_default::<Prelude>().film.clone();
+    *func = make_code(func.clone(), prepare(func, cx), film)?;
+    Ok(())
+}
+
+fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<Function> {
     let mut d = start(func, cx)?;
     d.film = film;
     dag::build::run(&d)?;

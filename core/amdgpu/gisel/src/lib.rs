@@ -1,12 +1,15 @@
-//! The AMDGPU part of GlobalISel. So far that is the legalizer, and the way to register banks that goes by uniformity.
+//! The AMDGPU part of GlobalISel.
 
 pub mod banks;
-mod failure;
+pub mod combine;
+pub mod divergence;
+pub mod failure;
 pub mod legalize;
+pub mod localize;
 pub mod mapping;
+pub mod select;
+pub mod translate;
 mod uniformity;
-
-pub static PASSES: [&codegen::Pass; 4] = [&legalize::PASS, &mapping::PASS, &banks::assign::PASS, &banks::fit::PASS];
 
 /// The work of a pass, unless this is a build that only lists it, as the page's first download does.
 const fn linked(run: codegen::manager::Run) -> codegen::manager::Run {
@@ -17,6 +20,7 @@ mod prelude {
     pub use amdgpu::prelude::*;
     pub use amdgpu_facts::bank::{SGPR, VCC, VGPR};
     pub use amdgpu_facts::intrinsic;
+    pub use codegen::manager::WithoutBlocks;
     pub use codegen::{Context, Group, Pass};
     pub use gisel::uniformity::Uniformity;
     pub use gisel::{Builder, Generic, Types};

@@ -13,6 +13,7 @@ mod optimise;
 pub mod pipeline;
 mod prelude;
 mod prepare;
+pub mod selector;
 
 pub use gcn::{Gcn, new_context};
 pub use hooks::CONTRACTION;

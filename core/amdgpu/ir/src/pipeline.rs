@@ -28,7 +28,6 @@ const KERNEL_ARGUMENTS: Flag<bool> =
 const VECTORIZER: Flag<bool> = Flag::switch("amdgpu-load-store-vectorizer", true, "Runs load-store-vectorizer.");
 
 pub use ir::NO_VERIFIER;
-pub const GLOBAL_ISEL: Flag<bool> = Flag::switch("global-isel", false, "Selects instructions with GlobalISel.");
 const NO_LSR: Flag<bool> = Flag::switch("disable-lsr", false, "Leaves out canon-freeze and loop-reduce.");
 const NO_MERGED_COMPARISONS: Flag<bool> = Flag::switch("disable-mergeicmps", false, "Leaves out mergeicmps.");
 const NO_HOISTED_CONSTANTS: Flag<bool> = Flag::switch("disable-constant-hoisting", false, "Leaves out consthoist.");
@@ -102,7 +101,7 @@ static ROWS: &[Row<Pass>] = &[
     always(&crate::flow::uniform_marks::PASS),
     always(&crate::flow::annotate::PASS),
     always(&crate::flow::undef_phis::PASS),
-    always(&loops::closed::PASS),
+    always(&loops::closed::PASS).when(crate::selector::needs_closed_loops),
     from(2, &crate::module::memory_bound::PASS),
     always(&idle::CALL_GRAPH_ORDER),
     from(1, &idle::CONTRACT_ARC),

@@ -12,7 +12,7 @@ pub enum Group {
     RegAlloc,
     Frame,
     Late,
-    /// It works on generic MIR.
+    /// It works on generic MIR, and leaves alone a function that such a pass has failed on.
     Selection,
     /// It computes a result for other passes, and leaves it in the [`Context`].
     Analysis,

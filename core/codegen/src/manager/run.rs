@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mir::{Error, ErrorKind, Function, Properties, Result};
 
-use super::{Context, Pass, Run, Step, WithoutBlocks};
+use super::{Context, Group, Pass, Run, Step, WithoutBlocks};
 
 /// What became of one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,10 @@ pub fn run_steps(
 }
 
 fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run) -> Result<()> {
+    if pass.group == Group::Selection && func.properties.contains(Properties::FAILED_ISEL) {
+        func.properties -= pass.clears;
+        return Ok(());
+    }
     check_stage(func, pass)?;
     func.properties -= pass.clears;
     match pass.without_blocks {

@@ -13,7 +13,7 @@ use support::{Error, Manager, Result, suggest};
 
 pub type Row = support::row::Row<Pass>;
 
-/// The last pass before our part of the pipeline.
+/// The DAG, which is the last pass before these, unless GlobalISel takes its place.
 pub const SELECTION: &str = "amdgpu-isel";
 /// The first one after it.
 const PRINTER: &str = "amdgpu-asm-printer";
@@ -50,7 +50,7 @@ impl fmt::Display for Point {
     }
 }
 
-/// The passes between instruction selection and the assembly printer.
+/// The machine passes up to the assembly printer.
 pub struct Pipeline {
     pub rows: Vec<&'static Row>,
 }
@@ -116,7 +116,7 @@ impl Pipeline {
 
     /// The row that follows `point`, in a run that begins with row `first`.
     fn locate(&self, point: &Point, first: usize) -> Result<usize> {
-        if point.boundary == Boundary::After && point.name == SELECTION {
+        if *point == Point::after(SELECTION) && self.rows[0].pass.group != Group::Selection {
             return Ok(0);
         }
         if *point == Point::before(PRINTER) {

@@ -1,5 +1,6 @@
-//! Every pass, at its places in llc's pipeline after instruction selection.
+//! Every pass, at its places in llc's pipeline after the IR passes and the DAG.
 
+use amdgpu_ir::selector::{falls_back, is_global, maps_banks, may_use_dag, takes_banks_from_uniformity};
 use amdgpu_passes::{expand, frame, late, regalloc as gcn_alloc, schedule, shrink, ssa as gcn_ssa};
 use codegen::{cleanup, invariants, layout, liveness, regalloc, ssa};
 use support::Flag;
@@ -54,9 +55,24 @@ const VGPR_ALLOCATOR: Flag<&str> =
 
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
+    // GlobalISel.
+    always(&amdgpu_gisel::translate::PASS).when(is_global),
+    always(&amdgpu_gisel::combine::BEFORE_LEGALIZER).when(is_global),
+    always(&amdgpu_gisel::localize::PASS).when(is_global),
+    always(&amdgpu_gisel::legalize::PASS).when(is_global),
+    always(&amdgpu_gisel::combine::AFTER_LEGALIZER).when(is_global),
+    always(&amdgpu_gisel::divergence::PASS).when(is_global),
+    always(&amdgpu_gisel::mapping::PASS).when(maps_banks),
+    always(&amdgpu_gisel::banks::assign::PASS).when(takes_banks_from_uniformity),
+    always(&amdgpu_gisel::banks::fit::PASS).when(takes_banks_from_uniformity),
+    always(&amdgpu_gisel::combine::AFTER_BANKS).when(is_global),
+    always(&amdgpu_gisel::select::PASS).when(is_global),
+    always(&amdgpu_gisel::failure::RESET).when(is_global),
+    always(&amdgpu_gisel::failure::FALL_BACK).when(falls_back),
+
     // On SSA form.
-    always(&gcn_ssa::fix_sgpr_copies::PASS),
-    always(&gcn_ssa::lane_masks::PASS),
+    always(&gcn_ssa::fix_sgpr_copies::PASS).when(may_use_dag),
+    always(&gcn_ssa::lane_masks::PASS).when(may_use_dag),
     always(&gcn_ssa::finalize_isel::PASS),
     from(1, &layout::duplication::EARLY).unless(NO_EARLY_COPIES),
     from(1, &ssa::phi_cycles::PASS),
@@ -175,12 +191,6 @@ pub(super) static ROWS: &[Row] = &[
     always(&late::idle::SANITIZER_METADATA),
     always(&late::preload_prologue::PASS),
     always(&late::idle::FRAME_LAYOUT_REMARKS),
-
-    // GlobalISel, whose own pipeline is not supported yet.
-    by_name(&amdgpu_gisel::legalize::PASS),
-    by_name(&amdgpu_gisel::mapping::PASS),
-    by_name(&amdgpu_gisel::banks::assign::PASS),
-    by_name(&amdgpu_gisel::banks::fit::PASS),
 
     // For tests.
     by_name(&schedule::top_down::PASS),

@@ -205,6 +205,18 @@ impl Function {
         }
     }
 
+    /// Makes it what it was before instruction selection. The handles of its instructions stay readable.
+    pub fn drop_code(&mut self) -> crate::Result<()> {
+        for inst in self.whole_body().collect::<Vec<_>>() {
+            self.erase(inst);
+        }
+        let empty = Function::new(self.name.clone(), self.id, Arc::clone(&self.ir), self.target);
+        let Function { span, options, remarks, warnings, insts, strings, .. } = std::mem::replace(self, empty);
+        (self.span, self.options, self.remarks, self.warnings) = (span, options, remarks, warnings);
+        (self.insts, self.strings) = (insts, strings);
+        self.target.start_from_ir(self)
+    }
+
     pub fn is_ssa(&self) -> bool {
         self.properties.contains(Properties::SSA)
     }
@@ -352,7 +364,6 @@ impl Module {
             let mut func = Function::new(ir[id].name().to_owned(), id, Arc::clone(ir), target);
             func.span = crate::Span { start: ir[id].span.start + offset, end: ir[id].span.end + offset };
             func.options = Arc::clone(options);
-            func.properties = Properties::SSA | Properties::TRACKS_LIVENESS;
             target.start_from_ir(&mut func).map_err(|error| func.locate(error))?;
             self.functions.push(func);
         }

@@ -21,9 +21,6 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    if func.properties.contains(Properties::FAILED_ISEL) {
-        return Ok(());
-    }
     let chooser = Chooser { uniformity: Uniformity::new(func, &Lanes), masks: wave_masks(func) };
     let mut b = Builder::new(func);
     for block in b.block_list() {

@@ -11,7 +11,7 @@ use amdgpu::address_space::{CONSTANT, GLOBAL};
 use super::clean_up;
 use super::lanes::{self, Lane};
 use super::plans::{self, Input, Output, Plan};
-use crate::failure::{ABORT, fail};
+use crate::failure::{ABORT, fail_on};
 use crate::prelude::*;
 
 pub static PASS: Pass = Pass {
@@ -32,9 +32,6 @@ const REARRANGING: [Opcode; 5] =
     [op::G_BUILD_VECTOR, op::G_UNMERGE_VALUES, op::G_MERGE_VALUES, op::G_CONCAT_VECTORS, op::G_BITCAST];
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    if func.properties.contains(Properties::FAILED_ISEL) {
-        return Ok(());
-    }
     let generic: Vec<Inst> = func.body().filter(|&inst| func[inst].is_generic()).collect();
     check_banks(func, &generic)?;
     let uniformity = Uniformity::new(func, &Lanes);
@@ -43,7 +40,8 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         b.origin = Some(inst);
         if fit(&mut b, inst, &uniformity).is_none() {
             let error = no_rule(&b, inst, &uniformity);
-            return fail(func, error);
+            let words = "No AMDGPU RegBankLegalize rules defined for opcode";
+            return fail_on(func, inst, error, "amdgpu-regbanklegalize", words);
         }
     }
     clean_up::run(&mut b)

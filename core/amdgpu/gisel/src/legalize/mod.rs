@@ -26,7 +26,7 @@ use gisel::legalize::{Action, Query, Target, describe, lower};
 use ir_analysis::values::KnownBits;
 
 use self::prelude::*;
-use crate::failure::{ABORT, fail};
+use crate::failure::{ABORT, fail_on};
 
 mod prelude {
     pub use amdgpu::address_space::*;
@@ -74,13 +74,11 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    if func.properties.contains(Properties::FAILED_ISEL) {
-        return Ok(());
-    }
     let cpu = Cpu { st: func.st(), has_any_type_in_memory: func.options.get(ANY_TYPE_IN_MEMORY) };
     let Some(stuck) = gisel::legalize::run(func, &cpu, func.options.get(INSERTS_ARE_ARTIFACTS))? else { return Ok(()) };
     let error = Error::input(format!("unable to legalize instruction: {}", describe(func, stuck)));
-    fail(func, error.on(stuck).with_help("-global-isel-abort=0 shows how far the function came"))
+    let error = error.with_help("-global-isel-abort=0 shows how far the function came");
+    fail_on(func, stuck, error, "gisel-legalize", "unable to legalize instruction")
 }
 
 /// One action on one instruction, for a later pass.

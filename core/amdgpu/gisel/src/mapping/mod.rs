@@ -21,7 +21,7 @@ use amdgpu_facts::bank::AGPR;
 
 use self::mend::Job;
 use self::wants::{Mapping, Want};
-use crate::failure::fail;
+use crate::failure::fail_on;
 use crate::prelude::*;
 
 const FAST: Flag<bool> =
@@ -47,9 +47,6 @@ pub static PASS: Pass = Pass {
 const HALVING_COST: u32 = 10;
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    if func.properties.contains(Properties::FAILED_ISEL) {
-        return Ok(());
-    }
     let is_greedy = func.options.get(GREEDY) && !func.has_attr("optnone");
     let all: Vec<Inst> = func.reverse_post_order().into_iter().flat_map(|block| func.all_insts(block)).collect();
     let mut b = Builder::verbatim(func);
@@ -58,10 +55,8 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         let is_copy_like = data.is_copy() || data.is_phi() || data.opcode() == op::REG_SEQUENCE;
         if (data.is_generic() || is_copy_like) && map(&mut b, inst, is_greedy).is_none() {
             let error = Error::input(format!("unable to map instruction: {}", gisel::legalize::describe(&b, inst)));
-            return fail(
-                func,
-                error.on(inst).with_help("the legalizer must run first, and no copy leads from VGPRs to SGPRs"),
-            );
+            let error = error.with_help("the legalizer must run first, and no copy leads from VGPRs to SGPRs");
+            return fail_on(func, inst, error, "gisel-regbankselect", "unable to map instruction");
         }
     }
     Ok(())

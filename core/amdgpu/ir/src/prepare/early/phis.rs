@@ -19,7 +19,7 @@ impl Preparer<'_> {
         let count =
             ir.lanes(ty).filter(|&count| count > 1 && ir.size_in_bits(ty) > self.cx.get(MAX_WHOLE_BITS).into())?;
         // llc asks whether the flag is given, not whether it is on.
-        if !self.cx.get(SPLITS) || self.cx.options.given(crate::pipeline::GLOBAL_ISEL).is_some() {
+        if !self.cx.get(SPLITS) || self.cx.options.given(crate::selector::GLOBAL_ISEL).is_some() {
             return None;
         }
         if !self.cx.get(ALWAYS_SPLITS) && !self.is_worth_splitting(ir, phi) {
