@@ -7,6 +7,7 @@ mod builder;
 mod fold;
 pub mod known;
 pub mod legalize;
+pub mod localize;
 mod read;
 mod shared;
 pub mod uniformity;

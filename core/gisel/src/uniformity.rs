@@ -1,9 +1,10 @@
 //! Which registers of MIR in SSA form hold the same value in all lanes of a wave.
 
-use mir::{Block, Function, Inst, Reg, op};
+use mir::{Block, Function, Inst, Reg, op, table_order};
 use rustc_hash::FxHashSet;
 pub use support::graph::divergence::Nature;
 use support::graph::divergence::{Divergence, Flow};
+use support::graph::{Cycle, Cycles, Dominators};
 
 pub trait Hooks {
     fn nature(&self, func: &Function, inst: Inst) -> Nature;
@@ -13,18 +14,56 @@ pub trait Hooks {
 }
 
 /// Registers that are made later count as uniform.
-pub struct Uniformity(FxHashSet<Reg>);
+pub struct Uniformity {
+    divergent: FxHashSet<Reg>,
+    pub cycles: Cycles<Block>,
+    left_apart: Vec<Cycle>,
+}
+
+/// A use of a value outside a cycle that lanes leave in different rounds, so that each must keep the value of its own.
+#[derive(Clone, Copy)]
+pub struct LateUse {
+    pub reg: Reg,
+    pub user: Inst,
+    pub cycle: Cycle,
+}
 
 impl Uniformity {
     pub fn new(func: &Function, target: &dyn Hooks) -> Uniformity {
         let flow = Registers { func, target };
-        let found = Divergence::new(func, &flow, func.body().map(|inst| (inst, target.nature(func, inst))));
+        let natures: Vec<(Inst, Nature)> = func.body().map(|inst| (inst, target.nature(func, inst))).collect();
+        // llc starts from these in the order of a hash table, which decides the order of the late uses.
+        let sources = natures.iter().filter(|(_, nature)| *nature == Nature::Divergent);
+        let sources = sources.flat_map(|&(inst, _)| flow.exposed_results(inst));
+        let sources = table_order::arranged(sources.map(|reg| (table_order::hash(reg.bits()), reg)));
+        let users = sources.into_iter().flat_map(|reg| func.users(reg)).map(|user| (user, Nature::Divergent));
+        let found = Divergence::new(func, &flow, natures.iter().copied().chain(users));
         let divergent = func.body().filter(|inst| found.items.contains(inst));
-        Uniformity(divergent.flat_map(|inst| flow.exposed_results(inst)).collect())
+        let divergent = divergent.flat_map(|inst| flow.exposed_results(inst)).collect();
+        Uniformity { divergent, cycles: found.cycles, left_apart: found.left_apart }
     }
 
     pub fn is_uniform(&self, reg: Reg) -> bool {
-        !self.0.contains(&reg)
+        !self.divergent.contains(&reg)
+    }
+
+    /// Debug values count. A phi just outside does not, if it can be reached past the definition.
+    pub fn late_uses(&self, func: &Function) -> Vec<LateUse> {
+        let mut found = Vec::new();
+        if self.left_apart.is_empty() {
+            return found;
+        }
+        let dominators = Dominators::new(func);
+        for &cycle in &self.left_apart {
+            let exits = self.cycles.exits(func, cycle);
+            let precedes_exit = |block: &&Block| exits.iter().any(|&exit| dominators.dominates(**block, exit));
+            let insts = self.cycles.blocks(cycle).iter().filter(precedes_exit).flat_map(|&block| func.insts(block));
+            for reg in insts.flat_map(|inst| func[inst].defs()).filter(|def| def.is_virt()).map(|def| def.reg()) {
+                let outside = func.all_users(reg).filter(|&user| !self.cycles.contains(cycle, func.block_of(user)));
+                found.extend(outside.map(|user| LateUse { reg, user, cycle }));
+            }
+        }
+        found
     }
 }
 

@@ -12,7 +12,12 @@ pub fn hash_pair(first: u32, second: u32) -> u32 {
 
 /// `entries`, each with the hash of its key, as they lie in a table that they were put in one by one.
 pub fn arranged<T>(entries: impl IntoIterator<Item = (u32, T)>) -> Vec<T> {
-    let mut table: Vec<Option<(u32, T)>> = Vec::new();
+    arranged_from(0, entries)
+}
+
+/// The same for a table that starts with room for `size` entries.
+pub fn arranged_from<T>(size: usize, entries: impl IntoIterator<Item = (u32, T)>) -> Vec<T> {
+    let mut table: Vec<Option<(u32, T)>> = std::iter::repeat_with(|| None).take(size).collect();
     for (count, entry) in entries.into_iter().enumerate() {
         if (count + 1) * 4 >= table.len() * 3 {
             let larger = std::iter::repeat_with(|| None).take((table.len() * 2).max(64)).collect();

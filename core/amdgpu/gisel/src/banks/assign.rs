@@ -39,8 +39,8 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     Ok(())
 }
 
-/// The integers that hold a bit for each lane, for the sake of control flow.
-fn wave_masks(func: &Function) -> Vec<Reg> {
+/// The integers that hold a bit for each lane, for the sake of control flow. They come in order.
+pub(crate) fn wave_masks(func: &Function) -> Vec<Reg> {
     let mut masks = Vec::new();
     for inst in func.body() {
         if func.intrinsic(inst) == Some(intrinsic::IF_BREAK) {

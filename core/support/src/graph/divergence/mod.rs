@@ -46,7 +46,9 @@ pub struct Divergence<N: Node, Item> {
     pub items: FxHashSet<Item>,
     /// The blocks that lanes may leave by different edges.
     pub branches: FxHashSet<N>,
-    cycles: Cycles<N>,
+    pub cycles: Cycles<N>,
+    /// The ragged cycles in which some values may be uniform, as they were found.
+    pub left_apart: Vec<Cycle>,
     /// The cycles that lanes may leave in different rounds.
     ragged: FxHashSet<Cycle>,
 }
@@ -67,6 +69,7 @@ impl<N: Node, Item: Copy + Eq + Hash> Divergence<N, Item> {
                 items: FxHashSet::default(),
                 branches: FxHashSet::default(),
                 cycles,
+                left_apart: Vec::new(),
                 ragged: FxHashSet::default(),
             },
             immune: FxHashSet::default(),
@@ -178,6 +181,7 @@ impl<G: Graph, F: Flow<G::Node>> Spread<'_, G, F> {
         if !self.found.ragged.insert(cycle) || self.is_tainted(cycle) {
             return;
         }
+        self.found.left_apart.push(cycle);
         let (flow, cycles) = (self.flow, &self.found.cycles);
         let users = cycles.blocks(cycle).iter().flat_map(|&block| flow.items(block)).flat_map(|item| flow.users(item));
         let outside: Vec<F::Item> = users.filter(|&user| !cycles.contains(cycle, flow.home(user))).collect();

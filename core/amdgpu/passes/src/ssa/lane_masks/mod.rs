@@ -7,11 +7,12 @@
 //!       %3:vgpr_32 = COPY %2                   %3:vgpr_32 = V_CNDMASK_B32_e64 0, -1, %2
 //! ```
 
+pub mod phis;
 mod regions;
 
-use codegen::analysis::{Dominators, PostDominators, SsaUpdater};
-use cranelift_entity::SecondaryMap;
-use regions::{Cycles, Region};
+use codegen::analysis::SsaUpdater;
+use phis::{Merging, Trees, end_of_life, leave_undefined, lower_phis};
+use regions::Cycles;
 
 use crate::prelude::*;
 
@@ -23,18 +24,13 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-struct Trees {
-    dominators: Dominators,
-    post_dominators: PostDominators,
-}
-
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     if func.properties.contains(Properties::SELECTED) || !func.virt_regs().any(|reg| is_boolean(func, reg)) {
         return Ok(());
     }
-    let trees = Trees { dominators: Dominators::new(func), post_dominators: PostDominators::new(func) };
+    let trees = Trees::new(func);
     let selectors = lower_copies_to_vgprs(func);
-    lower_phis(func, &trees);
+    lower_phis(func, &trees, &Selected)?;
     lower_definitions(func, &trees);
     let class = func.wave().mask_class;
     for mask in selectors {
@@ -65,32 +61,30 @@ fn lower_copies_to_vgprs(func: &mut Function) -> Vec<Reg> {
     masks
 }
 
-/// The block that all paths from `block` and from the readers of `reg` come to.
-fn end_of_life(func: &Function, trees: &Trees, block: Block, reg: Reg) -> Option<Block> {
-    trees.post_dominators.common_of(std::iter::once(block).chain(func.all_users(reg).map(|user| func.block_of(user))))
-}
+struct Selected;
 
-/// Says that the mask is undefined at the end of each of `blocks`.
-fn leave_undefined(func: &mut Function, updater: &mut SsaUpdater, blocks: Vec<Block>, origin: Inst) {
-    for block in blocks {
-        let undefined = func.new_reg(func.wave().bool_class);
-        func.emit(func.before_terminators(block), build(op::IMPLICIT_DEF).def(undefined).because_of(origin));
-        updater.define(block, undefined);
+impl Merging for Selected {
+    fn is_by_lane(&self, func: &Function, reg: Reg) -> bool {
+        is_boolean(func, reg)
     }
-}
 
-fn lower_phis(func: &mut Function, trees: &Trees) {
-    let mut rank = SecondaryMap::new();
-    trees.dominators.pre_order().into_iter().zip(0_u32..).for_each(|(block, position)| rank[block] = position);
-    // Lowering one PHI can give its own result, a mask by then, to the PHI that feeds it. So they are listed first.
-    let boolean_phis = |block| func.phis(block).filter(|&phi| is_boolean(func, func[phi].op(0).reg())).collect();
-    for (block, phis) in func.blocks().map(|block| (block, boolean_phis(block))).collect::<Vec<(Block, Vec<Inst>)>>() {
-        let mut cycles = Cycles::new(block);
-        for phi in phis {
-            let mut inputs = incoming_masks(func, phi);
-            inputs.arrange_by_key(|&(_, from)| rank[from]);
-            lower_phi(func, trees, &mut cycles, phi, &inputs);
+    fn inputs(&self, func: &Function, phi: Inst) -> Vec<(Reg, Block)> {
+        incoming_masks(func, phi)
+    }
+
+    fn first_arrival(&self, _: &mut Function, _: Inst, mask: Reg, _: Block) -> Reg {
+        mask
+    }
+
+    fn merge(&self, out: &mut Emitter, result: Reg, old: Reg, new: Reg) -> Result<()> {
+        for inst in merge(out, result, old, new) {
+            out[inst].loc = None;
         }
+        Ok(())
+    }
+
+    fn replace(&self, func: &mut Function, phi: Inst, value: Reg) {
+        func.replace_reg(value, func[phi].op(0).reg());
     }
 }
 
@@ -101,49 +95,6 @@ fn incoming_masks(func: &Function, phi: Inst) -> Vec<(Reg, Block)> {
         _ => Some((input.reg(), from)),
     };
     func[phi].phi_inputs().filter_map(mask).collect()
-}
-
-fn lower_phi(func: &mut Function, trees: &Trees, cycles: &mut Cycles, phi: Inst, inputs: &[(Reg, Block)]) {
-    let (block, result, class) = (func.block_of(phi), func[phi].op(0).reg(), func.wave().bool_class);
-    func.set_class(result, class);
-    let sources: Vec<Block> = inputs.iter().map(|&(_, from)| from).collect();
-    let region = match cycles.level_within(func, trees, end_of_life(func, trees, block, result)) {
-        Some(level) => {
-            Region { entered_from: cycles.entered_from(func, trees, level, &sources), first_arrivals: Vec::new() }
-        }
-        None => Region::before_join(func, trees, block, &sources),
-    };
-    let mut updater = SsaUpdater::new(func, result);
-    leave_undefined(func, &mut updater, region.entered_from, phi);
-    let mut merges = Vec::new();
-    for &(mask, from) in inputs {
-        let merged = (!region.first_arrivals.contains(&from)).then(|| func.new_reg(class));
-        updater.define(from, merged.unwrap_or(mask));
-        merges.extend(merged.map(|merged| (merged, mask, from)));
-    }
-    for (merged, mask, from) in merges {
-        let earlier = updater.value_on_entry(func, from);
-        for inst in merge(&mut func.emitter_at(scalar_place_at_end(func, from), phi), merged, earlier, mask) {
-            func[inst].loc = None;
-        }
-    }
-    let value = updater.value_on_entry(func, block);
-    if value != result {
-        func.replace_reg(value, result);
-        func.erase(phi);
-    }
-}
-
-/// Before the terminators, and before what sets SCC if they read it.
-fn scalar_place_at_end(func: &Function, block: Block) -> Pos {
-    let place = func.before_terminators(block);
-    let first_to_touch =
-        func.insts_from(place).find(|&inst| func[inst].reads_reg(reg::SCC) || func[inst].defines_reg(reg::SCC));
-    let setter = || func.insts_before(place).rfind(|&inst| func[inst].defines_reg(reg::SCC));
-    first_to_touch
-        .filter(|&inst| func[inst].reads_reg(reg::SCC))
-        .and_then(|_| setter())
-        .map_or(place, |setter| func.before(setter))
 }
 
 fn lower_definitions(func: &mut Function, trees: &Trees) {
@@ -181,7 +132,7 @@ fn lower_copy(func: &mut Function, trees: &Trees, cycles: &mut Cycles, copy: Ins
     let Some(level) = cycles.level_within(func, trees, end_of_life(func, trees, block, result)) else { return false };
     let mut updater = SsaUpdater::new(func, result);
     updater.define(block, result);
-    leave_undefined(func, &mut updater, cycles.entered_from(func, trees, level, &[]), copy);
+    leave_undefined(func, &mut updater, cycles.entered_from(func, trees, level, &[]), result, copy);
     let earlier = updater.value_on_entry(func, block);
     merge(&mut func.emitter(copy), result, earlier, mask);
     func.did(&[copy], || "merged under EXEC: lanes that left the loop earlier must keep their value".to_owned());

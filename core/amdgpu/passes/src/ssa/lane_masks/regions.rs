@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Trees;
+use super::phis::Trees;
 use crate::prelude::*;
 
 pub(super) struct Region {
