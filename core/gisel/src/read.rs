@@ -1,7 +1,8 @@
 //! Types, and the values behind the registers of generic MIR.
 
+use mir::ir::dw_op::CONVERT;
 use mir::ir::{Float, FloatKind, Int};
-use mir::{Function, Inst, Intrinsic, Llt, Opcode, Operand, Reg, RegBank, op};
+use mir::{Function, Inst, Intrinsic, Llt, OpRef, Opcode, Operand, Reg, RegBank, op};
 
 #[easy_ext::ext(Types)]
 pub impl Llt {
@@ -160,6 +161,32 @@ pub impl Function {
     /// Whether nothing reads its results, and it has no other effect.
     fn is_unused(&self, inst: Inst) -> bool {
         self[inst].defs().all(|def| def.is_virt() && !self.has_uses(def.reg())) && self.is_removable(inst)
+    }
+
+    /// Before a copy or a truncation is erased: has the debug values of its result read its input.
+    fn salvage_debug_values(&mut self, inst: Inst) {
+        const UNSIGNED: u64 = 8;
+        const MOST_WORDS: usize = 128;
+        let (result, source) = (self.reg(inst, 0), self[inst].op(1));
+        let steps = match self[inst].opcode() {
+            op::COPY => Vec::new(),
+            op::G_TRUNC if self.ty(source.reg()).is_scalar() => {
+                [source.reg(), result].map(|reg| [CONVERT, self.ty(reg).size_in_bits(), UNSIGNED]).concat()
+            }
+            _ => return,
+        };
+        let is_plain = |at: &OpRef| self[at.inst].opcode() == op::DBG_VALUE && !self[at.inst].is_indirect_debug_value();
+        for at in self.all_uses(result).filter(is_plain).collect::<Vec<_>>() {
+            let old = self[at.inst].debug_expression().and_then(|old| self.ir.expression(old));
+            if let Some(words) = old.map(|old| old.with_applied(&steps, 0, true))
+                && words.len() <= MOST_WORDS
+            {
+                let (expression, index) =
+                    (self.ir_mut().intern_expression(&words), self[at.inst].debug_expression_index());
+                self.set_part(at, source.part());
+                self.set_operand(at.inst.op(index), Operand::Metadata(expression));
+            }
+        }
     }
 
     /// Erases `inst`, and then all that was computed only for it.

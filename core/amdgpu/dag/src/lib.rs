@@ -34,7 +34,7 @@ pub const FLAGS: &[&[Spec]] = &[
     dag::schedule::FLAGS,
     dag::combine::memory::FLAGS,
     &[shared::DIVERGENT_INDEXING.spec, amdgpu::subtarget::INDEX_MODE.spec],
-    &[lower::memory::SCALAR_GLOBAL_LOADS.spec, lower::SCATTER_FROM.spec],
+    &[lower::memory::SCALAR_GLOBAL_LOADS.spec, shared::images::SCATTER_FROM.spec],
     &[shared::SUMS_IN_VGPRS.spec],
 ];
 
@@ -43,7 +43,7 @@ fn start(mut func: Function, mut cx: Context) -> Result<Dag> {
     cx.enter(&func.ir, func.id)?;
     let st = func.st();
     let legal = amdgpu_ir::legality::legality_of(&st);
-    hooks::provide(&mut cx, Rc::new(Gcn { st, declared, placed: lower::Placed::after(func.info().lds_size).into() }));
+    hooks::provide(&mut cx, Rc::new(Gcn { st, declared, placed: shared::globals::Placed::new(&func).into() }));
     Ok(Dag::new(func, cx, legal))
 }
 

@@ -22,8 +22,6 @@ pub static PASS: Pass = Pass {
 const CHEAP: [Opcode; 5] = [op::G_CONSTANT, op::G_FCONSTANT, op::G_FRAME_INDEX, op::G_GLOBAL_VALUE, op::G_INTTOPTR];
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    if !func.properties.contains(Properties::FAILED_ISEL) {
-        gisel::localize::localize(func, |func, inst| CHEAP.contains(&func[inst].opcode()));
-    }
+    gisel::localize::localize(func, |func, inst| CHEAP.contains(&func[inst].opcode()));
     Ok(())
 }

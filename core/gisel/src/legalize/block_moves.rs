@@ -1,6 +1,6 @@
 //! `memcpy`, `memmove` and `memset` of a known size, as plain loads and stores.
 
-use mir::MemOperand;
+use mir::{FrameIndex, MemOperand};
 
 use super::prelude::*;
 
@@ -31,12 +31,8 @@ pub(super) fn lower(m: Site) -> Option<Done> {
         object.is_some() || align >= 8 || m.target.misaligned_speed(64, written.address_space, align).is_some();
     let pieces = plan(size, if is_allowed { 8 } else { 1 }, |ty| !is_volatile && opcode != G_MEMMOVE && is_fast(ty));
     if let Some(object) = object {
-        let wanted = m.natural_align(pieces[0].1);
-        if wanted > align && wanted > m.read(|func| func.frame[object].align) {
-            return Some(Refused("into a stack object that llc would align further"));
-        }
+        align_further(m, object, m.natural_align(pieces[0].1), align);
     }
-
     let part = |mem: &MemOperand, (offset, ty): Piece| mem.slice(offset.into(), ty.size_in_bytes());
     let distance = |base: Reg, offset: u32| (offset != 0).then(|| m.int(m.ty(base).to_integer(), offset));
     let at = |base: Reg, distance: Option<Reg>| distance.map_or(base, |distance| m.offset(base, distance));
@@ -66,6 +62,18 @@ pub(super) fn lower(m: Site) -> Option<Done> {
         }
     });
     Some(Replaced)
+}
+
+/// A fill may make the function realign its stack. A copy does not.
+fn align_further(m: Site, object: FrameIndex, natural: u64, stated: u64) {
+    let is_free = m.opcode() == G_MEMSET || m.read(|func| m.target.realigns_stack(func));
+    m.edit(|b| {
+        let wanted = if is_free { natural } else { natural.min(b.ir.layout().stack_align.unwrap_or(natural)) };
+        if wanted > stated && wanted > b.frame[object].align {
+            b.frame[object].align = wanted;
+            b.frame.require_align(wanted);
+        }
+    });
 }
 
 fn plan(size: u32, mut bytes: u32, may_overlap: impl Fn(Llt) -> bool) -> Vec<Piece> {

@@ -54,6 +54,7 @@ pub trait Target: known::Hooks {
 
     /// For an access with less than its natural alignment: 0 is slow, and `None` is not allowed.
     fn misaligned_speed(&self, bits: u32, space: u32, align: u64) -> Option<u32>;
+    fn realigns_stack(&self, func: &Function) -> bool;
 }
 
 /// What a step has done with its instruction. A step that llc cannot take either gives `None`.
@@ -234,9 +235,7 @@ impl Work<'_, '_> {
             if !b.is_unused(inst) {
                 return Ok(Some(inst));
             }
-            if b[inst].opcode() == op::G_TRUNC && b.all_uses(b.reg(inst, 0)).next().is_some() {
-                return Err(Error::unsupported("a debug value of a G_TRUNC that the legalizer erases").on(inst));
-            }
+            b.salvage_debug_values(inst);
             b.removed(&[inst], || "nothing uses it".to_owned());
             b.erase_with_inputs(inst);
         }

@@ -176,11 +176,11 @@ impl Site<'_, '_> {
     }
 
     /// Adds undefined elements.
-    pub fn pad(self, ty: Llt, vector: Reg) -> Reg {
-        let element = self.ty(vector).element();
+    pub fn pad(self, dest: impl Into<Dest>, vector: Reg) -> Reg {
+        let (dest, element) = (dest.into(), self.ty(vector).element());
         let mut elements = self.split_unless_whole(element, vector);
-        elements.resize(ty.lanes() as usize, self.undef(element));
-        self.join(ty, &elements)
+        elements.resize(self.type_for(dest).lanes() as usize, self.undef(element));
+        self.join(dest, &elements)
     }
 
     /// Writes `result` from the first elements of `vector`.

@@ -15,8 +15,8 @@ use std::rc::Rc;
 
 use ir_analysis::Context;
 
-use crate::lower::Placed;
 use crate::prelude::*;
+use crate::shared::globals::Placed;
 
 /// The target, as the graphs of one function see it.
 pub struct Gcn {

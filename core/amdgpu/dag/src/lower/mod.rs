@@ -14,8 +14,7 @@ mod quotients;
 mod system;
 mod vectors;
 
-pub(crate) use globals::Placed;
-pub(crate) use intrinsics::{Declared, SCATTER_FROM};
+pub(crate) use intrinsics::Declared;
 use pointers::Cast;
 
 use crate::prelude::*;
@@ -92,13 +91,7 @@ fn is_packed_in_pairs(op: Op) -> bool {
 
 /// A warning in the form that llc gives to what a target does not support.
 fn warn(d: &Dag, node: Node, text: &str) {
-    let (ir, function) = (&*d.ir, &d.ir[d.function]);
-    let place = d.loc(node).debug.and_then(|debug| {
-        let location = ir.location(debug)?;
-        Some(format!("{}:{}:{}", ir.di_file(location.scope)?.name, location.line, location.column))
-    });
-    let (place, signature) = (place.as_deref().unwrap_or("<unknown>:0:0"), ir.show_type(function.value_type));
-    d.func().warn(format_args!("warning: {place}: in function {} {signature}: {text}\n", function.name()));
+    crate::shared::warn_unsupported(&d.func(), d.loc(node).debug, text);
 }
 
 fn refuse(d: &Dag, node: Node) -> Value {

@@ -6,9 +6,10 @@
 
 use ir_analysis::values::Denormals;
 
-use super::floats::{Shorthand, single, two_to};
+use super::floats::{Shorthand, two_to};
 use crate::dwords::PAIR;
 use crate::prelude::*;
+use crate::shared::floats::ALMOST_TWO_TO_64;
 
 pub(super) fn unsigned(st: &Subtarget, d: &Dag, node: Node) -> Value {
     let (at, [x, y]) = (d.at(node), d.first_args(node));
@@ -105,7 +106,7 @@ fn carried(at: At, op: Op, a: Pair, b: Pair) -> Pair {
 fn rough_reciprocal(st: &Subtarget, at: At, y: Pair) -> Pair {
     let mad = |a, factor, b| at.node(quickest_mad(st, at.d), Ty::F32, [a, at.float(Ty::F32, factor), b]);
     let [low, high] = y.map(|half| at.node(Op::UintToFp, Ty::F32, [half]));
-    let scaled = at.times(at.unary(node::RCP, mad(high, two_to(32), low)), single(0x5f7f_fffc));
+    let scaled = at.times(at.unary(node::RCP, mad(high, two_to(32), low)), ALMOST_TWO_TO_64);
     let high = at.unary(Op::Ftrunc, at.times(scaled, two_to(-32)));
     [mad(high, -two_to(32), scaled), high].map(|half| at.node(Op::FpToUint, Ty::I32, [half]))
 }

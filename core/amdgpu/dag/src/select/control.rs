@@ -1,8 +1,7 @@
 //! Conditional branches, the stack pointer, and registers with names.
 
-use amdgpu::prelude::{class, facts, op, reg};
+use amdgpu::prelude::{class, op, reg};
 use dag::select::rules::Word;
-use mir::Reg;
 
 use super::{Words, afterwards, st};
 use crate::combine::integer::is_lane_mask;
@@ -110,24 +109,4 @@ fn restore_stack(d: &Dag, node: Node) -> bool {
     });
     d.replace_value(node.into(), at.copy_to(chain, reg::SGPR32, pointer));
     true
-}
-
-pub(super) fn named_register(st: &Subtarget, name: &str, ty: Ty) -> Result<Option<Reg>> {
-    let (reg, bits) = match name {
-        "m0" => (reg::M0, 32),
-        "exec" => (reg::EXEC, 64),
-        "exec_lo" => (reg::EXEC_LO, 32),
-        "exec_hi" => (reg::EXEC_HI, 32),
-        "flat_scratch" => (reg::FLAT_SCR, 64),
-        "flat_scratch_lo" => (reg::FLAT_SCR_LO, 32),
-        "flat_scratch_hi" => (reg::FLAT_SCR_HI, 32),
-        _ => return Ok(None),
-    };
-    if facts().overlap(reg, reg::FLAT_SCR) && !st.has(Feature::FlatAddressSpace) {
-        return Err(Error::input(format!("invalid register \"{name}\" for subtarget.")));
-    }
-    if ty.bits() != bits {
-        return Err(Error::fatal(format!("invalid type for register \"{name}\".")));
-    }
-    Ok(Some(reg))
 }

@@ -112,7 +112,7 @@ impl dag::select::Hooks for Gcn {
     }
 
     fn named_register(&self, _: &Dag, name: &str, ty: Ty) -> Result<Option<Reg>> {
-        control::named_register(&self.st, name, ty)
+        crate::shared::named_register(&self.st, name, ty.width())
     }
 }
 

@@ -49,9 +49,12 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
 
 fn check_banks(func: &Function, generic: &[Inst]) -> Result<()> {
     for &inst in generic {
-        let takes_physical = func[inst].opcode() == op::G_AMDGPU_WAVE_ADDRESS;
-        let is_ready =
-            |reg: Reg| bank_of(func, reg).is_some() && (func.type_of(reg).is_some() || takes_physical && reg.is_phys());
+        // Only these have physical registers, or none, among their operands.
+        let takes_physical = func[inst].name().starts_with("G_AMDGPU_") || func[inst].opcode() == op::G_SI_CALL;
+        let is_ready = |reg: Reg| match reg.is_virt() {
+            true => bank_of(func, reg).is_some() && func.type_of(reg).is_some(),
+            false => takes_physical,
+        };
         let mut regs = func.results(inst).into_iter().chain(func.inputs(inst));
         if let Some(reg) = regs.find(|&reg| !is_ready(reg)) {
             let error = Error::crash(format!("{} has no register bank", func.show_reg(reg))).on(inst);
@@ -63,7 +66,7 @@ fn check_banks(func: &Function, generic: &[Inst]) -> Result<()> {
 
 fn fit(b: &mut Builder, inst: Inst, uniformity: &Uniformity) -> Option<()> {
     let (opcode, result) = (b[inst].opcode(), b.results(inst).first().copied());
-    let is_condition = result.is_some_and(|result| b.ty(result) == Llt::S1);
+    let is_condition = result.is_some_and(|result| b.type_of(result) == Some(Llt::S1));
     let plan = match opcode {
         op::G_PHI => return phi(b, inst, uniformity),
         op::G_CONSTANT | op::G_FCONSTANT | op::G_IMPLICIT_DEF if !is_condition => return Some(()),

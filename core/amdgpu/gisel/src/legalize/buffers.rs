@@ -35,6 +35,24 @@ pub(super) fn make_resource(m: Site) -> Reg {
     m.join(result, &[low, m.or(m.or(rest, stride), flags)])
 }
 
+/// A vector of halves in the dwords that a store with a format takes.
+pub(super) fn halves_to_store(m: Site, value: Reg, is_for_image: bool) -> Reg {
+    let (lanes, wide) = (m.ty(value).lanes(), m.ty(value).with_bits(32));
+    if st(m).has(Feature::UnpackedD16Vmem) {
+        let dwords: Vec<Reg> = m.split(S16, value).into_iter().map(|half| m.anyext(S32, half)).collect();
+        return m.join(wide, &dwords);
+    }
+    // There the instruction reads as many registers as if the halves were not packed.
+    let reads_too_many = is_for_image && st(m).has(Feature::ImageStoreD16Bug);
+    match lanes {
+        2 if reads_too_many => m.pad(wide, m.bitcast(S32, value)),
+        3 if reads_too_many => m.bitcast(wide, m.pad(S16.with_lanes(6), value)),
+        4 if reads_too_many => m.pad(wide, m.bitcast(V2S32, value)),
+        3 => m.pad(Llt::V4S16, value),
+        _ => value,
+    }
+}
+
 fn atomic_opcode(operation: &str) -> Option<Opcode> {
     Some(match operation {
         "swap" => G_AMDGPU_BUFFER_ATOMIC_SWAP,
@@ -171,11 +189,7 @@ impl Access<'_, '_> {
         let has_halves = format != Format::None && ty.element() == S16;
         match ty.lanes() {
             1 if ty.is_scalar() && matches!(ty.bits(), 8 | 16) => m.anyext(S32, value),
-            2..=4 if has_halves && self.cpu.st.has(Feature::UnpackedD16Vmem) => {
-                let dwords: Vec<Reg> = m.split(S16, value).into_iter().map(|half| m.anyext(S32, half)).collect();
-                m.join(ty.with_bits(32), &dwords)
-            }
-            3 if has_halves => m.pad(ty.with_lanes(4), value),
+            2..=4 if has_halves => halves_to_store(m, value, false),
             _ => value,
         }
     }

@@ -3,6 +3,7 @@
 use amdgpu::info::Input;
 use amdgpu::inst::HwReg;
 use amdgpu::subtarget::Generation;
+use amdgpu_dag::shared::warn_unsupported;
 use mir::Intrinsic;
 
 use super::inputs;
@@ -90,15 +91,7 @@ pub(super) fn debug_trap(m: Site) {
         m.emit(build(S_TRAP).imm(BREAKPOINT));
         return;
     }
-    m.read(|func| {
-        let (ir, function) = (&func.ir, func.global());
-        let place = func[m.inst].loc.and_then(|loc| ir.location(loc)).and_then(|location| {
-            Some(format!("{}:{}:{}", ir.di_file(location.scope)?.name, location.line, location.column))
-        });
-        let (place, signature) = (place.as_deref().unwrap_or("<unknown>:0:0"), ir.show_type(function.value_type));
-        let name = function.name();
-        func.warn(format_args!("warning: {place}: in function {name} {signature}: debugtrap handler not supported\n"));
-    });
+    m.read(|func| warn_unsupported(func, func[m.inst].loc, "debugtrap handler not supported"));
 }
 
 /// The environment is the mode, with the exceptions that have been raised as its high half.

@@ -1,5 +1,7 @@
 //! Conversions between floats and integers of 64 bits, by way of those for 32.
 
+use amdgpu_dag::shared::floats::two_to;
+
 use super::prelude::*;
 
 pub(super) fn from_64_bits(m: Site) {
@@ -25,7 +27,7 @@ pub(super) fn from_64_bits(m: Site) {
 
 /// high = floor(x / 2^32), and low = x - high * 2^32.
 pub(super) fn to_64_bits(m: Site) {
-    const WORD: f64 = 4_294_967_296.0;
+    const WORD: f64 = two_to(32);
     let ([result, x], f, ty) = (m.regs(), m.flagged(), m.ty(m.reg(1)));
     let mut whole = f.ftrunc(x);
     // A float has too few bits for the low half of a negative number, so its size is converted.

@@ -1,5 +1,7 @@
 //! Integer division: multiply by a reciprocal that Newton's method has refined, and correct the quotient twice.
 
+use amdgpu_dag::shared::floats::{ALMOST_TWO_TO_64, single, two_to};
+
 use super::prelude::*;
 
 /// Where the quotient and the remainder go, if they are wanted.
@@ -31,13 +33,9 @@ pub(super) fn lower(m: Site) {
     }
 }
 
-fn float(bits: u32) -> f64 {
-    f32::from_bits(bits).into()
-}
-
 fn in_32_bits(m: Site, [quotient, remainder]: Results, x: Reg, y: Reg) {
     // Just under 2^32, so that the estimate is never too large.
-    let estimate = m.fptoui(S32, m.fmul(m.op(G_AMDGPU_RCP_IFLAG, &[m.uitofp(S32, y)]), float(0x4f7f_fffe)));
+    let estimate = m.fptoui(S32, m.fmul(m.op(G_AMDGPU_RCP_IFLAG, &[m.uitofp(S32, y)]), single(0x4f7f_fffe)));
     let inverse = m.add(estimate, m.umulh(estimate, m.mul(m.neg(y), estimate)));
     let mut q = m.umulh(x, inverse);
     let r = m.sub(x, m.mul(q, y));
@@ -58,10 +56,10 @@ fn in_32_bits(m: Site, [quotient, remainder]: Results, x: Reg, y: Reg) {
 
 /// The halves of a little less than 2^64 / `y`.
 fn estimate_inverse(m: Site, y: Reg) -> [Reg; 2] {
-    const WORD: f64 = 4_294_967_296.0;
+    const WORD: f64 = two_to(32);
     let mad = |x: Reg, factor: f64, z: Reg| m.op(G_FMAD, &[x, m.float(S32, factor), z]);
     let [low, high] = m.halves(y).map(|half| m.uitofp(S32, half));
-    let all = m.fmul(m.op(G_AMDGPU_RCP_IFLAG, &[mad(high, WORD, low)]), float(0x5f7f_fffc));
+    let all = m.fmul(m.op(G_AMDGPU_RCP_IFLAG, &[mad(high, WORD, low)]), ALMOST_TWO_TO_64);
     let high = m.ftrunc(m.fmul(all, 1.0 / WORD));
     [mad(high, -WORD, all), high].map(|half| m.fptoui(S32, half))
 }

@@ -1,61 +1,11 @@
 //! Logarithms and powers. The hardware has them to base 2, and without denormals, so tiny values are scaled.
 
-use std::f64::consts::{LN_2, LN_10, LOG2_E};
-
+use amdgpu_dag::shared::floats::{Base, DECIMAL, E, HIGH_PART, NATURAL, OfTwo, TEN, two_to};
 use ir_analysis::values::{Denormals, Flush};
 use mir::Intrinsic;
 use mir::ir::FloatKind;
 
 use super::prelude::*;
-
-/// The bits of a float that can be multiplied by as many others without rounding.
-const HIGH_PART: u32 = 0xffff_f000;
-
-/// A constant as the sum of two floats, given by their bits.
-struct Split {
-    /// The first has all the bits that it can hold.
-    for_fma: [u32; 2],
-    /// The first has only a [`HIGH_PART`].
-    for_products: [u32; 2],
-}
-
-/// The bits of the floats that go with a base.
-struct Base {
-    log_of_two: Split,
-    /// The logarithm of 2^32.
-    log_of_scale: u32,
-    log2: Split,
-    /// The powers below the first are 0, and those above the second are infinite.
-    range: [u32; 2],
-    /// Below this the power is denormal. The exponent is then raised, and the power scaled back.
-    least_normal: u32,
-    raise: f64,
-    scale_back: u32,
-}
-
-const E: Base = Base {
-    log_of_two: Split { for_fma: [0x3f317217, 0x3377d1cf], for_products: [0x3f317000, 0x3805fdf4] },
-    log_of_scale: 0x41b17218,
-    log2: Split { for_fma: [0x3fb8aa3b, 0x32a5705f], for_products: [0x3fb8a000, 0x39a3b295] },
-    range: [0xc2ce8ed0, 0x42b17218],
-    least_normal: 0xc2aeac50,
-    raise: 64.0,
-    scale_back: 0x114b4ea4,
-};
-
-const TEN: Base = Base {
-    log_of_two: Split { for_fma: [0x3e9a209a, 0x3284fbcf], for_products: [0x3e9a2000, 0x369a84fb] },
-    log_of_scale: 0x411a209b,
-    log2: Split { for_fma: [0x40549a78, 0x33979a37], for_products: [0x40549000, 0x3a2784bc] },
-    range: [0xc23369f4, 0x421a209b],
-    least_normal: 0xc217b818,
-    raise: 32.0,
-    scale_back: 0x0a4fb11f,
-};
-
-fn float(bits: u32) -> f64 {
-    f32::from_bits(bits).into()
-}
 
 fn is_decimal(m: Site) -> bool {
     matches!(m.opcode(), G_FLOG10 | G_FEXP10)
@@ -63,6 +13,10 @@ fn is_decimal(m: Site) -> bool {
 
 fn base(m: Site) -> &'static Base {
     if is_decimal(m) { &TEN } else { &E }
+}
+
+fn of_two(m: Site) -> &'static OfTwo {
+    if is_decimal(m) { &DECIMAL } else { &NATURAL }
 }
 
 /// This goes by the attributes of the IR function, and not by the mode.
@@ -90,7 +44,7 @@ fn normalised(m: Site, x: Reg) -> Option<(Reg, Reg)> {
     let f = m.flagged();
     may_be_denormal(m, x).then(|| {
         let is_tiny = m.fcmp("olt", x, f64::from(f32::MIN_POSITIVE));
-        (f.fmul(x, either(m, is_tiny, 4_294_967_296.0, 1.0)), is_tiny)
+        (f.fmul(x, either(m, is_tiny, two_to(32), 1.0)), is_tiny)
     })
 }
 
@@ -111,7 +65,7 @@ pub(super) fn log2(m: Site) {
 
 /// log2(x) * log(2), with the product in twice the precision.
 pub(super) fn log(m: Site) {
-    let ([result, x], f, base) = (m.regs(), m.flagged(), base(m));
+    let ([result, x], f, of_two) = (m.regs(), m.flagged(), of_two(m));
     if m.ty(x) == S16 && !st(m).has(Feature::Has16BitInsts) {
         m.fptrunc(result, log_roughly(m, m.fresh(S32), m.fpext(S32, x)));
         return;
@@ -124,11 +78,11 @@ pub(super) fn log(m: Site) {
     let y = f.call(intrinsic::LOG, &[scaled.map_or(x, |(scaled, _)| scaled)]);
     let exact = m.with(m.own_flags() - InstFlags::CONTRACT);
     let mut log = if st(m).has(Feature::FastFmaf) {
-        let [head, tail] = base.log_of_two.for_fma.map(|bits| m.float(S32, float(bits)));
+        let [head, tail] = of_two.parts.map(|part| m.float(S32, part));
         let product = exact.fmul(y, head);
         exact.fadd(product, exact.fma(y, tail, exact.fma(y, head, exact.fneg(product))))
     } else {
-        let [head, tail] = base.log_of_two.for_products.map(|bits| m.float(S32, float(bits)));
+        let [head, tail] = of_two.short_parts.map(|part| m.float(S32, part));
         let high = m.and(y, HIGH_PART);
         let low = f.fsub(y, high);
         let terms = [(high, tail), (low, head), (high, head)];
@@ -142,14 +96,14 @@ pub(super) fn log(m: Site) {
     match scaled {
         Some((_, is_tiny)) => {
             let zero = m.float(S32, 0.0);
-            f.to(result).fsub(log, f.select(is_tiny, m.float(S32, float(base.log_of_scale)), zero))
+            f.to(result).fsub(log, f.select(is_tiny, m.float(S32, of_two.times_32), zero))
         }
         None => m.copy(result, log),
     };
 }
 
 fn log_roughly(m: Site, result: Reg, x: Reg) -> Reg {
-    let (f, factor) = (m.flagged(), if is_decimal(m) { LN_2 / LN_10 } else { LN_2 });
+    let (f, factor) = (m.flagged(), of_two(m).whole);
     if m.ty(x) == S16 {
         return f.to(result).fmul(f.op(G_FLOG2, &[x]), factor);
     }
@@ -171,7 +125,7 @@ pub(super) fn exp2(m: Site) {
     } else if may_be_denormal(m, x) {
         let is_tiny = f.fcmp("olt", x, -126.0);
         let raised = f.call(intrinsic::EXP2, &[f.fadd(x, either(m, is_tiny, 64.0, 0.0))]);
-        f.to(result).fmul(raised, either(m, is_tiny, 1.0 / (1_u128 << 64) as f64, 1.0));
+        f.to(result).fmul(raised, either(m, is_tiny, two_to(-64), 1.0));
     } else {
         f.to(result).call(intrinsic::EXP2, &[x]);
     }
@@ -185,19 +139,19 @@ pub(super) fn exp(m: Site) {
     }
     if m.ty(x) == S16 {
         let (x, power) = (f.fpext(S32, x), m.fresh(S32));
-        f.fptrunc(result, f.to(power).call(intrinsic::EXP2, &[f.fmul(x, float(base.log2.for_fma[0]))]));
+        f.fptrunc(result, f.to(power).call(intrinsic::EXP2, &[f.fmul(x, base.log)]));
         return;
     }
-    let number = |bits: u32| m.float(S32, float(bits));
+    let number = |number: f64| m.float(S32, number);
     let (product, error) = if st(m).has(Feature::FastFmaf) {
-        let head = number(base.log2.for_fma[0]);
+        let head = number(base.parts[0]);
         let product = f.fmul(x, head);
         let lost = f.fma(x, head, f.fneg(product));
-        (product, f.fma(x, number(base.log2.for_fma[1]), lost))
+        (product, f.fma(x, number(base.parts[1]), lost))
     } else {
         let high = m.and(x, HIGH_PART);
-        let (low, head) = (f.fsub(x, high), number(base.log2.for_products[0]));
-        let (product, tail) = (f.fmul(high, head), number(base.log2.for_products[1]));
+        let (low, head) = (f.fsub(x, high), number(base.short_parts[0]));
+        let (product, tail) = (f.fmul(high, head), number(base.short_parts[1]));
         let terms = [(low, head), (high, tail)];
         (product, terms.into_iter().fold(f.fmul(low, tail), |sum, (a, b)| f.fadd(f.fmul(a, b), sum)))
     };
@@ -205,7 +159,7 @@ pub(super) fn exp(m: Site) {
     let rest = f.fadd(m.with(m.own_flags() - InstFlags::CONTRACT).fsub(product, whole), error);
     let exponent = m.fptosi(S32, whole);
     let power = f.ldexp(f.call(intrinsic::EXP2, &[rest]), exponent);
-    let (least, zero) = (number(base.range[0]), number(0));
+    let (least, zero) = (number(base.range[0]), number(0.0));
     let mut power = m.select(m.fcmp("olt", x, least), zero, power);
     if !m.has(InstFlags::NO_INFS) {
         power = f.select(m.fcmp("ogt", x, number(base.range[1])), m.float(S32, f64::INFINITY), power);
@@ -218,9 +172,9 @@ fn exp_roughly(m: Site) {
     let exp2 = |f: Site, x: Reg| if ty == S32 { f.call(intrinsic::EXP2, &[x]) } else { f.op(G_FEXP2, &[x]) };
     let power = |dest: Dest, x: Reg| {
         if !is_decimal(m) {
-            return exp2(f.to(dest), f.fmul(x, LOG2_E));
+            return exp2(f.to(dest), f.fmul(x, base.log));
         }
-        let [head, tail] = base.log2.for_products.map(|bits| m.float(ty, float(bits)));
+        let [head, tail] = base.short_parts.map(|part| m.float(ty, part));
         let small = exp2(f, f.fmul(x, tail));
         f.to(dest).fmul(exp2(f, f.fmul(x, head)), small)
     };
@@ -229,9 +183,9 @@ fn exp_roughly(m: Site) {
         return;
     }
     let choosing = if is_decimal(m) { m } else { f };
-    let is_tiny = choosing.fcmp("olt", x, float(base.least_normal));
-    let raised = power(ty.into(), choosing.select(is_tiny, f.fadd(x, base.raise), x));
-    choosing.to(result).select(is_tiny, f.fmul(raised, float(base.scale_back)), raised);
+    let is_tiny = choosing.fcmp("olt", x, base.least_normal);
+    let raised = power(ty.into(), choosing.select(is_tiny, f.fadd(x, base.shift.0), x));
+    choosing.to(result).select(is_tiny, f.fmul(raised, base.shift.1), raised);
 }
 
 /// 2^(y * log2(x)), with the multiplication for which 0 times anything is 0.

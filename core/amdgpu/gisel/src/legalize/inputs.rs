@@ -1,7 +1,8 @@
 //! The values that a function finds in registers when it starts, and those that the runtime adds to a kernel's arguments.
 
 use amdgpu::info::{Input, Place, code_object_version, required_work_group_size};
-use mir::ir::CallingConv;
+use amdgpu::inst::HwReg;
+use amdgpu_dag::shared::ids::{self, Source};
 use mir::{FunctionLiveIn, Intrinsic, MemBase, MemOperand, align_at_offset};
 
 use super::memory::UNCHANGING;
@@ -15,9 +16,6 @@ const WORK_ITEM_IDS: [(Intrinsic, Input); 3] = [
 
 /// `None` if it is passed on the stack.
 pub(super) fn read(m: Site, result: Reg, input: Input) -> Option<Reg> {
-    if let Some(place) = m.read(|func| in_trap_register(func, input)) {
-        return Some(read_place(m, result, place, class::SReg_32, S32));
-    }
     let Some(place) = m.read(|func| func.info().inputs.place(input)) else {
         return Some(if input == Input::KernargSegmentPtr { m.int(result, 0) } else { m.undef(result) });
     };
@@ -30,18 +28,69 @@ pub(super) fn read(m: Site, result: Reg, input: Input) -> Option<Reg> {
     place.reg.is_phys().then(|| read_place(m, result, place, class, ty))
 }
 
-/// Newer CPUs keep the work-group's ids there. The high half of the second is 0 unless the third id is asked for.
-fn in_trap_register(func: &Function, input: Input) -> Option<Place> {
-    let info = func.info();
-    let (reg, mask) = match input {
-        Input::WorkGroupIdX => (reg::TTMP9, u32::MAX),
-        Input::WorkGroupIdY if info.is_entry && !info.inputs.wants(Input::WorkGroupIdZ) => (reg::TTMP7, u32::MAX),
-        Input::WorkGroupIdY => (reg::TTMP7, 0xffff),
-        Input::WorkGroupIdZ => (reg::TTMP7, 0xffff_0000),
-        _ => return None,
-    };
-    let has_ids = info.convention.is_compute() || info.convention == CallingConv::AMDGPU_GFX;
-    (has_ids && info.st.has(Feature::ArchitectedSgprs)).then_some(Place { mask, ..Place::in_reg(reg) })
+fn read_id(m: Site, result: Reg, source: impl FnOnce(&Function) -> Source) -> Option<Reg> {
+    match m.read(source) {
+        Source::Constant(number) => Some(m.int(result, number)),
+        Source::TrapRegister(place) => Some(read_place(m, result, place, class::SReg_32, S32)),
+        Source::Passed(input) => read(m, result, input),
+        Source::Nowhere => Some(m.undef(result)),
+    }
+}
+
+/// Whether the intrinsic of this name is one for [`group_number`].
+pub(super) fn is_group_number(name: &str) -> bool {
+    const STARTS: [&str; 5] = [
+        "llvm.amdgcn.workgroup.id.",
+        "llvm.amdgcn.cluster.id.",
+        "llvm.amdgcn.cluster.workgroup.",
+        "llvm.r600.read.ngroups.",
+        "llvm.r600.read.local.size.",
+    ];
+    STARTS.iter().any(|start| name.starts_with(start))
+}
+
+/// An id or a size of the work-group or its cluster.
+pub(super) fn group_number(m: Site, name: &str) -> Option<Reg> {
+    let (result, name) = (m.reg(0), name.trim_start_matches("llvm.amdgcn."));
+    let (name, axis) = ids::split_axis(name).unwrap_or((name, 0));
+    match name {
+        "llvm.r600.read.ngroups" => from_driver(m, ids::GROUP_COUNTS + 4 * axis as u64),
+        "llvm.r600.read.local.size" => from_driver(m, ids::GROUP_SIZES + 4 * axis as u64),
+        "workgroup.id" if st(m).has(Feature::Clusters) => work_group_among_clusters(m, axis),
+        _ if name.starts_with("cluster.") && !st(m).has(Feature::Clusters) => None,
+        "workgroup.id" | "cluster.id" => read_id(m, result, |func| ids::launched_unit(func, axis)),
+        "cluster.workgroup.id" => read_id(m, result, |func| ids::work_group_in_cluster(func, axis)),
+        "cluster.workgroup.max.id" => read_id(m, result, |func| ids::last_in_cluster(func, axis)),
+        "cluster.workgroup.max.flat.id" => read_id(m, result, ids::last_flat_in_cluster),
+        _ => Some(constant_bits(m, result, ids::flat_id_in_cluster())),
+    }
+}
+
+fn work_group_among_clusters(m: Site, axis: usize) -> Option<Reg> {
+    let (result, [unit, last, within]) = (m.reg(0), [(); 3].map(|()| m.fresh(S32)));
+    read_id(m, unit, |func| ids::launched_unit(func, axis))?;
+    read_id(m, within, |func| ids::work_group_in_cluster(func, axis))?;
+    read_id(m, last, |func| ids::last_in_cluster(func, axis))?;
+    let overall = m.add(within, m.mul(unit, m.add(last, 1)));
+    Some(match m.read(ids::has_clusters) {
+        Some(false) => m.copy(result, unit),
+        Some(true) => m.copy(result, overall),
+        None => {
+            m.to(result).select(m.icmp("eq", constant_bits(m, m.fresh(S32), ids::cluster_mark()), 0), unit, overall)
+        }
+    })
+}
+
+/// Bits of a hardware register that do not change while the wave runs.
+fn constant_bits(m: Site, result: Reg, bits: HwReg) -> Reg {
+    m.emit(build(S_GETREG_B32_const).def(give_class(m, result, class::SReg_32)).imm(bits.encode()));
+    result
+}
+
+fn from_driver(m: Site, offset: u64) -> Option<Reg> {
+    let address = m.offset(read(m, m.fresh(CONSTANT_POINTER), Input::KernargSegmentPtr)?, m.int(S64, offset));
+    let mem = MemOperand::new(UNCHANGING, MemBase::ConstantPool, CONSTANT, 4, 4);
+    Some(m.load(G_LOAD, m.reg(0), address, MemOperand { offset: offset as i64, ..mem }))
 }
 
 fn read_place(m: Site, result: Reg, place: Place, class: RegClass, ty: Llt) -> Reg {

@@ -1,20 +1,12 @@
 //! The intrinsics that the selector does not take as they are.
 
 use amdgpu::info::Input;
+use amdgpu::inst::dpp::double_unit_takes;
 use amdgpu::subtarget::Generation;
 use mir::Intrinsic;
 
 use super::prelude::*;
-use super::{Cpu, buffers, control, floats, inputs, memory, pointers, quotients};
-
-/// By the start of their names. llc rewrites these, and we do not yet.
-const REFUSED: [(&str, &str); 5] = [
-    ("llvm.amdgcn.image.", "an image access"),
-    ("llvm.amdgcn.cluster.id.", "a cluster's ids"),
-    ("llvm.amdgcn.cluster.workgroup.", "a cluster's ids"),
-    ("llvm.amdgcn.cooperative.atomic.", "a cooperative access"),
-    ("llvm.r600.read.", "an R600 argument"),
-];
+use super::{Cpu, buffers, control, floats, images, inputs, memory, pointers, quotients, rays};
 
 /// How many results it has, and how many of its inputs [`lower`] reads.
 fn shape(called: Intrinsic) -> Option<(usize, usize)> {
@@ -22,9 +14,9 @@ fn shape(called: Intrinsic) -> Option<(usize, usize)> {
     Some(match called {
         IF | ELSE => (2, 1),
         S_BUFFER_PREFETCH_DATA => (0, 1),
-        WORKITEM_ID_X | WORKITEM_ID_Y | WORKITEM_ID_Z | WORKGROUP_ID_X | WORKGROUP_ID_Y | WORKGROUP_ID_Z | WAVE_ID
-        | WAVEFRONTSIZE | LDS_KERNEL_ID | DISPATCH_PTR | DISPATCH_ID | QUEUE_PTR | IMPLICIT_BUFFER_PTR
-        | KERNARG_SEGMENT_PTR | IMPLICITARG_PTR | S_BUFFER_LOAD | FMED3 => (1, 0),
+        WORKITEM_ID_X | WORKITEM_ID_Y | WORKITEM_ID_Z | WAVE_ID | WAVEFRONTSIZE | LDS_KERNEL_ID | DISPATCH_PTR
+        | DISPATCH_ID | QUEUE_PTR | IMPLICIT_BUFFER_PTR | KERNARG_SEGMENT_PTR | IMPLICITARG_PTR | S_BUFFER_LOAD
+        | FMED3 => (1, 0),
         LOOP
         | ADDRSPACECAST_NONNULL
         | IS_SHARED
@@ -76,14 +68,6 @@ pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
         intrinsic::WORKITEM_ID_X | intrinsic::WORKITEM_ID_Y | intrinsic::WORKITEM_ID_Z => {
             inputs::work_item_id(m, inputs::work_item_dimension(called)?)?
         }
-        intrinsic::WORKGROUP_ID_X | intrinsic::WORKGROUP_ID_Y | intrinsic::WORKGROUP_ID_Z
-            if cpu.st.has(Feature::Clusters) =>
-        {
-            return Some(Refused("a cluster's ids"));
-        }
-        intrinsic::WORKGROUP_ID_X => read(Input::WorkGroupIdX)?,
-        intrinsic::WORKGROUP_ID_Y => read(Input::WorkGroupIdY)?,
-        intrinsic::WORKGROUP_ID_Z => read(Input::WorkGroupIdZ)?,
         intrinsic::LDS_KERNEL_ID => read(Input::LdsKernelId)?,
         intrinsic::DISPATCH_PTR => read(Input::DispatchPtr)?,
         intrinsic::DISPATCH_ID => read(Input::DispatchId)?,
@@ -101,26 +85,38 @@ pub(super) fn lower(cpu: &Cpu, m: Site, called: Intrinsic) -> Option<Done> {
             return by_dwords(m, &[2]);
         }
         intrinsic::WRITELANE => return by_dwords(m, &[2, 4]),
-        intrinsic::UPDATE_DPP if m.bits(m.reg(0)).is_multiple_of(64) && cpu.st.has(Feature::Dpp64bit) => {
-            return Some(Refused("DPP on 64 bits"));
-        }
         intrinsic::PERMLANE16
         | intrinsic::PERMLANEX16
         | intrinsic::SET_INACTIVE
         | intrinsic::SET_INACTIVE_CHAIN_ARG
         | intrinsic::UPDATE_DPP => return by_dwords(m, &[2, 3]),
-        _ => {
-            let name = m.read(|func| func.ir.intrinsic_name(called));
-            if let Some(shape) = name.strip_prefix("llvm.amdgcn.swmmac.") {
-                widen_sparse_index(m, shape);
-            }
-            if let Some(done) = buffers::lower(cpu, m, name) {
-                return done;
-            }
-            return Some(REFUSED.iter().find(|(start, _)| name.starts_with(start)).map_or(Kept, |row| Refused(row.1)));
-        }
+        _ => return by_name(cpu, m, m.read(|func| func.ir.intrinsic_name(called))),
     };
     Some(Replaced)
+}
+
+fn by_name(cpu: &Cpu, m: Site, name: &str) -> Option<Done> {
+    if inputs::is_group_number(name) {
+        return if m.has_shape(1, 0) { inputs::group_number(m, name).and(Some(Replaced)) } else { Some(Malformed) };
+    }
+    if let Some(kind) = name.strip_prefix("llvm.amdgcn.image.bvh") {
+        return rays::lower(cpu, m, kind);
+    }
+    if let Some(operation) = name.strip_prefix("llvm.amdgcn.image.") {
+        return images::lower(m, operation);
+    }
+    if name.starts_with("llvm.amdgcn.cooperative.atomic.") {
+        match m.mem(0) {
+            Some(mem) if m.has_shape(1, 1) => _ = m.load(G_LOAD, m.reg(0), m.reg(2), mem),
+            Some(mem) if m.has_shape(0, 2) => m.store(m.reg(2), m.reg(1), mem),
+            _ => return Some(Malformed),
+        }
+        return Some(Replaced);
+    }
+    if let Some(shape) = name.strip_prefix("llvm.amdgcn.swmmac.") {
+        widen_sparse_index(m, shape);
+    }
+    buffers::lower(cpu, m, name).unwrap_or(Some(Kept))
 }
 
 /// The index follows the matrices. The longest rows need two dwords for it.
@@ -132,7 +128,14 @@ fn widen_sparse_index(m: Site, shape: &str) {
     }
 }
 
-/// An operation across lanes moves one dword. `values` are the operands that have the result's type.
+/// The bits that one instruction moves across lanes.
+fn lane_unit(m: Site) -> u32 {
+    let is_dpp = m.read(|func| func.intrinsic(m.inst)) == Some(intrinsic::UPDATE_DPP);
+    let is_double = is_dpp && m.bits(m.reg(0)).is_multiple_of(64) && st(m).has(Feature::Dpp64bit);
+    if is_double && m.operand(4).as_imm().is_some_and(|control| double_unit_takes(&st(m), control)) { 64 } else { 32 }
+}
+
+/// `values` are the operands that have the result's type.
 fn by_dwords(m: Site, values: &[usize]) -> Option<Done> {
     let (result, ty) = (m.reg(0), m.ty(m.reg(0)));
     if values.iter().any(|&value| m.bits(m.reg(value)) != ty.bits()) {
@@ -147,12 +150,13 @@ fn by_dwords(m: Site, values: &[usize]) -> Option<Done> {
         m.emit(build(m.opcode()).def(made).ops((1..m.num_operands()).map(operand)));
         made
     };
+    let unit = lane_unit(m);
     match ty.bits() {
-        32 => return Some(Kept),
+        bits if bits == unit => return Some(Kept),
         ..32 => m.trunc(result, again(S32, values.iter().map(|&value| m.anyext(S32, m.reg(value))).collect())),
-        bits if bits.is_multiple_of(32) => {
-            let keeps_elements = ty.is_vector() && matches!(ty.element_bits, 16 | 32);
-            let part = if keeps_elements { ty.resized(32) } else { S32 };
+        bits if bits.is_multiple_of(unit) => {
+            let keeps_elements = ty.is_vector() && [16, 32, unit].contains(&ty.element_bits);
+            let part = if keeps_elements { ty.resized(unit) } else { Llt::scalar(unit) };
             let inputs: Vec<Vec<Reg>> = values.iter().map(|&value| m.split(part, m.reg(value))).collect();
             let dword = |place: usize| again(part, inputs.iter().map(|input| input[place]).collect());
             let dwords: Vec<Reg> = (0..inputs[0].len()).map(dword).collect();

@@ -14,14 +14,20 @@ mod conversions;
 mod division;
 mod exponentials;
 mod floats;
+mod globals;
+mod images;
 mod inputs;
 mod integers;
 mod intrinsics;
 mod memory;
 mod pointers;
 mod quotients;
+mod rays;
 mod rules;
 
+use std::cell::RefCell;
+
+use amdgpu_dag::shared::globals::Placed;
 use gisel::legalize::{Action, Query, Target, describe, lower};
 use ir_analysis::values::KnownBits;
 
@@ -52,6 +58,12 @@ mod prelude {
     pub fn mode(m: Site) -> amdgpu::info::Mode {
         m.read(|func| func.info().mode)
     }
+
+    /// For the result of a selected instruction. A class that it has stays.
+    pub fn give_class(m: Site, reg: Reg, class: RegClass) -> Reg {
+        m.edit(|b| _ = b[reg].class.get_or_insert(class));
+        reg
+    }
 }
 
 const INSERTS_ARE_ARTIFACTS: Flag<bool> =
@@ -74,8 +86,11 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
-    let cpu = Cpu { st: func.st(), has_any_type_in_memory: func.options.get(ANY_TYPE_IN_MEMORY) };
+    let cpu = Cpu::of(func);
     let Some(stuck) = gisel::legalize::run(func, &cpu, func.options.get(INSERTS_ARE_ARTIFACTS))? else { return Ok(()) };
+    if let Some(error) = cpu.error.take() {
+        return Err(error);
+    }
     let error = Error::input(format!("unable to legalize instruction: {}", describe(func, stuck)));
     let error = error.with_help("-global-isel-abort=0 shows how far the function came");
     fail_on(func, stuck, error, "gisel-legalize", "unable to legalize instruction")
@@ -83,13 +98,27 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
 
 /// One action on one instruction, for a later pass.
 pub(crate) fn step(func: &mut Function, inst: Inst, action: gisel::legalize::Action) -> Option<()> {
-    let cpu = Cpu { st: func.st(), has_any_type_in_memory: func.options.get(ANY_TYPE_IN_MEMORY) };
+    let cpu = Cpu::of(func);
     gisel::legalize::step(func, &cpu, inst, action)
 }
 
 struct Cpu {
     st: Subtarget,
     has_any_type_in_memory: bool,
+    placed: RefCell<Placed>,
+    /// What has stopped the pass, if it is an error whatever `-global-isel-abort` says.
+    error: RefCell<Option<Error>>,
+}
+
+impl Cpu {
+    fn of(func: &Function) -> Cpu {
+        let has_any_type_in_memory = func.options.get(ANY_TYPE_IN_MEMORY);
+        Cpu { st: func.st(), has_any_type_in_memory, placed: Placed::new(func).into(), error: None.into() }
+    }
+
+    fn check<T>(&self, m: Site, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.error.replace(Some(error.on(m.inst)))).ok()
+    }
 }
 
 impl Target for Cpu {
@@ -108,7 +137,8 @@ impl Target for Cpu {
             G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => return Some(integers::element(m)),
             G_MUL => return Some(integers::multiply(m)),
             G_TRAP => return control::trap(m),
-            G_GLOBAL_VALUE => return Some(Refused("the address of a global")),
+            G_GLOBAL_VALUE => return globals::address(self, m),
+            G_READ_REGISTER | G_WRITE_REGISTER => return globals::register_by_name(self, m),
             G_DEBUGTRAP => control::debug_trap(m),
             G_STACKSAVE => _ = m.cast(G_AMDGPU_WAVE_ADDRESS, m.reg(0), reg::SGPR32),
             G_GET_FPENV | G_SET_FPENV => control::float_environment(m),
@@ -144,6 +174,10 @@ impl Target for Cpu {
 
     fn misaligned_speed(&self, bits: u32, space: u32, align: u64) -> Option<u32> {
         amdgpu_ir::misaligned_speed(&self.st, bits, space, align)
+    }
+
+    fn realigns_stack(&self, func: &Function) -> bool {
+        amdgpu::frame_shape::realigns_stack(func)
     }
 }
 

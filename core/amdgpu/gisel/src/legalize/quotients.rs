@@ -2,6 +2,9 @@
 
 use amdgpu::inst::HwReg;
 use amdgpu::subtarget::Generation;
+use amdgpu_dag::shared::floats::two_to;
+use ir_analysis::values::{Denormals, Flush};
+use mir::ir::FloatKind;
 
 use super::exponentials::{may_be_denormal, through_float};
 use super::floats::denormal_bits;
@@ -10,10 +13,6 @@ use super::prelude::*;
 const KEEPS_DENORMALS: i64 = 3;
 /// The classes of both zeros and of positive infinity, which are their own roots.
 const OWN_ROOTS: u32 = 0x260;
-
-fn two_to(power: i32) -> f64 {
-    f64::from_bits(((1023 + power) as u64) << 52)
-}
 
 pub(super) fn divide(m: Site) {
     let ([result, x, y], f) = (m.regs(), m.flagged());
@@ -61,20 +60,38 @@ fn divide_halves(m: Site) -> Reg {
 /// The refinement needs denormals, so they are turned on for it.
 fn divide_floats(m: Site) -> Reg {
     let f = m.flagged();
-    let set_denormals = |bits: i64| match denormal_bits(m, S32) {
-        KEEPS_DENORMALS => {}
-        _ if st(m).has_denorm_mode_inst() => _ = m.emit(build(S_DENORM_MODE).imm(bits | denormal_bits(m, S64) << 2)),
-        _ => _ = m.emit(build(S_SETREG_IMM32_B32).imm(bits).imm(HwReg::MODE.bits(4, 2).encode())),
-    };
     let (one, [y, _], [x, is_scaled]) = (m.float(S32, 1.0), scaled(m, false), scaled(m, true));
     let (estimate, minus_y) = (f.call(intrinsic::RCP, &[y]), f.fneg(y));
-    set_denormals(KEEPS_DENORMALS);
-    let inverse = f.fma(f.fma(minus_y, estimate, one), estimate, estimate);
-    let rough = f.fmul(x, inverse);
-    let better = f.fma(f.fma(minus_y, rough, x), inverse, rough);
-    let rest = f.fma(minus_y, better, x);
-    set_denormals(denormal_bits(m, S32));
+    let [rest, inverse, better] = with_denormals(m, || {
+        let inverse = f.fma(f.fma(minus_y, estimate, one), estimate, estimate);
+        let rough = f.fmul(x, inverse);
+        let better = f.fma(f.fma(minus_y, rough, x), inverse, rough);
+        [f.fma(minus_y, better, x), inverse, better]
+    });
     fix_up(m, f.call(intrinsic::DIV_FMAS, &[rest, inverse, better, is_scaled]))
+}
+
+fn with_denormals<T>(m: Site, write: impl FnOnce() -> T) -> T {
+    let (usual, field) = (denormal_bits(m, S32), HwReg::MODE.bits(4, 2).encode());
+    let stated =
+        m.read(|func| (!func.info().is_mode_from_text).then(|| Denormals::of(func.ir_function(), FloatKind::Float)));
+    if stated.map_or(usual == KEEPS_DENORMALS, |mode| mode == Denormals::KEPT) {
+        return write();
+    }
+    let set = |bits: i64| match st(m).has_denorm_mode_inst() {
+        true => build(S_DENORM_MODE).imm(bits | denormal_bits(m, S64) << 2),
+        false => build(S_SETREG_IMM32_B32).imm(bits).imm(field),
+    };
+    let mut restore = set(usual);
+    if stated.is_some_and(|mode| [mode.input, mode.output].contains(&Flush::Dynamic)) {
+        let saved = m.edit(|b| b.new_reg(class::SReg_32));
+        m.emit(build(S_GETREG_B32).def(saved).imm(field));
+        restore = build(S_SETREG_B32).reg(saved).imm(field);
+    }
+    m.emit(set(KEEPS_DENORMALS));
+    let result = write();
+    m.emit(restore);
+    result
 }
 
 fn divide_doubles(m: Site) -> Reg {

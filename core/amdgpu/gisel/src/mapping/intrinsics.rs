@@ -96,6 +96,7 @@ pub(super) fn letters(it: Operands) -> Option<(Vec<u8>, bool)> {
         None if opcode.starts_with("G_AMDGPU_BUFFER_") || opcode.starts_with("G_AMDGPU_TBUFFER_") => {
             "v".repeat(count.saturating_sub(4)) + "wvvw"
         }
+        None if opcode.starts_with("G_AMDGPU_BVH") => ending_in_descriptors(1),
         None if it.func[it.inst].opcode() == op::G_AMDGPU_S_BUFFER_PREFETCH => "f".to_owned(),
         None => return None,
     };

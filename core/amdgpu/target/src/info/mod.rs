@@ -107,6 +107,8 @@ pub struct FunctionInfo {
     pub is_memory_bound: bool,
     pub needs_wave_limiter: bool,
     pub mode: Mode,
+    /// MIR text knows denormals only as kept or flushed, and then counts instead of the attributes.
+    pub is_mode_from_text: bool,
 
     pub explicit_kernarg_size: u64,
     pub max_kernarg_align: u64,

@@ -84,6 +84,7 @@ fn describe(func: &Function, st: Subtarget) -> Result<FunctionInfo> {
         is_memory_bound: false,
         needs_wave_limiter: false,
         mode: Mode { ieee, ..Mode::DEFAULT },
+        is_mode_from_text: false,
         explicit_kernarg_size: 0,
         max_kernarg_align: 1,
         lds_size: 0,

@@ -43,6 +43,7 @@ pub fn read_info(func: &mut Function, fields: &mut Fields) -> Result<()> {
         (mode.ieee, mode.dx10_clamp) = (info.mode.ieee, info.mode.dx10_clamp);
     }
     info.mode = mode;
+    info.is_mode_from_text = true;
     *func.info_mut() = info;
     mode_fields.finish()
 }

@@ -17,7 +17,6 @@ pub(super) fn apply(m: Site) -> Option<Done> {
         G_STORE => return memory::lower_store(m),
         G_MEMCPY | G_MEMCPY_INLINE | G_MEMMOVE | G_MEMSET => return block_moves::lower(m),
         G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => return elements::lower(m),
-        G_READ_REGISTER | G_WRITE_REGISTER => return Some(Refused("a register by name")),
         G_ATOMIC_CMPXCHG_WITH_SUCCESS => {
             let ([result, success, address, expected, new], mem) = (m.regs(), m.mem(0)?);
             let old = like(m, result);

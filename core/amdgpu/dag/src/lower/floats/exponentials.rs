@@ -4,43 +4,9 @@
 //! fexp x   =>   p = x * log2 e, in two parts;  n = round p;  ldexp (EXP (p - n)), n
 //! ```
 
-use std::f64::consts::LOG2_E;
-
-use super::{Shorthand, must_mind_denormals, single, split_significand, two_to};
+use super::{Shorthand, must_mind_denormals, split_significand, two_to};
 use crate::prelude::*;
-
-struct Base {
-    /// Its logarithm to base 2.
-    log: f64,
-    /// That as a `float` and what it lacks.
-    parts: [f64; 2],
-    /// Likewise, with a head of 12 bits.
-    short_parts: [f64; 2],
-    /// The exponents below which the power is zero, and above which it is infinite.
-    range: [f64; 2],
-    /// Below this exponent the power is denormal.
-    least_normal: f64,
-    /// What is then added to the exponent, and the factor that undoes it.
-    shift: (f64, f64),
-}
-
-const E: Base = Base {
-    log: LOG2_E,
-    parts: [LOG2_E, single(0x32a5_705f)],
-    short_parts: [single(0x3fb8_a000), single(0x39a3_b295)],
-    range: [single(0xc2ce_8ed0), single(0x42b1_7218)],
-    least_normal: single(0xc2ae_ac50),
-    shift: (64.0, single(0x114b_4ea4)),
-};
-
-const TEN: Base = Base {
-    log: single(0x4054_9a78),
-    parts: [single(0x4054_9a78), single(0x3397_9a37)],
-    short_parts: [single(0x4054_9000), single(0x3a27_84bc)],
-    range: [single(0xc233_69f4), single(0x421a_209b)],
-    least_normal: single(0xc217_b818),
-    shift: (32.0, single(0x0a4f_b11f)),
-};
+use crate::shared::floats::{Base, E, TEN};
 
 pub(super) fn power(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
     let (marked, ty, x) = (d.at(node).like(node), d.ty(node), d.arg(node, 0));

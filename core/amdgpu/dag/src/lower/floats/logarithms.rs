@@ -4,34 +4,9 @@
 //! flog x   =>   y = LOG x;  y * head + y * tail, where head + tail = ln 2
 //! ```
 
-use std::f64::consts::{LN_2, LN_10};
-
-use super::{Shorthand, must_mind_denormals, single, split_significand, two_to};
+use super::{Shorthand, must_mind_denormals, split_significand, two_to};
 use crate::prelude::*;
-
-/// The logarithm of 2 to some base, in several forms.
-struct OfTwo {
-    whole: f64,
-    /// A `float` and what it lacks.
-    parts: [f64; 2],
-    /// Likewise, with a head of 12 bits.
-    short_parts: [f64; 2],
-    times_32: f64,
-}
-
-const NATURAL: OfTwo = OfTwo {
-    whole: LN_2,
-    parts: [single(0x3f31_7217), single(0x3377_d1cf)],
-    short_parts: [single(0x3f31_7000), single(0x3805_fdf4)],
-    times_32: single(0x41b1_7218),
-};
-
-const DECIMAL: OfTwo = OfTwo {
-    whole: LN_2 / LN_10,
-    parts: [single(0x3e9a_209a), single(0x3284_fbcf)],
-    short_parts: [single(0x3e9a_2000), single(0x369a_84fb)],
-    times_32: single(0x411a_209b),
-};
+use crate::shared::floats::{DECIMAL, NATURAL, OfTwo};
 
 pub(super) fn logarithm(st: &Subtarget, d: &Dag, node: Node) -> Value {
     let (marked, x, is_half) = (d.at(node).like(node), d.arg(node, 0), d.ty(node) == Ty::F16);

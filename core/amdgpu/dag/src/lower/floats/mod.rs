@@ -19,6 +19,8 @@ use ir_analysis::values::Flush;
 use super::vectors::in_halves;
 use crate::dwords::PAIR;
 use crate::prelude::*;
+use crate::shared::floats::HIGH_PART;
+pub(super) use crate::shared::floats::two_to;
 
 pub(super) fn lower(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
     Some(match d.op(node) {
@@ -44,15 +46,6 @@ pub(super) fn lower(st: &Subtarget, d: &Dag, node: Node) -> Option<Value> {
         Op::Fcopysign => copy_signs(d, node),
         _ => super::refuse(d, node),
     })
-}
-
-/// The `float` with these bits.
-pub(super) const fn single(bits: u32) -> f64 {
-    f32::from_bits(bits) as f64
-}
-
-pub(super) const fn two_to(power: i64) -> f64 {
-    f64::from_bits(((1023 + power) as u64) << 52)
 }
 
 #[easy_ext::ext(Shorthand)]
@@ -105,7 +98,7 @@ pub(super) impl At<'_> {
 /// The top 12 bits of a `float`'s significand, and the rest. Products of such parts are exact.
 fn split_significand(marked: At, x: Value) -> [Value; 2] {
     let at = marked.unflagged();
-    let head = at.cast(Ty::F32, at.and(at.cast(Ty::I32, x), at.int(Ty::I32, 0xffff_f000u32)));
+    let head = at.cast(Ty::F32, at.and(at.cast(Ty::I32, x), at.int(Ty::I32, HIGH_PART)));
     [head, marked.fsub(x, head)]
 }
 

@@ -4,32 +4,21 @@
 //! llvm.amdgcn.image.load.2d 3, x, y, r   =>   IMAGE_LOAD_V2_V2 (x, y), r, dmask 3
 //! ```
 
-use std::sync::OnceLock;
-
 use amdgpu::inst::CachePolicy;
-use amdgpu::prelude::facts;
 use amdgpu::subtarget::Generation;
 use amdgpu_facts::image::{Dim, Encoding, Image, ImageFlags as Kind};
 use mir::Opcode;
-use rustc_hash::FxHashMap;
 
 use super::image_addresses::Address;
 use super::{Call, half_data};
 use crate::policy;
 use crate::prelude::*;
-
-/// As names spell them, in the order of their encodings.
-const DIMS: [&str; 8] = ["1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa"];
+use crate::shared::images::{Arguments, Operation};
 
 /// The arguments of a call, by what they mean.
 struct Request<'c> {
     call: &'c Call<'c>,
-    /// As opcodes spell it, without `IMAGE_`.
-    name: String,
-    /// The part of the name that says that there is no result.
-    ending: &'static str,
-    form: Image,
-    dim: u8,
+    operation: Operation,
     data: &'c [Value],
     /// The channels that it touches.
     mask: u64,
@@ -61,7 +50,7 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
         return Some(call.crash("a status that the result and the control bits do not agree on"));
     }
     let payload = if is_load { request.loaded()? } else { request.sent()? };
-    let address = Address::of(call, request.form, Dim::encoded_as(request.dim)?, request.address)?;
+    let address = Address::of(call, &request.operation, request.address)?;
     let with_chain = |value, chain| if has_chain { at.merge([value, chain]) } else { value };
     if is_load && payload.dwords == 0 {
         return Some(with_chain(at.poison(ty), call.chain));
@@ -86,55 +75,27 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
     })
 }
 
-/// One of the forms of the operation with this name.
-fn operation(name: &str) -> Option<Image> {
-    static BY_NAME: OnceLock<FxHashMap<&str, Image>> = OnceLock::new();
-    let entry = |opcode| {
-        let form = Image::of(opcode)?;
-        Some((facts().opcode_name(opcode).strip_prefix("IMAGE_")?.split_once("_V")?.0, form))
-    };
-    BY_NAME.get_or_init(|| (0..facts().num_opcodes() as u16).map(Opcode).filter_map(entry).collect()).get(name).copied()
-}
-
 impl<'c> Request<'c> {
     fn of(call: &'c Call) -> Option<Request<'c>> {
-        let whole = call.name.strip_prefix("image.")?;
-        let (name, dim) = whole.trim_end_matches(".nortn").rsplit_once('.')?;
-        let dim = DIMS.iter().position(|&it| it == dim)? as u8;
-        let name = name.replace("get", "get_").replace('.', "_").to_uppercase();
-        let ending = if whole.ends_with(".nortn") {
-            "_nortn"
-        } else if name.starts_with("ATOMIC") && !call.d.is_used(call.node.into()) {
-            "_NORTN"
-        } else {
-            ""
-        };
-        let form = operation(&format!("{name}{ending}"))?;
-        let has = |kind| usize::from(form.flags().intersects(kind));
-        let (data, rest) = call.args.split_at(has(Kind::STORE | Kind::ATOMIC) + has(Kind::ATOMIC_X2));
-        let (mask, rest) = rest.split_at(1 - has(Kind::ATOMIC));
-        let (rest, &[reports, policy]) = rest.split_last_chunk()?;
-        let (rest, unnormalised) = rest.split_at(rest.len() - has(Kind::SAMPLER));
-        let (address, descriptors) = rest.split_at(rest.len() - 1 - has(Kind::SAMPLER));
+        let operation = Operation::named(call.name.strip_prefix("image.")?, call.d.is_used(call.node.into()))?;
+        let Arguments { data, mask, address, descriptors, unnormalised, reports, policy } =
+            operation.arguments(&call.args)?;
         let number = |value| call.d.u64(value).unwrap_or(0);
         Some(Request {
             call,
-            name,
-            ending,
-            form,
-            dim,
+            operation,
             data,
-            mask: mask.first().map_or(0, |&it| number(it)),
+            mask: mask.map_or(0, number),
             address,
             descriptors,
-            is_unnormalised: unnormalised.iter().all(|&it| number(it) != 0),
+            is_unnormalised: unnormalised.is_none_or(|it| number(it) != 0),
             reports: number(reports),
             policy: number(policy),
         })
     }
 
     fn is(&self, kinds: Kind) -> bool {
-        self.form.flags().intersects(kinds)
+        self.operation.is(kinds)
     }
 
     /// Whether channels have 16 bits, or `None` if they should and cannot.
@@ -143,19 +104,15 @@ impl<'c> Request<'c> {
         (!is_half || self.call.st.generation() >= Generation::Gfx8 && self.is(Kind::HAS_D16)).then_some(is_half)
     }
 
-    fn channels(&self, mask: u64) -> u32 {
-        if self.is(Kind::GATHER4) { 4 } else { mask.count_ones() }
-    }
-
     fn loaded(&self) -> Option<Payload> {
         let Call { st, ty, .. } = *self.call;
         let is_half = self.is_half(ty)?;
-        need!(self.channels(self.mask) <= ty.lane_count().max(1));
+        need!(self.operation.channels(self.mask) <= ty.lane_count().max(1));
         // The hardware reports only if it loads something.
-        let mask = if self.reports != 0 && self.channels(self.mask) == 0 { 1 } else { self.mask };
+        let mask = if self.reports != 0 && self.operation.channels(self.mask) == 0 { 1 } else { self.mask };
         let counts_channels =
             st.has(Feature::UnpackedD16Vmem) || self.is(Kind::GATHER4) && st.has(Feature::ImageGather4D16Bug);
-        let dwords = self.channels(mask).div_ceil(if is_half && !counts_channels { 2 } else { 1 })
+        let dwords = self.operation.channels(mask).div_ceil(if is_half && !counts_channels { 2 } else { 1 })
             + u32::from(self.reports != 0);
         Some(Payload { sent: None, dwords, mask, is_half, result: Some(in_dwords(dwords)) })
     }
@@ -201,14 +158,14 @@ impl<'c> Request<'c> {
         let has_sampler_fields = st.generation() < Generation::Gfx12 || self.is(Kind::SAMPLER | Kind::MSAA);
         let controls = [
             Some(at.imm(payload.mask)),
-            names_dim.then(|| at.imm(self.dim)),
+            names_dim.then(|| at.imm(self.operation.dim)),
             has_sampler_fields.then_some(flag(self.is_unnormalised)),
             Some(at.imm(policy)),
             Some(flag(address.has_short_coordinates && st.has(Feature::R128A16))),
             names_dim.then_some(flag(address.has_short_coordinates)),
             (!st.has(Feature::Gfx90aInsts)).then_some(reports_texture),
             has_sampler_fields.then_some(reports_level),
-            (!names_dim).then_some(flag(Dim::encoded_as(self.dim)?.array)),
+            (!names_dim).then_some(flag(Dim::encoded_as(self.operation.dim)?.array)),
             self.is(Kind::HAS_D16).then_some(flag(payload.is_half)),
         ];
         let registers = payload.sent.iter().chain(&address.operands).chain(self.descriptors).copied();
@@ -218,7 +175,7 @@ impl<'c> Request<'c> {
     fn opcode(&self, payload: &Payload, address: &Address) -> Option<Opcode> {
         let st = self.call.st;
         let has_own_opcode = address.has_short_gradients && st.has(Feature::G16);
-        let form = if has_own_opcode { operation(&format!("{}_G16{}", self.name, self.ending))? } else { self.form };
+        let form = if has_own_opcode { self.operation.with_short_gradients()? } else { self.operation.form };
         let encodings: &[Encoding] = match (st.generation(), address.is_scattered) {
             (Generation::Gfx12, _) => &[Encoding::Gfx12],
             (Generation::Gfx11, true) => &[Encoding::Gfx11Nsa],
@@ -241,7 +198,8 @@ impl<'c> Request<'c> {
     fn unpacked(&self, image: Value, payload: &Payload) -> (Value, u32) {
         let Call { d, at, st, ty, .. } = *self.call;
         let per_dword = if payload.is_half && !st.has(Feature::UnpackedD16Vmem) { 2 } else { 1 };
-        let [filled, wanted] = [self.channels(payload.mask), ty.lane_count().max(1)].map(|it| it.div_ceil(per_dword));
+        let [filled, wanted] =
+            [self.operation.channels(payload.mask), ty.lane_count().max(1)].map(|it| it.div_ceil(per_dword));
         let mut data = match filled {
             _ if filled == payload.dwords => image,
             1 => at.lane(image, 0),

@@ -4,27 +4,22 @@
 //! llvm.amdgcn.workitem.id.y   =>   ($vgpr31 >> 10) & 1023
 //! ```
 
-use amdgpu::info::{Input, Place, triple_attr};
+use amdgpu::info::{Input, Place};
 use amdgpu::inst::HwReg;
 use amdgpu::prelude::{Convention, class, op, reg};
 use amdgpu_facts::intrinsic::*;
-use ir::CallingConv;
 
 use super::Call;
 use crate::abi::inputs::{implicit_args_offset, kernarg_address, lds_kernel_id, load_kernarg, read_place};
 use crate::prelude::*;
+use crate::shared::ids::{self, Source};
 
 const WORK_ITEM_IDS: [Input; 3] = [Input::WorkItemIdX, Input::WorkItemIdY, Input::WorkItemIdZ];
-const WORK_GROUP_IDS: [Input; 3] = [Input::WorkGroupIdX, Input::WorkGroupIdY, Input::WorkGroupIdZ];
-
-/// In `amdgpu-cluster-dims`: there are clusters, of a size that is chosen at the launch.
-const VARIABLE_CLUSTER: [u32; 3] = [1024; 3];
-const NO_CLUSTER: [u32; 3] = [0; 3];
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
     let Call { d, at, st, ty, .. } = *call;
-    if let Some((name, axis @ ("x" | "y" | "z"))) = call.name.rsplit_once('.') {
-        return along_axis(call, name, "xyz".find(axis)?);
+    if let Some((name, axis)) = ids::split_axis(call.name) {
+        return along_axis(call, name, axis);
     }
     let convention = d.func().info().convention;
     let has_runtime = st.is_hsa() || st.is_mesa() && !convention.is_shader();
@@ -47,8 +42,8 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
         WAVE_ID if st.has(Feature::ArchitectedSgprs) => {
             at.node(node::BFE_U32, ty, [at.copy_from(Value::ENTRY, reg::TTMP8, ty), at.int(ty, 25), at.int(ty, 5)])
         }
-        CLUSTER_WORKGROUP_FLAT_ID if st.has(Feature::Clusters) => constant_bits(at, HwReg::IB_STATUS2.bits(21, 4)),
-        CLUSTER_WORKGROUP_MAX_FLAT_ID if st.has(Feature::Clusters) => cluster_field(call, 6),
+        CLUSTER_WORKGROUP_FLAT_ID if st.has(Feature::Clusters) => constant_bits(at, ids::flat_id_in_cluster()),
+        CLUSTER_WORKGROUP_MAX_FLAT_ID if st.has(Feature::Clusters) => id(call, ids::last_flat_in_cluster),
         CLUSTER_WORKGROUP_MAX_FLAT_ID => at.poison(ty),
         _ => return None,
     })
@@ -63,16 +58,16 @@ fn along_axis(call: &Call, name: &str, axis: usize) -> Option<Value> {
         "workitem.id" => work_item_id(call, axis),
         "workgroup.id" if st.has(Feature::Clusters) => work_group_among_clusters(call, axis),
         _ if name.starts_with("cluster.") && !st.has(Feature::Clusters) => at.poison(ty),
-        "workgroup.id" | "cluster.id" => launched_unit(call, axis),
-        "cluster.workgroup.id" => work_group_in_cluster(call, axis),
-        "cluster.workgroup.max.id" => last_in_cluster(call, axis),
+        "workgroup.id" | "cluster.id" => id(call, |func| ids::launched_unit(func, axis)),
+        "cluster.workgroup.id" => id(call, |func| ids::work_group_in_cluster(func, axis)),
+        "cluster.workgroup.max.id" => id(call, |func| ids::last_in_cluster(func, axis)),
         "r600.read.ngroups" | "r600.read.local.size" if st.is_hsa() => call.reject(NOT_WITH_HSA),
         "r600.read.ngroups" => {
-            let count = from_driver(0);
+            let count = from_driver(ids::GROUP_COUNTS);
             at.merge([count, count.result(1)])
         }
         "r600.read.local.size" => {
-            let size = from_driver(24);
+            let size = from_driver(ids::GROUP_SIZES);
             at.assert_extended(Extension::Zero, at.merge([size, size.result(1)]), Ty::I16)
         }
         _ => return None,
@@ -110,68 +105,26 @@ fn work_item_id(call: &Call, axis: usize) -> Value {
     }
 }
 
-/// The hardware leaves the numbers of the work-group in the trap handler's registers.
-fn has_architected_ids(call: &Call) -> bool {
-    let convention = call.d.func().info().convention;
-    call.st.has(Feature::ArchitectedSgprs) && (convention.is_compute() || convention == CallingConv::AMDGPU_GFX)
-}
-
-fn architected(call: &Call, reg: mir::Reg, mask: u32) -> Value {
-    read_place(call.d.at(Node::ENTRY), Place { mask, ..Place::in_reg(reg) }, class::SReg_32, Ty::I32)
-}
-
-/// The number of the cluster if there are any, and else that of the work-group.
-fn launched_unit(call: &Call, axis: usize) -> Value {
-    if !has_architected_ids(call) {
-        return preloaded(call, WORK_GROUP_IDS[axis]);
-    }
-    let z_is_zero = {
-        let func = call.d.func();
-        func.info().convention.is_entry() && !func.info().inputs.wants(Input::WorkGroupIdZ)
-    };
-    match axis {
-        0 => architected(call, reg::TTMP9, u32::MAX),
-        1 => architected(call, reg::TTMP7, if z_is_zero { u32::MAX } else { 0xffff }),
-        _ => architected(call, reg::TTMP7, 0xffff_0000),
-    }
-}
-
-fn cluster_dims(call: &Call) -> Option<[u32; 3]> {
-    triple_attr(&call.d.ir[call.d.function], "amdgpu-cluster-dims").ok().flatten()
-}
-
-fn fixed_cluster_size(call: &Call, axis: usize) -> Option<u32> {
-    let dims = cluster_dims(call)?;
-    (has_architected_ids(call) && dims != NO_CLUSTER && dims != VARIABLE_CLUSTER).then_some(dims[axis])
-}
-
-/// `TTMP6` has four bits for each id within the cluster, then for each largest id, then for the largest flat one.
-fn cluster_field(call: &Call, field: usize) -> Value {
-    if has_architected_ids(call) { architected(call, reg::TTMP6, 15 << (4 * field)) } else { call.at.poison(Ty::I32) }
-}
-
-fn work_group_in_cluster(call: &Call, axis: usize) -> Value {
-    if fixed_cluster_size(call, axis) == Some(1) { call.at.zero(Ty::I32) } else { cluster_field(call, axis) }
-}
-
-fn last_in_cluster(call: &Call, axis: usize) -> Value {
-    match fixed_cluster_size(call, axis) {
-        Some(size) => call.at.int(Ty::I32, size.wrapping_sub(1)),
-        None => cluster_field(call, 3 + axis),
+fn id(call: &Call, source: impl FnOnce(&mir::Function) -> Source) -> Value {
+    let source = source(&call.d.func());
+    match source {
+        Source::Constant(number) => call.at.int(Ty::I32, number),
+        Source::TrapRegister(place) => read_place(call.d.at(Node::ENTRY), place, class::SReg_32, Ty::I32),
+        Source::Passed(input) => preloaded(call, input),
+        Source::Nowhere => call.at.poison(Ty::I32),
     }
 }
 
 fn work_group_among_clusters(call: &Call, axis: usize) -> Value {
-    let unit = launched_unit(call, axis);
+    let unit = id(call, |func| ids::launched_unit(func, axis));
     let at = call.d.at(unit);
-    let size = at.add(last_in_cluster(call, axis), at.int(Ty::I32, 1));
-    let overall = at.add(work_group_in_cluster(call, axis), at.mul(unit, size));
-    match cluster_dims(call) {
-        Some(NO_CLUSTER) => unit,
-        Some(_) => overall,
-        None => {
-            at.select_cc(constant_bits(at, HwReg::IB_STATUS2.bits(6, 4)), at.zero(Ty::I32), unit, overall, Cond::Eq)
-        }
+    let size = at.add(id(call, |func| ids::last_in_cluster(func, axis)), at.int(Ty::I32, 1));
+    let overall = at.add(id(call, |func| ids::work_group_in_cluster(func, axis)), at.mul(unit, size));
+    let has_clusters = ids::has_clusters(&call.d.func());
+    match has_clusters {
+        Some(false) => unit,
+        Some(true) => overall,
+        None => at.select_cc(constant_bits(at, ids::cluster_mark()), at.zero(Ty::I32), unit, overall, Cond::Eq),
     }
 }
 

@@ -17,7 +17,6 @@ mod wave;
 use amdgpu::prelude::op;
 use amdgpu_facts::intrinsic as amdgcn;
 pub(crate) use declared::Declared;
-pub(crate) use image_addresses::SCATTER_FROM;
 
 use crate::prelude::*;
 
@@ -114,7 +113,7 @@ impl<'d> Call<'d> {
     }
 
     fn reject_on_this_cpu(&self) -> Value {
-        self.reject("intrinsic not supported on subtarget")
+        self.reject(crate::shared::NOT_ON_THIS_CPU)
     }
 
     /// Gives a chain and glue.

@@ -4,50 +4,39 @@
 //! llvm.amdgcn.image.bvh.intersect.ray n, t, o, d, i, r   =>   IMAGE_BVH_INTERSECT_RAY_nsa_gfx11 n, t, o, d, i, r
 //! ```
 
-use amdgpu::prelude::facts;
-use amdgpu::subtarget::Generation;
+use mir::Opcode;
 
 use super::Call;
 use crate::dwords::PAIR;
 use crate::prelude::*;
+use crate::shared::images::{RayForm, wide_ray_opcode};
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
     let Call { d, at, st, ref args, .. } = *call;
-    let (name, mut operands) = match call.name.strip_prefix("image.bvh")? {
-        ".intersect.ray" if st.has(Feature::Gfx10AEncoding) => one_node(call),
-        ".intersect.ray" => return Some(call.reject_on_this_cpu()),
-        _ if !st.has(Feature::BvhDualBvh8Insts) => return Some(call.reject_on_this_cpu()),
-        kind => {
+    let test = match call.name.strip_prefix("image.bvh")? {
+        ".intersect.ray" => one_node(call),
+        kind => wide_ray_opcode(st, kind).map(|opcode| {
             let limits = at.build(PAIR, [at.bitcast(Ty::I32, args[1]), at.extend(Extension::Any, Ty::I32, args[2])]);
-            let name = format!("IMAGE_BVH{}_gfx12", kind.replace('.', "_").to_uppercase());
-            (name, [args[0], limits].iter().chain(&args[3..]).copied().collect())
-        }
+            (opcode, [args[0], limits].iter().chain(&args[3..]).copied().collect())
+        }),
     };
+    let Some((opcode, mut operands)) = test else { return Some(call.reject_on_this_cpu()) };
     operands.push(call.chain);
-    let instruction = at.machine(facts().opcode_named(&name)?, d.types(call.node), operands);
+    let instruction = at.machine(opcode, d.types(call.node), operands);
     d.set_mems(instruction, vec![d.access(call.node)?.mem]);
     Some(instruction)
 }
 
-/// The name of the opcode, and its operands.
-fn one_node(call: &Call) -> (String, Vec<Value>) {
+fn one_node(call: &Call) -> Option<(Opcode, Vec<Value>)> {
     let Call { d, at, st, ref args, .. } = *call;
     let (is_short, is_far) = (d.ty(args[3]).element() == Ty::F16, d.ty(args[0]) == Ty::I64);
-    let can_scatter = |count| st.has(Feature::NsaEncoding) && count <= st.max_nsa_size(false);
-    let takes_vectors = st.generation() >= Generation::Gfx12 || st.generation() == Generation::Gfx11 && can_scatter(5);
+    let RayForm { opcode, takes_vectors, is_scattered } = RayForm::of(st, is_far, is_short)?;
     let mut operands = if takes_vectors { as_vectors(call, is_short) } else { as_dwords(call, is_short) };
-    let is_scattered = takes_vectors || can_scatter(operands.len() as u32);
     if !is_scattered {
         operands = vec![at.build(Ty::I32.with_lanes(operands.len() as u32), operands)];
     }
     operands.extend([args[5], at.target_int(Ty::I1, is_short)]);
-    let form = match st.generation() {
-        Generation::Gfx12 => "",
-        _ if is_scattered => "_nsa",
-        _ => "_sa",
-    };
-    let (bits, short) = (if is_far { "64" } else { "" }, if is_short { "_a16" } else { "" });
-    (format!("IMAGE_BVH{bits}_INTERSECT_RAY{short}{form}_gfx{}", (st.generation() as u8).max(10)), operands)
+    Some((opcode, operands))
 }
 
 fn pack(at: At, pair: &[Value]) -> Value {

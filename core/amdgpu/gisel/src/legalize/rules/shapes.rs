@@ -12,10 +12,10 @@ pub(super) fn decide(cpu: &Cpu, query: &Query) -> Option<Action> {
             legal(true)
         }
         G_BRCOND => legal(t.is(&[S1, S32])),
-        G_TRAP | G_DEBUGTRAP => custom(true),
+        G_TRAP | G_DEBUGTRAP | G_READ_REGISTER | G_WRITE_REGISTER => custom(true),
         G_READCYCLECOUNTER | G_READSTEADYCOUNTER => legal(t.ty == S64),
         G_GET_FPENV | G_SET_FPENV => custom(t.ty == S64),
-        G_READ_REGISTER | G_WRITE_REGISTER | G_SHUFFLE_VECTOR => LOWER,
+        G_SHUFFLE_VECTOR => LOWER,
         G_FRAME_INDEX | G_STACKRESTORE => legal(on_stack),
         G_DYN_STACKALLOC => legal(on_stack && u.ty == S32),
         G_STACKSAVE => custom(on_stack),

@@ -36,7 +36,8 @@ pub fn lower_phis(func: &mut Function, trees: &Trees, merging: &dyn Merging) -> 
     let mut rank = SecondaryMap::new();
     trees.dominators.pre_order().into_iter().zip(0_u32..).for_each(|(block, position)| rank[block] = position);
     // Lowering one PHI can give its own result, a mask by then, to the PHI that feeds it. So they are listed first.
-    let boolean_phis = |block| func.phis(block).filter(|&phi| merging.is_by_lane(func, func[phi].op(0).reg())).collect();
+    let boolean_phis =
+        |block| func.phis(block).filter(|&phi| merging.is_by_lane(func, func[phi].op(0).reg())).collect();
     for (block, phis) in func.blocks().map(|block| (block, boolean_phis(block))).collect::<Vec<(Block, Vec<Inst>)>>() {
         let mut cycles = Cycles::new(block);
         for phi in phis {

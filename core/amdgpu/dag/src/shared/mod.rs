@@ -1,6 +1,11 @@
 //! Choices that GlobalISel makes as the DAG does.
 
-use amdgpu::prelude::{Feature, Function, GcnFunction, Subtarget};
+pub mod floats;
+pub mod globals;
+pub mod ids;
+pub mod images;
+
+use amdgpu::prelude::{Error, Feature, Function, GcnFunction, Reg, Result, Subtarget, facts, reg};
 use amdgpu::subtarget::Generation;
 use support::Flag;
 
@@ -81,3 +86,37 @@ pub fn buffer_work(name: &str) -> Option<(bool, BufferWork<'_>)> {
     };
     Some((kind == "struct", work))
 }
+
+/// For `llvm.read_register` and `llvm.write_register` on a value of `width` bits.
+pub fn named_register(st: &Subtarget, name: &str, width: u32) -> Result<Option<Reg>> {
+    let (reg, bits) = match name {
+        "m0" => (reg::M0, 32),
+        "exec" => (reg::EXEC, 64),
+        "exec_lo" => (reg::EXEC_LO, 32),
+        "exec_hi" => (reg::EXEC_HI, 32),
+        "flat_scratch" => (reg::FLAT_SCR, 64),
+        "flat_scratch_lo" => (reg::FLAT_SCR_LO, 32),
+        "flat_scratch_hi" => (reg::FLAT_SCR_HI, 32),
+        _ => return Ok(None),
+    };
+    if facts().overlap(reg, reg::FLAT_SCR) && !st.has(Feature::FlatAddressSpace) {
+        return Err(Error::input(format!("invalid register \"{name}\" for subtarget.")));
+    }
+    if width != bits {
+        return Err(Error::fatal(format!("invalid type for register \"{name}\".")));
+    }
+    Ok(Some(reg))
+}
+
+/// llc's warning about something that it cannot do, at a place in the source.
+pub fn warn_unsupported(func: &Function, place: mir::DebugLoc, text: &str) {
+    let (ir, function) = (&func.ir, func.global());
+    let place = place.and_then(|debug| {
+        let location = ir.location(debug)?;
+        Some(format!("{}:{}:{}", ir.di_file(location.scope)?.name, location.line, location.column))
+    });
+    let (place, signature) = (place.as_deref().unwrap_or("<unknown>:0:0"), ir.show_type(function.value_type));
+    func.warn(format_args!("warning: {place}: in function {} {signature}: {text}\n", function.name()));
+}
+
+pub const NOT_ON_THIS_CPU: &str = "intrinsic not supported on subtarget";
