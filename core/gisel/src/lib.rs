@@ -10,6 +10,7 @@ pub mod legalize;
 pub mod localize;
 mod read;
 mod shared;
+pub mod translate;
 pub mod uniformity;
 
 pub use builder::{Builder, Dest};

@@ -1,6 +1,7 @@
 //! Types, and the values behind the registers of generic MIR.
 
 use mir::ir::dw_op::CONVERT;
+use ir_analysis::legality::ValueType;
 use mir::ir::{Float, FloatKind, Int};
 use mir::{Function, Inst, Intrinsic, Llt, OpRef, Opcode, Operand, Reg, RegBank, op};
 
@@ -13,6 +14,11 @@ pub impl Llt {
     const V2S16: Llt = Llt::vector(2, Llt::scalar(16));
     const V4S16: Llt = Llt::vector(4, Llt::scalar(16));
     const V2S32: Llt = Llt::vector(2, Llt::scalar(32));
+
+    /// The shape of one of the DAG's types.
+    fn of(ty: ValueType) -> Llt {
+        Llt::scalar(ty.scalar_bits()).with_lanes(ty.lane_count())
+    }
 
     fn bits(self) -> u32 {
         self.size_in_bits() as u32

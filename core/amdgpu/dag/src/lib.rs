@@ -21,6 +21,7 @@ use dag::Trace;
 use dag::film::Film;
 use ir_analysis::Context;
 use ir_analysis::alias::Rules;
+use ir_analysis::legality::Legality;
 use ir_passes::manager::{Pass, Run};
 use mir::{Function, Options};
 use support::flags::Spec;
@@ -38,11 +39,17 @@ pub const FLAGS: &[&[Spec]] = &[
     &[shared::SUMS_IN_VGPRS.spec],
 ];
 
+/// Readies the IR analyses and the target's answers for either selector. Gives the types that are legal.
+pub fn enter(func: &Function, cx: &mut Context) -> Result<&'static Legality> {
+    cx.enter(&func.ir, func.id)?;
+    let legal = amdgpu_ir::legality::legality_of(&func.st());
+    cx.provide::<dyn dag::build::SourceHooks>(Rc::new(hooks::Reader { st: func.st(), legal }));
+    Ok(legal)
+}
+
 fn start(mut func: Function, mut cx: Context) -> Result<Dag> {
     let declared = lower::Declared::add_to(&mut func);
-    cx.enter(&func.ir, func.id)?;
-    let st = func.st();
-    let legal = amdgpu_ir::legality::legality_of(&st);
+    let (legal, st) = (enter(&func, &mut cx)?, func.st());
     hooks::provide(&mut cx, Rc::new(Gcn { st, declared, placed: shared::globals::Placed::new(&func).into() }));
     Ok(Dag::new(func, cx, legal))
 }

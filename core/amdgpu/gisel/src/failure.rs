@@ -11,6 +11,7 @@ pub(crate) struct Complaint<'a> {
     /// The name that `-pass-remarks-missed` must match.
     pub author: &'a str,
     pub text: String,
+    /// A location, or the subprogram.
     pub place: DebugLoc,
 }
 
@@ -30,6 +31,7 @@ pub(crate) fn fail(func: &mut Function, error: Error, complaint: Complaint) -> R
                 let file = func.ir.di_file(at.scope).map_or("", |file| file.name);
                 func.warn(format_args!("remark: {file}:{}:{}: {text}", at.line, at.column));
             }
+            None if place.is_some() => func.warn(format_args!("remark: {}: {text}", func.definition_place())),
             None => func.warn(format_args!("remark: <unknown>:0:0: {with_name}")),
         }
     }

@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 impl Passing {
     /// From the attributes at a call and those of the callee.
-    pub(super) fn of<'a>(ir: &ir::Module, sets: impl Iterator<Item = &'a Attrs>) -> Passing {
+    pub fn of<'a>(ir: &ir::Module, sets: impl Iterator<Item = &'a Attrs>) -> Passing {
         let sets: Vec<&Attrs> = sets.collect();
         let has = |name| sets.iter().any(|it| it.has(name));
         let number = |name| sets.first().and_then(|it| it.int(name));
@@ -34,7 +34,7 @@ impl Builder<'_> {
         passing: Passing,
         argument: Option<usize>,
     ) -> Vec<Piece> {
-        let each = types.iter().map(|&ty| self.hooks.passed_registers(self.d, cc, ty));
+        let each = types.iter().map(|&ty| self.d.source().hooks().passed_registers(cc, ty));
         each.flat_map(|(count, ty)| (0..count).map(move |it| Piece { ty, passing, argument, is_first: it == 0 }))
             .collect()
     }
@@ -48,7 +48,7 @@ impl Builder<'_> {
         passing: Passing,
         argument: Option<usize>,
     ) -> Vec<(Piece, Value)> {
-        let (count, register) = self.hooks.passed_registers(self.d, cc, ty);
+        let (count, register) = self.d.source().hooks().passed_registers(cc, ty);
         let cutter = Cutter { at: self.at(), convention: Some(cc), extension: passing.extension };
         self.pieces(cc, &[ty], passing, argument).into_iter().zip(cutter.cut(value, count, register)).collect()
     }
@@ -62,7 +62,7 @@ impl Builder<'_> {
         passing: Passing,
         chain: Value,
     ) -> Value {
-        let (count, register) = self.hooks.passed_registers(self.d, cc, ty);
+        let (count, register) = self.d.source().hooks().passed_registers(cc, ty);
         let (own, rest) = parts.split_at(count as usize);
         *parts = rest;
         Cutter { at: self.at(), convention: Some(cc), extension: passing.extension }.join(own, register, ty, chain)

@@ -42,7 +42,7 @@ impl Builder<'_> {
         let chain = if is_volatile { self.chain() } else { self.chain_for_writing() };
         let mut bulk = Bulk::new(self.at(), chain, (address, Pointee::of_value(ir, args[0])), size, align(0))?;
         bulk.flags.set(MemFlags::VOLATILE, is_volatile);
-        bulk.alias = AliasInfo { tbaa: None, ..self.alias_info(call) };
+        bulk.alias = AliasInfo { tbaa: None, ..self.d.source().alias_info(call) };
         if matches!(intrinsic, MEMSET | MEMSET_INLINE) {
             self.d.set_root(bulk.fill(source));
             return Ok(());
@@ -52,7 +52,7 @@ impl Builder<'_> {
         let location = Location { pointer: args[1], size: Size::Exactly(size), tags: Tags::of(ir, call) };
         self.d.set_root(match intrinsic {
             MEMMOVE => bulk.shift(source, pointee),
-            _ => bulk.copy(source, pointee, self.is_constant_memory(location)),
+            _ => bulk.copy(source, pointee, self.d.source().is_constant_memory(location)),
         });
         Ok(())
     }

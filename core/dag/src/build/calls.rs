@@ -1,16 +1,12 @@
 //! Calls of functions, and what their attributes say of the result.
 
-use ir::{CallingConv, TailKind, TypeId, ValueId};
+use ir::{CallingConv, TypeId, ValueId};
 
 use super::operands::member;
 use super::{Argument, Builder, Call, Forwarding, Passing};
 use crate::prelude::*;
 
 impl Builder<'_> {
-    pub(super) fn is_marked_tail(&self, inst: ValueId) -> bool {
-        self.ir[inst].as_call().is_some_and(|it| matches!(it.tail, Some(TailKind::Tail | TailKind::MustTail)))
-    }
-
     pub(super) fn call(&self, inst: ValueId) -> Result<Option<Value>> {
         let (ir, data) = (self.ir, &self.ir[inst]);
         let (Some(callee), Some(detail)) = (data.called(), data.as_call()) else { return Ok(None) };
@@ -23,7 +19,7 @@ impl Builder<'_> {
         if let Some((name, _)) = data.bundles().find(|it| it.0 != "convergencectrl") {
             return Err(Error::unsupported(format_args!("a call with the operand bundle \"{name}\"")));
         }
-        self.check_callee(callee)?;
+        check_callee(&self.d.func(), callee)?;
         if let Some(value) = self.library_function(inst) {
             return Ok(Some(value));
         }
@@ -43,23 +39,6 @@ impl Builder<'_> {
             }
             _ => self.assert_classes(result, excluded),
         }))
-    }
-
-    fn check_callee(&self, callee: ValueId) -> Result<()> {
-        let ir = self.ir;
-        let Some(global) = ir.as_global(ir.without_pointer_casts(callee)) else { return Ok(()) };
-        let complaint = |attr: &str| {
-            let note = ir.function(global)?.attr(attr)?;
-            Some(format!(
-                "call to {} marked \"{attr}\"{}{note}",
-                ir[global].name(),
-                if note.is_empty() { "" } else { ": " }
-            ))
-        };
-        if let Some(warning) = complaint("dontcall-warn") {
-            self.d.func().warn(format_args!("warning: {warning}"));
-        }
-        complaint("dontcall-error").map_or(Ok(()), |message| Err(Error::input(message)))
     }
 
     pub(super) fn forwarded_call(&self, inst: ValueId, forwarding: Forwarding) -> Result<Option<Value>> {
@@ -98,7 +77,7 @@ impl Builder<'_> {
         arguments: Vec<Argument>,
         token: Option<Value>,
     ) -> Call {
-        let (chain, is_tail) = (self.chain(), self.is_marked_tail(inst) && self.is_in_tail_position(inst));
+        let (chain, is_tail) = (self.chain(), self.d.source().may_be_tail_call(inst));
         Call {
             inst,
             convention,
@@ -177,4 +156,22 @@ fn highest_result(ir: &ir::Module, call: ValueId, bits: u32) -> Option<Int> {
         .reduce(|a, b| a.intersect(&b))
         .or_else(|| ir.md_ranges(ir.value_attachment(call, "range")?).map(range).reduce(|a, b| a.union(&b)))?;
     (range.lower.is_zero() && !range.upper.is_zero()).then(|| &range.upper - &Int::one(bits))
+}
+
+/// A function can ask that a call of it be a warning or an error.
+pub fn check_callee(func: &mir::Function, callee: ValueId) -> Result<()> {
+    let ir = &*func.ir;
+    let Some(global) = ir.as_global(ir.without_pointer_casts(callee)) else { return Ok(()) };
+    let complaint = |attr: &str| {
+        let note = ir.function(global)?.attr(attr)?;
+        Some(format!(
+            "call to {} marked \"{attr}\"{}{note}",
+            ir[global].name(),
+            if note.is_empty() { "" } else { ": " }
+        ))
+    };
+    if let Some(warning) = complaint("dontcall-warn") {
+        func.warn(format_args!("warning: {warning}"));
+    }
+    complaint("dontcall-error").map_or(Ok(()), |message| Err(Error::input(message)))
 }

@@ -1,22 +1,12 @@
 //! Branches and returns. A jump is dear on a GPU, so the `and` or `or` of two conditions is never made two branches.
 
 use ir::{BlockId, Op as IrOp, ValueId};
-use ir_analysis::Loops;
 use mir::{Block, Reg};
-use rustc_hash::FxHashMap;
 use support::Probability;
 
 use super::Builder;
 use super::operands::member;
 use crate::prelude::*;
-
-pub(super) fn edge_probabilities(d: &Dag) -> FxHashMap<BlockId, Vec<Probability>> {
-    if !d.optimises || d.ir.blocks(d.function).iter().all(|&block| d.ir.succs(block).len() < 2) {
-        return FxHashMap::default();
-    }
-    let loops = Loops::of_function(&d.ir.cfg(d.function));
-    ir_analysis::frequency::edge_probabilities(d.ir.clone(), d.function, &loops)
-}
 
 impl Builder<'_> {
     pub(super) fn terminator(&self, inst: ValueId) -> Result<()> {
@@ -82,17 +72,11 @@ impl Builder<'_> {
         self.rooted(self.at().node(Op::Br, Ty::OTHER, [chain, self.at().block(target)]));
     }
 
-    /// Of all edges between two blocks together.
-    pub(super) fn edge_probability(&self, from: BlockId, to: BlockId) -> Option<Probability> {
-        let edges = self.ir.succs(from).iter().zip(self.probabilities.get(&from)?);
-        Some(edges.filter(|it| *it.0 == to).fold(Probability::ZERO, |sum, it| sum + *it.1))
-    }
-
     fn add_edges(&self, block: BlockId) {
         let (here, mut func) = (self.blocks[&block], self.d.func_mut());
         for &succ in self.ir.succs(block) {
             if !func.has_edge(here, self.blocks[&succ]) {
-                func.add_edge_with(here, self.blocks[&succ], self.edge_probability(block, succ));
+                func.add_edge_with(here, self.blocks[&succ], self.odds.between(self.ir, block, succ));
             }
         }
         func[here].normalize_probabilities();

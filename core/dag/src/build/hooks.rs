@@ -1,7 +1,6 @@
 //! What building a graph asks of the target, and the terms in which the two speak of calls.
 
 use ir::{CallingConv, ValueId};
-use ir_analysis::legality::Breakdown;
 use mir::RegClass;
 
 use crate::prelude::*;
@@ -70,9 +69,6 @@ pub trait Hooks {
     /// Whether a divergent value crosses blocks in a register for uniform ones all the same.
     fn needs_uniform_register(&self, d: &Dag, value: ValueId) -> bool;
 
-    /// The number and the type of the registers in which a value is passed.
-    fn passed_registers(&self, d: &Dag, convention: CallingConv, ty: Ty) -> (u32, Ty);
-    fn passed_breakdown(&self, d: &Dag, convention: CallingConv, vector: Ty) -> Breakdown;
     fn returns_in_registers(&self, d: &Dag, convention: CallingConv, pieces: &[Piece]) -> Result<bool>;
     /// The chain after the function's arguments have arrived, and the value of each piece.
     fn receive(&self, at: At, pieces: &[Piece]) -> Result<(Value, Vec<Value>)>;
@@ -84,15 +80,10 @@ pub trait Hooks {
     fn is_own(&self, intrinsic: Intrinsic) -> bool;
     fn forwarding(&self, intrinsic: Intrinsic, operand_count: usize) -> Option<Forwarding>;
 
-    /// The target's own flags for the memory that an instruction touches.
-    fn memory_flags(&self, d: &Dag, inst: ValueId) -> MemFlags;
-    fn intrinsic_access(&self, d: &Dag, call: ValueId, intrinsic: Intrinsic) -> Option<Access>;
     /// What the node of an intrinsic holds after its arguments.
     fn extra_operands(&self, at: At, call: ValueId, intrinsic: Intrinsic) -> Vec<Value>;
     /// Whether a pointer keeps its bits when cast from one address space to another.
     fn cast_keeps_bits(&self, from: u32, to: u32) -> bool;
     /// Whether the frame, as it is so far, needs a stack pointer of a greater alignment.
     fn realigns_stack(&self, d: &Dag) -> bool;
-    /// Whether `fmuladd` becomes one operation.
-    fn fuses(&self, d: &Dag, ty: Ty) -> bool;
 }

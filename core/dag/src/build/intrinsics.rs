@@ -136,16 +136,14 @@ impl Builder<'_> {
         let (flagged, ty) = (at.flagged(self.flags_of(call)), || self.type_of(call));
         let saturated = |op| at.node(op, ty(), [self.value(args[0]), at.type_name(ty().element())]);
         Some(match intrinsic {
-            FMULADD if self.hooks.fuses(self.d, ty()) => self.direct(call, Op::Fma),
+            FMULADD if self.fuses(ty()) => self.direct(call, Op::Fma),
             FMULADD => flagged.fadd(flagged.fmul(self.value(args[0]), self.value(args[1])), self.value(args[2])),
             POWI => self.power(self.value(args[0]), self.value(args[1])),
             FPTOSI_SAT => saturated(Op::FpToSintSat),
             FPTOUI_SAT => saturated(Op::FpToUintSat),
             FPTRUNC_ROUND => {
-                let modes =
-                    ["round.towardzero", "round.tonearest", "round.upward", "round.downward", "round.tonearestaway"];
-                let mode = modes.iter().position(|&it| self.word(args[1]) == it).unwrap_or(7);
-                flagged.node(Op::FptruncRound, ty(), [self.value(args[0]), at.target_int(Ty::I32, mode as u32)])
+                let mode = self.d.source().rounding(args[1]);
+                flagged.node(Op::FptruncRound, ty(), [self.value(args[0]), at.target_int(Ty::I32, mode)])
             }
             CONVERT_TO_FP16 => {
                 let half = at.node(Op::FpRound, Ty::F16, [self.value(args[0]), at.target_int(Ty::I32, 0)]);
@@ -166,9 +164,8 @@ impl Builder<'_> {
         })
     }
 
-    /// The text of an argument that is metadata.
-    pub(super) fn word(&self, argument: ValueId) -> &str {
-        self.ir.as_metadata(argument).and_then(|it| self.ir.md_string(it)).unwrap_or_default()
+    pub(super) fn fuses(&self, ty: Ty) -> bool {
+        self.d.source().hooks().fuses(&self.d.func(), ty)
     }
 
     /// A constant power is made by squaring.
@@ -222,9 +219,9 @@ impl Builder<'_> {
             self.token(call).map(|token| d.at_loc(Default::default()).node(Op::ConvergencectrlGlue, Ty::GLUE, [token])),
         );
         args.extend(self.hooks.extra_operands(at, call, intrinsic));
-        let node = match self.hooks.intrinsic_access(d, call, intrinsic) {
+        let node = match d.source().hooks().intrinsic_access(d.source(), call, intrinsic) {
             Some(mut access) => {
-                access.mem.alias = self.alias_info(call);
+                access.mem.alias = d.source().alias_info(call);
                 at.accessing(op, &types, args, access)
             }
             None => at.flagged(self.flags_of(call)).multi(op, &types, args),

@@ -1,30 +1,15 @@
 //! Loads, stores, atomic operations and allocas of unknown size.
 
-use ir::{Ordering, RmwOp, ValueId};
-use ir_analysis::alias::{self, Location, Tags};
-use ir_analysis::values::Scope;
-use mir::{AliasInfo, Atomicity, MemBase};
+use ir::{RmwOp, ValueId};
+use ir_analysis::alias::Location;
+use mir::{AliasInfo, MemBase};
 
-use super::Builder;
 use super::operands::member;
+use super::{Builder, STACK_ALIGN};
 use crate::prelude::*;
-
-pub(super) const STACK_ALIGN: u64 = 16;
 
 /// So many accesses to the members of an aggregate may be in any order. The next wait for them.
 const MOST_PARALLEL: usize = 64;
-
-fn atomicity(ordering: Option<Ordering>) -> Atomicity {
-    match ordering {
-        None => Atomicity::NotAtomic,
-        Some(Ordering::Unordered) => Atomicity::Unordered,
-        Some(Ordering::Monotonic) => Atomicity::Monotonic,
-        Some(Ordering::Acquire) => Atomicity::Acquire,
-        Some(Ordering::Release) => Atomicity::Release,
-        Some(Ordering::AcqRel) => Atomicity::AcquireRelease,
-        Some(Ordering::SeqCst) => Atomicity::SequentiallyConsistent,
-    }
-}
 
 #[rustfmt::skip]
 fn update_op(operation: Option<RmwOp>) -> Op {
@@ -47,43 +32,16 @@ impl Pointee {
 }
 
 impl Builder<'_> {
-    pub(super) fn alias_info(&self, inst: ValueId) -> AliasInfo {
-        let Tags { ty, scopes, excluded_scopes, excluded_spaces, .. } = Tags::of(self.ir, inst);
-        AliasInfo { tbaa: ty, scope: scopes, no_alias: excluded_scopes, no_alias_address_space: excluded_spaces }
-    }
-
     /// Describes all of what an instruction touches, as `ty`.
-    fn memory_of(&self, inst: ValueId, ty: Ty, mut flags: MemFlags) -> MemOperand {
-        let (ir, data) = (self.ir, &self.ir[inst]);
-        let has = |kind| ir.value_attachment(inst, kind).is_some();
-        let (pointer, align) = (data.address().unwrap_or(inst), data.align().unwrap_or(1));
-        let (only_loads, updates) = (flags == MemFlags::LOAD, flags == MemFlags::LOAD | MemFlags::STORE);
-        flags |= self.hooks.memory_flags(self.d, inst);
-        flags.set(MemFlags::VOLATILE, data.is_volatile());
-        flags.set(MemFlags::NON_TEMPORAL, !updates && has("nontemporal"));
-        if only_loads {
-            let query = Scope::new(&self.d.cx).assuming().at(inst).on(ir);
-            flags.set(MemFlags::INVARIANT, has("invariant.load"));
-            flags.set(MemFlags::DEREFERENCEABLE, query.is_readable(pointer, ir.store_size(data.ty), align));
+    fn memory_of(&self, inst: ValueId, ty: Ty, flags: MemFlags) -> MemOperand {
+        let mut mem = self.d.source().memory_of(inst, ty.store_size(), flags);
+        if mem.is_load() && mem.is_store() {
+            mem.base_align = self.d.natural_align(ty);
         }
-        let Pointee { base, address_space, .. } = Pointee::of_value(ir, pointer);
-        let align = if updates { self.d.natural_align(ty) } else { align };
-        let mut mem = MemOperand::new(flags, base, address_space, ty.store_size(), align);
-        mem.range = ir.value_attachment(inst, "range").filter(|_| only_loads);
-        match data.access().filter(|_| data.is_atomic()) {
-            Some(access) => {
-                mem.scope = access.scope;
-                mem.ordering = atomicity(access.ordering);
-                mem.failure_ordering = atomicity(access.failure_ordering);
-            }
-            None => mem.alias = self.alias_info(inst),
+        if mem.is_atomic() {
+            mem.alias = AliasInfo::default();
         }
         mem
-    }
-
-    pub(super) fn is_constant_memory(&self, location: Location) -> bool {
-        self.d.optimises
-            && alias::Rules::new(self.d.function, &self.d.cx).on(self.ir, None).possible_access(location).is_empty()
     }
 
     /// Makes an access to each member, and gives the chains of the last batch.
@@ -115,7 +73,7 @@ impl Builder<'_> {
         let mut mem = self.memory_of(inst, first, MemFlags::LOAD);
         let is_constant = !data.is_volatile()
             && members.len() <= MOST_PARALLEL
-            && Location::of(self.ir, inst).is_some_and(|location| self.is_constant_memory(location));
+            && Location::of(self.ir, inst).is_some_and(|location| self.d.source().is_constant_memory(location));
         let chain = match members.len() {
             _ if is_constant => Value::ENTRY,
             _ if data.is_volatile() => self.chain(),
@@ -175,15 +133,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn fence(&self, inst: ValueId) -> Value {
-        let (at, chain, data) = (self.at(), self.chain(), &self.ir[inst]);
-        let ordering = match data.ordering() {
-            Some(Ordering::Acquire) => 4,
-            Some(Ordering::Release) => 5,
-            Some(Ordering::AcqRel) => 6,
-            _ => 7,
-        };
-        let scope = data.access().map_or(ir::SyncScope::SYSTEM, |it| it.scope);
-        let args = [chain, at.target_int(Ty::I32, ordering), at.target_int(Ty::I32, scope.0)];
+        let (at, chain) = (self.at(), self.chain());
+        let [ordering, scope] = self.d.source().fence_operands(inst);
+        let args = [chain, at.target_int(Ty::I32, ordering), at.target_int(Ty::I32, scope)];
         self.rooted(at.node(Op::AtomicFence, Ty::OTHER, args))
     }
 

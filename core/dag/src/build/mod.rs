@@ -26,6 +26,7 @@ mod parts;
 mod records;
 mod registers;
 mod selects;
+mod source;
 mod strict;
 mod switch;
 mod tail_calls;
@@ -35,14 +36,17 @@ mod vectors;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-pub use asm::{AsmHooks, Choice, CodeKind};
+pub use asm::{AsmHooks, Choice, CodeKind, Constraint, Role};
 pub use bulk::Bulk;
+pub use calls::check_callee;
 pub use hooks::*;
 use ir::{BlockId, Op as IrOp, ValueId};
 use ir_analysis::Walk;
 use mir::{Block, FrameIndex, Reg};
+pub use operands::node_flags;
 use rustc_hash::{FxHashMap, FxHashSet};
-use support::Probability;
+pub use source::*;
+pub use switch::plan;
 
 use crate::Loc;
 use crate::prelude::*;
@@ -53,8 +57,7 @@ struct Builder<'d> {
     hooks: Rc<dyn Hooks>,
     uniformity: ir_analysis::Uniformity,
     blocks: FxHashMap<BlockId, Block>,
-    /// Those of each block's successors. There are none without optimisation.
-    probabilities: FxHashMap<BlockId, Vec<Probability>>,
+    odds: Odds,
     /// The first register of each value that other blocks use. The rest follow it.
     registers: RefCell<FxHashMap<ValueId, Reg>>,
     /// The machine phi that writes each register of a phi.
@@ -107,7 +110,7 @@ impl<'d> Builder<'d> {
             hooks: d.hooks(),
             uniformity: ir_analysis::Uniformity::new(&d.ir, d.function, &d.cx),
             blocks: FxHashMap::default(),
-            probabilities: flow::edge_probabilities(d),
+            odds: d.source().odds(),
             registers: RefCell::default(),
             phis: FxHashMap::default(),
             known: FxHashMap::default(),

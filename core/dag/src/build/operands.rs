@@ -7,9 +7,6 @@ use mir::{Symbol, SymbolOperand};
 use super::Builder;
 use crate::prelude::*;
 
-/// llc counts a node's operands in 16 bits.
-const MOST_MEMBERS: usize = u16::MAX as usize;
-
 #[rustfmt::skip]
 const FLAGS: [(IrFlags, Flags); 13] = [
     (IrFlags::NUW, Flags::NO_UNSIGNED_WRAP), (IrFlags::NSW, Flags::NO_SIGNED_WRAP), (IrFlags::EXACT, Flags::EXACT),
@@ -19,7 +16,7 @@ const FLAGS: [(IrFlags, Flags); 13] = [
     (IrFlags::REASSOC, Flags::REASSOCIATE),
 ];
 
-pub(super) fn node_flags(flags: IrFlags) -> Flags {
+pub fn node_flags(flags: IrFlags) -> Flags {
     FLAGS.iter().filter(|row| flags.contains(row.0)).map(|row| row.1).collect()
 }
 
@@ -31,29 +28,11 @@ pub(super) fn member(first: Value, index: usize) -> Value {
 impl Dag {
     /// The scalars and vectors that a type consists of, each with its offset in memory.
     pub fn members(&self, ty: TypeId) -> Vec<(Ty, u64)> {
-        let (ir, mut found, mut pending) = (&*self.ir, Vec::new(), vec![(ty, 0u64)]);
-        let mut budget = 16 * MOST_MEMBERS;
-        while let Some((ty, offset)) = pending.pop() {
-            let count = if ir.is_aggregate(ty) { ir.member_count(ty).unwrap_or(0) } else { 0 };
-            if count > budget as u64 || found.len() >= MOST_MEMBERS {
-                self.fail_at(None, Error::unsupported(format_args!("a value of more than {MOST_MEMBERS} members")));
-                break;
-            }
-            budget -= count as usize;
-            match ir.ty(ty) {
-                Type::Void => {}
-                Type::Struct { fields, .. } => {
-                    let offsets = ir.field_offsets(ty).iter().map(|&it| offset.wrapping_add(it));
-                    pending.extend(fields.iter().copied().zip(offsets).rev());
-                }
-                &Type::Array { len, element } => {
-                    let place = |index: u64| offset.wrapping_add(index.wrapping_mul(ir.alloc_size(element)));
-                    pending.extend((0..len).rev().map(|index| (element, place(index))));
-                }
-                _ => found.push((self.type_for(ty), offset)),
-            }
-        }
-        found
+        let members = self.source().members(ty).unwrap_or_else(|error| {
+            self.fail_at(None, error);
+            vec![(TypeId::I32, 0)]
+        });
+        members.into_iter().map(|(ty, offset)| (self.type_for(ty), offset)).collect()
     }
 
     /// For a type that is no aggregate.

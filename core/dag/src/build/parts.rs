@@ -3,7 +3,6 @@
 use ir::CallingConv;
 use ir_analysis::legality::Breakdown;
 
-use super::Hooks;
 use crate::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -51,7 +50,7 @@ impl<'d> Cutter<'d> {
     fn breakdown(self, vector: Ty) -> Breakdown {
         let d = self.at.d;
         match self.convention {
-            Some(convention) => d.hooks::<dyn Hooks>().passed_breakdown(d, convention, vector),
+            Some(convention) => d.source().hooks().passed_breakdown(convention, vector),
             None => d.legal.breakdown(vector),
         }
     }

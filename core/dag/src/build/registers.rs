@@ -67,12 +67,10 @@ impl Builder<'_> {
         let object = StackObject { align, alloca: Some(alloca), ..StackObject::default() };
         let is_static = ir.is_static_alloca(alloca);
         if is_static {
-            let each = ir[alloca].allocated_type().map_or(0, |ty| ir.alloc_size(ty));
-            let size = each.wrapping_mul(ir.as_uint(ir[alloca].operands[0]).unwrap_or(0)).max(1);
-            self.slots.borrow_mut().insert(alloca, frame.add(StackObject { size, ..object }));
+            self.slots.borrow_mut().insert(alloca, frame.add(self.d.source().stack_object(alloca)));
         } else {
             frame.has_variable_sized_objects = true;
-            frame.add(StackObject { align: if align <= super::memory::STACK_ALIGN { 1 } else { align }, ..object });
+            frame.add(StackObject { align: if align <= super::STACK_ALIGN { 1 } else { align }, ..object });
         }
         is_static
     }
@@ -88,7 +86,7 @@ impl Builder<'_> {
         let ir = self.ir;
         let mut insts: Vec<ValueId> = self.ir.insts(block).filter(|&inst| ir[inst].op != IrOp::Phi).collect();
         if ir[ir.end(block)].op == IrOp::Ret
-            && let Some(call) = insts.iter().rposition(|&inst| self.is_marked_tail(inst))
+            && let Some(call) = insts.iter().rposition(|&inst| self.d.source().is_marked_tail(inst))
         {
             let rest = insts.split_off(call);
             let can_move = |inst: &ValueId| {

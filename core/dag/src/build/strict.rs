@@ -27,11 +27,12 @@ impl Builder<'_> {
     /// `name` is the last word of the intrinsic's.
     pub(super) fn constrained(&self, call: ValueId, name: &str) -> Result<Value> {
         let (at, args, ty) = (self.at(), self.ir[call].args(), self.type_of(call));
+        let source = self.d.source();
         let comparisons = [("fcmp", Op::StrictFsetcc), ("fcmps", Op::StrictFsetccs)];
         let row = OPERATIONS.into_iter().chain(comparisons).find(|row| row.0 == name);
         let (_, op) = row.ok_or_else(|| Error::unsupported(format_args!("a constrained `{name}`")))?;
 
-        let exceptions = args.last().map_or("", |&it| self.word(it));
+        let exceptions = args.last().map_or("", |&it| source.word(it));
         let (strict, relaxed) = (&self.pending.strict_floats, &self.pending.relaxed_floats);
         let (own, others) = if exceptions == "fpexcept.strict" { (strict, relaxed) } else { (relaxed, strict) };
         let mut flags = self.flags_of(call);
@@ -45,13 +46,13 @@ impl Builder<'_> {
         let mut operands = vec![self.settle(others)];
         operands.extend(args.iter().filter(|&&it| self.ir.as_metadata(it).is_none()).map(|&it| self.value(it)));
         match op {
-            Op::StrictFma if name == "fmuladd" && !self.hooks.fuses(self.d, ty) => {
+            Op::StrictFma if name == "fmuladd" && !self.fuses(ty) => {
                 let product = make(Op::StrictFmul, &operands[..3]);
                 return Ok(make(Op::StrictFadd, &[product.result(1), product, operands[3]]));
             }
             Op::StrictFpRound => operands.push(at.target_int(self.d.pointer_type(0), 0)),
             Op::StrictFsetcc | Op::StrictFsetccs => {
-                let predicate = Predicate::from_name(self.word(args[2]), true).unwrap_or(Predicate::FFalse);
+                let predicate = Predicate::from_name(source.word(args[2]), true).unwrap_or(Predicate::FFalse);
                 operands.push(at.cond(self.condition(predicate, Flags::empty())));
             }
             _ => {}

@@ -4,7 +4,7 @@ use ir::{Attrs, Op as IrOp, TailKind, TypeId, ValueId, intrinsic};
 use ir_analysis::Effects;
 use ir_analysis::values::Query;
 
-use super::Builder;
+use super::Source;
 use crate::prelude::*;
 
 /// Attributes of a result that do not change how it is passed.
@@ -19,10 +19,18 @@ const MARKERS: [Intrinsic; 5] = [
     intrinsic::PSEUDOPROBE,
 ];
 
-impl Builder<'_> {
-    pub(super) fn is_in_tail_position(&self, call: ValueId) -> bool {
+impl Source<'_> {
+    pub fn is_marked_tail(self, call: ValueId) -> bool {
+        self.ir[call].as_call().is_some_and(|it| matches!(it.tail, Some(TailKind::Tail | TailKind::MustTail)))
+    }
+
+    pub fn may_be_tail_call(self, call: ValueId) -> bool {
+        self.is_marked_tail(call) && self.is_in_tail_position(call)
+    }
+
+    fn is_in_tail_position(self, call: ValueId) -> bool {
         let (ir, data) = (self.ir, &self.ir[call]);
-        let (function, end) = (ir.func(self.d.function), ir.end(data.parent));
+        let (function, end) = (ir.func(self.function), ir.end(data.parent));
         let Some(detail) = data.as_call() else { return false };
         let is_forbidden =
             function.attr("disable-tail-calls") == Some("true") && detail.tail != Some(TailKind::MustTail);
@@ -41,19 +49,19 @@ impl Builder<'_> {
             return false;
         }
         let Some(&result) = ir[end].operands.first().filter(|&&it| !ir.is_undef(it)) else { return true };
-        let returned = self.d.members(data.ty).len();
+        let returned = self.member_count(data.ty);
         let is_handed_on = |index: usize| {
-            let source = self.source(result, index);
-            ir.is_undef(source.0) || index < returned && source == self.source(call, index)
+            let source = self.original(result, index);
+            ir.is_undef(source.0) || index < returned && source == self.original(call, index)
         };
         are_passed_alike(&function.result_attrs, &detail.result_attrs, ir.is_used(call))
-            && (0..self.d.members(function.result_type).len()).all(is_handed_on)
+            && (0..self.member_count(function.result_type)).all(is_handed_on)
     }
 
     /// The value and the member of it that this member is a plain copy of.
-    fn source(&self, mut value: ValueId, mut index: usize) -> (ValueId, usize) {
+    fn original(self, mut value: ValueId, mut index: usize) -> (ValueId, usize) {
         let ir = self.ir;
-        let is_legal_vector = |ty: TypeId| ir.is_vector(ty) && self.d.legal.is_legal(Ty::of(ir, ty));
+        let is_legal_vector = |ty: TypeId| ir.is_vector(ty) && self.legal.is_legal(Ty::of(ir, ty));
         let are_alike = |a, b| a == b || ir.is_ptr(a) && ir.is_ptr(b) || is_legal_vector(a) && is_legal_vector(b);
         let is_address = |ty: TypeId| ir.is_int(ty) && ir.int_bits(ty) == Some(ir.layout().pointer_bits(0));
         while let Some(inst) = ir.instruction(value)
@@ -70,7 +78,7 @@ impl Builder<'_> {
                 }
                 IrOp::InsertValue => {
                     let (start, part) = (self.members_before(inst.ty, inst.indices()), inst.operands[1]);
-                    match index.checked_sub(start).filter(|&it| it < self.d.members(ir.value_type(part)).len()) {
+                    match index.checked_sub(start).filter(|&it| it < self.member_count(ir.value_type(part))) {
                         Some(inner) => {
                             index = inner;
                             part

@@ -1,6 +1,6 @@
 //! Lanes of vectors and members of aggregates.
 
-use ir::{Operation, TypeId, ValueId};
+use ir::{Operation, ValueId};
 
 use super::Builder;
 use super::operands::member;
@@ -37,20 +37,6 @@ impl Builder<'_> {
         })
     }
 
-    /// The number of scalars and vectors before the member at `path`.
-    pub(super) fn members_before(&self, mut ty: TypeId, path: &[u32]) -> usize {
-        let mut count = 0;
-        for &index in path {
-            let member = |index: u32| self.ir.member_type(ty, index.into()).unwrap_or(TypeId::VOID);
-            count += match self.ir.ty(ty) {
-                ir::Type::Array { .. } => index as usize * self.d.members(member(0)).len(),
-                _ => (0..index).map(|earlier| self.d.members(member(earlier)).len()).sum(),
-            };
-            ty = member(index);
-        }
-        count
-    }
-
     fn member_of(&self, whole: ValueId, node: Value, index: usize) -> Value {
         let found = member(node, index);
         if self.ir.is_undef(whole) { self.at().undef(self.d.ty(found)) } else { found }
@@ -62,7 +48,7 @@ impl Builder<'_> {
             return self.at().undef(Ty::OTHER);
         }
         let (whole, part) = (data.operands[0], data.operands[1]);
-        let (old, first) = (self.value(whole), self.members_before(data.ty, data.indices()));
+        let (old, first) = (self.value(whole), self.d.source().members_before(data.ty, data.indices()));
         let mut members: Values = (0..first).map(|index| self.member_of(whole, old, index)).collect();
         if !self.is_empty(part) {
             let new = self.value(part);
@@ -78,7 +64,7 @@ impl Builder<'_> {
             return self.at().undef(Ty::OTHER);
         }
         let (node, first) =
-            (self.value(whole), self.members_before(self.ir.value_type(whole), self.ir[inst].indices()));
+            (self.value(whole), self.d.source().members_before(self.ir.value_type(whole), self.ir[inst].indices()));
         self.at().merge((first..first + count).map(|index| self.member_of(whole, node, index)).collect::<Values>())
     }
 }

@@ -66,20 +66,11 @@ impl Dag {
 
     /// The alignment that the data layout gives a type.
     pub fn natural_align(&self, ty: Ty) -> u64 {
-        self.aligns(ty).0
+        self.source().aligns(ty).0
     }
 
     pub fn preferred_align(&self, ty: Ty) -> u64 {
-        self.aligns(ty).1
-    }
-
-    fn aligns(&self, ty: Ty) -> (u64, u64) {
-        let layout = self.ir.layout();
-        match ty {
-            _ if ty.is_vector() => layout.vector_aligns(ty.bits()),
-            _ if ty.holds_floats() => layout.float_aligns(ty.bits()),
-            _ => layout.int_aligns(ty.bits()),
-        }
+        self.source().aligns(ty).1
     }
 }
 

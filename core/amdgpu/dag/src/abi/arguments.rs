@@ -1,11 +1,12 @@
 //! The arguments of shaders and of callable functions, which arrive in registers and on the stack.
 
 use amdgpu::calls::{Assigner, Assignment, Location, Scheme};
-use amdgpu::prelude::{Convention, FunctionInfo, FunctionRegs, class, reg};
+use amdgpu::prelude::{Convention, FunctionRegs, class};
 use dag::build::Piece;
 use ir::CallingConv;
 use mir::StackObject;
 
+use super::rules::{PIXEL_INPUTS, add_interpolation_mode, ask_for_pixel_input};
 use super::{assign, inputs, kernels, narrowed, travelling_type};
 use crate::prelude::*;
 
@@ -101,41 +102,22 @@ fn receive_piece(at: At, piece: &Piece, assignment: Assignment, chains: &mut Vec
     value
 }
 
-/// The hardware makes only those of a pixel shader's first 16 vector arguments that are asked for. Says which pieces arrive.
+/// Says which pieces arrive.
 fn choose_pixel_inputs(d: &Dag, pieces: &[Piece], assigner: &mut Assigner) -> Vec<bool> {
     let params = &d.ir.func(d.function).params;
     let mut func = d.func_mut();
     let info = func.info_mut();
-    let (mut arrives, mut inputs) = (Vec::new(), (0..16).map(|number| 1u32 << number));
+    let (mut arrives, mut inputs) = (Vec::new(), PIXEL_INPUTS);
     for group in pieces.chunk_by(|_, next| !next.is_first) {
         let mut is_made = true;
         if !group[0].passing.is_in_reg
             && let Some(input) = inputs.next()
         {
-            if group[0].argument.is_none_or(|number| d.ir.is_used(params[number].value)) {
-                info.ps_input_addr |= input;
-                info.ps_input_enable |= input;
-            }
-            is_made = info.ps_input_addr & input != 0;
+            let is_used = group[0].argument.is_none_or(|number| d.ir.is_used(params[number].value));
+            is_made = ask_for_pixel_input(info, input, is_used);
         }
         arrives.extend(group.iter().map(|_| is_made));
     }
     add_interpolation_mode(info, assigner);
     arrives
-}
-
-/// The GPU hangs without an interpolation mode, and without a perspective one if W of the position is asked for.
-fn add_interpolation_mode(info: &mut FunctionInfo, assigner: &mut Assigner) {
-    const PERSPECTIVE: u32 = 0xf;
-    const LINEAR: u32 = 0x70;
-    const POSITION_W: u32 = 1 << 11;
-    let hangs = |inputs: u32| inputs & PERSPECTIVE == 0 && (inputs & LINEAR == 0 || inputs & POSITION_W != 0);
-    if hangs(info.ps_input_addr) {
-        assigner.take(reg::VGPR0_VGPR1, class::VReg_64);
-        info.ps_input_addr |= 1;
-        info.ps_input_enable |= 1;
-    }
-    if info.st.is_pal() && hangs(info.ps_input_addr & info.ps_input_enable) {
-        info.ps_input_enable |= 1 << info.ps_input_addr.trailing_zeros();
-    }
 }

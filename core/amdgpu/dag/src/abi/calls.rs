@@ -2,12 +2,13 @@
 
 use amdgpu::address_space::PRIVATE;
 use amdgpu::calls::{Assigner, Assignment, Location, Scheme};
-use amdgpu::prelude::{Convention, FunctionRegs, facts, reg};
+use amdgpu::prelude::{Convention, FunctionRegs};
 use dag::build::{Bulk, Call, Piece};
 use ir::{CallingConv, TailKind};
 use mir::{FrameIndex, MemBase, Reg, StackObject, Symbol};
 
 use super::handover::inputs;
+use super::rules::{callee_resource, keeps_as_much};
 use super::{Copies, assign, narrowed, travelling_type, widened};
 use crate::prelude::*;
 
@@ -42,10 +43,7 @@ pub fn call(at: At, call: &mut Call) -> Result<(Value, Vec<Value>)> {
     if (!call.is_tail || cc.is_chain()) && !st.has_flat_scratch() {
         let own = d.func().info().scratch_rsrc;
         let resource = at.copy_from(chain, own, Ty::I32.with_lanes(4));
-        passed.push((
-            if cc.is_chain() { reg::SGPR48_SGPR49_SGPR50_SGPR51 } else { reg::SGPR0_SGPR1_SGPR2_SGPR3 },
-            resource,
-        ));
+        passed.push((callee_resource(cc), resource));
         chain = resource.result(1);
     }
     let input_count = passed.len();
@@ -169,8 +167,7 @@ fn can_jump(d: &Dag, call: &Call) -> Result<bool> {
     // llc compares the results by the rules for arguments.
     let places = |cc| assign(d, &mut Assigner::default(), Scheme::of_arguments(cc)?, &call.results, "call result");
     let keeps = |mask, reg| !mir::Operand::RegMask(mask).clobbers(reg);
-    let mut all = (1..facts().num_regs()).map(|number| Reg::phys(number as u16));
-    if places(cc)? != places(own)? || own != cc && all.any(|reg| keeps(kept, reg) && !keeps(kept_by_callee, reg)) {
+    if places(cc)? != places(own)? || own != cc && !keeps_as_much(kept_by_callee, kept) {
         return Ok(false);
     }
     let mut assigner = Assigner::default();

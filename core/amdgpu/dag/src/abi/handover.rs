@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 
 use amdgpu::calls::Assigner;
 use amdgpu::info::{Input, Inputs, Place};
-use amdgpu::prelude::class;
+use amdgpu::prelude::{ClassKind, class};
 use dag::build::Call;
 use mir::{Function, Reg};
 
-use super::inputs::{implicit_args_offset, kernarg_address, lds_kernel_id, read_place};
+use super::inputs::{implicit_args_offset, kernarg_address, read_place};
+use super::rules::{WORK_ITEM_IDS, inputs_for, lds_kernel_id, work_item_ids_for};
 use crate::prelude::*;
-
-const WORK_ITEM_IDS: [Input; 3] = [Input::WorkItemIdX, Input::WorkItemIdY, Input::WorkItemIdZ];
 
 /// Where the functions that have been selected expect their inputs. A call goes by that, whatever convention it names.
 #[derive(Default)]
@@ -39,23 +38,12 @@ fn expected_by(d: &Dag, call: &Call) -> Inputs {
 
 /// The inputs of a compute function, each with its register.
 pub(super) fn inputs(at: At, call: &Call, assigner: &mut Assigner) -> Vec<(Reg, Value)> {
-    const INPUTS: [(Input, &[&str], Ty); 8] = [
-        (Input::DispatchPtr, &["dispatch-ptr"], Ty::I64),
-        (Input::QueuePtr, &["queue-ptr"], Ty::I64),
-        (Input::ImplicitArgPtr, &["implicitarg-ptr"], Ty::I64),
-        (Input::DispatchId, &["dispatch-id"], Ty::I64),
-        (Input::WorkGroupIdX, &["workgroup-id-x", "cluster-id-x"], Ty::I32),
-        (Input::WorkGroupIdY, &["workgroup-id-y", "cluster-id-y"], Ty::I32),
-        (Input::WorkGroupIdZ, &["workgroup-id-z", "cluster-id-z"], Ty::I32),
-        (Input::LdsKernelId, &["lds-kernel-id"], Ty::I32),
-    ];
     let (d, own) = (at.d, at.d.func().info().inputs.clone());
-    let may_use = |what: &str| !d.ir.call_has(call.inst, &format!("amdgpu-no-{what}"));
     let (expected, mut passed) = (expected_by(d, call), Vec::new());
-    for (input, _, ty) in INPUTS.into_iter().filter(|row| row.1.iter().any(|what| may_use(what))) {
+    for (input, class) in inputs_for(&d.ir, call.inst) {
         let Some(Place { reg, .. }) = expected.place(input) else { continue };
-        let class = if ty == Ty::I64 { class::SGPR_64 } else { class::SGPR_32 };
-        let value = match (own.place(input), input, lds_kernel_id(d)) {
+        let (ty, id) = (Ty::int(class.bits()), lds_kernel_id(&d.func()));
+        let value = match (own.place(input), input, id) {
             (Some(place), ..) => read_place(at, place, class, ty),
             (None, Input::ImplicitArgPtr, _) => kernarg_address(at, implicit_args_offset(d)),
             (None, Input::LdsKernelId, Some(id)) => at.int(ty, id),
@@ -66,7 +54,7 @@ pub(super) fn inputs(at: At, call: &Call, assigner: &mut Assigner) -> Vec<(Reg, 
     }
     if let Some(Place { reg, .. }) = WORK_ITEM_IDS.into_iter().find_map(|input| expected.place(input)) {
         let places = WORK_ITEM_IDS.map(|input| own.place(input));
-        let needed = ["workitem-id-x", "workitem-id-y", "workitem-id-z"].map(may_use);
+        let needed = work_item_ids_for(&d.ir, call.inst);
         assigner.take(reg, class::VGPR_32);
         passed.extend(packed_work_item_ids(at, places, needed, &expected).map(|ids| (reg, ids)));
     }

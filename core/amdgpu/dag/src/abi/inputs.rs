@@ -32,11 +32,8 @@ pub fn kernarg_address(at: At, offset: u64) -> Value {
     }
 }
 
-/// Where the arguments that the runtime adds start in that segment.
 pub fn implicit_args_offset(d: &Dag) -> u64 {
-    let (func, st) = (d.func(), d.func().st());
-    func.info().explicit_kernarg_size.next_multiple_of(st.implicit_arg_align().into())
-        + u64::from(st.explicit_kernel_arg_offset())
+    super::rules::implicit_args_offset(&d.func())
 }
 
 pub fn load_kernarg(at: At, ty: Ty, offset: u64, align: u64) -> Value {
@@ -44,12 +41,4 @@ pub fn load_kernarg(at: At, ty: Ty, offset: u64, align: u64) -> Value {
     let pointee = Pointee { base: MemBase::ConstantPool, offset: offset as i64, address_space: CONSTANT };
     let mem = at.d.describe(address, pointee, ty, align, MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT);
     at.load(ty, Value::ENTRY, address, mem)
-}
-
-/// The number by which functions look up this kernel's LDS variables.
-pub fn lds_kernel_id(d: &Dag) -> Option<u32> {
-    let &[Some(number)] = d.ir.md_operands(d.ir.global_attachment(d.function, "llvm.amdgcn.lds.kernel.id")?) else {
-        return None;
-    };
-    d.ir.md_uint(number)?.try_into().ok()
 }

@@ -4,7 +4,7 @@ use amdgpu::address_space::{CONSTANT, LOCAL, REGION};
 use amdgpu::calls::Assigner;
 use amdgpu::prelude::{ClassKind, class};
 use amdgpu::subtarget::Generation;
-use dag::build::{Hooks, Piece};
+use dag::build::Piece;
 use mir::Reg;
 
 use super::inputs::{kernarg_address, live_in, load_kernarg};
@@ -75,7 +75,7 @@ fn fields(d: &Dag) -> Vec<Field<'_>> {
         let held = by_reference.unwrap_or(param.ty);
         size = size.next_multiple_of(by_reference.and(param.attrs.int("align")).unwrap_or_else(|| ir.abi_align(held)));
         for (member, offset) in d.members(param.ty) {
-            let (count, register) = d.hooks::<Gcn>().passed_registers(d, ir.func(d.function).calling_conv, member);
+            let (count, register) = d.source().hooks().passed_registers(ir.func(d.function).calling_conv, member);
             let ty = stored_type(d, member, count, register);
             let offsets = (0..u64::from(count)).map(|index| start + size + offset + index * ty.store_size());
             fields.extend(offsets.map(|offset| Field { param, offset, ty }));

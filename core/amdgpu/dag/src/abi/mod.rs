@@ -5,8 +5,9 @@ mod calls;
 mod handover;
 pub mod inputs;
 mod kernels;
+pub mod rules;
 
-use amdgpu::calls::{Assigner, Assignment, Location, Part, PartKind, Scheme};
+use amdgpu::calls::{Assigner, Assignment, Location, Scheme};
 use amdgpu::prelude::{Convention, FunctionRegs};
 use amdgpu_facts::intrinsic::READFIRSTLANE;
 pub use arguments::receive;
@@ -15,23 +16,8 @@ use dag::build::Piece;
 pub use handover::Callees;
 use ir::CallingConv;
 
+use self::rules::part;
 use crate::prelude::*;
-
-fn part(piece: &Piece) -> Part {
-    let kind = match piece.ty {
-        Ty::I1 => PartKind::Bool,
-        Ty::I16 => PartKind::Short,
-        ty if ty.holds_ints() => PartKind::Int,
-        _ => PartKind::Float,
-    };
-    let passing = piece.passing;
-    Part {
-        kind,
-        is_scalar: passing.is_in_reg,
-        is_extended: passing.extension != Extension::Any,
-        copied: passing.copied,
-    }
-}
 
 /// `what` names the pieces in the error for one that finds no room.
 fn assign<'a>(
@@ -41,8 +27,10 @@ fn assign<'a>(
     pieces: impl IntoIterator<Item = &'a Piece>,
     what: &str,
 ) -> Result<Vec<Assignment>> {
-    let place = |(number, piece)| {
-        assigner.assign(scheme, part(piece)).ok_or_else(|| Error::fatal(format!("unable to allocate {what} #{number}")))
+    let place = |(number, piece): (usize, &Piece)| {
+        assigner
+            .assign(scheme, part(piece.ty, piece.passing))
+            .ok_or_else(|| Error::fatal(format!("unable to allocate {what} #{number}")))
     };
     let assignments = pieces.into_iter().enumerate().map(place).collect();
     d.func_mut().frame.require_align(assigner.stack_align);
@@ -95,7 +83,7 @@ pub fn returns_in_registers(d: &Dag, convention: CallingConv, pieces: &[Piece]) 
         return Ok(true);
     }
     let (scheme, mut assigner) = (Scheme::of_results(convention)?, Assigner::default());
-    let fits = pieces.iter().all(|piece| assigner.assign(scheme, part(piece)).is_some());
+    let fits = pieces.iter().all(|piece| assigner.assign(scheme, part(piece.ty, piece.passing)).is_some());
     Ok(fits && !assigner.has_vgprs_from(d.func().info().vector_budget))
 }
 

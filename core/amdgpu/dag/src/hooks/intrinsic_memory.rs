@@ -2,6 +2,7 @@
 
 use amdgpu::address_space::BUFFER_RESOURCE;
 use amdgpu_facts::intrinsic::*;
+use dag::build::Source;
 use ir::ValueId;
 use mir::{Atomicity, MemBase};
 
@@ -16,7 +17,7 @@ const STREAM_OUT_REGISTERS: u32 = 128;
 const WAVE_SYNC: Pointee = Pointee { base: MemBase::Custom("GWSResource"), offset: 0, address_space: 0 };
 
 struct Site<'d> {
-    d: &'d Dag,
+    source: Source<'d>,
     call: ValueId,
     args: &'d [ValueId],
     /// Without `llvm.amdgcn.`.
@@ -25,11 +26,11 @@ struct Site<'d> {
     marks: MemFlags,
 }
 
-pub(super) fn describe(d: &Dag, call: ValueId, intrinsic: Intrinsic, mut marks: MemFlags) -> Option<Access> {
-    marks.set(MemFlags::INVARIANT, d.ir.value_attachment(call, "invariant.load").is_some());
-    marks.set(MemFlags::NON_TEMPORAL, d.ir.value_attachment(call, "nontemporal").is_some());
-    let name = d.ir.intrinsic_name(intrinsic).strip_prefix("llvm.amdgcn.")?;
-    let site = Site { d, call, args: d.ir[call].args(), name, marks };
+pub(super) fn describe(source: Source, call: ValueId, intrinsic: Intrinsic, mut marks: MemFlags) -> Option<Access> {
+    marks.set(MemFlags::INVARIANT, source.ir.value_attachment(call, "invariant.load").is_some());
+    marks.set(MemFlags::NON_TEMPORAL, source.ir.value_attachment(call, "nontemporal").is_some());
+    let name = source.ir.intrinsic_name(intrinsic).strip_prefix("llvm.amdgcn.")?;
+    let site = Site { source, call, args: source.ir[call].args(), name, marks };
     let is_buffer = name.starts_with("raw.") || name.starts_with("struct.") || intrinsic == S_BUFFER_PREFETCH_DATA;
     if is_buffer || name.starts_with("image.") && !name.contains(".bvh") {
         site.through_resource()
@@ -40,16 +41,17 @@ pub(super) fn describe(d: &Dag, call: ValueId, intrinsic: Intrinsic, mut marks: 
 
 impl Site<'_> {
     fn number(&self, arg: usize) -> u64 {
-        self.d.ir.as_uint(self.args[arg]).unwrap_or(0)
+        self.source.ir.as_uint(self.args[arg]).unwrap_or(0)
     }
 
     fn pointee(&self, arg: usize) -> Pointee {
-        Pointee::of_value(&self.d.ir, self.args[arg])
+        Pointee::of_value(self.source.ir, self.args[arg])
     }
 
     /// The type of a value, or of its first member.
     fn ty(&self, value: ValueId) -> Ty {
-        self.d.members(self.d.ir.value_type(value)).first().map_or(Ty::I32, |it| it.0)
+        let (ir, members) = (self.source.ir, self.source.members(self.source.ir.value_type(value)));
+        members.unwrap_or_default().first().map_or(Ty::I32, |it| Ty::of(ir, it.0))
     }
 
     /// The width that the name ends with.
@@ -68,7 +70,7 @@ impl Site<'_> {
     }
 
     fn aligned(&self, pointee: Pointee, ty: Ty, flags: MemFlags) -> Access {
-        let (size, align) = (ty.store_size(), self.d.natural_align(ty));
+        let (size, align) = (ty.store_size(), self.source.aligns(ty).0);
         let mem = MemOperand::new(flags | self.marks, pointee.base, pointee.address_space, size, align);
         Access { mem, ty, extension: None }
     }
@@ -85,7 +87,7 @@ impl Site<'_> {
     }
 
     fn through_resource(&self) -> Option<Access> {
-        let (ir, name) = (&*self.d.ir, self.name);
+        let (ir, name) = (self.source.ir, self.name);
         let effects = ir.func(ir.callee(self.call)?).attrs.memory();
         if effects.is_none() {
             return None;
@@ -164,7 +166,7 @@ impl Site<'_> {
 
     /// Its last arguments are an ordering as C numbers them, and a scope.
     fn cooperative(&self, flags: MemFlags) -> Access {
-        let ir = &*self.d.ir;
+        let ir = self.source.ir;
         let mut access = self.unmarked(self.aligned(self.pointee(0), self.named_type(), flags | COOPERATIVE));
         access.mem.ordering = match self.number(self.args.len() - 2) {
             2 => Atomicity::Acquire,

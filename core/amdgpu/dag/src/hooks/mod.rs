@@ -1,5 +1,6 @@
 //! The target's answers to the engine. Each phase asks through a `Hooks` trait of its own.
 
+mod asm_registers;
 mod build;
 mod combine;
 mod emit;
@@ -9,12 +10,14 @@ mod integer;
 mod intrinsic_memory;
 mod known;
 mod schedule;
+mod source;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use ir_analysis::Context;
 
+pub use self::source::Reader;
 use crate::prelude::*;
 use crate::shared::globals::Placed;
 

@@ -7,7 +7,10 @@ pub mod images;
 
 use amdgpu::prelude::{Error, Feature, Function, GcnFunction, Reg, Result, Subtarget, facts, reg};
 use amdgpu::subtarget::Generation;
+use dag::prelude::Ty;
 use support::Flag;
+
+pub use crate::abi::rules::*;
 
 pub(crate) const DIVERGENT_INDEXING: Flag<bool> = Flag::switch(
     "amdgpu-use-divergent-register-indexing",
@@ -35,6 +38,21 @@ pub fn prefers_selects(func: &Function, lanes: u32, lane_bits: u32, is_index_div
         _ => u32::MAX,
     };
     is_index_divergent || lanes * (1 + lane_bits.div_ceil(32)) <= most
+}
+
+pub fn fma_is_faster(func: &Function, ty: Ty) -> bool {
+    let (mode, has) = (func.info().mode, |feature| func.st().has(feature));
+    match ty.element() {
+        Ty::F32 if !has(Feature::MadMacF32Insts) => has(Feature::FastFmaf),
+        Ty::F32 if mode.fp32_input_denormals || mode.fp32_output_denormals => {
+            has(Feature::FastFmaf) || has(Feature::DlInsts)
+        }
+        Ty::F32 => has(Feature::FastFmaf) && has(Feature::DlInsts),
+        Ty::F16 | Ty::BF16 => {
+            has(Feature::Has16BitInsts) && (mode.fp64_fp16_input_denormals || mode.fp64_fp16_output_denormals)
+        }
+        lane => lane == Ty::F64,
+    }
 }
 
 /// gfx908 has no choice. Later CPUs use AGPRs unless the function may have too few for the sum.

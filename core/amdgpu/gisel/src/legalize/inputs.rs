@@ -103,7 +103,7 @@ fn read_place(m: Site, result: Reg, place: Place, class: RegClass, ty: Llt) -> R
 }
 
 /// The copy of `phys` at the start of the function.
-fn live_in(b: &mut Builder, phys: Reg, class: RegClass, ty: Llt) -> Reg {
+pub(crate) fn live_in(b: &mut Builder, phys: Reg, class: RegClass, ty: Llt) -> Reg {
     let listed = b.live_ins.iter().find(|live| live.phys == phys).map(|live| live.virt).filter(|virt| virt.is_virt());
     let virt = listed.unwrap_or_else(|| {
         let virt = b.new_reg(class);

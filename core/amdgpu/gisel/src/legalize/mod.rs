@@ -31,6 +31,7 @@ use amdgpu_dag::shared::globals::Placed;
 use gisel::legalize::{Action, Query, Target, describe, lower};
 use ir_analysis::values::KnownBits;
 
+pub(crate) use self::inputs::live_in;
 use self::prelude::*;
 use crate::failure::{ABORT, fail_on};
 

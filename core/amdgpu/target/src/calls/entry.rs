@@ -9,6 +9,17 @@ use crate::prelude::*;
 
 const WORK_GROUP_IDS: [Input; 3] = [Input::WorkGroupIdX, Input::WorkGroupIdY, Input::WorkGroupIdZ];
 
+/// The inputs that come in user SGPRs.
+pub const USER_INPUTS: [(Input, RegClass); 7] = [
+    (Input::ImplicitBufferPtr, class::SGPR_64),
+    (Input::PrivateSegmentBuffer, class::SGPR_128),
+    (Input::DispatchPtr, class::SGPR_64),
+    (Input::QueuePtr, class::SGPR_64),
+    (Input::KernargSegmentPtr, class::SGPR_64),
+    (Input::DispatchId, class::SGPR_64),
+    (Input::FlatScratchInit, class::SGPR_64),
+];
+
 /// The virtual register that holds what `phys` has on entry.
 pub fn live_in(func: &mut Function, phys: Reg, class: RegClass) -> Reg {
     if let Some(known) = func.live_ins.iter().find(|it| it.phys == phys && it.virt.is_some()) {
@@ -40,31 +51,29 @@ impl Assigner {
     /// The inputs of a kernel or a shader that come before its arguments.
     pub fn place_entry_inputs(&mut self, func: &mut Function) {
         self.place_work_item_ids(func);
-        let user_inputs = [
-            (Input::ImplicitBufferPtr, class::SGPR_64),
-            (Input::PrivateSegmentBuffer, class::SGPR_128),
-            (Input::DispatchPtr, class::SGPR_64),
-            (Input::QueuePtr, class::SGPR_64),
-            (Input::KernargSegmentPtr, class::SGPR_64),
-            (Input::DispatchId, class::SGPR_64),
-            (Input::FlatScratchInit, class::SGPR_64),
-        ];
-        for (input, class) in user_inputs {
+        for (input, class) in USER_INPUTS {
             let comes_from_table = input == Input::FlatScratchInit && func.st().is_pal();
-            if func.info().inputs.wants(input)
-                && !comes_from_table
-                && let Some(reg) = self.receive_user_sgprs(func, class)
-            {
-                func.info_mut().inputs.set(input, Place::in_reg(reg));
-                if input == Input::KernargSegmentPtr {
-                    let virt = live_in(func, reg, class);
-                    func[virt].ty = Some(Llt::pointer(address_space::CONSTANT, 64));
-                }
+            if !comes_from_table {
+                self.place_user_input(func, input, class);
             }
         }
     }
 
-    fn place_work_item_ids(&mut self, func: &mut Function) {
+    /// Gives the virtual register that receives it, if the function wants it.
+    pub fn place_user_input(&mut self, func: &mut Function, input: Input, class: RegClass) -> Option<Reg> {
+        if !func.info().inputs.wants(input) {
+            return None;
+        }
+        let reg = self.receive_user_sgprs(func, class)?;
+        func.info_mut().inputs.set(input, Place::in_reg(reg));
+        let virt = live_in(func, reg, class);
+        if input == Input::KernargSegmentPtr {
+            func[virt].ty = Some(Llt::pointer(address_space::CONSTANT, 64));
+        }
+        Some(virt)
+    }
+
+    pub fn place_work_item_ids(&mut self, func: &mut Function) {
         let is_packed = func.st().has(Feature::PackedTid) && func.info().inputs.wants(Input::WorkItemIdY);
         for (axis, input) in (0..).zip([Input::WorkItemIdX, Input::WorkItemIdY, Input::WorkItemIdZ]) {
             if func.info().inputs.wants(input) {

@@ -4,7 +4,7 @@ mod entry;
 
 use std::ops::Range;
 
-pub use entry::live_in;
+pub use entry::{USER_INPUTS, live_in};
 use mir::ir::CallingConv as Cc;
 
 use crate::prelude::*;

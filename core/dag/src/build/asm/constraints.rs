@@ -1,8 +1,11 @@
 //! The constraints of inline assembly: what each operand is, and which of its codes is used.
 
-use ir::{TypeId, ValueId};
+use ir::{InlineAsm, TypeId, ValueId};
+use ir_analysis::Effects as _;
+use mir::inline_asm::Effects;
 use mir::{Reg, RegClass};
 
+use crate::build::Source;
 use crate::prelude::*;
 
 /// In the order of preference among the codes of one operand.
@@ -29,17 +32,13 @@ pub struct Choice {
 }
 
 pub trait AsmHooks {
-    /// For one of the target's own codes.
-    fn code_kind(&self, code: &str) -> Option<CodeKind>;
-    /// `ty` is `Ty::OTHER` for a clobber.
-    fn registers(&self, d: &Dag, code: &str, ty: Ty) -> Option<Choice>;
     /// The number to print, if a value fits one of the target's own codes.
     fn immediate(&self, d: &Dag, code: &str, value: Value) -> Option<i64>;
     fn stack_pointer(&self) -> Reg;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub enum Role {
     Output,
     Input,
     /// A target of `callbr`.
@@ -47,7 +46,7 @@ pub(super) enum Role {
     Clobber,
 }
 
-pub(super) struct Constraint<'ir> {
+pub struct Constraint<'ir> {
     pub role: Role,
     /// `&`.
     pub is_early: bool,
@@ -58,8 +57,8 @@ pub(super) struct Constraint<'ir> {
     pub ty: Ty,
 }
 
-pub(super) fn kind_of(d: &Dag, code: &str) -> CodeKind {
-    d.hooks::<dyn AsmHooks>().code_kind(code).unwrap_or(match code {
+fn kind_of(source: Source, code: &str) -> CodeKind {
+    source.hooks().code_kind(code).unwrap_or(match code {
         "r" => CodeKind::Class,
         "m" | "o" | "V" | "p" | "{memory}" => CodeKind::Memory,
         "n" | "E" | "F" | "i" | "X" | "K" | "L" | "M" | "N" | "O" | "P" | "<" | ">" => CodeKind::Constant,
@@ -85,8 +84,8 @@ fn split_codes(mut text: &str) -> Vec<&str> {
 }
 
 /// An aggregate of the right size counts as an integer.
-fn operand_type(d: &Dag, mut ty: TypeId) -> Ty {
-    let ir = &*d.ir;
+fn operand_type(source: Source, mut ty: TypeId) -> Ty {
+    let ir = source.ir;
     if let ir::Type::Struct { fields, .. } = ir.ty(ty)
         && let [only] = fields[..]
     {
@@ -96,12 +95,12 @@ fn operand_type(d: &Dag, mut ty: TypeId) -> Ty {
         bits @ (8 | 16 | 32 | 64 | 128) if ir.is_aggregate(ty) => Ty::int(bits as u32),
         _ => Ty::of(ir, ty),
     };
-    if d.legal.is_listed(found) { found } else { Ty::OTHER }
+    if source.legal.is_listed(found) { found } else { Ty::OTHER }
 }
 
 /// Those of a call, if it is one of inline assembly.
-pub(super) fn constraints(d: &Dag, call: ValueId) -> Vec<Constraint<'_>> {
-    let ir = &*d.ir;
+fn constraints(source: Source<'_>, call: ValueId) -> Vec<Constraint<'_>> {
+    let ir = source.ir;
     let Some(asm) = ir.instruction(call).and_then(|it| ir.as_inline_asm(it.called()?)) else { return Vec::new() };
     let (mut arguments, mut results) = (ir[call].args().iter().copied().enumerate(), 0..);
     let mut all = Vec::new();
@@ -118,7 +117,7 @@ pub(super) fn constraints(d: &Dag, call: ValueId) -> Vec<Constraint<'_>> {
             None if ir.is_aggregate(ir[call].ty) => results.next().and_then(|it| ir.member_type(ir[call].ty, it)),
             None => Some(ir[call].ty),
         };
-        let (argument, ty) = (argument.map(|it| it.1), ty.map_or(Ty::OTHER, |ty| operand_type(d, ty)));
+        let (argument, ty) = (argument.map(|it| it.1), ty.map_or(Ty::OTHER, |ty| operand_type(source, ty)));
         all.push(Constraint {
             role,
             is_early: marks.contains('&'),
@@ -133,12 +132,13 @@ pub(super) fn constraints(d: &Dag, call: ValueId) -> Vec<Constraint<'_>> {
 
 impl<'ir> Constraint<'ir> {
     /// A constant's code is taken only if it `fits`, or if there is nothing else.
-    pub fn code(&self, d: &Dag, fits: impl Fn(&str) -> bool) -> &'ir str {
-        let best = |&code: &&str| kind_of(d, code);
+    pub fn code(&self, source: Source, fits: impl Fn(&str) -> bool) -> &'ir str {
+        let best = |&code: &&str| kind_of(source, code);
         let usable = self.codes.iter().copied().filter(|code| best(code) != CodeKind::Constant || fits(code));
         let code = usable.min_by_key(best).or(self.codes.first().copied()).unwrap_or_default();
-        let is_symbolic =
-            |it| d.ir.as_int(it).is_some() || d.ir.as_global(it).and_then(|it| d.ir.function(it)).is_some();
+        let is_symbolic = |it| {
+            source.ir.as_int(it).is_some() || source.ir.as_global(it).and_then(|it| source.ir.function(it)).is_some()
+        };
         match code {
             "X" if self.argument.is_none_or(is_symbolic) => code,
             "X" if self.ty.holds_ints() => "r",
@@ -147,20 +147,59 @@ impl<'ir> Constraint<'ir> {
         }
     }
 
-    pub fn choice(&self, d: &Dag) -> Option<Choice> {
-        d.hooks::<dyn AsmHooks>().registers(d, self.code(d, |_| false), self.ty)
+    pub fn choice(&self, source: Source) -> Option<Choice> {
+        source.hooks().asm_registers(self.code(source, |_| false), self.ty)
+    }
+}
+
+impl<'a> Source<'a> {
+    pub fn code_kind(self, code: &str) -> CodeKind {
+        kind_of(self, code)
+    }
+
+    pub fn constraints(self, call: ValueId, asm: &InlineAsm) -> Result<Vec<Constraint<'a>>> {
+        if asm.constraints.contains('|') {
+            return Err(Error::unsupported("alternatives among the constraints of inline assembly"));
+        }
+        Ok(constraints(self, call))
+    }
+
+    pub fn asm_effects(self, call: ValueId, asm: &InlineAsm, all: &[Constraint]) -> Effects {
+        let words = [
+            ("sideeffect", Effects::SIDE_EFFECTS),
+            ("alignstack", Effects::ALIGN_STACK),
+            ("inteldialect", Effects::INTEL_DIALECT),
+            ("unwind", Effects::UNWIND),
+        ];
+        let mut effects: Effects = words.into_iter().filter(|it| asm.keywords.contains(&it.0)).map(|it| it.1).collect();
+        effects.set(Effects::CONVERGENT, self.ir.is_convergent(call));
+        for constraint in all {
+            let code = constraint.code(self, |_| false);
+            // llc allows for a symbol being an address that the text uses.
+            if kind_of(self, code) <= CodeKind::Memory && !matches!(code, "n" | "E" | "F") {
+                effects |= match constraint.role {
+                    Role::Input => Effects::LOAD,
+                    Role::Output => Effects::STORE,
+                    Role::Label => Effects::empty(),
+                    Role::Clobber => Effects::LOAD | Effects::STORE,
+                };
+            }
+        }
+        effects
     }
 }
 
 impl Dag {
     /// The classes of the registers that a value writes, if it is inline assembly.
     pub fn asm_output_classes(&self, value: ValueId) -> Vec<RegClass> {
-        let outputs = constraints(self, value).into_iter().filter(|it| it.role == Role::Output);
-        outputs.filter_map(|it| Some(it.choice(self)?.class)).collect()
+        let outputs = constraints(self.source(), value).into_iter().filter(|it| it.role == Role::Output);
+        outputs.filter_map(|it| Some(it.choice(self.source())?.class)).collect()
     }
 
     pub(in crate::build) fn clobbers_stack_pointer(&self, call: ValueId) -> bool {
-        let mut clobbers = constraints(self, call).into_iter().filter(|it| it.role == Role::Clobber);
-        clobbers.any(|it| it.choice(self).and_then(|it| it.first) == Some(self.hooks::<dyn AsmHooks>().stack_pointer()))
+        let mut clobbers = constraints(self.source(), call).into_iter().filter(|it| it.role == Role::Clobber);
+        clobbers.any(|it| {
+            it.choice(self.source()).and_then(|it| it.first) == Some(self.hooks::<dyn AsmHooks>().stack_pointer())
+        })
     }
 }

@@ -2,10 +2,8 @@
 
 mod constraints;
 
-pub use constraints::{AsmHooks, Choice, CodeKind};
-use constraints::{Constraint, Role, constraints, kind_of};
+pub use constraints::{AsmHooks, Choice, CodeKind, Constraint, Role};
 use ir::{InlineAsm, ValueId};
-use ir_analysis::Effects as _;
 use mir::inline_asm::{Effects, Group, Kind};
 use mir::{Reg, RegClass, Symbol, SymbolOperand};
 
@@ -34,17 +32,15 @@ struct Statement<'d> {
 
 impl Builder<'_> {
     pub(super) fn inline_asm(&self, call: ValueId, asm: &InlineAsm) -> Result<Option<Value>> {
-        let (d, at, all) = (self.d, self.at(), constraints(self.d, call));
-        if asm.constraints.contains('|') {
-            return Err(Error::unsupported("alternatives among the constraints of inline assembly"));
-        }
+        let (d, at, all) = (self.d, self.at(), self.d.source().constraints(call, asm)?);
         let mut labels = self.ir[call].blocks.iter().skip(1).map(|it| at.block(self.blocks[it]));
         let value_of =
             |it: &Constraint| if it.role == Role::Label { labels.next() } else { it.argument.map(|it| self.value(it)) };
         let values: Vec<Option<Value>> = all.iter().map(value_of).collect();
-        let effects = self.asm_effects(call, asm, &all);
-        let has_memory =
-            |it: &Constraint| it.is_indirect || it.codes.iter().any(|code| kind_of(d, code) == CodeKind::Memory);
+        let effects = d.source().asm_effects(call, asm, &all);
+        let has_memory = |it: &Constraint| {
+            it.is_indirect || it.codes.iter().any(|code| d.source().code_kind(code) == CodeKind::Memory)
+        };
         let is_ordered = effects.contains(Effects::SIDE_EFFECTS) || all.iter().any(has_memory);
         let mut chain = if is_ordered { self.chain() } else { d.root() };
         if self.ir[call].op == ir::Op::CallBr {
@@ -53,7 +49,7 @@ impl Builder<'_> {
         let code_for = |(it, value): (&Constraint<'_>, &Option<Value>)| {
             let fits =
                 |code: &str| it.codes.len() > 1 && value.is_some_and(|value| constant(at, code, value).is_some());
-            it.code(d, fits).to_owned()
+            it.code(d.source(), fits).to_owned()
         };
         let codes: Vec<String> = all.iter().zip(&values).map(code_for).collect();
 
@@ -72,7 +68,7 @@ impl Builder<'_> {
         for ((constraint, code), value) in all.iter().zip(&codes).zip(values) {
             match (constraint.role, value) {
                 (Role::Clobber, _) => statement.clobber(code)?,
-                _ if kind_of(d, code) == CodeKind::Memory => {
+                _ if d.source().code_kind(code) == CodeKind::Memory => {
                     return Err(Error::fatal("Could not match memory address.  Inline asm failure!"));
                 }
                 (Role::Input | Role::Label, Some(value)) => statement.input(constraint, code, value)?,
@@ -84,30 +80,6 @@ impl Builder<'_> {
             d.set_root(chain);
         }
         Ok((!results.is_empty()).then(|| at.merge(results)))
-    }
-
-    fn asm_effects(&self, call: ValueId, asm: &InlineAsm, all: &[Constraint]) -> Effects {
-        let words = [
-            ("sideeffect", Effects::SIDE_EFFECTS),
-            ("alignstack", Effects::ALIGN_STACK),
-            ("inteldialect", Effects::INTEL_DIALECT),
-            ("unwind", Effects::UNWIND),
-        ];
-        let mut effects: Effects = words.into_iter().filter(|it| asm.keywords.contains(&it.0)).map(|it| it.1).collect();
-        effects.set(Effects::CONVERGENT, self.ir.is_convergent(call));
-        for constraint in all {
-            let code = constraint.code(self.d, |_| false);
-            // llc allows for a symbol being an address that the text uses.
-            if kind_of(self.d, code) <= CodeKind::Memory && !matches!(code, "n" | "E" | "F") {
-                effects |= match constraint.role {
-                    Role::Input => Effects::LOAD,
-                    Role::Output => Effects::STORE,
-                    Role::Label => Effects::empty(),
-                    Role::Clobber => Effects::LOAD | Effects::STORE,
-                };
-            }
-        }
-        effects
     }
 
     /// Gives the chain after the node, and the results of the call.
@@ -164,7 +136,7 @@ impl Statement<'_> {
 
     fn registers(&self, code: &str, ty: Ty) -> Result<Option<Registers>> {
         let d = self.at.d;
-        let Some(choice) = d.hooks::<dyn AsmHooks>().registers(d, code, ty) else { return Ok(None) };
+        let Some(choice) = d.source().hooks().asm_registers(code, ty) else { return Ok(None) };
         let ty = match ty {
             _ if choice.holds_operand => ty,
             _ if ty == Ty::OTHER || ty.bits() == choice.ty.bits() => choice.ty,
@@ -203,7 +175,7 @@ impl Statement<'_> {
         let (at, d) = (self.at, self.at.d);
         let fault = |what: &str| Error::input(format!("{what} '{code}'"));
         let tied_to = code.parse::<u16>().ok();
-        let registers = match (tied_to.and_then(|it| self.outputs.get(usize::from(it))), kind_of(d, code)) {
+        let registers = match (tied_to.and_then(|it| self.outputs.get(usize::from(it))), d.source().code_kind(code)) {
             _ if constraint.is_indirect => {
                 return Err(fault("Don't know how to handle indirect register inputs yet for constraint"));
             }

@@ -25,7 +25,7 @@ pub(super) enum Reach {
 }
 
 #[derive(Clone)]
-pub(super) struct BitSets {
+pub struct BitSets {
     /// The value that bit 0 stands for.
     pub base: Int,
     pub last_bit: Int,
@@ -35,7 +35,7 @@ pub(super) struct BitSets {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct BitSet {
+pub struct BitSet {
     pub mask: u64,
     pub target: Block,
     pub probability: Probability,

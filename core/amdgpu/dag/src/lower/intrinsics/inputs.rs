@@ -10,7 +10,8 @@ use amdgpu::prelude::{Convention, class, op, reg};
 use amdgpu_facts::intrinsic::*;
 
 use super::Call;
-use crate::abi::inputs::{implicit_args_offset, kernarg_address, lds_kernel_id, load_kernarg, read_place};
+use crate::abi::inputs::{implicit_args_offset, kernarg_address, load_kernarg, read_place};
+use crate::abi::rules::lds_kernel_id;
 use crate::prelude::*;
 use crate::shared::ids::{self, Source};
 
@@ -36,7 +37,10 @@ pub(super) fn lower(call: &Call) -> Option<Value> {
             preloaded(call, Input::KernargSegmentPtr)
         }
         KERNARG_SEGMENT_PTR => at.zero(ty),
-        LDS_KERNEL_ID if convention.is_entry() => at.int(ty, lds_kernel_id(d)?),
+        LDS_KERNEL_ID if convention.is_entry() => {
+            let id = lds_kernel_id(&d.func())?;
+            at.int(ty, id)
+        }
         LDS_KERNEL_ID => preloaded(call, Input::LdsKernelId),
         WAVEFRONTSIZE => at.int(ty, st.wave_size()),
         WAVE_ID if st.has(Feature::ArchitectedSgprs) => {
