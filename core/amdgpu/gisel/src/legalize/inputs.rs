@@ -95,11 +95,13 @@ fn from_driver(m: Site, offset: u64) -> Option<Reg> {
 
 fn read_place(m: Site, result: Reg, place: Place, class: RegClass, ty: Llt) -> Reg {
     let whole = m.edit(|b| live_in(b, place.reg, class, ty));
-    match place.mask.trailing_zeros() {
-        _ if place.mask == u32::MAX => m.copy(result, whole),
-        0 => m.to(result).and(whole, place.mask),
-        shift => m.to(result).and(m.lshr(whole, shift), place.mask >> shift),
+    if place.mask == u32::MAX {
+        return m.copy(result, whole);
     }
+    // In MIR text, a live-in that no instruction names has lost its type.
+    let shift = place.mask.trailing_zeros();
+    let low = if shift == 0 { whole } else { m.to(S32).op(G_LSHR, &[whole, m.int(S32, shift)]) };
+    m.to(result).op(G_AND, &[low, m.int(S32, place.mask >> shift)])
 }
 
 /// The copy of `phys` at the start of the function.
