@@ -48,18 +48,30 @@ const HALVING_COST: u32 = 10;
 
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     let is_greedy = func.options.get(GREEDY) && !func.has_attr("optnone");
-    let all: Vec<Inst> = func.reverse_post_order().into_iter().flat_map(|block| func.all_insts(block)).collect();
+    let Some(stuck) = map_all(func, is_greedy) else { return Ok(()) };
+    let error = Error::input(format!("unable to map instruction: {}", gisel::legalize::describe(func, stuck)));
+    let error = error.with_help(match func[stuck].is_generic() || func[stuck].is_copy() {
+        true => "the legalizer must run first, and no copy leads from VGPRs to SGPRs",
+        false => "llc 22 has no banks for it; -global-isel-abort=0 falls back to the DAG",
+    });
+    fail_on(func, stuck, error, "gisel-regbankselect", "unable to map instruction")
+}
+
+/// Gives the instruction at which it has to stop, if there is one.
+fn map_all(func: &mut Function, is_greedy: bool) -> Option<Inst> {
     let mut b = Builder::verbatim(func);
-    for inst in all {
-        let data = &b[inst];
-        let is_copy_like = data.is_copy() || data.is_phi() || data.opcode() == op::REG_SEQUENCE;
-        if (data.is_generic() || is_copy_like) && map(&mut b, inst, is_greedy).is_none() {
-            let error = Error::input(format!("unable to map instruction: {}", gisel::legalize::describe(&b, inst)));
-            let error = error.with_help("the legalizer must run first, and no copy leads from VGPRs to SGPRs");
-            return fail_on(func, inst, error, "gisel-regbankselect", "unable to map instruction");
+    for block in b.reverse_post_order() {
+        // What a phi has put in a later block is mapped with that block.
+        for inst in b.all_insts(block).to_vec() {
+            // A debug value is not exempt, so llc stops at one that is in a register.
+            let is_selected = b[inst].opcode().0 > op::G_UBFX.0 && !b[inst].is_generic();
+            let is_exempt = is_selected || b[inst].is_inline_asm() || b[inst].is_implicit_def();
+            if !is_exempt && map(&mut b, inst, is_greedy).is_none() {
+                return Some(inst);
+            }
         }
     }
-    Ok(())
+    None
 }
 
 fn map(b: &mut Builder, inst: Inst, is_greedy: bool) -> Option<()> {
