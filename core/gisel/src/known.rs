@@ -1,29 +1,23 @@
 //! The bits of a register that are known, and how many of its top bits equal its sign.
 
-use std::cell::Cell;
-
-use ir_analysis::values::KnownBits;
+use ir_analysis::values::{KnownBits, Range};
 use mir::ir::{Flags, Int, Op, Predicate};
 use mir::op::*;
 use mir::{Function, Inst, Llt, Operand, Reg};
 
 use crate::{Generic, Types};
 
-/// Why a pass stops if [`Known::is_complete`] is false.
-pub const INCOMPLETE: &str = "the known bits of its input";
-
+/// For an intrinsic, a frame index or an opcode of the target. `input` gives the same answer for a register that `def` reads.
 pub trait Hooks {
-    /// For an intrinsic, a frame index or an opcode of the target. `None` if llc knows something that we do not.
-    fn known_bits(&self, func: &Function, def: Inst, bits: u32) -> Option<KnownBits>;
+    fn known_bits(&self, func: &Function, def: Inst, bits: u32, input: &dyn Fn(Reg) -> KnownBits) -> Option<KnownBits>;
 
-    fn sign_bits(&self, func: &Function, def: Inst) -> u32;
+    fn sign_bits(&self, func: &Function, def: Inst, input: &dyn Fn(Reg) -> u32) -> u32;
 }
 
 pub struct Known<'a> {
     func: &'a Function,
     target: &'a dyn Hooks,
     most_depth: u32,
-    is_complete: Cell<bool>,
 }
 
 /// What is asked: the answer holds for each of these lanes.
@@ -46,12 +40,7 @@ impl Probe {
 
 impl<'a> Known<'a> {
     pub fn new(func: &'a Function, target: &'a dyn Hooks) -> Known<'a> {
-        Known { func, target, most_depth: if func.options.level == 0 { 2 } else { 6 }, is_complete: Cell::new(true) }
-    }
-
-    /// Whether all answers so far are llc's. If not, they are true but may say less.
-    pub fn is_complete(&self) -> bool {
-        self.is_complete.get()
+        Known { func, target, most_depth: if func.options.level == 0 { 2 } else { 6 } }
     }
 
     pub fn bits(&self, reg: Reg) -> KnownBits {
@@ -110,7 +99,7 @@ impl<'a> Known<'a> {
     fn bits_made_by(&self, def: Inst, ty: Llt, probe: &Probe) -> Option<KnownBits> {
         let (func, bits, opcode) = (self.func, ty.element_bits, self.func[def].opcode());
         if let Some(sources) = self.sources(def, probe) {
-            return sources.iter().map(|source| self.bits_of(source)).reduce(|a, b| a.either(&b));
+            return common_bits(sources.iter().map(|source| Some(self.bits_of(source))));
         }
         let input = |index: usize| self.bits_of(&probe.on(func.reg(def, index)));
         let binary = |op: Op| input(1).binary(op, &input(2), Flags::empty());
@@ -127,7 +116,7 @@ impl<'a> Known<'a> {
                     let depth = probe.depth + u32::from(opcode != COPY || func.made_by(reg, COPY).is_some());
                     Some(self.bits_of(&Probe { reg, lanes, depth }).resize(bits))
                 };
-                func.inputs(def).into_iter().map(choice).reduce(|a, b| Some(a?.either(&b?)))??
+                common_bits(func.inputs(def).into_iter().map(choice))?
             }
             G_PTR_ADD if ty.is_vector() || func.ir.layout().is_non_integral(ty.address_space?) => return None,
             G_ADD | G_PTR_ADD => input(1).binary(Op::Add, &input(2).resize(bits), Flags::empty()),
@@ -219,13 +208,8 @@ impl<'a> Known<'a> {
                 let gap = KnownBits::from(Int::new(width.bits(), bits)).binary(Op::Sub, &width, Flags::empty());
                 field.binary(Op::Shl, &gap, Flags::empty()).binary(Op::AShr, &gap, Flags::empty())
             }
-            _ => self.target.known_bits(func, def, bits).or_else(|| self.give_up())?,
+            _ => self.target.known_bits(func, def, bits, &|reg| self.bits_of(&probe.on(reg)))?,
         })
-    }
-
-    fn give_up<T>(&self) -> Option<T> {
-        self.is_complete.set(false);
-        None
     }
 
     /// The top bits that all values in a load's `!range` share.
@@ -256,17 +240,11 @@ impl<'a> Known<'a> {
         let input = |index: usize| self.sign_bits_of(&probe.on(func.reg(def, index)));
         let known = |index: usize| self.bits_of(&Probe { reg: func.reg(def, index), ..probe.clone() });
         let stored = || func[def].mems.first().and_then(|mem| mem.ty).map_or(bits, |ty| ty.bits());
-        let amounts = || {
-            let amount = self.bits_of(&probe.on(func.reg(def, 2)));
-            let constant = func.made_by(func.reg(def, 2), G_CONSTANT).and(func.plain_bits(func.reg(def, 2)));
-            let amount = constant.map_or(amount, KnownBits::from);
-            Some((amount.min(false).limited(bits), amount.max(false).limited(bits))).filter(|&(_, most)| most < bits)
-        };
+        let amounts = || self.shift_amounts(&probe.on(func.reg(def, 2)));
         let at_least = match opcode {
-            G_LOAD | G_SEXTLOAD | G_ZEXTLOAD if func[def].mems.iter().any(|mem| mem.range.is_some()) => {
-                return self.give_up().unwrap_or(1);
-            }
+            G_LOAD if probe.lanes.is_one() => return self.signs_loaded(def, bits),
             G_SEXTLOAD | G_ZEXTLOAD if func.ty(reg).is_vector() => return 1,
+            G_SEXTLOAD | G_ZEXTLOAD if self.signs_loaded(def, bits) > 1 => return self.signs_loaded(def, bits),
             G_SEXTLOAD => return bits.saturating_sub(stored()) + 1,
             G_ZEXTLOAD => return bits.saturating_sub(stored()).max(1),
             G_SEXT => return input(1) + bits - width(func.reg(def, 1)),
@@ -295,10 +273,38 @@ impl<'a> Known<'a> {
             G_ADD | G_SUB => input(1).min(input(2)) - 1,
             _ => match self.sources(def, probe) {
                 Some(sources) => sources.iter().map(|source| self.sign_bits_of(source)).min().unwrap_or(1),
-                None => self.target.sign_bits(func, def),
+                None => self.target.sign_bits(func, def, &|reg| self.sign_bits_of(&probe.on(reg))),
             },
         };
         at_least.max(self.bits_of(probe).sign_bits())
+    }
+
+    /// By a load's `!range`.
+    fn signs_loaded(&self, load: Inst, bits: u32) -> u32 {
+        let Some((ty, ranges)) = self.func[load].mems.first().and_then(|mem| mem.ty.zip(mem.range)) else { return 1 };
+        let range = |(start, end)| Range::new(Int::new(ty.element_bits, start), Int::new(ty.element_bits, end));
+        let Some(all) = self.func.ir.md_ranges(ranges).map(range).reduce(|a, b| a.union(&b)) else { return 1 };
+        let all = match self.func[load].opcode() {
+            G_SEXTLOAD if bits > all.bits() => all.sext(bits),
+            G_ZEXTLOAD if bits > all.bits() => all.zext(bits),
+            _ => all,
+        };
+        all.smin().sign_bits().min(all.smax().sign_bits())
+    }
+
+    /// The least and the most. As in llc, they must be below the width of the amount, and not of what is shifted.
+    fn shift_amounts(&self, probe: &Probe) -> Option<(u32, u32)> {
+        let (func, bits) = (self.func, self.func.ty(probe.reg).element_bits);
+        let number = |reg: Reg| func.made_by(reg, G_CONSTANT).and(func.plain_bits(reg)).map(|it| it.limited(bits));
+        let numbers: Option<Vec<u32>> = match func.made_by(probe.reg, G_BUILD_VECTOR) {
+            Some(vector) => self.sources(vector, probe)?.iter().map(|lane| number(lane.reg)).collect(),
+            None => number(probe.reg).map(|only| vec![only]),
+        };
+        let numbers = numbers.unwrap_or_else(|| {
+            let known = self.bits_of(probe);
+            vec![known.min(false).limited(bits), known.max(false).limited(bits)]
+        });
+        Some((*numbers.iter().min()?, *numbers.iter().max()?)).filter(|&(_, most)| most < bits)
     }
 
     /// What an extension adds does not matter if a shift by `least` drops it all.
@@ -313,4 +319,15 @@ impl<'a> Known<'a> {
             _ => plain,
         }
     }
+}
+
+/// It asks no further once nothing is left.
+fn common_bits(mut choices: impl Iterator<Item = Option<KnownBits>>) -> Option<KnownBits> {
+    let mut common = choices.next()??;
+    while !common.is_unknown()
+        && let Some(choice) = choices.next()
+    {
+        common = common.either(&choice?);
+    }
+    Some(common)
 }

@@ -22,7 +22,7 @@ pub struct Site<'a, 'f> {
 }
 
 impl<'a, 'f> Site<'a, 'f> {
-    pub(super) fn new(builder: &'a RefCell<Builder<'f>>, target: &'a dyn Target, inst: Inst) -> Self {
+    pub(crate) fn new(builder: &'a RefCell<Builder<'f>>, target: &'a dyn Target, inst: Inst) -> Self {
         builder.borrow_mut().origin = Some(inst);
         Site { builder, target, inst, dest: None, flags: InstFlags::empty() }
     }
@@ -132,12 +132,8 @@ impl<'a, 'f> Site<'a, 'f> {
         self.read(|func| func.plain_float(reg))
     }
 
-    /// `None` if the answer hangs on an instruction of which llc knows more than we do.
-    pub fn known<T>(self, ask: impl FnOnce(&Known) -> T) -> Option<T> {
-        self.read(|func| {
-            let known = Known::new(func, self.target);
-            Some(ask(&known)).filter(|_| known.is_complete())
-        })
+    pub fn known<T>(self, ask: impl FnOnce(&Known) -> T) -> T {
+        self.read(|func| ask(&Known::new(func, self.target)))
     }
 
     pub fn is_integral(self, ty: Llt) -> bool {

@@ -1,7 +1,6 @@
 //! Long multiplication, counting zeros, and the elements of vectors.
 
 use amdgpu::subtarget::Generation;
-use gisel::known::INCOMPLETE;
 
 use super::prelude::*;
 
@@ -58,7 +57,7 @@ pub(super) fn multiply(m: Site) -> Done {
     let non_zero = |digits: &[Reg]| {
         m.known(|known| digits.iter().map(|&digit| Some(digit).filter(|_| !known.bits(digit).is_zero())).collect())
     };
-    let (Some(xs), Some(ys)) = (non_zero(&xs), non_zero(&ys)) else { return Refused(INCOMPLETE) };
+    let (xs, ys) = (non_zero(&xs), non_zero(&ys));
     match (Product { m, xs, ys }).digits() {
         Some(digits) => m.join(result, &digits),
         None => return Refused("a column of only zeros"),
@@ -126,14 +125,13 @@ impl Product<'_, '_> {
         while window.len() == 1 && row <= place && (!prefers_wide || !carries.is_empty()) {
             if let Some((x, y)) = factors(row) {
                 let low = m.mul(x, y);
-                window[0] =
-                    Some(match window[0].filter(|&sum| m.known(|known| known.bits(sum).is_zero()) != Some(true)) {
-                        None => low,
-                        Some(sum) => match carries.pop() {
-                            Some(carry) => m.carrying(G_UADDE, &[sum, low, carry])[0],
-                            None => m.add(sum, low),
-                        },
-                    });
+                window[0] = Some(match window[0].filter(|&sum| !m.known(|known| known.bits(sum).is_zero())) {
+                    None => low,
+                    Some(sum) => match carries.pop() {
+                        Some(carry) => m.carrying(G_UADDE, &[sum, low, carry])[0],
+                        None => m.add(sum, low),
+                    },
+                });
             }
             row += 1;
         }

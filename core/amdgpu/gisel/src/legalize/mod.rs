@@ -19,6 +19,7 @@ mod images;
 mod inputs;
 mod integers;
 mod intrinsics;
+mod known;
 mod memory;
 mod pointers;
 mod quotients;
@@ -29,7 +30,6 @@ use std::cell::RefCell;
 
 use amdgpu_dag::shared::globals::Placed;
 use gisel::legalize::{Action, Query, Target, describe, lower};
-use ir_analysis::values::KnownBits;
 
 pub(crate) use self::inputs::live_in;
 use self::prelude::*;
@@ -103,7 +103,8 @@ pub(crate) fn step(func: &mut Function, inst: Inst, action: gisel::legalize::Act
     gisel::legalize::step(func, &cpu, inst, action)
 }
 
-struct Cpu {
+/// What is legal, and what is known of the bits that the target's own operations give.
+pub(crate) struct Cpu {
     st: Subtarget,
     has_any_type_in_memory: bool,
     placed: RefCell<Placed>,
@@ -119,6 +120,12 @@ impl Cpu {
 
     fn check<T>(&self, m: Site, outcome: Result<T>) -> Option<T> {
         outcome.map_err(|error| self.error.replace(Some(error.on(m.inst)))).ok()
+    }
+}
+
+impl Cpu {
+    pub(crate) fn of(func: &Function) -> Cpu {
+        Cpu { st: func.st(), has_any_type_in_memory: func.options.get(ANY_TYPE_IN_MEMORY) }
     }
 }
 
@@ -179,29 +186,5 @@ impl Target for Cpu {
 
     fn realigns_stack(&self, func: &Function) -> bool {
         amdgpu::frame_shape::realigns_stack(func)
-    }
-}
-
-impl gisel::known::Hooks for Cpu {
-    fn known_bits(&self, func: &Function, def: Inst, bits: u32) -> Option<KnownBits> {
-        let active = match (func[def].opcode(), func.intrinsic(def)) {
-            (G_FRAME_INDEX | G_AMDGPU_SMED3 | G_AMDGPU_UMED3, _) => return None,
-            (_, Some(intrinsic::MBCNT_LO | intrinsic::MBCNT_HI | intrinsic::GROUPSTATICSIZE)) => return None,
-            (G_AMDGPU_BUFFER_LOAD_UBYTE, _) => 8,
-            (G_AMDGPU_BUFFER_LOAD_USHORT, _) => 16,
-            (_, called) => match called.and_then(inputs::work_item_dimension) {
-                Some(dimension) => inputs::work_item_bits(func, dimension),
-                None => bits,
-            },
-        };
-        Some(KnownBits::unknown(bits).with_leading(bits.saturating_sub(active), false))
-    }
-
-    fn sign_bits(&self, func: &Function, def: Inst) -> u32 {
-        match func[def].opcode() {
-            G_AMDGPU_BUFFER_LOAD_SBYTE => 25,
-            G_AMDGPU_BUFFER_LOAD_SSHORT => 17,
-            _ => 1,
-        }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::super::prelude::*;
 use super::Combiner;
-use crate::known::INCOMPLETE;
 
 impl Combiner<'_, '_> {
     pub(super) fn extension(&mut self) -> Option<Done> {
@@ -72,10 +71,9 @@ impl Combiner<'_, '_> {
             false => known.bits(value).leading_zeros() >= added,
         });
         match is_extended {
-            None => return Some(Refused(INCOMPLETE)),
-            Some(true) => self.forward(result, value),
-            Some(false) if is_signed => _ = m.to(result).op_imm(G_SEXT_INREG, value, bits),
-            Some(false) => _ = m.to(result).low_bits(value, bits),
+            true => self.forward(result, value),
+            false if is_signed => _ = m.to(result).op_imm(G_SEXT_INREG, value, bits),
+            false => _ = m.to(result).low_bits(value, bits),
         }
         Some(Replaced)
     }
