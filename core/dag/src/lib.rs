@@ -23,6 +23,7 @@ mod operations;
 mod ops;
 mod phases;
 mod read;
+pub mod reciprocal;
 pub mod schedule;
 pub mod select;
 mod selection;
