@@ -10,6 +10,7 @@ use mir::{
 
 use crate::fold::Folded;
 use crate::shared::{Key, Kind, Shared};
+use crate::stack::Stack;
 use crate::{Generic, Types, fold};
 
 /// Where a result goes: to a register that there is, or to a new one.
@@ -50,6 +51,8 @@ pub struct Builder<'f> {
     pub(crate) is_verbatim: bool,
     /// What has been made or changed, if the pass watches for that.
     touched: Option<Vec<Inst>>,
+    /// What has been read by an instruction that was changed or erased, if the pass watches for that.
+    lost_uses: Option<Stack<Reg>>,
 }
 
 impl Deref for Builder<'_> {
@@ -75,12 +78,35 @@ impl<'f> Builder<'f> {
             origin: None,
             is_verbatim: false,
             touched: None,
+            lost_uses: None,
         }
     }
 
     /// This one lists what it makes and what it is told has [changed](Builder::changed), and may use all of that again.
     pub(crate) fn watching(func: &'f mut Function) -> Builder<'f> {
         Builder { touched: Some(Vec::new()), ..Builder::new(func) }
+    }
+
+    /// This one also lists the values that lose a use.
+    pub(crate) fn combining(func: &'f mut Function, shares: bool) -> Builder<'f> {
+        let builder = if shares { Builder::new(func) } else { Builder::verbatim(func) };
+        Builder { touched: Some(Vec::new()), lost_uses: Some(Stack::default()), ..builder }
+    }
+
+    /// To be called before an instruction is changed in place.
+    pub(crate) fn changing(&mut self, inst: Inst) {
+        if let Some(lost) = &mut self.lost_uses {
+            lost.extend(self.func[inst].explicit_inputs().iter().filter(|it| it.is_virt()).map(|it| it.reg()));
+        }
+    }
+
+    pub(crate) fn discard(&mut self, inst: Inst) {
+        self.changing(inst);
+        self.erase(inst);
+    }
+
+    pub(crate) fn next_lost_use(&mut self) -> Option<Reg> {
+        self.lost_uses.as_mut()?.pop()
     }
 
     pub fn changed(&mut self, inst: Inst) {
@@ -113,6 +139,7 @@ impl<'f> Builder<'f> {
             origin: None,
             is_verbatim: true,
             touched: None,
+            lost_uses: None,
         }
     }
 
@@ -233,6 +260,8 @@ impl<'f> Builder<'f> {
         }
         if self.loc.is_some() {
             self.func[twin].loc = self.func.merge_locs(self.func[twin].loc, self.loc);
+            self.changing(twin);
+            self.changed(twin);
         }
         twin
     }

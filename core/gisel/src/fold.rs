@@ -32,7 +32,9 @@ pub(crate) fn any(func: &Function, opcode: Opcode, ty: Llt, inputs: &[Operand]) 
         (_, [Operand::Reg(_), Operand::Reg(_)]) => {
             let operands = [reg(0)?, reg(1)?];
             let ints = by_lane(func, ty, operands, |[x, y]| scalar(func, opcode, &[x.into(), y.into()]));
-            ints.or_else(|| floats(opcode, func.plain_float(operands[0])?, func.plain_float(operands[1])?))
+            ints.or_else(|| {
+                floats(opcode, func.plain_float(operands[0])?, func.plain_float(operands[1])?).map(Folded::Float)
+            })
         }
         _ => scalar(func, opcode, inputs).map(Folded::Int),
     }
@@ -55,11 +57,11 @@ fn by_lane<const N: usize>(
     (1..=ty.lanes() as usize).map(lane).collect::<Option<_>>().map(Folded::Lanes)
 }
 
-fn floats(opcode: Opcode, a: Float, b: Float) -> Option<Folded> {
+pub(crate) fn floats(opcode: Opcode, a: Float, b: Float) -> Option<Float> {
     let is_max = matches!(opcode, op::G_FMAXNUM | op::G_FMAXIMUM);
     let is_below = a.compare(b).is_some_and(|order| order.is_lt() || (order.is_eq() && a.is_negative()));
     let extreme = if is_below == is_max { b } else { a };
-    Some(Folded::Float(match opcode {
+    Some(match opcode {
         op::G_FCOPYSIGN if b.is_negative() => -a.abs(),
         op::G_FCOPYSIGN => a.abs(),
         _ if a.kind != b.kind => return None,
@@ -75,7 +77,7 @@ fn floats(opcode: Opcode, a: Float, b: Float) -> Option<Folded> {
         op::G_FMINIMUM | op::G_FMAXIMUM if a.is_nan() || b.is_nan() => a + b,
         op::G_FMINNUM | op::G_FMAXNUM | op::G_FMINIMUM | op::G_FMAXIMUM => extreme,
         _ => return None,
-    }))
+    })
 }
 
 /// Only a constant that is the operand itself counts, and not one behind a copy.
@@ -87,29 +89,33 @@ fn scalar(func: &Function, opcode: Opcode, inputs: &[Operand]) -> Option<Int> {
         func.made_by(first, op::G_CONSTANT)?;
         return Some(a.trunc(bits as u32).sext(func.ty(first).bits()));
     }
-    let b = func.plain_bits(second.as_reg()?)?;
+    if opcode == op::G_PTR_ADD && func.ir.layout().is_non_integral(func.ty(first).address_space?) {
+        return None;
+    }
+    integers(opcode, &a, &func.plain_bits(second.as_reg()?)?)
+}
+
+pub(crate) fn integers(opcode: Opcode, a: &Int, b: &Int) -> Option<Int> {
     let amount = b.limited(a.bits());
     Some(match opcode {
-        op::G_ADD => &a + &b,
-        op::G_SUB => &a - &b,
-        op::G_MUL => &a * &b,
-        op::G_UDIV if !b.is_zero() => a.udiv(&b),
-        op::G_SDIV if !b.is_zero() => a.sdiv(&b),
-        op::G_UREM if !b.is_zero() => a.urem(&b),
-        op::G_SREM if !b.is_zero() => a.srem(&b),
-        op::G_AND => &a & &b,
-        op::G_OR => &a | &b,
-        op::G_XOR => &a ^ &b,
+        op::G_ADD => a + b,
+        op::G_SUB => a - b,
+        op::G_MUL => a * b,
+        op::G_UDIV if !b.is_zero() => a.udiv(b),
+        op::G_SDIV if !b.is_zero() => a.sdiv(b),
+        op::G_UREM if !b.is_zero() => a.urem(b),
+        op::G_SREM if !b.is_zero() => a.srem(b),
+        op::G_AND => a & b,
+        op::G_OR => a | b,
+        op::G_XOR => a ^ b,
         op::G_SHL => a.shl(amount),
         op::G_LSHR => a.lshr(amount),
         op::G_ASHR => a.ashr(amount),
-        op::G_SMIN => a.smin(&b),
-        op::G_SMAX => a.smax(&b),
-        op::G_UMIN => a.umin(&b),
-        op::G_UMAX => a.umax(&b),
-        op::G_PTR_ADD if !func.ir.layout().is_non_integral(func.ty(first).address_space?) => {
-            &a + &if b.bits() < a.bits() { b.sext(a.bits()) } else { b.trunc(a.bits()) }
-        }
+        op::G_SMIN => a.smin(b),
+        op::G_SMAX => a.smax(b),
+        op::G_UMIN => a.umin(b),
+        op::G_UMAX => a.umax(b),
+        op::G_PTR_ADD => a + &if b.bits() < a.bits() { b.sext(a.bits()) } else { b.trunc(a.bits()) },
         _ => return None,
     })
 }

@@ -4,12 +4,14 @@
 //! shows in the output, and so does which of them the [`Builder`] finds to be there already.
 
 mod builder;
+pub mod combine;
 mod fold;
 pub mod known;
 pub mod legalize;
 pub mod localize;
 mod read;
 mod shared;
+mod stack;
 pub mod translate;
 pub mod uniformity;
 

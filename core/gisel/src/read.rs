@@ -1,7 +1,7 @@
 //! Types, and the values behind the registers of generic MIR.
 
-use mir::ir::dw_op::CONVERT;
 use ir_analysis::legality::ValueType;
+use mir::ir::dw_op::CONVERT;
 use mir::ir::{Float, FloatKind, Int};
 use mir::{Function, Inst, Intrinsic, Llt, OpRef, Opcode, Operand, Reg, RegBank, op};
 
@@ -173,7 +173,10 @@ pub impl Function {
     fn salvage_debug_values(&mut self, inst: Inst) {
         const UNSIGNED: u64 = 8;
         const MOST_WORDS: usize = 128;
-        let (result, source) = (self.reg(inst, 0), self[inst].op(1));
+        let (op::COPY | op::G_TRUNC, &[result, source, ..]) = (self[inst].opcode(), self[inst].operands()) else {
+            return;
+        };
+        let result = result.reg();
         let steps = match self[inst].opcode() {
             op::COPY => Vec::new(),
             op::G_TRUNC if self.ty(source.reg()).is_scalar() => {

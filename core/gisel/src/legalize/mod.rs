@@ -27,9 +27,10 @@ use std::cell::RefCell;
 
 use mir::{Error, Function, Inst, Opcode, Result, op};
 pub use rules::{Action, Query, Slot, custom, legal, lower, when};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 pub use site::Site;
 
+use crate::stack::Stack;
 use crate::{Builder, Generic, known};
 
 mod prelude {
@@ -110,14 +111,14 @@ pub fn run(func: &mut Function, target: &dyn Target, inserts_are_artifacts: bool
             }
         }
         // A new artifact may yet cancel one that is stuck.
-        if !stuck.is_empty() && work.artifacts.is_empty(work.builder.get_mut()) {
+        if !stuck.is_empty() && is_empty(&work.artifacts, work.builder.get_mut()) {
             return Ok(Some(stuck[0]));
         }
         stuck.into_iter().rev().for_each(|inst| work.artifacts.push(inst));
         while let Some(inst) = work.next(|work| &mut work.artifacts)? {
             work.combine(inst)?;
         }
-        if work.operations.is_empty(work.builder.get_mut()) {
+        if is_empty(&work.operations, work.builder.get_mut()) {
             return Ok(None);
         }
     }
@@ -159,35 +160,16 @@ pub fn describe(func: &Function, inst: Inst) -> String {
     if types.is_empty() { name.to_owned() } else { format!("{name} on {}", types.join(", ")) }
 }
 
-/// An instruction that is already on it keeps its place.
-#[derive(Default)]
-struct Stack {
-    order: Vec<Inst>,
-    members: FxHashSet<Inst>,
-}
-
-impl Stack {
-    fn push(&mut self, inst: Inst) {
-        if self.members.insert(inst) {
-            self.order.push(inst);
-        }
-    }
-
-    fn pop(&mut self) -> Option<Inst> {
-        self.order.pop().inspect(|inst| _ = self.members.remove(inst))
-    }
-
-    fn is_empty(&self, func: &Function) -> bool {
-        self.order.iter().rev().all(|&inst| func[inst].is_erased())
-    }
+fn is_empty(stack: &Stack<Inst>, func: &Function) -> bool {
+    stack.items().iter().rev().all(|&inst| func[inst].is_erased())
 }
 
 struct Work<'a, 'f> {
     builder: RefCell<Builder<'f>>,
     target: &'a dyn Target,
     inserts_are_artifacts: bool,
-    operations: Stack,
-    artifacts: Stack,
+    operations: Stack<Inst>,
+    artifacts: Stack<Inst>,
     /// How many rewrites have led to each instruction.
     generations: FxHashMap<Inst, usize>,
     most_generations: usize,
@@ -223,7 +205,7 @@ impl Work<'_, '_> {
     }
 
     /// Erases what is unused on its way.
-    fn next(&mut self, stack: fn(&mut Self) -> &mut Stack) -> Result<Option<Inst>> {
+    fn next(&mut self, stack: fn(&mut Self) -> &mut Stack<Inst>) -> Result<Option<Inst>> {
         while let Some(inst) = stack(self).pop() {
             let b = self.builder.get_mut();
             if b[inst].is_erased() {

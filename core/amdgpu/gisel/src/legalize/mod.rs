@@ -105,7 +105,7 @@ pub(crate) fn step(func: &mut Function, inst: Inst, action: gisel::legalize::Act
 
 /// What is legal, and what is known of the bits that the target's own operations give.
 pub(crate) struct Cpu {
-    st: Subtarget,
+    pub st: Subtarget,
     has_any_type_in_memory: bool,
     placed: RefCell<Placed>,
     /// What has stopped the pass, if it is an error whatever `-global-isel-abort` says.
@@ -113,19 +113,13 @@ pub(crate) struct Cpu {
 }
 
 impl Cpu {
-    fn of(func: &Function) -> Cpu {
+    pub(crate) fn of(func: &Function) -> Cpu {
         let has_any_type_in_memory = func.options.get(ANY_TYPE_IN_MEMORY);
         Cpu { st: func.st(), has_any_type_in_memory, placed: Placed::new(func).into(), error: None.into() }
     }
 
     fn check<T>(&self, m: Site, outcome: Result<T>) -> Option<T> {
         outcome.map_err(|error| self.error.replace(Some(error.on(m.inst)))).ok()
-    }
-}
-
-impl Cpu {
-    pub(crate) fn of(func: &Function) -> Cpu {
-        Cpu { st: func.st(), has_any_type_in_memory: func.options.get(ANY_TYPE_IN_MEMORY) }
     }
 }
 
