@@ -1,6 +1,6 @@
 //! Writes arithmetic at a [`Site`].
 
-use mir::ir::Float;
+use mir::ir::{Float, FloatKind};
 use mir::{At, Inst, Intrinsic, MemOperand, NewInst, Predicate};
 
 use super::prelude::*;
@@ -176,8 +176,10 @@ impl Site<'_, '_> {
         self.edit(|b| b.wide_int(dest.into(), number))
     }
 
+    /// As in llc, the number is a half in any type that is no float or double.
     pub fn float(self, ty: Llt, number: f64) -> Reg {
-        self.exact_float(ty, Float::from_f64(ty.float_kind(), number))
+        let kind = if matches!(ty.element_bits, 32 | 64) { ty.float_kind() } else { FloatKind::Half };
+        self.exact_float(ty, Float::from_f64(kind, number))
     }
 
     pub fn exact_float(self, ty: Llt, number: Float) -> Reg {

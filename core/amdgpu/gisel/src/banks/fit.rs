@@ -9,6 +9,7 @@
 use amdgpu::address_space::{CONSTANT, GLOBAL};
 
 use super::clean_up;
+use super::gaps::{complaint, no_rule};
 use super::lanes::{self, Lane};
 use super::plans::{self, Input, Output, Plan};
 use crate::failure::{ABORT, fail_on};
@@ -40,7 +41,7 @@ fn run(func: &mut Function, _: &mut Context) -> Result<()> {
         b.origin = Some(inst);
         if fit(&mut b, inst, &uniformity).is_none() {
             let error = no_rule(&b, inst, &uniformity);
-            let words = "No AMDGPU RegBankLegalize rules defined for opcode";
+            let words = complaint(&b, inst);
             return fail_on(func, inst, error, "amdgpu-regbanklegalize", words);
         }
     }
@@ -176,12 +177,3 @@ fn phi(b: &mut Builder, inst: Inst, uniformity: &Uniformity) -> Option<()> {
     Some(())
 }
 
-fn no_rule(func: &Function, inst: Inst, uniformity: &Uniformity) -> Error {
-    let name = func.intrinsic(inst).map_or(func[inst].name(), |called| func.ir.intrinsic_name(called));
-    let regs = func.results(inst).into_iter().chain(func.inputs(inst)).filter(|reg| reg.is_virt());
-    let describe =
-        |reg| format!("{} {}", if uniformity.is_uniform(reg) { "uniform" } else { "divergent" }, func.ty(reg));
-    let types: Vec<String> = regs.map(describe).collect();
-    let error = Error::input(format!("amdgpu-regbanklegalize has no rule for {name} on {}", types.join(", ")));
-    error.on(inst).with_help("in llc 22 this way to register banks knows only some operations")
-}

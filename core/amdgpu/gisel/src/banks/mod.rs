@@ -5,6 +5,7 @@
 pub mod assign;
 mod clean_up;
 pub mod fit;
+mod gaps;
 pub(crate) mod lanes;
 pub(crate) mod loads;
 pub(crate) mod lower;

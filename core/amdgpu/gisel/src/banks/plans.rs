@@ -90,6 +90,17 @@ pub(super) fn plan(func: &Function, inst: Inst, uniformity: &Uniformity) -> Opti
     }
 }
 
+/// The size of a value that fills whole registers, if it has one of the usual shapes.
+pub(super) fn usual_bits(ty: Llt) -> Option<u32> {
+        let is_usual = match ty.bits() {
+            32 | 64 | 128 if ty.is_pointer() => true,
+            32 | 64 => ty.address_space.is_none() && ty.element_bits >= 16,
+            96 | 128 => ty.element() == S32,
+            _ => false,
+        };
+        is_usual.then(|| ty.bits())
+    }
+
 impl Case<'_> {
     pub fn opcode(&self) -> Opcode {
         self.func[self.inst].opcode()
@@ -103,15 +114,8 @@ impl Case<'_> {
         self.func.type_of(self.input(0)?)
     }
 
-    /// The size of a result that fills whole registers, if it has one of the usual shapes.
     pub fn usual_bits(&self) -> Option<u32> {
-        let is_usual = match self.ty.bits() {
-            32 | 64 | 128 if self.ty.is_pointer() => true,
-            32 | 64 => self.ty.address_space.is_none() && self.ty.element_bits >= 16,
-            96 | 128 => self.ty.element() == S32,
-            _ => false,
-        };
-        is_usual.then(|| self.ty.bits())
+        usual_bits(self.ty)
     }
 
     /// Both units have the operation.

@@ -25,6 +25,7 @@ pub(super) fn apply(m: Site) -> Option<Done> {
             m.copy(result, old);
         }
 
+        G_BITCAST if shapes::lanes_straddle(m) => return Some(Refused("elements that straddle one another")),
         G_BITCAST => shapes::bitcast(m)?,
         G_MERGE_VALUES => shapes::merge(m)?,
         G_UNMERGE_VALUES => shapes::unmerge(m)?,

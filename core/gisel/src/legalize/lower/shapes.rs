@@ -4,6 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::super::prelude::*;
 
+/// Whether a bitcast is between vectors whose elements do not divide one another. llc then loses bits.
+pub(super) fn lanes_straddle(m: Site) -> bool {
+    let [to, from] = m.regs().map(|reg| m.ty(reg).lanes());
+    !to.is_multiple_of(from) && !from.is_multiple_of(to)
+}
+
 pub(super) fn bitcast(m: Site) -> Option<()> {
     let [result, x] = m.regs();
     let pieces = match (m.ty(x), m.ty(result)) {
