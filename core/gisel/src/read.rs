@@ -171,7 +171,7 @@ pub impl Function {
 
     /// Before a copy or a truncation is erased: has the debug values of its result read its input.
     fn salvage_debug_values(&mut self, inst: Inst) {
-        const UNSIGNED: u64 = 8;
+        const UNSIGNED: u64 = 7;
         const MOST_WORDS: usize = 128;
         let (op::COPY | op::G_TRUNC, &[result, source, ..]) = (self[inst].opcode(), self[inst].operands()) else {
             return;

@@ -23,6 +23,7 @@ pub static PASS: Pass = Pass {
     title: "AMDGPU GlobalISel divergence lowering",
     sentence: "Merges per-lane booleans under EXEC across branches and loops, and keeps each lane's last value of a loop.",
     group: Group::Selection,
+    ignores_failure: true,
     run: linked(run),
     ..Pass::BASE
 };

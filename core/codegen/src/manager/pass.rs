@@ -51,6 +51,8 @@ pub struct Pass {
     /// What must hold of a function. A pass that meets one without it stops with an error.
     pub needs: Properties,
     pub without_blocks: WithoutBlocks,
+    /// Unlike the rest of [`Group::Selection`], it goes on with a function that GlobalISel has failed on.
+    pub ignores_failure: bool,
     pub sets: Properties,
     pub clears: Properties,
     /// Run before it, in this order, unless their results are still valid.
@@ -86,6 +88,7 @@ impl Pass {
         flags: &[],
         run: |_, _| Ok(()),
         without_blocks: WithoutBlocks::DoesNothing,
+        ignores_failure: false,
         when_skipped: None,
         discard: None,
     };

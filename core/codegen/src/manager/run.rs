@@ -66,7 +66,7 @@ pub fn run_steps(
 }
 
 fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run) -> Result<()> {
-    if pass.group == Group::Selection && func.properties.contains(Properties::FAILED_ISEL) {
+    if pass.group == Group::Selection && !pass.ignores_failure && func.properties.contains(Properties::FAILED_ISEL) {
         func.properties -= pass.clears;
         return Ok(());
     }

@@ -108,7 +108,9 @@ impl Access<'_, '_> {
         let (offset, immediate) = self.split_offset(m.reg(place));
         let mut operands = [resource, index, offset, m.reg(place + 1)].map(Operand::from).to_vec();
         operands.push(Operand::Imm(immediate.into()));
-        operands.extend((place + 2..m.num_operands()).map(|index| m.operand(index)));
+        // The format and the cache policy lose their signs.
+        let unsigned = |control: Operand| control.as_imm().map_or(control, |bits| Operand::Imm((bits as u32).into()));
+        operands.extend((place + 2..m.num_operands()).map(|index| unsigned(m.operand(index))));
         operands.push(Operand::Imm(-i64::from(self.has_index)));
         operands
     }
