@@ -10,6 +10,7 @@ pub mod known;
 pub mod legalize;
 pub mod localize;
 mod read;
+pub mod select;
 mod shared;
 mod stack;
 pub mod translate;

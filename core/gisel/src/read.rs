@@ -127,6 +127,19 @@ pub impl Function {
         None
     }
 
+    /// The register that holds the same value as the result of that instruction.
+    fn beyond_copies(&self, reg: Reg) -> Reg {
+        let Some(source) = self.source_of(reg) else { return reg };
+        let earlier = |&reg: &Reg| self.def_of(reg).filter(|&def| def != source).map(|def| self.reg(def, 1));
+        std::iter::successors(Some(reg), earlier).last().unwrap_or(reg)
+    }
+
+    fn drop_types(&mut self) {
+        for reg in self.virt_regs() {
+            self[reg].ty = None;
+        }
+    }
+
     /// The number of a `G_CONSTANT`, or the bits of a `G_FCONSTANT`, that writes `reg` itself.
     fn plain_bits(&self, reg: Reg) -> Option<Int> {
         let def = self.made_by(reg, op::G_CONSTANT).or(self.made_by(reg, op::G_FCONSTANT))?;

@@ -8,9 +8,9 @@ mod hooks;
 mod lower;
 mod modifiers;
 pub mod node;
-mod policy;
+pub mod policy;
 mod prelude;
-mod select;
+pub mod select;
 pub mod shared;
 
 use std::cell::RefCell;

@@ -60,9 +60,7 @@ pub static RESET: Pass = Pass {
 
 fn reset(func: &mut Function, _: &mut Context) -> Result<()> {
     if !func.properties.contains(Properties::FAILED_ISEL) {
-        for reg in func.virt_regs() {
-            func[reg].ty = None;
-        }
+        func.drop_types();
         return Ok(());
     }
     match func.options.get(ABORT) {

@@ -6,8 +6,11 @@ use std::rc::Rc;
 use mir::{DescFlags, Opcode, RegClass, SubReg, op};
 
 use super::Hooks;
-use super::rules::{Expression, Instruction, Parts, Place, Slot};
+use super::rules::{self, Parts, Place, Slot};
 use crate::prelude::*;
+
+type Expression = rules::Expression<Dag>;
+type Instruction = rules::Instruction<Dag>;
 
 const TOUCHES_MEMORY: DescFlags = DescFlags::MAY_LOAD.union(DescFlags::MAY_STORE);
 
@@ -78,11 +81,7 @@ impl Maker<'_> {
     fn value(&self, expression: &Expression) -> Value {
         let (at, d) = (self.at, self.at.d);
         let part = |name: usize, field: &str| {
-            let is_it = |slot: Slot| match slot {
-                Slot::Main => field == "value",
-                Slot::Beside(own) | Slot::Named(own) => own.trim_start_matches('_') == field,
-            };
-            self.found[name].0.iter().find(|part| is_it(part.0)).map(|part| part.1).unwrap_or_else(|| {
+            self.found[name].field(field).unwrap_or_else(|| {
                 d.fail(self.root, Error::bug(format!("a rule for {} lacks `{field}`", d.op_name(self.root))));
                 at.imm(0)
             })
@@ -94,6 +93,11 @@ impl Maker<'_> {
             Expression::Number(ty, number) => at.target_int(*ty, *number),
             Expression::Register(ty, reg) => at.register(*ty, *reg),
             Expression::Made(maker, inputs) => maker(at, &inputs.iter().map(|it| self.value(it)).collect::<Values>()),
+            Expression::Computed(compute, inputs) => {
+                let numbers: Vec<i64> = inputs.iter().map(|it| d.i64(self.value(it)).unwrap_or(0)).collect();
+                let number = compute(&d.func(), &numbers);
+                at.imm(number)
+            }
             Expression::Instruction(instruction) => self.instruction(instruction, false),
         }
     }
@@ -186,56 +190,15 @@ impl At<'_> {
         }
     }
 
-    /// The inputs of an instruction. Parts without a name fill the free places in order, and what is left is 0.
+    /// The inputs of an instruction. Those that are not given are 0.
     pub fn arrange(self, opcode: Opcode, given: &[(Option<&str>, Parts)]) -> Values {
-        let (d, hooks) = (self.d, self.d.hooks::<dyn Hooks>());
-        let desc = d.func().facts.desc(opcode);
-        let names: Vec<&str> = (desc.num_defs()..desc.num_operands())
-            .map(|index| hooks.operand_name(opcode, index).unwrap_or(""))
-            .collect();
-        let mut inputs: Vec<Option<Value>> = vec![None; names.len()];
-        let put = |inputs: &mut Vec<Option<Value>>, [stem, ending]: [&str; 2], value: Value| match names
-            .iter()
-            .position(|name| name.strip_prefix(stem) == Some(ending))
-        {
-            Some(place) => inputs[place] = Some(value),
-            None if d.is_zero(value) => {}
-            None => d.fail_at(self.loc.origin, Error::bug(format!("{} has no `{stem}{ending}`", desc.name()))),
+        let (d, desc) = (self.d, self.d.func().facts.desc(opcode));
+        let lacks = |[stem, ending]: [&str; 2], value: Value| {
+            if !d.is_zero(value) {
+                d.fail_at(self.loc.origin, Error::bug(format!("{} has no `{stem}{ending}`", desc.name())));
+            }
         };
-        // Operands that the rule names come last, so that they overrule those of a form.
-        let spread = given.iter().flat_map(|(_, parts)| &parts.0);
-        for &(slot, value) in spread {
-            if let Slot::Named(name) = slot {
-                put(&mut inputs, [name, ""], value);
-            }
-        }
-        for (name, parts) in given {
-            if let Some((name, value)) = name.zip(parts.get(Slot::Main)) {
-                put(&mut inputs, [name, ""], value);
-            }
-        }
-        for (name, parts) in given {
-            let Some(main) = parts.get(Slot::Main) else { continue };
-            let is_free = |place: &usize| inputs[*place].is_none() && !hooks.is_qualifier(names[*place]);
-            let stem = match (name, (0..names.len()).find(is_free)) {
-                (Some(name), _) => name,
-                (None, Some(place)) => {
-                    inputs[place] = Some(main);
-                    names[place]
-                }
-                (None, None) => {
-                    inputs.push(Some(main));
-                    ""
-                }
-            };
-            for &(slot, value) in &parts.0 {
-                if let Slot::Beside(ending) = slot
-                    && !given.iter().any(|other| other.0.is_some_and(|it| it.strip_prefix(stem) == Some(ending)))
-                {
-                    put(&mut inputs, [stem, ending], value);
-                }
-            }
-        }
+        let inputs = d.hooks::<dyn Hooks>().naming().arrange(desc, given, lacks);
         inputs.into_iter().map(|input| input.unwrap_or_else(|| self.imm(0))).collect()
     }
 }

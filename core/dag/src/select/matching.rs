@@ -1,8 +1,13 @@
 //! Finds the first rule that fits a node. Where a pattern can fit in several ways, each is tried.
 
 use super::making;
-use super::rules::{Form, Head, Outcome, Parts, Pattern, Relation, Rule, Rules, Shape};
+use super::rules::{self, Outcome, Parts, Rules};
+use super::words::{Form, Head, Relation, holds};
 use crate::prelude::*;
+
+type Pattern = rules::Pattern<Dag>;
+type Rule = rules::Rule<Dag>;
+type Shape = rules::Shape<Dag>;
 
 /// Says whether a rule has dealt with the node.
 pub(super) fn try_rules(d: &Dag, rules: &Rules, root: Node) -> bool {
@@ -29,7 +34,7 @@ fn head(d: &Dag, node: Node) -> Head {
 
 fn passes(d: &Dag, pattern: &Pattern, value: Value) -> bool {
     pattern.types.as_ref().is_none_or(|types| types.contains(d.ty(value)))
-        && pattern.tests.iter().all(|it| it(d, value))
+        && pattern.tests.iter().all(|it| holds(d, it, value))
 }
 
 impl Dag {

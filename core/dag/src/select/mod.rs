@@ -9,6 +9,7 @@ mod common;
 mod making;
 mod matching;
 pub mod rules;
+pub mod words;
 
 use mir::{Opcode, Reg};
 
@@ -17,9 +18,7 @@ use crate::prelude::*;
 
 pub trait Hooks {
     fn rules(&self) -> Result<&'static rules::Rules>;
-    fn operand_name(&self, opcode: Opcode, index: usize) -> Option<&'static str>;
-    /// Whether an operand only qualifies another, so that operands given in order pass it over.
-    fn is_qualifier(&self, name: &str) -> bool;
+    fn naming(&self) -> rules::Naming;
     /// Changes to the whole graph that no rule for one node can make.
     fn before_selection(&self, d: &Dag);
     fn after_selection(&self, d: &Dag);

@@ -1,7 +1,8 @@
 //! The operands that all nodes for buffers end with.
 
 use amdgpu::prelude::{class, reg, sub};
-use dag::select::rules::{Parts, Word};
+use dag::select::rules::Parts;
+use dag::select::words::Word;
 
 use super::{Words, st};
 use crate::policy;

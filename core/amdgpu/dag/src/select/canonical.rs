@@ -25,7 +25,7 @@ const EXTREMES: &[Op] = &[
     node::CLAMP, node::FMED3, node::FMIN3, node::FMAX3, node::FMINIMUM3, node::FMAXIMUM3,
 ];
 
-pub(super) fn flushes_all(d: &Dag, ty: Ty) -> bool {
+fn flushes_all(d: &Dag, ty: Ty) -> bool {
     d.denormals(ty) == Denormals::FLUSHED
 }
 

@@ -2,7 +2,7 @@
 
 use amdgpu::inst::constants::fits_literal;
 use amdgpu::prelude::{ClassKind, InstKind, Name, class, facts, op, sub};
-use dag::select::rules::Word;
+use dag::select::words::Word;
 use mir::{DescFlags, RegClass, SubReg};
 
 use super::Words;

@@ -1,7 +1,7 @@
 //! Conditional branches, the stack pointer, and registers with names.
 
 use amdgpu::prelude::{class, op, reg};
-use dag::select::rules::Word;
+use dag::select::words::Word;
 
 use super::{Words, afterwards, st};
 use crate::combine::integer::is_lane_mask;

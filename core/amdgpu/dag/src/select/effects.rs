@@ -1,10 +1,9 @@
 //! Words for the intrinsics that have a chain.
 
 use amdgpu::address_space::REGION;
-use amdgpu::inst::CachePolicy;
 use amdgpu::prelude::{InstKind, Name, facts, op, sub};
 use amdgpu_facts::intrinsic::*;
-use dag::select::rules::Word;
+use dag::select::words::Word;
 use mir::Opcode;
 
 use super::addresses::{fits_lds_offset, scalar_base};
@@ -13,18 +12,11 @@ use crate::prelude::*;
 
 pub(super) const WORDS: Words = &[
     ("condition_number", Word::Maker(|at, args| at.imm(at.d.cond(args[0]).map_or(0, |cond| cond as u8)))),
-    ("scaled_like", Word::Maker(scaled_like)),
     ("bare_scalar_base", Word::Form(|d, root, address| scalar_base(d, root, address, false))),
     ("note_whole_wave", Word::Procedure(note_whole_wave)),
     ("lds_counter", Word::Procedure(lds_counter)),
     ("wave_sync", Word::Procedure(|d, node| wave_sync(d, node).is_some())),
 ];
-
-/// The second cache policy, but that the first says whether the offset is scaled.
-fn scaled_like(at: At, policies: &[Value]) -> Value {
-    let [scaling, rest] = [policies[0], policies[1]].map(|it| at.d.i64(it).unwrap_or(0));
-    at.imm(scaling | rest & !CachePolicy::SCALE_OFFSET.bits())
-}
 
 fn note_whole_wave(d: &Dag, _: Node) -> bool {
     d.func_mut().info_mut().has_init_whole_wave = true;
@@ -51,16 +43,20 @@ fn lds_counter(d: &Dag, node: Node) -> bool {
     true
 }
 
-/// The number of the resource is the sum of the instruction's offset and the high half of M0.
-fn wave_sync(d: &Dag, node: Node) -> Option<()> {
-    let opcode = match d.intrinsic(node)? {
+pub fn wave_sync_opcode(called: Intrinsic) -> Opcode {
+    match called {
         DS_GWS_INIT => op::DS_GWS_INIT,
         DS_GWS_BARRIER => op::DS_GWS_BARRIER,
         DS_GWS_SEMA_V => op::DS_GWS_SEMA_V,
         DS_GWS_SEMA_P => op::DS_GWS_SEMA_P,
         DS_GWS_SEMA_BR => op::DS_GWS_SEMA_BR,
         _ => op::DS_GWS_SEMA_RELEASE_ALL,
-    };
+    }
+}
+
+/// The number of the resource is the sum of the instruction's offset and the high half of M0.
+fn wave_sync(d: &Dag, node: Node) -> Option<()> {
+    let opcode = wave_sync_opcode(d.intrinsic(node)?);
     let (at, operands) = (d.at(node), d.operands(node));
     let (&resource, count) = operands.split_last()?;
     let (high, offset) = match d.int(resource) {

@@ -2,27 +2,22 @@
 
 use amdgpu::inst::modifier::{ABS, OP_SEL_0, OP_SEL_1};
 use amdgpu::prelude::op;
-use dag::select::rules::Word;
+use dag::select::words::Word;
 use mir::Opcode;
 
-use super::canonical::{flushes_all, is_canonical};
+use super::canonical::is_canonical;
 use super::sources::{Source, high_half_of, widened, without_bitcast};
 use super::{Words, st};
 use crate::prelude::*;
 
 pub(super) const WORDS: Words = &[
-    ("ieee_mode", Word::Test(|d, _| d.func().info().mode.ieee)),
-    ("flushes_singles", Word::Test(|d, _| flushes_all(d, Ty::F32))),
-    ("flushes_others", Word::Test(|d, _| flushes_all(d, Ty::F64))),
     ("assumes_no_nans", Word::Test(|d, _| d.func().attr("no-nans-fp-math") == Some("true"))),
     ("never_nan", Word::Test(|d, value| d.is_never_nan(value))),
     ("canonical", Word::Test(is_canonical)),
     ("zero", Word::Test(|d, value| d.is_zero(value) || d.float(value).is_some_and(Float::is_zero))),
     ("negative", Word::Test(|d, value| d.float(value).is_some_and(Float::is_negative))),
-    ("far_power", Word::Test(is_far_power)),
+    ("far_power", Word::Test(|d, value| d.float(value).is_some_and(is_far_power))),
     ("exponent", Word::Maker(|at, args| at.imm(at.d.float(args[0]).map_or(0, Float::exponent)))),
-    // The IR counts from "towards zero", which the hardware has last.
-    ("hardware_rounding", Word::Maker(|at, args| at.imm((at.d.u64(args[0]).unwrap_or(0) + 3) % 4))),
     ("mixed", Word::Form(|d, _, value| Some(mixed(d, value, Ty::F16).parts(d)))),
     ("mixed_bf16", Word::Form(|d, _, value| Some(mixed(d, value, Ty::BF16).parts(d)))),
     ("gains_by_mixed", Word::Test(|d, value| has_narrow_source(d, value, Ty::F16))),
@@ -33,8 +28,10 @@ pub(super) const WORDS: Words = &[
 ];
 
 /// A power of two or its negative, other than those from 0.5 to 4, which need no literal.
-fn is_far_power(d: &Dag, value: Value) -> bool {
-    let Some(number) = d.float(value).filter(|it| it.is_finite() && !it.is_zero()) else { return false };
+pub fn is_far_power(number: Float) -> bool {
+    if !number.is_finite() || number.is_zero() {
+        return false;
+    }
     let exponent = number.exponent();
     !(-1..=2).contains(&exponent) && number.abs().scaled(-exponent).is(1.0)
 }

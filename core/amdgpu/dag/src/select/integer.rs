@@ -1,8 +1,8 @@
 //! Words for the rules on integers: tests of constants, carries, wide products and fields.
 
-use amdgpu::prelude::{class, op, sub};
+use amdgpu::prelude::{class, facts, op, sub};
 use amdgpu::subtarget::Generation;
-use dag::select::rules::Word;
+use dag::select::words::Word;
 use mir::Opcode;
 
 use super::{Words, st, truth_tables};
@@ -22,7 +22,6 @@ pub(super) const WORDS: Words = &[
     ("truth_table", Word::Form(|d, _, value| truth_tables::read(d, value))),
     // It is an immediate unless the block has the same constant in a register.
     ("negated", Word::Maker(|at, args| at.int(Ty::I32, -at.d.i64(args[0]).unwrap_or(0)))),
-    ("ones_in", Word::Maker(|at, args| at.imm(dword(at.d, args[0]).count_ones()))),
     ("exponent_below", Word::Maker(|at, args| at.imm(dword(at.d, args[0]).wrapping_sub(1).trailing_zeros()))),
     ("bit_at", Word::Maker(|at, args| at.imm(1u32.checked_shl(dword(at.d, args[0])).unwrap_or(0)))),
     ("constant_field", Word::Procedure(|d, node| constant_field(d, node).is_some())),
@@ -133,16 +132,22 @@ fn carry_through_halves(d: &Dag, node: Node) -> bool {
     true
 }
 
-/// The opcode for 32 by 32 bits plus 64, and its results.
-fn multiply_add_form(d: &Dag, is_signed: bool, needs_carry: bool) -> (Opcode, &'static [Ty]) {
-    let (opcodes, types): (_, &[Ty]) = if st(d).has(Feature::MadIntraFwdBug) {
-        ([op::V_MAD_U64_U32_gfx11_e64, op::V_MAD_I64_I32_gfx11_e64], &[Ty::I64, Ty::I1])
-    } else if st(d).has(Feature::Gfx1250Insts) && !needs_carry {
-        ([op::V_MAD_NC_U64_U32_e64, op::V_MAD_NC_I64_I32_e64], &[Ty::I64])
+/// The opcode for 32 by 32 bits plus 64.
+pub fn multiply_add_opcode(st: &Subtarget, is_signed: bool, needs_carry: bool) -> Opcode {
+    let opcodes = if st.has(Feature::MadIntraFwdBug) {
+        [op::V_MAD_U64_U32_gfx11_e64, op::V_MAD_I64_I32_gfx11_e64]
+    } else if st.has(Feature::Gfx1250Insts) && !needs_carry {
+        [op::V_MAD_NC_U64_U32_e64, op::V_MAD_NC_I64_I32_e64]
     } else {
-        ([op::V_MAD_U64_U32_e64, op::V_MAD_I64_I32_e64], &[Ty::I64, Ty::I1])
+        [op::V_MAD_U64_U32_e64, op::V_MAD_I64_I32_e64]
     };
-    (opcodes[usize::from(is_signed)], types)
+    opcodes[usize::from(is_signed)]
+}
+
+/// That opcode, and its results.
+fn multiply_add_form(d: &Dag, is_signed: bool, needs_carry: bool) -> (Opcode, &'static [Ty]) {
+    let opcode = multiply_add_opcode(&st(d), is_signed, needs_carry);
+    (opcode, &[Ty::I64, Ty::I1][..facts().desc(opcode).num_defs()])
 }
 
 fn wide_multiply_add(d: &Dag, node: Node) -> bool {

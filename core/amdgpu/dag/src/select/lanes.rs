@@ -2,30 +2,15 @@
 
 use amdgpu::inst::modifier::OP_SEL_0;
 use amdgpu::prelude::{op, reg};
-use dag::select::rules::{Parts, Word};
+use dag::select::rules::Parts;
+use dag::select::words::Word;
 
 use super::Words;
 use super::sources::Source;
 use crate::prelude::*;
 
-pub(super) const WORDS: Words = &[
-    ("pick", Word::Maker(pick)),
-    ("nth", Word::Maker(nth)),
-    ("negatable_high", Word::Form(negatable_high)),
-    ("interpolate_in_two", Word::Procedure(interpolate_in_two)),
-];
-
-/// The third operand if the first two have a bit in common, and otherwise the fourth.
-fn pick(at: At, args: &[Value]) -> Value {
-    let bits = |slot: usize| at.d.u64(args[slot]).unwrap_or(0);
-    args[if bits(0) & bits(1) != 0 { 2 } else { 3 }]
-}
-
-/// The first operand counts among the others. Beyond them it means the same as 0.
-fn nth(at: At, args: &[Value]) -> Value {
-    let choices = &args[1..];
-    choices[at.d.u64(args[0]).filter(|&place| place < choices.len() as u64).unwrap_or(0) as usize]
-}
+pub(super) const WORDS: Words =
+    &[("negatable_high", Word::Form(negatable_high)), ("interpolate_in_two", Word::Procedure(interpolate_in_two))];
 
 fn negatable_high(d: &Dag, _: Node, value: Value) -> Option<Parts> {
     let source = Source::negation(d, value);

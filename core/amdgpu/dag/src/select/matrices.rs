@@ -4,7 +4,8 @@ use amdgpu::inst::constants;
 use amdgpu::inst::modifier::{NEG, NEG_HI, OP_SEL_1};
 use amdgpu::prelude::{OperandType, class, op};
 use amdgpu::regs::channels;
-use dag::select::rules::{Parts, Word};
+use dag::select::rules::Parts;
+use dag::select::words::Word;
 
 use super::sources::{Source, high_half_of, low_half_of, without_bitcast};
 use super::vocabulary::is_inline;

@@ -2,24 +2,16 @@
 
 use amdgpu::access::{NO_CLOBBER, has_uniform_address};
 use amdgpu::address_space::{CONSTANT, CONSTANT_32_BIT, GLOBAL, REGION};
-use amdgpu::inst::CachePolicy;
-use dag::select::rules::Word;
+use dag::select::words::Word;
 
 use super::sources::{high_half_of, without_bitcast};
-use super::{Words, glue_m0, st};
+use super::{Words, glue_m0};
 use crate::lower::memory::SCALAR_GLOBAL_LOADS;
 use crate::prelude::*;
 
 pub(super) const WORDS: Words = &[
     ("scalar_load", Word::Test(|d, value| d.as_load(value).is_some_and(|load| is_scalar(d, &load)))),
-    ("may_be_replayed", Word::Test(|d, _| st(d).xnack().may_be_on())),
-    ("fully_aligned", Word::Test(|d, value| d.access(value).is_some_and(|it| it.mem.align() >= it.ty.store_size()))),
-    ("aligned_4", Word::Test(|d, value| d.access(value).is_some_and(|it| it.mem.align() >= 4))),
-    ("aligned_16", Word::Test(|d, value| d.access(value).is_some_and(|it| it.mem.align() >= 16))),
     ("set_lds_limit", Word::Procedure(set_lds_limit)),
-    ("returning", Word::Maker(|at, args| at.imm(at.d.i64(args[0]).unwrap_or(0) | CachePolicy::GLC.bits()))),
-    ("cache_bits", Word::Maker(|at, args| at.imm(cache_bits(at.d, args[0])))),
-    ("prefetch_scope", Word::Maker(prefetch_scope)),
 ];
 
 fn is_scalar(d: &Dag, load: &dag::Load) -> bool {
@@ -40,17 +32,6 @@ fn set_lds_limit(d: &Dag, node: Node) -> bool {
     let limit = if is_global_share { d.func().info().gds_size } else { u32::MAX };
     glue_m0(d, node, d.at(node).imm(limit));
     false
-}
-
-/// The part of an intrinsic's flags that the instruction's cache policy holds.
-pub(super) fn cache_bits(d: &Dag, flags: Value) -> i64 {
-    (d.u64(flags).unwrap_or(0) & crate::policy::known_bits(&st(d))) as i64
-}
-
-/// The greater the locality, the nearer the cache.
-fn prefetch_scope(at: At, args: &[Value]) -> Value {
-    let nearest = if st(at.d).has(Feature::SafeCuPrefetch) { 0 } else { 1 };
-    at.imm((3 - (at.d.i64(args[0]).unwrap_or(0) & 3)).max(nearest) << 3)
 }
 
 /// A pair with a lane that is loaded becomes a load that keeps the other half of its register.

@@ -11,61 +11,33 @@ mod floats;
 mod images;
 mod integer;
 mod lanes;
+pub mod language;
 pub(crate) mod matrices;
 mod memory;
+pub mod offsets;
 mod sources;
-mod truth_tables;
+pub mod truth_tables;
 mod vectors;
 mod vocabulary;
 
 use std::sync::OnceLock;
 
 use amdgpu::prelude::{InstKind, Name, facts, reg};
-use dag::select::rules::{Rules, Word};
+use dag::select::rules::{Naming, Rules};
+use dag::select::words::Head;
+use dag::select::words::Word;
+pub use effects::wave_sync_opcode;
+pub use floats::is_far_power;
+pub use integer::multiply_add_opcode;
 use mir::{Opcode, Reg};
 
 use crate::prelude::*;
 
 type Words = &'static [(&'static str, Word)];
 
-macro_rules! files {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("rules/", $name, ".rules")))),*] };
-}
-
-/// Of the rules that fit a node, the first in this order acts.
-const FILES: &[(&str, &str)] = files! {
-    "common"
-    "constants"
-    "control"
-    "sums"
-    "products"
-    "logic"
-    "shifts"
-    "widths"
-    "comparisons"
-    "vectors"
-    "float_arithmetic"
-    "multiply_adds"
-    "float_extremes"
-    "float_signs"
-    "conversions"
-    "pairs"
-    "scalar_memory"
-    "lds"
-    "vector_memory"
-    "buffers"
-    "effects"
-    "transfers"
-    "lanes"
-    "bytes"
-    "interpolation"
-    "small_floats"
-    "mfma"
-    "wmma"
-};
-
 #[rustfmt::skip]
 const WORDS: &[Words] = &[
+    dag::select::words::WORDS,
     vocabulary::WORDS,
     sources::WORDS,
     constants::WORDS,
@@ -84,17 +56,11 @@ const WORDS: &[Words] = &[
 impl dag::select::Hooks for Gcn {
     fn rules(&self) -> Result<&'static Rules> {
         static RULES: OnceLock<Result<Rules, String>> = OnceLock::new();
-        let rules =
-            RULES.get_or_init(|| Rules::compile(FILES, &vocabulary::Gcn::new()).map_err(|error| error.message.clone()));
-        rules.as_ref().map_err(Error::bug)
+        RULES.get_or_init(|| language::compile(WORDS, head)).as_ref().map_err(Error::bug)
     }
 
-    fn operand_name(&self, opcode: Opcode, index: usize) -> Option<&'static str> {
-        amdgpu_facts::operand_name(opcode, index).map(Name::as_str)
-    }
-
-    fn is_qualifier(&self, name: &str) -> bool {
-        name.ends_with("_modifiers")
+    fn naming(&self) -> Naming {
+        language::NAMING
     }
 
     fn before_selection(&self, d: &Dag) {
@@ -114,6 +80,11 @@ impl dag::select::Hooks for Gcn {
     fn named_register(&self, _: &Dag, name: &str, ty: Ty) -> Result<Option<Reg>> {
         crate::shared::named_register(&self.st, name, ty.width())
     }
+}
+
+fn head(name: &str) -> Option<Head> {
+    let op = Op::named(name).or_else(|| node::named(name));
+    op.map(Head::Op).or_else(|| facts().intrinsic_named(&format!("llvm.{name}")).map(Head::Intrinsic))
 }
 
 /// The operand of an instruction's node that has this name.

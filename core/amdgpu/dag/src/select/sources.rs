@@ -2,7 +2,8 @@
 
 use amdgpu::inst::modifier::{ABS, NEG, NEG_HI, OP_SEL_0, OP_SEL_1};
 use amdgpu::prelude::{class, op, sub};
-use dag::select::rules::{Parts, Slot, Word};
+use dag::select::rules::{Parts, Slot};
+use dag::select::words::Word;
 
 use super::vocabulary::is_inline;
 use super::{Words, st};

@@ -3,7 +3,8 @@
 use amdgpu::inst::modifier::{OP_SEL_0, OP_SEL_1};
 use amdgpu::prelude::{Bank, FunctionRegs, class, op, sub};
 use amdgpu::regs::channels;
-use dag::select::rules::{Parts, Word};
+use dag::select::rules::Parts;
+use dag::select::words::Word;
 
 use super::constants::is_wanted_in_vgpr;
 use super::sources::Source;

@@ -2,7 +2,7 @@
 
 use amdgpu::address_space::{LOCAL, PRIVATE, REGION};
 use amdgpu::info::pair_attr;
-use amdgpu::prelude::{Convention, Error, Function, GcnFunction, Result, Subtarget};
+use amdgpu::prelude::{Convention, Error, Function, GcnFunction, Operand, Result, Subtarget};
 use amdgpu_ir::is_barrier;
 use ir::{GlobalId, Linkage, Module};
 use rustc_hash::FxHashMap;
@@ -48,6 +48,11 @@ impl Reach {
             _ => Reach::ThroughGot,
         })
     }
+}
+
+/// The low half of its address, which the linker fills in.
+pub fn absolute_low(global: GlobalId) -> Operand {
+    Operand::new_symbol(mir::Symbol::Global(global), 0, ABSOLUTE.halves[0])
 }
 
 /// The address that an earlier pass has given an LDS variable.

@@ -3,12 +3,15 @@
 use std::sync::OnceLock;
 
 use amdgpu::info::number_attr;
+use amdgpu::inst::CachePolicy;
 use amdgpu::prelude::{Feature, Function, GcnFunction, Subtarget, facts};
 use amdgpu::subtarget::Generation;
-use amdgpu_facts::image::{Dim, Image, ImageFlags as Kind};
+use amdgpu_facts::image::{Dim, Encoding, Image, ImageFlags as Kind};
 use mir::Opcode;
 use rustc_hash::FxHashMap;
 use support::flags::Flag;
+
+use crate::policy;
 
 pub(crate) const SCATTER_FROM: Flag<u32> =
     Flag::count("amdgpu-nsa-threshold", 2, "The fewest dwords of an image's address that get registers of their own.");
@@ -38,6 +41,23 @@ pub struct Arguments<'a, T> {
     /// A bit for each kind of failure that one more dword of the result is to report.
     pub reports: T,
     pub policy: T,
+}
+
+/// What an instruction is told besides its registers.
+pub struct Controls {
+    pub mask: u64,
+    pub is_unnormalised: bool,
+    pub policy: u64,
+    pub has_short_coordinates: bool,
+    pub reports: u64,
+    pub has_halves: bool,
+}
+
+/// The DAG writes -1 for either kind of switch. GlobalISel writes 1 for the first.
+pub enum Control {
+    Number(u64),
+    Unnormalised(bool),
+    Flag(bool),
 }
 
 /// The parts of an address. Those of 16 bits share dwords, but only within a group.
@@ -80,8 +100,54 @@ impl Operation {
         self.form.flags().intersects(kinds)
     }
 
-    pub fn with_short_gradients(&self) -> Option<Image> {
-        form_named(&format!("{}_G16{}", self.name, self.ending))
+    /// For so many dwords of data and of address.
+    pub fn opcode(
+        &self,
+        st: &Subtarget,
+        data: u32,
+        address: u32,
+        is_scattered: bool,
+        has_short_gradients: bool,
+    ) -> Option<Opcode> {
+        let has_own_opcode = has_short_gradients && st.has(Feature::G16);
+        let form = if has_own_opcode { form_named(&format!("{}_G16{}", self.name, self.ending))? } else { self.form };
+        let encodings: &[Encoding] = match (st.generation(), is_scattered) {
+            (Generation::Gfx12, _) => &[Encoding::Gfx12],
+            (Generation::Gfx11, true) => &[Encoding::Gfx11Nsa],
+            (Generation::Gfx11, false) => &[Encoding::Gfx11],
+            (Generation::Gfx10, true) => &[Encoding::Gfx10Nsa],
+            (Generation::Gfx10, false) => &[Encoding::Gfx10],
+            _ if st.has(Feature::Gfx90aInsts) => &[Encoding::Gfx90a],
+            (Generation::Gfx8 | Generation::Gfx9, _) => &[Encoding::Gfx8, Encoding::Gfx6],
+            (Generation::Gfx6 | Generation::Gfx7, _) => &[Encoding::Gfx6],
+        };
+        let sized = Image { data_dwords: data, address_dwords: address, ..form };
+        encodings.iter().find_map(|&encoding| Image { encoding, ..sized }.opcode())
+    }
+
+    /// The immediates that follow the registers. `None` if a bit is set that means nothing.
+    pub fn controls(&self, st: &Subtarget, asked: Controls) -> Option<Vec<Control>> {
+        use Control::{Flag, Number};
+        let returns = self.is(Kind::ATOMIC) && !self.is(Kind::NO_RETURN);
+        let policy = asked.policy | if returns { CachePolicy::GLC.bits() as u64 } else { 0 };
+        if asked.reports > 3 || policy & !(policy::known_bits(st) | policy::VOLATILE) != 0 {
+            return None;
+        }
+        let names_dim = st.generation() >= Generation::Gfx10;
+        let has_sampler_fields = st.generation() < Generation::Gfx12 || self.is(Kind::SAMPLER | Kind::MSAA);
+        let all = [
+            (true, Number(asked.mask)),
+            (names_dim, Number(self.dim.into())),
+            (has_sampler_fields, Control::Unnormalised(asked.is_unnormalised)),
+            (true, Number(policy)),
+            (true, Flag(asked.has_short_coordinates && st.has(Feature::R128A16))),
+            (names_dim, Flag(asked.has_short_coordinates)),
+            (!st.has(Feature::Gfx90aInsts), Number(asked.reports & 1)),
+            (has_sampler_fields, Number(asked.reports >> 1)),
+            (!names_dim, Flag(Dim::encoded_as(self.dim)?.array)),
+            (self.is(Kind::HAS_D16), Flag(asked.has_halves)),
+        ];
+        Some(all.into_iter().filter(|it| it.0).map(|it| it.1).collect())
     }
 
     pub fn channels(&self, mask: u64) -> u32 {

@@ -4,6 +4,7 @@ pub mod floats;
 pub mod globals;
 pub mod ids;
 pub mod images;
+pub mod transfers;
 
 use amdgpu::prelude::{Error, Feature, Function, GcnFunction, Reg, Result, Subtarget, facts, reg};
 use amdgpu::subtarget::Generation;

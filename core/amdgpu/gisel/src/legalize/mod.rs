@@ -182,3 +182,7 @@ impl Target for Cpu {
         amdgpu::frame_shape::realigns_stack(func)
     }
 }
+
+pub(crate) fn known_bits(func: &Function, reg: Reg) -> ir_analysis::values::KnownBits {
+    gisel::known::Known::new(func, &Cpu::of(func)).bits(reg)
+}

@@ -6,15 +6,19 @@ use rustc_hash::FxHashMap;
 
 use super::text::{Parsed, Term};
 use super::{
-    Expression, Head, Instruction, Outcome, Pattern, Place, Rule, Shape, Test, TypeSet, Variable, Vocabulary, Word,
-    types,
+    CommonWord, Expression, Instruction, Outcome, Pattern, Place, Rule, Selector, Shape, Test, TypeSet, Variable,
+    Vocabulary, Word, types,
 };
 use crate::prelude::*;
 
-pub(super) struct Compiler<'v> {
-    vocabulary: &'v dyn Vocabulary,
-    tests: FxHashMap<String, Test>,
-    heads: FxHashMap<String, Head>,
+const SELECTORS: [&str; 2] = ["dag", "gisel"];
+const SIZED: &str = "sized";
+const IGNORES_COPIES: &str = "through_copies";
+
+pub(super) struct Compiler<'v, S: Selector> {
+    vocabulary: &'v dyn Vocabulary<S>,
+    tests: FxHashMap<String, Arc<Test<S>>>,
+    heads: FxHashMap<String, Option<S::Head>>,
     /// Those of the present rule, and whether each is of a constant.
     names: Vec<(String, bool)>,
     /// How many operands its root names.
@@ -29,13 +33,22 @@ fn number(word: &str) -> Option<i64> {
     word.strip_prefix("0x").map_or_else(|| word.parse().ok(), |hex| Some(u64::from_str_radix(hex, 16).ok()? as i64))
 }
 
-impl<'v> Compiler<'v> {
-    pub fn new(vocabulary: &'v dyn Vocabulary) -> Compiler<'v> {
+impl<'v, S: Selector> Compiler<'v, S> {
+    pub fn new(vocabulary: &'v dyn Vocabulary<S>) -> Self {
         let (tests, heads, names) = Default::default();
         Compiler { vocabulary, tests, heads, names, root_operands: 0 }
     }
 
-    pub fn rule(&mut self, terms: &[Term]) -> Parsed<Rule> {
+    /// `None` for a rule that is not for this selector.
+    pub fn own_rule(&mut self, terms: &[Term]) -> Parsed<Option<Rule<S>>> {
+        match terms.iter().find(|term| SELECTORS.contains(&&term.word[..])) {
+            Some(only) if only.word != S::NAME => Ok(None),
+            None if !S::KNOWS_ALL => Ok(self.rule(terms).ok()),
+            _ => self.rule(terms).map(Some),
+        }
+    }
+
+    fn rule(&mut self, terms: &[Term]) -> Parsed<Rule<S>> {
         self.names.clear();
         let arrow = terms.iter().position(|term| term.word == "=>").ok_or("`=>` is missing")?;
         let [name, root, conditions @ ..] = &terms[..arrow] else {
@@ -43,7 +56,9 @@ impl<'v> Compiler<'v> {
         };
         let (mut pattern, mut relations, mut forms) = (self.pattern(root)?, Vec::new(), Vec::new());
         self.root_operands = root.terms.as_ref().map_or(0, Vec::len);
-        for condition in conditions.iter().filter(|term| !["if", "sized"].contains(&&term.word[..])) {
+        for condition in
+            conditions.iter().filter(|term| !["if", SIZED, IGNORES_COPIES, S::NAME].contains(&&term.word[..]))
+        {
             match (&condition.terms, self.vocabulary.word(&condition.word)) {
                 (None, _) => pattern.tests.insert(0, self.test(&format!("{}{}", condition.prefix, condition.word))?),
                 (Some(names), Some(Word::Relation(relation))) => {
@@ -64,8 +79,9 @@ impl<'v> Compiler<'v> {
             _ => return Err("there must be one result".into()),
         };
         let name = name.word.strip_suffix(':').ok_or("a name must end in `:`")?.to_owned();
-        let is_sized = conditions.iter().any(|term| term.word == "sized");
-        Ok(Rule { name, pattern, relations, forms, is_sized, variables: self.names.len(), outcome })
+        let [is_sized, ignores_copies] =
+            [SIZED, IGNORES_COPIES].map(|word| conditions.iter().any(|it| it.word == word));
+        Ok(Rule { name, pattern, relations, forms, is_sized, ignores_copies, variables: self.names.len(), outcome })
     }
 
     fn declare(&mut self, name: &str, is_constant: bool) -> Parsed<Option<Variable>> {
@@ -85,7 +101,7 @@ impl<'v> Compiler<'v> {
         self.names.iter().position(|known| known.0 == name).ok_or_else(|| unknown("name of the pattern", name))
     }
 
-    fn pattern(&mut self, term: &Term) -> Parsed<Pattern> {
+    fn pattern(&mut self, term: &Term) -> Parsed<Pattern<S>> {
         let (core, notes) = term.word.split_at(term.word.find([':', '?']).unwrap_or(term.word.len()));
         let mut pattern = Pattern { shape: Shape::Any, types: None, tests: Vec::new(), name: None };
         let mut rest = notes;
@@ -107,7 +123,7 @@ impl<'v> Compiler<'v> {
         Ok(pattern)
     }
 
-    fn leaf(&mut self, word: &str, pattern: &mut Pattern) -> Parsed<()> {
+    fn leaf(&mut self, word: &str, pattern: &mut Pattern<S>) -> Parsed<()> {
         if let Some(name) = word.strip_prefix('#') {
             pattern.shape = Shape::Constant;
             pattern.name = self.declare(name, true)?;
@@ -116,18 +132,17 @@ impl<'v> Compiler<'v> {
         } else if let Some(number) = word.parse().ok().filter(|_| word.contains('.')) {
             pattern.shape = Shape::Float(number);
         } else if let Some(named) = TypeSet::parse(word).filter(|_| !word.starts_with('b') || word.starts_with("bf")) {
-            pattern.tests.push(Arc::new(move |d, value| d.named_type(value).is_some_and(|ty| named.contains(ty))));
+            pattern.tests.push(Arc::new(Test::Names(named)));
         } else if word.starts_with("set") {
             let conds = word.split('|').map(|name| Cond::named(name).ok_or_else(|| unknown("condition", name)));
-            let conds = conds.collect::<Parsed<Vec<_>>>()?;
-            pattern.tests.push(Arc::new(move |d, value| d.cond(value).is_some_and(|cond| conds.contains(&cond))));
+            pattern.tests.push(Arc::new(Test::Condition(conds.collect::<Parsed<_>>()?)));
         } else {
             pattern.name = self.declare(word, false)?;
         }
         Ok(())
     }
 
-    fn list(&mut self, head: &str, terms: &[Term], pattern: &mut Pattern) -> Parsed<()> {
+    fn list(&mut self, head: &str, terms: &[Term], pattern: &mut Pattern<S>) -> Parsed<()> {
         if let (Some(Word::Form(form)), [name]) = (self.vocabulary.word(head), terms) {
             let inner = self.pattern(name)?;
             pattern.tests.extend(inner.tests);
@@ -141,9 +156,9 @@ impl<'v> Compiler<'v> {
             pattern.shape = Shape::Either(operands);
             return Ok(());
         }
-        let heads =
-            head.trim_start_matches(['~', '<']).split('|').map(|name| self.head(name)).collect::<Parsed<Vec<_>>>()?;
-        if let ([Head::Op(Op::And | Op::Or)], [_, mask], []) = (&heads[..], &mut operands[..], &pattern.tests[..])
+        let names = head.trim_start_matches(['~', '<']);
+        let heads = self.heads(names)?;
+        if let ("and" | "or", [_, mask], []) = (names, &mut operands[..], &pattern.tests[..])
             && let Shape::Int(bits) = mask.shape
             && !(bits as u32).is_power_of_two()
         {
@@ -158,55 +173,58 @@ impl<'v> Compiler<'v> {
         Ok(())
     }
 
-    fn head(&mut self, name: &str) -> Parsed<Head> {
-        if let Some(&head) = self.heads.get(name) {
-            return Ok(head);
+    /// A name that only the other selector knows gives none.
+    fn heads(&mut self, names: &str) -> Parsed<Vec<S::Head>> {
+        let mut heads = Vec::new();
+        for name in names.split('|') {
+            if !self.heads.contains_key(name) {
+                self.heads.insert(name.to_owned(), self.vocabulary.head(name));
+            }
+            match self.heads[name] {
+                Some(head) => heads.push(head),
+                None if !S::KNOWS_ALL || name.starts_with("G_") => {}
+                None => return Err(unknown("operation, intrinsic or form", name)),
+            }
         }
-        let head = match Op::named(name).or_else(|| self.vocabulary.operation(name)) {
-            Some(op) => Some(Head::Op(op)),
-            None => self.vocabulary.facts().intrinsic_named(&format!("llvm.{name}")).map(Head::Intrinsic),
-        };
-        let head = head.ok_or_else(|| unknown("operation, intrinsic or form", name))?;
-        self.heads.insert(name.to_owned(), head);
-        Ok(head)
+        if heads.is_empty() { Err(unknown("operation, intrinsic or form", names)) } else { Ok(heads) }
     }
 
-    fn test(&mut self, text: &str) -> Parsed<Test> {
+    fn test(&mut self, text: &str) -> Parsed<Arc<Test<S>>> {
         if let Some(test) = self.tests.get(text) {
             return Ok(test.clone());
         }
-        let test: Test = if let Some(types) = text.strip_prefix("mem=").and_then(TypeSet::parse) {
-            Arc::new(move |d, value| d.access(value).is_some_and(|access| types.contains(access.ty)))
+        let bounds = text.split_once("..").and_then(|(low, high)| number(low).zip(number(high)));
+        let test = Arc::new(if let Some(types) = text.strip_prefix("mem=").and_then(TypeSet::parse) {
+            Test::Memory(types)
         } else if let Some((first, others)) = text.split_once('|') {
-            let (first, others) = (self.test(first)?, self.test(others)?);
-            Arc::new(move |d, value| first(d, value) || others(d, value))
+            Test::Or(self.test(first)?, self.test(others)?)
         } else if let Some(opposite) = text.strip_prefix('!') {
-            let opposite = self.test(opposite)?;
-            Arc::new(move |d, value| !opposite(d, value))
-        } else if let Some((Some(low), Some(high))) =
-            text.split_once("..").map(|(low, high)| (number(low), number(high)))
-        {
-            Arc::new(move |d, value| d.i64(value).is_some_and(|it| (low..=high).contains(&it)))
-        } else if let Some(Word::Test(test)) = common_test(text).or_else(|| self.vocabulary.word(text)) {
-            Arc::new(test)
+            Test::Not(self.test(opposite)?)
+        } else if let Some((low, high)) = bounds {
+            Test::Range(low, high)
         } else {
-            self.vocabulary.test(text).ok_or_else(|| unknown("test", text))?
-        };
+            match self.vocabulary.word(text) {
+                Some(Word::Test(test)) => Test::Word(test),
+                Some(Word::Common(CommonWord::OfFunction(test))) => Test::Function(Box::new(test)),
+                Some(Word::Common(CommonWord::OfAccess(test))) => Test::Access(test),
+                _ => Test::Function(self.vocabulary.test(text).ok_or_else(|| unknown("test", text))?),
+            }
+        });
         self.tests.insert(text.to_owned(), test.clone());
         Ok(test)
     }
 
-    fn expression(&self, term: &Term) -> Parsed<Expression> {
+    fn expression(&self, term: &Term) -> Parsed<Expression<S>> {
         let facts = self.vocabulary.facts();
         let (word, ty) = match term.word.split_once(':') {
             Some((word, ty)) => (word, Some(types::parse(ty).ok_or_else(|| unknown("type", ty))?)),
             None => (&term.word[..], None),
         };
         if let Some(terms) = &term.terms {
+            let inputs = || terms.iter().map(|it| self.expression(it)).collect::<Parsed<_>>();
             return match self.vocabulary.word(word) {
-                Some(Word::Maker(maker)) => {
-                    Ok(Expression::Made(maker, terms.iter().map(|it| self.expression(it)).collect::<Parsed<_>>()?))
-                }
+                Some(Word::Maker(maker)) => Ok(Expression::Made(maker, inputs()?)),
+                Some(Word::Common(CommonWord::Arithmetic(compute))) => Ok(Expression::Computed(compute, inputs()?)),
                 _ => self.instruction(word, ty, terms).map(Expression::Instruction),
             };
         }
@@ -225,9 +243,12 @@ impl<'v> Compiler<'v> {
         })
     }
 
-    fn instruction(&self, name: &str, ty: Option<Ty>, terms: &[Term]) -> Parsed<Instruction> {
+    fn instruction(&self, name: &str, ty: Option<Ty>, terms: &[Term]) -> Parsed<Instruction<S>> {
         let facts = self.vocabulary.facts();
         let opcode = facts.opcode_named(name).ok_or_else(|| unknown("opcode or maker", name))?;
+        let name_of = self.vocabulary.naming().name;
+        let has_operand =
+            |name| (0..facts.desc(opcode).num_operands()).any(|index| name_of(opcode, index) == Some(name));
         let mut instruction = Instruction { opcode, ty, operands: Vec::new(), rest: None };
         for term in terms {
             let place = match term.prefix.strip_suffix('=') {
@@ -238,7 +259,7 @@ impl<'v> Compiler<'v> {
                 None => Place::Next,
                 Some(name) => match name.strip_prefix('$') {
                     Some(name) => Place::Register(facts.reg_named(name).ok_or_else(|| unknown("register", name))?),
-                    None if self.vocabulary.has_operand(opcode, name) => Place::Named(name.to_owned()),
+                    None if has_operand(name) => Place::Named(name.to_owned()),
                     None => return Err(unknown("operand of that instruction", name)),
                 },
             };
@@ -246,22 +267,4 @@ impl<'v> Compiler<'v> {
         }
         Ok(instruction)
     }
-}
-
-fn common_test(name: &str) -> Option<Word> {
-    fn extension(d: &Dag, value: Value) -> Option<Extension> {
-        d.access(value)?.extension
-    }
-    Some(Word::Test(match name {
-        "divergent" => |d, value| d.is_divergent(value),
-        "uniform" => |d, value| !d.is_divergent(value),
-        "lone" => |d, value| d.use_count(value) == 1,
-        "unused" => |d, value| !d.is_used(value),
-        "undef" => |d, value| d.is_undef(value),
-        "anyext" => |d, value| extension(d, value) == Some(Extension::Any),
-        "sext" => |d, value| extension(d, value) == Some(Extension::Sign),
-        "zext" => |d, value| extension(d, value) == Some(Extension::Zero),
-        "whole" => |d, value| extension(d, value).is_none() && d.as_store(value).is_none_or(|it| !it.truncates),
-        _ => return None,
-    }))
 }

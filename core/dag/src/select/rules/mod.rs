@@ -1,180 +1,186 @@
-//! Selection rules as data. `docs/selection-rules.md` describes their language.
+//! Selection rules as data, for the DAG and for GlobalISel. `docs/selection-rules.md` describes their language.
 //!
 //! ```text
 //! shift_and_add: (~add:i32?divergent (shl?lone a b) c) if gfx9+ => (V_LSHL_ADD_U32_e64 a b c)
 //! ```
 
 mod compile;
+mod parts;
 mod text;
 mod types;
 
+use std::hash::Hash;
 use std::sync::Arc;
 
-use mir::{Opcode, Reg};
+use mir::{Function, Opcode, Reg};
+pub use parts::{Naming, Parts, Slot};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-pub(super) use types::TypeSet;
+pub use types::TypeSet;
 
 use crate::prelude::*;
 
-/// Where among an instruction's operands a value goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
-    /// In the place where the rule puts it.
-    Main,
-    /// In the operand whose name is that of the main one with this ending.
-    Beside(&'static str),
-    Named(&'static str),
+/// One who matches rules, with the kinds of code that its words stand for.
+pub trait Selector: Sized + 'static {
+    /// The condition that keeps a rule to this selector.
+    const NAME: &str;
+    /// Otherwise it passes over a rule for both selectors that has an operation or a word which it does not know.
+    const KNOWS_ALL: bool;
+    type Head: Copy + Eq + Hash;
+    type Test: Copy;
+    type Relation: Copy;
+    type Form: Copy;
+    type Maker: Copy;
+    type Procedure: Copy;
 }
 
-/// The operands that one name of a rule stands for, such as all those of an address.
-#[derive(Clone, Debug, Default)]
-pub struct Parts(pub SmallVec<[(Slot, Value); 4]>);
-
-impl From<Value> for Parts {
-    fn from(value: Value) -> Parts {
-        Parts::default().with(Slot::Main, value)
-    }
-}
-
-impl Parts {
-    pub fn with(mut self, slot: Slot, value: Value) -> Parts {
-        self.0.push((slot, value));
-        self
-    }
-
-    pub fn named(self, name: &'static str, value: Value) -> Parts {
-        self.with(Slot::Named(name), value)
-    }
-
-    pub fn get(&self, slot: Slot) -> Option<Value> {
-        self.0.iter().find(|part| part.0 == slot).map(|part| part.1)
-    }
-}
-
-pub type Test = Arc<dyn Fn(&Dag, Value) -> bool + Send + Sync>;
-
-/// What a word of the target's means in a rule.
-#[derive(Clone, Copy)]
-pub enum Word {
-    Test(fn(&Dag, Value) -> bool),
+/// What a word means in a rule.
+pub enum Word<S: Selector> {
+    Test(S::Test),
     /// A test of several named values.
-    Relation(Relation),
-    /// Reads an operand of the root as parts, or declines. Forms run last, since they make nodes.
-    Form(Form),
+    Relation(S::Relation),
+    /// Reads an operand of the root as parts, or declines. Forms run last, since they make instructions.
+    Form(S::Form),
     /// Computes an operand of a result.
-    Maker(fn(At, &[Value]) -> Value),
-    /// Selects a node and says so, or leaves it to later rules.
-    Procedure(fn(&Dag, Node) -> bool),
+    Maker(S::Maker),
+    /// Selects the root and says so, or leaves it to later rules.
+    Procedure(S::Procedure),
+    Common(CommonWord),
 }
 
-pub trait Vocabulary {
+/// A word that needs no selector.
+#[derive(Clone, Copy)]
+pub enum CommonWord {
+    OfFunction(fn(&Function) -> bool),
+    OfAccess(fn(&MemOperand) -> bool),
+    /// An immediate from others.
+    Arithmetic(Arithmetic),
+}
+
+pub type Arithmetic = fn(&Function, &[i64]) -> i64;
+pub type FunctionTest = Box<dyn Fn(&Function) -> bool + Send + Sync>;
+
+impl<S: Selector> Clone for Word<S> {
+    fn clone(&self) -> Word<S> {
+        *self
+    }
+}
+
+impl<S: Selector> Copy for Word<S> {}
+
+pub trait Vocabulary<S: Selector> {
     fn facts(&self) -> &'static mir::Facts;
-    fn operation(&self, name: &str) -> Option<Op>;
-    fn has_operand(&self, opcode: Opcode, name: &str) -> bool;
-    fn word(&self, name: &str) -> Option<Word>;
+    fn naming(&self) -> Naming;
+    fn head(&self, name: &str) -> Option<S::Head>;
+    fn word(&self, name: &str) -> Option<Word<S>>;
     /// A test that is spelt by a scheme, such as one for each feature.
-    fn test(&self, text: &str) -> Option<Test>;
+    fn test(&self, text: &str) -> Option<FunctionTest>;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Head {
-    Op(Op),
-    Intrinsic(Intrinsic),
+pub enum Test<S: Selector> {
+    Word(S::Test),
+    Function(FunctionTest),
+    Access(fn(&MemOperand) -> bool),
+    /// The type in memory.
+    Memory(TypeSet),
+    /// A constant from the first number to the second.
+    Range(i64, i64),
+    /// An operand that names a type.
+    Names(TypeSet),
+    Condition(Vec<Cond>),
+    Not(Arc<Test<S>>),
+    Or(Arc<Test<S>>, Arc<Test<S>>),
 }
 
 /// The number of a name within its rule.
-pub(super) type Variable = usize;
+pub type Variable = usize;
 
-pub(super) struct Pattern {
-    pub shape: Shape,
+pub struct Pattern<S: Selector> {
+    pub shape: Shape<S>,
     pub types: Option<TypeSet>,
-    pub tests: Vec<Test>,
+    pub tests: Vec<Arc<Test<S>>>,
     pub name: Option<Variable>,
 }
 
-pub(super) enum Shape {
+pub enum Shape<S: Selector> {
     Any,
     /// Any constant. Its name stands for it as an immediate.
     Constant,
     Int(i64),
-    /// The constant of an `and` or an `or`, less any bits that are known to make no difference.
+    /// The constant of an `and` or an `or`. The DAG may have cleared bits that make no difference.
     Mask(i64),
     Float(f64),
     Node {
-        heads: Vec<Head>,
+        heads: Vec<S::Head>,
         swaps: &'static [bool],
-        operands: Vec<Pattern>,
+        operands: Vec<Pattern<S>>,
     },
-    Form(Form),
-    Either(Vec<Pattern>),
+    Form(S::Form),
+    Either(Vec<Pattern<S>>),
 }
 
-pub(super) enum Expression {
+pub enum Expression<S: Selector> {
     Variable(Variable),
     Field(Variable, String),
     Immediate(Variable),
     Number(Ty, i64),
     Register(Ty, Reg),
-    Made(fn(At, &[Value]) -> Value, Vec<Expression>),
-    Instruction(Instruction),
+    Made(S::Maker, Vec<Expression<S>>),
+    Computed(Arithmetic, Vec<Expression<S>>),
+    Instruction(Instruction<S>),
 }
 
-pub(super) struct Instruction {
+pub struct Instruction<S: Selector> {
     pub opcode: Opcode,
     pub ty: Option<Ty>,
-    pub operands: Vec<(Place, Expression)>,
+    pub operands: Vec<(Place, Expression<S>)>,
     /// The root's operands from this one on follow.
     pub rest: Option<usize>,
 }
 
-pub(super) enum Place {
+pub enum Place {
     Next,
     Named(String),
     /// It is copied there just before.
     Register(Reg),
 }
 
-/// Whether values belong together.
-pub type Relation = fn(&Dag, &[Value]) -> bool;
-/// Takes apart a value below a root, if it has the form.
-pub type Form = fn(&Dag, Node, Value) -> Option<Parts>;
-
-pub(super) enum Outcome {
-    Value(Expression),
-    Procedure(fn(&Dag, Node) -> bool),
+pub enum Outcome<S: Selector> {
+    Value(Expression<S>),
+    Procedure(S::Procedure),
     Refusal(String),
 }
 
-pub(super) struct Rule {
+pub struct Rule<S: Selector> {
     pub name: String,
-    pub pattern: Pattern,
-    pub relations: Vec<(Relation, Vec<Variable>)>,
+    pub pattern: Pattern<S>,
+    pub relations: Vec<(S::Relation, Vec<Variable>)>,
     /// Patterns that the root must fit as well.
-    pub forms: Vec<Pattern>,
+    pub forms: Vec<Pattern<S>>,
     /// The values must be as wide as the registers of the instruction.
     pub is_sized: bool,
+    /// Copies between the instructions of generic MIR do not keep it from fitting.
+    pub ignores_copies: bool,
     pub variables: usize,
-    pub outcome: Outcome,
+    pub outcome: Outcome<S>,
 }
 
-#[derive(Default)]
-pub struct Rules {
-    all: Vec<Rule>,
-    by_head: FxHashMap<Head, Vec<u32>>,
+pub struct Rules<S: Selector = Dag> {
+    all: Vec<Rule<S>>,
+    by_head: FxHashMap<S::Head, Vec<u32>>,
+    pub naming: Naming,
 }
 
-impl Rules {
-    /// `files` are names and texts. Of the rules that fit a node, the first in this order acts.
-    pub fn compile(files: &[(&str, &str)], vocabulary: &dyn Vocabulary) -> Result<Rules> {
-        let (mut rules, mut reader) = (Rules::default(), text::Reader::default());
-        let mut compiler = compile::Compiler::new(vocabulary);
+impl<S: Selector> Rules<S> {
+    /// `files` are names and texts. Of the rules that fit, the first in this order acts.
+    pub fn compile(files: &[(&str, &str)], vocabulary: &dyn Vocabulary<S>) -> Result<Rules<S>> {
+        let mut rules = Rules { all: Vec::new(), by_head: FxHashMap::default(), naming: vocabulary.naming() };
+        let (mut reader, mut compiler) = (text::Reader::default(), compile::Compiler::new(vocabulary));
         for &(file, text) in files {
             let located = |fault: String| Error::bug(format!("{file}: {fault}"));
             for line in reader.lines(text).map_err(located)? {
                 let in_line = |fault: String| located(format!("{fault}, in `{line}`"));
                 let Some(terms) = reader.parse(&line).map_err(in_line)? else { continue };
-                let rule = compiler.rule(&terms).map_err(in_line)?;
+                let Some(rule) = compiler.own_rule(&terms).map_err(in_line)? else { continue };
                 for head in rule.pattern.heads() {
                     rules.by_head.entry(head).or_default().push(rules.all.len() as u32);
                 }
@@ -184,13 +190,13 @@ impl Rules {
         Ok(rules)
     }
 
-    pub(super) fn for_head(&self, head: Head) -> impl Iterator<Item = &Rule> {
+    pub fn for_head(&self, head: S::Head) -> impl Iterator<Item = &Rule<S>> {
         self.by_head.get(&head).into_iter().flatten().map(|&index| &self.all[index as usize])
     }
 }
 
-impl Pattern {
-    fn heads(&self) -> Vec<Head> {
+impl<S: Selector> Pattern<S> {
+    fn heads(&self) -> Vec<S::Head> {
         match &self.shape {
             Shape::Node { heads, .. } => heads.clone(),
             Shape::Either(choices) => choices.iter().flat_map(Pattern::heads).collect(),

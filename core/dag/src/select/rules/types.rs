@@ -2,6 +2,7 @@
 
 use ir::FloatKind;
 use ir_analysis::legality::Scalar;
+use mir::Llt;
 use smallvec::SmallVec;
 
 use crate::prelude::*;
@@ -15,7 +16,7 @@ enum Choice {
 }
 
 #[derive(Clone)]
-pub(in crate::select) struct TypeSet(SmallVec<[Choice; 2]>);
+pub struct TypeSet(SmallVec<[Choice; 2]>);
 
 impl TypeSet {
     pub fn parse(text: &str) -> Option<TypeSet> {
@@ -27,6 +28,25 @@ impl TypeSet {
             Choice::Just(only) => ty == only,
             Choice::Bits(bits) => ty.bits() == bits,
             Choice::Lanes(lanes, bits) => ty.is_vector() && ty.lane_count() == lanes && ty.scalar_bits() == bits,
+        })
+    }
+
+    /// Generic MIR does not tell integers, floats and pointers apart, and has no `bfloat`.
+    pub fn has_shape(&self, llt: Llt) -> bool {
+        let shape = (u32::from(llt.elements), llt.element_bits);
+        self.0.iter().any(|choice| match *choice {
+            Choice::Just(ty) if ty.element() == Ty::BF16 => false,
+            Choice::Just(ty) => shape == (if ty.is_vector() { ty.lane_count() } else { 0 }, ty.scalar_bits()),
+            Choice::Bits(bits) => llt.size_in_bits() == bits,
+            Choice::Lanes(lanes, bits) => shape == (lanes, bits),
+        })
+    }
+
+    pub fn has_size(&self, size: u64) -> bool {
+        self.0.iter().any(|choice| match *choice {
+            Choice::Just(ty) => ty.bits() == size,
+            Choice::Bits(bits) => bits == size,
+            Choice::Lanes(lanes, bits) => u64::from(lanes * bits) == size,
         })
     }
 }

@@ -9,6 +9,7 @@ use amdgpu::prelude::reg;
 use super::{Call, half_data, to_lds};
 use crate::combine::memory::as_dwords;
 use crate::prelude::*;
+use crate::shared::transfers::resized;
 use crate::shared::{BufferWork, Format, buffer_work};
 
 #[rustfmt::skip]
@@ -212,9 +213,4 @@ impl Load<'_> {
         let data = if count == 1 { at.lane(loaded, 0) } else { at.subvector(ty.with_lanes(count), loaded, 0) };
         at.merge([convert(data), status, loaded.result(1)])
     }
-}
-
-pub(super) fn resized(mem: MemOperand, bytes: u64) -> MemOperand {
-    let sized = MemOperand::new(mem.flags, mem.base, mem.address_space, bytes, mem.base_align);
-    MemOperand { ty: sized.ty, range: None, ..mem }
 }

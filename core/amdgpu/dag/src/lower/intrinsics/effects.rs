@@ -6,17 +6,12 @@
 
 use amdgpu::address_space::{BUFFER_STRIDED_POINTER, CONSTANT, CONSTANT_32_BIT, FLAT, GLOBAL};
 use amdgpu::prelude::op;
-use amdgpu::subtarget::Generation;
 use amdgpu_facts::intrinsic::*;
-use ir::CallingConv;
 use mir::Opcode;
 
 use super::Call;
 use crate::prelude::*;
-
-/// The number of a named barrier is these bits of its address.
-const BARRIER_SHIFT: u32 = 4;
-const BARRIER_MASK: u64 = 63;
+use crate::shared::transfers::{self, BARRIER_MASK, BARRIER_SHIFT};
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
     let Call { d, at, st, chain, ref args, .. } = *call;
@@ -93,34 +88,9 @@ fn with_member_count(call: &Call, opcode: Opcode) -> Value {
     at.machine(opcode, [Ty::OTHER], [call.set_m0(fields)])
 }
 
-/// The offset of `DS_ORDERED_COUNT` says what it does.
-fn ordered_count_fields(call: &Call) -> Result<u64, &'static str> {
-    let generation = call.st.generation();
-    let (index, releases, is_done) = (call.number(5), call.number(6), call.number(7));
-    let (counter, mut rest, mut dwords) = (index & 63, index & !63, 1);
-    if generation >= Generation::Gfx10 {
-        dwords = index >> 24 & 15;
-        rest &= !(15 << 24);
-    }
-    if !(1..=4).contains(&dwords) {
-        return Err("ds_ordered_count: dword count must be between 1 and 4");
-    } else if rest != 0 {
-        return Err("ds_ordered_count: bad index operand");
-    } else if is_done > releases {
-        return Err("ds_ordered_count: wave_done requires wave_release");
-    }
-    let stage = match call.d.func().info().convention {
-        CallingConv::AMDGPU_HS | CallingConv::AMDGPU_LS | CallingConv::AMDGPU_ES => {
-            return Err("ds_ordered_count unsupported for this calling conv");
-        }
-        _ if generation >= Generation::Gfx11 => 0,
-        CallingConv::AMDGPU_PS => 1,
-        CallingConv::AMDGPU_VS => 2,
-        CallingConv::AMDGPU_GS => 3,
-        _ => 0,
-    };
-    let swaps = u64::from(call.id == DS_ORDERED_SWAP);
-    Ok(counter << 2 | releases << 8 | is_done << 9 | stage << 10 | swaps << 12 | (dwords - 1) << 14)
+fn ordered_count_fields(call: &Call) -> Result<u32, &'static str> {
+    let (index, switches) = (call.number(5) as u32, [6, 7].map(|slot| call.number(slot) != 0));
+    transfers::ordered_count_fields(&call.d.func(), call.id == DS_ORDERED_SWAP, index, switches)
 }
 
 /// Pairs of 16 bits have no register on this CPU, so no rule could select it.

@@ -4,16 +4,14 @@
 //! llvm.amdgcn.image.load.2d 3, x, y, r   =>   IMAGE_LOAD_V2_V2 (x, y), r, dmask 3
 //! ```
 
-use amdgpu::inst::CachePolicy;
 use amdgpu::subtarget::Generation;
-use amdgpu_facts::image::{Dim, Encoding, Image, ImageFlags as Kind};
+use amdgpu_facts::image::ImageFlags as Kind;
 use mir::Opcode;
 
 use super::image_addresses::Address;
 use super::{Call, half_data};
-use crate::policy;
 use crate::prelude::*;
-use crate::shared::images::{Arguments, Operation};
+use crate::shared::images::{Arguments, Control, Controls, Operation};
 
 /// The arguments of a call, by what they mean.
 struct Request<'c> {
@@ -142,52 +140,29 @@ impl<'c> Request<'c> {
 
     fn operands(&self, payload: &Payload, address: &Address) -> Option<Values> {
         let Call { d, at, st, .. } = *self.call;
-        let [yes, no] = [1, 0].map(|it| at.target_int(Ty::I1, it));
-        let flag = |is_set| if is_set { yes } else { no };
-        let [reports_texture, reports_level] = [0, 1].map(|bit| at.imm(self.reports >> bit & 1));
-        let returns = self.is(Kind::ATOMIC) && payload.result.is_some();
-        let policy = self.policy | if returns { CachePolicy::GLC.bits() as u64 } else { 0 };
-        need!(self.reports < 4 && policy & !(policy::known_bits(st) | policy::VOLATILE) == 0);
+        let flags = [1, 0].map(|it| at.target_int(Ty::I1, it));
+        // These come first among the nodes.
+        let _reports = [0, 1].map(|bit| at.imm(self.reports >> bit & 1));
+        let Request { is_unnormalised, policy, reports, .. } = *self;
+        let (mask, has_halves, has_short_coordinates) = (payload.mask, payload.is_half, address.has_short_coordinates);
+        let controls = Controls { mask, is_unnormalised, policy, has_short_coordinates, reports, has_halves };
+        let controls = self.operation.controls(st, controls)?;
         let is_descriptor =
             |slot: usize, dwords| self.descriptors.get(slot).is_none_or(|&it| d.ty(it) == in_dwords(dwords));
         need!((is_descriptor(0, 4) || is_descriptor(0, 8)) && is_descriptor(1, 4));
         if self.reports & 1 != 0 && st.has(Feature::Gfx90aInsts) {
             self.call.reject("TFE is not supported on this GPU");
         }
-        let names_dim = st.generation() >= Generation::Gfx10;
-        let has_sampler_fields = st.generation() < Generation::Gfx12 || self.is(Kind::SAMPLER | Kind::MSAA);
-        let controls = [
-            Some(at.imm(payload.mask)),
-            names_dim.then(|| at.imm(self.operation.dim)),
-            has_sampler_fields.then_some(flag(self.is_unnormalised)),
-            Some(at.imm(policy)),
-            Some(flag(address.has_short_coordinates && st.has(Feature::R128A16))),
-            names_dim.then_some(flag(address.has_short_coordinates)),
-            (!st.has(Feature::Gfx90aInsts)).then_some(reports_texture),
-            has_sampler_fields.then_some(reports_level),
-            (!names_dim).then_some(flag(Dim::encoded_as(self.operation.dim)?.array)),
-            self.is(Kind::HAS_D16).then_some(flag(payload.is_half)),
-        ];
-        let registers = payload.sent.iter().chain(&address.operands).chain(self.descriptors).copied();
-        Some(registers.chain(controls.into_iter().flatten()).collect())
+        let controls = controls.into_iter().map(|control| match control {
+            Control::Number(number) => at.imm(number),
+            Control::Unnormalised(is_set) | Control::Flag(is_set) => flags[usize::from(!is_set)],
+        });
+        Some(payload.sent.iter().chain(&address.operands).chain(self.descriptors).copied().chain(controls).collect())
     }
 
     fn opcode(&self, payload: &Payload, address: &Address) -> Option<Opcode> {
-        let st = self.call.st;
-        let has_own_opcode = address.has_short_gradients && st.has(Feature::G16);
-        let form = if has_own_opcode { self.operation.with_short_gradients()? } else { self.operation.form };
-        let encodings: &[Encoding] = match (st.generation(), address.is_scattered) {
-            (Generation::Gfx12, _) => &[Encoding::Gfx12],
-            (Generation::Gfx11, true) => &[Encoding::Gfx11Nsa],
-            (Generation::Gfx11, false) => &[Encoding::Gfx11],
-            (Generation::Gfx10, true) => &[Encoding::Gfx10Nsa],
-            (Generation::Gfx10, false) => &[Encoding::Gfx10],
-            _ if st.has(Feature::Gfx90aInsts) => &[Encoding::Gfx90a],
-            (Generation::Gfx8 | Generation::Gfx9, _) => &[Encoding::Gfx8, Encoding::Gfx6],
-            (Generation::Gfx6 | Generation::Gfx7, _) => &[Encoding::Gfx6],
-        };
-        let sized = Image { data_dwords: payload.dwords, address_dwords: address.dwords, ..form };
-        let opcode = encodings.iter().find_map(|&encoding| Image { encoding, ..sized }.opcode());
+        let (st, &Address { dwords, is_scattered, has_short_gradients, .. }) = (self.call.st, address);
+        let opcode = self.operation.opcode(st, payload.dwords, dwords, is_scattered, has_short_gradients);
         if opcode.is_none() && st.has(Feature::Gfx90aInsts) {
             self.call.reject("requested image instruction is not supported on this GPU");
         }

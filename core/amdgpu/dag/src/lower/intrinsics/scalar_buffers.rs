@@ -9,8 +9,9 @@ use amdgpu_facts::intrinsic::{S_BUFFER_LOAD, S_BUFFER_PREFETCH_DATA};
 use mir::MemBase;
 
 use super::Call;
-use super::buffers::{Load, descriptor, no_scalar_offset, resized};
+use super::buffers::{Load, descriptor, no_scalar_offset};
 use crate::prelude::*;
+use crate::shared::transfers::resized;
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
     let Call { d, at, ty, ref args, .. } = *call;

@@ -4,51 +4,39 @@
 //! llvm.amdgcn.global.load.lds p, q, 4   =>   $m0 = q;  GLOBAL_LOAD_LDS_DWORD p
 //! ```
 
-use amdgpu::address_space::{BUFFER_RESOURCE, GLOBAL, LOCAL};
-use amdgpu::prelude::{facts, op};
+use amdgpu::address_space::{BUFFER_RESOURCE, GLOBAL};
+use amdgpu::prelude::op;
 use amdgpu_facts::forms;
 use amdgpu_facts::intrinsic::{GLOBAL_LOAD_LDS, LOAD_TO_LDS};
-use mir::{MemBase, Opcode};
+use mir::Opcode;
 
 use super::Call;
-use super::buffers::{descriptor, resized};
+use super::buffers::descriptor;
 use crate::dwords::PAIR;
 use crate::policy;
 use crate::prelude::*;
-
-/// How opcodes name the size, if the CPU can move so many bytes.
-fn size_name(call: &Call) -> Option<&'static str> {
-    need!(call.st.has(Feature::VmemToLdsLoadInsts));
-    match (call.number(2), call.st.has(Feature::Gfx950Insts)) {
-        (1, _) => Some("UBYTE"),
-        (2, _) => Some("USHORT"),
-        (4, _) => Some("DWORD"),
-        (12, true) => Some("DWORDX3"),
-        (16, true) => Some("DWORDX4"),
-        _ => None,
-    }
-}
+use crate::shared::transfers::{buffer_to_lds_opcode, global_to_lds_opcode, to_lds_accesses};
 
 pub(super) fn from_buffer(call: &Call, has_index: bool) -> Option<Value> {
     let Call { d, at, ref args, .. } = *call;
     let &[lanes, scalar, constant, bits] = args.last_chunk()?;
-    let (size, m0) = (size_name(call)?, call.set_m0(args[1]));
-    let (mode, address) = match (has_index, d.is_zero(lanes)) {
-        (false, true) => ("OFFSET", None),
-        (false, false) => ("OFFEN", Some(lanes)),
-        (true, true) => ("IDXEN", Some(args[3])),
-        (true, false) => ("BOTHEN", Some(at.build(PAIR, [args[3], lanes]))),
+    let opcode = buffer_to_lds_opcode(call.st, call.number(2), has_index, !d.is_zero(lanes))?;
+    let m0 = call.set_m0(args[1]);
+    let address = match (has_index, d.is_zero(lanes)) {
+        (false, true) => None,
+        (false, false) => Some(lanes),
+        (true, true) => Some(args[3]),
+        (true, false) => Some(at.build(PAIR, [args[3], lanes])),
     };
     let mut operands: Values = address.into_iter().chain([descriptor(at, args[0]), scalar, constant]).collect();
     operands.extend(policy::operands(at, call.st, d.u64(bits)?));
-    let opcode = facts().opcode_named(&format!("BUFFER_LOAD_{size}_LDS_{mode}"))?;
     transfer(call, opcode, operands, m0, BUFFER_RESOURCE)
 }
 
 pub(super) fn lower(call: &Call) -> Option<Value> {
     need!(matches!(call.id, LOAD_TO_LDS | GLOBAL_LOAD_LDS));
     let Call { d, at, ref args, .. } = *call;
-    let mut opcode = facts().opcode_named(&format!("GLOBAL_LOAD_LDS_{}", size_name(call)?))?;
+    let mut opcode = global_to_lds_opcode(call.st, call.number(2))?;
     let m0 = call.set_m0(args[1]);
     let mut operands = match scalar_base(d, args[0]) {
         Some(parts) => Values::from(&parts[..]),
@@ -71,20 +59,11 @@ fn scalar_base(d: &Dag, address: Value) -> Option<[Value; 2]> {
     (!d.is_divergent(base) && d.ty(offset) == Ty::I32).then_some([base, offset])
 }
 
-/// The instruction loads from somewhere in `space`, and stores a dword for each lane.
 fn transfer(call: &Call, opcode: Opcode, mut operands: Values, m0: Value, space: u32) -> Option<Value> {
-    let (d, mut mem) = (call.d, call.d.access(call.node)?.mem);
+    let (d, mem) = (call.d, call.d.access(call.node)?.mem);
     operands.extend([m0, m0.result(1)]);
     let instruction = call.at.machine(opcode, [Ty::OTHER], operands);
-    mem.flags.remove(MemFlags::LOAD | MemFlags::STORE);
-    let mut store = MemOperand { flags: mem.flags | MemFlags::STORE, address_space: LOCAL, ..resized(mem, 4) };
-    if space == GLOBAL {
-        mem.offset = call.number(3) as i64;
-        store = MemOperand { offset: mem.offset, base_align: 4, ..store };
-    }
-    let base = MemBase::Value(d.hooks::<Gcn>().declared.poison_pointer(space)?);
-    let load =
-        MemOperand { flags: mem.flags | MemFlags::LOAD, base, address_space: space, ..resized(mem, call.number(2)) };
-    d.set_mems(instruction, vec![load, store]);
+    let unknown = d.hooks::<Gcn>().declared.poison_pointer(space)?;
+    d.set_mems(instruction, to_lds_accesses(mem, unknown, space, call.number(2), call.number(3) as i64).to_vec());
     Some(instruction)
 }

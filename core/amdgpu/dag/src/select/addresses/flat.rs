@@ -6,6 +6,7 @@ use dag::select::rules::Parts;
 use super::{Segment, addends, narrow_offset, parts, scalar_constant, scratch, unscaled};
 use super::{vector_constant, wide_base_and_offset, without_carry};
 use crate::prelude::*;
+use crate::select::offsets::{FarOffset, far_offset};
 use crate::select::st;
 
 pub(super) fn vector(d: &Dag, root: Node, address: Value, segment: Segment) -> Parts {
@@ -16,10 +17,11 @@ pub(super) fn vector(d: &Dag, root: Node, address: Value, segment: Segment) -> P
         Segment::Global => true,
         Segment::Scratch => scratch::keeps_base_valid(d, address),
     };
-    let (base, offset) = match wide_base_and_offset(d, address).filter(|it| segment.holds(d, 0) && may_fold(it.1)) {
-        Some((base, offset)) if segment.holds(d, offset) => (base, offset),
+    let (base, offset) = match wide_base_and_offset(d, address).filter(|it| segment.holds(&st(d), 0) && may_fold(it.1))
+    {
+        Some((base, offset)) if segment.holds(&st(d), offset) => (base, offset),
         Some((base, offset)) => {
-            let (held, rest) = segment.split(d, offset);
+            let (held, rest) = segment.split(&st(d), offset);
             (advanced(at, base, d.ty(address), rest), held)
         }
         None => (address, 0),
@@ -45,16 +47,12 @@ pub(in crate::select) fn scalar_base(d: &Dag, root: Node, mut address: Value, ha
     let found =
         |base, lanes, offset, is_scaled| Some(parts(at, offset, is_scaled).named("saddr", base).named("vaddr", lanes));
     match wide_base_and_offset(d, address) {
-        Some((base, bytes)) if has_offset && Segment::Global.holds(d, bytes) => (address, offset) = (base, bytes),
-        Some((base, bytes)) if !d.is_divergent(base) => {
-            let (held, rest) = if has_offset { Segment::Global.split(d, bytes) } else { (0, bytes) };
-            if bytes > 0 && rest <= if is_signed { i32::MAX.into() } else { u32::MAX.into() } {
-                return found(base, vector_constant(at, rest), held, false);
-            }
-            // A vector sum is cheaper if it can read the base and the literals at once.
-            let literals = [bytes, bytes >> 32].into_iter().filter(|&half| !st(d).is_inline_32((half as i32).into()));
-            need!(st(d).constant_bus_limit(op::V_ADD_U32_e64) as usize <= literals.count());
-        }
+        Some((base, bytes)) if has_offset && Segment::Global.holds(&st(d), bytes) => (address, offset) = (base, bytes),
+        Some((base, bytes)) if !d.is_divergent(base) => match far_offset(&st(d), bytes, has_offset) {
+            FarOffset::Split(held, rest) => return found(base, vector_constant(at, rest), held, false),
+            FarOffset::VectorSum => return None,
+            FarOffset::ScalarSum => {}
+        },
         _ => {}
     }
     for [base, lanes] in addends(d, address).into_iter().flat_map(|[a, b]| [[a, b], [b, a]]) {

@@ -5,11 +5,11 @@ use dag::select::rules::Parts;
 
 use super::{base_and_offset, vector_constant, without_carry};
 use crate::prelude::*;
+use crate::select::offsets::{fits_lds_pair, lds_takes_negative_base};
 use crate::select::st;
 
-/// The oldest CPUs check the register alone against the bounds, so it must not be negative.
 fn can_be_base(d: &Dag, base: Value) -> bool {
-    st(d).has_usable_ds_offset() || st(d).has(Feature::UnsafeDsOffsetFolding) || d.is_sign_bit_zero(base)
+    lds_takes_negative_base(&st(d)) || d.is_sign_bit_zero(base)
 }
 
 pub(in crate::select) fn fits_lds_offset(d: &Dag, base: Value, offset: i64) -> bool {
@@ -43,7 +43,7 @@ pub(super) fn single(d: &Dag, _: Node, address: Value) -> Option<Parts> {
 
 /// Two elements of `size` bytes, one after the other.
 pub(super) fn pair(d: &Dag, address: Value, size: i64) -> Parts {
-    let fits = |offset: i64| offset % size == 0 && (0..i64::from(u8::MAX)).contains(&(offset / size));
+    let fits = |offset: i64| fits_lds_pair(offset, size);
     let (at, (base, offset)) = (d.at(address), split(d, address, Ty::int(8 * size as u32), fits));
     Parts::default()
         .named("addr", base)

@@ -8,10 +8,12 @@ mod scratch;
 
 use amdgpu::inst::CachePolicy;
 use amdgpu::prelude::op;
-use dag::select::rules::{Parts, Word};
+use dag::select::rules::Parts;
+use dag::select::words::Word;
 pub(super) use flat::scalar_base;
 pub(super) use lds::fits_lds_offset;
 
+use super::offsets::Segment;
 use super::{Words, st};
 use crate::prelude::*;
 
@@ -37,41 +39,6 @@ pub(super) const WORDS: Words = &[
     ("literal_offset", Word::Form(scalar::literal_offset)),
     ("both_offsets", Word::Form(scalar::both_offsets)),
 ];
-
-/// The three families of flat instructions.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Segment {
-    Flat,
-    Global,
-    Scratch,
-}
-
-impl Segment {
-    fn holds(self, d: &Dag, offset: i64) -> bool {
-        match self {
-            Segment::Scratch => st(d).fits_scratch_offset(offset) && (offset >= 0 || self.goes_below_zero(d)),
-            _ => st(d).fits_flat_offset(offset, self == Segment::Global),
-        }
-    }
-
-    fn goes_below_zero(self, d: &Dag) -> bool {
-        match self {
-            Segment::Flat => st(d).fits_flat_offset(-1, false),
-            Segment::Global => true,
-            Segment::Scratch => !st(d).has(Feature::NegativeScratchOffsetBug),
-        }
-    }
-
-    /// As much of an offset as the instruction holds, and the rest.
-    fn split(self, d: &Dag, offset: i64) -> (i64, i64) {
-        let mut held =
-            if offset >= 0 || self.goes_below_zero(d) { offset % (1 << (st(d).flat_offset_bits() - 1)) } else { 0 };
-        if !self.holds(d, held) {
-            held -= held % 4;
-        }
-        (held, offset - held)
-    }
-}
 
 fn parts(at: At, offset: i64, is_scaled: bool) -> Parts {
     let policy = if is_scaled { CachePolicy::SCALE_OFFSET.bits() } else { 0 };

@@ -1,29 +1,12 @@
 //! Addresses of scalar loads: a base with a constant, a register or both, and the same offsets into a buffer.
 
 use amdgpu::prelude::{class, sub};
-use amdgpu::subtarget::Generation;
 use dag::select::rules::Parts;
 
 use super::{addends, offset_in_low_half, parts, scalar_constant, unscaled};
 use crate::prelude::*;
+use crate::select::offsets::{scalar_field, scalar_literal};
 use crate::select::st;
-
-/// The field for an offset in bytes. Only a load from a pointer takes a negative one, and only beside a register.
-fn encode(d: &Dag, bytes: i64, is_buffer: bool, has_register: bool) -> Option<i64> {
-    let fits_signed = |bits: u32| matches!(bytes >> (bits - 1), -1 | 0) && (bytes >= 0 || has_register);
-    let fits = match st(d).generation() {
-        Generation::Gfx12 => fits_signed(24),
-        Generation::Gfx9 | Generation::Gfx10 | Generation::Gfx11 if !is_buffer => fits_signed(20),
-        _ if st(d).scalar_offsets_count_bytes() => (0..1 << 20).contains(&bytes),
-        _ => return (bytes % 4 == 0 && (0..1 << 10).contains(&bytes)).then_some(bytes / 4),
-    };
-    fits.then_some(bytes)
-}
-
-/// gfx7 can have a count of dwords after the instruction.
-fn encode_literal(bytes: i64) -> Option<i64> {
-    (bytes % 4 == 0 && u32::try_from(bytes / 4).is_ok()).then_some(bytes / 4)
-}
 
 /// The base of a sum, with what `read` makes of the other addend.
 fn take_apart<T>(d: &Dag, address: Value, read: impl Fn(Value) -> Option<T>) -> Option<(Value, T)> {
@@ -50,11 +33,11 @@ fn with_field(d: &Dag, address: Value, encode: impl Fn(i64) -> Option<i64>) -> O
 }
 
 pub(super) fn plus_constant(d: &Dag, _: Node, address: Value) -> Option<Parts> {
-    with_field(d, address, |bytes| encode(d, bytes, false, false))
+    with_field(d, address, |bytes| scalar_field(&st(d), bytes, false, false))
 }
 
 pub(super) fn plus_literal(d: &Dag, _: Node, address: Value) -> Option<Parts> {
-    with_field(d, address, encode_literal)
+    with_field(d, address, scalar_literal)
 }
 
 pub(super) fn plus_register(d: &Dag, root: Node, address: Value) -> Option<Parts> {
@@ -62,7 +45,7 @@ pub(super) fn plus_register(d: &Dag, root: Node, address: Value) -> Option<Parts
 }
 
 pub(super) fn plus_both(d: &Dag, root: Node, address: Value) -> Option<Parts> {
-    let (rest, field) = take_apart(d, address, |offset| encode(d, d.i64(offset)?, false, true))?;
+    let (rest, field) = take_apart(d, address, |offset| scalar_field(&st(d), d.i64(offset)?, false, true))?;
     with_register(d, root, rest, field)
 }
 
@@ -82,14 +65,14 @@ fn with_register(d: &Dag, root: Node, address: Value, field: i64) -> Option<Part
 }
 
 pub(super) fn constant_offset(d: &Dag, _: Node, offset: Value) -> Option<Parts> {
-    Some(parts(d.at(offset), encode(d, d.u64(offset)? as i64, true, false)?, false))
+    Some(parts(d.at(offset), scalar_field(&st(d), d.u64(offset)? as i64, true, false)?, false))
 }
 
 pub(super) fn literal_offset(d: &Dag, _: Node, offset: Value) -> Option<Parts> {
-    Some(parts(d.at(offset), encode_literal(d.u64(offset)? as i64)?, false))
+    Some(parts(d.at(offset), scalar_literal(d.u64(offset)? as i64)?, false))
 }
 
 pub(super) fn both_offsets(d: &Dag, _: Node, offset: Value) -> Option<Parts> {
-    let (register, field) = take_apart(d, offset, |bytes| encode(d, d.u64(bytes)? as i64, true, false))?;
+    let (register, field) = take_apart(d, offset, |bytes| scalar_field(&st(d), d.u64(bytes)? as i64, true, false))?;
     Some(parts(d.at(offset), field, false).named("soffset", register))
 }

@@ -7,24 +7,18 @@ use dag::select::rules::Parts;
 use super::{Segment, base_and_offset, parts, scalar_constant, unscaled, vector_constant};
 use crate::prelude::*;
 use crate::select::constants::frame_operand;
+use crate::select::offsets::{self, SMALL_AND_NEGATIVE, fits_buffer, scratch_takes_negative_registers};
 use crate::select::st;
-
-/// A sum with such an offset would be far out of range if its base were negative.
-const SMALL_AND_NEGATIVE: std::ops::Range<i64> = -0x3fff_ffff..0;
 
 fn never_wraps(d: &Dag, sum: Value) -> bool {
     d.op(sum) == Op::Or || d.op(sum) == Op::Add && d.flags(sum).contains(Flags::NO_UNSIGNED_WRAP)
-}
-
-fn takes_negative_registers(d: &Dag) -> bool {
-    st(d).generation() >= Generation::Gfx12
 }
 
 /// Whether a sum with a constant can be taken apart.
 pub(super) fn keeps_base_valid(d: &Dag, sum: Value) -> bool {
     let [base, offset] = d.first_args(sum);
     never_wraps(d, sum)
-        || takes_negative_registers(d)
+        || scratch_takes_negative_registers(&st(d))
         || d.op(sum) == Op::Add && d.i64(offset).is_some_and(|it| SMALL_AND_NEGATIVE.contains(&it))
         || d.is_sign_bit_zero(base)
 }
@@ -48,8 +42,8 @@ pub(super) fn scalar(d: &Dag, _: Node, address: Value) -> Option<Parts> {
     let (base, mut offset) =
         base_and_offset(d, address).filter(|_| keeps_base_valid(d, address)).unwrap_or((address, 0));
     let (at, mut base) = (d.at(address), in_sgpr(d, base));
-    if !Segment::Scratch.holds(d, offset) {
-        let (held, rest) = Segment::Scratch.split(d, offset);
+    if !Segment::Scratch.holds(&st(d), offset) {
+        let (held, rest) = Segment::Scratch.split(&st(d), offset);
         let rest = if d.op(base) == Op::TargetFrameIndex { scalar_constant(at, rest) } else { at.imm(rest) };
         base = at.machine(op::S_ADD_I32, [Ty::I32], [base, rest]);
         offset = held;
@@ -61,9 +55,9 @@ pub(super) fn scalar(d: &Dag, _: Node, address: Value) -> Option<Parts> {
 pub(super) fn both(d: &Dag, root: Node, address: Value) -> Option<Parts> {
     let at = d.at(root);
     let (sum, offset) = match base_and_offset(d, address) {
-        Some((sum, offset)) if Segment::Scratch.holds(d, offset) => (sum, offset),
+        Some((sum, offset)) if Segment::Scratch.holds(&st(d), offset) => (sum, offset),
         Some((base, offset @ 1..)) if !d.is_divergent(base) => {
-            let (held, rest) = Segment::Scratch.split(d, offset);
+            let (held, rest) = Segment::Scratch.split(&st(d), offset);
             let lanes = vector_constant(at, rest);
             need!(keeps_base_valid(d, address) && !may_carry_out_of_dword(d, lanes, base, held));
             return Some(parts(at, held, false).named("vaddr", lanes).named("saddr", base));
@@ -74,27 +68,20 @@ pub(super) fn both(d: &Dag, root: Node, address: Value) -> Option<Parts> {
     need!(d.is_divergent(a) != d.is_divergent(b));
     let (lanes, base) = if d.is_divergent(a) { (a, b) } else { (b, a) };
     let stays_in_range = never_wraps(d, sum) && (never_wraps(d, address) || SMALL_AND_NEGATIVE.contains(&offset));
-    need!(takes_negative_registers(d) || stays_in_range || d.is_sign_bit_zero(a) && d.is_sign_bit_zero(b));
+    need!(scratch_takes_negative_registers(&st(d)) || stays_in_range || d.is_sign_bit_zero(a) && d.is_sign_bit_zero(b));
     need!(!may_carry_out_of_dword(d, lanes, base, offset));
     let (base, index) = (in_sgpr(d, base), unscaled(d, root, lanes, true));
     Some(parts(at, offset, index.is_some()).named("vaddr", index.unwrap_or(lanes)).named("saddr", base))
 }
 
-/// gfx11 interleaves the lanes wrongly if the two low bits of the parts overflow.
 fn may_carry_out_of_dword(d: &Dag, lanes: Value, base: Value, offset: i64) -> bool {
-    let low_bits = |known: KnownBits| (!&known.zero).to_u64().unwrap_or(u64::MAX) & 3;
-    let uniform = || d.known_bits(base).add_with_carry(&Int::new(32, offset).into(), false);
-    st(d).generation() == Generation::Gfx11 && low_bits(d.known_bits(lanes)) + low_bits(uniform()) >= 4
+    offsets::may_carry_out_of_dword(&st(d), offset, || [lanes, base].map(|it| d.known_bits(it)))
 }
 
 fn in_stack_buffer(at: At, scalar: Option<Value>, offset: i64) -> Parts {
     let descriptor = at.d.func().info().scratch_rsrc;
     let parts = parts(at, offset, false).named("srsrc", at.register(Ty::I32.with_lanes(4), descriptor));
     parts.named("soffset", scalar.unwrap_or_else(|| at.imm(0)))
-}
-
-fn fits_buffer(d: &Dag, offset: i64) -> bool {
-    (0..=st(d).max_buffer_offset().into()).contains(&offset)
 }
 
 pub(super) fn buffer_for_each_lane(d: &Dag, _: Node, address: Value) -> Option<Parts> {
@@ -104,7 +91,7 @@ pub(super) fn buffer_for_each_lane(d: &Dag, _: Node, address: Value) -> Option<P
     let can_be_base = |base: Value| st(d).generation() >= Generation::Gfx9 || d.is_sign_bit_zero(base);
     let (lanes, offset) = match (d.i64(address), base_and_offset(d, address)) {
         (Some(number), _) if number != NULL => (vector_constant(at, number & !most), number & most),
-        (_, Some((base, offset))) if fits_buffer(d, offset) && can_be_base(base) => (as_operand(d, base), offset),
+        (_, Some((base, offset))) if fits_buffer(&st(d), offset) && can_be_base(base) => (as_operand(d, base), offset),
         _ => (as_operand(d, address), 0),
     };
     Some(in_stack_buffer(at, None, offset).named("vaddr", lanes))
@@ -121,5 +108,5 @@ pub(super) fn buffer_for_the_wave(d: &Dag, _: Node, address: Value) -> Option<Pa
         Some([base, offset]) if is_fixed_sgpr(base) => (Some(base), d.i64(offset)?),
         _ => (None, d.i64(address)?),
     };
-    fits_buffer(d, offset).then(|| in_stack_buffer(d.at(address), base, offset))
+    fits_buffer(&st(d), offset).then(|| in_stack_buffer(d.at(address), base, offset))
 }

@@ -59,9 +59,7 @@ impl Access {
             (Some(_), Some(_)) => "WRITE_GPR_IDX",
             (Some(_), None) => "WRITE_MOVREL",
         };
-        let sized = |dwords| facts().opcode_named(&format!("V_INDIRECT_REG_{family}_B32_V{dwords}"));
-        let opcode = (out.bits_of(tuple) / 32..=32)
-            .find_map(sized)
+        let opcode = indexed_opcode("V", family, 32, out.bits_of(tuple))
             .ok_or_else(|| Error::crash("this tuple is too large to index").on(out.origin))?;
         out.add(
             build(opcode)
@@ -109,4 +107,10 @@ impl Access {
         out.did(&[inst], || "expanded to a loop: the index differs between lanes".to_owned());
         Ok(())
     }
+}
+
+/// The smallest pseudo of a family that reaches each lane of a tuple with so many bits. `unit` is `S` or `V`.
+pub fn indexed_opcode(unit: &str, family: &str, lane_bits: u32, bits: u32) -> Option<Opcode> {
+    let sized = |lanes| facts().opcode_named(&format!("{unit}_INDIRECT_REG_{family}_B{lane_bits}_V{lanes}"));
+    (bits / lane_bits..=32).find_map(sized)
 }

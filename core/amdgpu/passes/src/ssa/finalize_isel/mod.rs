@@ -10,10 +10,11 @@
 mod arithmetic;
 mod indexing;
 mod reduction;
-mod special_regs;
+pub mod special_regs;
 mod system;
 mod traps;
 
+pub use indexing::indexed_opcode;
 use mir::{DescFlags, inline_asm};
 
 use crate::prelude::*;

@@ -4,7 +4,7 @@ use crate::prelude::*;
 use amdgpu::info::Input;
 use amdgpu::regs::highest_sgprs;
 
-pub(super) fn assign(func: &mut Function) -> Result<()> {
+pub fn assign(func: &mut Function) -> Result<()> {
     if func.info().is_entry {
         assign_for_entry(func)?;
     }
