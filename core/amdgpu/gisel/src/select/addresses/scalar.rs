@@ -9,7 +9,7 @@ use crate::select::prelude::*;
 /// No part of its address may come from a VGPR.
 pub(super) fn is_scalar_load(s: &Site) -> bool {
     let mut sums = std::iter::successors(s.pair_of(s.reg(s.root, 1), G_PTR_ADD), |sum| s.pair_of(sum[0], G_PTR_ADD));
-    matches!(&s[s.root].mems[..], [mem] if has_uniform_address(s, mem))
+    matches!(&s[s.root].mems[..], [mem] if mem.value().and_then(|it| s.ir.instruction(it)).is_none() || has_uniform_address(s, mem))
         && s.is_on(SGPR, s.reg(s.root, 0))
         && sums.all(|[base, offset]| s.is_on(SGPR, base) && (s.is_on(SGPR, offset) || s.own_number(offset).is_some()))
 }
