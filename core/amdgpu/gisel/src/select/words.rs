@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use amdgpu::address_space::{CONSTANT_32_BIT, FLAT, LOCAL};
+use amdgpu::address_space::{CONSTANT_32_BIT, LOCAL};
 use amdgpu_dag::select::language;
 use gisel::select::words::{Head, Rules};
 use ir_analysis::values::KnownBits;
@@ -70,8 +70,7 @@ pub(super) fn has_ruled_types(s: &Site) -> bool {
     };
     let Some((ty, bytes)) = s.type_of(s.reg(s.root, 0)).zip(mem.size()) else { return false };
     let is_widened = ty.is_scalar() && (8 * bytes..=32).contains(&ty.bits().into()) && ty.bits() >= 16;
-    let uses_buffer = mem.address_space != FLAT && !s.st().has(Feature::FlatAddressSpace);
-    let is_whole_atomic = ty.is_scalar() || ty.is_vector() && ty.element() == Llt::S32 && mem.address_space != LOCAL && !uses_buffer;
+    let is_whole_atomic = ty.is_scalar() || ty.is_vector() && ty.element() == Llt::S32 && mem.address_space != LOCAL;
     is_ruled(ty)
         && (ty.size_in_bits() == 8 * bytes && ty.bits() >= 16 || is_widened)
         && (!mem.is_atomic() || is_whole_atomic)

@@ -59,7 +59,8 @@ impl Address {
 
 /// What goes in the descriptor, what in VGPRs, and the constant.
 fn split(s: &Site, address: Reg) -> Option<(Option<Reg>, Option<Reg>, i64)> {
-    need!(!s.st().has(Feature::FlatForGlobal));
+    let is_atomic_vector = s.access()?.is_atomic() && s.type_of(s.reg(s.root, 0))?.is_vector();
+    need!(!s.st().has(Feature::FlatForGlobal) && !is_atomic_vector);
     let constant = addends(s, address).and_then(|[rest, offset]| Some((rest, u32::try_from(s.number(offset)?).ok()?)));
     let (rest, offset) = constant.map_or((address, 0), |(rest, offset)| (rest, offset.into()));
     let first_result = |value: Reg| s.source_of(value).map_or(value, |def| s.reg(def, 0));
