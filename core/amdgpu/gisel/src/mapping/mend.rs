@@ -51,7 +51,7 @@ impl Job<'_, '_> {
             G_AMDGPU_MAD_U64_U32 | G_AMDGPU_MAD_I64_I32 => self.product_and_sum(),
             G_SEXT_INREG if self.halves(1).is_some() => self.wide_sign(),
             G_CTPOP | G_BITREVERSE if !is_scalar && self.b.ty(self.reg(1)) != Llt::S32 => {
-                self.legalize(VGPR, Action::Narrow(1, Llt::S32))
+                self.legalize(VGPR, Action::Narrow(usize::from(self.opcode() == G_CTPOP), Llt::S32))
             }
             G_AMDGPU_FFBH_U32 | G_AMDGPU_FFBL_B32 | G_CTLZ_ZERO_UNDEF | G_CTTZ_ZERO_UNDEF
                 if self.halves(1).is_some() =>
