@@ -55,7 +55,7 @@ pub fn extended_integer(c: Root) -> Option<Done> {
 pub fn truncated_integer(c: Root) -> Option<Done> {
     let x = c.int_behind(c.reg(1))?;
     need!(c.allows_constant(c.own_type()));
-    c.becomes_int(x.trunc(c.own_type().element_bits))
+    c.unless_misread(&[c.reg(1)], || c.becomes_int(x.trunc(c.own_type().element_bits)))
 }
 
 pub fn zero_to_float(c: Root) -> Option<Done> {

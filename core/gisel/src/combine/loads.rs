@@ -75,14 +75,14 @@ pub fn extended_load(c: Root) -> Option<Done> {
             user.change_reg(1, wide);
         } else {
             let block = c.read(|func| match func[user.inst].is_phi() {
-                true => func[user.inst].op(at.index as usize + 1).as_block(),
+                true => func[user.inst].op(at.index + 1).as_block(),
                 false => Some(func.block_of(user.inst)),
             })?;
             let truncated = *truncations.entry(block).or_insert_with(|| {
                 c.move_to(c.read(|f| if block == f.block_of(c.inst) { f.after(c.inst) } else { f.after_phis(block) }));
                 c.trunc(c.edit(|b| b.new_reg_like(narrow)), wide)
             });
-            user.change_reg(at.index as usize, truncated);
+            user.change_reg(at.index, truncated);
         }
     }
     c.set_reg(0, wide);

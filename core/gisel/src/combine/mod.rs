@@ -127,6 +127,10 @@ macro_rules! combines {
 const MOST_REWRITES: usize = 2000;
 
 pub fn run(func: &mut Function, hooks: &dyn Hooks, stage: Stage, rules: Rules) -> Result<()> {
+    let is_scalable = |it: Operand| it.is_virt() && func[it.reg()].ty.is_some_and(|ty| ty.scalable);
+    if let Some(inst) = func.body().find(|&inst| func[inst].defs().any(is_scalable)) {
+        return Err(Error::unsupported("combining scalable vectors").on(inst));
+    }
     let mut builder = Builder::combining(func, stage == Stage::BeforeLegalizer);
     let mut pending = all_instructions(&mut builder, stage == Stage::BeforeLegalizer);
     let mut rewrites_left = MOST_REWRITES.saturating_mul(pending.items().len());

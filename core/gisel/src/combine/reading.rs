@@ -84,6 +84,14 @@ impl<'a, 'f> Root<'a, 'f> {
         reg
     }
 
+    /// Some of llc's rules find their shape past copies, and then read the copy as if it were what they found.
+    pub fn unless_misread(self, regs: &[Reg], rewrite: impl FnOnce() -> Option<Done>) -> Option<Done> {
+        match regs.iter().all(|&reg| self.original(reg) == reg) {
+            true => rewrite(),
+            false => Some(Refused("combining a constant past a copy or an assertion, which llc misreads")),
+        }
+    }
+
     pub fn is_undef(self, reg: Reg) -> bool {
         self.op_behind(reg, G_IMPLICIT_DEF).is_some()
     }

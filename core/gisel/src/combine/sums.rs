@@ -45,42 +45,46 @@ pub fn sum_with_negation(c: Root) -> Option<Done> {
 pub fn minus_constant(c: Root) -> Option<Done> {
     let (k, ty) = (c.int_behind(c.reg(2))?, c.own_type());
     need!(c.allows(G_ADD, &[ty]) && c.allows_constant(ty));
-    let negative = c.wide_int(ty, -&k);
     let wraps = if k.is_min_signed() { InstFlags::NO_SIGNED_WRAP } else { InstFlags::empty() };
-    c.set_flags(c.own_flags() - InstFlags::NO_UNSIGNED_WRAP - wraps);
-    c.change_to(G_ADD, &[c.reg(1), negative])
+    c.unless_misread(&[c.reg(2)], || {
+        c.set_flags(c.own_flags() - InstFlags::NO_UNSIGNED_WRAP - wraps);
+        c.change_to(G_ADD, &[c.reg(1), c.wide_int(ty, -k)])
+    })
 }
 
 /// The inputs of an operation that nothing else uses.
 fn sole(c: Root, reg: Reg, opcode: Opcode) -> Option<[Reg; 2]> {
-    c.op_behind(reg, opcode).filter(|inner| c.is_used_once(inner.result())).map(Root::args)
+    c.op_behind(reg, opcode).filter(|_| c.is_used_once(reg)).map(Root::args)
+}
+
+/// The root's constant and the `inner` one make `both`. `write` puts it with the one value that is left.
+fn with_one_constant(c: Root, inner: Reg, both: Int, write: impl FnOnce(Reg) -> Option<Done>) -> Option<Done> {
+    c.unless_misread(&[c.reg(1), c.reg(2), inner], || write(c.wide_int(c.own_type(), both)))
 }
 
 /// (x - j) + k => x + (k - j)
 pub fn constant_added_to_difference(c: Root) -> Option<Done> {
     let [x, j] = sole(c, c.reg(1), G_SUB)?;
-    let both = c.int_behind(c.reg(2))? - c.int_behind(j)?;
-    c.becomes(G_ADD, &[x, c.wide_int(c.own_type(), both)])
+    with_one_constant(c, j, c.int_behind(c.reg(2))? - c.int_behind(j)?, |both| c.becomes(G_ADD, &[x, both]))
 }
 
 /// (x + j) - k, (j - x) - k and (x - j) - k, each with one constant
 pub fn constant_taken_from_sum(c: Root) -> Option<Done> {
-    let (k, ty) = (c.int_behind(c.reg(2))?, c.own_type());
+    let k = c.int_behind(c.reg(2))?;
     if let Some([x, j]) = sole(c, c.reg(1), G_ADD) {
-        return c.becomes(G_ADD, &[x, c.wide_int(ty, c.int_behind(j)? - k)]);
+        return with_one_constant(c, j, c.int_behind(j)? - k, |both| c.becomes(G_ADD, &[x, both]));
     }
     let [x, y] = sole(c, c.reg(1), G_SUB)?;
     match c.int_behind(x) {
-        Some(j) => c.becomes(G_SUB, &[c.wide_int(ty, j - k), y]),
-        None => c.becomes(G_SUB, &[x, c.wide_int(ty, c.int_behind(y)? + k)]),
+        Some(j) => with_one_constant(c, x, j - k, |both| c.becomes(G_SUB, &[both, y])),
+        None => with_one_constant(c, y, c.int_behind(y)? + k, |both| c.becomes(G_SUB, &[x, both])),
     }
 }
 
 /// k - (x + j) => (k - j) - x
 pub fn sum_taken_from_constant(c: Root) -> Option<Done> {
     let [x, j] = sole(c, c.reg(2), G_ADD)?;
-    let both = c.int_behind(c.reg(1))? - c.int_behind(j)?;
-    c.becomes(G_SUB, &[c.wide_int(c.own_type(), both), x])
+    with_one_constant(c, j, c.int_behind(c.reg(1))? - c.int_behind(j)?, |both| c.becomes(G_SUB, &[both, x]))
 }
 
 /// (x + y) - y => x, and y - (x + y) => 0 - x

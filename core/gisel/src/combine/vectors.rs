@@ -74,7 +74,8 @@ pub fn lane_of_copied_vector(c: Root) -> Option<Done> {
         }
         _ => return None,
     };
-    c.becomes(opcode, &[vector.reg(1 + lane_index(c)?)])
+    let (lane, read) = (vector.reg(1 + lane_index(c)?), if opcode == COPY { vec![c.reg(2)] } else { Vec::new() });
+    c.unless_misread(&read, || c.becomes(opcode, &[lane]))
 }
 
 pub fn lane_beside_the_written(c: Root) -> Option<Done> {
@@ -84,8 +85,13 @@ pub fn lane_beside_the_written(c: Root) -> Option<Done> {
 }
 
 pub fn lane_of_shuffle(c: Root) -> Option<Done> {
-    let (shuffle, ty, index_type) = (c.op_behind(c.reg(1), G_SHUFFLE_VECTOR)?, c.own_type(), c.ty(c.reg(2)));
+    let shuffle = c.op_behind(c.reg(1), G_SHUFFLE_VECTOR)?;
     c.int_behind(c.reg(2))?;
+    c.unless_misread(&[c.reg(2)], || lane_at_source(c, shuffle))
+}
+
+fn lane_at_source(c: Root, shuffle: Root) -> Option<Done> {
+    let (ty, index_type) = (c.own_type(), c.ty(c.reg(2)));
     let Ok(from) = u32::try_from(*shuffle.mask().get(lane_index(c)?)?) else {
         need!(c.allows(G_IMPLICIT_DEF, &[ty]));
         return c.becomes_undef();

@@ -166,3 +166,42 @@ fn a_huge_after_is_left_out() {
     let (succeeded, said) = run_capped("after", "run --cpu gfx1200 --pipeline --start si-fix-sgpr-copies", &text);
     assert!(succeeded && said.contains("After is left out") && said.contains("s_swappc_b64"), "{said:.2000}");
 }
+
+const COMBINER: &str = "llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=amdgpu-prelegalizer-combiner -o -";
+
+#[test]
+fn a_combiner_follows_long_chains() {
+    const LENGTH: usize = 10_000;
+    for (name, step, end) in [
+        ("copies", "COPY BEFORE", "implicit %0"),
+        ("minima", "G_FMINNUM BEFORE, BEFORE", "G_SELECT"),
+        ("masks", "G_AND BEFORE, %0", "G_AND"),
+    ] {
+        let line =
+            |number: usize| format!("%{number}:_(s32) = {}", step.replace("BEFORE", &format!("%{}", number - 1)));
+        let chain: Vec<String> = (1..=LENGTH).map(line).collect();
+        let body = format!(
+            "%0:_(s32) = COPY $vgpr0\n    {}\n    %less:_(s1) = G_FCMP floatpred(olt), %{LENGTH}, %0\n    \
+             %least:_(s32) = G_SELECT %less, %{LENGTH}, %0\n    S_NOP 0, implicit %least",
+            chain.join("\n    ")
+        );
+        let (succeeded, said) = run_capped(name, COMBINER, &function("", &body));
+        assert!(succeeded && said.contains(end), "{name}");
+    }
+}
+
+#[test]
+fn a_combiner_names_what_it_refuses() {
+    let used = |body: &str| function("", &format!("%0:_(s32) = COPY $vgpr0\n    {body}\n    S_NOP 0, implicit %1"));
+    let asserted = "%2:_(s32) = G_CONSTANT i32 6\n    %3:_(s32) = G_ASSERT_ZEXT %2, 8\n    %1:_(s32) = G_SUB %0, %3";
+    let unlike = "--- |\n  define void @g() \"no-signed-zeros-fp-math\"=\"true\" { ret void }\n  define void @f() { ret void }\n...\n";
+    for (text, what) in [
+        (used("%1:_(<vscale x 2 x s32>) = G_IMPLICIT_DEF"), "scalable vectors"),
+        (used("%1:_(s32) = G_VSCALE i32 2"), "G_VSCALE"),
+        (used(asserted), "a constant past a copy"),
+        (unlike.to_owned() + &used("%1:_(s32) = G_FNEG %0"), "a negation in MIR"),
+    ] {
+        let (succeeded, said) = run_capped("refused-combine", COMBINER, &text);
+        assert!(!succeeded && said.contains(&format!("not supported yet: combining {what}")), "{said}");
+    }
+}

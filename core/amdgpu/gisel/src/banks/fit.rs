@@ -176,4 +176,3 @@ fn phi(b: &mut Builder, inst: Inst, uniformity: &Uniformity) -> Option<()> {
     }
     Some(())
 }
-

@@ -92,14 +92,14 @@ pub(super) fn plan(func: &Function, inst: Inst, uniformity: &Uniformity) -> Opti
 
 /// The size of a value that fills whole registers, if it has one of the usual shapes.
 pub(super) fn usual_bits(ty: Llt) -> Option<u32> {
-        let is_usual = match ty.bits() {
-            32 | 64 | 128 if ty.is_pointer() => true,
-            32 | 64 => ty.address_space.is_none() && ty.element_bits >= 16,
-            96 | 128 => ty.element() == S32,
-            _ => false,
-        };
-        is_usual.then(|| ty.bits())
-    }
+    let is_usual = match ty.bits() {
+        32 | 64 | 128 if ty.is_pointer() => true,
+        32 | 64 => ty.address_space.is_none() && ty.element_bits >= 16,
+        96 | 128 => ty.element() == S32,
+        _ => false,
+    };
+    is_usual.then(|| ty.bits())
+}
 
 impl Case<'_> {
     pub fn opcode(&self) -> Opcode {

@@ -21,6 +21,7 @@ use ir_analysis::legality::ValueType;
 
 use self::prelude::*;
 use crate::legalize::Cpu;
+use crate::translate::Translated;
 
 mod prelude {
     pub use amdgpu_facts::op::*;
@@ -53,24 +54,27 @@ pub static BEFORE_LEGALIZER: Pass = Pass {
     name: "amdgpu-prelegalizer-combiner",
     title: "AMDGPUPreLegalizerCombiner",
     sentence: "Simplifies generic operations of any type.",
-    ..combiner(|func, _| run(func, Stage::BeforeLegalizer, order::before_legalizer))
+    ..combiner(|func, cx| run(func, cx, Stage::BeforeLegalizer, order::before_legalizer))
 };
 
 pub static AFTER_LEGALIZER: Pass = Pass {
     name: "amdgpu-postlegalizer-combiner",
     title: "AMDGPUPostLegalizerCombiner",
     sentence: "Simplifies generic operations, and keeps them legal.",
-    ..combiner(|func, _| run(func, Stage::AfterLegalizer, order::after_legalizer))
+    ..combiner(|func, cx| run(func, cx, Stage::AfterLegalizer, order::after_legalizer))
 };
 
 pub static AFTER_BANKS: Pass = Pass {
     name: "amdgpu-regbank-combiner",
     title: "AMDGPURegBankCombiner",
     sentence: "Finds medians and clamps, now that the banks are known.",
-    ..combiner(|func, _| run(func, Stage::AfterBanks, order::after_banks))
+    ..combiner(|func, cx| run(func, cx, Stage::AfterBanks, order::after_banks))
 };
 
-fn run(func: &mut Function, stage: Stage, rules: Rules) -> Result<()> {
+fn run(func: &mut Function, cx: &Context, stage: Stage, rules: Rules) -> Result<()> {
+    if stage != Stage::AfterBanks && cx.get::<Translated>().is_none() {
+        signs::check_licence(func)?;
+    }
     gisel::combine::run(func, &Cpu::of(func), stage, rules)
 }
 

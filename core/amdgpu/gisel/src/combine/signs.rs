@@ -8,6 +8,22 @@
 
 use super::prelude::*;
 
+fn ignores_zero_signs(function: &mir::ir::Function) -> bool {
+    function.attr("no-signed-zeros-fp-math") == Some("true")
+}
+
+/// llc reads that attribute as it translates a function. Given MIR, it is left with some other function's.
+pub(super) fn check_licence(func: &Function) -> Result<()> {
+    let Some(negation) = func.body().find(|&inst| func[inst].opcode() == G_FNEG) else { return Ok(()) };
+    let own = ignores_zero_signs(func.ir_function());
+    let mut definitions = func.ir.definitions().into_iter().filter_map(|id| func.ir.function(id));
+    if definitions.any(|other| ignores_zero_signs(other) != own) {
+        let what = "combining a negation in MIR whose functions differ in \"no-signed-zeros-fp-math\"";
+        return Err(Error::unsupported(what).on(negation));
+    }
+    Ok(())
+}
+
 /// How an operation gives the opposite of its result.
 struct Turn {
     /// The operands of which one is negated.
@@ -29,8 +45,7 @@ fn turn_of(def: Root) -> Option<Turn> {
         need!(!is_inline_only_as_it_is(def, def.reg(2)));
         return Some(Turn { factors: None, terms: &[1, 2], opcode: opposite });
     }
-    let may_flip_zero =
-        def.has(InstFlags::NO_SIGNED_ZEROS) || def.read(|func| func.attr("no-signed-zeros-fp-math") == Some("true"));
+    let may_flip_zero = def.has(InstFlags::NO_SIGNED_ZEROS) || def.read(|func| ignores_zero_signs(func.ir_function()));
     let (factors, terms): (_, &[usize]) = match opcode {
         G_FADD | G_FSUB if may_flip_zero => (None, &[1, 2]),
         G_FMA | G_FMAD if may_flip_zero => (Some([1, 2]), &[3]),

@@ -46,10 +46,14 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
+/// In the context of a function that has come from IR.
+pub(crate) struct Translated;
+
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     if func.num_blocks() > 0 {
         return Err(Error::unsupported("irtranslator on a function that has code"));
     }
+    cx.put(Translated);
     let mut ir_context = amdgpu_dag::prepare(func, cx);
     let (legal, mut failures) = (amdgpu_dag::enter(func, &mut ir_context)?, Vec::new());
     let outcome = gisel::translate::run(func, (&ir_context, legal), &Conventions, &mut failures);
