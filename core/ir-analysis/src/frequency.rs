@@ -40,10 +40,13 @@ impl Foldable for Arc<Module> {
 
 pub fn estimate(ir: &mut Module, function: GlobalId, loops: &Loops) -> Frequencies {
     let chances = edge_probabilities(&mut *ir, function, loops);
-    Frequencies::with(&ir.cfg(function), loops, |block, index| chances[&block][index])
+    let even = |block| Probability::new(1, ir.succs(block).len() as u64);
+    Frequencies::with(&ir.cfg(function), loops, |block, index| {
+        chances.get(&block).map_or(even(block), |all| all[index])
+    })
 }
 
-/// For each block, one for each of its successors.
+/// For each block of which something is known, one for each of its successors. Those of the others are equally likely.
 pub fn edge_probabilities(
     mut ir: impl Foldable,
     function: GlobalId,
@@ -54,12 +57,11 @@ pub fn edge_probabilities(
     let of_block = |block| {
         let chances = stated(ir, &rarity, block)
             .or_else(|| by_rarity(ir, &rarity, loops, block))
-            .or_else(|| by_test(ir, block).map(|weights| in_proportion(&weights)))
-            .unwrap_or_else(|| in_proportion(&vec![1; ir.succs(block).len()]));
-        (block, chances)
+            .or_else(|| by_test(ir, block).map(|weights| in_proportion(&weights)))?;
+        Some((block, chances))
     };
     let blocks = rarity.blocks().to_vec();
-    blocks.into_iter().map(of_block).collect()
+    blocks.into_iter().filter_map(of_block).collect()
 }
 
 fn in_proportion(weights: &[u64]) -> Vec<Probability> {

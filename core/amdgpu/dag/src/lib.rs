@@ -40,7 +40,8 @@ pub const FLAGS: &[&[Spec]] = &[
 ];
 
 /// Readies the IR analyses and the target's answers for either selector. Gives the types that are legal.
-pub fn enter(func: &Function, cx: &mut Context) -> Result<&'static Legality> {
+pub fn enter(func: &mut Function, cx: &mut Context) -> Result<&'static Legality> {
+    lower::declare_scopes(func);
     cx.enter(&func.ir, func.id)?;
     let legal = amdgpu_ir::legality::legality_of(&func.st());
     cx.provide::<dyn dag::build::SourceHooks>(Rc::new(hooks::Reader { st: func.st(), legal }));
@@ -49,7 +50,7 @@ pub fn enter(func: &Function, cx: &mut Context) -> Result<&'static Legality> {
 
 fn start(mut func: Function, mut cx: Context) -> Result<Dag> {
     let declared = lower::Declared::add_to(&mut func);
-    let (legal, st) = (enter(&func, &mut cx)?, func.st());
+    let (legal, st) = (enter(&mut func, &mut cx)?, func.st());
     hooks::provide(&mut cx, Rc::new(Gcn { st, declared, placed: shared::globals::Placed::new(&func).into() }));
     Ok(Dag::new(func, cx, legal))
 }

@@ -49,17 +49,22 @@ pub struct Source<'a> {
 
 /// How likely each successor of each block is. Nothing is known without optimisation.
 #[derive(Default)]
-pub struct Odds(FxHashMap<BlockId, Vec<Probability>>);
+pub struct Odds(Option<FxHashMap<BlockId, Vec<Probability>>>);
 
 impl Odds {
-    pub fn of_edge(&self, from: BlockId, edge: usize) -> Option<Probability> {
-        Some(self.0.get(&from)?[edge])
+    pub fn of_edge(&self, ir: &Module, from: BlockId, edge: usize) -> Probability {
+        let known = self.0.as_ref().and_then(|all| all.get(&from));
+        known.map_or(Probability::new(1, ir.succs(from).len() as u64), |all| all[edge])
     }
 
-    /// Of all edges between two blocks together.
+    /// Of all edges between two blocks together. Equal shares are added before they are rounded.
     pub fn between(&self, ir: &Module, from: BlockId, to: BlockId) -> Option<Probability> {
-        let edges = ir.succs(from).iter().zip(self.0.get(&from)?);
-        Some(edges.filter(|it| *it.0 == to).fold(Probability::ZERO, |sum, it| sum + *it.1))
+        let succs = ir.succs(from);
+        let edges = (0..succs.len()).filter(|&edge| succs[edge] == to);
+        Some(match self.0.as_ref()?.get(&from) {
+            Some(all) => edges.fold(Probability::ZERO, |sum, edge| sum + all[edge]),
+            None => Probability::new(edges.count() as u64, succs.len() as u64),
+        })
     }
 }
 
@@ -80,7 +85,7 @@ impl<'a> Source<'a> {
             return Odds::default();
         }
         let loops = Loops::of_function(&ir.cfg(self.function));
-        Odds(ir_analysis::frequency::edge_probabilities(ir.clone(), self.function, &loops))
+        Odds(Some(ir_analysis::frequency::edge_probabilities(ir.clone(), self.function, &loops)))
     }
 
     /// The scalars and vectors that a type consists of, each with its offset in memory.

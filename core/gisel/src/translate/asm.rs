@@ -132,7 +132,12 @@ impl Translator<'_> {
 
     /// A value that is given without an address gets a place on the stack.
     fn in_memory(&mut self, statement: &mut Statement, wish: &Wish, value: ValueId) -> Outcome {
-        let plain = group(Kind::Mem, 1);
+        let group = match &*wish.code {
+            "p" => return Err(Stop::Untranslatable),
+            code => group(Kind::Mem, 1).with_memory_constraint(code),
+        };
+        let group =
+            group.ok_or_else(|| Error::crash(format!("the memory constraint '{}' has no number", wish.code)))?;
         let address = if wish.is_indirect {
             self.reg(value)?
         } else {
@@ -144,7 +149,7 @@ impl Translator<'_> {
             self.transfer(value, address, mem);
             address
         };
-        statement.add(plain.with_memory_constraint(&wish.code).unwrap_or(plain), ops![address], None);
+        statement.add(group, ops![address], None);
         Ok(())
     }
 

@@ -81,8 +81,9 @@ impl Translator<'_> {
     pub(super) fn call_and_branch(&mut self, inst: ValueId) -> Outcome {
         let intrinsic = self.b.ir.intrinsic(inst).ok_or(Stop::Untranslatable)?;
         self.unknown_intrinsic(inst, intrinsic)?;
-        for block in self.b.ir[inst].blocks[1..].to_vec() {
-            let target = &mut self.b[self.blocks[&block]];
+        let others: Vec<Block> = self.b.ir[inst].blocks[1..].iter().map(|it| self.blocks[it]).collect();
+        for block in others {
+            let target = &mut self.b[block];
             target.is_asm_branch_target = true;
             target.needs_label = true;
         }

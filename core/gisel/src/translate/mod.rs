@@ -286,12 +286,15 @@ impl<'f> Translator<'f> {
         match (ir.as_inline_asm(callee).cloned(), ir.intrinsic(call)) {
             (Some(asm), _) => self.inline_asm(call, &asm),
             (_, Some(intrinsic)) if !self.target.forwards(intrinsic) => self.intrinsic(call, intrinsic),
-            _ => {
+            (_, intrinsic) => {
                 let (results, target) = (self.regs(call)?, self.target);
                 let arguments = self.b.ir[call].args().to_vec().into_iter().map(|it| self.regs(it));
                 let arguments = arguments.collect::<Outcome<_>>()?;
-                target.call(self, call, &results, arguments)?;
-                Ok(dag::build::check_callee(&self.b, callee)?)
+                match (target.call(self, call, &results, arguments), intrinsic) {
+                    // llc then takes it for an intrinsic like any other.
+                    (Err(Stop::Untranslatable), Some(intrinsic)) => self.unknown_intrinsic(call, intrinsic),
+                    (outcome, _) => outcome.and_then(|()| Ok(dag::build::check_callee(&self.b, callee)?)),
+                }
             }
         }
     }

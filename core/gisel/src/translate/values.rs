@@ -66,8 +66,14 @@ impl Translator<'_> {
         let (members, is_constant) = (self.source().members(ty)?, self.b.ir.is_constant(value));
         let mut regs = Vec::new();
         if is_constant && self.b.ir.is_aggregate(ty) {
-            for member in self.b.ir_mut().members(value).unwrap_or_default() {
-                regs.extend(self.regs(member)?);
+            // Named types nest to any depth.
+            let mut pending = vec![value];
+            while let Some(next) = pending.pop() {
+                if self.b.ir.is_aggregate(self.b.ir.value_type(next)) {
+                    pending.extend(self.b.ir_mut().members(next).unwrap_or_default().into_iter().rev());
+                } else {
+                    regs.push(self.reg(next)?);
+                }
             }
         } else {
             for (member, _) in members {

@@ -112,6 +112,9 @@ impl Translator<'_> {
         let [source] = self.operands(call);
         let source = self.reg(source)?;
         let ty = self.b.ty(source);
+        if ty.lanes() == 2 {
+            return Err(Error::crash("llc makes empty masks when it deinterleaves two lanes").into());
+        }
         let undefined = self.b.op(G_IMPLICIT_DEF, ty, []);
         for (first, result) in (0..).zip(self.regs(call)?) {
             self.pick(result, [source, undefined], (first..ty.lanes() as i32).step_by(2));

@@ -76,7 +76,12 @@ impl Printer<'_> {
                     out,
                     "{} /* {} */",
                     inst.op(index).imm(),
-                    inline_asm::effects(inst).words().collect::<Vec<_>>().join(" ")
+                    // In this place llc has no word for Intel's dialect.
+                    inline_asm::effects(inst)
+                        .words()
+                        .filter(|&word| word != "inteldialect")
+                        .collect::<Vec<_>>()
+                        .join(" ")
                 );
             }
             None => self.value(out, inst, index),

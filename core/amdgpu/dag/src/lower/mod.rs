@@ -14,7 +14,7 @@ mod quotients;
 mod system;
 mod vectors;
 
-pub(crate) use intrinsics::Declared;
+pub(crate) use intrinsics::{Declared, declare_scopes};
 use pointers::Cast;
 
 use crate::prelude::*;

@@ -72,8 +72,12 @@ pub(super) fn call(t: &mut Translator, inst: ValueId, results: &[Reg], regs: Vec
     if detail.tail == Some(TailKind::MustTail) {
         return Err(Stop::Untranslatable);
     }
-    call_and_come_back(t, &call, if result_slot.is_some() { &[] } else { &returned })?;
+    let made = call_and_come_back(t, &call, if result_slot.is_some() { &[] } else { &returned })?;
+    if may_jump {
+        t.b.declined(&[made], || "no tail call: the callee has no name, or cannot take this function's place".into());
+    }
     if let Some((slot, address)) = result_slot {
+        t.b.did(&[made], || "the result is too large for registers, and comes back through the stack".into());
         let mem = t.b.frame_access(MemFlags::LOAD, slot, 0);
         t.transfer_members((data.ty, results), address, mem, false)?;
     }
@@ -125,7 +129,7 @@ fn pass_arguments(t: &mut Translator, call: &Call, stack: Stack) -> Outcome<(Vec
     Ok((operands.collect(), assigner.stack_size))
 }
 
-fn call_and_come_back(t: &mut Translator, call: &Call, results: &[Member]) -> Outcome {
+fn call_and_come_back(t: &mut Translator, call: &Call, results: &[Member]) -> Outcome<Inst> {
     let cc = call.convention;
     t.b.add(build(ADJCALLSTACKUP).imm(0).imm(0));
     let target = target_operands(t, call.callee);
@@ -139,7 +143,7 @@ fn call_and_come_back(t: &mut Translator, call: &Call, results: &[Member]) -> Ou
         }
     }
     t.b.add(build(ADJCALLSTACKDOWN).imm(0).imm(bytes as i64));
-    Ok(())
+    Ok(inst)
 }
 
 /// Whether the callee can take the caller's place. An address may differ between lanes, so it needs a name.
@@ -197,11 +201,15 @@ fn chain(t: &mut Translator, mut call: Call, arguments: &[Vec<Member>]) -> Outco
         (Some(1), 3) if !st.is_wave32() => {
             return Err(Error::input("dynamic VGPR mode is only supported for wave32").into());
         }
-        _ if !is_mask(1) => return Err(Stop::Untranslatable),
         (Some(1), 3) if is_mask(6) => &arguments[5..],
         (Some(0), 1..) | (Some(1), _) => return Err(Stop::Untranslatable),
         _ => &[],
     };
+    if !is_mask(1) {
+        // llc has made the callee's address by the time that it looks at the lanes.
+        target_operands(t, call.callee);
+        return Err(Stop::Untranslatable);
+    }
     let operand = |member: &Member| match member.value.and_then(|it| ir.as_int(it)?.to_i64()) {
         Some(number) => Operand::Imm(number),
         None => member.reg.into(),

@@ -30,7 +30,7 @@ pub(super) struct Placed {
     pub assignments: Vec<Assignment>,
 }
 
-/// GlobalISel copies only what is `byval`.
+/// GlobalISel copies only what is `byval`. It takes the low half of a wide pointer for the address, once for each half.
 pub(super) fn passing<'a>(ir: &Module, sets: impl IntoIterator<Item = &'a Attrs>) -> Passing {
     let sets: Vec<&Attrs> = sets.into_iter().collect();
     let all = Passing::of(ir, sets.iter().copied());
@@ -117,7 +117,8 @@ pub(super) fn take_in(t: &mut Translator, all: &[Placed]) -> Vec<Reg> {
     for placed @ Placed { member, assignments, .. } in all {
         let ty = if assignments[0].is_widened { S32 } else { Llt::of(placed.part) };
         let parts = placed.new_parts(t, ty);
-        for (&part, assignment) in parts.as_deref().unwrap_or(&[member.reg]).iter().zip(assignments) {
+        let regs = parts.clone().unwrap_or(vec![member.reg]);
+        for (&part, assignment) in regs.iter().zip(assignments) {
             match assignment.location {
                 Location::Reg(phys) if ty.bits() < 32 => {
                     let dword = t.b.copy(S32, phys);
@@ -130,7 +131,7 @@ pub(super) fn take_in(t: &mut Translator, all: &[Placed]) -> Vec<Reg> {
                 }
                 Location::Stack(offset) if member.passing.copied.is_some() => {
                     let (_, address) = fixed_slot(t, placed.stack_size(), offset, false);
-                    t.b.copy(part, address);
+                    t.b.copy(regs[0], address);
                 }
                 Location::Stack(offset) => {
                     let (slot, address) = fixed_slot(t, placed.stack_size(), offset, true);
@@ -176,13 +177,14 @@ pub(super) fn send_out(t: &mut Translator, all: &[Placed], mut stack: Stack) -> 
         if let Some(parts) = &parts {
             t.cut(member.reg, Llt::of(member.ty), parts, member.passing.extension);
         }
-        for (&part, &assignment) in parts.as_deref().unwrap_or(&[member.reg]).iter().zip(assignments) {
+        let regs = parts.unwrap_or(vec![member.reg]);
+        for (&part, &assignment) in regs.iter().zip(assignments) {
             match assignment.location {
                 Location::Reg(phys) => waiting.push((phys, placed, part, assignment)),
                 Location::Stack(offset) => {
                     let (address, mem) = stack.address(t, placed.stack_size(), offset);
                     if let Some((copied, value)) = member.passing.copied.zip(member.value) {
-                        copy_memory(t, (address, mem), (part, value), copied);
+                        copy_memory(t, (address, mem), (regs[0], value), copied);
                     } else {
                         let (value, base_align) =
                             (placed.widened(t, part, assignment), align_at_offset(STACK_ALIGN, offset as i64));

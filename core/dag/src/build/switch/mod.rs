@@ -41,7 +41,7 @@ impl Builder<'_> {
         if d.optimises && d.legal.is_native(Op::Shl, d.pointer_type(0)) {
             task.gather_bit_sets();
         }
-        let default = self.odds.of_edge(data.parent, 0).unwrap_or(Probability::new(1, data.blocks.len() as u64));
+        let default = self.odds.of_edge(self.ir, data.parent, 0);
         if task.block == home && self.test_pair(value, &task, default) {
             return;
         }

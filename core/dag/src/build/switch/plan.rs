@@ -96,7 +96,7 @@ impl Task {
         let even = Probability::new(1, data.blocks.len() as u64);
         let case = |edge: usize| {
             let (number, reach) = (ir.as_int(data.operands[edge])?, Reach::One(block(data.blocks[edge])));
-            let probability = odds.of_edge(data.parent, edge).unwrap_or(even);
+            let probability = odds.of_edge(ir, data.parent, edge);
             Some(Cluster { low: number.clone(), high: number.clone(), probability, reach })
         };
         let clusters = cases::ranges((1..data.blocks.len()).filter_map(case).collect());

@@ -31,9 +31,6 @@ impl Declared {
                     let ty = func.ir_mut().int_type(32);
                     func.ir_mut().add_variable(&name, ty, GLOBAL, None);
                 }
-            } else if func.ir.intrinsic_name(intrinsic).starts_with("llvm.amdgcn.cooperative.atomic.") {
-                let scope = last_string(func, call).unwrap_or_default();
-                func.ir_mut().sync_scope(&scope);
             } else if let Some(&(_, space)) = LOADS_TO_LDS.iter().find(|it| it.0 == intrinsic) {
                 let ty = func.ir_mut().ptr_type(space);
                 declared.poison_pointers.push((space, func.ir_mut().poison(ty)));
@@ -44,6 +41,16 @@ impl Declared {
 
     pub(super) fn poison_pointer(&self, space: u32) -> Option<ValueId> {
         self.poison_pointers.iter().find(|it| it.0 == space).map(|it| it.1)
+    }
+}
+
+/// A cooperative atomic names its scope by a string, which the module may not know as a scope yet.
+pub(crate) fn declare_scopes(func: &mut mir::Function) {
+    let ir = &func.ir;
+    let is_cooperative = |it| ir.intrinsic_name(it).starts_with("llvm.amdgcn.cooperative.atomic.");
+    let calls = ir.body(func.id).filter(|&inst| ir.intrinsic(inst).is_some_and(is_cooperative));
+    for scope in calls.filter_map(|call| last_string(func, call)).collect::<Vec<_>>() {
+        func.ir_mut().sync_scope(&scope);
     }
 }
 

@@ -16,7 +16,7 @@ mod wave;
 
 use amdgpu::prelude::op;
 use amdgpu_facts::intrinsic as amdgcn;
-pub(crate) use declared::Declared;
+pub(crate) use declared::{Declared, declare_scopes};
 
 use crate::prelude::*;
 
