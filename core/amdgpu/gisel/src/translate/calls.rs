@@ -58,6 +58,11 @@ pub(super) fn call(t: &mut Translator, inst: ValueId, results: &[Reg], regs: Vec
             call.callee = Callee::Global(global);
             arguments.remove(0);
         }
+        None if t.b.ir.callee(inst).is_some_and(|it| t.b.ir[it].name().starts_with("llvm.")) => {
+            return Err(
+                Error::crash("GlobalISel cannot call a function that is named like an intrinsic and is none").into()
+            );
+        }
         None if matches!(t.b.ir.ty(detail.signature), Type::Function { variadic: true, .. }) => {
             return Err(Stop::Untranslatable);
         }

@@ -62,15 +62,16 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
     failures.into_iter().try_for_each(|failure| report(func, failure)).and(outcome)
 }
 
+/// Unlike the later passes, llc's translator aborts.
 fn report(func: &mut Function, failure: Failure) -> Result<()> {
     let ir = &func.ir;
     let (mut text, span, mut place) = (String::new(), func.span, ir.subprogram_of(func.id));
     let error = match failure {
         Failure::Arguments => {
-            Error::input(format!("unable to lower arguments: {}", ir.show_type(func.global().value_type))).at(span)
+            Error::crash(format!("unable to lower arguments: {}", ir.show_type(func.global().value_type))).at(span)
         }
         Failure::Constant(value) => {
-            Error::input(format!("unable to translate constant: {}", ir.show_type(ir.value_type(value)))).at(span)
+            Error::crash(format!("unable to translate constant: {}", ir.show_type(ir.value_type(value)))).at(span)
         }
         Failure::Instruction(inst) => {
             place = ir[inst].loc();
@@ -79,7 +80,7 @@ fn report(func: &mut Function, failure: Failure) -> Result<()> {
             }
             let callee =
                 ir.intrinsic(inst).and(ir.callee(inst)).map_or(String::new(), |it| format!(" {}", ir[it].name()));
-            Error::input(format!("unable to translate instruction: {}{callee}", ir[inst].op.name())).at(ir[inst].span)
+            Error::crash(format!("unable to translate instruction: {}{callee}", ir[inst].op.name())).at(ir[inst].span)
         }
     };
     let complaint = Complaint { author: AUTHOR, text: format!("{}{text}", error.message), place };

@@ -168,6 +168,17 @@ define amdgpu_gfx i32 @calls_all_lanes(i32 %x) {
 
 ; The mask has the width of another wave size, so this stays an intrinsic.
 define amdgpu_cs_chain void @wrong_mask(float %x) {
+  ; CHECK-LABEL: name: wrong_mask
+  ; CHECK: bb.1 (%ir-block.0):
+  ; CHECK-NEXT:   liveins: $vgpr8
+  ; CHECK-NEXT: {{  $}}
+  ; CHECK-NEXT:   [[COPY:%[0-9]+]]:_(s32) = COPY $vgpr8
+  ; CHECK-NEXT:   [[GV:%[0-9]+]]:_(p0) = G_GLOBAL_VALUE @next
+  ; CHECK-NEXT:   [[C:%[0-9]+]]:_(s64) = G_CONSTANT i64 -1
+  ; CHECK-NEXT:   [[C1:%[0-9]+]]:_(s32) = G_CONSTANT i32 1
+  ; CHECK-NEXT:   [[C2:%[0-9]+]]:_(s32) = G_CONSTANT i32 0
+  ; CHECK-NEXT:   [[GV1:%[0-9]+]]:_(p0) = G_GLOBAL_VALUE @next
+  ; CHECK-NEXT:   G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.cs.chain), [[GV]](p0), [[C]](s64), [[C1]](s32), [[COPY]](s32), 0
   call void (ptr, i64, i32, float, i32, ...) @llvm.amdgcn.cs.chain.p0.i64.i32.f32(ptr @next, i64 -1, i32 inreg 1, float %x, i32 0)
   unreachable
 }
