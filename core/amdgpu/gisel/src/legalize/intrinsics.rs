@@ -153,7 +153,6 @@ fn by_dwords(m: Site, values: &[usize]) -> Option<Done> {
     let unit = lane_unit(m);
     match ty.bits() {
         bits if bits == unit => return Some(Kept),
-        ..32 if ty.is_vector() && ty.element() == S1 => return Some(Refused("a vector of bits")),
         ..32 => m.trunc(result, again(S32, values.iter().map(|&value| m.anyext(S32, m.reg(value))).collect())),
         bits if bits.is_multiple_of(unit) => {
             let keeps_elements = ty.is_vector() && [16, 32, unit].contains(&ty.element_bits);

@@ -13,7 +13,7 @@ const V3S32: Llt = Llt::vector(3, S32);
 /// `kind` follows `llvm.amdgcn.image.bvh`.
 pub(super) fn lower(cpu: &Cpu, m: Site, kind: &str) -> Option<Done> {
     let test = match kind {
-        ".intersect.ray" if m.has_shape(1, 6) && (4..7).all(|index| m.ty(m.reg(index)).lanes() == 3) => one_node(m),
+        ".intersect.ray" if m.has_shape(1, 6) && has_three_dimensions(m) => one_node(m),
         ".intersect.ray" => return Some(Malformed),
         _ if m.has_shape(3, 7) => several_nodes(m, kind),
         _ => return Some(Malformed),
@@ -21,6 +21,11 @@ pub(super) fn lower(cpu: &Cpu, m: Site, kind: &str) -> Option<Done> {
     let test = cpu.check(m, test.ok_or_else(|| Error::input(NOT_ON_THIS_CPU)))?;
     m.emit(m.read(|func| test.mems(&func[m.inst].mems)));
     Some(Replaced)
+}
+
+fn has_three_dimensions(m: Site) -> bool {
+    let [origin, direction, inverse] = [4, 5, 6].map(|index| m.ty(m.reg(index)));
+    origin == V3S32 && direction == inverse && [V3S32, V3S32.with_bits(16)].contains(&direction)
 }
 
 fn one_node(m: Site) -> Option<NewInst> {

@@ -78,6 +78,10 @@ impl Combiner<'_, '_> {
         let m = self.m;
         let (mut results, wide_ty) = (m.results(), m.ty(wide));
         let (ty, part) = (m.ty(m.last_reg()), m.ty(results[0]));
+        // An operation across lanes on a vector of less than 32 bits leaves this.
+        if ty.is_vector() && !wide_ty.is_vector() {
+            return Some(Refused("a vector that is truncated from a scalar"));
+        }
         if ty.is_vector() && ty.element() == part.element() {
             let wide_part = wide_ty.with_lanes(part.lanes());
             let would_be_padded = matches!(m.action(G_TRUNC, &[part, wide_part]), Action::More(..));
