@@ -1,6 +1,9 @@
 //! What can be told of a value from the instructions that make it.
 
+use std::collections::hash_map::Entry;
+
 use mir::Sameness;
+use rustc_hash::FxHashMap;
 
 use super::prelude::*;
 
@@ -38,9 +41,6 @@ const QUIETING: &[Opcode] = &[
     G_FSIN, G_FCOS, G_FTAN, G_FACOS, G_FASIN, G_FATAN, G_FATAN2, G_FCOSH, G_FSINH, G_FTANH, G_FCANONICALIZE,
 ];
 
-/// llc follows a chain of minima and maxima to its end. A chain of this length is taken to end in a NaN.
-const LONGEST_CHAIN: u32 = 256;
-
 impl Root<'_, '_> {
     /// Whether the instruction is defined wherever its inputs are, if its flags are left aside.
     pub(super) fn is_total(self) -> bool {
@@ -77,35 +77,47 @@ impl Root<'_, '_> {
     }
 
     pub fn is_never_nan(self, reg: Reg) -> bool {
-        self.worst_nan(reg, &mut Default::default(), 0) == Nan::None
+        self.worst_nan(reg) == Nan::None
     }
 
     pub fn is_never_signaling(self, reg: Reg) -> bool {
-        self.worst_nan(reg, &mut Default::default(), 0) != Nan::Signaling
+        self.worst_nan(reg) != Nan::Signaling
     }
 
-    fn worst_nan(self, reg: Reg, seen: &mut rustc_hash::FxHashMap<Reg, Nan>, depth: u32) -> Nan {
-        let Some(def) = self.maker(reg).filter(|_| depth < LONGEST_CHAIN) else { return Nan::Signaling };
-        if let Some(&known) = seen.get(&reg) {
-            return known;
+    /// A chain of minima and maxima is followed to its end, however long it is.
+    fn worst_nan(self, reg: Reg) -> Nan {
+        let (mut worst, mut pending) = (FxHashMap::default(), vec![(reg, false)]);
+        while let Some((next, is_ready)) = pending.pop() {
+            let Some(def) = self.maker(next) else { continue };
+            if is_ready {
+                let found = def.own_nan(|input| worst.get(&input).copied().unwrap_or(Nan::Signaling));
+                worst.insert(next, found);
+            } else if let Entry::Vacant(entry) = worst.entry(next) {
+                entry.insert(Nan::Signaling);
+                pending.push((next, true));
+                if matches!(def.opcode(), G_BUILD_VECTOR | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE) {
+                    pending.extend(def.inputs().into_iter().map(|input| (input, false)));
+                }
+            }
         }
-        seen.insert(reg, Nan::Signaling);
-        let mut of = |input: Reg| self.worst_nan(input, seen, depth + 1);
-        let worst = match (def.opcode(), self.plain_float(reg)) {
-            _ if def.has(InstFlags::NO_NANS) => Nan::None,
+        worst.get(&reg).copied().unwrap_or(Nan::Signaling)
+    }
+
+    fn own_nan(self, of: impl Fn(Reg) -> Nan) -> Nan {
+        let number = if self.opcode() == G_FCONSTANT { self.plain_float(self.result()) } else { None };
+        match (self.opcode(), number) {
+            _ if self.has(InstFlags::NO_NANS) => Nan::None,
             (_, Some(number)) if !number.is_nan() => Nan::None,
             (_, Some(number)) if !number.is_signaling() => Nan::Quiet,
-            (G_BUILD_VECTOR, _) => def.inputs().into_iter().map(of).max().unwrap_or(Nan::None),
-            (G_FMINNUM | G_FMAXNUM, _) => of(def.reg(1)).min(of(def.reg(2))),
-            (G_FMINNUM_IEEE | G_FMAXNUM_IEEE, _) => match def.args().map(of) {
+            (G_BUILD_VECTOR, _) => self.inputs().into_iter().map(of).max().unwrap_or(Nan::None),
+            (G_FMINNUM | G_FMAXNUM, _) => of(self.reg(1)).min(of(self.reg(2))),
+            (G_FMINNUM_IEEE | G_FMAXNUM_IEEE, _) => match self.args().map(of) {
                 [Nan::None, Nan::None | Nan::Quiet] | [Nan::Quiet, Nan::None] => Nan::None,
                 _ => Nan::Quiet,
             },
             (other, _) if QUIETING.contains(&other) => Nan::Quiet,
             _ => Nan::Signaling,
-        };
-        seen.insert(reg, worst);
-        worst
+        }
     }
 
     pub(super) fn is_power_of_two(self, reg: Reg) -> bool {

@@ -175,7 +175,7 @@ fn a_combiner_follows_long_chains() {
     for (name, step, end) in [
         ("copies", "COPY BEFORE", "implicit %0"),
         ("minima", "G_FMINNUM BEFORE, BEFORE", "G_SELECT"),
-        ("masks", "G_AND BEFORE, %0", "G_AND"),
+        ("masks", "G_AND BEFORE, %0", "implicit %0"),
     ] {
         let line =
             |number: usize| format!("%{number}:_(s32) = {}", step.replace("BEFORE", &format!("%{}", number - 1)));
