@@ -19,6 +19,9 @@ pub(super) fn cast(m: Site, pointer: Reg, is_never_null: bool) -> Option<Done> {
         || m.def(pointer).is_some_and(|def| matches!(def.opcode(), G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR))
         || m.plain_int(pointer).is_some_and(|address| address.to_i64() != Some(null_of(from)));
     match (from, to) {
+        _ if is_flat(from) && is_flat(to) && m.opcode() != G_ADDRSPACE_CAST => {
+            return Some(Refused("a cast that changes no bit"));
+        }
         _ if is_flat(from) && is_flat(to) => {
             m.set_opcode(G_BITCAST);
             return Some(Kept);
