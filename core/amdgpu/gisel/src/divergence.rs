@@ -8,6 +8,7 @@
 //! ```
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use amdgpu_passes::ssa::lane_masks::phis::{Merging, Trees, leave_undefined, lower_phis, mask_like};
 use codegen::analysis::SsaUpdater;
@@ -51,12 +52,12 @@ impl Masks {
             if !self.0.is_uniform(reg) || masks.binary_search(&reg).is_ok() {
                 continue;
             }
-            if !copies.contains_key(&reg) {
+            if let Entry::Vacant(entry) = copies.entry(reg) {
                 let own = func.add_virt_reg(VirtReg { ty: func[reg].ty, ..VirtReg::default() });
                 let copy = copy_after_definition(func, own, reg)?;
                 func.add_implicit_use(copy, func.wave().exec);
                 func.did(&[copy], || "lanes leave the loop in different rounds, and each keeps its own".to_owned());
-                copies.insert(reg, own);
+                entry.insert(own);
             }
             redirect(func, user, reg, copies[&reg]);
         }
