@@ -90,8 +90,8 @@ impl Target for Selector {
     }
 
     fn class_to_split(&self, s: &Site, whole: Reg) -> Option<RegClass> {
-        let is_scalar = s.results(s.root).first().is_some_and(|&result| s.is_on(SGPR, result));
-        if is_scalar { Bank::Sgpr } else { Bank::Vgpr }.class(s.bits(whole), false)
+        let is_scalar = s.results(s.root).first().is_some_and(|&result| !s.is_on(VGPR, result));
+        if is_scalar && s.is_on(SGPR, whole) { Bank::Sgpr } else { Bank::Vgpr }.class(s.bits(whole), false)
     }
 
     fn class_in(&self, func: &Function, bank: RegBank, bits: u32) -> Option<RegClass> {

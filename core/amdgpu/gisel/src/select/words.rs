@@ -18,7 +18,7 @@ const WORDS: Words = &[
     ("divergent", Word::Test(|_, _| true)),
     ("wanted_in_vgpr", Word::Test(|_, _| true)),
     ("uniform", Word::Test(|s, it| s.is_on(SGPR, it.operand.reg()) || s.is_on(VCC, it.operand.reg()))),
-    ("same_bank", Word::Relation(|s, regs| s.bank(regs[0]) == s.bank(s.reg(s.root, 0)))),
+    ("same_bank", Word::Relation(|s, regs| regs.iter().all(|&it| s.bank(it) == s.bank(s.reg(s.root, 0))))),
     ("fits_constant_bus", Word::Relation(fits_constant_bus)),
     ("inline", Word::Test(is_inline_64)),
     ("zero", Word::Test(|s, it| s.number(it.operand.reg()) == Some(0))),

@@ -47,7 +47,8 @@ impl Address {
             }
             (index, lanes) => index.or(lanes).unwrap_or(Operand::NONE),
         };
-        parts(self.constant.imm(), false)
+        Parts::default()
+            .named("offset", self.constant)
             .named("vaddr", vector)
             .named("srsrc", self.descriptor)
             .named("soffset", if is_null { reg::SGPR_NULL } else { self.scalar })
