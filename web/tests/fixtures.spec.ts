@@ -39,6 +39,11 @@ test("a version 1 link to a comparison", async ({ app, site }) => {
   for (const cpu of ["gfx900", "gfx1010", "gfx1100"]) await expect(app.pane(cpu)).toContainText("v_readfirstlane_b32");
 });
 
+test("a version 1 link that picks GlobalISel", async ({ app, site }) => {
+  await app.open(site.url + fixture("v1-selector-link.txt"));
+  await expect(app.pane("Assembly")).toContainText("by GlobalISel", { timeout: 30_000 });
+});
+
 test("version 1 links with a base, another output and a dump", async ({ app, page, site }) => {
   await app.open(site.url + fixture("v1-base-link.txt"));
   await expect(app.pane("Base")).toContainText("gfx1010, machine-cse, -O1, -enable-misched=0");
@@ -86,6 +91,7 @@ const EMBEDS = {
   "v1-every-state-embed.html": ["The -O2 pipeline without machine-cse. RUN line 1.", "alone."],
   "v1-no-mcpu-embed.html": ["gfx942 at -O0", "1 removed"],
   "v1-base-embed.html": ["gfx1010, machine-cse, -O1", "gfx1200, machine-cse, -O3, -enable-misched=0"],
+  "v1-selectors-embed.html": ["SelectionDAG", "GlobalISel", "v_xor_b32"],
   "v1-compare-embed.html": ["Occupancy", "s_mul_i32"],
 };
 

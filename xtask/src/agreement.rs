@@ -36,7 +36,9 @@ The MIR after `amdgpu-isel` alone, from the IR that llc's own passes leave, by t
 const WHOLE: &str = "\
 From LLVM IR to assembly, with the CPU and flags of each test's own RUN line. `files` counts whole files. The page shows the sum
 of the other rows for `amdgpu-isel`.";
-const GENERIC: &str = "The [passes on generic MIR](globalisel.md) that mirscope has. `regbanklegalize` is both of the `amdgpu-regbank` passes.";
+const GENERIC: &str = "\
+[Each pass](globalisel.md) alone, and as `llc` all the way from LLVM IR to assembly, which the page shows for `irtranslator`.
+`regbanklegalize` is both of the `amdgpu-regbank` passes, and `llc-new-banks` the way with them.";
 const FIRST_CPUS: &str = "On gfx942, gfx1010 and gfx1200.";
 
 struct Row<'a> {
@@ -60,17 +62,7 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 pub fn measure(root: &Path, mirscope: &Path) -> Result {
     let mut gauge = Command::new(root.join("../shared/gauge"));
-    gauge.args([
-        "pass/*",
-        "pipeline/*",
-        "cpu/*",
-        "ir/*",
-        "isel/*",
-        "llc/*",
-        "gisel/legalizer",
-        "gisel/regbank*",
-        "--bin",
-    ]);
+    gauge.args(["pass/*", "pipeline/*", "cpu/*", "ir/*", "isel/*", "llc/*", "gisel/*", "--bin"]);
     let output = gauge.arg(mirscope).stderr(Stdio::inherit()).output();
     write(root, &String::from_utf8_lossy(&output.map_err(|error| format!("cannot run the gauge: {error}"))?.stdout))
 }
@@ -95,6 +87,9 @@ pub fn write(root: &Path, printed: &str) -> Result {
             selection += &line(name);
         } else if let Some(name) = group.strip_prefix("gisel/") {
             generic += &line(name);
+            if name == "llc" {
+                table.insert("irtranslator", (wrong + refused, compared));
+            }
         } else if let Some(name) = group.strip_prefix("llc/") {
             from_ir += &line(name);
             if name != "files" {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Body, Change, Diff, Mark, Notation, Pane, Report, growing};
+use crate::{Body, Change, Diff, Mark, Notation, Pane, Report, Selector, growing};
 
 growing! {
     /// A run of changed lines. A side that has none gives the line before which they would stand.
@@ -149,6 +149,9 @@ impl Report {
         let mut summary = if setup.is_llcs_default { "no -mcpu".to_owned() } else { setup.cpu.clone() };
         if let Some(level) = setup.level {
             summary += &format!(" at -O{level}");
+        }
+        if setup.selector == Some(Selector::GlobalIsel) {
+            summary += " by GlobalISel";
         }
         if !setup.mattr.is_empty() {
             summary += &format!(" with {}", setup.mattr);

@@ -57,6 +57,8 @@ choices! {
         Difference,
         Pressure,
         Log,
+        /// The assembly from each selector.
+        Selectors,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a run gives back.
 
-use crate::{Contrast, Mark, Message, Notation, Pane, Parting, PressureChart, Range, choices, growing};
+use crate::{Contrast, Mark, Message, Notation, Pane, Parting, PressureChart, Range, Selector, choices, growing};
 
 growing! {
     /// The result of a [`Request`](crate::Request). Results up to a failure are kept.
@@ -21,8 +21,10 @@ growing! {
         pub assembly_command: Option<Command>,
         /// Every pass that ran, in order.
         pub timeline: Vec<Step>,
-        /// For LLVM IR, the passes up to and with instruction selection, each once.
+        /// For LLVM IR, the passes up to and with the first that makes MIR, each once.
         pub ir_passes: Vec<PassInfo>,
+        /// With GlobalISel, what takes the place of [`Catalog::pipeline`].
+        pub global_pipeline: Vec<String>,
         pub counts: Option<Counts>,
         /// Why the occupancy in `counts` is no higher.
         pub occupancy: Option<Occupancy>,
@@ -54,6 +56,8 @@ growing! {
         pub pipeline: bool,
         /// The `-O` level of the way to assembly.
         pub level: Option<u8>,
+        /// The selector on that way, unless the input's instructions are selected already.
+        pub selector: Option<Selector>,
         /// The first pass on the way to assembly.
         pub start: Option<String>,
         /// The RUN line that supplied the defaults.
@@ -200,6 +204,8 @@ growing! {
 
     pub struct CpuResult {
         pub cpu: String,
+        /// Set if selectors are compared.
+        pub selector: Option<Selector>,
         pub assembly: Option<Pane>,
         pub counts: Option<Counts>,
         /// Why there is no assembly.
@@ -341,5 +347,12 @@ impl Report {
     /// The command that goes furthest: to assembly, or else to After.
     pub fn command(&self) -> Option<&Command> {
         self.assembly_command.as_ref().or(self.after_command.as_ref())
+    }
+}
+
+impl CpuResult {
+    /// What sets it apart from the others of its comparison.
+    pub fn title(&self) -> &str {
+        self.selector.map_or(&self.cpu, |selector| selector.title())
     }
 }

@@ -1,6 +1,6 @@
 //! What to run.
 
-use crate::{Against, growing};
+use crate::{Against, choices, growing};
 
 growing! {
     /// One experiment: a paste and the page's controls.
@@ -27,6 +27,8 @@ growing! {
         pub start: Option<String>,
         /// The `-O` level of every command, from 0 to 3.
         pub level: Option<u8>,
+        /// What selects instructions for LLVM IR. It overrules `-global-isel` in the RUN line and in `flags`.
+        pub selector: Option<Selector>,
         /// Further flags for every command, as a shell would read them. They go after those of the RUN line.
         pub flags: Option<String>,
         /// Run the pipeline in place of `passes`, at `-O2` unless `level` is given.
@@ -57,6 +59,8 @@ growing! {
         pub comparison: bool,
         /// Up to [`MAX_COMPARED`](crate::MAX_COMPARED) CPUs. If there are none, the first three of the catalog.
         pub compared_cpus: Vec<String>,
+        /// Compile LLVM IR with each selector, in place of each CPU.
+        pub compares_selectors: bool,
         /// Compare with a base, or with another compiler's output.
         pub against: Option<Against>,
     }
@@ -66,6 +70,38 @@ growing! {
         pub line: String,
         pub column: u32,
         pub cpu: String,
+    }
+}
+
+choices! {
+    /// One of llc's two ways from LLVM IR to machine instructions.
+    pub enum Selector {
+        #[default]
+        Dag,
+        GlobalIsel,
+    }
+}
+
+impl Selector {
+    pub const ALL: [Selector; 2] = [Selector::Dag, Selector::GlobalIsel];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Selector::Dag => "SelectionDAG",
+            Selector::GlobalIsel => "GlobalISel",
+        }
+    }
+
+    /// Its name in links and embeds.
+    pub fn key(self) -> &'static str {
+        match self {
+            Selector::Dag => "dag",
+            Selector::GlobalIsel => "global-isel",
+        }
+    }
+
+    pub fn with_key(key: &str) -> Option<Selector> {
+        Selector::ALL.into_iter().find(|selector| selector.key() == key)
     }
 }
 

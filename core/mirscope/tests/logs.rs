@@ -148,3 +148,15 @@ fn stopped_mir_goes_on_after_its_last_trace() {
         assert_gives(&report, "changed.s");
     }
 }
+
+#[test]
+fn a_log_of_global_isel_counts_from_its_selection_on() {
+    let log = file("global.log");
+    assert_gives(&run(&log, Some("gfx942")), "global.s");
+    assert_lacks(&run(&until(&log, "regbankselect"), Some("gfx942")), "what GlobalISel knows");
+
+    let mut request = Request::new(log);
+    request.options.cpu = Some("gfx942".into());
+    let replays = mirscope::log_timeline(&request, &|_| {}).replays;
+    assert!(replays[0].sentence.contains("at instruction-select"), "{}", replays[0].sentence);
+}

@@ -127,6 +127,7 @@ pub fn page(embed: Embed, session: Session) -> impl IntoView {
     let row = |panes: Vec<AnyView>| view! { <div class="panes">{panes}</div> }.into_any();
     let shown = match session.outlook.get_untracked() {
         Outlook::Cpus => row((0..columns).map(|at| panes::cpu_pane(session, at)).collect()),
+        Outlook::Selectors => row(vec![panes::selector_pane(session, 0), panes::selector_pane(session, 1)]),
         Outlook::Panes => {
             row(sides.iter().filter(|side| embed.shows(side.0)).map(|side| panes::pane(session, side.1)).collect())
         }

@@ -34,4 +34,7 @@ pub const ALL: &[(&str, &str)] = examples! {
     "IR: a private array in registers": "private-array.ll",
     "IR: one atomic for a wave": "wave-atomic.ll",
     "IR: types that no register has": "odd-types.ll",
+    "GlobalISel: four steps from IR": "four-steps.ll",
+    "GlobalISel: legal types": "legalize.mir",
+    "GlobalISel: register banks": "banks.mir",
 };

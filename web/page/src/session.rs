@@ -37,14 +37,16 @@ pub enum Outlook {
     Difference,
     Pressure,
     Log,
+    Selectors,
 }
 
 /// The outlooks that a link can name.
-const VIEWS: [(Outlook, View); 4] = [
+const VIEWS: [(Outlook, View); 5] = [
     (Outlook::Cpus, View::Cpus),
     (Outlook::Difference, View::Difference),
     (Outlook::Pressure, View::Pressure),
     (Outlook::Log, View::Log),
+    (Outlook::Selectors, View::Selectors),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -141,11 +143,13 @@ impl Session {
         );
 
         let compare = Memo::new(move |_| session.outlook.get() == Outlook::Cpus);
+        let compares_selectors = Memo::new(move |_| session.outlook.get() == Outlook::Selectors);
         let runs = StoredValue::new(0_u32);
         Effect::new(move || {
             let mut request = session.request();
             request.extras = make!(Extras { verdicts: full_page, baseline: full_page, comparison: compare.get() });
             request.extras.compared_cpus = session.compared.get();
+            request.extras.compares_selectors = compares_selectors.get();
             request.extras.against = session.against();
             runs.update_value(|count| *count += 1);
             let number = runs.get_value();

@@ -24,7 +24,7 @@ pub(super) fn template(report: &Report, state: &State, catalog: &Catalog, base: 
     out.extend(report.messages.iter().map(message));
     out += &caption(report, state);
     let panes = match (state.view, &state.against, &report.contrast) {
-        (View::Cpus, ..) => cpu_panes(report),
+        (View::Cpus | View::Selectors, ..) => cpu_panes(report),
         (View::Difference, Some(against), Some(contrast)) => {
             out += &changed_counts(report, contrast);
             contrast_panes(report, contrast, against.titles(), state.diffs_after)
@@ -141,7 +141,7 @@ fn cpu_panes(report: &Report) -> String {
     let level = report.setup.level.map(|level| format!("at -O{level}")).unwrap_or_default();
     let column = |result: &CpuResult| {
         let content = counts(result) + &code(report, result.assembly.as_ref(), &[], result.failure.as_ref());
-        section("cpu", &result.cpu, &level, &content)
+        section("cpu", result.title(), &level, &content)
     };
     report.comparison.iter().map(column).collect()
 }

@@ -1,14 +1,15 @@
 //! A state as the keys of a link, which are also the attributes of an embed.
 
 use super::{FIRST_LLVM_VERSION, LinkError, State, View};
-use crate::{Against, LLVM_VERSION, MAX_COMPARED, Options};
+use crate::{Against, LLVM_VERSION, MAX_COMPARED, Options, Selector};
 
-const VIEWS: [(&str, View); 5] = [
+const VIEWS: [(&str, View); 6] = [
     ("panes", View::Panes),
     ("compare", View::Cpus),
     ("difference", View::Difference),
     ("pressure", View::Pressure),
     ("log", View::Log),
+    ("selectors", View::Selectors),
 ];
 
 impl State {
@@ -84,7 +85,7 @@ fn unset_options() -> Options {
 }
 
 /// Each control's key, its key for a base, and its value unless that is the default.
-fn controls(options: &Options) -> [(&'static str, &'static str, Option<String>); 13] {
+fn controls(options: &Options) -> [(&'static str, &'static str, Option<String>); 14] {
     let mode = match (options.pipeline, options.auto_mode) {
         (true, _) => Some("pipeline"),
         (false, true) => Some("auto"),
@@ -97,6 +98,7 @@ fn controls(options: &Options) -> [(&'static str, &'static str, Option<String>);
         ("passes", "base-passes", options.passes.as_ref().map(|passes| passes.join(","))),
         ("start", "base-start", options.start.clone()),
         ("level", "base-level", options.level.map(|level| level.to_string())),
+        ("selector", "base-selector", options.selector.map(|selector| selector.key().to_owned())),
         ("flags", "base-flags", options.flags.clone()),
         ("mode", "base-mode", mode.map(str::to_owned)),
         ("disable", "base-disable", (!options.disable.is_empty()).then(|| options.disable.join(","))),
@@ -118,6 +120,7 @@ fn set_control(options: &mut Options, key: &str, value: String) -> Result<(), Li
             level @ 0..=3 => options.level = Some(level as u8),
             _ => return Err(LinkError::Damaged),
         },
+        "selector" => options.selector = Some(Selector::with_key(&value).ok_or(LinkError::Damaged)?),
         "flags" => options.flags = Some(value),
         "mode" if !["passes", "pipeline", "auto"].contains(&value.as_str()) => return Err(LinkError::Damaged),
         "mode" => {

@@ -2,6 +2,7 @@
 //!
 //! These read the line by itself, so they work while the rest of the file does not parse.
 
+mod generic;
 mod meaning;
 
 use amdgpu::families::{self, FEATURED};
@@ -15,14 +16,17 @@ const MAX_COMPLETIONS: usize = 60;
 type Stretch = std::ops::Range<usize>;
 type Rows = Vec<(String, String)>;
 
-/// What the word under the cursor is: an opcode, one of its operands, a register or a class.
+/// What the word under the cursor is: an opcode, one of its operands, a register, a class, a bank or a type.
 pub fn explain(cursor: &Cursor) -> Option<Explanation> {
     let (line, at) = (code_of(&cursor.line), offset_of(cursor));
     let cpu = Cpu::named(&cursor.cpu).unwrap_or(FEATURED[0]);
-    let word = word_at(line, at).filter(|word| !word.is_empty())?;
+    let mut word = word_at(line, at).filter(|word| !word.is_empty())?;
     let text = &line[word.clone()];
     let (title, rows) = if let Some(opcode) = facts().opcode_named(text) {
         (text.to_owned(), opcode_rows(opcode, cpu))
+    } else if let Some((stretch, title, rows)) = generic::explain(line, word.clone()) {
+        word = stretch;
+        (title, rows)
     } else if let Some(class) = facts().class_named(text).filter(|_| line[..word.start].ends_with(':')) {
         let members: Vec<_> = facts().class_regs(class).map(|reg| format!("${}", facts().reg_name(reg))).collect();
         let first = members.iter().take(3).cloned().collect::<Vec<_>>().join(", ");
@@ -230,6 +234,23 @@ mod tests {
             "{text}"
         );
         assert!(!explained("  SI_SPILL_V32_SA|VE %0", "gfx942").contains("CPUs"));
+    }
+
+    #[test]
+    fn generic_mir_has_types_and_banks() {
+        let explained = |line| explained(line, "gfx942");
+        assert_eq!(explained("  %1:vgpr(|p3) = COPY $vgpr0"), "type p3; is: a pointer to LDS; size: 32 bits");
+        assert!(
+            explained("  %1:v|cc(s1) = G_ICMP intpred(eq), %0(s32), %0")
+                .starts_with("register bank vcc; holds: a boolean")
+        );
+        assert!(explained("  %1:|_(s1) = G_TRUNC %0").starts_with("no bank yet"));
+        let vector = explained("  G_STORE %0(<3 x |s16>), %1(p1) :: (store (<3 x s16>))");
+        assert!(
+            vector.starts_with("type <3 x s16>; is: a vector of 3") && vector.ends_with("size: 48 bits"),
+            "{vector}"
+        );
+        assert!(explained("  %1:sreg_|32(s32) = COPY %0").starts_with("register class sreg_32"));
     }
 
     #[test]

@@ -2,13 +2,14 @@
 
 use amdgpu::families::FEATURED;
 use amdgpu::subtarget::{Cpu, Os};
-use api::{Fix, Message, Notation, Options, Setup, Severity, make};
+use api::{Fix, Message, Notation, Options, Selector, Setup, Severity, make};
 use filecheck::lit::run_lines;
 use llc::pipeline::{Point, SELECTION};
 use llc::{Command, IrRow, Language, flags, triple};
 use mir::flags::Value;
 use mir::{Error, suggest};
 
+use super::generic;
 use super::tuning::Tuning;
 use super::wishes::{Wishes, pass_list, passes_of};
 use crate::paste::Paste;
@@ -183,6 +184,7 @@ impl<'a> Choice<'a> {
             mattr: self.mattr.clone(),
             passes: self.passes.clone(),
             pipeline: self.pipeline,
+            selector: self.is_ir.then(|| selector_of(&self.for_ir_input())),
             run_line: self.run_line.map(|line| line.0),
         })
     }
@@ -193,8 +195,21 @@ impl<'a> Choice<'a> {
     }
 
     /// Where the RUN line of a test on IR stops, and so what After shows.
-    pub fn stop(&self) -> Option<&Point> {
-        self.wishes.filter(|_| self.is_ir())?.command.stop.as_ref()
+    pub fn stop(&self) -> Option<Point> {
+        let wished = &self.wishes.filter(|_| self.is_ir())?.command;
+        let stop = wished.stop.clone()?;
+        let selector = self.for_ir_input().selector();
+        let is_in_selector = [SELECTION, "si-fix-sgpr-copies", "si-i1-copies"].contains(&&*stop.name)
+            || generic::is_global_pass(&stop.name);
+        if selector == wished.selector() || !is_in_selector {
+            return Some(stop);
+        }
+        // The other selector has no such pass, but it too begins and ends.
+        Some(if stop == Point::before(wished.selector()) {
+            Point::before(selector)
+        } else {
+            Point::before("finalize-isel")
+        })
     }
 
     /// The passes of the RUN line.
@@ -220,8 +235,9 @@ impl<'a> Choice<'a> {
     pub fn ticked(&self) -> Command {
         if self.is_ir() {
             let mut command = self.for_ir();
-            let first = || llc::ir_rows(&command).into_iter().next().map_or(Point::before(SELECTION), |row| row.before);
-            command.stop = Some(self.stop().cloned().unwrap_or_else(first));
+            let selection = Point::before(command.selector());
+            let first = || llc::ir_rows(&command).into_iter().next().map_or(selection, |row| row.before);
+            command.stop = Some(self.stop().unwrap_or_else(first));
             return command;
         }
         let mut command = self.base();
@@ -253,6 +269,10 @@ impl<'a> Choice<'a> {
         command.passes = None;
         command.stop = None;
         command.flags.remove(&[flags::VERIFY.spec, flags::SIMPLIFY.spec]);
+        // Without it the pipeline suits the code of both selectors.
+        if !follows_run_line {
+            command.flags.remove(&[flags::GLOBAL_ISEL.spec]);
+        }
         self.tuning.apply(&mut command);
         command.flags.remove(&[flags::VERIFY_EACH.spec]);
         // Only in Pipeline mode does this command make After.
@@ -265,14 +285,31 @@ impl<'a> Choice<'a> {
         command
     }
 
-    /// The RUN line's command with all its flags, from IR to assembly.
-    fn for_ir(&self) -> Command {
+    /// The RUN line's command with the chosen level, flags and selector.
+    fn for_ir_input(&self) -> Command {
         let mut command = self.base();
-        command.start = self.options.start.as_deref().map(Point::before).or(command.start.take());
         command.level = Some(command.optimisation());
+        self.tuning.apply(&mut command);
+        match self.options.selector {
+            Some(Selector::GlobalIsel) => command.flags.turn_on(flags::GLOBAL_ISEL),
+            Some(_) if selector_of(&command) == Selector::GlobalIsel => {
+                command.flags.remove(&[flags::GLOBAL_ISEL.spec, flags::ABORT.spec, flags::NEW_BANKS.spec]);
+            }
+            _ => {}
+        }
+        command
+    }
+
+    /// That command from IR to assembly.
+    fn for_ir(&self) -> Command {
+        let mut command = self.for_ir_input();
+        command.start = self.options.start.as_deref().map(Point::before).or(command.start.take());
         command.passes = None;
         command.stop = None;
-        self.tuning.apply(&mut command);
+        // The start stays before selection when the selector changes.
+        if let Some(start) = command.start.as_mut().filter(|it| it.name == SELECTION || it.name == "irtranslator") {
+            start.name = self.for_ir_input().selector().to_owned();
+        }
         if !self.options.disable.is_empty() {
             let rows = llc::ir_rows(&command);
             let word = |name: &'a String| {
@@ -292,8 +329,11 @@ impl<'a> Choice<'a> {
         let mut command = self.base();
         command.level = Some(PIPELINE_LEVEL);
         self.tuning.apply(&mut command);
+        // A pass of one selector stays unticked while the other is on show.
+        let of_selectors = llc::pipeline::passes().filter(|pass| generic::is_global_pass(pass.name));
         let pipeline = command.pipeline();
-        let mut passes: Vec<(&str, bool)> = pipeline.passes().map(|pass| (pass.name, pass.optional)).collect();
+        let mut passes: Vec<(&str, bool)> =
+            pipeline.passes().chain(of_selectors).map(|pass| (pass.name, pass.optional)).collect();
         if self.is_ir() {
             command.start = None;
             for level in PIPELINE_LEVEL..=3 {
@@ -316,6 +356,10 @@ impl<'a> Choice<'a> {
             None => error,
         })
     }
+}
+
+pub(super) fn selector_of(command: &Command) -> Selector {
+    if command.flags.get(flags::GLOBAL_ISEL) { Selector::GlobalIsel } else { Selector::Dag }
 }
 
 fn old_default_note(options: &Options) -> Message {

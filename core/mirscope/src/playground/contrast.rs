@@ -1,15 +1,16 @@
 //! A result beside others: on other CPUs, under other settings, or from another compiler.
 
-use api::{Against, Contrast, CpuResult, LLVM_VERSION, Message, Options, Pane, Report, Request, Severity, make};
+use api::{
+    Against, Contrast, CpuResult, LLVM_VERSION, Message, Notation, Options, Pane, Report, Request, Selector, Severity,
+    make,
+};
 
 use super::difference::Sameness;
 use super::experiment::{Depth, Experiment, Job};
 use super::{explain, panes, text_diff};
 
 pub(super) fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
-    let result = |report: &Report, failure| {
-        make!(CpuResult { cpu: cpu.to_owned(), assembly: report.assembly.clone(), counts: report.counts, failure })
-    };
+    let result = |report: &Report, failure| column(report, cpu, failure);
     if current.setup.cpu == cpu {
         return result(current, current.failure().cloned());
     }
@@ -32,6 +33,29 @@ pub(super) fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
     }
     let failure = failure.or_else(|| experiment.notes.iter().find(|note| note.severity.is_failure()).cloned());
     result(&panes::report(&experiment), failure)
+}
+
+pub(super) fn by_selector(job: Job, selector: Selector, current: &Report) -> CpuResult {
+    let cpu = &current.setup.cpu;
+    let mut result = if current.setup.selector == Some(selector) {
+        column(current, cpu, current.failure().cloned())
+    } else if current.setup.notation == Notation::Ir {
+        let mut options: Options = job.options.clone();
+        options.selector = Some(selector);
+        options.step = None;
+        let experiment = Experiment::run(Job { options: &options, ..job }, Depth::Full);
+        column(&panes::report(&experiment), cpu, explain::failure(&experiment))
+    } else {
+        let failure =
+            Message::new(Severity::Usage, format!("{} starts from LLVM IR, and this is MIR.", selector.title()));
+        column(&Report::default(), cpu, Some(failure))
+    };
+    result.selector = Some(selector);
+    result
+}
+
+fn column(report: &Report, cpu: &str, failure: Option<Message>) -> CpuResult {
+    make!(CpuResult { cpu: cpu.to_owned(), assembly: report.assembly.clone(), counts: report.counts, failure })
 }
 
 /// `current` is the report for `request`.
@@ -105,6 +129,7 @@ fn describe(report: &Report, options: &Options) -> String {
     let mut parts = vec![if setup.is_llcs_default { "no -mcpu".to_owned() } else { setup.cpu.clone() }];
     parts.extend(options.triple.clone());
     parts.push(setup.mattr.clone());
+    parts.extend(setup.selector.filter(|&it| it == Selector::GlobalIsel).map(|it| it.title().to_owned()));
     if setup.pipeline {
         parts.push(level.map_or("pipeline".to_owned(), |level| level + " pipeline"));
         parts.extend(options.disable.iter().map(|pass| format!("no {pass}")));

@@ -10,7 +10,7 @@ use super::choice::{Choice, Hints};
 use super::input::Input;
 use super::stage::{Interest, Stage};
 use super::start::{self, Repeat};
-use super::{code_only, logged, repair};
+use super::{code_only, generic, logged, repair};
 use crate::paste::Paste;
 
 /// A request whose paste has been read.
@@ -123,6 +123,12 @@ impl<'a> Experiment<'a> {
     fn lower(&mut self, interest: Interest) {
         let mut command = self.choice.lowering();
         let origin = self.job.paste.origin.as_ref();
+        let start = command.start.as_ref().or(origin.and_then(|it| Some(&it.resume.as_ref()?.start)));
+        let start = start.map(|point| point.name.clone()).filter(|name| generic::is_global_pass(name));
+        if start.is_some() || self.passes.module.functions.iter().any(generic::is_generic) {
+            let named = self.choice.passes.iter().chain(self.choice.wished_passes()).chain(&start);
+            generic::switch_on(&mut command, named.map(String::as_str));
+        }
         if command.start.is_none() {
             if let Some(objection) = origin.and_then(|origin| logged::objection(self, origin, interest)) {
                 self.notes.push(objection);
@@ -154,11 +160,16 @@ impl<'a> Experiment<'a> {
         let pipeline = command.pipeline();
         let name = |row: usize| pipeline.rows[row].pass.name;
         let functions = &self.passes.module.functions;
+        let ticked = if self.choice.pipeline { &[] } else { &self.choice.passes[..] };
+        let stage = |at: usize| match generic::is_generic(&functions[at]) {
+            true => generic::next_row(&functions[at], &pipeline, ticked, self.choice.wished_passes()),
+            false => start::needed(&functions[at], &pipeline),
+        };
         let natural = |at: usize| match self.passes.traces.get(&functions[at].id) {
-            Some(traces) if self.job.paste.is_compilers_output => {
+            Some(traces) if self.job.paste.is_compilers_output && !generic::is_generic(&functions[at]) => {
                 start::after_traces(traces, &functions[at], &pipeline)
             }
-            _ => start::needed(&functions[at], &pipeline),
+            _ => stage(at),
         };
         let focus = self.function.unwrap_or(0);
         let mut first = natural(focus);
@@ -174,7 +185,6 @@ impl<'a> Experiment<'a> {
             }
         } else {
             // One llc run stops all functions at one pass, so the traces of each count for all.
-            let stage = |at: usize| start::needed(&functions[at], &pipeline);
             if self.job.paste.is_compilers_output {
                 let alike =
                     (0..functions.len()).filter(|&at| stage(at) == stage(focus) || natural(at) <= natural(focus));
@@ -196,7 +206,6 @@ impl<'a> Experiment<'a> {
             command.start = Some(pipeline.before(first));
         }
 
-        let ticked = if self.choice.pipeline { &[] } else { &self.choice.passes[..] };
         match start::repeat(ticked, functions, &pipeline, first) {
             Some(Repeat::Avoided(row)) => command.start = Some(pipeline.before(row)),
             Some(Repeat::Forced { pass, needed }) => self.notes.push(Message::note(format!(

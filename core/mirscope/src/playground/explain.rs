@@ -5,7 +5,7 @@ use amdgpu::info::Input;
 use amdgpu::prelude::{Feature, Function, FunctionRegs, GcnFunction, PhysReg, op};
 use amdgpu::subtarget::Cpu;
 use amdgpu::{Fault, Gcn};
-use api::{Fix, Message, Options, Severity};
+use api::{Fix, Message, Options, Selector, Severity};
 use codegen::verifier::Reports;
 use llc::pipeline::{SELECTION, UnknownPass};
 use llc::{Failure, flags};
@@ -187,7 +187,8 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
     let depends_on_target = matches!(failure.error.cause(), Some(Fault::OpcodeNotOnCpu(_) | Fault::WaveSize))
         || failure.error.cause() == Some(&parse::Fault::MissingImplicit);
     // An intrinsic that another CPU has is the usual reason why IR cannot be selected.
-    let is_unselectable = stage.front().is_some() && failure.pass.is_some_and(|pass| pass.name == SELECTION);
+    let is_selecting = |pass: &codegen::Pass| pass.name == SELECTION || pass.group == codegen::Group::Selection;
+    let is_unselectable = stage.front().is_some() && failure.pass.is_some_and(is_selecting);
     if failure.error.kind != ErrorKind::Verifier && !depends_on_target && !is_unselectable {
         return message;
     }
@@ -216,6 +217,10 @@ fn with_target_fixes(experiment: &Experiment, mut message: Message) -> Message {
         let advice = "this code is for the other wave size".to_owned();
         message.help = Some(message.help.map_or(advice.clone(), |help| format!("{help}; {advice}")));
         message.fixes.insert(0, fix);
+    }
+    if is_unselectable && stage.command.flags.get(flags::GLOBAL_ISEL) {
+        let with_dag = changed(experiment, |options| options.selector = Some(Selector::Dag));
+        message.fixes.extend(Some(Fix::options("Select with the DAG", with_dag)).filter(helps));
     }
     let cpus = cpus_to_try(&failure.error).into_iter().map(Cpu::name).filter(|&cpu| cpu != experiment.choice.cpu);
     message.fixes.extend(cpus.map(|cpu| switch_to(experiment, cpu)).filter(helps));

@@ -13,6 +13,7 @@ mod difference;
 pub(crate) mod experiment;
 mod explain;
 mod from_ir;
+mod generic;
 pub(crate) mod input;
 mod known_bugs;
 mod lineage;
@@ -35,9 +36,8 @@ mod tuning;
 mod wishes;
 
 use amdgpu::families::FEATURED;
-use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Setup, Severity, make};
-use codegen::Group;
-use mir::{Arrange, Manager};
+use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Selector, Setup, Severity, make};
+use mir::Arrange;
 
 pub use self::agreement::agreement;
 pub use self::catalog::catalog;
@@ -73,7 +73,9 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
     if request.extras.baseline {
         report.baseline = experiment.baseline();
     }
-    if request.extras.comparison && report.before.is_some() {
+    if request.extras.compares_selectors && report.before.is_some() {
+        report.comparison = Selector::ALL.map(|selector| contrast::by_selector(job, selector, &report)).into();
+    } else if request.extras.comparison && report.before.is_some() {
         let cpus: Vec<&str> = match request.extras.compared_cpus.as_slice() {
             [] => FEATURED.map(|cpu| cpu.name()).into(),
             picked => picked.iter().take(MAX_COMPARED).map(String::as_str).collect(),
@@ -96,7 +98,7 @@ pub fn setup(request: &Request) -> Setup {
     }
 }
 
-/// Whether `request` holds LLVM IR or names a pass on generic MIR, which a build without the feature `ir` refuses.
+/// Whether `request` holds LLVM IR or generic MIR, or names a pass on that, which a build without the feature `ir` refuses.
 pub fn needs_selector(request: &Request) -> bool {
     let against = request.extras.against.as_ref();
     let inputs = || {
@@ -105,12 +107,10 @@ pub fn needs_selector(request: &Request) -> bool {
     let is_ir = |input: &String| Paste::read(input).is_ok_and(|paste| paste.language == llc::Language::Ir);
 
     let options = [&request.options].into_iter().chain(against.map(|it| &it.options));
-    let ticked = options.flat_map(|options| options.passes.iter().flatten()).map(String::as_str);
+    let ticked = options.flat_map(|options| options.passes.iter().flatten().chain(&options.start)).map(String::as_str);
     let run_lines = inputs().flat_map(|input| input.lines()).filter(|line| line.contains("RUN:"));
     let mut names = ticked.chain(run_lines.flat_map(|line| line.split([' ', '=', ',', '"', '\''])));
-    let is_generic =
-        |name| llc::pipeline::find(Manager::Legacy, name).is_some_and(|pass| pass.group == Group::Selection);
-    names.any(is_generic) || inputs().any(is_ir)
+    names.any(generic::is_global_pass) || inputs().any(|input| generic::looks_generic(input) || is_ir(input))
 }
 
 /// The paste's MIR, or a report on why there is none.

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use amdgpu::prelude::GcnFunction;
 use api::{
-    Body, Change, Graph, GraphBlock, MAX_INPUT, Mark, Message, Notation, Pane, Remark, RemarkKind, Report, Step, make,
+    Body, Change, Graph, GraphBlock, MAX_INPUT, Mark, Message, Notation, Pane, Remark, RemarkKind, Report, Selector,
+    Step, make,
 };
 use mir::print::FunctionSpans;
 use mir::{Arrange, Inst, Span};
 use rustc_hash::FxHashMap;
 
-use super::chart;
 use super::diff::{self, Listing, Row, What};
 use super::experiment::Experiment;
 use super::from_ir::{self, Front, Sides};
@@ -18,6 +18,7 @@ use super::lineage::{Family, Lineage};
 use super::remarks::{Noted, Standing};
 use super::snapshot::Snapshot;
 use super::stage::Stage;
+use super::{chart, generic};
 use crate::lines::LineIndex;
 
 /// A pane in the making.
@@ -45,6 +46,10 @@ pub(super) fn report(experiment: &Experiment) -> Report {
         let first = stage.rows().and_then(|(pipeline, rows)| pipeline.rows.get(rows.start).copied());
         report.setup.start = stage.front().map(Front::first_pass).or(first.map(|row| row.pass.name)).map(str::to_owned);
         report.setup.level = stage.command.level;
+        if first.is_some_and(|row| generic::is_global_pass(row.pass.name)) {
+            report.setup.selector = Some(Selector::GlobalIsel);
+            report.global_pipeline = generic::pipeline_names(&stage.command);
+        }
         report.assembly_command =
             Some(stage.input.shell_command(&stage.command, job.program, &stage.output.printed.text));
     }

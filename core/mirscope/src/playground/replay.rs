@@ -7,7 +7,7 @@ use super::choice::{Choice, Hints};
 use super::difference::Sameness;
 use super::input::Input;
 use super::stage::{Interest, Stage};
-use super::{logged, repair, text_diff};
+use super::{generic, logged, repair, text_diff};
 use crate::paste::{Dumps, Paste};
 
 /// How many of a function's first dumps are tried as the start.
@@ -96,7 +96,7 @@ pub(super) fn of(dumps: &Dumps, places: &[usize], request: &Request, progress: &
 }
 
 /// Compiles from the first of `places` that llc can read back, and gives its index. Right after instruction selection, the
-/// code may not pass the verifier yet. The error says why none will do.
+/// code may not pass the verifier yet, and before it a dump lacks too much. The error says why none will do.
 fn start(
     dumps: &Dumps,
     places: &[usize],
@@ -104,8 +104,8 @@ fn start(
     progress: &dyn Fn(&str),
 ) -> Result<(usize, Paste, Ours), String> {
     let is_new = |&index: &usize| index == 0 || !dumps.are_equal(places[index - 1], places[index]);
-    let candidates =
-        (0..places.len().saturating_sub(1)).filter(is_new).filter(|&index| !dumps.has_placeholder(places[index]));
+    let is_usable = |at: usize| !dumps.has_placeholder(at) && !generic::looks_generic(&dumps.comparable(at));
+    let candidates = (0..places.len().saturating_sub(1)).filter(is_new).filter(|&index| is_usable(places[index]));
     let mut reason = None;
     for first in candidates.take(MAX_STARTS) {
         match compile(dumps, places, first, request, progress) {

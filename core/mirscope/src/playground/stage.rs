@@ -135,7 +135,7 @@ impl Stage {
         };
         let done = match &mut front {
             Some(front) if cfg!(feature = "ir") => {
-                let of_selection = interest.remarks.then(|| front.film.clone());
+                let of_selection = (interest.remarks && front.has_dag()).then(|| front.film.clone());
                 let of_ir = &mut |event: llc::IrEvent| front.observe(event, interest);
                 let audience = Audience { wants_remarks: interest.remarks, of_ir, of_selection, of_code: &mut observe };
                 compile_ir(&command, source, audience)
@@ -228,7 +228,11 @@ impl Stage {
     /// The rows of its pipeline that the command runs, unless it names its passes.
     pub fn rows(&self) -> Option<(Pipeline, Range<usize>)> {
         let pipeline = self.command.pipeline();
-        let start = if self.front.is_some() { Point::after(SELECTION) } else { self.command.start.clone()? };
+        let start = match &self.front {
+            Some(front) if front.has_dag() => Point::after(SELECTION),
+            Some(_) => Point::before(self.command.selector()),
+            None => self.command.start.clone()?,
+        };
         let rows = pipeline.between(&start, self.command.stop.as_ref()).ok()?;
         Some((pipeline, rows))
     }
@@ -245,8 +249,8 @@ impl Stage {
             list.names.truncate(count);
             return Some(command);
         }
-        if self.front.is_some() {
-            // Selection is the first step, and no row.
+        if self.front.as_ref().is_some_and(Front::has_dag) {
+            // The DAG is the first step, and no row.
             keys.next();
             if step == 0 {
                 command.stop = Some(Point::after(SELECTION));

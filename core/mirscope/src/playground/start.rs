@@ -1,6 +1,7 @@
 //! Chooses where the way to assembly begins.
 
 use amdgpu::prelude::{Function, FunctionRegs, GcnFunction, InstData, InstFlags, op};
+use codegen::Pass;
 use llc::pipeline::Pipeline;
 
 use super::traces::Traces;
@@ -28,7 +29,8 @@ pub(super) fn needed(func: &Function, pipeline: &Pipeline) -> usize {
     } else if !has_virtual_regs(func) {
         row("prologepilog")
     } else if func.is_ssa() {
-        row("si-fix-sgpr-copies")
+        let follows_selection = |pass: &Pass| matches!(pass.name, "si-fix-sgpr-copies" | "finalize-isel");
+        pipeline.passes().position(follows_selection).unwrap_or(0)
     } else if code(func).any(awaits_phi_elimination) {
         row("phi-node-elimination")
     } else {

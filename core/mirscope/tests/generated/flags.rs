@@ -25,7 +25,6 @@ const QUIET: &[&str] = &[
     "-exhaustive-register-search",
     "-fast-cluster-threshold=0",
     "-force-fast-cluster",
-    "-global-isel=0",
     "-machine-sink-bfi=0",
     "-pass-remarks=none",
     "-recurrence-chain-limit=0",

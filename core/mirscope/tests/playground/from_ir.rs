@@ -4,7 +4,7 @@ use mirscope::{Against, Mark, Notation, make};
 
 use super::*;
 
-const KERNEL: &str = "\
+pub const KERNEL: &str = "\
 define internal i32 @twice(i32 %x) alwaysinline {
   %sum = add i32 %x, %x
   ret i32 %sum

@@ -2,6 +2,7 @@
 //! folder that `LLVM_BIN` names, print the same as its pane.
 
 mod from_ir;
+mod global_isel;
 
 use std::path::Path;
 use std::process::Command;

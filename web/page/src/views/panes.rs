@@ -1,6 +1,6 @@
 //! The results: Before, After and Assembly, or several CPUs, or the control flow.
 
-use api::{CpuResult, Graph, Message, Notation, Pane, Report};
+use api::{CpuResult, Graph, Message, Notation, Pane, Report, Selector};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -19,7 +19,7 @@ use crate::session::{Outlook, Session, Side};
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
     Side(Side),
-    /// The assembly for the CPU at this place in the comparison.
+    /// The assembly at this place in the comparison.
     Cpu(usize),
 }
 
@@ -53,10 +53,12 @@ pub fn results(session: Session) -> AnyView {
     let has_remarks = Memo::new(move |_| !matches!(current.get(), Outlook::Difference | Outlook::Log));
     let is_dag = Memo::new(move |_| shows_dag(&session.shown.read()));
     let has_log = Memo::new(move |_| session.report.read().is_log || current.get() == Outlook::Log);
+    let has_selectors = Memo::new(move |_| session.is_ir() || current.get() == Outlook::Selectors);
     view! {
         <div class="bar views">
             <span class="segments" node_ref=one_tab_stop()>
                 {outlook("Side by side", Outlook::Panes)} {outlook("Compare CPUs", Outlook::Cpus)}
+                {move || has_selectors.get().then(|| outlook("Compare selectors", Outlook::Selectors))}
                 {outlook("Difference", Outlook::Difference)} {move || outlook(graph_title(is_dag.get()), Outlook::Graph)}
                 {outlook("Pressure chart", Outlook::Pressure)} {move || has_log.get().then(|| outlook("Log", Outlook::Log))}
             </span>
@@ -88,6 +90,7 @@ pub fn of_outlook(session: Session, outlook: Outlook, columns: usize) -> AnyView
         Outlook::Graph => vec![graph(session), between(), side(Side::After)],
         Outlook::Pressure => vec![chart::pane(session), between(), side(Side::After)],
         Outlook::Cpus => (0..columns).flat_map(|at| [between(), cpu_pane(session, at)]).skip(1).collect(),
+        Outlook::Selectors => vec![selector_pane(session, 0), between(), selector_pane(session, 1)],
         Outlook::Difference => return difference::view(session),
         Outlook::Log => return log::view(session),
     };
@@ -221,6 +224,16 @@ pub fn cpu_pane(session: Session, at: usize) -> AnyView {
         Some(result) => result.cpu.clone(),
         None => cpu.get(),
     });
+    column(session, at, name, target::compared_cpu(session, at, cpu.into()))
+}
+
+pub fn selector_pane(session: Session, at: usize) -> AnyView {
+    let title = Selector::ALL[at].title();
+    column(session, at, Signal::stored(title.to_owned()), view! { <h2>{title}</h2> }.into_any())
+}
+
+/// The assembly at this place in the comparison, under its counts.
+fn column(session: Session, at: usize, name: Signal<String>, title: AnyView) -> AnyView {
     let counts = move || session.shown.read().comparison.get(at).and_then(|result: &CpuResult| result.counts);
     let content = view! {
         {move || counts().map(|counts| counts::table(counts, None))}
@@ -231,7 +244,7 @@ pub fn cpu_pane(session: Session, at: usize) -> AnyView {
         level(&session.shown.read()) + if of_kernels { ", counting only the kernels" } else { "" }
     };
     let summary = view! { <span class="summary">{summary}</span> }.into_any();
-    named_frame(session, name, target::compared_cpu(session, at, cpu.into()), summary, content.into_any())
+    named_frame(session, name, title, summary, content.into_any())
 }
 
 fn graph(session: Session) -> AnyView {

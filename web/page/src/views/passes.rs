@@ -12,6 +12,7 @@ pub fn panel(session: Session) -> AnyView {
     let passes = Memo::new(move |_| session.passes());
     let is_ir = Memo::new(move |_| session.is_ir());
     let ir_passes = Memo::new(move |_| if is_ir.get() { session.shown.read().ir_passes.clone() } else { Vec::new() });
+    let global_pipeline = Memo::new(move |_| session.shown.read().global_pipeline.clone());
     let query = RwSignal::new(String::new());
     let mode = move |label, wanted: bool| {
         let pick = move |()| {
@@ -28,8 +29,9 @@ pub fn panel(session: Session) -> AnyView {
         let query = query.read().to_ascii_lowercase();
         let mut listed: Vec<&PassInfo> = catalog.passes.iter().collect();
         if pipeline.get() {
-            let first_runs =
-                catalog.pipeline.iter().enumerate().filter(|&(at, name)| !catalog.pipeline[..at].contains(name));
+            let global = global_pipeline.get();
+            let names = if global.is_empty() { &catalog.pipeline } else { &global };
+            let first_runs = names.iter().enumerate().filter(|&(at, name)| !names[..at].contains(name));
             let machine_passes =
                 first_runs.filter_map(|(_, name)| catalog.passes.iter().find(|pass| pass.name == *name));
             listed = ir_passes.iter().chain(machine_passes).collect();

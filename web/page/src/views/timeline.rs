@@ -55,7 +55,11 @@ fn start(session: Session) -> AnyView {
             true => &catalog.pipeline_starts,
             false => &catalog.starts,
         };
-        for name in passes.iter().chain(&options.start) {
+        let report = session.shown.get();
+        let is_on_generic_mir = |name: &&String| !session.is_ir() && !passes.contains(name);
+        let earlier = report.global_pipeline.iter().take_while(is_on_generic_mir);
+        let earlier = earlier.filter(|&name| catalog.passes.iter().any(|pass| pass.name == *name));
+        for name in earlier.chain(passes).chain(&options.start) {
             if choices.iter().all(|choice| choice.0 != *name) {
                 choices.push((name.clone(), name.clone()));
             }

@@ -1,5 +1,6 @@
-//! The level and the llc flags of every command.
+//! The level, the selector and the llc flags of every command.
 
+use api::Selector;
 use leptos::prelude::*;
 
 use super::controls::select;
@@ -7,8 +8,20 @@ use super::flags;
 use crate::session::Session;
 
 pub fn controls(session: Session) -> AnyView {
-    view! { <div class="bar tuning">{level(session)} {flags::field(session)}</div> {flags::sentences(session)} }
+    let is_ir = Memo::new(move |_| session.is_ir());
+    let selector = move || is_ir.get().then(|| selector(session));
+    view! { <div class="bar tuning">{level(session)} {selector} {flags::field(session)}</div> {flags::sentences(session)} }
         .into_any()
+}
+
+fn selector(session: Session) -> AnyView {
+    let choices = Selector::ALL.map(|it| (it.key().to_owned(), it.title().to_owned()));
+    let value = move || {
+        let selector = session.options.read().selector.or(session.report.read().setup.selector);
+        selector.unwrap_or_default().key().to_owned()
+    };
+    let pick = move |key: String| session.choose(|options| options.selector = Selector::with_key(&key));
+    select("selector", "Selector", Signal::stored(choices.into()), Signal::derive(value), Callback::new(pick))
 }
 
 fn level(session: Session) -> AnyView {

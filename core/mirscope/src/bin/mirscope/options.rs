@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use mirscope::Options;
+use mirscope::{Options, Selector};
 
 use crate::files;
 
@@ -13,6 +13,7 @@ OPTIONS, which default to the input's RUN line:
   --start NAME                      the first pass on the way to assembly
   --pipeline  --disable A,B         run the pipeline, without these passes
   -O0 to -O3  --flags 'LLC-FLAGS'   the level and further flags for llc
+  --global-isel  --global-isel=0    the selector for LLVM IR: GlobalISel, or the DAG
   --function NAME                   the function that decides the start
 FILE may be `-` for standard input.";
 
@@ -88,6 +89,13 @@ impl Arguments {
                 _ if name.starts_with('O') => {
                     return Err(Some(format!("{arg} is no level: give -O0, -O1, -O2 or -O3")));
                 }
+                "global-isel" => {
+                    options.selector = Some(match attached {
+                        None | Some("1" | "true") => Selector::GlobalIsel,
+                        Some("0" | "false") => Selector::Dag,
+                        Some(_) => return Err(Some(format!("{arg} takes 0 or 1"))),
+                    });
+                }
                 "disable" => options.disable = list(value()?),
                 "pipeline" if attached.is_none() => options.pipeline = true,
                 _ if with_value.contains(&name) => parsed.own.push((name.to_owned(), value()?)),
@@ -132,6 +140,8 @@ pub fn spell(options: &Options) -> String {
     ];
     let flags = values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
     let flags = flags.chain(options.level.map(|level| format!("-O{level}")));
+    let selector = |it| if it == Selector::Dag { "--global-isel=0" } else { "--global-isel" }.to_owned();
+    let flags = flags.chain(options.selector.map(selector));
     flags.chain(options.pipeline.then(|| "--pipeline".to_owned())).collect::<Vec<_>>().join(" ")
 }
 

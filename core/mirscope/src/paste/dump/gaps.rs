@@ -68,7 +68,11 @@ pub(super) fn of(dump: &Dump, body: &Body, progress: &Progress, known: Knowledge
 
     let say_so = if known == Knowledge::Nothing { Remedy::Declare } else { Remedy::None };
     lacks(dump.last_line.is_none(), "the end of the function", say_so);
-    lacks(progress.next.is_none(), "the pass that it follows", say_so);
+    if dump.mentions(" G_") && !dump.has("Selected") {
+        lacks(true, "what GlobalISel knows of the function's arguments", say_so);
+    } else {
+        lacks(progress.next.is_none(), "the pass that it follows", say_so);
+    }
     if let Some(pass) = progress.ambiguous {
         lacks(true, &format!("which run of {pass} this is"), say_so);
     }

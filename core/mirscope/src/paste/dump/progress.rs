@@ -5,6 +5,7 @@ use llc::pipeline::{Pipeline, Point};
 use super::log::{Dump, Log};
 
 pub(super) const SELECTION: &str = "amdgpu-isel";
+const GLOBAL_SELECTION: &str = "instruction-select";
 /// Rows of the pipeline that llc also runs in many other places.
 const ANALYSES: [&str; 2] = ["machine-loops", "liveintervals"];
 /// Nobody asks for the dumps of these by name. The last two stand for a log that lacks its beginning.
@@ -78,6 +79,11 @@ impl Progress {
         for event in events.iter().filter(|event| !ANALYSES.contains(&event.pass)) {
             if event.pass == SELECTION {
                 progress.next = Some(0);
+                continue;
+            }
+            if event.pass == GLOBAL_SELECTION && !event.is_before {
+                let row = progress.passes().position(|name| name == "finalize-isel");
+                progress.next = row;
                 continue;
             }
             let from = progress.next.map_or(0, |next| next + usize::from(was_before && event.is_before));

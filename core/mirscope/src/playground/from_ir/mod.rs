@@ -1,7 +1,7 @@
 //! The part of an experiment on LLVM IR that comes before there is MIR: the IR passes and the phases of the DAG.
 //!
 //! They are the first steps of the timeline. `amdgpu-isel` follows them, and stands for the rest of selection: scheduling
-//! the nodes and writing them as MIR.
+//! the nodes and writing them as MIR. GlobalISel has no phases, and `irtranslator` follows the IR passes.
 
 mod continuing;
 mod nodes;
@@ -34,13 +34,15 @@ pub(super) enum Moment {
     /// A place in [`Front::rows`].
     IrPass(usize),
     Phase(Phase),
-    /// A place among the machine steps, of which the first is `amdgpu-isel`.
+    /// A place among the machine steps, of which the first makes the MIR.
     Machine(usize),
 }
 
 /// What one llc command did up to selection.
 pub(crate) struct Front {
     rows: Vec<IrRow>,
+    /// The name of the first machine step.
+    selector: &'static str,
     changed: Vec<bool>,
     /// The row that has begun and not ended.
     running: Option<usize>,
@@ -67,6 +69,7 @@ impl Front {
         let mut front = Front {
             changed: vec![false; rows.len()],
             rows,
+            selector: command.selector(),
             running: None,
             is_loaded: false,
             parsed: None,
@@ -86,15 +89,23 @@ impl Front {
         front
     }
 
+    pub(super) fn has_dag(&self) -> bool {
+        self.selector == SELECTION
+    }
+
+    fn phases(&self) -> &'static [Phase] {
+        if self.has_dag() { &Phase::ALL } else { &[] }
+    }
+
     /// How many steps come before the machine steps.
     pub(super) fn length(&self) -> usize {
-        self.rows.len() + Phase::ALL.len()
+        self.rows.len() + self.phases().len()
     }
 
     pub(super) fn moment(&self, step: usize) -> Moment {
         match step.checked_sub(self.rows.len()) {
             None => Moment::IrPass(step),
-            Some(phase) if phase < Phase::ALL.len() => Moment::Phase(Phase::ALL[phase]),
+            Some(at) if let Some(&phase) = self.phases().get(at) => Moment::Phase(phase),
             Some(_) => Moment::Machine(step - self.length()),
         }
     }
@@ -150,7 +161,7 @@ impl Front {
     }
 
     pub(super) fn first_pass(&self) -> &'static str {
-        self.rows.first().map_or(SELECTION, |row| row.pass.name)
+        self.rows.first().map_or(self.selector, |row| row.pass.name)
     }
 
     /// Its steps, up to an IR pass that failed.
@@ -160,11 +171,12 @@ impl Front {
             let (pass, failed) = (row.pass.name.to_owned(), self.running == Some(at));
             make!(Step { pass, notation: Notation::Ir, changed: self.changed[at], failed })
         };
-        let phase = |phase: Phase| {
+        let phase = |&phase: &Phase| {
             let (changed, failed) = (film.changed.contains(&phase), film.failed == Some(phase));
             make!(Step { pass: phase.name().to_owned(), notation: Notation::Dag, changed, failed })
         };
-        let mut steps: Vec<Step> = self.rows.iter().enumerate().map(row).chain(Phase::ALL.map(phase)).collect();
+        let mut steps: Vec<Step> =
+            self.rows.iter().enumerate().map(row).chain(self.phases().iter().map(phase)).collect();
         steps.truncate(self.running.map_or(steps.len(), |row| row + 1));
         steps
     }
@@ -181,7 +193,7 @@ pub(super) fn passes(command: &Command) -> Vec<PassInfo> {
     whole.start = None;
     let info = |name: &str, sentence, optional| {
         let mut sentence = String::from(sentence);
-        if let Some(percent) = super::agreement(name).filter(|&percent| percent < 100.0 || name == SELECTION) {
+        if let Some(percent) = super::agreement(name).filter(|&percent| percent < 100.0 || name == command.selector()) {
             sentence = with_agreement(&sentence, percent);
         }
         let name = name.to_owned();
@@ -193,7 +205,10 @@ pub(super) fn passes(command: &Command) -> Vec<PassInfo> {
             passes.push(info(pass.name, pass.sentence, pass.optional));
         }
     }
-    passes.push(info(SELECTION, "Selects instructions through the DAG.", false));
+    passes.push(match command.selector() {
+        SELECTION => info(SELECTION, "Selects instructions through the DAG.", false),
+        other => info(other, "Translates LLVM IR to generic MIR, for GlobalISel.", false),
+    });
     passes
 }
 

@@ -2,7 +2,7 @@
 
 use api::{Graph, Message, Pane};
 use llc::Phase;
-use llc::pipeline::{Point, SELECTION};
+use llc::pipeline::Point;
 use rustc_hash::FxHashMap;
 
 use super::outline::{Outline, Role};
@@ -34,6 +34,7 @@ pub(crate) fn sides(experiment: &Experiment, step: Option<usize>) -> Option<Side
     match front.moment(step) {
         Moment::IrPass(row) => Some(of_pass(experiment, stage, front, row)),
         Moment::Phase(phase) => Some(of_phase(experiment, stage, front, phase)),
+        Moment::Machine(0) if !front.has_dag() => Some(Sides::Before(before_selection(experiment, stage).finish())),
         Moment::Machine(0) => {
             Some(Sides::Before(nodes::outline(&front.film.borrow().frames, nodes::after, &stage.input).finish()))
         }
@@ -112,7 +113,7 @@ fn of_pass(experiment: &Experiment, stage: &Stage, front: &Front, row: usize) ->
 fn of_phase(experiment: &Experiment, stage: &Stage, front: &Front, phase: Phase) -> Sides {
     let film = front.film.borrow();
     let mut before = match phase {
-        Phase::Build => outline_of(&run_until(experiment, stage, &Point::before(SELECTION), None)),
+        Phase::Build => before_selection(experiment, stage),
         _ => nodes::outline(&film.frames, nodes::before, &stage.input),
     };
     if film.failed == Some(phase) {
@@ -127,6 +128,10 @@ fn of_phase(experiment: &Experiment, stage: &Stage, front: &Front, phase: Phase)
     let note = Message::note("No command prints this After: only a debug build of llc shows its DAG.")
         .with_help("The nodes are llc's. Their numbers, their order and the names of the rules are mirscope's.");
     Sides::Both { before: before.finish(), after: Some(after.finish()), command: None, graph, note: Some(note) }
+}
+
+fn before_selection(experiment: &Experiment, stage: &Stage) -> Outline {
+    outline_of(&run_until(experiment, stage, &Point::before(stage.command.selector()), None))
 }
 
 /// The command of `stage` up to `stop`, with the remarks of `row`.
