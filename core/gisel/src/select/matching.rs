@@ -140,14 +140,17 @@ impl Attempt<'_, '_> {
             Shape::Node { heads, swaps, operands: patterns } => {
                 let Some(inst) = it.inst.filter(|&inst| heads.contains(&Head::of(s, inst))) else { return false };
                 let own = operands_of(s, inst);
-                // llc likes a form in the first place better than an instruction.
-                let ends_in_form = matches!(
-                    &patterns[..],
-                    [Pattern { shape: Shape::Node { .. }, .. }, Pattern { shape: Shape::Form(_), .. }]
-                );
+                // In the first place llc likes a form better than an instruction, and that better than a plain name.
+                let is_better_swapped = match &patterns[..] {
+                    [first, second] => matches!(
+                        (&first.shape, &second.shape),
+                        (Shape::Node { .. }, Shape::Form(_)) | (Shape::Any, Shape::Node { .. })
+                    ),
+                    _ => false,
+                };
                 return (0..swaps.len()).any(|turn| {
                     let mut operands = own.clone();
-                    if swaps[if ends_in_form { swaps.len() - 1 - turn } else { turn }] {
+                    if swaps[if is_better_swapped { swaps.len() - 1 - turn } else { turn }] {
                         operands.swap(0, 1);
                     }
                     self.go_on(Some(&Pending { patterns, operands: &operands, outer: rest }))

@@ -101,7 +101,10 @@ fn map(b: &mut Builder, inst: Inst, is_greedy: bool) -> Option<()> {
     }
     explain(b, inst, &mapping);
     b.go_to(inst);
-    b.loc = b[inst].loc;
+    // The copies for the next instruction get this place, but llc never turns to an instruction that has no register.
+    if b[inst].operands().iter().any(|operand| operand.is_reg()) {
+        b.loc = b[inst].loc;
+    }
     Job { b, inst, mapping, stand_ins }.mend()
 }
 

@@ -9,7 +9,7 @@ const WIDEST_PART: u32 = 128;
 
 /// The part with so many bits from `offset` on, if both are whole dwords.
 pub(super) fn dwords(offset: u32, bits: u32) -> Option<SubReg> {
-    need!(offset % 32 == 0 && bits % 32 == 0 && bits > 0 && offset + bits <= 1024);
+    need!(offset.is_multiple_of(32) && bits.is_multiple_of(32) && bits > 0 && offset + bits <= 1024);
     Some(channels(offset / 32, bits / 32)).filter(|&part| part != SubReg::NONE)
 }
 
