@@ -18,11 +18,13 @@ struct Hoister<'a> {
     /// By opcode: what has been hoisted, and what the first preheader to receive anything held before.
     outside: FxHashMap<Opcode, Vec<Inst>>,
     always_runs: Option<bool>,
+    preheaders: SecondaryMap<Loop, Option<Option<Block>>>,
 }
 
 pub(super) fn hoist_from(func: &mut Function, nest: &Nest, outer: Loop, preheader: Block) {
     let pressure = Pressure::at_end_of(func, preheader, nest.hooks.pressure_limits(func));
-    let mut hoister = Hoister { func, nest, pressure, outside: FxHashMap::default(), always_runs: None };
+    let (outside, preheaders) = Default::default();
+    let mut hoister = Hoister { func, nest, pressure, outside, always_runs: None, preheaders };
     let header = nest.loops[outer].header;
     let (mut pending, mut open_children) = (vec![header], SecondaryMap::<Block, usize>::new());
     while let Some(mut block) = pending.pop() {
@@ -49,10 +51,18 @@ impl Hoister<'_> {
         self.pressure.enter_block();
         self.always_runs = None;
         let loops = &self.nest.loops;
+        let mut preheader = |id| *self.preheaders[id].get_or_insert_with(|| loops.preheader(self.func, id));
         let mut targets: Vec<(Loop, Block)> =
-            loops.enclosing(block).filter_map(|id| Some((id, loops.preheader(self.func, id)?))).collect();
+            loops.enclosing(block).filter_map(|id| Some((id, preheader(id)?))).collect();
         targets.reverse();
         for inst in self.func.insts(block).to_vec() {
+            // Most instructions are bound even to the innermost loop, and so to all. Asking about a load decides
+            // `always_runs`, so that has to happen in order.
+            let is_bound = |&(id, _): &(Loop, Block)| {
+                !self.func[inst].may_load()
+                    && (!self.func.is_safe_to_move(inst, &mut false) || self.reads_result_of(inst, id, Reg::NONE))
+            };
+            let targets = if targets.last().is_some_and(is_bound) { &[] } else { &targets[..] };
             if let Some(&(_, preheader)) = targets.iter().find(|&&(id, _)| self.should_hoist(inst, id)) {
                 self.hoist(inst, preheader);
             }
@@ -62,17 +72,24 @@ impl Hoister<'_> {
         }
     }
 
+    /// Whether `inst` reads a virtual register, apart from `except`, that the loop defines.
+    fn reads_result_of(&self, inst: Inst, id: Loop, except: Reg) -> bool {
+        let func = &*self.func;
+        let mut read = func[inst].operands().iter().filter(|it| it.is_virt() && it.reads() && it.reg() != except);
+        read.any(|it| func.def_of(it.reg()).is_some_and(|def| self.nest.holds(func, id, def)))
+    }
+
     /// Whether the loop leaves the operands of `inst` alone, apart from `except`.
     fn is_invariant(&self, inst: Inst, id: Loop, except: Reg) -> bool {
         let func = &*self.func;
-        let mut regs = func[inst].operands().iter().copied().filter(|it| it.reg().is_some() && it.reg() != except);
-        regs.all(|operand| match operand.reg() {
-            reg if reg.is_virt() => {
-                !operand.reads() || !func.def_of(reg).is_some_and(|def| self.nest.holds(func, id, def))
-            }
-            reg if operand.is_use() => func.is_constant_phys(reg) || func.target.is_ignorable_use(func, inst, operand),
-            reg => operand.is_dead() && !func[self.nest.loops[id].header].is_live_in(reg),
-        })
+        let mut regs = func[inst].operands().iter().copied().filter(|it| it.is_phys() && it.reg() != except);
+        !self.reads_result_of(inst, id, except)
+            && regs.all(|operand| match operand.reg() {
+                reg if operand.is_use() => {
+                    func.is_constant_phys(reg) || func.target.is_ignorable_use(func, inst, operand)
+                }
+                reg => operand.is_dead() && !func[self.nest.loops[id].header].is_live_in(reg),
+            })
     }
 
     /// Whether a result reaches a PHI in the loop or at its exit, which would then need a copy in the loop.

@@ -1,7 +1,8 @@
 //! Extending a live range back from a use to the definitions that reach it, with new values where they meet.
 
+use indexmap::IndexMap;
 use mir::{Arrange, Block, Function};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{LiveIntervals, LiveRange, Reach, Segment, Slot, Value};
@@ -23,11 +24,18 @@ struct Inflow {
     is_merge: bool,
 }
 
+/// The places among the outflows of a block's dominator, of its predecessors, and of itself if it is live throughout.
+struct Sources {
+    parent: Option<(Block, usize)>,
+    preds: SmallVec<[usize; 2]>,
+    own: Option<usize>,
+}
+
 /// Remembers what leaves each block, so use one for one range, or for a set of ranges that never overlap.
 #[derive(Default)]
 pub struct Extender {
     /// `None` for a block that has been looked at, and whose value is not known yet.
-    outflows: FxHashMap<Block, Option<Outflow>>,
+    outflows: IndexMap<Block, Option<Outflow>, FxBuildHasher>,
     inflows: Vec<Inflow>,
     defined_on_entry: FxHashSet<(usize, Block)>,
     undefined_on_entry: FxHashSet<(usize, Block)>,
@@ -114,6 +122,9 @@ impl Extender {
 
     /// Says that the range `key` is live into `block`, up to `end` or else throughout.
     pub fn add_live_in(&mut self, key: usize, block: Block, end: Option<Slot>) {
+        if end.is_none() {
+            self.outflows.entry(block).or_default();
+        }
         self.inflows.push(Inflow { key, block, end, value: None, is_merge: false });
     }
 
@@ -123,14 +134,21 @@ impl Extender {
         let dominators = live.dominators(func);
         let mut inflows = std::mem::take(&mut self.inflows);
         inflows.retain(|inflow| dominators.is_reachable(inflow.block));
+        // Nested loops take many rounds, so the blocks are looked up once.
+        let place = |block: Block| self.outflows.get_index_of(&block);
+        let sources = inflows.iter().map(|inflow| Sources {
+            parent: dominators.parent(inflow.block).and_then(|parent| Some((parent, place(parent)?))),
+            preds: func[inflow.block].preds().iter().filter_map(|&pred| place(pred)).collect(),
+            own: if inflow.end.is_none() { place(inflow.block) } else { None },
+        });
+        let sources: Vec<Sources> = sources.collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for inflow in inflows.iter_mut().filter(|inflow| !inflow.is_merge) {
-                let above =
-                    dominators.parent(inflow.block).and_then(|parent| Some((parent, *self.outflows.get(&parent)?)));
+            for (inflow, sources) in inflows.iter_mut().zip(&sources).filter(|(inflow, _)| !inflow.is_merge) {
+                let above = sources.parent.map(|(parent, place)| (parent, self.outflows[place]));
                 // Another value matters once it comes from below the dominator. Until then it is merely out of date.
                 let inherited = above.filter(|&(parent, inherited)| {
-                    let flows = func[inflow.block].preds().iter().filter_map(|pred| *self.outflows.get(pred)?);
+                    let flows = sources.preds.iter().filter_map(|&place| self.outflows[place]);
                     flows.filter(|&flow| Some(flow) != inherited).all(|flow| match flow {
                         Outflow::Value { def, .. } => def.is_some_and(|def| !dominators.dominates(parent, def)),
                         Outflow::Undefined => false,
@@ -149,8 +167,8 @@ impl Extender {
                         Outflow::Value { key: inflow.key, value, def: Some(inflow.block) }
                     }
                 };
-                if inflow.end.is_none() {
-                    changed |= self.outflows.insert(inflow.block, Some(flow)) != Some(Some(flow));
+                if let Some(own) = sources.own {
+                    changed |= self.outflows[own].replace(flow) != Some(flow);
                 }
             }
         }

@@ -48,6 +48,15 @@ impl Interval {
     }
 }
 
+fn ending_after(tenancies: &[Tenancy], slot: Slot) -> &[Tenancy] {
+    let number = slot.number();
+    match tenancies {
+        [first, ..] if first.end.number() > number => tenancies,
+        [.., last] if last.end.number() <= number => &[],
+        _ => &tenancies[tenancies.partition_point(|tenancy| tenancy.end.number() <= number)..],
+    }
+}
+
 impl RegMatrix {
     fn row(&self, unit: RegUnit) -> Option<&Row> {
         self.rows.get(usize::from(*self.places.get(unit.index())?).checked_sub(1)?)
@@ -109,33 +118,42 @@ impl RegMatrix {
         self.any_tenant(func, phys).is_some()
     }
 
-    /// The tenancies of `unit` that overlap `range`, in slot order. One may come twice.
-    pub fn conflicts(&self, range: &LiveRange, unit: RegUnit) -> impl Iterator<Item = Tenancy> {
-        let mut rest = self.tenancies(unit);
-        let segments = if rest.is_empty() { &[][..] } else { &range.segments };
-        segments.iter().flat_map(move |segment| {
-            rest = &rest[rest.partition_point(|tenancy| tenancy.end <= segment.start)..];
-            rest.iter().copied().take_while(|tenancy| tenancy.start < segment.end)
-        })
+    /// The tenancies of `unit` that overlap the stretch from `start` up to `end`.
+    pub fn tenancies_in(&self, unit: RegUnit, start: Slot, end: Slot) -> impl Iterator<Item = &Tenancy> {
+        ending_after(self.tenancies(unit), start).iter().take_while(move |tenancy| tenancy.start < end)
     }
 
-    /// The first `limit` different registers among [`conflicts`](Self::conflicts).
-    pub fn interferers(&self, range: &LiveRange, unit: RegUnit, limit: usize) -> SmallVec<[Reg; 4]> {
-        let (mut found, mut conflicts) = (SmallVec::new(), self.conflicts(range, unit));
-        while found.len() < limit
-            && let Some(tenancy) = conflicts.find(|tenancy| !found.contains(&tenancy.reg))
-        {
-            found.push(tenancy.reg);
+    pub fn has_conflict(&self, range: &LiveRange, unit: RegUnit) -> bool {
+        let mut rest = self.tenancies(unit);
+        for segment in &range.segments {
+            rest = ending_after(rest, segment.start);
+            let Some(next) = rest.first() else { break };
+            if next.start < segment.end {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The first `limit` different registers whose tenancies of `unit` overlap `range`, in slot order.
+    pub fn interferers(&self, range: &LiveRange, unit: RegUnit, limit: usize) -> SmallVec<[Reg; 10]> {
+        let (mut found, mut rest) = (SmallVec::new(), self.tenancies(unit));
+        for segment in &range.segments {
+            rest = ending_after(rest, segment.start);
+            for tenancy in rest.iter().take_while(|tenancy| tenancy.start < segment.end) {
+                if found.len() == limit {
+                    return found;
+                } else if !found.contains(&tenancy.reg) {
+                    found.push(tenancy.reg);
+                }
+            }
         }
         found
     }
 
     /// The lanes of `phys` that are occupied at some time from `start` up to `end`.
     pub fn busy_lanes(&self, func: &Function, phys: Reg, start: Slot, end: Slot) -> LaneMask {
-        let is_busy = |&(unit, _): &(RegUnit, LaneMask)| {
-            let row = self.tenancies(unit);
-            row.get(row.partition_point(|tenancy| tenancy.end <= start)).is_some_and(|tenancy| tenancy.start < end)
-        };
+        let is_busy = |&(unit, _): &(RegUnit, LaneMask)| self.tenancies_in(unit, start, end).next().is_some();
         func.facts.units_with_lanes(phys).filter(is_busy).fold(LaneMask::NONE, |all, (_, lanes)| all | lanes)
     }
 
@@ -159,19 +177,27 @@ impl RegMatrix {
         meets
     }
 
-    /// The hardest kind of interference that giving `phys` to `reg` would meet.
-    pub fn check(&mut self, func: &mut Function, live: &mut LiveIntervals, reg: Reg, phys: Reg) -> Interference {
+    /// The interference that no eviction can clear away, if giving `phys` to `reg` would meet any.
+    pub fn obstacle(
+        &mut self,
+        func: &mut Function,
+        live: &mut LiveIntervals,
+        reg: Reg,
+        phys: Reg,
+    ) -> Option<Interference> {
         live.interval(func, reg);
         if self.masks_crossed(live, reg).iter().any(|mask| mask.clobbers(phys)) {
-            Interference::Call
-        } else if !func.facts.units(phys).all(|unit| live.known_unit(unit).is_some_and(LiveRange::is_empty))
-            && RegMatrix::meets_fixed(func, live, reg, phys)
-        {
-            Interference::Fixed
-        } else if live[reg]
-            .unit_ranges(func.facts, phys)
-            .any(|(unit, range)| self.conflicts(range, unit).next().is_some())
-        {
+            return Some(Interference::Call);
+        }
+        let is_unnamed = func.facts.units(phys).all(|unit| live.known_unit(unit).is_some_and(LiveRange::is_empty));
+        (!is_unnamed && RegMatrix::meets_fixed(func, live, reg, phys)).then_some(Interference::Fixed)
+    }
+
+    /// The hardest kind of interference that giving `phys` to `reg` would meet.
+    pub fn check(&mut self, func: &mut Function, live: &mut LiveIntervals, reg: Reg, phys: Reg) -> Interference {
+        if let Some(obstacle) = self.obstacle(func, live, reg, phys) {
+            obstacle
+        } else if live[reg].unit_ranges(func.facts, phys).any(|(unit, range)| self.has_conflict(range, unit)) {
             Interference::Virtual
         } else {
             Interference::Free

@@ -5,14 +5,16 @@
 //! SAVE %1, %stack.1 ... RESTORE %stack.1   =>  SAVE %1, %stack.0 ... RESTORE %stack.0
 //! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mir::{Arrange, Flag, FrameIndex, Function, Inst, MemBase, Operand, Result, Traits};
 
 use super::Hooks;
 use super::debug_vars::LIVE_DEBUG_VARIABLES;
 use crate::analysis::{Frequencies, Loops};
-use crate::liveness::{LIVE_INTERVALS, LIVE_STACKS, LiveStacks, MACHINE_LOOPS, SLOT_INDEXES, SlotIndexes};
+use crate::liveness::{
+    LIVE_INTERVALS, LIVE_STACKS, LiveRange, LiveStacks, MACHINE_LOOPS, SLOT_INDEXES, Slot, SlotIndexes,
+};
 use crate::{Context, Group, Keeps, Pass};
 
 const NO_SHARING: Flag<bool> =
@@ -60,7 +62,9 @@ fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
         SlotIndexes::in_context(cx).into_iter().for_each(|slots| slots.remove(inst));
         func.erase(inst);
     }
-    slots.into_iter().filter(|slot| !homes.values().any(|home| home == slot)).for_each(|slot| func.frame.remove(slot));
+    let mut kept = BTreeSet::new();
+    kept.extend(homes.into_values());
+    slots.into_iter().filter(|slot| !kept.contains(slot)).for_each(|slot| func.frame.remove(slot));
     Ok(())
 }
 
@@ -75,21 +79,57 @@ fn choose_homes(func: &mut Function, stacks: &LiveStacks, slots: &[FrameIndex]) 
     let mut guests: Vec<_> = slots.iter().map(|&slot| (slot, func.frame[slot].size, func.frame[slot].align)).collect();
     let weight = |slot| weights.get(&slot).copied().unwrap_or(0.0);
     guests.arrange_by(|a, b| weight(b.0).total_cmp(&weight(a.0)));
-    let (mut taken, mut homes, may_share) = (LiveStacks::default(), BTreeMap::new(), !func.options.get(NO_SHARING));
+    let (mut kinds, mut homes, may_share) = (Vec::<Homes>::new(), BTreeMap::new(), !func.options.get(NO_SHARING));
     for (slot, size, align) in guests {
         let Some(range) = stacks.range(slot) else { continue };
-        let mut alike = slots.iter().copied().filter(|&home| func.frame[home].stack_id == func.frame[slot].stack_id);
-        let home =
-            alike.find(|&home| taken.range(home).is_none_or(|busy| may_share && !busy.overlaps(range))).unwrap_or(slot);
+        let is_alike = |&other: &FrameIndex| func.frame[other].stack_id == func.frame[slot].stack_id;
+        let kind = kinds.iter().position(|kind| is_alike(&kind.slots[0])).unwrap_or_else(|| {
+            kinds.push(Homes { slots: slots.iter().copied().filter(is_alike).collect(), ..Homes::default() });
+            kinds.len() - 1
+        });
+        let (home, is_shared) = kinds[kind].house(range, may_share);
         let object = &mut func.frame[home];
-        (object.size, object.align) = match taken.range(home) {
-            Some(_) => (object.size.max(size), object.align.max(align)),
-            None => (size, align),
-        };
-        taken.occupy(home, range, None);
+        (object.size, object.align) =
+            if is_shared { (object.size.max(size), object.align.max(align)) } else { (size, align) };
         homes.insert(slot, home);
     }
     homes
+}
+
+/// The slots of one kind.
+#[derive(Default)]
+struct Homes {
+    slots: Vec<FrameIndex>,
+    /// When each is busy, as far as they have guests.
+    busy: Vec<LiveRange>,
+    /// The first `crowded` are all busy throughout `rush`, so a range that overlaps it need not try them.
+    crowded: usize,
+    rush: Option<(Slot, Slot)>,
+}
+
+impl Homes {
+    /// Returns the lowest slot that is free throughout `range`, and whether it had a guest already.
+    fn house(&mut self, range: &LiveRange, may_share: bool) -> (FrameIndex, bool) {
+        let in_rush = match self.rush {
+            Some((start, end)) => {
+                let next = range.segments.get(range.find(start));
+                next.filter(|it| it.start < end).map(|it| (it.start.max(start), it.end.min(end)))
+            }
+            None => range.segments.first().map(|it| (it.start, it.end)),
+        };
+        let mut open = if in_rush.is_some() { self.crowded } else { 0 }..self.busy.len();
+        let free = if may_share { open.find(|&home| !self.busy[home].overlaps(range)) } else { None };
+        let home = free.unwrap_or_else(|| {
+            self.busy.push(LiveRange::default());
+            self.busy.len() - 1
+        });
+        self.busy[home].add_all(range.segments.iter().copied());
+        if home == self.crowded && in_rush.is_some() {
+            self.crowded += 1;
+            self.rush = in_rush;
+        }
+        (self.slots[home], free.is_some())
+    }
 }
 
 /// Each store that writes back what was just loaded, and the load too if nothing else reads its result.

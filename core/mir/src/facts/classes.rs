@@ -261,7 +261,12 @@ impl Facts {
                 let found = match (at_a, at_b) {
                     (SubReg::NONE, _) => self.sub_classes_and_self(a).find(holds_both),
                     (_, SubReg::NONE) => self.sub_classes_and_self(b).find(holds_both),
-                    _ => self.classes().find(holds_both),
+                    // Classes are numbered by rising width.
+                    _ => self
+                        .classes()
+                        .skip_while(|&class| self.class_bits(class) < least)
+                        .take_while(|&class| best.is_none_or(|best| self.class_bits(class) < self.class_bits(best.0)))
+                        .find(holds_both),
                 };
                 let Some(class) = found else { continue };
                 let bits = self.class_bits(class);

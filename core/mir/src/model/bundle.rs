@@ -45,7 +45,9 @@ impl Function {
     }
 
     pub fn bundle_with_prev(&mut self, inst: Inst) {
-        self.set_joined(inst, true);
+        let Some(prev) = self[inst].prev else { return };
+        (self[inst].joins_prev, self[prev].joins_next) = (true, true);
+        self.refresh_bundle(inst);
     }
 
     /// [`bundle_with_prev`](Self::bundle_with_prev) in constant time, for the instruction that follows a bundle.
@@ -56,16 +58,14 @@ impl Function {
         self[first].properties |= added;
     }
 
-    pub fn unbundle_from_prev(&mut self, inst: Inst) {
-        self.set_joined(inst, false);
-    }
-
-    fn set_joined(&mut self, inst: Inst, joined: bool) {
-        let Some(prev) = self[inst].prev else { return };
-        (self[inst].joins_prev, self[prev].joins_next) = (joined, joined);
-        self.refresh_bundle(inst);
-        if !joined {
-            self.refresh_bundle(prev);
+    /// Makes the bundle that begins with `first` a run of single instructions.
+    pub fn dissolve_bundle(&mut self, first: Inst) {
+        let mut next = Some(first);
+        while let Some(member) = next {
+            let data = &mut self[member];
+            next = data.next.filter(|_| data.joins_next);
+            (data.joins_prev, data.joins_next) = (false, false);
+            data.properties = data.desc.flags();
         }
     }
 

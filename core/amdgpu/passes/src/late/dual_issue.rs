@@ -82,6 +82,18 @@ pub fn can_pair(func: &Function, first: Inst, second: Inst) -> bool {
     pair(func, first, second).is_ok()
 }
 
+/// The part of [`can_pair`] that depends on nothing but the opcodes and the registers.
+pub fn registers_suit(func: &Function, first: Inst, second: Inst) -> bool {
+    let (a, b) = (&func[first], &func[second]);
+    let suits =
+        |&form: &Form| as_halves(func, first, second, form).is_some() && bank_objection(func, a, b, form).is_none();
+    !reads_result(b, a) && Form::all(&func.st()).iter().any(suits)
+}
+
+fn reads_result(reader: &InstData, writer: &InstData) -> bool {
+    reader.after_defs().iter().any(|input| input.is_reg() && writer.modifies_reg(input.reg()))
+}
+
 fn run(func: &mut Function, _: &mut Context) -> Result<()> {
     if !is_available(&func.st()) {
         return Ok(());
@@ -138,7 +150,7 @@ fn sources(data: &InstData) -> SmallVec<[Operand; 3]> {
 
 fn objection(func: &Function, first: Inst, second: Inst, form: Form) -> Option<&'static str> {
     let (a, b) = (&func[first], &func[second]);
-    if b.after_defs().iter().any(|input| input.is_reg() && a.modifies_reg(input.reg())) {
+    if reads_result(b, a) {
         Some("it reads that instruction's result")
     } else if form == Form::Long && !(fits_long_form(func, a) && fits_long_form(func, b)) {
         Some("a modifier or a source has no place in VOPD3")

@@ -104,8 +104,7 @@ impl Allocation<'_> {
             }
             let masks = live.masks_crossed(range);
             let free = orders.regs(func, class).iter().copied().find(|&phys| {
-                let is_taken =
-                    |unit| live.unit(func, unit).overlaps(range) || self.matrix.conflicts(range, unit).next().is_some();
+                let is_taken = |unit| live.unit(func, unit).overlaps(range) || self.matrix.has_conflict(range, unit);
                 !masks.iter().any(|mask| mask.clobbers(phys)) && !facts().units(phys).any(is_taken)
             });
             if free.is_none() {

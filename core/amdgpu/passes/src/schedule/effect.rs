@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::dependences::lanes_named;
 use crate::prelude::*;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Counts {
     pub sgprs: i32,
     pub agprs: i32,
@@ -54,10 +54,11 @@ impl Holder {
     pub fn weight(self, func: &Function) -> Counts {
         let facts = func.facts;
         let mut counts = Counts::default();
-        let mut count = |set, weight: u32| match facts.pressure_set_name(set) {
-            "SReg_32" => counts.sgprs = weight as i32,
-            "VGPR_32" => counts.vgprs = weight as i32,
-            _ => counts.agprs = weight as i32,
+        // In the order of `by_set`.
+        let mut count = |set: usize, weight: u32| match set {
+            0 => counts.sgprs = weight as i32,
+            1 => counts.agprs = weight as i32,
+            _ => counts.vgprs = weight as i32,
         };
         match self {
             Holder::Virt(reg) => {

@@ -1,5 +1,8 @@
 //! One of the two ends from which a schedule grows: its clock, its use of the CPU's units, and the nodes that are ready.
 
+use std::collections::BinaryHeap;
+use std::ops::Deref;
+
 use super::graph::{Graph, Node, NodeId, Side};
 use crate::late::hazards::Hazards;
 use crate::prelude::*;
@@ -31,13 +34,52 @@ impl Load {
     }
 }
 
+/// Nodes in llc's order: the last takes the place of one that leaves.
+pub struct Queue {
+    nodes: Vec<NodeId>,
+    places: Vec<Option<u32>>,
+}
+
+impl Deref for Queue {
+    type Target = [NodeId];
+
+    fn deref(&self) -> &[NodeId] {
+        &self.nodes
+    }
+}
+
+impl Queue {
+    fn new(graph: &Graph) -> Queue {
+        Queue { nodes: Vec::new(), places: vec![None; graph.links.len()] }
+    }
+
+    fn holds(&self, node: NodeId) -> bool {
+        self.places[node].is_some()
+    }
+
+    fn push(&mut self, node: NodeId) {
+        self.places[node] = Some(self.nodes.len() as u32);
+        self.nodes.push(node);
+    }
+
+    fn remove(&mut self, node: NodeId) {
+        let Some(place) = self.places[node].take() else { return };
+        self.nodes.swap_remove(place as usize);
+        if let Some(&moved) = self.nodes.get(place as usize) {
+            self.places[moved] = Some(place);
+        }
+    }
+}
+
 pub struct Front<'h> {
     side: Side,
     pub cycle: u32,
     /// Nodes that could be placed now, though perhaps after a stall for their inputs.
-    pub ready: Vec<NodeId>,
+    pub ready: Queue,
     /// Nodes that a hazard or a busy unit holds back.
-    pub held: Vec<NodeId>,
+    pub held: Queue,
+    /// The nodes of both queues by their paths to the other side. One that has left stays until it comes first.
+    by_path: BinaryHeap<(u32, NodeId)>,
     most_ready: usize,
     /// Whether an instruction can issue before its inputs are there. If not, it is held back until they are.
     pub is_buffered: bool,
@@ -67,8 +109,9 @@ impl<'h> Front<'h> {
         Front {
             side,
             cycle: 0,
-            ready: Vec::new(),
-            held: Vec::new(),
+            ready: Queue::new(graph),
+            held: Queue::new(graph),
+            by_path: BinaryHeap::new(),
             most_ready: func.options.get(MOST_READY) as usize,
             is_buffered: func.st().sched_model().micro_op_buffer_size() > 0,
             soonest: u32::MAX,
@@ -92,9 +135,8 @@ impl<'h> Front<'h> {
     }
 
     /// The longest path that is still to be covered.
-    pub fn remaining(&self, graph: &Graph) -> u32 {
-        let waiting = self.ready.iter().chain(&self.held);
-        waiting.map(|&node| graph.links[node].distance[self.side.other()]).fold(self.ahead, u32::max)
+    pub fn remaining(&self) -> u32 {
+        self.by_path.peek().map_or(self.ahead, |&(path, _)| path.max(self.ahead))
     }
 
     pub fn stall(&self, graph: &Graph, node: NodeId) -> u32 {
@@ -117,6 +159,7 @@ impl<'h> Front<'h> {
         self.soonest = self.soonest.min(self.earliest[node]);
         let is_ready = self.ready.len() < self.most_ready && self.can_issue(func, graph, node);
         if is_ready { &mut self.ready } else { &mut self.held }.push(node);
+        self.by_path.push((graph.links[node].distance[self.side.other()], node));
     }
 
     fn can_issue(&self, func: &Function, graph: &Graph, node: NodeId) -> bool {
@@ -124,10 +167,10 @@ impl<'h> Front<'h> {
     }
 
     pub fn withdraw(&mut self, node: NodeId) {
-        for queue in [&mut self.ready, &mut self.held] {
-            if let Some(index) = queue.iter().position(|&other| other == node) {
-                queue.swap_remove(index);
-            }
+        self.ready.remove(node);
+        self.held.remove(node);
+        while self.by_path.peek().is_some_and(|&(_, first)| !self.ready.holds(first) && !self.held.holds(first)) {
+            self.by_path.pop();
         }
     }
 
@@ -142,7 +185,8 @@ impl<'h> Front<'h> {
                 break;
             }
             if self.can_issue(func, graph, node) {
-                self.ready.push(self.held.swap_remove(index));
+                self.held.remove(node);
+                self.ready.push(node);
             } else {
                 index += 1;
             }
@@ -156,10 +200,12 @@ impl<'h> Front<'h> {
             self.free_held(func, graph);
         }
         let mut index = 0;
-        while index < self.ready.len() {
-            match self.must_hold(func, &graph.nodes[self.ready[index]]) {
-                true => self.held.push(self.ready.swap_remove(index)),
-                false => index += 1,
+        while let Some(&node) = self.ready.get(index) {
+            if self.must_hold(func, &graph.nodes[node]) {
+                self.ready.remove(node);
+                self.held.push(node);
+            } else {
+                index += 1;
             }
         }
         while self.ready.is_empty() && !self.held.is_empty() {

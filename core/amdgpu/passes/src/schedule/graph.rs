@@ -254,6 +254,22 @@ impl Graph {
         false
     }
 
+    /// For each node, whether a path leads from it to `node` or back.
+    pub fn relatives(&self, node: NodeId) -> Vec<bool> {
+        let mut related = vec![false; self.links.len()];
+        for side in [Side::Top, Side::Bottom] {
+            let mut work = vec![node];
+            while let Some(node) = work.pop() {
+                for next in self.edges(node, side).map(|edge| edge.end(side)) {
+                    if !std::mem::replace(&mut related[next], true) {
+                        work.push(next);
+                    }
+                }
+            }
+        }
+        related
+    }
+
     pub fn new_cluster(&mut self) -> u32 {
         self.clusters += 1;
         self.clusters

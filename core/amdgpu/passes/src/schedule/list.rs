@@ -269,7 +269,7 @@ impl Scheduler<'_> {
         let front = &self.fronts[side];
         let counts_units = from_both_ends && self.func.st().sched_model().has_classes();
         let (unit, work) = if counts_units { self.total.busiest_without(front) } else { (0, 0) };
-        let remaining = front.remaining(self.graph);
+        let remaining = front.remaining();
         let rest_is_bound = work > remaining + 1;
         let is_late = front.cycle > 0 && front.cycle + remaining > self.longest_path;
         let differs = front.busiest_unit != unit;

@@ -1,6 +1,8 @@
 //! A running estimate of the registers in use at the two ends of a growing schedule. It counts a register whole while
 //! any part of it is live, and leaves out those that the region does not mention.
 
+use std::cell::RefCell;
+
 use codegen::liveness::LiveIntervals;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -59,6 +61,13 @@ impl Tracker {
     }
 }
 
+/// What placing a node would add, once worked out. That holds until an instruction is placed that shares a register with it.
+#[derive(Default)]
+struct Forecasts {
+    by_node: Vec<Sides<Option<Counts>>>,
+    resting_on: FxHashMap<Reg, Vec<NodeId>>,
+}
+
 pub struct Pressure {
     ends: Sides<Tracker>,
     /// What placing each node at the bottom would add, kept up to date, and whether that can be relied on.
@@ -66,6 +75,7 @@ pub struct Pressure {
     /// The most that each node can add.
     ceilings: Vec<Counts>,
     readers: FxHashMap<Reg, SmallVec<[NodeId; 2]>>,
+    forecasts: RefCell<Forecasts>,
 }
 
 impl Pressure {
@@ -79,6 +89,7 @@ impl Pressure {
             changes: Vec::new(),
             ceilings: Vec::new(),
             readers: FxHashMap::default(),
+            forecasts: RefCell::default(),
         };
         insts.iter().zip(&effects).for_each(|(&inst, effect)| pressure.add_node(func, inst, effect));
         for effect in effects.iter().rev() {
@@ -162,6 +173,14 @@ impl Pressure {
 
     /// Takes in an instruction that has just been moved to one end.
     pub fn place(&mut self, func: &mut Function, live: &LiveIntervals, inst: Inst, side: Side) {
+        let Forecasts { by_node, resting_on } = self.forecasts.get_mut();
+        if !by_node.is_empty() {
+            for (_, operand) in func.bundle_operands(inst) {
+                for node in resting_on.get_mut(&operand.reg()).into_iter().flat_map(|nodes| nodes.drain(..)) {
+                    by_node[node] = Sides::default();
+                }
+            }
+        }
         let effect = Effect::of(func, live, inst);
         effect.mark_undef(func, inst);
         if side == Side::Bottom {
@@ -199,7 +218,23 @@ impl Pressure {
         if counts.sgprs + ceiling.sgprs < limits.sgprs && counts.vgprs + ceiling.vgprs < limits.vgprs {
             return None;
         }
-        Some(self.after(func, live, &Effect::of(func, live, inst), side, first_open))
+        let after = || self.after(func, live, &Effect::of(func, live, inst), side, first_open);
+        let Forecasts { by_node, resting_on } = &mut *self.forecasts.borrow_mut();
+        if let Some(change) = by_node.get(node).and_then(|known| known[side]) {
+            counts.add(change, 1);
+            debug_assert!(counts == after(), "a stale forecast");
+            return Some(counts);
+        }
+        let (after, regs) = (after(), func.bundle_operands(inst).map(|(_, operand)| operand.reg()));
+        // Physical registers overlap, so those are not followed.
+        if !regs.clone().any(|reg| func.is_allocatable(reg)) {
+            let mut change = after;
+            change.add(counts, -1);
+            by_node.resize(self.changes.len(), Sides::default());
+            by_node[node][side] = Some(change);
+            regs.filter(|reg| reg.is_virt()).for_each(|reg| resting_on.entry(reg).or_default().push(node));
+        }
+        Some(after)
     }
 
     /// The counts at one end after an instruction with this `effect`.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use mir::ir::SyncScope;
 use mir::table_order;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::graph::{Edge, Graph, NodeId, Reason, Side};
 use super::groups::{self, Findings, Visit};
@@ -92,14 +93,21 @@ fn cluster_accesses(func: &Function, graph: &mut Graph, loads: bool) {
 }
 
 fn chain_neighbours(func: &Function, graph: &mut Graph, sorted: &[(NodeId, Address)], loads: bool, independent: bool) {
+    /// After this many searches for a path, it is cheaper to find all that an access is ordered with.
+    const SINGLE_SEARCHES: usize = 2;
     // For each access that has joined a cluster: that cluster, and its length and bytes up to there.
     let mut joined: FxHashMap<NodeId, (u32, u32, u32)> = FxHashMap::default();
     for (index, (a, at_a)) in sorted.iter().enumerate() {
-        let mut free = sorted[index + 1..].iter().filter(|(b, _)| !joined.contains_key(b));
-        let Some((b, at_b)) = free.find(|(b, _)| independent || !(graph.reaches(*a, *b) || graph.reaches(*b, *a)))
-        else {
-            continue;
-        };
+        let mut free = sorted[index + 1..].iter().filter(|(b, _)| !joined.contains_key(b)).peekable();
+        let mut found = free
+            .by_ref()
+            .take(SINGLE_SEARCHES)
+            .find(|(b, _)| independent || !(graph.reaches(*a, *b) || graph.reaches(*b, *a)));
+        if found.is_none() && free.peek().is_some() {
+            let related = graph.relatives(*a);
+            found = free.find(|(b, _)| !related[*b]);
+        }
+        let Some((b, at_b)) = found else { continue };
         let so_far = joined.get(a).copied();
         let (length, bytes) = so_far.map_or((1, at_a.width), |(_, length, bytes)| (length, bytes));
         let (length, bytes) = (length + 1, bytes + at_b.width);
@@ -174,14 +182,24 @@ fn pair_for_dual_issue(func: &Function, graph: &mut Graph) {
     // Every pair needs one of these.
     let leads = |&node: &NodeId| dual_issue::can_be_x(&func.st(), func[graph.nodes[node].inst].opcode());
     let leaders: Vec<NodeId> = halves.iter().copied().filter(leads).collect();
+    // A long chain repeats a few opcodes and registers. For each such kind, the partners up to here do not suit it.
+    let mut searched: FxHashMap<(Opcode, SmallVec<[Reg; 8]>), usize> = FxHashMap::default();
     for &first in &halves {
-        if !is_clustered(graph, first, Side::Top) {
-            let partners = if leaders.binary_search(&first).is_ok() { &halves } else { &leaders };
-            partners[partners.partition_point(|&node| node <= first)..].iter().any(|&second| {
-                dual_issue::can_pair(func, graph.nodes[first].inst, graph.nodes[second].inst)
-                    && fuse(graph, first, second)
-            });
+        if is_clustered(graph, first, Side::Top) || is_clustered(graph, first, Side::Bottom) {
+            continue;
         }
+        let inst = graph.nodes[first].inst;
+        let partners = if leaders.binary_search(&first).is_ok() { &halves } else { &leaders };
+        let regs = func[inst].operands().iter().map(|operand| operand.reg()).collect();
+        let start = searched.entry((func[inst].opcode(), regs)).or_default();
+        *start = partners.partition_point(|&node| node <= first).max(*start);
+        let is_unsuited = |&&second: &&NodeId| !dual_issue::registers_suit(func, inst, graph.nodes[second].inst);
+        *start += partners[*start..].iter().take_while(is_unsuited).count();
+        partners[*start..].iter().any(|&second| {
+            !is_clustered(graph, second, Side::Top)
+                && dual_issue::can_pair(func, inst, graph.nodes[second].inst)
+                && fuse(graph, first, second)
+        });
     }
 }
 

@@ -4,10 +4,8 @@
 //! the other by the blocks at it, and by the borders across blocks that the range merely passes through. The borders
 //! then follow the stronger pull until none changes.
 
-use std::collections::BTreeSet;
-
+use fixedbitset::FixedBitSet;
 use mir::{Arrange, Block, Function};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::liveness::{Components, Partition};
@@ -55,10 +53,12 @@ pub enum Wish {
 
 #[derive(Default)]
 struct Node {
+    border: usize,
     to_register: u64,
     to_memory: u64,
     /// `None` while the pulls are about equal.
     in_register: Option<bool>,
+    /// Other nodes, each with the strength of the link.
     links: SmallVec<[(usize, u64); 4]>,
     is_pending: bool,
 }
@@ -66,13 +66,21 @@ struct Node {
 pub struct Placement<'a> {
     borders: &'a Borders,
     entry_frequency: u64,
-    nodes: FxHashMap<usize, Node>,
+    /// For the borders that have been pulled at.
+    nodes: Vec<Node>,
+    node_of_border: Vec<Option<u32>>,
     pending: Vec<usize>,
 }
 
 impl Placement<'_> {
     pub fn new(borders: &Borders, entry_frequency: u64) -> Placement<'_> {
-        Placement { borders, entry_frequency, nodes: FxHashMap::default(), pending: Vec::new() }
+        let node_of_border = vec![None; borders.blocks.len()];
+        Placement { borders, entry_frequency, nodes: Vec::new(), node_of_border, pending: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.nodes.drain(..).for_each(|node| self.node_of_border[node.border] = None);
+        self.pending.clear();
     }
 
     /// A difference in pull below this is noise.
@@ -80,28 +88,43 @@ impl Placement<'_> {
         ((self.entry_frequency >> 13) + ((self.entry_frequency >> 12) & 1)).max(1)
     }
 
-    fn wake(&mut self, border: usize) -> &mut Node {
-        // A huge border, as of a switch, is only worth crossing for many blocks.
-        let to_memory = if self.borders.blocks_at(border).len() > 100 { self.entry_frequency >> 4 } else { 0 };
-        let node = self.nodes.entry(border).or_insert_with(|| Node { to_memory, ..Node::default() });
-        if !std::mem::replace(&mut node.is_pending, true) {
-            self.pending.push(border);
+    fn wake(&mut self, node: usize) {
+        if !std::mem::replace(&mut self.nodes[node].is_pending, true) {
+            self.pending.push(node);
         }
-        node
+    }
+
+    fn wake_border(&mut self, border: usize) -> usize {
+        let node = *self.node_of_border[border].get_or_insert_with(|| {
+            // A huge border, as of a switch, is only worth crossing for many blocks.
+            let to_memory = if self.borders.blocks_at(border).len() > 100 { self.entry_frequency >> 4 } else { 0 };
+            self.nodes.push(Node { border, to_memory, ..Node::default() });
+            self.nodes.len() as u32 - 1
+        });
+        self.wake(node as usize);
+        node as usize
     }
 
     pub fn pull(&mut self, borders: [usize; 2], wishes: [Wish; 2], strength: u64) {
-        for (border, wish) in borders.into_iter().zip(wishes).filter(|(_, wish)| *wish != Wish::Indifferent) {
-            let node = self.wake(border);
-            let sum = if wish == Wish::Register { &mut node.to_register } else { &mut node.to_memory };
-            *sum = sum.saturating_add(if wish == Wish::OnlyMemory { u64::MAX } else { strength });
+        for side in 0..2 {
+            let wish = wishes[side];
+            if wish != Wish::Indifferent {
+                let node = self.wake_border(borders[side]);
+                let node = &mut self.nodes[node];
+                let sum = if wish == Wish::Register { &mut node.to_register } else { &mut node.to_memory };
+                *sum = sum.saturating_add(if wish == Wish::OnlyMemory { u64::MAX } else { strength });
+            }
         }
     }
 
     /// Makes two borders want to agree.
     pub fn link(&mut self, [a, b]: [usize; 2], strength: u64) {
-        for (from, to) in [(a, b), (b, a)].into_iter().filter(|_| a != b) {
-            let links = &mut self.wake(from).links;
+        if a == b {
+            return;
+        }
+        let (a, b) = (self.wake_border(a), self.wake_border(b));
+        for (from, to) in [(a, b), (b, a)] {
+            let links = &mut self.nodes[from].links;
             match links.iter_mut().find(|link| link.0 == to) {
                 Some(link) => link.1 = link.1.saturating_add(strength),
                 None => links.push((to, strength)),
@@ -109,48 +132,62 @@ impl Placement<'_> {
         }
     }
 
-    /// Lets one border follow its pulls. Returns whether it has just turned to a register.
-    fn update(&mut self, border: usize) -> bool {
-        let (node, margin) = (&self.nodes[&border], self.margin());
-        let total = |own: u64, side| {
-            let agreeing = node.links.iter().filter(|link| self.nodes[&link.0].in_register == Some(side));
-            agreeing.fold(own, |sum, link| sum.saturating_add(link.1))
-        };
-        let (register, memory) = (total(node.to_register, true), total(node.to_memory, false));
+    /// Lets one node follow its pulls. Returns whether it has just turned to a register.
+    fn update(&mut self, id: usize) -> bool {
+        let (node, margin) = (&self.nodes[id], self.margin());
+        let (mut register, mut memory) = (node.to_register, node.to_memory);
+        for &(other, strength) in &node.links {
+            match self.nodes[other].in_register {
+                Some(true) => register = register.saturating_add(strength),
+                Some(false) => memory = memory.saturating_add(strength),
+                None => {}
+            }
+        }
         let state = if memory >= register.saturating_add(margin) {
             Some(false)
         } else {
             (register >= memory.saturating_add(margin)).then_some(true)
         };
-        let has_turned = (state == Some(true)) != (node.in_register == Some(true));
-        let neighbors = node.links.iter().map(|link| link.0);
-        let dissenters: SmallVec<[usize; 4]> =
-            neighbors.filter(|it| has_turned && self.nodes[it].in_register != state).collect();
-        self.nodes.entry(border).or_default().in_register = state;
-        dissenters.into_iter().for_each(|other| _ = self.wake(other));
-        has_turned && state == Some(true)
+        let before = std::mem::replace(&mut self.nodes[id].in_register, state);
+        if (state == Some(true)) == (before == Some(true)) {
+            return false;
+        }
+        for link in 0..self.nodes[id].links.len() {
+            let other = self.nodes[id].links[link].0;
+            if self.nodes[other].in_register != state {
+                self.wake(other);
+            }
+        }
+        state == Some(true)
     }
 
     /// The first round, before there are links. Returns the borders that want a register.
     pub fn start(&mut self) -> Vec<usize> {
-        let mut borders = self.pending.clone();
+        let mut borders = Vec::new();
+        for node in 0..self.nodes.len() {
+            if self.update(node) {
+                borders.push(self.nodes[node].border);
+            }
+        }
         borders.arrange();
-        borders.retain(|&border| self.update(border));
         borders
     }
 
-    /// Lets the changes spread. Returns the borders that have turned to a register.
-    pub fn settle(&mut self) -> Vec<usize> {
-        let mut turned = Vec::new();
+    /// Lets the changes spread, and lists in `turned` the borders that have turned to a register.
+    pub fn settle(&mut self, turned: &mut Vec<usize>) {
+        turned.clear();
         for _ in 0..10 * self.borders.blocks.len() {
-            let Some(border) = self.pending.pop() else { break };
-            self.nodes.entry(border).or_default().is_pending = false;
-            turned.extend(self.update(border).then_some(border));
+            let Some(node) = self.pending.pop() else { break };
+            self.nodes[node].is_pending = false;
+            if self.update(node) {
+                turned.push(self.nodes[node].border);
+            }
         }
-        turned
     }
 
-    pub fn in_register(self) -> BTreeSet<usize> {
-        self.nodes.into_iter().filter(|(_, node)| node.in_register == Some(true)).map(|(border, _)| border).collect()
+    pub fn in_register(&self) -> FixedBitSet {
+        let mut borders = FixedBitSet::with_capacity(self.node_of_border.len());
+        self.nodes.iter().filter(|node| node.in_register == Some(true)).for_each(|node| borders.insert(node.border));
+        borders
     }
 }

@@ -1,30 +1,15 @@
 //! Splitting a range that spans blocks: around the region in which one register is free, or around each block.
 
-use std::collections::BTreeSet;
-
 use mir::{Block, Probability, Reg};
 use rustc_hash::FxHashSet;
 
 use super::editor::{Editor, Gateway, Mode};
-use super::placement::{Placement, Wish};
+use super::growth::{Region, Search};
 use super::{Choices, Greedy, Stage, Uses};
 use crate::liveness::Slot;
 
-/// How many blocks one region may look at while it grows.
-const GROWTH_BUDGET: usize = 10_000;
 /// A repeatable value with more segments than this is not worth the search.
 const HUGE_RANGE: usize = 5_000;
-
-/// Where a piece of the range could stay in one register.
-struct Region {
-    /// `$noreg` for the region that merely hugs the uses.
-    phys: Reg,
-    borders: BTreeSet<usize>,
-    /// The blocks without uses that have been looked at.
-    through: Vec<Block>,
-    /// The frequency of the copies that it needs.
-    cost: u64,
-}
 
 impl Greedy<'_> {
     pub(super) fn split_into_regions(&mut self, uses: &Uses, choices: &Choices) -> bool {
@@ -34,7 +19,7 @@ impl Greedy<'_> {
         {
             return false;
         }
-        let compact = if uses.through.is_empty() { None } else { self.region(uses, Reg::NONE, None) };
+        let compact = if uses.through.is_empty() { None } else { Search::new(self, uses).region(Reg::NONE, None) };
         let limit = if compact.is_some() { u64::MAX } else { self.spill_cost(uses) };
         let best = self.best_region(uses, &choices.regs, limit);
         self.split_along(uses, best.into_iter().chain(compact).collect())
@@ -79,10 +64,12 @@ impl Greedy<'_> {
     }
 
     fn best_region(&mut self, uses: &Uses, regs: &[Reg], mut limit: u64) -> Option<Region> {
-        let mut best = None;
         for &phys in regs {
             self.func.facts.units(phys).for_each(|unit| _ = self.live.unit(self.func, unit));
-            if let Some(region) = self.region(uses, phys, Some(limit)).filter(|region| region.cost < limit) {
+        }
+        let (mut search, mut best) = (Search::new(self, uses), None);
+        for &phys in regs {
+            if let Some(region) = search.region(phys, Some(limit)).filter(|region| region.cost < limit) {
                 limit = region.cost;
                 best = Some(region);
             }
@@ -91,7 +78,7 @@ impl Greedy<'_> {
     }
 
     /// From when to when `phys` is taken in `block`. The ends may lie outside it.
-    fn busy_span(&self, phys: Reg, block: Block) -> Option<(Slot, Slot)> {
+    pub(super) fn busy_span(&self, phys: Reg, block: Block) -> Option<(Slot, Slot)> {
         let (start, end, mut span) = (self.live.slots.start(block), self.live.slots.end(block), None);
         let mut cover = |from: Slot, to: Slot| {
             span = Some(span.map_or((from, to), |(a, b): (Slot, Slot)| (a.min(from), b.max(to))))
@@ -115,117 +102,8 @@ impl Greedy<'_> {
         span
     }
 
-    /// What each block with uses wants at its two ends, and the frequency of the copies that it needs in any case.
-    fn wishes(&self, uses: &Uses, phys: Reg) -> Option<(Vec<[Wish; 2]>, u64)> {
-        let (mut all, mut cost) = (Vec::with_capacity(uses.blocks.len()), 0u64);
-        for used in &uses.blocks {
-            let leaves_value =
-                used.is_live_out && !used.last.inst().is_some_and(|inst| self.func[inst].is_implicit_def());
-            let [mut top, mut bottom] =
-                [used.is_live_in, leaves_value].map(|is| if is { Wish::Register } else { Wish::Indifferent });
-            if let Some((from, to)) = self.busy_span(phys, used.block) {
-                let (is_taken_above, is_taken_below) =
-                    (from <= self.live.slots.start(used.block), to >= self.last_split_point(used.block));
-                if used.is_live_in && (is_taken_above || from < used.first) {
-                    top = if is_taken_above { Wish::OnlyMemory } else { Wish::Memory };
-                    if used.first.precedes(self.first_split_point(used.block)) {
-                        return None;
-                    }
-                }
-                if used.is_live_out && (is_taken_below || to > used.last) {
-                    bottom = if is_taken_below { Wish::OnlyMemory } else { Wish::Memory };
-                }
-                let copies = u64::from(used.is_live_in && from < used.last)
-                    + u64::from(used.is_live_out && (is_taken_below || to > used.first));
-                cost = cost.saturating_add(self.frequencies.of(used.block).saturating_mul(copies));
-            }
-            all.push([top, bottom]);
-        }
-        Some((all, cost))
-    }
-
-    /// The best region for `phys`, grown outwards from the uses, unless it is empty or plainly costs `limit` or more.
-    fn region(&self, uses: &Uses, phys: Reg, limit: Option<u64>) -> Option<Region> {
-        let (wishes, mut cost) = self.wishes(uses, phys).filter(|(_, cost)| limit.is_none_or(|limit| *cost < limit))?;
-        let around = |block| self.borders.around(self.func, block);
-        let mut placement = Placement::new(&self.borders, self.frequencies.of_entry());
-        for (used, &wishes) in uses.blocks.iter().zip(&wishes) {
-            placement.pull(around(used.block), wishes, self.frequencies.of(used.block));
-        }
-        let mut frontier = Some(placement.start()).filter(|borders| !borders.is_empty())?;
-        let mut unvisited: FxHashSet<Block> = uses.through.iter().copied().collect();
-        let (mut through, mut budget) = (Vec::new(), GROWTH_BUDGET);
-        loop {
-            let known = through.len();
-            for blocks in frontier.iter().map(|&border| self.borders.blocks_at(border)) {
-                budget = budget.checked_sub(blocks.len()).filter(|&left| left > 0)?;
-                through.extend(blocks.iter().filter(|block| unvisited.remove(block)));
-            }
-            let new = &through[known..];
-            if new.is_empty() {
-                break;
-            } else if phys.is_some() {
-                self.pass_through(&mut placement, phys, new)?;
-            } else if !self.is_counter_of(uses, new) {
-                new.iter().for_each(|&it| {
-                    placement.pull(around(it), [Wish::Memory; 2], self.frequencies.of(it).saturating_mul(2))
-                });
-            }
-            frontier = placement.settle();
-        }
-        let borders = Some(placement.in_register()).filter(|borders| !borders.is_empty())?;
-        let mut charge = |block, copies| cost = cost.saturating_add(self.frequencies.of(block).saturating_mul(copies));
-        for (used, wishes) in uses.blocks.iter().zip(wishes) {
-            let is_denied =
-                |side: usize| borders.contains(&around(used.block)[side]) != (wishes[side] == Wish::Register);
-            charge(
-                used.block,
-                u64::from(used.is_live_in && is_denied(0)) + u64::from(used.is_live_out && is_denied(1)),
-            );
-        }
-        for &block in &through {
-            match around(block).map(|border| borders.contains(&border)) {
-                [true, true] => charge(block, 2 * u64::from(self.busy_span(phys, block).is_some())),
-                [above, below] => charge(block, u64::from(above || below)),
-            }
-        }
-        Some(Region { phys, borders, through, cost })
-    }
-
-    /// Adds the pulls of blocks without uses. Fails if one would need a copy above its prologue.
-    fn pass_through(&self, placement: &mut Placement, phys: Reg, blocks: &[Block]) -> Option<()> {
-        // llc hands them over in batches of eight, which decides the order in which the borders settle.
-        let mut batches: [Vec<(Block, Option<[Wish; 2]>)>; 2] = Default::default();
-        let mut flush = |batch: &mut Vec<(Block, Option<[Wish; 2]>)>| {
-            for (block, wishes) in batch.drain(..) {
-                let (borders, frequency) = (self.borders.around(self.func, block), self.frequencies.of(block));
-                match wishes {
-                    Some(wishes) => placement.pull(borders, wishes, frequency),
-                    None => placement.link(borders, frequency),
-                }
-            }
-        };
-        for &block in blocks {
-            let wishes = self.busy_span(phys, block).map(|(from, to)| {
-                [from <= self.live.slots.start(block), to >= self.last_split_point(block)]
-                    .map(|is_taken| if is_taken { Wish::OnlyMemory } else { Wish::Memory })
-            });
-            let is_prologue = |inst| self.live.slot(self.func, inst).precedes(self.first_split_point(block));
-            if wishes.is_some() && self.func.first_non_debug(block).is_some_and(is_prologue) {
-                return None;
-            }
-            let batch = &mut batches[usize::from(wishes.is_none())];
-            batch.push((block, wishes));
-            if batch.len() == 8 {
-                flush(batch);
-            }
-        }
-        batches.iter_mut().for_each(flush);
-        Some(())
-    }
-
     /// Whether the range looks like the counter of a loop, and `blocks` are that loop's header and others of its own.
-    fn is_counter_of(&self, uses: &Uses, blocks: &[Block]) -> bool {
+    pub(super) fn is_counter_of(&self, uses: &Uses, blocks: &[Block]) -> bool {
         let is_latch = |block| self.loops.of(block).is_some_and(|id| self.func.has_edge(block, self.loops[id].header));
         uses.blocks.len() == 2
             && uses
@@ -250,7 +128,7 @@ impl Greedy<'_> {
         let num_blocks = self.live_blocks(&self.live[uses.reg]).len();
         let gateway = |greedy: &Greedy, block, side: usize| {
             let border = greedy.borders.around(greedy.func, block)[side];
-            let index = regions.iter().position(|region| region.borders.contains(&border))?;
+            let index = regions.iter().position(|region| region.borders.contains(border))?;
             let busy = greedy.busy_span(regions[index].phys, block).map(|(from, to)| [from, to][side]);
             Some(Gateway { piece: index + 1, busy })
         };

@@ -1,9 +1,10 @@
 //! Avoiding the copy for a tied operand by commuting, reordering or changing to an untied opcode.
 
 use mir::{DebugSubstitution, DescFlags, Flag, Inst, InstData, Operand, Reg};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::trails::Trails;
 use super::{Rewriter, Tie};
 
 pub(super) const CHAIN_LIMIT: Flag<u32> =
@@ -20,11 +21,6 @@ fn copied_regs(data: &InstData) -> Option<(Reg, Reg)> {
 /// The result that a use of `reg` is tied to.
 pub(super) fn tied_result(data: &InstData, reg: Reg) -> Option<Reg> {
     data.uses().filter(|operand| operand.reg() == reg).find_map(Operand::tied_to).map(|def| data.op(def).reg())
-}
-
-/// The physical register at the end of the chain from `reg`.
-fn phys_behind(map: &FxHashMap<Reg, Reg>, reg: Reg) -> Option<Reg> {
-    std::iter::successors(Some(reg), |reg| map.get(reg).copied()).take(map.len() + 1).find(|reg| !reg.is_virt())?.some()
 }
 
 impl Rewriter<'_> {
@@ -49,13 +45,13 @@ impl Rewriter<'_> {
         if commuted && has_untied_form {
             source_ends = self.chain_ends_at(inst, source, true);
         }
-        let ends = || Some((phys_behind(&self.goes_to, result)?, phys_behind(&self.comes_from, source)?));
+        let mut ends = || Some((self.goes_to.end(result)?, self.comes_from.end(source)?));
         if has_untied_form
             && (!source_ends || ends().is_some_and(|(to, from)| !self.func.facts.overlap(from, to)))
             && let Some(untied) = self.untie(inst)
         {
-            self.comes_from.remove(&result);
-            self.goes_to.remove(&source);
+            self.comes_from.cut(result);
+            self.goes_to.cut(source);
             return Some(untied);
         }
         (!commuted && self.hoist_last_use(inst, source)).then_some(inst).inspect(|_| self.on_long_chain.clear())
@@ -99,9 +95,9 @@ impl Rewriter<'_> {
         if self.followed.contains(&inst) {
             return;
         } else if result.is_phys() && !source.is_phys() {
-            self.goes_to.entry(source).or_insert(result);
+            self.goes_to.set_if_new(source, result);
         } else if source.is_phys() && !result.is_phys() {
-            self.comes_from.entry(result).or_insert(source);
+            self.comes_from.set_if_new(result, source);
             self.follow_uses(result);
         }
         self.followed.insert(inst);
@@ -120,11 +116,11 @@ impl Rewriter<'_> {
             }
             chain.insert(reg);
             has_single_defs &= self.func.only_def(reg).is_some();
-            self.goes_to.entry(reg).or_insert(result);
+            self.goes_to.set_if_new(reg, result);
             if result.is_phys() {
                 break;
             }
-            if self.comes_from.insert(result, reg).is_some_and(|other| other != reg) {
+            if self.comes_from.set(result, reg) {
                 self.on_long_chain.clear();
             }
             reg = result;
@@ -158,12 +154,13 @@ impl Rewriter<'_> {
         let (data, facts) = (&self.func[inst], self.func.facts);
         let result = data.op(0).reg();
         let is_round_trip =
-            || phys_behind(&self.comes_from, data.op(1).reg()).is_some_and(|from| facts.overlap(from, result));
-        if self.comes_from.is_empty() || (data.is_copy() && (!result.is_phys() || is_round_trip())) {
+            |trails: &mut Trails| trails.end(data.op(1).reg()).is_some_and(|from| facts.overlap(from, result));
+        if self.comes_from.is_empty() || (data.is_copy() && (!result.is_phys() || is_round_trip(&mut self.comes_from)))
+        {
             return;
         }
         if data.operands().iter().any(|it| (it.is_def() && it.is_phys()) || it.as_reg_mask().is_some()) {
-            self.comes_from.retain(|_, from| from.is_virt() || !data.modifies_reg(*from));
+            self.comes_from.cut_ends(|from| data.modifies_reg(from));
         }
     }
 
@@ -185,8 +182,8 @@ impl Rewriter<'_> {
                 && target.commute(self.func, inst, [tie.used, index])
             {
                 self.func.did(&[inst], || "commuted, to overwrite an input that is not needed afterwards".into());
-                if let Some(from) = phys_behind(&self.comes_from, other) {
-                    self.comes_from.insert(self.func[inst].op(tie.def).reg(), from);
+                if let Some(from) = self.comes_from.end(other) {
+                    self.comes_from.set(self.func[inst].op(tie.def).reg(), from);
                 }
                 (commuted, source, source_ends) = (true, other, other_ends);
             }
@@ -199,10 +196,9 @@ impl Rewriter<'_> {
         if !self.ends_at(inst, other) {
             return false;
         }
-        if let Some(wanted) = phys_behind(&self.goes_to, result) {
-            let fit = |reg| {
-                phys_behind(&self.comes_from, reg)
-                    .map_or(0, |from| if self.func.facts.overlap(from, wanted) { 1 } else { -1 })
+        if let Some(wanted) = self.goes_to.end(result) {
+            let mut fit = |reg| {
+                self.comes_from.end(reg).map_or(0, |from| if self.func.facts.overlap(from, wanted) { 1 } else { -1 })
             };
             if fit(other) != fit(source) {
                 return fit(other) > fit(source);

@@ -9,11 +9,13 @@
 mod avoid;
 mod reorder;
 mod sub_regs;
+mod trails;
 
 use mir::{Block, Function, Inst, LaneMask, OpRef, Operand, Properties, Reg, Result, SubReg, build, op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::trails::Trails;
 use super::Hooks;
 use crate::liveness::{
     LIVE_INTERVALS, LIVE_VARIABLES, LiveRange, Liveness, MACHINE_LOOPS, SLOT_INDEXES, Segment, Slot,
@@ -83,8 +85,8 @@ struct Rewriter<'a> {
     place: u32,
     places: FxHashMap<Inst, u32>,
     /// Where copies and ties say that a register's value comes from and goes to, in order to guess its allocation.
-    comes_from: FxHashMap<Reg, Reg>,
-    goes_to: FxHashMap<Reg, Reg>,
+    comes_from: Trails,
+    goes_to: Trails,
     /// The copies that those two maps account for.
     followed: FxHashSet<Inst>,
     /// The registers of the last long chain, for as long as following it again would leave the maps as they are.
@@ -238,7 +240,7 @@ impl Rewriter<'_> {
             {
                 variables.add_kill(self.func, source.reg, copy);
             }
-            self.comes_from.insert(result, source.reg);
+            self.comes_from.set(result, source.reg);
         }
         if let Some(live) = &mut self.liveness.intervals {
             let (new_end, old_end) = (live.slot(self.func, copy).reg(), live.slot(self.func, inst));

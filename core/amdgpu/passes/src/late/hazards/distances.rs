@@ -58,7 +58,7 @@ impl Check<'_> {
     /// After a page fault the hardware runs a whole clause again, so the clause must not change its own inputs.
     fn replayed_clause(&mut self, is_member: fn(&InstData) -> bool) {
         let func = self.func;
-        let clause = self.recent.iter().map_while(|slot| slot.filter(|&inst| is_member(&func[inst])));
+        let clause = self.recent.iter().map_while(|cycle| cycle.inst.filter(|&inst| is_member(&func[inst])));
         let Some(writer) = clause.clone().find(|&inst| self.st.has_xnack() && func[inst].defs().any(Operand::is_phys))
         else {
             return;

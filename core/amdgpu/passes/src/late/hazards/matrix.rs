@@ -133,16 +133,17 @@ impl Check<'_> {
         }
     }
 
-    /// The nearest instruction that passes `test`. Where paths join, llc sizes the hazard by the last one that it met,
-    /// so that is given as the cause.
-    fn last_met(&self, reach: u32, test: &dyn Fn(&InstData) -> bool) -> Option<Found> {
+    /// The nearest instruction of `family` that passes `test`. Where paths join, llc sizes the hazard by the last one that
+    /// it met, so that is given as the cause.
+    fn last_met(&self, family: Family, reach: u32, test: &dyn Fn(&InstData) -> bool) -> Option<Found> {
         let mut last = None;
-        let found = self.find(reach, &mut |inst, data| test(data).then(|| last = Some(inst)).is_some())?;
+        let found =
+            self.find_among(family, reach, &mut |inst, data| test(data).then(|| last = Some(inst)).is_some())?;
         Some(Found { cause: last?, ..found })
     }
 
-    fn writer(&self, reg: Reg, is_kind: fn(&InstData) -> bool) -> Option<Found> {
-        self.last_met(REACH, &|data| is_kind(data) && facts().overlap(data.op(0).reg(), reg))
+    fn writer(&self, reg: Reg, family: Family, is_kind: fn(&InstData) -> bool) -> Option<Found> {
+        self.last_met(family, REACH, &|data| is_kind(data) && facts().overlap(data.op(0).reg(), reg))
     }
 
     fn mfma_inputs(&mut self) {
@@ -153,14 +154,15 @@ impl Check<'_> {
         });
         for (index, reg) in input_regs(data) {
             let is_writer = |it: &InstData| is_plain(it) && !it.is_dot() && it.modifies_reg(reg);
+            // In place, the reach decides by which path a block is entered.
             self.require(
                 2,
                 "an MFMA reads a register that the vector ALU wrote",
-                self.find(REACH, &mut |_, it| is_writer(it)),
+                self.find_among(Family::VALU, if self.is_in_place { REACH } else { 2 }, &mut |_, it| is_writer(it)),
             );
             // llc takes the last MFMA that it met here, even one that writes other registers.
             let mut last = None;
-            let found = self.find(REACH, &mut |inst, earlier| {
+            let found = self.find_among(Family::MAI, REACH, &mut |inst, earlier| {
                 last = if earlier.is_mfma() { Some(inst) } else { last };
                 earlier.is_mfma() && facts().overlap(earlier.op(0).reg(), reg)
             });
@@ -188,7 +190,7 @@ impl Check<'_> {
         let percent = self.func.options.get(PADDING_RATIO).min(100);
         if percent > 0
             && self.func.info().occupancy >= 2
-            && let Some(found) = self.last_met(16, &InstData::is_mfma)
+            && let Some(found) = self.last_met(Family::MAI, 16, &InstData::is_mfma)
         {
             let busy = sched_class(self.func, found.cause).resources().next().map_or(0, |unit| unit.release_at);
             self.require(busy * percent / 100, "-amdgpu-mfma-padding-ratio spaces MFMAs out", Some(found));
@@ -200,12 +202,12 @@ impl Check<'_> {
         for (index, reg) in input_regs(data) {
             let accumulates =
                 |dot: &Found| func[dot.cause].opcode() == data.opcode() && data.index_of(Name::Src2) == Some(index);
-            let dot = self.writer(reg, InstData::is_dot).filter(|dot| !accumulates(dot));
+            let dot = self.writer(reg, Family::DOT, InstData::is_dot).filter(|dot| !accumulates(dot));
             self.require(3, "the result of a dot product is read", dot);
             if (data.is_vmem() || data.is_ds()) && !self.st.has(Feature::Gfx940Insts) && func.is_vector(reg) {
                 self.write_before_double_mfma(reg);
             }
-            if let Some(found) = self.writer(reg, InstData::is_mfma) {
+            if let Some(found) = self.writer(reg, Family::MAI, InstData::is_mfma) {
                 self.require(
                     Mfma::of(func, found.cause).read_delay(is_memory),
                     "the result of an MFMA is read",
@@ -232,9 +234,11 @@ impl Check<'_> {
 
     fn other_result(&mut self, reg: Reg) -> ControlFlow<()> {
         let func = self.func;
-        let dot = self.writer(reg, InstData::is_dot).filter(|dot| func[dot.cause].opcode() != self.data.opcode());
+        let dot = self
+            .writer(reg, Family::DOT, InstData::is_dot)
+            .filter(|dot| func[dot.cause].opcode() != self.data.opcode());
         self.require(3, "the result of a dot product is overwritten", dot);
-        if let Some(found) = self.writer(reg, InstData::is_mfma) {
+        if let Some(found) = self.writer(reg, Family::MAI, InstData::is_mfma) {
             self.require(
                 Mfma::of(func, found.cause).overwrite_delay(),
                 "the result of an MFMA is overwritten",
@@ -250,7 +254,7 @@ impl Check<'_> {
                 && (!has_single_unit || it.traits().contains(OpTraits::MFMA_XDL));
             it.is_mfma() && is_xdl && facts().overlap(it.named_reg(Name::Src2), reg)
         };
-        if let Some(found) = self.last_met(15, &accumulates) {
+        if let Some(found) = self.last_met(Family::MAI, 15, &accumulates) {
             let states = match latency(func, found.cause) {
                 passes @ (2 | 4 | 8) => passes - 1,
                 _ => 15,

@@ -78,7 +78,7 @@ impl Guard {
         }
         if func[inst].is_inside_bundle() {
             insert_nops(func, inst, missing, LONGEST_NOP_IN_BUNDLE, stall);
-            self.hazards.issue_member(inst, missing);
+            self.hazards.issue_member(func, inst, missing);
             return;
         }
         let states = missing.max(self.padding);

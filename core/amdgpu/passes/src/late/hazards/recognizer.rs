@@ -17,10 +17,29 @@ pub struct Stall {
     pub rule: &'static str,
 }
 
+/// One cycle of issue, with what a search needs to pass over it.
+#[derive(Clone, Copy)]
+pub(super) struct Cycle {
+    pub inst: Option<Inst>,
+    family: Family,
+    states: u32,
+}
+
+impl Cycle {
+    fn of(func: &Function, inst: Inst) -> Cycle {
+        let data = &func[inst];
+        Cycle {
+            inst: Some(inst),
+            family: data.family(),
+            states: if data.is_inline_asm() { 0 } else { wait_states(data) },
+        }
+    }
+}
+
 /// The last few cycles of issue. A scheduler calls [`issue`](Self::issue) or [`idle`](Self::idle) once for each cycle.
 pub struct Hazards {
-    /// The newest first. `None` is a cycle with no instruction.
-    recent: VecDeque<Option<Inst>>,
+    /// The newest first.
+    recent: VecDeque<Cycle>,
     depth: usize,
     has_matrix_ops: bool,
 }
@@ -68,25 +87,25 @@ impl Hazards {
     }
 
     pub fn idle(&mut self) {
-        self.recent.push_front(None);
+        self.recent.push_front(Cycle { inst: None, family: Family::empty(), states: 1 });
     }
 
     /// Records an instruction, or a bundle with the stalls between its members.
     pub fn issue(&mut self, func: &Function, inst: Inst) {
         if func[inst].is_bundle() {
             for member in func.bundle(inst).skip(1) {
-                self.issue_member(member, self.stall(func, member).map_or(0, |stall| stall.missing));
+                self.issue_member(func, member, self.stall(func, member).map_or(0, |stall| stall.missing));
             }
         } else if let Some(extra) = wait_states(&func[inst]).checked_sub(1) {
-            self.recent.push_front(Some(inst));
+            self.recent.push_front(Cycle::of(func, inst));
             (0..extra.min(self.depth as u32 - 1)).for_each(|_| self.idle());
             self.recent.truncate(self.depth);
         }
     }
 
-    pub(super) fn issue_member(&mut self, member: Inst, stalls: u32) {
+    pub(super) fn issue_member(&mut self, func: &Function, member: Inst, stalls: u32) {
         (0..stalls).for_each(|_| self.idle());
-        self.recent.push_front(Some(member));
+        self.recent.push_front(Cycle::of(func, member));
         self.recent.truncate(self.depth);
     }
 
@@ -102,7 +121,7 @@ pub(super) struct Check<'f> {
     pub st: Subtarget,
     pub inst: Inst,
     pub data: &'f InstData,
-    pub recent: &'f VecDeque<Option<Inst>>,
+    pub recent: &'f VecDeque<Cycle>,
     pub has_matrix_ops: bool,
     /// Whether the search follows the code, and not a scheduler's choices.
     pub is_in_place: bool,
@@ -113,6 +132,32 @@ impl Check<'_> {
     /// The nearest instruction that passes `test`, less than `reach` wait states back.
     pub fn find(&self, reach: u32, test: &mut dyn FnMut(Inst, &InstData) -> bool) -> Option<Found> {
         self.find_counting(reach, wait_states, test)
+    }
+
+    /// The same for a test that only instructions of some of these `families` can pass.
+    pub fn find_among(
+        &self,
+        families: Family,
+        reach: u32,
+        test: &mut dyn FnMut(Inst, &InstData) -> bool,
+    ) -> Option<Found> {
+        if self.is_in_place {
+            return self.find(reach, test);
+        }
+        let mut distance = 0u32;
+        for cycle in self.recent {
+            if cycle.family.intersects(families)
+                && let Some(cause) = cycle.inst
+                && test(cause, &self.func[cause])
+            {
+                return Some(Found { cause, distance });
+            }
+            distance = distance.saturating_add(cycle.states);
+            if distance >= reach {
+                break;
+            }
+        }
+        None
     }
 
     /// The same, where `weight` says how much each instruction counts.
@@ -129,8 +174,8 @@ impl Check<'_> {
             });
         }
         let mut distance = 0u32;
-        for &slot in self.recent {
-            distance = distance.saturating_add(match slot.map(|inst| (inst, &self.func[inst])) {
+        for cycle in self.recent {
+            distance = distance.saturating_add(match cycle.inst.map(|inst| (inst, &self.func[inst])) {
                 Some((cause, data)) if test(cause, data) => return Some(Found { cause, distance }),
                 Some((_, data)) if data.is_inline_asm() => 0,
                 Some((_, data)) => weight(data),
@@ -162,7 +207,9 @@ impl Check<'_> {
     }
 
     pub fn after_vector_write(&mut self, states: u32, rule: &'static str, reg: Reg) {
-        self.after(states, rule, &|earlier| earlier.is_valu() && earlier.modifies_reg(reg));
+        let found =
+            self.find_among(Family::VALU, states, &mut |_, earlier| earlier.is_valu() && earlier.modifies_reg(reg));
+        self.require(states, rule, found);
     }
 }
 

@@ -48,8 +48,8 @@ fn dissolve_memory_bundles(func: &mut Function, block: Block) {
         func.insts(block).filter(|&it| func[it].is_bundle() && func[it].may_load_or_store()).collect();
     for header in headers {
         let members: Vec<Inst> = func.bundle(header).skip(1).collect();
-        for &member in members.iter().rev() {
-            func.unbundle_from_prev(member);
+        func.dissolve_bundle(header);
+        for member in members {
             func.set_flag_where(member, RegFlags::INTERNAL, false, Operand::is_reg);
         }
         func.erase(header);

@@ -90,6 +90,9 @@ impl Waits<'_> {
                 }
             }
             lds.stores |= has_open_lds_store;
+            if vector.waits_anyway && (lds.waits_anyway || !self.st.has_extended_wait_counts()) {
+                return None;
+            }
         }
         let shares_counter = match vector.loads {
             true => self.st.has(Feature::VmemWriteVgprInOrder),
