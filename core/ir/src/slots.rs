@@ -13,6 +13,11 @@ pub struct MdSlots {
 }
 
 impl MdSlots {
+    /// By rising number.
+    pub fn nodes(&self) -> impl Iterator<Item = MdId> {
+        self.nodes.iter().copied()
+    }
+
     pub fn get(&self, md: MdId) -> Option<u32> {
         self.nodes.get_index_of(&md).map(|slot| slot as u32)
     }

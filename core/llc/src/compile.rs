@@ -1,24 +1,22 @@
 //! Carries out one llc command: parse, verify, run the passes, print.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 use amdgpu::prelude::GcnFunction;
 use amdgpu::{Gcn, Subtarget};
 use amdgpu_asm as asm;
 use amdgpu_passes::ssa::select_nothing;
-use codegen::manager::{self, Outcome, Step};
 use codegen::{Context, Pass, verifier};
 use mir::print::{Printed, print_module};
-use mir::{Error, ErrorKind, Function, Manager, Module, Options, Result, Span, ir, put};
+use mir::{Error, ErrorKind, Manager, Module, Options, Result, Span, ir, put};
 use support::flags::Spec;
 
 use crate::command::{Command, Language, PassList};
-use crate::dumps::{self, Dumps};
 use crate::gate::{self, Gate};
+use crate::machine::{Event, Observer, Plan, Run};
 use crate::pipeline::Point;
-use crate::{flags, pass_list, pass_remarks, pipeline, triple};
+use crate::{dumps, flags, pass_remarks, pipeline, triple};
 
 /// What a command reads.
 #[derive(Clone, Copy)]
@@ -29,21 +27,6 @@ pub struct Source<'a> {
     /// Accept what llc refuses although it is harmless: MIR under any name, no triple or a newer one, its own wave32
     /// `implicit $vcc_lo`, and a last `...` with no newline.
     pub is_lenient: bool,
-}
-
-/// A function as it was parsed, or after a step. Take its remarks with `func.remarks.take()`.
-pub struct Event<'a> {
-    pub func: &'a Function,
-    /// `None` for the function as parsed.
-    pub step: Option<(&'a Step, Outcome)>,
-}
-
-impl Event<'_> {
-    pub(crate) fn tell(&self, progress: &dyn Fn(&str)) {
-        if let Some((step, _)) = self.step {
-            progress(step.pass.name);
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -73,9 +56,9 @@ impl From<Error> for Failure {
     }
 }
 
-pub fn compile(command: &Command, source: Source, remarks: bool, observe: &mut dyn FnMut(Event)) -> Compiled {
+pub fn compile(command: &Command, source: Source, remarks: bool, observer: &mut dyn Observer) -> Compiled {
     let mut done = Compiled::default();
-    done.failure = done.run(command, source, remarks, observe).err();
+    done.failure = done.run(command, source, remarks, observer).err();
     done
 }
 
@@ -85,7 +68,7 @@ impl Compiled {
         command: &Command,
         source: Source,
         remarks: bool,
-        observe: &mut dyn FnMut(Event),
+        observer: &mut dyn Observer,
     ) -> Result<(), Failure> {
         let mut cx = amdgpu_passes::new_context();
         let options = command.options(source.is_lenient);
@@ -94,7 +77,7 @@ impl Compiled {
         self.load(command, &options, source, &mut cx)?;
         for func in &mut self.module.functions {
             func.remarks.enabled = remarks;
-            observe(Event { func, step: None });
+            observer.see(Event { func, step: None });
         }
         let (passes, missing) = passes_of(command)?;
         pass_remarks::check(
@@ -102,40 +85,11 @@ impl Compiled {
             &|name| passes.iter().any(|pass| pass.name == name),
             !command.prints_mir(),
         )?;
-        self.run_passes(command, &options, &passes, &mut Gate::new(&options.flags), &mut cx, observe)?;
+        let (plan, gate) = (Plan::new(command, &options, &passes), &mut Gate::new(&options.flags));
+        let run = Run { command, source, plan, gate, new_context: &amdgpu_passes::new_context, observer };
+        run.over(&mut self.module, &mut cx, &mut self.log)?;
         missing.map_or(Ok(()), Err)?;
         Ok(self.print(command, &options)?)
-    }
-
-    pub(crate) fn run_passes(
-        &mut self,
-        command: &Command,
-        options: &Options,
-        passes: &[&'static Pass],
-        gate: &mut Gate,
-        cx: &mut Context,
-        observe: &mut dyn FnMut(Event),
-    ) -> Result<(), Failure> {
-        let verifies = options.get(flags::VERIFY) || options.manager == Manager::New && options.get(flags::VERIFY_EACH);
-        let is_dumped = |side, pass: &Pass| dumps::is_wanted(&options.flags, side, pass);
-        let plan = |passes: &[&'static Pass]| {
-            let verifier = verifies.then_some(&verifier::PASS);
-            let skipped = if verifies && command.passes.is_none() { unverified(passes) } else { 0..0 };
-            let mut steps = manager::plan(&passes[..skipped.start], verifier, &is_dumped);
-            steps.extend(manager::plan(&passes[skipped.clone()], None, &is_dumped));
-            steps.extend(manager::plan(&passes[skipped.end..], verifier, &is_dumped));
-            steps
-        };
-        let steps = plan(passes);
-        let required: Vec<&Pass> = passes.iter().copied().filter(|pass| pass_list::runs_on_optnone(pass)).collect();
-        let optnone_steps = (options.manager == Manager::New).then(|| plan(&required));
-        self.module.change_each(|func| {
-            let mut watch = Watch { gate, dumps: Dumps::new(func), log: &mut self.log, observe };
-            let steps = optnone_steps.as_ref().filter(|_| func.has_attr("optnone")).unwrap_or(&steps);
-            let result = manager::run_steps(func, cx, steps, &mut watch);
-            self.log.push_str(&func.take_warnings());
-            result.map_err(|it| Failure { error: it.error, pass: Some(it.pass), function: Some(func.name.clone()) })
-        })
     }
 
     pub(crate) fn print(&mut self, command: &Command, options: &Options) -> Result<()> {
@@ -205,35 +159,6 @@ impl Compiled {
         assembly.notes.iter().for_each(|note| put!(self.log, "note: {note}\n"));
         self.counts = assembly.counts;
         Ok(assembly.printed)
-    }
-}
-
-/// The passes that no verifier follows. llc verifies the DAG's work only after `finalize-isel`, or where it stops.
-fn unverified(passes: &[&Pass]) -> Range<usize> {
-    let selects = |pass: &&Pass| {
-        matches!(pass.name, "reset-machine-function" | "amdgpu-isel" | "si-fix-sgpr-copies" | "si-i1-copies")
-    };
-    let Some(start) = passes.iter().position(selects) else { return 0..0 };
-    start..(start + passes[start..].iter().copied().take_while(selects).count()).min(passes.len() - 1)
-}
-
-/// Follows one function through its steps.
-struct Watch<'a, 'f> {
-    gate: &'a mut Gate<'f>,
-    dumps: Dumps,
-    log: &'a mut String,
-    observe: &'a mut dyn FnMut(Event),
-}
-
-impl manager::Watcher for Watch<'_, '_> {
-    fn allows(&mut self, pass: &Pass, func: &Function) -> bool {
-        self.gate.allows(pass.name, &format!("function ({})", func.name), self.log)
-    }
-
-    fn after(&mut self, step: &Step, outcome: Outcome, func: &Function, cx: &Context) {
-        self.log.push_str(&func.take_warnings());
-        self.dumps.after(step, func, cx, self.log);
-        (self.observe)(Event { func, step: Some((step, outcome)) });
     }
 }
 

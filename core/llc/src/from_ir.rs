@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use amdgpu::Gcn;
@@ -16,10 +17,11 @@ use mir::{Error, Options, Result, ir, suggest};
 use support::Arrange;
 
 use crate::command::Command;
-use crate::compile::{Compiled, Event, Failure, Source, pipeline_from};
+use crate::compile::{Compiled, Failure, Source, pipeline_from};
 use crate::dumps::{CHANGES, is_named};
 use crate::gate::{BISECT_LIMIT, Gate};
 use crate::ir_dumps::{Dumps, EMPTY_FRAME};
+use crate::machine::{self, Event, Observer, Plan};
 use crate::pipeline::{Boundary, Point, SELECTION};
 use crate::{flags, pass_remarks, selection, triple};
 
@@ -38,7 +40,7 @@ pub struct Audience<'a> {
     pub of_ir: &'a mut dyn FnMut(IrEvent),
     pub of_selection: Option<Rc<RefCell<Film>>>,
     /// It first sees each function before that has any code.
-    pub of_code: &'a mut dyn FnMut(Event),
+    pub of_code: &'a mut dyn Observer,
 }
 
 /// An IR pass of a command, with the points at which a command can stop on its two sides.
@@ -76,6 +78,16 @@ pub fn ir_rows(command: &Command) -> Vec<IrRow> {
         .collect()
 }
 
+/// Changes when the function's code does.
+pub fn fingerprint(ir: &ir::Module, function: ir::GlobalId) -> u64 {
+    let mut hasher = rustc_hash::FxHasher::default();
+    for (value, inst) in ir.instructions(function) {
+        (value, inst.parent, &**inst, inst.records.len()).hash(&mut hasher);
+        inst.attachments.iter().for_each(|(_, node)| node.hash(&mut hasher));
+    }
+    hasher.finish()
+}
+
 /// Like [`compile`](crate::compile), which does not lead here, so that a program for MIR alone holds no IR pass.
 pub fn compile_ir(command: &Command, source: Source, audience: Audience) -> Compiled {
     let mut done = Compiled::default();
@@ -84,7 +96,7 @@ pub fn compile_ir(command: &Command, source: Source, audience: Audience) -> Comp
 }
 
 fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audience) -> Result<(), Failure> {
-    let Audience { wants_remarks: remarks, of_ir: observe, of_selection: film, of_code: observe_code } = audience;
+    let Audience { wants_remarks: remarks, of_ir: observe, of_selection: film, of_code: observer } = audience;
     let options = command.options(source.is_lenient);
     let mut ir = load(command, &options, source)?;
     done.log.push_str(&ir.input_warnings());
@@ -130,11 +142,16 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
     }
     for func in &mut done.module.functions {
         func.remarks.enabled = remarks;
-        observe_code(Event { func, step: None });
+        observer.see(Event { func, step: None });
     }
-    let mut cx = amdgpu_passes::new_context();
-    cx.put(amdgpu_dag::Prelude { passes, film });
-    done.run_passes(command, &options, &machine_passes, &mut gate, &mut cx, observe_code)?;
+    let context_with = |film| {
+        let mut cx = amdgpu_passes::new_context();
+        cx.put(amdgpu_dag::Prelude { passes: passes.clone(), film });
+        cx
+    };
+    let (plan, new_context) = (Plan::new(command, &options, &machine_passes), &|| context_with(None));
+    let run = machine::Run { command, source, plan, gate: &mut gate, new_context, observer };
+    run.over(&mut done.module, &mut context_with(film), &mut done.log)?;
     Ok(done.print(command, &options)?)
 }
 

@@ -9,6 +9,9 @@ mod flags_before_mir;
 mod from_ir;
 mod gate;
 mod ir_dumps;
+mod machine;
+mod memory;
+mod parallel;
 mod pass_list;
 mod pass_remarks;
 pub mod pipeline;
@@ -16,11 +19,35 @@ mod selection;
 pub mod triple;
 
 pub use command::{Command, Language, PassList};
-pub use compile::{Compiled, Event, Failure, Source, compile};
+pub use compile::{Compiled, Failure, Source, compile};
 pub use dag::{Phase, film};
 pub use diagnostic::{exit_status, render_error};
-pub use from_ir::{Audience, IrEvent, IrRow, compile_ir, ir_rows};
+pub use from_ir::{Audience, IrEvent, IrRow, compile_ir, fingerprint, ir_rows};
 pub use ir_passes::manager::Side;
+pub use machine::{Event, Observer, Shortcut};
+pub use memory::Memory;
+
+/// A smaller input is done before threads would help.
+const LARGE_INPUT: usize = 8 << 10;
+
+/// An observer that only passes on the name of each pass as it ends on a function.
+#[derive(Clone)]
+pub struct Progress<'a> {
+    pub tell: &'a dyn Fn(&str),
+    pub shortcut: Shortcut,
+}
+
+impl Observer for Progress<'_> {
+    fn see(&mut self, event: Event) {
+        if let Some((step, _)) = event.step {
+            (self.tell)(step.pass.name);
+        }
+    }
+
+    fn shortcut(&self) -> Shortcut {
+        self.shortcut.clone()
+    }
+}
 
 /// What the process would have printed and returned.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,28 +74,32 @@ impl Command {
         })
     }
 
-    /// For IR or MIR. `progress` hears the name of each pass as it ends on a function.
-    pub fn compile_any(&self, source: Source, progress: &dyn Fn(&str)) -> Compiled {
+    /// For IR or MIR.
+    pub fn compile_any(&self, source: Source, mut progress: Progress) -> Compiled {
         if !source.is_ir(self) || self.passes.is_some() || source.looks_like_mir() {
             return self.compile_mir(source, progress);
         }
+        let tell = progress.tell;
         let of_ir = &mut |event: IrEvent| {
             if let Some((Side::After, step)) = event.step {
-                progress(step.pass.name);
+                tell(step.pass.name);
             }
         };
-        let of_code = &mut |event: Event| event.tell(progress);
-        compile_ir(self, source, Audience { wants_remarks: false, of_ir, of_selection: None, of_code })
+        compile_ir(self, source, Audience { wants_remarks: false, of_ir, of_selection: None, of_code: &mut progress })
     }
 
     /// The same for MIR alone.
-    pub fn compile_mir(&self, source: Source, progress: &dyn Fn(&str)) -> Compiled {
-        compile(self, source, false, &mut |event: Event| event.tell(progress))
+    pub fn compile_mir(&self, source: Source, mut progress: Progress) -> Compiled {
+        compile(self, source, false, &mut progress)
     }
 
-    /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`].
+    /// Unlike llc, this takes what is harmless: see [`Source::is_lenient`]. A large module is compiled on all cores.
     pub fn run(&self, input: &str, name: &str) -> Output {
-        let mut done = self.compile_any(Source { text: input, name, is_lenient: true }, &|_| {});
+        let cores =
+            if input.len() < LARGE_INPUT { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
+        let shortcut = if cores > 1 { Shortcut::Threads(cores) } else { Shortcut::None };
+        let source = Source { text: input, name, is_lenient: true };
+        let mut done = self.compile_any(source, Progress { tell: &|_| {}, shortcut });
         let Some(failure) = done.failure else {
             return Output { status: 0, stdout: done.output.text, stderr: done.log };
         };

@@ -33,7 +33,7 @@ mod shell;
 pub use api::*;
 pub use assist::{complete, explain};
 pub use playground::{
-    agreement, catalog, continue_as_mir, difference, export_test, hunks, log_timeline, needs_selector, open_dump, run,
-    run_with_progress, setup, update_checks,
+    Session, agreement, catalog, continue_as_mir, difference, export_test, hunks, log_timeline, needs_selector,
+    open_dump, run, run_with_progress, setup, update_checks,
 };
 pub use reduce::Reducer;

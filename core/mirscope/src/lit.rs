@@ -1,6 +1,6 @@
 //! Lit tests with mirscope as their llc: running RUN lines, and writing checks.
 
-use ::llc::{Command, Source, render_error};
+use ::llc::{Command, Progress, Shortcut, Source, render_error};
 pub use filecheck::Span;
 pub use filecheck::check::Failure;
 pub use filecheck::generate::{UpdateError, Updated};
@@ -24,10 +24,10 @@ pub fn export_test(mir: &str, llc_args: &[String]) -> Result<Updated, UpdateErro
 
 /// Answers for one llc command of a RUN line as the real llc would, so it refuses even what is harmless.
 pub fn llc(call: LlcCall<'_>) -> LlcResult {
-    llc_with_progress(call, &|_| {})
+    llc_with_progress(call, Progress { tell: &|_| {}, shortcut: Shortcut::None })
 }
 
-pub(crate) fn llc_with_progress(call: LlcCall<'_>, progress: &dyn Fn(&str)) -> LlcResult {
+pub(crate) fn llc_with_progress(call: LlcCall<'_>, progress: Progress) -> LlcResult {
     let source = Source { text: call.input, name: call.input_name.unwrap_or("<stdin>"), is_lenient: false };
     let (mut stderr, error) = match Command::from_args(call.args) {
         Ok(command) => {

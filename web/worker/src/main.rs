@@ -23,6 +23,7 @@ extern "C" {
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 thread_local! {
+    static SESSION: mirscope::Session = mirscope::Session::default();
     static REDUCER: RefCell<Option<Reducer>> = const { RefCell::new(None) };
 }
 
@@ -58,7 +59,8 @@ pub fn catalog() -> Result<JsValue, Error> {
 
 #[wasm_bindgen]
 pub fn run(request: JsValue) -> Result<JsValue, Error> {
-    answer(mirscope::run_with_progress(&admitted(request)?, &report_progress))
+    let request = admitted(request)?;
+    answer(SESSION.with(|session| session.run(&request, &report_progress)))
 }
 
 #[wasm_bindgen]

@@ -92,6 +92,11 @@ pub fn select(func: &mut Function, cx: &mut codegen::Context) -> Result<()> {
     Ok(())
 }
 
+/// Tells later calls about a function that was selected with another context.
+pub fn note_selected(func: &Function, cx: &mut codegen::Context) {
+    cx.get_or_default::<Rc<Callees>>().note(func);
+}
+
 fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<Function> {
     let mut d = start(func, cx)?;
     d.film = film;

@@ -78,11 +78,11 @@ impl Properties {
 pub struct Str(u32);
 
 /// The target's own data about a function.
-pub trait TargetInfo: Any {
+pub trait TargetInfo: Any + Send {
     fn duplicate(&self) -> Box<dyn TargetInfo>;
 }
 
-impl<T: Any + Clone> TargetInfo for T {
+impl<T: Any + Clone + Send> TargetInfo for T {
     fn duplicate(&self) -> Box<dyn TargetInfo> {
         Box::new(self.clone())
     }
@@ -109,7 +109,7 @@ pub struct Function {
     pub name: String,
     /// The IR function that this is the code of.
     pub id: ir::GlobalId,
-    /// Shared by the module's functions. See [`Module::change_each`].
+    /// Shared by the module's functions, but for one that was compiled apart from them.
     pub ir: Arc<ir::Module>,
     pub facts: &'static Facts,
     pub target: &'static dyn Target,
@@ -276,6 +276,17 @@ impl Function {
         label
     }
 
+    pub fn has_temporary_labels(&self) -> bool {
+        !self.temporary_labels.is_empty()
+    }
+
+    /// Calls `visit` on each place in the input that its instructions, blocks and registers name.
+    pub fn visit_spans(&mut self, visit: &mut dyn FnMut(&mut Option<Span>)) {
+        self.insts.values_mut().for_each(|inst| visit(&mut inst.span));
+        self.blocks.values_mut().for_each(|block| visit(&mut block.span));
+        self.virt_regs.iter_mut().for_each(|reg| visit(&mut reg.span));
+    }
+
     pub fn bytes(&self, string: Str) -> &[u8] {
         &self.strings[string.0 as usize]
     }
@@ -368,21 +379,6 @@ impl Module {
             self.functions.push(func);
         }
         Ok(())
-    }
-
-    /// Calls `change` on each function until it fails. What it adds to the IR goes into the one IR that all share.
-    pub fn change_each<E>(&mut self, mut change: impl FnMut(&mut Function) -> Result<(), E>) -> Result<(), E> {
-        // Each function borrows the IR in turn. From the first change on it is the only holder, so nothing is copied.
-        let result = self.functions.iter_mut().try_for_each(|func| {
-            std::mem::swap(&mut func.ir, &mut self.ir);
-            let result = change(func);
-            std::mem::swap(&mut func.ir, &mut self.ir);
-            result
-        });
-        for func in &mut self.functions {
-            func.ir = Arc::clone(&self.ir);
-        }
-        result
     }
 
     pub fn function(&self, id: ir::GlobalId) -> Option<&Function> {

@@ -4,7 +4,7 @@ use api::{
     CheckFailure, Mark, Message, Notation, OutputLine, Pane, PartedCheck, Parting, Range, Remark, RemarkKind, Report,
     Request, RunLine, Severity, UpdatedTest, Verdict, make,
 };
-use llc::Language;
+use llc::{Language, Progress, Shortcut};
 use mir::{Arrange, Span};
 
 use super::choice::Hints;
@@ -92,7 +92,9 @@ pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
     let test = Test::new(request, job.paste);
     let lines = lit::run_lines(test.text);
     let judged = (request.extras.verdicts && !lines.is_empty()).then(|| {
-        filecheck::lit::run_test(test.text, test.name(), &mut |call| lit::llc_with_progress(call, job.progress))
+        let shortcut = job.memory.map_or(Shortcut::None, |memory| Shortcut::Memory(memory.clone(), 0));
+        let progress = Progress { tell: job.progress, shortcut };
+        filecheck::lit::run_test(test.text, test.name(), &mut |call| lit::llc_with_progress(call, progress.clone()))
     });
     let passes_tell_apart = lines.len() == 1 || lines.iter().any(|line| line.passes() != lines[0].passes());
     for (at, line) in lines.iter().enumerate() {

@@ -59,7 +59,7 @@ fn column(report: &Report, cpu: &str, failure: Option<Message>) -> CpuResult {
 }
 
 /// `current` is the report for `request`.
-pub(super) fn of(request: &Request, against: &Against, current: &Report, progress: &dyn Fn(&str)) -> Contrast {
+pub(super) fn of(request: &Request, against: &Against, current: &Report, job: Job) -> Contrast {
     let sameness = if against.ignores_registers { Sameness::ButForRegisters } else { Sameness::Words };
     let name = describe(current, &request.options);
     if let Some(output) = &against.output {
@@ -78,7 +78,7 @@ pub(super) fn of(request: &Request, against: &Against, current: &Report, progres
     let base = if is_same_text && wish.options == request.options {
         current
     } else {
-        computed = super::run_with_progress(&wish, progress);
+        computed = super::answer(&wish, job.progress, job.memory);
         &computed
     };
 

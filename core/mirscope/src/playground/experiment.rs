@@ -3,7 +3,7 @@
 use amdgpu::prelude::{Function, GcnFunction};
 use amdgpu_facts::Cpu;
 use api::{Counts, Message, Notation, Options, Range, Request};
-use llc::{Command, Language};
+use llc::{Command, Language, Memory};
 use mir::{Inst, Span};
 
 use super::choice::{Choice, Hints};
@@ -23,6 +23,7 @@ pub(crate) struct Job<'a> {
     pub program: &'a str,
     pub options: &'a Options,
     pub progress: &'a dyn Fn(&str),
+    pub memory: Option<&'a Memory>,
 }
 
 impl<'a> Job<'a> {
@@ -30,7 +31,7 @@ impl<'a> Job<'a> {
         let notation = if paste.language == Language::Ir { Notation::Ir } else { Notation::Mir };
         let file_name = request.file_name.as_deref().filter(|_| paste.is_verbatim()).unwrap_or(notation.file_name());
         let program = request.llc_program.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or("llc");
-        Job { paste, hints, file_name, program, options: &request.options, progress }
+        Job { paste, hints, file_name, program, options: &request.options, progress, memory: None }
     }
 
     /// Runs the same paste with changed options, for the outcome alone.
@@ -75,7 +76,8 @@ impl<'a> Experiment<'a> {
         let full = depth == Depth::Full;
         let step = options.step.filter(|_| full).map(|step| step as usize);
         let function = options.function.as_deref().filter(|&name| job.paste.text.contains(name));
-        let interest = Interest { remarks: full, parsed: full, step, function, progress: job.progress };
+        let interest =
+            Interest { remarks: full, parsed: full, step, function, progress: job.progress, memory: job.memory };
         let passes = match choice.check() {
             Ok(()) if choice.is_ir() => Stage::run(input, choice.ticked(), Interest { step: None, ..interest }),
             Ok(()) if job.paste.origin.is_some() => logged::run(input, choice.ticked(), interest, &mut notes),

@@ -170,8 +170,7 @@ fn quoted_reports(reports: &Reports) -> String {
 fn culprit(experiment: &Experiment) -> Option<&'static str> {
     let mut command = experiment.passes.command.clone();
     command.flags.turn_on(flags::VERIFY);
-    let interest =
-        Interest { remarks: false, parsed: false, step: None, function: None, progress: experiment.job.progress };
+    let interest = Interest::in_outcome(experiment.job.progress);
     Some(Stage::run(experiment.passes.input.clone(), command, interest).failure?.pass?.name)
 }
 

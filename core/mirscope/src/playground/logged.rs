@@ -106,7 +106,7 @@ fn is_cut_short(experiment: &Experiment, doubt: &Doubt, interest: Interest) -> b
     let mut command = experiment.choice.lowering();
     command.flags.remove(&[flags::SKIPPED.spec]);
     resume(&mut command, &doubt.resume);
-    let interest = Interest { remarks: false, parsed: false, step: None, function: None, ..interest };
+    let interest = Interest::in_outcome(interest.progress);
     let rest = run(Input::new(&doubt.text, "", false), command, interest, &mut Vec::new());
     !rest.succeeded() || rest.steps.iter().any(|step| step.changed_any)
 }

@@ -32,11 +32,13 @@ pub(crate) mod stage;
 mod start;
 mod text_diff;
 mod traces;
+mod trail;
 mod tuning;
 mod wishes;
 
 use amdgpu::families::FEATURED;
 use api::{MAX_COMPARED, MAX_INPUT, Message, Report, Request, Selector, Setup, Severity, make};
+use llc::Memory;
 use mir::Arrange;
 
 pub use self::agreement::agreement;
@@ -56,12 +58,32 @@ pub fn run(request: &Request) -> Report {
 
 /// [`run`], telling `progress` the name of each pass as it ends on each function.
 pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
+    answer(request, progress, None)
+}
+
+/// Answers one request after another, as the page does, and compiles a function again only if an edit bears on it.
+#[derive(Default)]
+pub struct Session(Memory);
+
+impl Session {
+    /// Gives what [`run_with_progress`] gives.
+    pub fn run(&self, request: &Request, progress: &dyn Fn(&str)) -> Report {
+        let report = answer(request, progress, Some(&self.0));
+        // While the text is broken, the user is in the middle of an edit.
+        if report.before.is_some() {
+            self.0.end_round();
+        }
+        report
+    }
+}
+
+fn answer(request: &Request, progress: &dyn Fn(&str), memory: Option<&Memory>) -> Report {
     let paste = match read(request) {
         Ok(paste) => paste,
         Err(refusal) => return *refusal,
     };
     let hints = Hints::of(&paste);
-    let job = Job::new(request, &paste, &hints, progress);
+    let job = Job { memory, ..Job::new(request, &paste, &hints, progress) };
     let experiment = Experiment::run(job, Depth::Full);
 
     let mut report = panes::report(&experiment);
@@ -85,7 +107,7 @@ pub fn run_with_progress(request: &Request, progress: &dyn Fn(&str)) -> Report {
     if let Some(against) = &request.extras.against
         && report.before.is_some()
     {
-        report.contrast = Some(contrast::of(request, against, &report, progress));
+        report.contrast = Some(contrast::of(request, against, &report, job));
     }
     report
 }

@@ -11,7 +11,7 @@ const BANK: usize = 256;
 const MAX_BITS: usize = 1 << 28;
 
 /// The pressure along a function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Measured {
     /// For each instruction in layout order. A function that is too large has none.
     pub figures: Vec<Pressure>,
@@ -19,7 +19,7 @@ pub(crate) struct Measured {
     pub peaks: [Peak; 2],
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Peak {
     /// The first place in `figures` with the highest one.
     pub position: usize,
@@ -29,6 +29,7 @@ pub(crate) struct Peak {
 }
 
 /// A register, or as much of it as is live.
+#[derive(Clone)]
 pub(crate) struct Value {
     pub name: String,
     pub size: u32,

@@ -17,6 +17,7 @@ pub(crate) enum Standing {
     Untrue,
 }
 
+#[derive(Clone)]
 pub(crate) struct Noted {
     pub function: usize,
     pub step: usize,
@@ -40,6 +41,11 @@ impl Noted {
         }
         let (standing, opcode) = (Standing::At(smallvec![inst]), func[inst].opcode());
         Some(Noted { function, step, remark, bug, at_first: standing.clone(), at_last: standing, opcode })
+    }
+
+    /// The same remark, where its function has another place in the module.
+    pub fn for_function(&self, function: usize) -> Noted {
+        Noted { function, ..self.clone() }
     }
 
     pub fn subject(&self) -> Inst {

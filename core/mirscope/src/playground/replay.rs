@@ -149,7 +149,7 @@ fn compile(
     if let Some((retargeted, _)) = options.cpu.as_deref().and_then(|cpu| repair::retarget(&input, cpu)) {
         input = retargeted;
     }
-    let interest = Interest { remarks: false, parsed: false, step: None, function: None, progress };
+    let interest = Interest::in_outcome(progress);
     let stage = logged::run(input, command, interest, &mut Vec::new());
     if let Some(failure) = stage.failure.as_ref().filter(|_| !stage.loaded) {
         return Err(format!("its first dump cannot be read as {} code: {}", choice.cpu, failure.error.message));

@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 
 use api::MAX_INPUT;
-use mir::print::Printed;
-use mir::{Block, Function, Module, ir};
+use mir::print::{FunctionSpans, Printed};
+use mir::{Block, Function, Module, Span, ir};
 
 use super::pressure;
 
@@ -16,12 +16,21 @@ pub(crate) struct Snapshot {
     slots: Option<ir::MdSlots>,
 }
 
+/// One function of a snapshot. Its spans are those that it had there.
+pub(crate) struct Piece {
+    text: String,
+    spans: FunctionSpans,
+    shape: Shape,
+}
+
+#[derive(Clone)]
 pub(crate) struct Shape {
     /// In layout order.
     pub blocks: Vec<BlockShape>,
     pub pressure: pressure::Measured,
 }
 
+#[derive(Clone)]
 pub(crate) struct BlockShape {
     pub block: Block,
     pub number: u32,
@@ -32,17 +41,46 @@ pub(crate) struct BlockShape {
 impl Snapshot {
     /// Prints one more function.
     pub fn add(&mut self, func: &Function, simplify: bool) {
-        if self.slots.is_none() {
-            self.printed = Printed::with_ir(&func.ir);
-        }
-        self.printed.add_function(func, self.slots.get_or_insert_with(|| func.ir.md_slots()), simplify);
+        self.open(&func.ir);
+        self.printed.add_function(func, self.slots.get_or_insert_default(), simplify);
         self.shapes.push(Shape::of(func));
+    }
+
+    fn open(&mut self, ir: &ir::Module) {
+        if self.slots.is_none() {
+            self.printed = Printed::with_ir(ir);
+            self.slots = Some(ir.md_slots());
+        }
+    }
+
+    /// The function that was added last, if it has this name.
+    pub fn last_piece(&self, name: &str) -> Option<Piece> {
+        let spans = self.printed.functions.last().filter(|spans| spans.name == name)?.clone();
+        let text = self.printed.text[spans.whole.start as usize..].to_owned();
+        Some(Piece { text, spans, shape: self.shapes.last()?.clone() })
+    }
+
+    /// Adds a function of `ir` that has been printed before.
+    pub fn add_piece(&mut self, piece: &Piece, ir: &ir::Module) {
+        self.open(ir);
+        let (mut spans, shift) =
+            (piece.spans.clone(), (self.printed.text.len() as u32).wrapping_sub(piece.spans.whole.start));
+        let parts = spans.blocks.iter_mut().map(|it| &mut it.1).chain(spans.insts.iter_mut().map(|it| &mut it.1));
+        for span in parts.chain([&mut spans.whole, &mut spans.body]) {
+            *span = Span { start: span.start.wrapping_add(shift), end: span.end.wrapping_add(shift) };
+        }
+        self.printed.text.push_str(&piece.text);
+        self.printed.functions.push(spans);
+        self.shapes.push(piece.shape.clone());
     }
 
     /// All of a module, unless its text is longer than an input may be. After register allocation a call can list the
     /// registers that it keeps, which takes over a megabyte.
     pub fn of_module(module: &Module, simplify: bool) -> Option<Snapshot> {
         let mut snapshot = Snapshot::default();
+        if !module.functions.is_empty() {
+            snapshot.open(&module.ir);
+        }
         for func in &module.functions {
             snapshot.add(func, simplify);
             if snapshot.printed.text.len() > MAX_INPUT {

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use amdgpu_asm::Counts;
-use codegen::manager::Outcome;
 use llc::pipeline::{self, Pipeline, Point, SELECTION};
-use llc::{Audience, Command, Event, Failure, Language, Source, compile, compile_ir, flags};
-use mir::{Error, Function, Inst, Module, Span};
+use llc::{Audience, Command, Failure, Language, Memory, Source, compile, compile_ir, flags};
+use mir::{Error, Inst, Module, Span};
 
 use super::from_ir::Front;
 use super::input::Input;
-use super::known_bugs::Watch;
-use super::remarks::{self, Noted};
-use super::snapshot::{Snapshot, fingerprint};
+use super::remarks::Noted;
+use super::snapshot::Snapshot;
 use super::traces::Traces;
+use super::trail::Follower;
 
 /// What to note.
 #[derive(Clone, Copy)]
@@ -27,6 +26,13 @@ pub(crate) struct Interest<'a> {
     /// Only this function's changes count for the timeline.
     pub function: Option<&'a str>,
     pub progress: &'a dyn Fn(&str),
+    pub memory: Option<&'a Memory>,
+}
+
+impl<'a> Interest<'a> {
+    pub fn in_outcome(progress: &'a dyn Fn(&str)) -> Interest<'a> {
+        Interest { remarks: false, parsed: false, step: None, function: None, progress, memory: None }
+    }
 }
 
 pub(crate) struct StepRecord {
@@ -59,18 +65,6 @@ pub(crate) struct Stage {
     pub steps: Vec<StepRecord>,
     pub remarks: Vec<Noted>,
     front: Option<Front>,
-}
-
-/// One function's way through the steps.
-#[derive(Default)]
-struct Trail {
-    steps: usize,
-    fingerprint: u64,
-    /// How many instructions it has had, erased ones included.
-    num_insts: usize,
-    /// Where its remarks start. A function takes all its steps before the next one takes any.
-    first_remark: Option<usize>,
-    watch: Watch,
 }
 
 impl Stage {
@@ -110,40 +104,24 @@ impl Stage {
         let name = self.input.name().to_owned();
         let source = Source { text: &text, name: &name, is_lenient: false };
         let command = self.command.clone();
-        let simplify = command.flags.get(flags::SIMPLIFY);
-        let mut trails: Vec<Trail> = Vec::new();
-        let mut positions = BTreeMap::new();
         let mut front =
             (cfg!(feature = "ir") && command.language == Some(Language::Ir)).then(|| Front::new(&command, interest));
         let earlier_steps = front.as_ref().map_or(0, Front::length);
         let interest = Interest { step: interest.step.and_then(|step| step.checked_sub(earlier_steps)), ..interest };
-        let mut observe = |Event { func, step }: Event| {
-            let Some((step, outcome)) = step else {
-                positions.insert(func.id, trails.len());
-                trails.push(self.begin(func, simplify, interest));
-                return;
-            };
-            let Some(&function) = positions.get(&func.id).filter(|_| step.is_listed) else { return };
-            let trail = &mut trails[function];
-            self.record(function, func, step.pass, outcome, trail, interest);
-            for (snapshot, steps_after) in self.around.iter_mut().zip(0..) {
-                if interest.step.is_some_and(|wanted| wanted + steps_after == trail.steps) {
-                    snapshot.add(func, simplify);
-                }
-            }
-            (interest.progress)(step.pass.name);
-        };
+        let film = front.as_ref().filter(|front| interest.remarks && front.has_dag()).map(|front| front.film.clone());
+        let mut follower = Follower::new(self, interest, film.clone());
         let done = match &mut front {
             Some(front) if cfg!(feature = "ir") => {
-                let of_selection = (interest.remarks && front.has_dag()).then(|| front.film.clone());
                 let of_ir = &mut |event: llc::IrEvent| front.observe(event, interest);
-                let audience = Audience { wants_remarks: interest.remarks, of_ir, of_selection, of_code: &mut observe };
-                compile_ir(&command, source, audience)
+                let (wants_remarks, of_code) = (interest.remarks, &mut follower);
+                compile_ir(&command, source, Audience { wants_remarks, of_ir, of_selection: film, of_code })
             }
-            _ => compile(&command, source, interest.remarks, &mut observe),
+            _ => compile(&command, source, interest.remarks, &mut follower),
         };
+        follower.finish();
         self.input.text = text;
-        self.loaded = !trails.is_empty() || done.failure.is_none() || front.as_ref().is_some_and(|it| it.is_loaded);
+        self.loaded =
+            !self.originals.is_empty() || done.failure.is_none() || front.as_ref().is_some_and(|it| it.is_loaded);
         self.front = front;
         // The assembly printer is no step, so its remarks go with the last one.
         for (function, func) in done.module.functions.iter().enumerate().filter(|_| done.failure.is_none()) {
@@ -156,59 +134,6 @@ impl Stage {
             if prints_mir && interest.remarks && done.failure.is_none() { &done.module.functions[..] } else { &[] };
         self.output = Snapshot::of(done.output, shown);
         (self.module, self.failure, self.log, self.counts) = (done.module, done.failure, done.log, done.counts);
-    }
-
-    fn begin(&mut self, func: &Function, simplify: bool, interest: Interest) -> Trail {
-        self.originals.push(func.whole_body().map(|inst| (inst, func[inst].span)).collect());
-        self.traces.insert(func.id, Traces::of(func));
-        if interest.parsed && self.command.language != Some(Language::Ir) {
-            self.parsed.add(func, simplify);
-        }
-        if interest.step == Some(0) {
-            self.around[0].add(func, simplify);
-        }
-        Trail {
-            fingerprint: fingerprint(func),
-            num_insts: func.inst_capacity(),
-            watch: Watch::new(func),
-            ..Trail::default()
-        }
-    }
-
-    fn record(
-        &mut self,
-        function: usize,
-        func: &Function,
-        pass: &'static codegen::Pass,
-        outcome: Outcome,
-        trail: &mut Trail,
-        interest: Interest,
-    ) {
-        let step = trail.steps;
-        trail.steps += 1;
-        if step == self.steps.len() {
-            let (name, key) = (pass.name, pass.key());
-            self.steps.push(StepRecord { name, key, changed: false, changed_any: false, skipped: Vec::new() });
-        }
-        let record = &mut self.steps[step];
-        record.skipped.extend((outcome == Outcome::SkippedOptNone).then_some(function));
-
-        let now = fingerprint(func);
-        let has_changed = std::mem::replace(&mut trail.fingerprint, now) != now;
-        record.changed_any |= has_changed;
-        record.changed |= has_changed && interest.function.is_none_or(|name| name == func.name);
-        if !interest.remarks {
-            return;
-        }
-
-        let first_new = std::mem::replace(&mut trail.num_insts, func.inst_capacity());
-        trail.watch.after(pass.name, func, first_new, has_changed);
-        let (known, said) = (self.remarks.len(), func.remarks.take());
-        let first = *trail.first_remark.get_or_insert(known);
-        self.remarks.extend(said.into_iter().filter_map(|remark| Noted::new(function, step, func, remark)));
-        if has_changed || first_new < trail.num_insts || known < self.remarks.len() {
-            remarks::follow(&mut self.remarks[first..], func, step, first_new);
-        }
     }
 
     /// What happened before there was MIR, if the command starts from LLVM IR.

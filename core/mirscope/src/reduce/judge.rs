@@ -161,7 +161,7 @@ fn assess(goal: &Goal, experiment: &Experiment, text: &str, sighting: Option<Sig
 }
 
 fn run_alone(text: &str, name: &str, command: &Command, remarks: bool, progress: fn(&str)) -> Stage {
-    let interest = Interest { remarks, parsed: false, step: None, function: None, progress: &progress };
+    let interest = Interest { remarks, ..Interest::in_outcome(&progress) };
     Stage::run(Input::new(text, name, true), command.clone(), interest)
 }
 

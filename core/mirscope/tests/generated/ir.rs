@@ -38,7 +38,7 @@ fn check(seed: u64, cpu: &str, level: u8, has_llvm: bool) -> Result<(), Failed> 
         }
     };
     let source = Source { text: &text, name: "<stdin>", is_lenient: false };
-    let audience = Audience { wants_remarks: true, of_ir: &mut observe, of_selection: None, of_code: &mut |_| {} };
+    let audience = Audience { wants_remarks: true, of_ir: &mut observe, of_selection: None, of_code: &mut () };
     let done = compile_ir(&Command::from_args(&args).unwrap(), source, audience);
     faults.extend(done.failure.map(|failure| format!("{:?}", failure.error)));
     if has_llvm && reference::llvm("llc", &args, &text)? != done.output.text {

@@ -23,7 +23,10 @@ pub static COLLECT: Pass = Pass {
     sentence: "Records which registers a function changes, for the calls to it in later functions.",
     group: Group::Late,
     keeps: Keeps::All,
-    run: collect,
+    run: |func, cx| {
+        note_clobbers(func, cx);
+        Ok(())
+    },
     ..Pass::BASE
 };
 
@@ -44,16 +47,15 @@ struct Callees {
     clobbers: FxHashMap<GlobalId, FixedBitSet>,
 }
 
-fn collect(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub fn note_clobbers(func: &Function, cx: &mut Context) {
     let convention = func.info().convention;
     if convention.is_entry() && convention != CallingConv::SPIR_KERNEL {
-        return Ok(());
+        return;
     }
     let callees = cx.get_or_default::<Callees>();
     if callees.referenced.get_or_insert_with(|| func.ir.referenced_globals().collect()).contains(&func.id) {
         callees.clobbers.insert(func.id, clobbers(func));
     }
-    Ok(())
 }
 
 fn clobbers(func: &Function) -> FixedBitSet {

@@ -24,7 +24,7 @@ pub(super) fn after(pass: &str, text: &str) -> Option<Vec<Function>> {
     if !text.contains("target triple") {
         command.triple = Some("amdgcn-amd-amdhsa".to_owned());
     }
-    let done = compile(&command, Source { text, name: "dump.mir", is_lenient: true }, false, &mut |_| {});
+    let done = compile(&command, Source { text, name: "dump.mir", is_lenient: true }, false, &mut ());
     done.failure.is_none().then_some(done.module.functions)
 }
 

@@ -59,7 +59,7 @@ fn continuation(experiment: &Experiment) -> Option<UpdatedTest> {
 
 /// The file for what `command` prints, repaired as llc needs it, and the assembly that its RUN line gives.
 fn file_after(stage: &Stage, mut command: Command) -> Option<(String, String)> {
-    let interest = Interest { remarks: false, parsed: false, step: None, function: None, progress: &|_| {} };
+    let interest = Interest::in_outcome(&|_| {});
     let stopped = Stage::run(stage.input.clone(), command.clone(), interest);
     let (pipeline, done) = stopped.rows()?;
     // llc adds a rider together with the pass before it, and can start neither before one nor by its name.

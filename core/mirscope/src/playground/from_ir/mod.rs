@@ -11,13 +11,12 @@ mod text;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use api::{Notation, PassInfo, Step, make};
 use llc::film::Film;
 use llc::pipeline::SELECTION;
-use llc::{Command, IrEvent, IrRow, Phase, Side};
+use llc::{Command, IrEvent, IrRow, Phase, Side, fingerprint};
 use mir::Span;
 use mir::ir::{GlobalId, Module, ValueId};
 
@@ -210,14 +209,4 @@ pub(super) fn passes(command: &Command) -> Vec<PassInfo> {
         other => info(other, "Translates LLVM IR to generic MIR, for GlobalISel.", false),
     });
     passes
-}
-
-/// Changes when the function's code does.
-fn fingerprint(ir: &Module, function: GlobalId) -> u64 {
-    let mut hasher = rustc_hash::FxHasher::default();
-    for (value, inst) in ir.instructions(function) {
-        (value, inst.parent, &**inst, inst.records.len()).hash(&mut hasher);
-        inst.attachments.iter().for_each(|(_, node)| node.hash(&mut hasher));
-    }
-    hasher.finish()
 }

@@ -138,8 +138,7 @@ fn before_selection(experiment: &Experiment, stage: &Stage) -> Outline {
 fn run_until(experiment: &Experiment, stage: &Stage, stop: &Point, row: Option<usize>) -> Stage {
     let mut command = stage.command.clone();
     command.stop = Some(stop.clone());
-    let progress = experiment.job.progress;
-    let interest = Interest { remarks: row.is_some(), parsed: false, step: row, function: None, progress };
+    let interest = Interest { remarks: row.is_some(), step: row, ..Interest::in_outcome(experiment.job.progress) };
     Stage::run(stage.input.clone(), command, interest)
 }
 
