@@ -7,8 +7,9 @@ import { asset, type Build, download, isKept } from "./download";
 import { isPlainlyIr } from "./plainly-ir";
 import type { FromWorker, ToWorker } from "./types";
 
-/** A run that has been overtaken may go on this long, since a restart costs about as much. */
+/** A run that has been overtaken may go on at least this long, since a restart costs about as much. */
 const GRACE_MS = 250;
+const MOST_GRACE_MS = 2000;
 /** A worker that has been silent for this long, and longer for a large input, has hung. */
 const PATIENCE_MS = 10_000;
 const CHARACTERS_PER_MS = 200;
@@ -36,6 +37,8 @@ let waiting: Call[] = [];
 let aside: Call[] = [];
 let current: { call: Call; since: number } | undefined;
 let watchdog: number | undefined;
+/** The longest run of this worker. A new one would have to compile every function again, which takes about as long. */
+let longestRun = 0;
 let overtaken: number | undefined;
 let progress: (pass: string) => void = () => undefined;
 let downloading: (share?: number) => void = () => undefined;
@@ -89,6 +92,7 @@ function stopWorker(): void {
     stopped.terminate();
   });
   worker = undefined;
+  longestRun = 0;
 }
 
 function finish(settle: (call: Call) => void): void {
@@ -156,6 +160,7 @@ function receive(message: FromWorker): void {
   } else if ("needsSelector" in message) {
     finish(handToSelector);
   } else {
+    if (current?.call.method === "run") longestRun = Math.min(Math.max(longestRun, performance.now() - current.since), MOST_GRACE_MS);
     finish((call) => {
       call.resolve(message.result);
     });
@@ -197,7 +202,7 @@ export function interrupt(method: string): void {
         call.resolve(undefined);
       });
     },
-    current.since + GRACE_MS - performance.now(),
+    current.since + Math.max(GRACE_MS, longestRun) - performance.now(),
   );
 }
 

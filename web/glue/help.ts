@@ -11,7 +11,8 @@ import type { Completions, Explanation } from "./types";
 /** Help is an extra: if the compiler is down, the next run says so. */
 async function ask<Answer>(method: string, line: Line, offset: number, cpu: string): Promise<Answer | undefined> {
   const cursor = { line: line.text, column: columnOf(line, offset), cpu };
-  return (await callCompiler(method, cursor).catch(() => undefined)) as Answer | undefined;
+  const json = await callCompiler(method, cursor).catch(() => undefined);
+  return typeof json === "string" ? ((JSON.parse(json) as Answer | null) ?? undefined) : undefined;
 }
 
 function card({ title, rows }: Explanation): HTMLElement {

@@ -16,7 +16,7 @@ interface Report {
 
 interface Compiler {
   (options: { module_or_path: Uint8Array }): Promise<unknown>;
-  run(request: { input: string; options: { pipeline: boolean } }): Report;
+  run(request: { input: string; options: { pipeline: boolean } }): string;
   llc(command: [string[], string]): string;
 }
 
@@ -49,10 +49,10 @@ for (const pipeline of [false, true]) {
     const run = (input: string): Report => {
       const request = { input, options: { pipeline } };
       try {
-        return first.run(request);
+        return JSON.parse(first.run(request)) as Report;
       } catch (refusal) {
         expect(refusal).toBe("needs the selector");
-        return whole.run(request);
+        return JSON.parse(whole.run(request)) as Report;
       }
     };
     const names = readdirSync(files, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".mir"));

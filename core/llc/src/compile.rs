@@ -74,8 +74,13 @@ impl Compiled {
         let options = command.options(source.is_lenient);
         source.check(command)?;
         dumps::check(&options)?;
-        self.load(command, &options, source, &mut cx)?;
+        match observer.module() {
+            Some(module) => self.module = module,
+            None => self.load(command, &options, source, &mut cx)?,
+        }
+        let shared = Arc::new(options.clone());
         for func in &mut self.module.functions {
+            func.options = Arc::clone(&shared);
             func.remarks.enabled = remarks;
             observer.see(Event { func, step: None });
         }
@@ -89,7 +94,10 @@ impl Compiled {
         let run = Run { command, source, plan, gate, new_context: &amdgpu_passes::new_context, observer };
         run.over(&mut self.module, &mut cx, &mut self.log)?;
         missing.map_or(Ok(()), Err)?;
-        Ok(self.print(command, &options)?)
+        if observer.wants_output() {
+            self.print(command, &options)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn print(&mut self, command: &Command, options: &Options) -> Result<()> {

@@ -152,7 +152,10 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
     let (plan, new_context) = (Plan::new(command, &options, &machine_passes), &|| context_with(None));
     let run = machine::Run { command, source, plan, gate: &mut gate, new_context, observer };
     run.over(&mut done.module, &mut context_with(film), &mut done.log)?;
-    Ok(done.print(command, &options)?)
+    if observer.wants_output() {
+        done.print(command, &options)?;
+    }
+    Ok(())
 }
 
 /// llc takes each function through its last IR passes and all machine passes before it turns to the next. Here all IR passes

@@ -44,6 +44,16 @@ pub trait Observer {
         Shortcut::None
     }
 
+    /// The MIR of the source, if it has that from a command with the same target and flags which ran no pass.
+    fn module(&self) -> Option<Module> {
+        None
+    }
+
+    /// Whether anything is to be printed.
+    fn wants_output(&self) -> bool {
+        true
+    }
+
     /// What it has seen of a function that has taken all its steps, for a [`Memory`].
     fn notes(&mut self, _: &Function) -> Rc<dyn Any> {
         Rc::new(())

@@ -95,5 +95,6 @@ pub fn from_js<Value: DeserializeOwned>(value: JsValue) -> Option<Value> {
 /// Calls the worker. `None` means that a newer run overtook this one, and an error is a sentence for the user.
 pub async fn call<Answer: DeserializeOwned>(method: &str, argument: JsValue) -> Result<Option<Answer>, String> {
     let answer = call_compiler(method, argument).await.map_err(|reason| reason.as_string().unwrap_or_default())?;
-    serde_wasm_bindgen::from_value(answer).map_err(|error| format!("The compiler's answer makes no sense: {error}"))
+    let Some(json) = answer.as_string() else { return Ok(None) };
+    serde_json::from_str(&json).map_err(|error| format!("The compiler's answer makes no sense: {error}"))
 }

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use mirscope::lit::{LlcCall, LlcStatus};
 use mirscope::{ReduceRequest, Reducer, Request};
 use serde::Serialize;
-use serde_wasm_bindgen::{Error, from_value, to_value};
+use serde_wasm_bindgen::{Error, from_value};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -34,8 +34,9 @@ fn main() {
     }));
 }
 
+/// As JSON, since one string goes to the page far quicker than a report's many small objects.
 fn answer(value: impl Serialize) -> Result<JsValue, Error> {
-    to_value(&value)
+    serde_json::to_string(&value).map(JsValue::from).map_err(Error::new)
 }
 
 /// Without the selector, a call that needs it throws the words that `glue/worker.ts` looks for.

@@ -126,13 +126,14 @@ fn longest_rising_run(pairs: &[(usize, usize)]) -> Vec<bool> {
 
 /// The words of a line with their offsets.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut offset = 0;
-    let with_offset = move |word: &str| {
-        offset += word.len() + 1;
-        offset - word.len() - 1
+    let mut next = 0;
+    let with_offset = move |word: &[u8]| {
+        let start = next;
+        next += word.len() + 1;
+        (start, &text[start..start + word.len()])
     };
-    let split = || text.split([' ', '\t', ',', ':', '(', ')']);
-    split().map(with_offset).zip(split()).filter(|word| !word.1.is_empty())
+    let parts = text.as_bytes().split(|byte| matches!(byte, b' ' | b'\t' | b',' | b':' | b'(' | b')'));
+    parts.map(with_offset).filter(|word| !word.1.is_empty())
 }
 
 /// A word as it compares: a block by its identity, whatever its number.

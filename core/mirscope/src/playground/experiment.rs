@@ -76,12 +76,20 @@ impl<'a> Experiment<'a> {
         let full = depth == Depth::Full;
         let step = options.step.filter(|_| full).map(|step| step as usize);
         let function = options.function.as_deref().filter(|&name| job.paste.text.contains(name));
-        let interest =
-            Interest { remarks: full, parsed: full, step, function, progress: job.progress, memory: job.memory };
+        let interest = Interest {
+            remarks: full,
+            parsed: full,
+            step,
+            function,
+            memory: job.memory,
+            ..Interest::in_outcome(job.progress)
+        };
+        // In Pipeline mode After comes from the way to assembly, unless a RUN line stops earlier.
+        let first = Interest { output: !choice.pipeline || choice.stop().is_some(), ..interest };
         let passes = match choice.check() {
-            Ok(()) if choice.is_ir() => Stage::run(input, choice.ticked(), Interest { step: None, ..interest }),
-            Ok(()) if job.paste.origin.is_some() => logged::run(input, choice.ticked(), interest, &mut notes),
-            Ok(()) => repair::run(input, choice.ticked(), interest, &mut notes),
+            Ok(()) if choice.is_ir() => Stage::run(input, choice.ticked(), Interest { step: None, ..first }),
+            Ok(()) if job.paste.origin.is_some() => logged::run(input, choice.ticked(), first, &mut notes),
+            Ok(()) => repair::run(input, choice.ticked(), first, &mut notes),
             Err(error) => Stage::refused(input, choice.ticked(), error),
         };
 
@@ -145,7 +153,8 @@ impl<'a> Experiment<'a> {
         if origin.is_some() {
             input.assembly_filters = code_only::commands(block_numbers);
         }
-        let mut lowering = repair::run(input, command, interest, &mut self.notes);
+        let reading = (self.choice.pipeline && self.passes.steps.is_empty()).then_some(&self.passes);
+        let mut lowering = repair::run(input, command, Interest { reading, ..interest }, &mut self.notes);
         if origin.is_some() && lowering.succeeded() {
             code_only::apply(&mut lowering.output.printed, block_numbers);
             let note = Message::note("Assembly has only the code of each function.");

@@ -1,7 +1,5 @@
 //! Turns an experiment into the panes, timeline and commands of a report.
 
-use std::collections::BTreeMap;
-
 use amdgpu::prelude::GcnFunction;
 use api::{
     Body, Change, Graph, GraphBlock, MAX_INPUT, Mark, Message, Notation, Pane, Remark, RemarkKind, Report, Selector,
@@ -27,7 +25,8 @@ struct Sheet<'a> {
     stage: &'a Stage,
     lineage: &'a Lineage,
     index: LineIndex,
-    marks: BTreeMap<u32, Mark>,
+    /// By line. A line that has no mark has one with the number 0.
+    marks: Vec<Mark>,
     /// The first line of each instruction, by function.
     lines: FxHashMap<(usize, Inst), u32>,
 }
@@ -65,8 +64,11 @@ pub(super) fn report(experiment: &Experiment) -> Report {
     let early = Lineage::trace(passes, &mut next_family, |_, _| None);
     report.source = source_marks(experiment, &early);
     let handed_on = |function: usize, position: usize| {
-        let (inst, _) = passes.output.printed.functions.get(function)?.insts.get(position)?;
-        Some(Family::from_slice(early.of(function, *inst)))
+        let inst = match experiment.choice.pipeline {
+            true => passes.originals.get(function)?.get(position)?.0,
+            false => passes.output.printed.functions.get(function)?.insts.get(position)?.0,
+        };
+        Some(Family::from_slice(early.of(function, inst)))
     };
     let late = lowering.as_ref().map(|stage| (stage, Lineage::trace(stage, &mut next_family, handed_on)));
     let late = late.as_ref().map(|(stage, lineage)| (*stage, lineage));
@@ -107,7 +109,9 @@ pub(super) fn report(experiment: &Experiment) -> Report {
             }
             (stage, lineage, None, &passes.parsed, lowered.as_ref())
         }
-        (None, _) => (passes, &early, None, &passes.parsed, passes.succeeded().then_some(&passes.output)),
+        (None, _) => {
+            (passes, &early, None, &passes.parsed, Some(&passes.output).filter(|it| !it.printed.text.is_empty()))
+        }
     };
     report.after_command = after_command(experiment, stage, step, after.map_or("", |after| &after.printed.text));
 
@@ -189,7 +193,9 @@ fn source_marks(experiment: &Experiment, lineage: &Lineage) -> Vec<Mark> {
 impl<'a> Sheet<'a> {
     fn new(snapshot: &'a Snapshot, stage: &'a Stage, lineage: &'a Lineage) -> Sheet<'a> {
         let index = LineIndex::new(&snapshot.printed.text);
-        let (mut marks, mut lines) = (BTreeMap::new(), FxHashMap::default());
+        let mut marks = vec![Mark::default(); index.line(u32::MAX) as usize + 1];
+        let instructions = snapshot.printed.functions.iter().map(|spans| spans.insts.len()).sum();
+        let mut lines = FxHashMap::with_capacity_and_hasher(instructions, Default::default());
         let positions: FxHashMap<&str, usize> =
             stage.module.functions.iter().map(|func| &*func.name).zip(0..).collect();
         for (at, spans) in snapshot.printed.functions.iter().enumerate() {
@@ -199,7 +205,7 @@ impl<'a> Sheet<'a> {
                 let (first, last) = lines_of(&index, span);
                 lines.insert((function, inst), first);
                 for line in first..=last {
-                    marks.insert(line, make!(Mark { line, family: lineage.of(function, inst).to_vec(), pressure }));
+                    marks[line as usize] = make!(Mark { line, family: lineage.of(function, inst).to_vec(), pressure });
                 }
             }
         }
@@ -207,7 +213,9 @@ impl<'a> Sheet<'a> {
     }
 
     fn mark(&mut self, line: u32) -> &mut Mark {
-        self.marks.entry(line).or_insert_with(|| make!(Mark { line }))
+        let mark = &mut self.marks[line as usize];
+        mark.line = line;
+        mark
     }
 
     fn add_remark(&mut self, line: u32, remark: &mir::Remark) {
@@ -258,7 +266,8 @@ impl<'a> Sheet<'a> {
         Some(make!(Graph { function: spans.name.clone(), blocks: blocks.collect() }))
     }
 
-    fn finish(self) -> Pane {
+    fn finish(mut self) -> Pane {
+        self.marks.retain(|mark| mark.line > 0);
         let text = &self.snapshot.printed.text;
         let body = |spans: &FunctionSpans| {
             // A kernel's descriptor stands between its last instruction and its end.
@@ -272,7 +281,7 @@ impl<'a> Sheet<'a> {
         let bodies = self.snapshot.printed.functions.iter().map(body).collect();
         let is_assembly = std::ptr::eq(self.snapshot, &self.stage.output) && !self.stage.command.prints_mir();
         let notation = if is_assembly { Notation::Assembly } else { Notation::Mir };
-        make!(Pane { text: text.clone(), notation, bodies, marks: self.marks.into_values().collect() })
+        make!(Pane { text: text.clone(), notation, bodies, marks: self.marks })
     }
 }
 
@@ -309,7 +318,8 @@ fn place_remarks<'s>(
             after.iter().flat_map(|sheet| holders.iter().filter_map(|&inst| line_of(sheet, inst))).collect();
         if let Some(sheet) = &mut before
             && let Some(line) = line_of(sheet, noted.subject())
-            && (lines.is_empty() || (sheet.marks[&line].change == Change::Removed && holders[0] != noted.subject()))
+            && (lines.is_empty()
+                || (sheet.marks[line as usize].change == Change::Removed && holders[0] != noted.subject()))
         {
             sheet.add_remark(line, &noted.remark);
         } else if let Some(sheet) = &mut after {

@@ -18,6 +18,7 @@ use super::trail::Follower;
 /// What to note.
 #[derive(Clone, Copy)]
 pub(crate) struct Interest<'a> {
+    pub output: bool,
     pub remarks: bool,
     /// Keep the functions as parsed.
     pub parsed: bool,
@@ -27,11 +28,22 @@ pub(crate) struct Interest<'a> {
     pub function: Option<&'a str>,
     pub progress: &'a dyn Fn(&str),
     pub memory: Option<&'a Memory>,
+    /// A stage that has only read its input, which saves reading the same text again.
+    pub reading: Option<&'a Stage>,
 }
 
 impl<'a> Interest<'a> {
     pub fn in_outcome(progress: &'a dyn Fn(&str)) -> Interest<'a> {
-        Interest { remarks: false, parsed: false, step: None, function: None, progress, memory: None }
+        Interest {
+            output: true,
+            remarks: false,
+            parsed: false,
+            step: None,
+            function: None,
+            progress,
+            memory: None,
+            reading: None,
+        }
     }
 }
 
@@ -109,6 +121,8 @@ impl Stage {
         let earlier_steps = front.as_ref().map_or(0, Front::length);
         let interest = Interest { step: interest.step.and_then(|step| step.checked_sub(earlier_steps)), ..interest };
         let film = front.as_ref().filter(|front| interest.remarks && front.has_dag()).map(|front| front.film.clone());
+        let reading = interest.reading.filter(|earlier| earlier.input.text == text);
+        let interest = Interest { reading, ..interest };
         let mut follower = Follower::new(self, interest, film.clone());
         let done = match &mut front {
             Some(front) if cfg!(feature = "ir") => {
@@ -129,7 +143,7 @@ impl Stage {
             self.remarks
                 .extend(func.remarks.take().into_iter().filter_map(|said| Noted::new(function, last, func, said)));
         }
-        let prints_mir = command.prints_mir();
+        let prints_mir = command.prints_mir() && interest.output;
         let shown =
             if prints_mir && interest.remarks && done.failure.is_none() { &done.module.functions[..] } else { &[] };
         self.output = Snapshot::of(done.output, shown);

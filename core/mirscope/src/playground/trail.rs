@@ -10,8 +10,8 @@ use codegen::Pass;
 use codegen::manager::Outcome;
 use llc::film::Film;
 use llc::{Event, Language, Observer, Phase, Shortcut, flags};
-use mir::Function;
 use mir::ir::GlobalId;
+use mir::{Function, Module};
 
 use super::known_bugs::Watch;
 use super::remarks::{self, Noted};
@@ -134,6 +134,14 @@ impl Observer for Follower<'_> {
             }
         }
         (self.interest.progress)(step.pass.name);
+    }
+
+    fn module(&self) -> Option<Module> {
+        self.interest.reading.map(|earlier| earlier.module.clone())
+    }
+
+    fn wants_output(&self) -> bool {
+        self.interest.output
     }
 
     fn shortcut(&self) -> Shortcut {
