@@ -4,10 +4,11 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { compressedSizes } from "./download";
-import { expect, test } from "../tests/playground";
+import { expect, irFunction, test } from "../tests/playground";
 
 const KEYSTROKES = 200;
-const RUNS = 40;
+const RUNS = 20;
+const EDITS = { MIR: "    S_NOP 0", IR: "  call void @llvm.amdgcn.s.nop(i16 0)" };
 const PANES = ["Before", "After", "Assembly"];
 
 function given(name: string): string {
@@ -75,34 +76,50 @@ async function timeCall(call: { method: string; argument: object }): Promise<{ t
   const { callCompiler } = (await import(glue)) as typeof import("../glue/index");
   const start = performance.now();
   const answer = await callCompiler(call.method, call.argument);
-  return { time: performance.now() - start, text: typeof answer === "string" ? answer : "" };
+  return { time: performance.now() - start, text: call.method === "llc" && typeof answer === "string" ? answer : "" };
 }
 
-/** Records the median of the runs, and the first. llc runs after each, so that both meet the same load. */
-async function race(page: Page, name: string, method: "llc" | "run"): Promise<void> {
-  const [input, flags] = [readFileSync(given("BENCH_LARGE"), "utf8"), given("BENCH_LARGE_FLAGS").split(" ")];
-  const argument = method === "llc" ? [["-x=mir", ...flags], input] : { input, options: { pipeline: true } };
-  const call = await page.evaluateHandle((call) => call, { method, argument });
-  const [ours, theirs]: [number[], number[]] = [[], []];
-  while (ours.length < RUNS) {
+/** Records the median of the runs, and the first. llc runs in turn with them, so that all meet the same load. */
+async function race(page: Page, language: "MIR" | "IR"): Promise<void> {
+  const [path, flags] = [given(`BENCH_${language}`), given(`BENCH_${language}_FLAGS`).split(" ")];
+  const input = readFileSync(path, "utf8");
+  const value = (flag: string) => flags.find((word) => word.startsWith(flag))?.slice(flag.length);
+  const options = { pipeline: true, triple: value("-mtriple="), cpu: value("-mcpu="), mattr: value("-mattr=") };
+  const times = new Map<string, number[]>();
+  const note = (name: string, time: number) => times.set(name, [...(times.get(name) ?? []), time]);
+  const measure = async (name: string, method: string, argument: object): Promise<string> => {
+    const call = await page.evaluateHandle((call) => call, { method, argument });
     const { time, text } = await call.evaluate(timeCall);
+    note(name, time);
+    return text;
+  };
+  for (let run = 0; run < RUNS; run++) {
+    const text = await measure("bare", "llc", [[`-x=${language.toLowerCase()}`, ...flags], input]);
+    // Under a new name, nothing of the last run is of use.
+    const fileName = `${String(run)}.${language === "IR" ? "ll" : "mir"}`;
+    await measure("report", "run", { input, fileName, options });
+    const edited = input.replace(language === "IR" ? /^ +ret void/m : /^ +S_ENDPGM/m, `${EDITS[language]}\n$&`);
+    await measure("edit", "run", { input: edited, fileName, options });
     // The browser optimises hot code in the background, which must not slow llc.
-    await page.waitForTimeout(ours.length < RUNS / 4 ? 1000 : 200);
+    await page.waitForTimeout(run < RUNS / 4 ? 1000 : 200);
     const start = performance.now();
-    const expected = execFileSync("llc-22", [...flags, "-o", "-", given("BENCH_LARGE")], { encoding: "utf8" });
-    theirs.push(performance.now() - start);
-    ours.push(time);
-    if (method === "llc") expect(text).toBe(expected);
+    const expected = execFileSync("llc-22", [...flags, "-o", "-", path], { encoding: "utf8" });
+    note("bare-llc", performance.now() - start);
+    expect(text).toBe(expected);
   }
-  record(`${name}-first`, ours[0] ?? NaN);
-  record(name, percentile(ours, 0.5));
-  record(`${name}-llc`, percentile(theirs, 0.5));
+  record(`${language}-bare-first`, times.get("bare")?.[0] ?? NaN);
+  for (const [name, own] of times) record(`${language}-${name}`, percentile(own, 0.5));
 }
 
-if (process.env.BENCH_LARGE) {
-  test("the large module", async ({ app }) => {
-    await race(app.page, "large", "llc");
-    await race(app.page, "report", "run");
+if (process.env.BENCH_MIR) {
+  test("the large module from MIR", async ({ app }) => {
+    await race(app.page, "MIR");
+  });
+
+  test("the large module from IR", async ({ app }) => {
+    await app.paste(irFunction);
+    await expect(app.pane("Assembly")).toContainText("v_xor_b32", { timeout: 60_000 });
+    await race(app.page, "IR");
   });
 }
 

@@ -16,7 +16,7 @@ usage: cargo xtask COMMAND
   dist [--dev]                    build the static site into dist/
   test [--dev]                    run every test, those in the browser included
   browser [PLAYWRIGHT OPTIONS]    run the browser tests alone, on dist/ as it is
-  bench [--native] [SMALL.mir] [LARGE.ll]
+  bench [--native] [SMALL.mir] [LARGE.ll] [KERNEL@CPU]...
                                   time mirscope and the page against llc-22; --native leaves the page out
   compare [OPTIONS] [PASS...]     compare passes with llc 22 on fresh input; --help lists the options
   lint                            rustfmt, clippy, Prettier, ESLint and tsc

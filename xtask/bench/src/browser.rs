@@ -11,14 +11,15 @@ use crate::{Job, Result};
 pub struct Figures(BTreeMap<String, f64>);
 
 impl Figures {
-    pub fn measure(folder: &Path, small: &Job, large: Option<&Job>) -> Result<Figures> {
+    pub fn measure(folder: &Path, small: &Job, large: Option<&[Job; 2]>) -> Result<Figures> {
         let file = absolute(folder.join("figures.txt"))?;
         fs::write(&file, "")?;
         let mut command = Command::new("npm");
         command.args(["--silent", "--prefix", "web", "run", "bench"]).stdout(Stdio::from(std::io::stderr()));
         command.env("BENCH_FIGURES", &file).env("BENCH_SMALL", absolute(&small.input)?);
-        if let Some(job) = large {
-            command.env("BENCH_LARGE", absolute(&job.input)?).env("BENCH_LARGE_FLAGS", &job.flags);
+        for (job, language) in large.into_iter().flatten().zip(["MIR", "IR"]) {
+            command.env(format!("BENCH_{language}"), absolute(&job.input)?);
+            command.env(format!("BENCH_{language}_FLAGS"), &job.flags);
         }
         if !command.status()?.success() {
             return Err("the browser's benchmark failed".into());

@@ -1,6 +1,6 @@
 //! Runs mirscope and llc-22 in turn on one core, checks that they print the same, and compares time and memory.
 //!
-//! Usage: `mirscope-bench MIRSCOPE FOLDER [--native] [SMALL.mir] [LARGE.ll]`, from the root of the project. It writes its
+//! Usage: `mirscope-bench MIRSCOPE FOLDER [--native] [SMALL.mir] [LARGE.ll] [KERNEL@CPU]...`, from the root of the project. It writes its
 //! inputs to the folder.
 
 mod browser;
@@ -13,11 +13,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use browser::Figures;
-use programs::Shape;
+use programs::{SHAPES, Shape};
 use wait4::Wait4;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
+const USAGE: &str = "usage: cargo xtask bench [--native] [SMALL.mir] [LARGE.ll] [KERNEL@CPU]...";
 const LLC: &str = "llc-22";
 const SMALL_TEST: &str = "public/examples/readfirstlane.mir";
 const LARGE_TARGET: &str = "-mtriple=amdgcn -mcpu=gfx1200 -mattr=+real-true16 -O2";
@@ -89,36 +90,49 @@ fn print_ratio(title: &str, ours: f64, llc: f64) {
 }
 
 fn growth(mirscope: &str, folder: &Path) -> Result {
-    for (shape, name) in [(Shape::OneBlock, "one block"), (Shape::ManyBlocks, "many blocks")] {
-        for level in ["-O0", "-O2"] {
-            let flags = format!("-mtriple=amdgcn -mcpu=gfx942 {level} -start-after=finalize-isel");
-            let job = Job { input: folder.join("long.mir"), flags };
-            let measure = |length: usize| {
-                fs::write(&job.input, programs::function(shape, length))?;
-                compare(&format!("{length} instructions in {name}, {level}"), mirscope, &job, 5)
-            };
-            let (short, long) = (measure(SHORT_FUNCTION)?, measure(SHORT_FUNCTION * 10)?);
-            println!("  growth: mirscope {}; llc {}", long[0].over(short[0]), long[1].over(short[1]));
-        }
+    for Shape { name, flags, file, text } in SHAPES {
+        let job = Job { input: folder.join(file), flags: format!("-mtriple=amdgcn {flags}") };
+        let measure = |length: usize, rounds| {
+            fs::write(&job.input, text(length))?;
+            compare(&format!("{length} instructions, {name}"), mirscope, &job, rounds)
+        };
+        let (short, long) = (measure(SHORT_FUNCTION, 3)?, measure(SHORT_FUNCTION * 10, 1)?);
+        println!("  growth: mirscope {}; llc {}", long[0].over(short[0]), long[1].over(short[1]));
     }
     Ok(())
 }
 
-/// Takes IR through instruction selection.
-fn select(ir: &str, folder: &Path) -> Result<Job> {
-    let selection = Job { input: ir.into(), flags: format!("{LARGE_TARGET} -stop-after=finalize-isel") };
-    let rest = Job { input: folder.join("input.mir"), flags: format!("{LARGE_TARGET} -start-after=finalize-isel") };
-    fs::write(&rest.input, run(&[LLC], &selection)?.1)?;
-    Ok(rest)
+/// The work from MIR, for which llc takes `whole` through instruction selection.
+fn select(whole: &Job, folder: &Path) -> Result<Job> {
+    let Job { input, flags } = whole;
+    let selection = Job { input: input.clone(), flags: format!("{flags} -stop-after=finalize-isel") };
+    let rest = folder.join(input.with_extension("mir").file_name().ok_or("the input has no name")?);
+    // llc cannot read its own wave32 operands.
+    let mir = String::from_utf8(run(&[LLC], &selection)?.1)?;
+    let readable = regex_lite::Regex::new(r"(implicit(-def)? ([a-z]+ )*\$vcc)_lo")?;
+    fs::write(&rest, &*readable.replace_all(&mir, "$1"))?;
+    Ok(Job { input: rest, flags: format!("{flags} -start-after=finalize-isel") })
+}
+
+/// `kernel` is `FILE@CPU`, for a file that clang compiles.
+fn race_on_kernel(mirscope: &str, kernel: &str, folder: &Path) -> Result {
+    let (source, cpu) = kernel.rsplit_once('@').ok_or(USAGE)?;
+    let input = folder.join(Path::new(source).with_extension("ll").file_name().ok_or(USAGE)?);
+    let flags = format!("-target amdgcn-amd-amdhsa -mcpu={cpu} -nogpulib -w -O2 -S -emit-llvm");
+    fs::write(&input, run(&["clang-22"], &Job { input: source.into(), flags })?.1)?;
+    let whole = Job { input, flags: format!("-mcpu={cpu} -O2") };
+    compare(&format!("{kernel} from MIR"), mirscope, &select(&whole, folder)?, 3)?;
+    compare(&format!("{kernel} from IR"), mirscope, &whole, 3)?;
+    Ok(())
 }
 
 fn main() -> Result {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let usage = "usage: cargo xtask bench [--native] [SMALL.mir] [LARGE.ll]";
-    let [mirscope, folder, rest @ ..] = &arguments[..] else { return Err(usage.into()) };
+    let [mirscope, folder, rest @ ..] = &arguments[..] else { return Err(USAGE.into()) };
+    let (kernels, rest): (Vec<&String>, Vec<&String>) = rest.iter().partition(|word| word.contains('@'));
     let [native, small, large] = ["--native", ".mir", ".ll"].map(|end| rest.iter().find(|word| word.ends_with(end)));
     if [native, small, large].iter().flatten().count() != rest.len() {
-        return Err(usage.into());
+        return Err(USAGE.into());
     }
     // The children inherit this, and so do all of the browser's processes.
     let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
@@ -126,8 +140,9 @@ fn main() -> Result {
     let folder = Path::new(folder);
     fs::create_dir_all(folder)?;
 
-    let small = Job::of_test(small.map_or(SMALL_TEST, String::as_str))?;
-    let large = large.map(|ir| select(ir, folder)).transpose()?;
+    let small = Job::of_test(small.map_or(SMALL_TEST, |path| path.as_str()))?;
+    let whole = large.map(|ir| Job { input: ir.into(), flags: LARGE_TARGET.to_owned() });
+    let large = whole.map(|whole| Ok::<_, Box<dyn Error>>([select(&whole, folder)?, whole])).transpose()?;
     let page = native.is_none().then(|| Figures::measure(folder, &small, large.as_ref())).transpose()?;
 
     let [_, llc] = compare("A small test", mirscope, &small, 40)?;
@@ -135,13 +150,22 @@ fn main() -> Result {
         print_ratio("a keystroke in Chromium, median", page.get("keystroke-median")?, llc.time);
         print_ratio("a keystroke in Chromium, 95th percentile", page.get("keystroke-95")?, llc.time);
     }
-    if let Some(large) = &large {
-        compare("The large module", mirscope, large, 20)?;
-        if let Some(page) = &page {
-            print_ratio("in Chromium", page.get("large")?, page.get("large-llc")?);
-            print_ratio("its first run", page.get("large-first")?, page.get("large-llc")?);
-            print_ratio("with diffs, remarks and timeline", page.get("report")?, page.get("report-llc")?);
+    for (job, language) in large.iter().flatten().zip(["MIR", "IR"]) {
+        compare(&format!("The large module from {language}"), mirscope, job, 10)?;
+        let Some(page) = &page else { continue };
+        let figure = |name: &str| page.get(&format!("{language}-{name}"));
+        print_ratio("in Chromium", figure("bare")?, figure("bare-llc")?);
+        print_ratio("its first run", figure("bare-first")?, figure("bare-llc")?);
+        for (name, title) in [("report", "with diffs, remarks and timeline"), ("edit", "that after an edit")] {
+            println!(
+                "  {title}: {:.0} ms; over the bare command {:.2}",
+                figure(name)?,
+                figure(name)? / figure("bare")?
+            );
         }
+    }
+    for kernel in kernels {
+        race_on_kernel(mirscope, kernel, folder)?;
     }
     growth(mirscope, folder)?;
     if let Some(page) = page {
