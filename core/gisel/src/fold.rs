@@ -3,7 +3,7 @@
 use mir::ir::{Float, Int, Predicate};
 use mir::{Function, Llt, Opcode, Operand, Reg, op};
 
-use crate::{Generic, Types};
+use crate::{Constants, Generic, Types};
 
 pub(crate) enum Folded {
     Int(Int),

@@ -5,7 +5,7 @@ use mir::ir::{Flags, Int, Op, Predicate};
 use mir::op::*;
 use mir::{Function, Inst, Llt, Operand, Reg};
 
-use crate::{Generic, Types};
+use crate::{Constants, Generic, Types};
 
 /// For an intrinsic, a frame index or an opcode of the target. `input` gives the same answer for a register that `def` reads.
 pub trait Hooks {
@@ -55,16 +55,10 @@ impl<'a> Known<'a> {
         Probe { reg, lanes: Int::all_ones(self.func.ty(reg).lanes()), depth: 0 }
     }
 
-    /// Copies cost no depth.
-    fn beyond_copies(&self, mut reg: Reg) -> Option<(Reg, Inst)> {
-        let func = self.func;
-        for _ in 0..func.num_virt_regs() {
-            match func.argument_of(reg, COPY).filter(|&source| func.type_of(source) == func.type_of(reg)) {
-                Some(source) => reg = source,
-                None => return Some((reg, func.def_of(reg)?)),
-            }
-        }
-        None
+    /// Copies that keep the type cost no depth.
+    fn past_copies(&self, reg: Reg) -> Option<(Reg, Inst)> {
+        let (func, ty) = (self.func, self.func.type_of(reg));
+        func.follow_back(reg, |def| func[def].opcode() == COPY && func.type_of(func.reg(def, 1)) == ty)
     }
 
     /// Where the lanes come from, if `def` only gathers them.
@@ -91,7 +85,7 @@ impl<'a> Known<'a> {
 
     fn bits_of(&self, probe: &Probe) -> KnownBits {
         let ty = self.func.ty(probe.reg);
-        let found = self.beyond_copies(probe.reg).filter(|_| probe.depth < self.most_depth);
+        let found = self.past_copies(probe.reg).filter(|_| probe.depth < self.most_depth);
         let known = found.and_then(|(reg, def)| self.bits_made_by(def, ty, &Probe { reg, ..probe.clone() }));
         known.unwrap_or_else(|| KnownBits::unknown(ty.element_bits))
     }
@@ -226,7 +220,7 @@ impl<'a> Known<'a> {
     }
 
     fn sign_bits_of(&self, probe: &Probe) -> u32 {
-        let Some((reg, def)) = self.beyond_copies(probe.reg) else { return 1 };
+        let Some((reg, def)) = self.past_copies(probe.reg) else { return 1 };
         let func = self.func;
         if func[def].opcode() == G_CONSTANT && (probe.depth < self.most_depth || reg == probe.reg) {
             return func.plain_bits(reg).map_or(1, |number| number.sign_bits());

@@ -5,10 +5,12 @@
 
 mod builder;
 pub mod combine;
+mod constants;
 mod fold;
 pub mod known;
 pub mod legalize;
 pub mod localize;
+mod nans;
 mod read;
 pub mod select;
 mod shared;
@@ -17,4 +19,6 @@ pub mod translate;
 pub mod uniformity;
 
 pub use builder::{Builder, Dest};
+pub use constants::Constants;
+pub use nans::{Nan, Nans};
 pub use read::{Generic, Types};

@@ -1,8 +1,8 @@
 //! Types, and the values behind the registers of generic MIR.
 
 use ir_analysis::legality::ValueType;
+use mir::ir::FloatKind;
 use mir::ir::dw_op::CONVERT;
-use mir::ir::{Float, FloatKind, Int};
 use mir::{Function, Inst, Intrinsic, Llt, OpRef, Opcode, Operand, Reg, RegBank, op};
 
 #[easy_ext::ext(Types)]
@@ -112,69 +112,33 @@ pub impl Function {
         self.made_by(reg, opcode).map(|def| self.reg(def, 1))
     }
 
-    /// The instruction that makes the value of `reg`, beyond copies and assertions.
-    fn source_of(&self, reg: Reg) -> Option<Inst> {
-        const TRANSPARENT: [Opcode; 4] = [op::COPY, op::G_ASSERT_SEXT, op::G_ASSERT_ZEXT, op::G_ASSERT_ALIGN];
-        self.type_of(reg)?;
-        let mut def = self.def_of(reg)?;
+    /// Follows `reg` back through the first input of each instruction that `passes`, to a register and what writes it.
+    fn follow_back(&self, mut reg: Reg, mut passes: impl FnMut(Inst) -> bool) -> Option<(Reg, Inst)> {
         // Code that no path reaches may copy in a circle.
         for _ in 0..self.num_virt_regs() {
-            if !TRANSPARENT.contains(&self[def].opcode()) || self.type_of(self.reg(def, 1)).is_none() {
-                return Some(def);
+            let def = if reg.is_virt() { self.def_of(reg)? } else { return None };
+            if !passes(def) {
+                return Some((reg, def));
             }
-            def = self.def_of(self.reg(def, 1))?;
+            reg = self.reg(def, 1);
         }
         None
     }
 
+    /// The instruction that makes the value of `reg`, beyond copies and assertions.
+    fn source_of(&self, reg: Reg) -> Option<Inst> {
+        source(self, reg).map(|(_, def)| def)
+    }
+
     /// The register that holds the same value as the result of that instruction.
     fn beyond_copies(&self, reg: Reg) -> Reg {
-        let Some(source) = self.source_of(reg) else { return reg };
-        let earlier = |&reg: &Reg| self.def_of(reg).filter(|&def| def != source).map(|def| self.reg(def, 1));
-        std::iter::successors(Some(reg), earlier).last().unwrap_or(reg)
+        source(self, reg).map_or(reg, |(source, _)| source)
     }
 
     fn drop_types(&mut self) {
         for reg in self.virt_regs() {
             self[reg].ty = None;
         }
-    }
-
-    /// The number of a `G_CONSTANT`, or the bits of a `G_FCONSTANT`, that writes `reg` itself.
-    fn plain_bits(&self, reg: Reg) -> Option<Int> {
-        let def = self.made_by(reg, op::G_CONSTANT).or(self.made_by(reg, op::G_FCONSTANT))?;
-        match self[def].op(1) {
-            Operand::TypedImm(value) => self.ir.as_int(value).cloned(),
-            Operand::FloatImm(value) => self.ir.as_float(value).map(|number| number.to_bits()),
-            _ => None,
-        }
-    }
-
-    /// The number of a `G_FCONSTANT` that writes `reg` itself.
-    fn plain_float(&self, reg: Reg) -> Option<Float> {
-        let Operand::FloatImm(value) = self[self.made_by(reg, op::G_FCONSTANT)?].op(1) else { return None };
-        self.ir.as_float(value)
-    }
-
-    /// The integer in `reg`, beyond copies and changes of width that leave no bit in doubt.
-    fn constant(&self, reg: Reg) -> Option<Int> {
-        const STEPS: [Opcode; 5] = [op::COPY, op::G_INTTOPTR, op::G_TRUNC, op::G_SEXT, op::G_ZEXT];
-        let (mut source, mut path) = (reg, Vec::new());
-        while let Some(step) = STEPS.iter().find_map(|&opcode| self.made_by(source, opcode)) {
-            path.push(step);
-            source = self.reg(step, 1);
-            if path.len() > self.num_virt_regs() {
-                return None;
-            }
-        }
-        self.made_by(source, op::G_CONSTANT)?;
-        let resize = |number: Int, &step: &Inst| match (self[step].opcode(), self.type_of(self.reg(step, 0))) {
-            (op::G_TRUNC, Some(ty)) => number.trunc(ty.bits()),
-            (op::G_SEXT, Some(ty)) => number.sext(ty.bits()),
-            (op::G_ZEXT, Some(ty)) => number.zext(ty.bits()),
-            _ => number,
-        };
-        Some(path.iter().rev().fold(self.plain_bits(source)?, resize))
     }
 
     /// Whether nothing reads its results, and it has no other effect.
@@ -221,4 +185,10 @@ pub impl Function {
             }
         }
     }
+}
+
+fn source(func: &Function, reg: Reg) -> Option<(Reg, Inst)> {
+    const TRANSPARENT: [Opcode; 4] = [op::COPY, op::G_ASSERT_SEXT, op::G_ASSERT_ZEXT, op::G_ASSERT_ALIGN];
+    func.type_of(reg)?;
+    func.follow_back(reg, |def| TRANSPARENT.contains(&func[def].opcode()) && func.type_of(func.reg(def, 1)).is_some())
 }

@@ -1,6 +1,7 @@
 //! The AMDGPU part of GlobalISel.
 
 pub mod banks;
+mod canonical;
 pub mod combine;
 pub mod divergence;
 pub mod failure;
@@ -23,7 +24,7 @@ mod prelude {
     pub use codegen::manager::WithoutBlocks;
     pub use codegen::{Context, Group, Pass};
     pub use gisel::uniformity::Uniformity;
-    pub use gisel::{Builder, Generic, Types};
+    pub use gisel::{Builder, Constants, Generic, Types};
     pub use mir::{Llt, RegBank};
 
     pub(crate) use crate::banks::{SGPR_32, VGPR_32, bank_of};

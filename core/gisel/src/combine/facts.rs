@@ -1,9 +1,6 @@
 //! What can be told of a value from the instructions that make it.
 
-use std::collections::hash_map::Entry;
-
 use mir::Sameness;
-use rustc_hash::FxHashMap;
 
 use super::prelude::*;
 
@@ -32,13 +29,6 @@ const TOTAL: &[Opcode] = &[
     G_ICMP, G_FCMP, G_SCMP, G_UCMP, G_SELECT, G_PHI, G_FREEZE, G_BUILD_VECTOR, G_CONSTANT_FOLD_BARRIER,
     G_TRUNC, G_SEXT, G_ZEXT, G_ANYEXT, G_TRUNC_SSAT_S, G_TRUNC_SSAT_U, G_TRUNC_USAT_U, G_INTTOPTR, G_PTRTOINT,
     G_ADDRSPACE_CAST, G_FPEXT, G_FPTRUNC, G_SITOFP, G_UITOFP, G_FPTOSI_SAT, G_FPTOUI_SAT,
-];
-
-/// These never give a signaling NaN.
-#[rustfmt::skip]
-const QUIETING: &[Opcode] = &[
-    G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FREM, G_FMA, G_FMAD, G_FMINNUM_IEEE, G_FMAXNUM_IEEE, G_FPEXT, G_FPTRUNC,
-    G_FSIN, G_FCOS, G_FTAN, G_FACOS, G_FASIN, G_FATAN, G_FATAN2, G_FCOSH, G_FSINH, G_FTANH, G_FCANONICALIZE,
 ];
 
 impl Root<'_, '_> {
@@ -73,50 +63,6 @@ impl Root<'_, '_> {
             G_IMPLICIT_DEF => allows_undef,
             G_BUILD_VECTOR | G_PHI => are_inputs_defined(),
             _ => !def.own_flags().intersects(PROMISES) && def.is_total() && are_inputs_defined(),
-        }
-    }
-
-    pub fn is_never_nan(self, reg: Reg) -> bool {
-        self.worst_nan(reg) == Nan::None
-    }
-
-    pub fn is_never_signaling(self, reg: Reg) -> bool {
-        self.worst_nan(reg) != Nan::Signaling
-    }
-
-    /// A chain of minima and maxima is followed to its end, however long it is.
-    fn worst_nan(self, reg: Reg) -> Nan {
-        let (mut worst, mut pending) = (FxHashMap::default(), vec![(reg, false)]);
-        while let Some((next, is_ready)) = pending.pop() {
-            let Some(def) = self.maker(next) else { continue };
-            if is_ready {
-                let found = def.own_nan(|input| worst.get(&input).copied().unwrap_or(Nan::Signaling));
-                worst.insert(next, found);
-            } else if let Entry::Vacant(entry) = worst.entry(next) {
-                entry.insert(Nan::Signaling);
-                pending.push((next, true));
-                if matches!(def.opcode(), G_BUILD_VECTOR | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE) {
-                    pending.extend(def.inputs().into_iter().map(|input| (input, false)));
-                }
-            }
-        }
-        worst.get(&reg).copied().unwrap_or(Nan::Signaling)
-    }
-
-    fn own_nan(self, of: impl Fn(Reg) -> Nan) -> Nan {
-        let number = if self.opcode() == G_FCONSTANT { self.plain_float(self.result()) } else { None };
-        match (self.opcode(), number) {
-            _ if self.has(InstFlags::NO_NANS) => Nan::None,
-            (_, Some(number)) if !number.is_nan() => Nan::None,
-            (_, Some(number)) if !number.is_signaling() => Nan::Quiet,
-            (G_BUILD_VECTOR, _) => self.inputs().into_iter().map(of).max().unwrap_or(Nan::None),
-            (G_FMINNUM | G_FMAXNUM, _) => of(self.reg(1)).min(of(self.reg(2))),
-            (G_FMINNUM_IEEE | G_FMAXNUM_IEEE, _) => match self.args().map(of) {
-                [Nan::None, Nan::None | Nan::Quiet] | [Nan::Quiet, Nan::None] => Nan::None,
-                _ => Nan::Quiet,
-            },
-            (other, _) if QUIETING.contains(&other) => Nan::Quiet,
-            _ => Nan::Signaling,
         }
     }
 
@@ -157,11 +103,4 @@ impl Root<'_, '_> {
         let Operand::ShuffleMask(mask) = self.operand(3) else { return Vec::new() };
         self.read(|func| func.shuffle_masks[mask as usize].clone())
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Nan {
-    None,
-    Quiet,
-    Signaling,
 }

@@ -54,7 +54,7 @@ pub mod prelude {
     pub use super::reading::both_ways;
     pub use crate::legalize::Done::{self, Changed, Refused, Replaced};
     pub use crate::legalize::Site;
-    pub use crate::{Generic, Types};
+    pub use crate::{Constants, Generic, Types};
 }
 
 /// What the rules ask of a target, beyond what is legal.

@@ -76,12 +76,8 @@ impl<'a, 'f> Root<'a, 'f> {
     }
 
     /// The register that `reg` is a copy of, or else `reg`.
-    pub fn original(self, mut reg: Reg) -> Reg {
-        let source = self.source(reg).map(|def| def.inst);
-        while let Some(step) = self.maker(reg).filter(|step| source.is_some_and(|source| step.inst != source)) {
-            reg = step.reg(1);
-        }
-        reg
+    pub fn original(self, reg: Reg) -> Reg {
+        self.read(|func| func.beyond_copies(reg))
     }
 
     /// Some of llc's rules find their shape past copies, and then read the copy as if it were what they found.
@@ -149,49 +145,17 @@ impl Root<'_, '_> {
         self.plain_int(self.op_behind(reg, G_CONSTANT)?.result())
     }
 
-    /// The bits of an integer or a float beyond copies and changes of width, and the constant's own register.
-    pub fn traced(self, reg: Reg, passes_any_extension: bool) -> Option<(Int, Reg)> {
-        let (mut source, mut path) = (reg, Vec::new());
-        while path.len() <= self.read(|func| func.num_virt_regs()) {
-            let step = self.maker(source)?;
-            match step.opcode() {
-                G_CONSTANT | G_FCONSTANT => {
-                    let resize = |bits: Int, step: &Self| match step.opcode() {
-                        G_TRUNC => bits.trunc(step.own_type().bits()),
-                        G_ZEXT => bits.zext(step.own_type().bits()),
-                        G_SEXT | G_ANYEXT => bits.sext(step.own_type().bits()),
-                        _ => bits,
-                    };
-                    return Some((path.iter().rev().fold(self.read(|func| func.plain_bits(source))?, resize), source));
-                }
-                COPY | G_INTTOPTR | G_TRUNC | G_SEXT | G_ZEXT => {}
-                G_ANYEXT if passes_any_extension => {}
-                _ => return None,
-            }
-            source = step.reg(1);
-            path.push(step);
-        }
-        None
+    pub fn traced(self, reg: Reg) -> Option<(Int, Reg)> {
+        self.read(|func| func.traced(reg, false))
     }
 
-    /// What all lanes of a vector hold, as [`Root::traced`] gives it for the first.
-    pub fn splat(self, reg: Reg, allows_undef: bool) -> Option<(Int, Reg)> {
-        let vector = self.maker_behind(reg)?;
-        need!(matches!(vector.opcode(), G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC | G_CONCAT_VECTORS));
-        let mut first: Option<(Int, Reg)> = None;
-        for part in vector.inputs() {
-            let is_vector = vector.opcode() == G_CONCAT_VECTORS;
-            match if is_vector { self.splat(part, allows_undef) } else { self.traced(part, true) } {
-                Some(lane) => need!(first.get_or_insert_with(|| lane.clone()).0 == lane.0),
-                None => need!(allows_undef && self.op_of(part, G_IMPLICIT_DEF).is_some()),
-            }
-        }
-        first
+    fn splat(self, reg: Reg) -> Option<(Int, Reg)> {
+        self.read(|func| func.repeated(reg, false))
     }
 
     /// The `G_CONSTANT` from which all lanes come, at its own width.
     pub fn int_splat(self, reg: Reg) -> Option<Int> {
-        self.plain_int(self.splat(reg, false)?.1)
+        self.plain_int(self.splat(reg)?.1)
     }
 
     pub fn int_or_splat(self, reg: Reg) -> Option<Int> {
@@ -204,7 +168,7 @@ impl Root<'_, '_> {
 
     /// Whether a constant that writes `reg` itself, or all lanes of a vector, are `number` when read with a sign.
     pub fn is_number(self, reg: Reg, number: i64) -> bool {
-        let found = self.plain_int(reg).or_else(|| Some(self.splat(reg, false)?.0));
+        let found = self.plain_int(reg).or_else(|| Some(self.splat(reg)?.0));
         found.is_some_and(|found| found.to_i64() == Some(number))
     }
 
@@ -227,21 +191,18 @@ impl Root<'_, '_> {
         lanes.into_iter().map(|lane| read(self, lane)).collect()
     }
 
-    /// A `G_FCONSTANT` beyond copies and changes of width, and its own register. As in llc, a bfloat is read as a half.
     pub fn traced_float(self, reg: Reg) -> Option<(Float, Reg)> {
-        let (bits, source) = self.traced(reg, false)?;
-        need!(self.op_of(source, G_FCONSTANT).is_some() && matches!(bits.bits(), 16 | 32 | 64 | 128));
-        Some((Float { kind: Llt::scalar(bits.bits()).float_kind(), bits: bits.to_u128()? }, source))
+        self.read(|func| func.traced_float(reg))
     }
 
     /// The float in a scalar, or in all lanes that are defined.
     pub fn float_or_splat(self, reg: Reg) -> Option<Float> {
-        self.traced_float(self.splat(reg, true).map_or(reg, |(_, source)| source)).map(|(number, _)| number)
+        Some(self.read(|func| func.repeated_float(reg, true))?.0)
     }
 
     /// The same where every lane is defined.
     pub fn uniform_float(self, reg: Reg) -> Option<Float> {
-        self.traced_float(self.splat(reg, false).map_or(reg, |(_, source)| source)).map(|(number, _)| number)
+        Some(self.read(|func| func.repeated_float(reg, false))?.0)
     }
 
     /// The sign of a zero counts.

@@ -40,7 +40,7 @@ mod prelude {
 
     pub use super::Done::{self, Changed, Refused, Replaced};
     pub use super::{Action, Site};
-    pub use crate::{Dest, Generic, Types};
+    pub use crate::{Constants, Dest, Generic, Types};
 
     pub const S1: Llt = Llt::S1;
     pub const S32: Llt = Llt::S32;

@@ -9,6 +9,7 @@ use super::prelude::*;
 use super::{Query, Target};
 use crate::Builder;
 use crate::known::Known;
+use crate::nans::{Nan, Nans};
 
 /// Calls nest, as in `m.to(result).sub(x, m.mul(q, y))`. A result has the type of the first operand unless [`Site::to`] says
 /// otherwise, and a plain number stands for a constant of that type.
@@ -121,6 +122,14 @@ impl<'a, 'f> Site<'a, 'f> {
     /// Beyond copies and changes of width.
     pub fn constant(self, reg: Reg) -> Option<Int> {
         self.read(|func| func.constant(reg))
+    }
+
+    pub fn is_never_nan(self, reg: Reg) -> bool {
+        self.read(|func| func.worst_nan(reg) == Nan::None)
+    }
+
+    pub fn is_never_signaling(self, reg: Reg) -> bool {
+        self.read(|func| func.worst_nan(reg) != Nan::Signaling)
     }
 
     /// The number of a `G_CONSTANT` that writes `reg` itself.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Site;
 use super::making::{self, Instruction};
 use super::words::{Form, GlobalIsel, Head, Parts, Rules, Subject, holds};
-use crate::Generic;
+use crate::{Constants, Generic};
 
 type Pattern = rules::Pattern<GlobalIsel>;
 type Rule = rules::Rule<GlobalIsel>;
@@ -204,10 +204,5 @@ fn operands_of(s: &Site, inst: Inst) -> SmallVec<[Operand; 4]> {
 
 /// A constant, or the one that all lanes have.
 fn repeated_number(s: &Site, reg: Reg) -> Option<Int> {
-    let Some(vector) = s.source_of(reg).filter(|&def| s[def].opcode() == op::G_BUILD_VECTOR) else {
-        return s.constant(reg);
-    };
-    let mut lanes = s.inputs(vector).into_iter().map(|lane| s.constant(lane));
-    let first = lanes.next()??;
-    lanes.all(|lane| lane.as_ref() == Some(&first)).then_some(first)
+    s.constant(reg).or_else(|| s.constant(s.repeated(reg, false)?.1))
 }

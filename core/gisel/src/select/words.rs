@@ -5,7 +5,7 @@ use dag::select::rules::{self, Selector, Test};
 use mir::{Atomicity, Facts, Function, Inst, Intrinsic, Opcode, Operand, Predicate, Reg, op};
 
 use super::Site;
-use crate::Generic;
+use crate::{Constants, Generic};
 
 pub struct GlobalIsel;
 

@@ -42,7 +42,7 @@ fn becomes_median(c: Root, opcode: Opcode, inputs: [Reg; 3]) -> Option<Done> {
 
 pub(super) fn integer_median(c: Root) -> Option<Done> {
     need!(is_vgpr(c, c.result()) && has_median(c));
-    let (x, low, high) = bounded(c, |reg| c.constant(reg).and(c.traced(reg, false)))?;
+    let (x, low, high) = bounded(c, |reg| c.constant(reg).and(c.traced(reg)))?;
     let is_signed = matches!(c.opcode(), G_SMIN | G_SMAX);
     need!(if is_signed { low.0.sle(&high.0) } else { low.0.ule(&high.0) });
     becomes_median(c, if is_signed { G_AMDGPU_SMED3 } else { G_AMDGPU_UMED3 }, [x, low.1, high.1])

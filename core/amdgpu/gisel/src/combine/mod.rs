@@ -14,6 +14,7 @@ mod reals;
 mod signs;
 
 use amdgpu::subtarget::Generation;
+use amdgpu_dag::select::language::flushes;
 use amdgpu_dag::shared::fma_is_faster;
 use gisel::combine::{Hooks, Rules, Stage};
 use ir_analysis::costs::AddressMode;
@@ -79,14 +80,6 @@ fn run(func: &mut Function, cx: &Context, stage: Stage, rules: Rules) -> Result<
 }
 
 /// Whether floats of so many bits lose their denormals both going in and coming out.
-fn flushes_denormals(func: &Function, bits: u32) -> bool {
-    let mode = func.info().mode;
-    match bits {
-        32 => !mode.fp32_input_denormals && !mode.fp32_output_denormals,
-        _ => !mode.fp64_fp16_input_denormals && !mode.fp64_fp16_output_denormals,
-    }
-}
-
 impl Hooks for Cpu {
     fn bank_of(&self, func: &Function, reg: Reg) -> Option<RegBank> {
         bank_of(func, reg)
@@ -114,7 +107,7 @@ impl Hooks for Cpu {
             S16 => matches!(self.st.generation(), Generation::Gfx8 | Generation::Gfx9),
             _ => ty == S32 && self.st.has(Feature::MadMacF32Insts),
         };
-        exists && flushes_denormals(func, ty.bits())
+        exists && flushes(func, ty.bits())
     }
 
     fn is_fma_faster(&self, func: &Function, ty: Llt) -> bool {
@@ -129,6 +122,6 @@ impl Hooks for Cpu {
     fn extends_factors(&self, func: &Function, fused: Opcode, from: Llt, to: Llt) -> bool {
         self.st.has(if fused == G_FMAD { Feature::MadMixInsts } else { Feature::FmaMixInsts })
             && (from.element_bits, to.element_bits) == (16, 32)
-            && flushes_denormals(func, 32)
+            && flushes(func, 32)
     }
 }

@@ -1,11 +1,9 @@
 //! Floats, where the hardware has an instruction for two steps, or makes one needless.
 
-use amdgpu::subtarget::Generation;
 use gisel::combine::Stage;
-use ir_analysis::values::Denormals;
 
-use super::flushes_denormals;
 use super::prelude::*;
+use crate::canonical::is_canonical;
 
 const FROM_BYTE: [Opcode; 4] =
     [G_AMDGPU_CVT_F32_UBYTE0, G_AMDGPU_CVT_F32_UBYTE1, G_AMDGPU_CVT_F32_UBYTE2, G_AMDGPU_CVT_F32_UBYTE3];
@@ -81,52 +79,6 @@ pub(super) fn half_divided_by_root(c: Root) -> Option<Done> {
 }
 
 pub(super) fn already_canonical(c: Root) -> Option<Done> {
-    need!(c.stage == Stage::AfterLegalizer && is_canonical(c, c.reg(1), 5));
+    need!(c.stage == Stage::AfterLegalizer && c.read(|func| is_canonical(func, c.reg(1))));
     c.is(c.reg(1))
-}
-
-/// These quiet a NaN, and flush a denormal if the mode says so.
-#[rustfmt::skip]
-const CANONICAL: &[Opcode] = &[
-    G_FADD, G_FSUB, G_FMUL, G_FMA, G_FMAD, G_FDIV, G_FREM, G_FSQRT, G_FPOW, G_FLOG, G_FLOG2, G_FLOG10,
-    G_FCEIL, G_FFLOOR, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUNDEVEN,
-    G_FPEXT, G_FPTRUNC, G_INTRINSIC_FPTRUNC_ROUND, G_AMDGPU_RCP_IFLAG,
-    G_AMDGPU_CVT_F32_UBYTE0, G_AMDGPU_CVT_F32_UBYTE1, G_AMDGPU_CVT_F32_UBYTE2, G_AMDGPU_CVT_F32_UBYTE3,
-];
-
-#[rustfmt::skip]
-const CANONICAL_CALLS: &[mir::Intrinsic] = {
-    use intrinsic::*;
-    &[
-        FMUL_LEGACY, FMAD_FTZ, FMED3, FDOT2, FRACT, FREXP_MANT, CVT_PKRTZ, DIV_SCALE, DIV_FMAS, DIV_FIXUP,
-        SQRT, RCP, RCP_LEGACY, RSQ, RSQ_CLAMP, RSQ_LEGACY, SIN, COS, TANH, TRIG_PREOP, LOG, LOG_CLAMP, EXP2,
-        CUBEID, CUBEMA, CUBESC, CUBETC,
-    ]
-};
-
-fn is_canonical(c: Root, reg: Reg, depth: u32) -> bool {
-    let Some(def) = c.maker(reg) else { return false };
-    if let Some(number) = c.float_or_splat(reg) {
-        let keeps_denormals = c.read(|func| Denormals::of(func.ir_function(), number.kind) == Denormals::KEPT);
-        return !number.is_signaling() && (!number.is_denormal() || keeps_denormals);
-    }
-    let are_inputs_canonical = || def.inputs().into_iter().all(|input| is_canonical(c, input, depth - 1));
-    match def.opcode() {
-        G_FCANONICALIZE => true,
-        _ if depth == 0 => false,
-        G_FNEG | G_FABS | G_FCOPYSIGN => is_canonical(c, def.reg(1), depth - 1),
-        G_BUILD_VECTOR => are_inputs_canonical(),
-        // Before gfx9 these pass a denormal on, whatever the mode.
-        G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FMINIMUM | G_FMAXIMUM | G_FMINIMUMNUM
-        | G_FMAXIMUMNUM => {
-            let bits = c.ty(reg).element_bits;
-            st(c).generation() >= Generation::Gfx9
-                || matches!(bits, 16 | 32 | 64) && !c.read(|func| flushes_denormals(func, bits))
-                || are_inputs_canonical()
-        }
-        G_INTRINSIC | G_INTRINSIC_CONVERGENT => {
-            c.read(|func| func.intrinsic(def.inst)).is_some_and(|called| CANONICAL_CALLS.contains(&called))
-        }
-        other => CANONICAL.contains(&other),
-    }
 }

@@ -49,7 +49,8 @@ fn absorbing(s: &mut Site, matrix: Reg, operations: &[(Opcode, i64)]) -> Parts {
 
 /// The number that all elements are, if it needs no literal.
 fn inline_constant(s: &Site, matrix: Reg) -> Option<i64> {
-    let element = repeated_element(s, matrix)?;
+    let float = s.repeated_float(matrix, true).map(|(_, source)| source);
+    let element = float.or_else(|| Some(s.repeated(matrix, false)?.1)).unwrap_or(matrix);
     let number = s.plain_bits(element)?.to_i64()?;
     let fits = match (s.bits(element), s.plain_float(element)) {
         (16, Some(_)) => constants::is_inline(&s.st(), number, OperandType::SrcFp16),
@@ -57,17 +58,6 @@ fn inline_constant(s: &Site, matrix: Reg) -> Option<i64> {
         _ => s.st().is_inline_32(number),
     };
     fits.then_some(number)
-}
-
-/// A constant with the bits of each element of a vector.
-pub(super) fn repeated_element(s: &Site, vector: Reg) -> Option<Reg> {
-    let def = s.source_of(vector)?;
-    if !matches!(s[def].opcode(), G_BUILD_VECTOR | G_CONCAT_VECTORS) {
-        return Some(s.reg(def, 0));
-    }
-    let elements: Vec<Reg> = s.inputs(def).into_iter().map(|part| repeated_element(s, part)).collect::<Option<_>>()?;
-    let first = s.plain_bits(elements[0])?;
-    elements.iter().all(|&it| s.plain_bits(it).as_ref() == Some(&first)).then_some(elements[0])
 }
 
 /// The instruction can read the places of a sparse factor from any field of a register.

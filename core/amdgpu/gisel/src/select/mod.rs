@@ -7,7 +7,6 @@
 
 mod addresses;
 mod barriers;
-mod canonical;
 mod choices;
 mod copies;
 mod images;

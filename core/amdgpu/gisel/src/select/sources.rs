@@ -1,6 +1,7 @@
 //! Sources of vector instructions, with the negations, magnitudes and extensions that their modifiers can absorb.
 
 use amdgpu::inst::modifier::{ABS, NEG, OP_SEL_0, OP_SEL_1};
+use gisel::{Nan, Nans};
 
 use super::prelude::*;
 
@@ -17,8 +18,8 @@ pub(super) const WORDS: Words = &[
     ),
     ("mixed", Word::Form(|s, _, it| Some(mixed(s, it.reg()).unwrap_or_else(|| Source::of(s, it.reg())).parts()))),
     ("gains_by_mixed", Word::Test(|s, _| s.inputs(s.root).into_iter().any(|source| mixed(s, source).is_some()))),
-    ("canonical", Word::Test(|s, it| super::canonical::is_canonical(s, it.operand.reg()))),
-    ("never_nan", Word::Test(|s, it| it.inst.is_some_and(|inst| s[inst].flags.contains(InstFlags::NO_NANS)))),
+    ("canonical", Word::Test(|s, it| crate::canonical::is_canonical(s, it.operand.reg()))),
+    ("never_nan", Word::Test(|s, it| s.worst_nan(it.operand.reg()) == Nan::None)),
     ("negative", Word::Test(|s, it| s.plain_float(it.operand.reg()).is_some_and(|it| it.is_negative()))),
     ("far_power", Word::Test(|s, it| s.plain_float(it.operand.reg()).is_some_and(amdgpu_dag::select::is_far_power))),
     ("exponent", Word::Maker(|s, args| s.plain_float(args[0].reg()).map_or(0, |it| it.exponent()).into())),

@@ -4,32 +4,6 @@ use mir::ir::Float;
 
 use super::super::prelude::*;
 
-const MOST_DEPTH: u32 = 16;
-
-/// With `allows_quiet`, only a signalling NaN counts.
-fn is_never_nan(m: Site, x: Reg, allows_quiet: bool, depth: u32) -> bool {
-    let Some(def) = m.def(x).filter(|_| depth < MOST_DEPTH) else { return false };
-    if def.has(InstFlags::NO_NANS) {
-        return true;
-    }
-    if let Some(number) = m.plain_float(x) {
-        return !number.is_nan() || (allows_quiet && !number.is_signaling());
-    }
-    let input = |index: usize, allows_quiet: bool| is_never_nan(m, def.reg(index), allows_quiet, depth + 1);
-    match def.opcode() {
-        G_BUILD_VECTOR => (1..def.num_operands()).all(|index| input(index, allows_quiet)),
-        G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD | G_FPEXT | G_FPTRUNC | G_FCANONICALIZE
-        | G_FSIN | G_FCOS | G_FTAN | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH | G_FTANH => {
-            allows_quiet
-        }
-        G_FMINNUM_IEEE | G_FMAXNUM_IEEE => {
-            allows_quiet || (input(1, false) && input(2, true)) || (input(1, true) && input(2, false))
-        }
-        G_FMINNUM | G_FMAXNUM => input(1, allows_quiet) || input(2, allows_quiet),
-        _ => false,
-    }
-}
-
 /// The IEEE forms give a NaN for a signalling one, so the inputs are made quiet.
 pub fn min_max_number(m: Site) {
     let ([result, x, y], f) = (m.regs(), m.flagged());
@@ -39,7 +13,7 @@ pub fn min_max_number(m: Site) {
         G_FMINIMUMNUM => G_FMINNUM,
         _ => G_FMAXNUM,
     };
-    let is_quiet = |x: Reg| m.has(InstFlags::NO_NANS) || is_never_nan(m, x, true, 0);
+    let is_quiet = |x: Reg| m.has(InstFlags::NO_NANS) || m.is_never_signaling(x);
     f.to(result).op(opcode, &[x, y].map(|x| if is_quiet(x) { x } else { f.op(G_FCANONICALIZE, &[x]) }));
 }
 
@@ -51,7 +25,7 @@ pub(super) fn min_max_or_nan(m: Site) -> Done {
     }
     let mut chosen = m.op(opcode, &[x, y]);
     // The test of `y` is the wrong way round in llc too.
-    if !m.has(InstFlags::NO_NANS) && (!is_never_nan(m, x, false, 0) || is_never_nan(m, y, false, 0)) {
+    if !m.has(InstFlags::NO_NANS) && (!m.is_never_nan(x) || m.is_never_nan(y)) {
         chosen = m.select(m.fcmp("ord", x, y), chosen, m.exact_float(ty, Float::nan(ty.float_kind())));
     }
     m.copy(result, chosen);
