@@ -8,9 +8,9 @@ use amdgpu_facts::op::*;
 use codegen::analysis::LiveUnits;
 use mir::{MemFlags, MemOperand, align_at_offset};
 
-use super::other_bank;
 use super::site::Site;
 use super::spare::Spare;
+use super::stand_ins;
 use crate::prelude::*;
 use amdgpu::inst::RELOAD_REUSE_MARK;
 use amdgpu::regs::channels;
@@ -84,11 +84,11 @@ struct Address {
 
 /// The part of the value that one instruction moves.
 #[derive(Clone, Copy)]
-pub struct Piece {
-    pub start: u32,
-    pub bytes: u32,
-    pub is_first: bool,
-    pub is_last: bool,
+struct Piece {
+    start: u32,
+    bytes: u32,
+    is_first: bool,
+    is_last: bool,
 }
 
 impl Transfer {
@@ -123,7 +123,7 @@ impl Transfer {
         for start in (0..total).step_by(step.max(1) as usize) {
             let piece =
                 Piece { start, bytes: step.min(total - start), is_first: start == 0, is_last: start + step >= total };
-            let kept = other_bank::move_top_of(func, site, self, piece);
+            let kept = self.move_top_to_stand_ins(func, site, piece);
             if kept != piece.bytes {
                 self.move_piece(func, site, &mut temps, &address, piece, kept)?;
             }
@@ -188,9 +188,30 @@ impl Transfer {
     }
 
     /// The flags of an implicit operand for the whole value.
-    pub fn whole_flags(&self, may_define: bool, may_kill: bool) -> RegFlags {
+    fn whole_flags(&self, may_define: bool, may_kill: bool) -> RegFlags {
         let (defines, kills) = (may_define && !self.is_store, may_kill && self.is_kill);
         RegFlags::IMPLICIT | RegFlags::DEF.when(defines) | RegFlags::KILL.when(kills)
+    }
+
+    /// Moves the top dwords of `piece` that have a stand-in. Returns how many bytes that was.
+    fn move_top_to_stand_ins(&self, func: &mut Function, site: Site, piece: Piece) -> u32 {
+        let (whole, range) = (self.value, piece.start / 4..(piece.start + piece.bytes) / 4);
+        let is_tuple = func.bits_of(whole) > 32;
+        let flags = RegFlags::DEF.when(!self.is_store) | RegFlags::KILL.when(self.is_kill);
+        let mut moved = 0;
+        for dword in range.clone().rev() {
+            let part = if is_tuple { whole.sub(channels(dword, 1)) } else { whole };
+            let Some(inst) = stand_ins::move_dword(func, site, self.slot, dword, part.with(flags)) else { break };
+            let opens = piece.is_first && moved == 0;
+            if is_tuple && self.is_store && opens {
+                func.add_implicit_def(inst, whole);
+            }
+            if is_tuple && (piece.is_first || piece.is_last) {
+                func.add_operand(inst, whole.with(self.whole_flags(opens, piece.is_last && dword == range.start)));
+            }
+            moved += 4;
+        }
+        moved
     }
 
     /// Moves `piece`, less the `kept` bytes at its top that stay in registers.

@@ -13,6 +13,7 @@ mod saves;
 mod scalar_spills;
 mod site;
 mod spare;
+mod stand_ins;
 
 use amdgpu::frame_shape as shape;
 pub use scalar_spills::park_in_lanes;

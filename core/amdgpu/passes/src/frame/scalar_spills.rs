@@ -169,7 +169,7 @@ pub fn through_memory(func: &mut Function, spare: &mut Spare, spill: Inst, slot:
 
 /// Frees `sgprs` from `first` to the end of its block, and brings them back at the end of `landing`.
 pub fn park_in_lanes(func: &mut Function, sgprs: Reg, first: Inst, landing: Block) -> Result<()> {
-    let mut spare = Spare::at_end(func, func.block_of(first), &[]);
+    let mut spare = Spare::at_end(func, func.block_of(first));
     let (mut loan, parts) = (Loan::new(func, &mut spare, first, sgprs)?, dwords(func, sgprs));
     loan.open(func, parts.len())?;
     for (lane, &part) in parts.iter().enumerate() {

@@ -3,12 +3,15 @@
 use codegen::frame::scavenger::{Candidate, Scavenger};
 use codegen::regalloc::Spill;
 
-use super::indices;
 use crate::prelude::*;
 use crate::regalloc::stack_slots;
 
+/// Turns the frame index of a spill into a real address. That may need a spare register in its turn.
+pub type Rewrite = fn(&mut Function, &mut Spare, OpRef) -> Result<()>;
+
 struct EmergencySlot {
     slot: FrameIndex,
+    rewrite: Rewrite,
     is_taken: bool,
     /// The walk frees the slot when it passes this instruction.
     taken_at: Option<Inst>,
@@ -20,9 +23,15 @@ pub struct Spare {
 }
 
 impl Spare {
-    pub fn at_end(func: &Function, block: Block, slots: &[FrameIndex]) -> Spare {
-        let slots = slots.iter().map(|&slot| EmergencySlot { slot, is_taken: false, taken_at: None }).collect();
-        Spare { scavenger: Scavenger::at_end(func, block), slots }
+    /// It gives only registers that are free.
+    pub fn at_end(func: &Function, block: Block) -> Spare {
+        Spare { scavenger: Scavenger::at_end(func, block), slots: Vec::new() }
+    }
+
+    /// Lets it free a register by a spill to one of `slots`.
+    pub fn spilling_to(self, slots: &[FrameIndex], rewrite: Rewrite) -> Spare {
+        let empty = |&slot: &FrameIndex| EmergencySlot { slot, rewrite, is_taken: false, taken_at: None };
+        Spare { slots: slots.iter().map(empty).collect(), ..self }
     }
 
     pub fn step_back(&mut self, func: &Function) {
@@ -67,9 +76,10 @@ impl Spare {
         let waste = |slot: FrameIndex| {
             Some(func.frame[slot].size.checked_sub(size)? + func.frame[slot].align.checked_sub(align)?)
         };
-        let open = self.slots.iter().filter(|entry| !entry.is_taken).map(|entry| entry.slot);
-        let best = open.filter_map(|slot| Some((waste(slot)?, slot))).min_by_key(|fit| fit.0);
-        let (_, slot) = best.ok_or_else(|| none_left("no emergency spill slot is left"))?;
+        let open = self.slots.iter().filter(|entry| !entry.is_taken);
+        let best = open.filter_map(|entry| Some((waste(entry.slot)?, entry))).min_by_key(|fit| fit.0);
+        let (_, &EmergencySlot { slot, rewrite, .. }) =
+            best.ok_or_else(|| none_left("no emergency spill slot is left"))?;
         self.occupy(slot, None);
 
         let spill = Spill { reg, slot, class, owner: Reg::NONE };
@@ -77,11 +87,11 @@ impl Spare {
         let store = stack_slots::store(func, func.before(save_before), spill, true)?;
         func[store].origins.push(first);
         func.did(&[store, first], || "spilled: an instruction below needs a register, and none is free".into());
-        indices::rewrite(func, self, store.op(1))?;
+        rewrite(func, self, store.op(1))?;
         let load = stack_slots::load(func, self.scavenger.cursor, spill)?;
         func[load].origins.push(first);
         func.did(&[load, first], || "reloaded: an instruction above borrowed this register".into());
-        indices::rewrite(func, self, load.op(1))?;
+        rewrite(func, self, load.op(1))?;
         self.occupy(slot, func.prev(save_before));
         self.scavenger.live.remove(reg);
         Ok(reg)

@@ -6,7 +6,7 @@
 
 use amdgpu_facts::op::*;
 
-use super::{How, Mention};
+use super::mention::{How, Mention};
 use crate::frame::locals::other_addend;
 use crate::prelude::*;
 use amdgpu::inst::constants::is_inline_int;

@@ -8,10 +8,10 @@
 
 use amdgpu_facts::op::*;
 
-use super::super::access::fits_offset;
-use super::super::other_bank;
-use super::super::site::dwords;
-use super::{How, Mention};
+use super::mention::{How, Mention};
+use crate::frame::access::fits_offset;
+use crate::frame::site::dwords;
+use crate::frame::stand_ins;
 use crate::prelude::*;
 
 /// The form of a plain buffer load or store that has no address register.
@@ -59,7 +59,7 @@ impl Mention<'_> {
         let opcode = without_address(func[inst].opcode()).filter(|_| fits_offset(&func.st(), false, sum));
         let Some(opcode) = opcode else { return false };
         let value = func[inst].op(0);
-        if other_bank::move_dword(func, self.site, self.slot, 0, value.without(RegFlags::KILL)).is_none() {
+        if stand_ins::move_dword(func, self.site, self.slot, 0, value.without(RegFlags::KILL)).is_none() {
             let named = |name: Name| func[inst].named(name);
             let new = build(opcode).op(value).ops(named(Name::Srsrc)).ops(named(Name::Soffset)).ops(ops![sum, 0, 0]);
             let new = new.ops(named(Name::VdataIn)).mems(&func[inst].mems);

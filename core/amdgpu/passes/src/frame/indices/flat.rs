@@ -7,9 +7,9 @@
 
 use amdgpu_facts::op::*;
 
-use super::super::access::fits_offset;
-use super::super::site::Site;
-use super::{How, Mention};
+use super::mention::{How, Mention};
+use crate::frame::access::fits_offset;
+use crate::frame::site::Site;
 use crate::prelude::*;
 
 impl Mention<'_> {

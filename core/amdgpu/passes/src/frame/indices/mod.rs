@@ -7,31 +7,14 @@
 mod adds;
 mod buffer;
 mod flat;
+mod mention;
+mod spills;
 
-use mir::MemFlags;
-
-use super::access::{Temps, Transfer};
-use super::scalar_spills;
+use self::mention::{How, Mention};
 use super::shape::base_of;
 use super::site::Site;
 use super::spare::Spare;
 use crate::prelude::*;
-use crate::regalloc::wwm::{enable_all_lanes, restore_lanes};
-
-/// One frame index in one instruction.
-struct Mention<'a> {
-    func: &'a mut Function,
-    spare: &'a mut Spare,
-    site: Site,
-    inst: Inst,
-    at: OpRef,
-    slot: FrameIndex,
-    base: Reg,
-    offset: i64,
-}
-
-/// How a frame index was rewritten, for its remark.
-type How = &'static str;
 
 pub fn rewrite_block(func: &mut Function, block: Block, emergency: &[FrameIndex]) -> Result<()> {
     let index_in = |func: &Function, inst: Inst| {
@@ -40,7 +23,7 @@ pub fn rewrite_block(func: &mut Function, block: Block, emergency: &[FrameIndex]
     if func.insts(block).all(|inst| index_in(func, inst).is_none()) {
         return Ok(());
     }
-    let mut spare = Spare::at_end(func, block, emergency);
+    let mut spare = Spare::at_end(func, block).spilling_to(emergency, rewrite);
     while let Some(inst) = func.inst_before(spare.scavenger.cursor) {
         if index_in(func, inst).is_none() {
             spare.step_back(func);
@@ -62,7 +45,7 @@ pub fn rewrite(func: &mut Function, spare: &mut Spare, at: OpRef) -> Result<()> 
         return Ok(());
     }
     let (site, base, offset) = (Site::before(func, inst), base_of(func, slot), func.frame[slot].offset);
-    let how = Mention { func, spare, site, inst, at, slot, base, offset }.rewrite()?;
+    let how = rewrite_by_kind(Mention { func, spare, site, inst, at, slot, base, offset })?;
     func.did(&[inst], || {
         let (kind, number) = (if slot.is_fixed() { "fixed-stack" } else { "stack" }, func.frame.printed_number(slot));
         let place = match base.some() {
@@ -77,92 +60,22 @@ pub fn rewrite(func: &mut Function, spare: &mut Spare, at: OpRef) -> Result<()> 
     Ok(())
 }
 
-impl Mention<'_> {
-    fn rewrite(&mut self) -> Result<How> {
-        let data = &self.func[self.inst];
-        if data.is_sgpr_spill() && !data.is_lane_spill() {
-            scalar_spills::through_memory(self.func, self.spare, self.inst, self.slot)?;
-            self.func.erase(self.inst);
-            return Ok("the SGPRs travel through the lanes of a borrowed VGPR");
-        }
-        if data.is_vgpr_spill() && !data.is_lane_spill() {
-            return self.vector_spill();
-        }
-        let folded = match data.opcode() {
-            op::V_ADD_U32_e32 | op::V_ADD_U32_e64 | op::V_ADD_CO_U32_e32 | op::V_ADD_CO_U32_e64 => self.vector_add()?,
-            op::S_ADD_I32 | op::S_ADD_U32 => Some(self.scalar_add()),
-            _ => None,
-        };
-        match folded {
-            Some(how) => Ok(how),
-            None if self.func.st().has_flat_scratch() => self.with_flat_scratch(),
-            None => self.with_buffers(),
-        }
+fn rewrite_by_kind(mut mention: Mention) -> Result<How> {
+    let data = &mention.func[mention.inst];
+    if data.is_sgpr_spill() && !data.is_lane_spill() {
+        return mention.scalar_spill();
     }
-
-    fn vector_spill(&mut self) -> Result<How> {
-        let (func, inst) = (&mut *self.func, self.inst);
-        let (value, mask) = (func[inst].op(0), func[inst].named(Name::Mask));
-        if let Some(mask) = mask {
-            self.site.put(func, op::S_MOV_B32, reg::M0, [mask]);
-        }
-        if value.is_undef() && !value.is_def() {
-            func.erase(inst);
-            return Ok("the value is undefined, so nothing is stored");
-        }
-        let saved_exec = func[inst].is_wwm_spill().then(|| func.info().sgpr_for_exec_copy);
-        if let Some(saved) = saved_exec {
-            enable_all_lanes(func, self.site.pos, saved, self.spare.is_scc_live(func), inst);
-        }
-        let access = if value.is_def() { MemFlags::LOAD } else { MemFlags::STORE };
-        let transfer = Transfer {
-            value: value.reg(),
-            slot: self.slot,
-            base: self.base,
-            offset: func[inst].named_imm(Name::Offset),
-            is_store: !value.is_def(),
-            is_kill: value.is_kill(),
-            block_mask: mask.map(|mask| mask.imm() as u32),
-            mem: func[inst].mems.first().cloned().unwrap_or_else(|| func.frame_access(access, self.slot, 4)),
-        };
-        transfer.emit(func, self.site, Temps::Scavenged(self.spare))?;
-        if transfer.is_store {
-            let count = transfer.block_mask.map_or(func.bits_of(value.reg()).div_ceil(32), u32::count_ones);
-            func.info_mut().spills.num_spilled_vgprs += count;
-        }
-        if let Some(saved) = saved_exec {
-            restore_lanes(func, self.site.pos, saved, inst);
-        }
-        func.erase(inst);
-        Ok(if transfer.is_store {
-            "the spilled value is stored there"
-        } else {
-            "the spilled value is loaded from there"
-        })
+    if data.is_vgpr_spill() && !data.is_lane_spill() {
+        return mention.vector_spill();
     }
-
-    fn put<const N: usize>(&mut self, opcode: Opcode, result: Reg, inputs: [Operand; N]) -> Inst {
-        self.site.put(self.func, opcode, result, inputs)
-    }
-
-    fn set(&mut self, operand: impl Into<Operand>) {
-        self.func.set_operand(self.at, operand);
-    }
-
-    fn take(&mut self, class: RegClass) -> Result<Reg> {
-        self.spare.take(self.func, class, self.inst)
-    }
-
-    fn free_sgpr(&self) -> Option<Reg> {
-        self.spare.free(self.func, class::SReg_32_XM0, self.inst)
-    }
-
-    /// Whether new code ahead of the instruction must leave SCC alone.
-    fn must_keep_scc(&self) -> bool {
-        self.spare.is_scc_live(self.func) && !self.func[self.inst].defines_reg(reg::SCC)
-    }
-
-    fn takes_offset_as_constant(&self, offset: i64) -> bool {
-        self.func.takes_constant(self.func[self.inst].opcode(), self.at.index, Operand::Imm(offset))
+    let folded = match data.opcode() {
+        op::V_ADD_U32_e32 | op::V_ADD_U32_e64 | op::V_ADD_CO_U32_e32 | op::V_ADD_CO_U32_e64 => mention.vector_add()?,
+        op::S_ADD_I32 | op::S_ADD_U32 => Some(mention.scalar_add()),
+        _ => None,
+    };
+    match folded {
+        Some(how) => Ok(how),
+        None if mention.func.st().has_flat_scratch() => mention.with_flat_scratch(),
+        None => mention.with_buffers(),
     }
 }
