@@ -73,7 +73,7 @@ impl Body<'_, '_> {
         let (func, data) = (self.func, &self.func[block]);
         let Printer { text, symbols, debug, .. } = &mut *self.printer;
         if data.log_align > 0 && self.lines.is_some() {
-            debug.before_padding(text);
+            debug.table.before_padding(text);
         }
         text.align(1 << data.log_align.min(63));
         if data.machine_address_taken || data.ir_address_taken.is_some() {
@@ -156,7 +156,7 @@ impl Body<'_, '_> {
             pc_tables.mark(text, symbols, node);
         }
         if let Some(lines) = &mut self.lines {
-            lines.before(debug, text, symbols, func, inst);
+            lines.before(&mut debug.table, text, symbols, func, inst);
         }
         spill_comment(func, inst).inspect(|comment| text.comment(comment));
         if func[inst].asm_flags & amdgpu::inst::RELOAD_REUSE_MARK != 0 {

@@ -203,7 +203,7 @@ impl<'m> Printer<'m> {
             self.text.comment("End of file scope inline assembly");
             self.text.end_line();
         }
-        self.debug.open_file(&mut self.text, module);
+        self.debug.table.open_file(&mut self.text, module);
         if self.debug.is_present() {
             self.notes.push("the DWARF sections that llc writes are left out".into());
         }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use mir::ir::{self, MdId};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::lines::location;
+use super::places::location;
 use amdgpu::prelude::*;
 
 #[derive(Default)]

@@ -4,7 +4,9 @@ use mir::ir::{self, Location, MdId};
 use rustc_hash::FxHashSet;
 
 use super::labels::Labels;
-use super::{DebugInfo, Row, statements};
+use super::places::{line, location};
+use super::statements;
+use super::table::{LineTable, Row};
 use crate::text::{Symbols, Text, emit};
 use amdgpu::prelude::*;
 use mir::put;
@@ -25,16 +27,8 @@ pub(crate) struct Lines {
     epilogue_block: Option<Block>,
 }
 
-pub(super) fn location(func: &Function, inst: Inst) -> Option<Location> {
-    func.ir.location(func[inst].loc?).cloned()
-}
-
-pub(super) fn line(func: &Function, inst: Inst) -> u32 {
-    location(func, inst).map_or(0, |location| location.line)
-}
-
 impl Lines {
-    pub(super) fn new(debug: &mut DebugInfo, text: &mut Text, func: &Function, subprogram: MdId) -> Lines {
+    pub(super) fn new(table: &mut LineTable, text: &mut Text, func: &Function, subprogram: MdId) -> Lines {
         let (prologue_end, is_first) = find_prologue_end(func);
         let has_line_zero = |&inst: &Inst| func[inst].loc.is_some() && line(func, inst) == 0;
         let relocated_call = prologue_end.filter(|inst| has_line_zero(inst) && func[*inst].is_call());
@@ -52,7 +46,7 @@ impl Lines {
             epilogue_block: None,
         };
         if func.body().next().is_some() && !(is_first && lines.prologue_end.is_some()) {
-            write(debug, text, &func.ir, &lines.opening(&func.ir), Row { is_statement: true, ..Row::default() }, false);
+            write(table, text, &func.ir, &lines.opening(&func.ir), Row { is_statement: true, ..Row::default() }, false);
         }
         lines
     }
@@ -73,7 +67,7 @@ impl Lines {
         }
     }
 
-    pub fn before(&mut self, debug: &mut DebugInfo, text: &mut Text, symbols: &Symbols, func: &Function, inst: Inst) {
+    pub fn before(&mut self, table: &mut LineTable, text: &mut Text, symbols: &Symbols, func: &Function, inst: Inst) {
         if self.labels.before.contains(&inst) {
             self.label(text, symbols);
         }
@@ -85,15 +79,15 @@ impl Lines {
         let own = if self.relocated_call == Some(inst) { Some(self.opening(module)) } else { location(func, inst) };
         let sets_up_frame = func[inst].flags.contains(InstFlags::FRAME_SETUP);
         match own {
-            _ if sets_up_frame && enters_block => self.leave_line(debug, text, module),
+            _ if sets_up_frame && enters_block => self.leave_line(table, text, module),
             _ if sets_up_frame => {}
-            Some(own) => self.enter(debug, text, func, inst, own),
+            Some(own) => self.enter(table, text, func, inst, own),
             None if self.prologue_end == Some(inst) => {
                 let row = Row { is_statement: true, ends_prologue: true, ..Row::default() };
-                write(debug, text, module, &self.opening(module), row, false);
+                write(table, text, module, &self.opening(module), row, false);
             }
             // Code that is jumped to must not seem to belong to the line above it.
-            None if self.previous.is_some() && (self.has_label || enters_block) => self.leave_line(debug, text, module),
+            None if self.previous.is_some() && (self.has_label || enters_block) => self.leave_line(table, text, module),
             None => {}
         }
     }
@@ -107,15 +101,15 @@ impl Lines {
         }
     }
 
-    fn leave_line(&self, debug: &mut DebugInfo, text: &mut Text, module: &ir::Module) {
+    fn leave_line(&self, table: &mut LineTable, text: &mut Text, module: &ir::Module) {
         match &self.previous {
-            _ if debug.last.line == 0 => {}
-            Some(previous) => write(debug, text, module, &Location { line: 0, ..*previous }, Row::default(), false),
-            None => debug.loc_directive(text, Row { file: 1, ..Row::default() }, format_args!(":0:0")),
+            _ if table.last.line == 0 => {}
+            Some(previous) => write(table, text, module, &Location { line: 0, ..*previous }, Row::default(), false),
+            None => table.loc_directive(text, Row { file: 1, ..Row::default() }, format_args!(":0:0")),
         }
     }
 
-    fn enter(&mut self, debug: &mut DebugInfo, text: &mut Text, func: &Function, inst: Inst, own: Location) {
+    fn enter(&mut self, table: &mut LineTable, text: &mut Text, func: &Function, inst: Inst, own: Location) {
         let (module, block) = (&*func.ir, func.block_of(inst));
         let begins_epilogue =
             func[inst].flags.contains(InstFlags::FRAME_DESTROY) && self.epilogue_block.replace(block) != Some(block);
@@ -126,19 +120,19 @@ impl Lines {
             (has_key_insts && own.line != 0 && self.key_insts.contains(&inst), self.forced_statements.contains(&inst));
         let place = |location: &Location| (location.line, location.column, location.scope, location.inlined_at);
         if self.previous.as_ref().map(place) == Some(place(&own)) && !is_forced && !is_key {
-            if debug.last.line == 0 || begins_epilogue {
-                write(debug, text, module, &own, row, true);
+            if table.last.line == 0 || begins_epilogue {
+                write(table, text, module, &own, row, true);
             }
             return;
         }
-        if own.line == 0 && debug.last.line == 0 {
+        if own.line == 0 && table.last.line == 0 {
             return;
         }
-        let old_line = self.previous.as_ref().map_or(debug.last.line, |previous| previous.line);
+        let old_line = self.previous.as_ref().map_or(table.last.line, |previous| previous.line);
         row.ends_prologue = self.prologue_end.take_if(|end| *end == inst).is_some();
         row.is_statement = row.ends_prologue
             || if has_key_insts { is_key } else { own.line != 0 && (own.line != old_line || is_forced) };
-        write(debug, text, module, &own, row, true);
+        write(table, text, module, &own, row, true);
         if own.line != 0 {
             self.previous = Some(own);
         }
@@ -146,8 +140,8 @@ impl Lines {
 }
 
 /// `row` holds the flags. With `in_full` the comment names the calls that the place was inlined at.
-fn write(debug: &mut DebugInfo, text: &mut Text, module: &ir::Module, at: &Location, mut row: Row, in_full: bool) {
-    (row.file, row.line, row.column) = (debug.file_number(text, module, at.scope), at.line, at.column.into());
+fn write(table: &mut LineTable, text: &mut Text, module: &ir::Module, at: &Location, mut row: Row, in_full: bool) {
+    (row.file, row.line, row.column) = (table.file_number(text, module, at.scope), at.line, at.column.into());
     if at.line != 0 {
         row.discriminator = module.di(at.scope).map_or(0, |scope| scope.uint("discriminator") as u32);
     }
@@ -163,7 +157,7 @@ fn write(debug: &mut DebugInfo, text: &mut Text, module: &ir::Module, at: &Locat
             put!(comment, ":{}", place.column);
         }
     }
-    debug.loc_directive(text, row, format_args!("{comment}{closing}"));
+    table.loc_directive(text, row, format_args!("{comment}{closing}"));
 }
 
 /// The first instruction of the body proper, among those that always run, and whether no code comes before it.

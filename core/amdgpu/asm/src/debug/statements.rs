@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::lines::{line, location};
+use super::places::{line, location};
 use amdgpu::prelude::*;
 
 /// The first instruction with a line in each block that can be entered from another line.
