@@ -3,7 +3,7 @@
 use mir::{Flag, LaneMask, Reg, RegFlags, RegPart};
 
 use super::Coalescer;
-use super::values::{Fate, GONE, Judge, KEPT, Plan, Verdict};
+use super::values::{self, Fate, GONE, KEPT, Plan, Ranges, Verdict};
 use crate::liveness::{CopyPair, Interval, LiveRange, Slot, SubRange, Value, tracks_lanes_of_class};
 
 /// An interval with this many values is large, and is tried only so often.
@@ -11,37 +11,6 @@ pub(super) const LARGE: Flag<u32> =
     Flag::count("large-interval-size-threshold", 100, "A live range with this many values counts as large.");
 pub(super) const PATIENCE: Flag<u32> =
     Flag::count("large-interval-freq-threshold", 256, "How often a large live range is tried for joining.");
-
-impl Plan {
-    fn of_side(&self, side: usize) -> impl Iterator<Item = (Value, Verdict)> {
-        (0..).map(Value).zip(self.verdicts[side].iter().copied())
-    }
-
-    /// Whether a value, or the one that it is a copy of, is taken over from somewhere.
-    fn is_cut(&mut self, mut side: usize, mut value: Value) -> bool {
-        let mut chain = Vec::new();
-        loop {
-            let verdict = self.verdicts[side][value.index()];
-            match verdict.other.filter(|_| !verdict.is_cut && matches!(verdict.fate, Fate::Erased | Fate::Merged)) {
-                Some(other) => chain.push((std::mem::replace(&mut value, other), side)),
-                None => {
-                    chain
-                        .into_iter()
-                        .for_each(|(value, side)| self.verdicts[side][value.index()].is_cut = verdict.is_cut);
-                    return verdict.is_cut;
-                }
-            }
-            side = 1 - side;
-        }
-    }
-
-    fn join(&self, kept: &mut LiveRange, gone: &LiveRange) {
-        let defs = self.joined.iter().map(|&(side, value)| [&*kept, gone][side].def(value)).collect();
-        let [own, others] = [KEPT, GONE]
-            .map(|side| Vec::from_iter(self.of_side(side).map(|(_, it)| it.joined.unwrap_or(Value::MISSING))));
-        kept.join(&own, gone, &others, defs);
-    }
-}
 
 impl Coalescer<'_> {
     fn is_too_costly(&mut self, reg: Reg) -> bool {
@@ -62,8 +31,8 @@ impl Coalescer<'_> {
             return false;
         };
         let (func, live, tracks_lanes) = (&*self.func, &*self.live, tracks_lanes_of_class(self.func, class));
-        let ranges = [pair.kept.reg, pair.gone.reg].map(|reg| &live[reg].main);
-        let Some(mut plan) = (Judge { func, live, pair, ranges, lanes: None, tracks_lanes }).plan() else {
+        let sides = [pair.kept.reg, pair.gone.reg].map(|reg| &live[reg].main);
+        let Some(mut plan) = values::plan(&Ranges { func, live, pair, sides, lanes: None, tracks_lanes }) else {
             return false;
         };
         let had_subs = live[pair.kept.reg].has_subs() || live[pair.gone.reg].has_subs();
@@ -131,8 +100,8 @@ impl Coalescer<'_> {
     fn join_sub(&mut self, pair: &CopyPair, at: usize, mut gone: LiveRange) -> LiveRange {
         let (func, live) = (&*self.func, &*self.live);
         let sub = &live[pair.kept.reg].subs[at];
-        let judge = Judge { func, live, pair, ranges: [sub, &gone], lanes: Some(sub.lanes), tracks_lanes: true };
-        let Some(mut plan) = (!sub.is_empty()).then(|| judge.plan()).flatten() else { return gone };
+        let ranges = Ranges { func, live, pair, sides: [sub, &gone], lanes: Some(sub.lanes), tracks_lanes: true };
+        let Some(mut plan) = (!sub.is_empty()).then(|| values::plan(&ranges)).flatten() else { return gone };
         let mut kept = std::mem::take(&mut self.live[pair.kept.reg].subs[at].range);
         let ends = self.cut_replaced(&mut plan, [&mut kept, &mut gone], None);
         for (side, range) in [(KEPT, &mut kept), (GONE, &mut gone)] {
