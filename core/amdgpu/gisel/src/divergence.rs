@@ -29,7 +29,8 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::admission::check(func, cx)?;
     if func.blocks().nth(1).is_none() {
         return Ok(());
     }

@@ -1,5 +1,6 @@
 //! The AMDGPU part of GlobalISel.
 
+mod admission;
 pub mod banks;
 mod canonical;
 pub mod combine;

@@ -20,7 +20,8 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::admission::check(func, cx)?;
     let chooser = Chooser { uniformity: Uniformity::new(func, &Lanes), masks: wave_masks(func) };
     let mut b = Builder::new(func);
     for block in b.block_list() {

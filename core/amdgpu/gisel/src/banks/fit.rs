@@ -32,7 +32,8 @@ pub static PASS: Pass = Pass {
 const REARRANGING: [Opcode; 5] =
     [op::G_BUILD_VECTOR, op::G_UNMERGE_VALUES, op::G_MERGE_VALUES, op::G_CONCAT_VECTORS, op::G_BITCAST];
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::admission::check(func, cx)?;
     let generic: Vec<Inst> = func.body().filter(|&inst| func[inst].is_generic()).collect();
     check_banks(func, &generic)?;
     let uniformity = Uniformity::new(func, &Lanes);

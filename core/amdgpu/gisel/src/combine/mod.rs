@@ -72,14 +72,14 @@ pub static AFTER_BANKS: Pass = Pass {
     ..combiner(|func, cx| run(func, cx, Stage::AfterBanks, order::after_banks))
 };
 
-fn run(func: &mut Function, cx: &Context, stage: Stage, rules: Rules) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context, stage: Stage, rules: Rules) -> Result<()> {
+    crate::admission::check(func, cx)?;
     if stage != Stage::AfterBanks && cx.get::<Translated>().is_none() {
         signs::check_licence(func)?;
     }
     gisel::combine::run(func, &Cpu::of(func), stage, rules)
 }
 
-/// Whether floats of so many bits lose their denormals both going in and coming out.
 impl Hooks for Cpu {
     fn bank_of(&self, func: &Function, reg: Reg) -> Option<RegBank> {
         bank_of(func, reg)

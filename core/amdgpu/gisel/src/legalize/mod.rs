@@ -86,7 +86,8 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::admission::check(func, cx)?;
     let cpu = Cpu::of(func);
     let Some(stuck) = gisel::legalize::run(func, &cpu, func.options.get(INSERTS_ARE_ARTIFACTS))? else { return Ok(()) };
     if let Some(error) = cpu.error.take() {

@@ -46,7 +46,8 @@ pub static PASS: Pass = Pass {
 /// What it costs to take a value apart, in copies.
 const HALVING_COST: u32 = 10;
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::admission::check(func, cx)?;
     let is_greedy = func.options.get(GREEDY) && !func.has_attr("optnone");
     let Some(stuck) = map_all(func, is_greedy) else { return Ok(()) };
     let error = Error::input(format!("unable to map instruction: {}", gisel::legalize::describe(func, stuck)));

@@ -55,7 +55,8 @@ pub static PASS: Pass = Pass {
     ..Pass::BASE
 };
 
-fn run(func: &mut Function, _: &mut Context) -> Result<()> {
+fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::admission::check(func, cx)?;
     if let Some(stuck) = gisel::select::run(func, &Selector)? {
         let error = Error::input(format!("cannot select: {}", gisel::legalize::describe(func, stuck)));
         let error = error.with_help("no rule takes these types on these banks for this CPU");

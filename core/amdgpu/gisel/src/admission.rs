@@ -1,0 +1,50 @@
+//! What the passes count on in generic MIR, and the verifier does not ask of it.
+
+use rustc_hash::FxHashMap;
+
+use crate::prelude::*;
+use crate::translate::Translated;
+
+/// In the context once the function has been checked. The passes keep to the rules.
+struct Admitted;
+
+/// A pass that reads types or follows values starts with this, since it may be the first to see hand-written MIR.
+pub fn check(func: &Function, cx: &mut Context) -> Result<()> {
+    if cx.get::<Translated>().is_some() || cx.get::<Admitted>().is_some() {
+        return Ok(());
+    }
+    let is_untyped = |operand: &Operand| operand.is_virt() && func.type_of(operand.reg()).is_none();
+    if let Some(inst) =
+        func.body().find(|&inst| func[inst].is_generic() && func[inst].explicit().iter().any(is_untyped))
+    {
+        let error = Error::unsupported("a register without a type in a generic instruction");
+        return Err(error.on(inst).with_help("write the type after the class, as in %0:vgpr_32(s32)"));
+    }
+    if let Some(inst) = computed_from_itself(func) {
+        let error = Error::unsupported("a value that is computed from itself");
+        return Err(error.on(inst).with_help("a value reaches the next round of a loop only through a G_PHI"));
+    }
+    cx.put(Admitted);
+    Ok(())
+}
+
+/// An instruction on a circle of generic instructions and copies that has no PHI. A search for a value's source would not end.
+fn computed_from_itself(func: &Function) -> Option<Inst> {
+    let is_followed = |&inst: &Inst| (func[inst].is_generic() || func[inst].is_copy()) && !func[inst].is_phi();
+    let mut is_done: FxHashMap<Inst, bool> = FxHashMap::default();
+    let mut pending: Vec<(Inst, bool)> = func.body().filter(is_followed).map(|inst| (inst, false)).collect();
+    while let Some((inst, are_inputs_done)) = pending.pop() {
+        match is_done.get(&inst) {
+            Some(true) => {}
+            Some(false) if are_inputs_done => _ = is_done.insert(inst, true),
+            Some(false) => return Some(inst),
+            None => {
+                is_done.insert(inst, false);
+                pending.push((inst, true));
+                let makers = func[inst].uses().filter(|it| it.is_virt()).filter_map(|it| func.def_of(it.reg()));
+                pending.extend(makers.filter(is_followed).map(|maker| (maker, false)));
+            }
+        }
+    }
+    None
+}
