@@ -24,7 +24,9 @@ pub fn mutate_text(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> 
 #[macro_export]
 macro_rules! target {
     ($entry:ident) => {
-        libfuzzer_sys::fuzz_target!(|text: &str| $crate::targets::$entry(text));
+        libfuzzer_sys::fuzz_target!(|text: &str| {
+            $crate::targets::$entry(text);
+        });
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             $crate::mutate_text(data, size, max_size, seed)
         });

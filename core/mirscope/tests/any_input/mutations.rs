@@ -10,10 +10,17 @@ use mirscope::link;
 use crate::damage::{Random, mutate};
 use crate::{targets, texts_under};
 
+fn own_files(suffix: &str) -> Vec<String> {
+    [texts_under("tests/files", suffix), texts_under("../../public/examples", suffix)].concat()
+}
+
+/// `sample` gives the part of a MIR file that is to be damaged.
 fn survives(name: &str, target: fn(&str), sample: fn(&str) -> String) {
-    let files = [texts_under("tests/files"), texts_under("../../public/examples")].concat();
-    let samples: Vec<String> =
-        files.iter().map(|text| sample(text)).filter(|it| (1..6000).contains(&it.len())).collect();
+    survives_on(name, target, own_files("mir").iter().map(|text| sample(text)));
+}
+
+fn survives_on(name: &str, target: fn(&str), samples: impl IntoIterator<Item = String>) {
+    let samples: Vec<String> = samples.into_iter().filter(|it| (1..6000).contains(&it.len())).collect();
     let samples: Vec<&str> = samples.iter().map(String::as_str).collect();
     assert!(samples.len() >= 5);
     let seeds = env::var("MIRSCOPE_MUTATIONS").unwrap_or("0..100".into());
@@ -59,6 +66,33 @@ fn ir() {
     });
 }
 
+fn ir_files() -> impl Iterator<Item = String> {
+    own_files("ll").into_iter().map(|text| lines_where(&text, |line| !is_comment(line)))
+}
+
+#[test]
+fn selectors() {
+    survives_on("selectors", targets::selectors, ir_files());
+}
+
+#[test]
+fn generic_mir() {
+    // One function at a time, or the first that fails would hide the damage to the others.
+    let files = own_files("mir").into_iter().map(|text| lines_where(&text, |line| !is_comment(line)));
+    let functions = files.flat_map(|text| text.split("---\n").map(|it| format!("---\n{it}")).collect::<Vec<_>>());
+    survives_on("generic", targets::generic, functions.filter(|text| text.contains("= G_")));
+}
+
+#[test]
+fn flags() {
+    let files = [own_files("mir"), own_files("ll")].concat();
+    let commands = files.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once("RUN: llc "));
+    let is_flag = |word: &&str| word.starts_with('-') && !["-", "-o"].contains(word);
+    let flags =
+        commands.map(|(_, rest)| rest.split(' ').take_while(|&it| it != "|").filter(is_flag).collect::<Vec<_>>());
+    survives_on("flags", targets::flags, flags.map(|words| words.join("\n")));
+}
+
 #[test]
 fn patterns() {
     survives("patterns", targets::patterns, |text| {
@@ -82,6 +116,29 @@ fn paste() {
         let body = text.split_once("body:").map_or("", |(_, body)| body);
         lines_where(body, |line| line.starts_with("  ") && !is_comment(line))
     });
+}
+
+#[test]
+fn pasted_ir() {
+    let forms = |text: String| {
+        let marked = |mark: &str| text.lines().map(|line| format!("{mark}{line}\n")).collect();
+        [marked(""), marked("> "), marked("+"), lines_where(&text, |line| line.starts_with("  "))]
+    };
+    survives_on("pasted-ir", targets::paste, ir_files().filter(|text| text.len() < 1500).flat_map(forms));
+}
+
+#[test]
+fn link_settings() {
+    let samples = [
+        "cpu=gfx1200\nselector=global-isel\nlevel=3\nflags=-global-isel-abort=2\n",
+        "selector=dag\nview=selectors\nmode=pipeline\ndisable=machine-cse,machine-sink\nstep=12\n",
+        "selector=global-isel\nbase=pinned\nbase-selector=dag\nbase-level=0\n",
+        "triple=amdgcn--amdpal\nmattr=+wavefrontsize64\npasses=legalizer,regbankselect\nfunction=f\n",
+        "start=si-wqm\nrun=1\ndefaults=2\nmode=auto\n",
+    ];
+    let samples = samples.map(|settings| format!("{settings}\nS_ENDPGM 0\n"));
+    assert!(samples.iter().all(|text| targets::link_settings(text)));
+    survives_on("link-settings", |text| _ = targets::link_settings(text), samples);
 }
 
 #[test]

@@ -1,0 +1,4 @@
+//! Fuzzes [`mirscope_fuzz::targets::flags`].
+#![no_main]
+
+mirscope_fuzz::target!(flags);

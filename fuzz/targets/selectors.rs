@@ -1,0 +1,4 @@
+//! Fuzzes [`mirscope_fuzz::targets::selectors`].
+#![no_main]
+
+mirscope_fuzz::target!(selectors);
