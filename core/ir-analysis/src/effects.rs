@@ -123,27 +123,4 @@ pub impl Module {
             _ => false,
         }
     }
-
-    /// The pointer behind casts, offsets of zero, and calls that return an argument.
-    fn without_pointer_casts(&self, pointer: ValueId) -> ValueId {
-        /// Unreachable code can hold a cycle.
-        const MAX_STEPS: usize = 1000;
-        let step = |&pointer: &ValueId| {
-            let operation = self.operation(pointer)?;
-            match (operation.op, operation.operands) {
-                (Op::BitCast | Op::AddrSpaceCast, &[source]) => self.is_ptr(self.value_type(source)).then_some(source),
-                (Op::GetElementPtr, [base, indices @ ..]) => {
-                    indices.iter().all(|&index| self.is_zero(index)).then_some(*base)
-                }
-                (Op::Call, _) => (0..self[pointer].args().len())
-                    .find(|&index| self.arg_has(pointer, index, "returned"))
-                    .map(|index| operation.operands[index]),
-                _ => None,
-            }
-        };
-        if !self.is_ptr(self.value_type(pointer)) {
-            return pointer;
-        }
-        std::iter::successors(Some(pointer), step).take(MAX_STEPS).last().unwrap_or(pointer)
-    }
 }

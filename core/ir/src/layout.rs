@@ -179,15 +179,6 @@ impl Module {
         &self.layout
     }
 
-    /// Replaces the data layout, as llc does with its target's.
-    pub fn set_layout(&mut self, text: &str) -> Result<()> {
-        if text != self.layout.text {
-            self.layout = DataLayout::parse(text)?;
-            self.lay_out_all_types();
-        }
-        Ok(())
-    }
-
     pub fn is_sized(&self, ty: TypeId) -> bool {
         self.types.layouts[ty].is_some()
     }

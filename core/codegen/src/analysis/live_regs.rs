@@ -1,7 +1,7 @@
 //! The set of physical registers that are live at one point, and the live-in lists and flags that follow from it.
 
 use indexmap::IndexSet;
-use mir::{Arrange, Block, Facts, Function, Inst, LiveIn, Reg, RegFlags, RegMask};
+use mir::{Arrange, Block, Facts, Function, Inst, LiveIn, Reg, RegMask};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -185,24 +185,4 @@ pub fn recompute_live_ins(func: &mut Function, block: Block) -> bool {
 /// Recomputes the live-ins of `blocks` until they settle.
 pub fn recompute_all_live_ins(func: &mut Function, blocks: &[Block]) {
     while blocks.iter().filter(|&&block| recompute_live_ins(func, block)).count() > 0 {}
-}
-
-/// Sets every kill and dead flag in `block` anew.
-pub fn recompute_flags(func: &mut Function, block: Block) {
-    let mut live = LiveRegs::new(func);
-    live.add_live_outs(func, block);
-    for inst in func.insts(block).rev().collect::<Vec<_>>() {
-        let operands: Vec<_> = func.bundle_operands(inst).filter(|(_, it)| it.is_phys() && !it.is_debug()).collect();
-        let restores = func[inst].is_return() && func.frame.callee_saves_valid;
-        for &(at, def) in operands.iter().filter(|(_, operand)| operand.is_def()) {
-            let save = func.frame.callee_saves.iter().find(|save| restores && save.reg == def.reg());
-            let dead = save.map_or_else(|| live.is_available(func, def.reg()), |save| !save.is_restored);
-            func.set_flag(at, RegFlags::DEAD, dead);
-        }
-        live.remove_defs(func, inst);
-        for &(at, used) in operands.iter().filter(|(_, operand)| operand.is_use() && operand.reads()) {
-            func.set_kill(at, live.is_available(func, used.reg()));
-        }
-        live.add_uses(func, inst);
-    }
 }

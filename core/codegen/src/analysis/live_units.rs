@@ -68,10 +68,6 @@ impl LiveUnits {
         self.units.union_with(&other.units);
     }
 
-    pub fn subtract(&mut self, other: &LiveUnits) {
-        self.units.difference_with(&other.units);
-    }
-
     fn clobbers(&self, mask: RegMask, unit: usize) -> bool {
         self.facts.unit_roots(RegUnit(unit as u16)).any(|root| mask.clobbers(root))
     }

@@ -9,7 +9,7 @@ mod ssa_updater;
 
 pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias, operands_may_alias};
 pub use graphs::*;
-pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_flags, recompute_live_ins};
+pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_live_ins};
 pub use live_units::LiveUnits;
 pub use scopes::{Instance, Scopes, emitting_unit};
 pub use ssa_updater::SsaUpdater;

@@ -62,11 +62,6 @@ impl LiveIntervals {
         live
     }
 
-    /// Numbers the function and computes everything anew.
-    pub fn reset(&mut self, func: &mut Function) {
-        *self = LiveIntervals { lends_slots: self.lends_slots, ..LiveIntervals::new(func, SlotIndexes::new(func)) };
-    }
-
     pub fn dominators(&self, func: &Function) -> &Dominators {
         self.dominators.get_or_init(|| Dominators::new(func))
     }

@@ -78,11 +78,6 @@ impl RegMatrix {
         self.row(unit).map_or(&[], |row| &row.tenancies)
     }
 
-    /// Changes whenever the unit's tenancies do.
-    pub fn version(&self, unit: RegUnit) -> u32 {
-        self.row(unit).map_or(0, |row| row.version)
-    }
-
     /// Call after changing the interval of an unassigned register.
     pub fn intervals_changed(&mut self) {
         self.crossed = None;

@@ -87,10 +87,6 @@ impl Combiner<'_> {
         self.commit(value, self.d.probe(value).demand(bits.clone()).rewrite_for_bits())
     }
 
-    pub fn demand_bits_in_lanes(&self, value: Value, bits: &Int, lanes: &Int) -> bool {
-        self.commit(value, self.d.probe(value).in_lanes(lanes.clone()).demand(bits.clone()).rewrite_for_bits())
-    }
-
     /// No user of the value needs more than this.
     pub fn demand_bits_for_all_users(&self, value: Value, bits: &Int, lanes: &Int) -> bool {
         let demand = self.d.probe(value).in_lanes(lanes.clone()).demand(bits.clone());
@@ -99,10 +95,6 @@ impl Combiner<'_> {
 
     pub fn demand_all_lanes(&self, value: Value) -> bool {
         self.commit(value, self.d.probe(value).demand_all().rewrite_for_lanes())
-    }
-
-    pub fn demand_lanes(&self, value: Value, lanes: &Int) -> bool {
-        self.commit(value, self.d.probe(value).in_lanes(lanes.clone()).demand_all().rewrite_for_lanes())
     }
 
     /// No user of the value needs more than this.

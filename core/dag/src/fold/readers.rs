@@ -70,11 +70,6 @@ impl Dag {
         self.int(value).is_some() || self.is_int_vector(value) || self.takes_offsets(value)
     }
 
-    /// The same, but not an opaque scalar.
-    pub fn is_foldable_int_constant(&self, value: Value) -> bool {
-        self.is_int_constant(value) && !self.is_opaque(self.without_bitcasts(value))
-    }
-
     /// A floating-point number or a vector of them.
     pub fn is_float_constant(&self, value: Value) -> bool {
         self.float(value).is_some() || self.is_float_vector(value)

@@ -72,13 +72,4 @@ impl At<'_> {
     }
 }
 
-impl Dag {
-    /// The same shuffle with its operands in the other order.
-    pub fn commuted_shuffle(&self, shuffle: impl Into<Node>) -> Option<Value> {
-        let shuffle = shuffle.into();
-        let mut mask = self.shuffle_mask(shuffle)?;
-        commute_mask(&mut mask);
-        let [a, b] = self.first_args(shuffle);
-        Some(self.at(shuffle).shuffle(self.ty(shuffle), b, a, mask))
-    }
-}
+impl Dag {}

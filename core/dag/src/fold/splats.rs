@@ -1,6 +1,5 @@
 //! Reading a constant that may be a scalar or the same in every lane.
 
-use super::numbers::{neutral_float, neutral_int};
 use crate::prelude::*;
 
 impl Dag {
@@ -101,25 +100,5 @@ impl Dag {
     pub fn as_not_with(&self, value: Value, allow: Allow) -> Option<Value> {
         let [inverted, ones] = self.as_op(value, Op::Xor)?;
         self.is_all_ones_or_splat_with(ones, allow.and_truncation()).then_some(inverted)
-    }
-
-    /// Whether this constant, as the operand in `slot`, leaves the other as it is.
-    pub fn is_neutral(&self, op: Op, flags: Flags, value: Value, slot: usize) -> bool {
-        if let Some(number) = self.lane_int(value) {
-            return match op {
-                Op::Sub | Op::Shl | Op::Sra | Op::Srl => slot == 1 && number.is_zero(),
-                Op::Udiv | Op::Sdiv => slot == 1 && number.is_one(),
-                _ => neutral_int(op, number.bits()) == Some(number),
-            };
-        }
-        let Some(number) = self.float_or_splat(value) else { return false };
-        let is_either_zero = number.is_zero() && flags.contains(Flags::NO_SIGNED_ZEROS);
-        match op {
-            Op::Fadd => is_either_zero || number.is(-0.0),
-            Op::Fsub => slot == 1 && (is_either_zero || number.is(0.0)),
-            Op::Fdiv => slot == 1 && number.is(1.0),
-            Op::Fmul | Op::Fminnum | Op::Fmaxnum => neutral_float(op, number.kind, flags) == Some(number),
-            _ => false,
-        }
     }
 }

@@ -128,25 +128,6 @@ impl Dag {
         }
     }
 
-    /// Replaces several values at once, so that one's replacement is not replaced in turn. Users change oldest first.
-    pub fn replace_values(&self, pairs: &[(Value, Value)]) {
-        if let [(old, new)] = *pairs {
-            return self.replace_value(old, new);
-        }
-        pairs.iter().take(1).for_each(|&(old, new)| _ = self.move_variables(old, new));
-        let mut changes = std::collections::BTreeMap::<Node, Vec<(Use, Value)>>::new();
-        for &(old, new) in pairs {
-            self.uses_of(old).into_iter().for_each(|at| changes.entry(at.user).or_default().push((at, new)));
-        }
-        for (user, changes) in changes {
-            if !self.is_deleted(user) {
-                self.unshare(user);
-                changes.into_iter().for_each(|(at, new)| self.set_arg(at, new));
-                self.settle(user);
-            }
-        }
-    }
-
     /// A node whose operands have changed may now be the same as another.
     fn settle(&self, node: Node) {
         let Some(twin) = self.share(node) else { return self.announce(Event::Changed(node)) };

@@ -229,10 +229,6 @@ impl Dag {
         self.read(node, |it| it.loc)
     }
 
-    pub fn set_loc(&self, node: impl Into<Node>, loc: Loc) {
-        self.write(node.into(), |it| it.loc = loc);
-    }
-
     pub fn access(&self, node: impl Into<Node>) -> Option<Access> {
         self.read(node, |it| if let Data::Access(access) = &it.data { Some(**access) } else { None })
     }

@@ -103,9 +103,4 @@ impl Dag {
                 _ => false,
             })
     }
-
-    /// Whether they are one value, or both zeros.
-    pub fn compare_equal(&self, a: Value, b: Value) -> bool {
-        a == b || [a, b].into_iter().all(|it| self.float(it).is_some_and(Float::is_zero))
-    }
 }

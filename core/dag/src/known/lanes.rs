@@ -96,12 +96,6 @@ impl<'d> Probe<'d> {
         whole.in_lanes(lanes)
     }
 
-    /// Those of these lanes that are zero.
-    pub fn zero_lanes(&self) -> Int {
-        let count = self.lanes.bits();
-        lanes_where(count, |it| self.lanes.bit(it) && self.clone().in_lanes(Int::one_bit(count, it)).bits().is_zero())
-    }
-
     /// If these lanes are all the same but for undefined ones, the lanes that are undefined.
     pub fn splat_gaps(&self) -> Option<Int> {
         let (d, lanes, count) = (self.d, &self.lanes, self.lanes.bits());

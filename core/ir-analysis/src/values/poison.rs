@@ -2,10 +2,9 @@
 
 use easy_ext::ext;
 use ir::{Constant, Flags, GlobalKind, Intrinsic, Module, Op, ValueId, intrinsic};
-use rustc_hash::FxHashSet;
 
 use super::{Query, Shapes, checked_operation, extremum_order, saturating_operation};
-use crate::{Dominators, Effects, ValueDominance};
+use crate::Effects;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,25 +138,6 @@ pub impl Module {
 
     fn is_undefined_if_poison(&self, value: ValueId) -> bool {
         self.is_undefined_if(value, Taint::POISON)
-    }
-
-    /// Whether poison in `root` is sure to have undefined behaviour before `place` is reached.
-    fn poison_strikes_before(&self, root: ValueId, place: ValueId, dominators: &Dominators) -> bool {
-        let (mut pending, mut tainted) = (vec![root], FxHashSet::default());
-        while let Some(inst) = pending.pop() {
-            if self.cannot_stand(inst, Taint::POISON, |it| tainted.contains(&it))
-                && dominators.value_dominates(self, inst, place)
-            {
-                return true;
-            }
-            let mut operands = self[inst].operands.iter().enumerate();
-            let is_reached =
-                inst == root || operands.any(|(index, it)| tainted.contains(it) && self.passes_poison(inst, index));
-            if is_reached && tainted.insert(inst) {
-                pending.extend(self.users(inst));
-            }
-        }
-        false
     }
 
     /// Whether `then` is poison whenever `given` is.

@@ -60,12 +60,6 @@ pub fn simplify(ir: &mut Module, scope: Scope<'_>, inst: ValueId) -> Option<Valu
     Some(if found == inst { ir.poison(draft.ty) } else { found })
 }
 
-/// What an instruction would equal with other operands.
-pub fn simplify_with(ir: &mut Module, scope: Scope<'_>, inst: ValueId, operands: &[ValueId]) -> Option<ValueId> {
-    let draft = Draft { operands: operands.into(), ..ir[inst].draft() };
-    Simplifier::new(ir, scope).of_instruction(inst, &draft)
-}
-
 /// What an instruction that is not yet made would equal.
 pub fn simplify_draft(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Option<ValueId> {
     Simplifier::new(ir, scope).of_draft(draft, None)

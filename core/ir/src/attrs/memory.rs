@@ -103,10 +103,6 @@ impl MemoryEffects {
     pub fn only_touches_inaccessible(self) -> bool {
         self.without(MemoryKind::Inaccessible).is_none()
     }
-
-    pub fn only_touches_inaccessible_or_arguments(self) -> bool {
-        self.without(MemoryKind::Argument).only_touches_inaccessible()
-    }
 }
 
 impl BitOr for MemoryEffects {

@@ -158,13 +158,6 @@ impl Attrs {
         }
     }
 
-    pub fn initializes(&self) -> &[(i64, i64)] {
-        match self.keyword("initializes") {
-            Some(AttrValue::Initializes(ranges)) => ranges,
-            _ => &[],
-        }
-    }
-
     /// The parameters that hold the size of an element and their number.
     pub fn alloc_size(&self) -> Option<(u32, Option<u32>)> {
         match self.keyword("allocsize")? {

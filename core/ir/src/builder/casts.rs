@@ -38,10 +38,6 @@ impl Builder<'_> {
         self.resize(value, to, if is_signed { Op::SExt } else { Op::ZExt }, Op::Trunc)
     }
 
-    pub fn fpext_or_trunc(&mut self, value: ValueId, to: TypeId) -> ValueId {
-        self.resize(value, to, Op::FpExt, Op::FpTrunc)
-    }
-
     /// The cast that keeps the bits: `ptrtoint`, `inttoptr` or `bitcast`.
     pub fn reinterpret(&mut self, value: ValueId, to: TypeId) -> ValueId {
         let [from_lane, to_lane] = [self.value_type(value), to].map(|ty| self.scalar_type(ty));

@@ -233,14 +233,6 @@ impl Module {
         })
     }
 
-    /// The discriminator of a location's scope.
-    pub fn discriminator(&self, location: MdId) -> u32 {
-        let scope = self.di_scope(location).and_then(|scope| self.di(scope));
-        scope
-            .filter(|scope| scope.kind == DiKind::LexicalBlockFile)
-            .map_or(0, |scope| scope.uint("discriminator") as u32)
-    }
-
     /// The `!dbg` of a function.
     pub fn subprogram_of(&self, function: GlobalId) -> Option<MdId> {
         self.global(function).attachments.get(MdKind::DBG).filter(|&md| self.di_kind(md) == Some(DiKind::Subprogram))

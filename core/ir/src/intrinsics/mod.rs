@@ -105,10 +105,6 @@ impl Module {
         self.intrinsic_row(intrinsic).name
     }
 
-    pub fn intrinsic_flags(&self, intrinsic: Intrinsic) -> IntrinsicFlags {
-        self.intrinsic_row(intrinsic).flags
-    }
-
     /// The attributes that a declaration with this function type has.
     pub fn intrinsic_attrs(&mut self, intrinsic: Intrinsic, signature: TypeId) -> IntrinsicAttrs {
         if let Some(known) = self.intrinsics.attrs.get(&(intrinsic, signature)) {

@@ -55,15 +55,6 @@ impl Module {
         self.arg_attrs(call, index).any(|attrs| attrs.has(attr))
     }
 
-    /// Makes a call call `callee`, with its signature.
-    pub fn set_callee(&mut self, call: ValueId, callee: GlobalId) {
-        let signature = self[callee].value_type;
-        self.set_operand(call, self[call].operands.len() - 1, self[callee].value);
-        if let Some(call) = self.call_mut(call) {
-            call.signature = signature;
-        }
-    }
-
     /// The declaration of an intrinsic for these overloaded types, which is added at the end if it is new.
     pub fn declare_intrinsic(&mut self, intrinsic: Intrinsic, overloads: &[TypeId]) -> GlobalId {
         let name = self.mangled_name(intrinsic, overloads);

@@ -33,10 +33,6 @@ impl Module {
         self.function_mut(function).expect("the global is a function")
     }
 
-    pub fn variable_mut(&mut self, global: GlobalId) -> Option<&mut Variable> {
-        if let GlobalKind::Variable(variable) = &mut self.globals[global].kind { Some(variable) } else { None }
-    }
-
     /// All functions in order, declarations included.
     pub fn function_ids(&self) -> Vec<GlobalId> {
         self.functions().map(|(id, _)| id).collect()
@@ -130,15 +126,6 @@ impl Module {
             global.dll_storage = None;
         }
         global.dso_local |= global.is_implicitly_dso_local();
-    }
-
-    pub fn set_initializer(&mut self, global: GlobalId, initializer: Option<ValueId>) {
-        let value = self[global].value;
-        self.forget_uses(value);
-        if let Some(variable) = self.variable_mut(global) {
-            variable.initializer = initializer;
-        }
-        self.record_uses(value);
     }
 
     /// Moves a global before another of its kind, or to the end.

@@ -295,10 +295,6 @@ impl Module {
         &mut self.inst_mut(inst).draft.detail
     }
 
-    pub fn access_mut(&mut self, inst: ValueId) -> Option<&mut Access> {
-        if let Detail::Access(access) = self.detail_mut(inst) { Some(access) } else { None }
-    }
-
     pub fn call_mut(&mut self, inst: ValueId) -> Option<&mut Call> {
         if let Detail::Call(call) = self.detail_mut(inst) { Some(call) } else { None }
     }

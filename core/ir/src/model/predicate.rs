@@ -150,10 +150,6 @@ impl Predicate {
         self.with_outcomes(self.outcomes() & !UNORDERED)
     }
 
-    pub fn unordered(self) -> Predicate {
-        self.with_outcomes(self.outcomes() | UNORDERED)
-    }
-
     /// What `other` must say of two values for which this one holds, if that follows.
     pub fn implies(self, other: Predicate) -> Option<bool> {
         let mixes_signs = (self.is_signed() && other.is_unsigned()) || (self.is_unsigned() && other.is_signed());

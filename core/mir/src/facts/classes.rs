@@ -25,7 +25,6 @@ pub(super) struct Tables {
     /// For each register, the set of the classes that hold it.
     of_reg: U32Lists,
     sub_classes: U32Lists,
-    super_classes: U16Lists,
     /// For each sub-register index, the distance to the subclass plus one.
     with_sub_reg: U16Lists,
     /// For each index, the class plus one.
@@ -58,7 +57,6 @@ impl Tables {
             regs: blob.lists("class.regs"),
             of_reg: blob.lists("reg.classes"),
             sub_classes: blob.lists("class.subs"),
-            super_classes: blob.lists("class.supers"),
             with_sub_reg: blob.lists("class.with_sub_reg"),
             of_sub_reg: blob.lists("class.of_sub_reg"),
             part_holders: blob.lists("class.part_holders"),
@@ -180,11 +178,6 @@ impl Facts {
     /// The largest first.
     pub fn sub_classes_and_self(&self, class: RegClass) -> impl Iterator<Item = RegClass> + Clone + use<> {
         self.classes.sub_classes.at(row(class)).ones().map(|row| RegClass(row as u16))
-    }
-
-    /// Without `class` itself, the largest first.
-    pub fn super_classes(&self, class: RegClass) -> impl ExactSizeIterator<Item = RegClass> + Clone + use<> {
-        regs::walk(0, self.classes.super_classes.at(row(class))).map(RegClass)
     }
 
     /// The largest class within both.

@@ -221,11 +221,6 @@ impl OperandInfo {
         classes.at(if classes.len() > 1 { mode.0 as usize } else { 0 }).checked_sub(1).map(RegClass)
     }
 
-    /// Whether it has a class in some hardware mode.
-    pub fn has_class(self) -> bool {
-        !self.tables.operand_classes.at(self.row as usize).is_empty()
-    }
-
     /// LLVM's operand type: one of the constants above, or the target's own.
     pub fn kind(self) -> u8 {
         self.tables.operand_kinds.at(self.row as usize)

@@ -57,10 +57,6 @@ impl RegSet {
     pub fn intersect_with(&mut self, other: &RegSet) {
         self.0.intersect_with(&other.0);
     }
-
-    pub fn subtract(&mut self, other: &RegSet) {
-        self.0.difference_with(&other.0);
-    }
 }
 
 impl PartialEq for RegSet {

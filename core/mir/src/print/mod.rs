@@ -48,15 +48,6 @@ impl Printed {
         let printer = Printer { func, slots: OnceCell::from(machine_slots(func, slots.clone())), style: Style::Mir };
         self.functions.push(printer.document(&mut self.text, simplify));
     }
-
-    /// The blocks of one function alone, as they stand in its document.
-    pub fn body_of(func: &Function) -> Printed {
-        let (mut text, mut spans) =
-            (String::new(), FunctionSpans { name: func.name.clone(), ..FunctionSpans::default() });
-        Printer::new(func, Style::Mir).body(&mut text, false, &mut spans);
-        spans.whole = spans.body;
-        Printed { text, functions: vec![spans] }
-    }
 }
 
 pub fn print_module(module: &Module, simplify: bool) -> Printed {

@@ -14,7 +14,6 @@ impl HwReg {
     pub const STATUS: HwReg = HwReg::whole(2);
     pub const TRAP_STATUS: HwReg = HwReg::whole(3);
     pub const PRIVILEGED_STATE: HwReg = HwReg::whole(4);
-    pub const MEM_BASES: HwReg = HwReg::whole(15);
     pub const PRIVILEGED_EXCEPTIONS: HwReg = HwReg::whole(17);
     pub const USER_EXCEPTIONS: HwReg = HwReg::whole(18);
     pub const FLAT_SCRATCH_LOW: HwReg = HwReg::whole(20);

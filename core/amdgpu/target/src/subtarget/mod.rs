@@ -246,10 +246,6 @@ impl Subtarget {
         }
     }
 
-    pub fn os(&self) -> Os {
-        self.os
-    }
-
     #[inline]
     pub fn hw_mode(&self) -> HwMode {
         self.hw_mode

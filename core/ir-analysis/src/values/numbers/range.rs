@@ -208,15 +208,6 @@ impl Range {
         !self.smin().is_negative()
     }
 
-    pub fn is_all_positive(&self) -> bool {
-        self.is_empty() || self.smin().is_positive()
-    }
-
-    /// The least width that holds every member without a sign.
-    pub fn active_bits(&self) -> u32 {
-        if self.is_empty() { 0 } else { self.umax().active_bits() }
-    }
-
     pub fn signed_bits(&self) -> u32 {
         if self.is_empty() { 0 } else { self.smin().signed_bits().max(self.smax().signed_bits()) }
     }
