@@ -21,7 +21,7 @@ pub fn split_after(func: &mut Function, inst: Inst, intervals: Option<&mut LiveI
     tail
 }
 
-pub fn can_split_edge(func: &Function, from: Block, to: Block) -> bool {
+pub(crate) fn can_split_edge(func: &Function, from: Block, to: Block) -> bool {
     !func[to].is_landing_pad
         && !func[to].is_asm_branch_target
         && func.target.analyze_exit(func, from).is_some_and(|exit| exit.taken.is_none() || exit.taken != exit.otherwise)

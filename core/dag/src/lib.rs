@@ -36,7 +36,6 @@ mod variables;
 pub use cond::Cond;
 pub use graph::*;
 pub use make::*;
-pub use operations::plain_twin;
 pub use ops::*;
 pub use phases::Phase;
 pub use read::{Load, Store};

@@ -82,7 +82,7 @@ impl Dag {
     }
 
     /// Says that the rule of this name has acted on a node.
-    pub fn fired(&self, node: Node, rule: &str) {
+    pub(crate) fn fired(&self, node: Node, rule: &str) {
         if self.film.is_some() {
             // A rule's name often makes sense only beside its operation, which selection may have overwritten by now.
             let name = rule.rsplit(':').next().unwrap_or(rule).trim();

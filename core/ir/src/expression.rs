@@ -19,8 +19,8 @@ pub mod dw_op {
     pub const STACK_VALUE: u64 = 0x9f;
     pub const FRAGMENT: u64 = 0x1000;
     pub const CONVERT: u64 = 0x1001;
-    pub const TAG_OFFSET: u64 = 0x1002;
-    pub const ENTRY_VALUE: u64 = 0x1003;
+    pub(crate) const TAG_OFFSET: u64 = 0x1002;
+    pub(crate) const ENTRY_VALUE: u64 = 0x1003;
     pub const ARG: u64 = 0x1005;
 }
 use dw_op::*;

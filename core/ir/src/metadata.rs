@@ -59,7 +59,7 @@ pub(super) struct Node {
 pub struct MdKind(u32);
 
 impl MdKind {
-    pub const DBG: MdKind = MdKind(0);
+    pub(crate) const DBG: MdKind = MdKind(0);
 }
 
 #[rustfmt::skip]
@@ -109,7 +109,7 @@ impl Module {
     }
 
     /// `!N`, as the input numbers it.
-    pub fn md_numbered(&self, number: u32) -> Option<MdId> {
+    pub(crate) fn md_numbered(&self, number: u32) -> Option<MdId> {
         self.nodes_by_number.get(&number).copied()
     }
 
@@ -279,7 +279,7 @@ impl Module {
     }
 
     /// The node of this kind, named without its `!`, among `attachments`.
-    pub fn attachment(&self, attachments: &Attachments, kind: &str) -> Option<MdId> {
+    pub(crate) fn attachment(&self, attachments: &Attachments, kind: &str) -> Option<MdId> {
         attachments.0.iter().find(|(known, _)| self.kind_name(*known) == kind).map(|&(_, node)| node)
     }
 

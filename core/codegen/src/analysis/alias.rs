@@ -69,7 +69,7 @@ pub fn operands_may_alias(func: &Function, a: Inst, b: Inst, aliasing: Option<&A
     !(1..=MAX_PAIRS).contains(&(first.mems.len() * second.mems.len())) || first.mems.iter().any(collides)
 }
 
-pub fn accesses_may_alias(func: &Function, a: &MemOperand, b: &MemOperand, aliasing: Option<&Aliasing>) -> bool {
+pub(crate) fn accesses_may_alias(func: &Function, a: &MemOperand, b: &MemOperand, aliasing: Option<&Aliasing>) -> bool {
     let start = a.offset.min(b.offset);
     // How far an access reaches, counted from the lower of the two offsets.
     let reach = |access: &MemOperand| Some(access.size()?.saturating_add(access.offset.abs_diff(start)));

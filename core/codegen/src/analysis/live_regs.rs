@@ -94,7 +94,7 @@ impl LiveRegs {
         removed
     }
 
-    pub fn remove_defs(&mut self, func: &Function, inst: Inst) {
+    pub(crate) fn remove_defs(&mut self, func: &Function, inst: Inst) {
         for (_, operand) in func.bundle_operands(inst) {
             if let Some(mask) = operand.as_reg_mask() {
                 self.remove_clobbered(mask);
@@ -104,7 +104,7 @@ impl LiveRegs {
         }
     }
 
-    pub fn add_uses(&mut self, func: &Function, inst: Inst) {
+    pub(crate) fn add_uses(&mut self, func: &Function, inst: Inst) {
         for (_, operand) in func.bundle_operands(inst) {
             if operand.is_phys() && operand.reads() && !operand.is_debug() {
                 self.add(operand.reg());
@@ -133,7 +133,7 @@ impl LiveRegs {
     }
 
     /// Adds the successors' live-ins and, on return, the restored callee-saved registers.
-    pub fn add_live_outs(&mut self, func: &Function, block: Block) {
+    pub(crate) fn add_live_outs(&mut self, func: &Function, block: Block) {
         for &succ in func[block].succs() {
             self.add_live_ins(func, succ);
         }
@@ -143,7 +143,7 @@ impl LiveRegs {
     }
 
     /// Adds the callee-saved registers that the function does not save.
-    pub fn add_pristine(&mut self, func: &Function) {
+    pub(crate) fn add_pristine(&mut self, func: &Function) {
         if func.frame.callee_saves_valid {
             let mut pristine = LiveRegs::new(func);
             func.callee_saved_regs().into_iter().for_each(|reg| pristine.add(reg));
@@ -175,7 +175,7 @@ pub fn add_computed_live_ins(func: &mut Function, block: Block) {
 }
 
 /// Replaces the live-ins of `block` with a sorted list. Returns whether they changed.
-pub fn recompute_live_ins(func: &mut Function, block: Block) -> bool {
+pub(crate) fn recompute_live_ins(func: &mut Function, block: Block) -> bool {
     let old = std::mem::take(&mut func[block].live_ins);
     add_computed_live_ins(func, block);
     func[block].sort_live_ins();
@@ -183,6 +183,6 @@ pub fn recompute_live_ins(func: &mut Function, block: Block) -> bool {
 }
 
 /// Recomputes the live-ins of `blocks` until they settle.
-pub fn recompute_all_live_ins(func: &mut Function, blocks: &[Block]) {
+pub(crate) fn recompute_all_live_ins(func: &mut Function, blocks: &[Block]) {
     while blocks.iter().filter(|&&block| recompute_live_ins(func, block)).count() > 0 {}
 }

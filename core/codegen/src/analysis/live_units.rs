@@ -36,7 +36,7 @@ impl LiveUnits {
         self.units.is_clear()
     }
 
-    pub fn is_disjoint(&self, other: &LiveUnits) -> bool {
+    pub(crate) fn is_disjoint(&self, other: &LiveUnits) -> bool {
         self.units.is_disjoint(&other.units)
     }
 
@@ -54,7 +54,7 @@ impl LiveUnits {
         self.facts.units(reg).for_each(|unit| self.units.insert(unit.index()));
     }
 
-    pub fn add_lanes(&mut self, reg: Reg, lanes: LaneMask) {
+    pub(crate) fn add_lanes(&mut self, reg: Reg, lanes: LaneMask) {
         for (unit, _) in self.facts.units_with_lanes(reg).filter(|(_, held)| held.overlaps(lanes)) {
             self.units.insert(unit.index());
         }
@@ -72,7 +72,7 @@ impl LiveUnits {
         self.facts.unit_roots(RegUnit(unit as u16)).any(|root| mask.clobbers(root))
     }
 
-    pub fn add_clobbered(&mut self, mask: RegMask) {
+    pub(crate) fn add_clobbered(&mut self, mask: RegMask) {
         let clobbered: Vec<usize> = self.units.zeroes().filter(|&unit| self.clobbers(mask, unit)).collect();
         self.units.extend(clobbered);
     }
@@ -106,7 +106,7 @@ impl LiveUnits {
     }
 
     /// Adds what the bundle of `inst` changes to `written`, and what it uses to `used`.
-    pub fn accumulate_apart(func: &Function, inst: Inst, written: &mut LiveUnits, used: &mut LiveUnits) {
+    pub(crate) fn accumulate_apart(func: &Function, inst: Inst, written: &mut LiveUnits, used: &mut LiveUnits) {
         for (_, operand) in func.bundle_operands(inst) {
             if let Some(mask) = operand.as_reg_mask() {
                 written.add_clobbered(mask);
@@ -125,7 +125,7 @@ impl LiveUnits {
     }
 
     /// Adds the successors' live-ins, the pristine registers and, on return, the callee-saved ones.
-    pub fn add_live_outs(&mut self, func: &Function, block: Block) {
+    pub(crate) fn add_live_outs(&mut self, func: &Function, block: Block) {
         self.add_pristine(func);
         func[block].succs().iter().for_each(|&succ| self.add_listed(func, succ));
         if func.frame.callee_saves_valid && func.is_return_block(block) {

@@ -7,9 +7,10 @@ mod live_units;
 mod scopes;
 mod ssa_updater;
 
-pub use alias::{Aliasing, accesses_may_alias, identified_objects, may_alias, operands_may_alias};
+pub use alias::{Aliasing, identified_objects, may_alias, operands_may_alias};
 pub use graphs::*;
-pub use live_regs::{LiveRegs, add_computed_live_ins, recompute_all_live_ins, recompute_live_ins};
+pub(crate) use live_regs::recompute_all_live_ins;
+pub use live_regs::{LiveRegs, add_computed_live_ins};
 pub use live_units::LiveUnits;
 pub use scopes::{Instance, Scopes, emitting_unit};
 pub use ssa_updater::SsaUpdater;

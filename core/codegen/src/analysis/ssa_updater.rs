@@ -53,7 +53,7 @@ impl SsaUpdater {
     }
 
     /// [`value_on_entry`](Self::value_on_entry), if that needs no new instruction and no search.
-    pub fn known_on_entry(&self, func: &Function, block: Block) -> Option<Reg> {
+    pub(crate) fn known_on_entry(&self, func: &Function, block: Block) -> Option<Reg> {
         self.known_at_end(block)?;
         let inputs = func[block].preds().iter().map(|&pred| (pred, self.known_at_end(pred).unwrap_or_default()));
         merged_already(func, block, &inputs.collect::<Vec<_>>())

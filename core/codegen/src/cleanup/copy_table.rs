@@ -43,7 +43,7 @@ impl CopyTable {
     }
 
     /// `inst` as a copy between two separate registers.
-    pub fn as_move(&self, func: &Function, inst: Inst) -> Option<Move> {
+    pub(crate) fn as_move(&self, func: &Function, inst: Inst) -> Option<Move> {
         let (to, from) = (func[inst].op(0).reg(), func[inst].op(1).reg());
         let is_move = func[inst].is_copy() && to != from && !self.facts.overlap(to, from);
         is_move.then_some(Move { inst, to, from, calls: self.calls.len() })
@@ -62,7 +62,7 @@ impl CopyTable {
         }
     }
 
-    pub fn pass_calls(&mut self, func: &Function, inst: Inst) {
+    pub(crate) fn pass_calls(&mut self, func: &Function, inst: Inst) {
         self.calls.extend(func.bundle_operands(inst).filter_map(|(_, operand)| operand.as_reg_mask()));
     }
 
@@ -83,7 +83,7 @@ impl CopyTable {
         self.holding_writer(reg).filter(|copy| self.facts.is_sub_reg_or_same(copy.to, reg) && self.survives_calls(copy))
     }
 
-    pub fn only_reader(&self, unit: RegUnit) -> Option<Move> {
+    pub(crate) fn only_reader(&self, unit: RegUnit) -> Option<Move> {
         match self.units.get(&unit)?.copied_to[..] {
             [to] => self.holding_writer(to),
             _ => None,
@@ -91,14 +91,14 @@ impl CopyTable {
     }
 
     /// The only copy whose source is just `reg`, and the other readers of `reg` above it.
-    pub fn copy_out_of(&self, reg: Reg) -> Option<(Move, &[Inst])> {
+    pub(crate) fn copy_out_of(&self, reg: Reg) -> Option<(Move, &[Inst])> {
         let first = self.facts.units(reg).next()?;
         let copy = self.only_reader(first).filter(|copy| copy.from == reg && self.survives_calls(copy))?;
         Some((copy, &self.units.get(&first)?.users))
     }
 
     /// Notes that `user` reads `reg`, if that is the source of one copy.
-    pub fn add_user(&mut self, reg: Reg, user: Inst) -> bool {
+    pub(crate) fn add_user(&mut self, reg: Reg, user: Inst) -> bool {
         let is_source = |&unit: &RegUnit| self.only_reader(unit).is_some_and(|copy| copy.from == reg);
         let first = self.facts.units(reg).next().filter(is_source);
         first.and_then(|unit| self.units.get_mut(&unit)).map(|unit| unit.users.push(user)).is_some()
@@ -118,7 +118,7 @@ impl CopyTable {
         self.facts.units(reg).for_each(|unit| self.overwrite_unit(unit));
     }
 
-    pub fn overwrite_unit(&mut self, unit: RegUnit) {
+    pub(crate) fn overwrite_unit(&mut self, unit: RegUnit) {
         let Some(old) = self.units.remove(&unit) else { return };
         let facts = self.facts;
         for stale in old.copied_to.into_iter().chain(old.writer.map(|copy| copy.to)).flat_map(|reg| facts.units(reg)) {

@@ -76,7 +76,7 @@ fn only_reader(func: &Function, block: Block, copy: Inst) -> Option<Block> {
 }
 
 /// Whether `inst` depends on, or disturbs, the instructions that must stay above `pos`.
-pub fn meets_prologue(func: &Function, inst: Inst, pos: Pos) -> bool {
+pub(crate) fn meets_prologue(func: &Function, inst: Inst, pos: Pos) -> bool {
     let mut prologue = func.insts_before(pos).filter(|&it| func.target.is_block_prologue(func, it, Reg::NONE));
     prologue.any(|above| {
         let above = &func[above];

@@ -33,7 +33,7 @@ fn is_last_use(func: &Function, operand: Operand) -> bool {
 }
 
 /// How many more registers are live in the loop once `inst` has left it.
-pub fn cost_of_hoisting(func: &Function, inst: Inst) -> Counts {
+pub(crate) fn cost_of_hoisting(func: &Function, inst: Inst) -> Counts {
     weigh(func, inst, |operand| if operand.is_def() { 1 } else { -i32::from(is_last_use(func, operand)) })
 }
 
@@ -50,7 +50,7 @@ impl Pressure {
         pressure
     }
 
-    pub fn enter_block(&mut self) {
+    pub(crate) fn enter_block(&mut self) {
         self.path.push(self.now.clone());
     }
 
@@ -65,11 +65,11 @@ impl Pressure {
         self.now.iter_mut().zip(change).for_each(|(count, change)| *count = (*count + change).max(0));
     }
 
-    pub fn add_throughout(&mut self, cost: &Counts) {
+    pub(crate) fn add_throughout(&mut self, cost: &Counts) {
         self.path.iter_mut().flat_map(|counts| counts.iter_mut().zip(cost)).for_each(|(count, cost)| *count += cost);
     }
 
-    pub fn has_room_for(&self, cost: &Counts) -> bool {
+    pub(crate) fn has_room_for(&self, cost: &Counts) -> bool {
         let fits = |set: usize| self.path.iter().all(|counts| counts[set] + cost[set] < self.limits[set] as i32);
         (0..cost.len()).all(|set| cost[set] <= 0 || fits(set))
     }

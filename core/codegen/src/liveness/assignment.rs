@@ -18,7 +18,7 @@ impl Assignment {
     }
 
     /// `$noreg` takes the assignment back.
-    pub fn set_phys(&mut self, reg: Reg, phys: Reg) {
+    pub(crate) fn set_phys(&mut self, reg: Reg, phys: Reg) {
         self.phys[reg] = phys;
     }
 
@@ -26,18 +26,18 @@ impl Assignment {
         self.slots[reg]
     }
 
-    pub fn set_stack_slot(&mut self, reg: Reg, slot: FrameIndex) {
+    pub(crate) fn set_stack_slot(&mut self, reg: Reg, slot: FrameIndex) {
         self.slots[reg] = Some(slot);
     }
 
     /// Makes a spill slot that fits the class of `reg`, and gives it to `reg`.
-    pub fn new_stack_slot(&mut self, func: &mut Function, reg: Reg) -> FrameIndex {
+    pub(crate) fn new_stack_slot(&mut self, func: &mut Function, reg: Reg) -> FrameIndex {
         let slot = new_spill_slot(func, reg);
         self.set_stack_slot(reg, slot);
         slot
     }
 
-    pub fn set_split_from(&mut self, reg: Reg, original: Reg) {
+    pub(crate) fn set_split_from(&mut self, reg: Reg, original: Reg) {
         self.split_from[reg] = original;
     }
 
@@ -51,18 +51,18 @@ impl Assignment {
     }
 
     /// Whether `reg` has a hint and got what it names.
-    pub fn has_got_hint(&self, func: &Function, reg: Reg) -> bool {
+    pub(crate) fn has_got_hint(&self, func: &Function, reg: Reg) -> bool {
         let hint = func[reg].simple_hint();
         hint.is_some() && self.phys[reg] == if hint.is_virt() { self.phys[hint] } else { hint }
     }
 
     /// Whether the first hint of `reg` is a physical register, or has one.
-    pub fn has_known_hint(&self, func: &Function, reg: Reg) -> bool {
+    pub(crate) fn has_known_hint(&self, func: &Function, reg: Reg) -> bool {
         func[reg].hints.first().is_some_and(|&hint| hint.is_phys() || (hint.is_virt() && self.phys(hint).is_some()))
     }
 
     /// Marks the last use of each assigned register as a kill, where that will hold of its physical register too.
-    pub fn add_kill_flags(&self, func: &mut Function, live: &mut LiveIntervals) {
+    pub(crate) fn add_kill_flags(&self, func: &mut Function, live: &mut LiveIntervals) {
         let facts = func.facts;
         for reg in func.virt_regs() {
             if !func.is_mentioned(reg) || live.interval(func, reg).is_empty() {
@@ -91,7 +91,7 @@ impl Assignment {
 }
 
 /// Makes a spill slot that fits the class of `reg`.
-pub fn new_spill_slot(func: &mut Function, reg: Reg) -> FrameIndex {
+pub(crate) fn new_spill_slot(func: &mut Function, reg: Reg) -> FrameIndex {
     let class = func.class(reg);
     let align = u64::from(func.facts.spill_align(class));
     let align = if func.target.can_realign_stack(func) { align } else { align.min(func.frame.stack_align) };

@@ -83,7 +83,7 @@ impl Components {
 
 impl LiveIntervals {
     /// Moves all but the first component of an interval to new registers, and returns those.
-    pub fn split_components(&mut self, func: &mut Function, reg: Reg) -> Vec<Reg> {
+    pub(crate) fn split_components(&mut self, func: &mut Function, reg: Reg) -> Vec<Reg> {
         self.interval(func, reg);
         let components = Components::of_range(func, &self.slots, &self[reg]);
         if components.count <= 1 {

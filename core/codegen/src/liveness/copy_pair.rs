@@ -3,7 +3,7 @@
 use mir::{Function, Inst, Reg, RegClass, RegPart, SubReg};
 
 /// The destination and the source of a `COPY` or `SUBREG_TO_REG`.
-pub fn copied_parts(func: &Function, inst: Inst) -> Option<(RegPart, RegPart)> {
+pub(crate) fn copied_parts(func: &Function, inst: Inst) -> Option<(RegPart, RegPart)> {
     let data = &func[inst];
     let dst = data.op(0).part();
     if data.is_subreg_to_reg() {
@@ -28,12 +28,12 @@ pub struct CopyPair {
 }
 
 impl CopyPair {
-    pub fn with_phys(virt: Reg, phys: Reg) -> CopyPair {
+    pub(crate) fn with_phys(virt: Reg, phys: Reg) -> CopyPair {
         CopyPair { gone: virt.into(), kept: phys.into(), class: None, is_flipped: false, is_partial: false }
     }
 
     /// `None` if `inst` is no copy, or no register could stand for both sides.
-    pub fn of_copy(func: &Function, inst: Inst) -> Option<CopyPair> {
+    pub(crate) fn of_copy(func: &Function, inst: Inst) -> Option<CopyPair> {
         let facts = func.facts;
         let (dst, src) = copied_parts(func, inst)?;
         let (is_partial, is_flipped) = (dst.sub.is_some() || src.sub.is_some(), src.reg.is_phys());

@@ -42,7 +42,12 @@ type ToShrink = IndexSet<Reg, FxBuildHasher>;
 
 impl LiveIntervals {
     /// Erases the instructions of `dead`, last first, and whatever that leaves unread.
-    pub fn erase_dead_defs(&mut self, func: &mut Function, mut dead: Vec<Inst>, watcher: &mut dyn DeadDefWatcher) {
+    pub(crate) fn erase_dead_defs(
+        &mut self,
+        func: &mut Function,
+        mut dead: Vec<Inst>,
+        watcher: &mut dyn DeadDefWatcher,
+    ) {
         let mut to_shrink = ToShrink::default();
         loop {
             while let Some(inst) = dead.pop() {

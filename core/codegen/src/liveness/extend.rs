@@ -59,7 +59,7 @@ impl Extender {
     }
 
     /// [`extend`](Self::extend) for one of several ranges.
-    pub fn extend_keyed(
+    pub(crate) fn extend_keyed(
         &mut self,
         func: &Function,
         live: &LiveIntervals,
@@ -116,7 +116,7 @@ impl Extender {
     }
 
     /// Says which value of the range `key` leaves `block`, or with `None` that the range is live throughout it.
-    pub fn set_live_out(&mut self, block: Block, value: Option<(usize, &LiveRange, Value)>) {
+    pub(crate) fn set_live_out(&mut self, block: Block, value: Option<(usize, &LiveRange, Value)>) {
         self.outflows.insert(block, value.and_then(|(key, range, value)| outflow(key, range, value)));
     }
 

@@ -8,11 +8,11 @@ use mir::{Block, Function, LaneMask, Reg, RegClass, SubReg};
 use super::{LiveRange, Slot, SlotIndexes, Value};
 
 /// Whether the parts of registers of this class get ranges of their own.
-pub fn tracks_lanes_of_class(func: &Function, class: RegClass) -> bool {
+pub(crate) fn tracks_lanes_of_class(func: &Function, class: RegClass) -> bool {
     func.facts.has_disjoint_sub_regs(class) && func.options.get(crate::liveness::TRACK_LANES)
 }
 
-pub fn tracks_lanes(func: &Function, reg: Reg) -> bool {
+pub(crate) fn tracks_lanes(func: &Function, reg: Reg) -> bool {
     func[reg].class.is_some_and(|class| tracks_lanes_of_class(func, class))
 }
 
@@ -61,7 +61,7 @@ impl Interval {
         !self.subs.is_empty()
     }
 
-    pub fn is_spillable(&self) -> bool {
+    pub(crate) fn is_spillable(&self) -> bool {
         self.weight != f32::INFINITY
     }
 
@@ -70,7 +70,7 @@ impl Interval {
         std::iter::once(&mut self.main).chain(self.subs.iter_mut().map(|sub| &mut sub.range))
     }
 
-    pub fn subs_in(&self, lanes: LaneMask) -> impl Iterator<Item = &SubRange> + Clone {
+    pub(crate) fn subs_in(&self, lanes: LaneMask) -> impl Iterator<Item = &SubRange> + Clone {
         self.subs.iter().filter(move |sub| sub.lanes.overlaps(lanes))
     }
 
@@ -88,11 +88,11 @@ impl Interval {
     }
 
     /// Adds a sub-range that is a copy of the main range.
-    pub fn add_sub_from_main(&mut self, lanes: LaneMask) {
+    pub(crate) fn add_sub_from_main(&mut self, lanes: LaneMask) {
         self.add_sub(lanes, self.main.clone());
     }
 
-    pub fn remove_empty_subs(&mut self) {
+    pub(crate) fn remove_empty_subs(&mut self) {
         self.subs.retain(|sub| !sub.is_empty());
     }
 
@@ -149,7 +149,7 @@ impl Interval {
     }
 
     /// Whether `value` may flow into a value made where blocks meet.
-    pub fn feeds_phi(&self, func: &Function, slots: &SlotIndexes, value: Value) -> bool {
+    pub(crate) fn feeds_phi(&self, func: &Function, slots: &SlotIndexes, value: Value) -> bool {
         self.values().filter(|(_, def)| def.is_base()).any(|(_, def)| {
             let preds = func[def.block()].preds();
             preds.len() > 100 || preds.iter().any(|&pred| self.value_before(slots.end(pred)) == Some(value))

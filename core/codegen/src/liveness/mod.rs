@@ -18,12 +18,15 @@ mod slots;
 mod stacks;
 mod variables;
 
-pub use assignment::{Assignment, new_spill_slot};
+pub use assignment::Assignment;
+pub(crate) use assignment::new_spill_slot;
 pub use components::{Components, Partition};
-pub use copy_pair::{CopyPair, copied_parts};
+pub use copy_pair::CopyPair;
+pub(crate) use copy_pair::copied_parts;
 pub use dead_defs::DeadDefWatcher;
 pub use extend::{Extender, RangeLender};
-pub use interval::{Interval, SubRange, tracks_lanes, tracks_lanes_of_class};
+pub use interval::{Interval, SubRange};
+pub(crate) use interval::{tracks_lanes, tracks_lanes_of_class};
 pub use intervals::LiveIntervals;
 pub use matrix::{Interference, RegMatrix, Tenancy};
 use mir::{Flag, Function, Inst};
@@ -37,7 +40,7 @@ use crate::analysis::Loops;
 use crate::regalloc::unreachable::UNREACHABLE_MBB_ELIMINATION;
 use crate::{Context, Group, Keeps, Pass, WithoutBlocks};
 
-pub const TRACK_LANES: Flag<bool> =
+pub(crate) const TRACK_LANES: Flag<bool> =
     Flag::switch("enable-subreg-liveness", true, "Tracks the parts of a register one by one.");
 const ANALYSIS: Pass = Pass { group: Group::Analysis, keeps: Keeps::All, ..Pass::BASE };
 

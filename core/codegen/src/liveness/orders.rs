@@ -44,11 +44,11 @@ impl AllocationOrders {
     }
 
     /// A callee-saved register that overlaps `reg`.
-    pub fn callee_saved_alias(&self, func: &Function, reg: Reg) -> Option<Reg> {
+    pub(crate) fn callee_saved_alias(&self, func: &Function, reg: Reg) -> Option<Reg> {
         func.facts.units(reg).find_map(|unit| self.saved_in(unit))
     }
 
-    pub fn is_wholly_saved(&self, func: &Function, reg: Reg) -> bool {
+    pub(crate) fn is_wholly_saved(&self, func: &Function, reg: Reg) -> bool {
         func.facts.units(reg).all(|unit| self.saved_in(unit).is_some())
     }
 
@@ -83,7 +83,7 @@ impl AllocationOrders {
     }
 
     /// Whether the class could be widened to one with more registers to choose from.
-    pub fn is_proper_sub_class(&self, func: &Function, class: RegClass) -> bool {
+    pub(crate) fn is_proper_sub_class(&self, func: &Function, class: RegClass) -> bool {
         let widest = func.target.largest_legal_super_class(func, class);
         widest != class && self.regs(func, widest).len() > self.regs(func, class).len()
     }

@@ -13,7 +13,7 @@ pub struct Value(pub u32);
 
 impl Value {
     /// What a use reads when no definition reaches it. Queries treat it as no value, but it takes up room.
-    pub const MISSING: Value = Value(u32::MAX);
+    pub(crate) const MISSING: Value = Value(u32::MAX);
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -69,7 +69,7 @@ impl Query {
         self.value_out_or_dead.filter(|_| !self.is_dead_def())
     }
 
-    pub fn value_defined(&self) -> Option<Value> {
+    pub(crate) fn value_defined(&self) -> Option<Value> {
         self.value_out_or_dead.filter(|_| self.value_in != self.value_out_or_dead)
     }
 }
@@ -128,13 +128,13 @@ impl LiveRange {
         self.def(value).is_some_and(Slot::is_base)
     }
 
-    pub fn new_value(&mut self, def: Slot) -> Value {
+    pub(crate) fn new_value(&mut self, def: Slot) -> Value {
         self.defs.push(Some(def));
         Value(self.defs.len() as u32 - 1)
     }
 
     /// `None` marks the value as unused, keeping its number.
-    pub fn set_def(&mut self, value: Value, def: impl Into<Option<Slot>>) {
+    pub(crate) fn set_def(&mut self, value: Value, def: impl Into<Option<Slot>>) {
         if let Some(stored) = self.defs.get_mut(value.index()) {
             *stored = def.into();
         }
@@ -153,7 +153,7 @@ impl LiveRange {
         self.segments.partition_point(|segment| segment.start.number() <= number)
     }
 
-    pub fn position_at(&self, slot: Slot) -> Option<usize> {
+    pub(crate) fn position_at(&self, slot: Slot) -> Option<usize> {
         Some(self.find(slot)).filter(|&at| self.segments.get(at).is_some_and(|segment| segment.start <= slot))
     }
 
@@ -194,7 +194,7 @@ impl LiveRange {
     }
 
     /// Whether the two overlap anywhere but from a slot that `is_excused`.
-    pub fn overlaps_unless(&self, other: &LiveRange, is_excused: impl Fn(Slot) -> bool) -> bool {
+    pub(crate) fn overlaps_unless(&self, other: &LiveRange, is_excused: impl Fn(Slot) -> bool) -> bool {
         let (short, long) = if self.segments.len() <= other.segments.len() { (self, other) } else { (other, self) };
         let mut rest = &long.segments[..];
         short.segments.iter().any(|segment| {
@@ -204,7 +204,7 @@ impl LiveRange {
         })
     }
 
-    pub fn overlaps_span(&self, start: Slot, end: Slot) -> bool {
+    pub(crate) fn overlaps_span(&self, start: Slot, end: Slot) -> bool {
         self.segments.get(self.find(start)).is_some_and(|segment| segment.start < end)
     }
 
@@ -223,7 +223,7 @@ impl LiveRange {
     }
 
     /// Whether no segment spans an instruction other than the two at its ends.
-    pub fn is_zero_length(&self) -> bool {
+    pub(crate) fn is_zero_length(&self) -> bool {
         self.segments.iter().all(|segment| segment.start.next_inst().base() >= segment.end.base())
     }
 
@@ -238,7 +238,7 @@ impl LiveRange {
     }
 
     /// The same for a value that has been made but has no segment.
-    pub fn add_dead_def_of(&mut self, value: Value) -> Value {
+    pub(crate) fn add_dead_def_of(&mut self, value: Value) -> Value {
         self.def(value).map_or(value, |def| self.place_dead_def(def, Some(value)))
     }
 
@@ -291,7 +291,7 @@ impl LiveRange {
     }
 
     /// Adds many segments, in any order.
-    pub fn add_all(&mut self, new: impl IntoIterator<Item = Segment>) {
+    pub(crate) fn add_all(&mut self, new: impl IntoIterator<Item = Segment>) {
         let mut merged: Vec<Segment> = new.into_iter().collect();
         let Some(first) = merged.iter().map(|segment| segment.start).min() else { return };
         let last = merged.iter().fold(first, |last, segment| last.max(segment.end));
@@ -323,7 +323,7 @@ impl LiveRange {
     }
 
     /// [`reach`](Self::reach) with nothing undefined.
-    pub fn extend_in_block(&mut self, block_start: Slot, slot: Slot) -> Option<Value> {
+    pub(crate) fn extend_in_block(&mut self, block_start: Slot, slot: Slot) -> Option<Value> {
         if let Reach::Value(value) = self.reach(block_start, slot, &[]) { Some(value) } else { None }
     }
 
@@ -336,7 +336,7 @@ impl LiveRange {
     }
 
     /// Removes the segment at this position, and its value if no other has it.
-    pub fn remove_segment(&mut self, at: usize) {
+    pub(crate) fn remove_segment(&mut self, at: usize) {
         let value = self.segments.remove(at).value;
         if self.segments.iter().all(|segment| segment.value != value) {
             self.retire(value);
@@ -344,7 +344,7 @@ impl LiveRange {
     }
 
     /// Removes a value with all its segments.
-    pub fn remove_value(&mut self, value: Value) {
+    pub(crate) fn remove_value(&mut self, value: Value) {
         if !self.is_empty() {
             self.segments.retain(|segment| segment.value != value);
             self.retire(value);
@@ -374,7 +374,7 @@ impl LiveRange {
     }
 
     /// Numbers the values in the order of their first segments, dropping those that have none.
-    pub fn renumber_values(&mut self) {
+    pub(crate) fn renumber_values(&mut self) {
         let old = std::mem::take(&mut self.defs);
         let mut numbers = vec![None; old.len()];
         for segment in &mut self.segments {

@@ -13,7 +13,7 @@ impl LiveIntervals {
     }
 
     /// [`shrink`](Self::shrink), adding to `dead` each instruction whose results are now all unread.
-    pub fn shrink_noting_dead(&mut self, func: &mut Function, reg: Reg, dead: &mut Vec<Inst>) -> bool {
+    pub(crate) fn shrink_noting_dead(&mut self, func: &mut Function, reg: Reg, dead: &mut Vec<Inst>) -> bool {
         let mut interval = self.take(func, reg);
         interval.subs.iter_mut().for_each(|sub| self.shrink_sub(func, reg, sub));
         interval.remove_empty_subs();
@@ -24,7 +24,7 @@ impl LiveIntervals {
     }
 
     /// Cuts one sub-range of `reg` back to the uses of its lanes.
-    pub fn shrink_sub(&self, func: &Function, reg: Reg, sub: &mut SubRange) {
+    pub(crate) fn shrink_sub(&self, func: &Function, reg: Reg, sub: &mut SubRange) {
         let lanes = sub.lanes;
         let reads = func.uses(reg).filter(|&at| func[at].reads() && func.facts.lanes(func[at].sub()).overlaps(lanes));
         self.keep_for(func, sub, reads.map(|at| at.inst));

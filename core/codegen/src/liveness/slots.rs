@@ -102,7 +102,7 @@ pub struct Slot {
 
 impl Slot {
     /// The distance between two instructions when they are first numbered.
-    pub const SPACING: u32 = 16;
+    pub(crate) const SPACING: u32 = 16;
 
     #[inline]
     pub fn number(self) -> u32 {
@@ -170,7 +170,7 @@ impl Slot {
     }
 
     /// llc's estimate of the instructions in between: four for each, while the numbering is fresh.
-    pub fn steps_to(self, other: Slot) -> i32 {
+    pub(crate) fn steps_to(self, other: Slot) -> i32 {
         (other.entry.number.get().wrapping_sub(self.entry.number.get()) / 4) as i32
     }
 
@@ -179,7 +179,7 @@ impl Slot {
         Slot { entry: self.entry.next.get().unwrap_or(self.entry), ..self }
     }
 
-    pub fn prev_entry(self) -> Slot {
+    pub(crate) fn prev_entry(self) -> Slot {
         Slot { entry: self.entry.prev.get().unwrap_or(self.entry), ..self }
     }
 
@@ -192,7 +192,7 @@ impl Slot {
         if slot.inst().is_some() { slot } else { slot.base() }
     }
 
-    pub fn next_slot(self) -> Slot {
+    pub(crate) fn next_slot(self) -> Slot {
         match self.phase {
             Phase::Base => self.early(),
             Phase::Early => self.reg(),
@@ -353,7 +353,7 @@ impl SlotIndexes {
     }
 
     /// Numbers a new instruction, behind any entries that erased instructions have left there.
-    pub fn insert_late(&mut self, func: &Function, inst: Inst) -> Slot {
+    pub(crate) fn insert_late(&mut self, func: &Function, inst: Inst) -> Slot {
         self.insert_after(self.after(func, inst).prev_entry(), func.block_of(inst), inst)
     }
 
@@ -374,7 +374,7 @@ impl SlotIndexes {
     }
 
     /// Call before `inst` alone leaves its bundle: if it is the first, the next member inherits the slot.
-    pub fn remove_from_bundle(&mut self, func: &Function, inst: Inst) {
+    pub(crate) fn remove_from_bundle(&mut self, func: &Function, inst: Inst) {
         match func.bundle(inst).nth(1) {
             Some(next) => _ = self.replace(inst, next),
             None => self.remove(inst),

@@ -33,7 +33,7 @@ impl LiveStacks {
         self.classes.get(&slot).copied()
     }
 
-    pub fn note_class(&mut self, slot: FrameIndex, class: RegClass) {
+    pub(crate) fn note_class(&mut self, slot: FrameIndex, class: RegClass) {
         self.classes.entry(slot).or_insert(class);
     }
 }

@@ -22,7 +22,7 @@ impl VarInfo {
     }
 
     /// Returns whether `inst` was listed. Its flags stay.
-    pub fn remove_kill(&mut self, inst: Inst) -> bool {
+    pub(crate) fn remove_kill(&mut self, inst: Inst) -> bool {
         self.kills.iter().position(|&kill| kill == inst).map(|at| self.kills.remove(at)).is_some()
     }
 
@@ -185,14 +185,14 @@ impl LiveVariables {
     }
 
     /// Flags and records the definition of `reg` by `inst` as unread.
-    pub fn add_dead(&mut self, func: &mut Function, reg: Reg, inst: Inst) {
+    pub(crate) fn add_dead(&mut self, func: &mut Function, reg: Reg, inst: Inst) {
         if func.mark_dead(inst, reg, false) {
             self[reg].kills.push(inst);
         }
     }
 
     /// Undoes [`add_kill`](Self::add_kill). Returns whether `inst` was recorded.
-    pub fn remove_kill(&mut self, func: &mut Function, reg: Reg, inst: Inst) -> bool {
+    pub(crate) fn remove_kill(&mut self, func: &mut Function, reg: Reg, inst: Inst) -> bool {
         let was_recorded = self[reg].remove_kill(inst);
         if let Some(index) =
             func[inst].find(|operand| operand.is_kill() && operand.reg() == reg).filter(|_| was_recorded)
@@ -203,7 +203,7 @@ impl LiveVariables {
     }
 
     /// Records `new` in place of `old`. The flags stay.
-    pub fn replace_kill(&mut self, reg: Reg, old: Inst, new: Inst) {
+    pub(crate) fn replace_kill(&mut self, reg: Reg, old: Inst, new: Inst) {
         if reg.is_virt() {
             self[reg].kills.iter_mut().filter(|kill| **kill == old).for_each(|kill| *kill = new);
         }

@@ -6,7 +6,7 @@ use mir::{Atomicity, Inst, Llt, MemOperand, Opcode, Operand, Properties, Reg, Re
 use super::Verifier;
 
 /// Whether an opcode is a generic one that all targets share.
-pub fn is_shared_generic(opcode: Opcode) -> bool {
+pub(crate) fn is_shared_generic(opcode: Opcode) -> bool {
     (op::G_ASSERT_SEXT..=op::G_UBFX).contains(&opcode)
 }
 

@@ -22,7 +22,7 @@ fn simplest(classes: Class, by_comparing: bool) -> (Class, bool) {
 
 impl At<'_> {
     /// What `is_fpclass` with these flags gives.
-    pub fn test_classes(self, value: Value, classes: Class, flags: Flags) -> Value {
+    pub(crate) fn test_classes(self, value: Value, classes: Class, flags: Flags) -> Value {
         let (ty, legal) = (self.d.ty(value), self.d.legal);
         let kind = match ty.float_kind() {
             _ if classes.is_empty() || classes.is_all() => return self.int(ty.as_conditions(), classes.is_all()),

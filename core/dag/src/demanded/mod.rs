@@ -54,7 +54,7 @@ impl<'d> Probe<'d> {
         Demand { probe: self, mask: bits, speaks_for_all: false }
     }
 
-    pub fn demand_all(self) -> Demand<'d> {
+    pub(crate) fn demand_all(self) -> Demand<'d> {
         let bits = Int::all_ones(self.width());
         self.demand(bits)
     }
@@ -67,7 +67,7 @@ impl Dag {
     }
 
     /// Whether an operation is worth doing in this type, when there is a choice.
-    pub fn is_type_desirable(&self, op: Op, ty: Ty) -> bool {
+    pub(crate) fn is_type_desirable(&self, op: Op, ty: Ty) -> bool {
         self.legal.is_legal(ty)
             && match ty {
                 Ty::I16 => matches!(op, Op::Load | Op::Store),
@@ -79,7 +79,7 @@ impl Dag {
 
 /// Each says whether the graph has changed.
 impl Combiner<'_> {
-    pub fn demand_all_bits(&self, value: Value) -> bool {
+    pub(crate) fn demand_all_bits(&self, value: Value) -> bool {
         self.commit(value, self.d.probe(value).demand_all().rewrite_for_bits())
     }
 
@@ -88,17 +88,17 @@ impl Combiner<'_> {
     }
 
     /// No user of the value needs more than this.
-    pub fn demand_bits_for_all_users(&self, value: Value, bits: &Int, lanes: &Int) -> bool {
+    pub(crate) fn demand_bits_for_all_users(&self, value: Value, bits: &Int, lanes: &Int) -> bool {
         let demand = self.d.probe(value).in_lanes(lanes.clone()).demand(bits.clone());
         self.commit(value, demand.for_all_users().rewrite_for_bits())
     }
 
-    pub fn demand_all_lanes(&self, value: Value) -> bool {
+    pub(crate) fn demand_all_lanes(&self, value: Value) -> bool {
         self.commit(value, self.d.probe(value).demand_all().rewrite_for_lanes())
     }
 
     /// No user of the value needs more than this.
-    pub fn demand_lanes_for_all_users(&self, value: Value, lanes: &Int) -> bool {
+    pub(crate) fn demand_lanes_for_all_users(&self, value: Value, lanes: &Int) -> bool {
         self.commit(value, self.d.probe(value).in_lanes(lanes.clone()).demand_all().for_all_users().rewrite_for_lanes())
     }
 
@@ -111,7 +111,7 @@ impl Combiner<'_> {
 }
 
 impl<'d> Demand<'d> {
-    pub fn for_all_users(self) -> Demand<'d> {
+    pub(crate) fn for_all_users(self) -> Demand<'d> {
         Demand { speaks_for_all: true, ..self }
     }
 
@@ -119,7 +119,7 @@ impl<'d> Demand<'d> {
         self.walk().err()
     }
 
-    pub fn rewrite_for_lanes(&self) -> Option<Rewrite> {
+    pub(crate) fn rewrite_for_lanes(&self) -> Option<Rewrite> {
         self.walk_lanes().err()
     }
 

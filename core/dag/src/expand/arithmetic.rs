@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 impl Dag {
     /// A rotation the other way if there is one, or else two shifts.
-    pub fn expand_rotation(&self, node: Node) -> Value {
+    pub(crate) fn expand_rotation(&self, node: Node) -> Value {
         let (at, op, ty, [value, amount]) = (self.at(node), self.op(node), self.ty(node), self.first_args(node));
         let (bits, amount_ty) = (ty.scalar_bits(), self.ty(amount));
         let (reverse, ahead, back) =
@@ -28,7 +28,7 @@ impl Dag {
     }
 
     /// `None` for a vector that lacks the operations.
-    pub fn expand_abs(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_abs(&self, node: Node) -> Option<Value> {
         let (at, ty, legal) = (self.at(node), self.ty(node), self.legal);
         let pick = [Op::Smax, Op::Umin].into_iter().find(|&op| legal.is_native(op, ty));
         if let Some(pick) = pick.filter(|_| legal.is_native(Op::Sub, ty)) {
@@ -48,7 +48,7 @@ impl Dag {
     }
 
     /// `abds` and `abdu`.
-    pub fn expand_distance(&self, node: Node) -> Value {
+    pub(crate) fn expand_distance(&self, node: Node) -> Value {
         let (at, ty, [a, b]) = (self.at(node), self.ty(node), self.first_args(node));
         let is_signed = self.op(node) == Op::Abds;
         let frozen = || [a, b].map(|it| at.freeze(it));
@@ -85,7 +85,7 @@ impl Dag {
     }
 
     /// The four averages, whose sum must not overflow.
-    pub fn expand_average(&self, node: Node) -> Value {
+    pub(crate) fn expand_average(&self, node: Node) -> Value {
         let (at, op, ty, [a, b]) = (self.at(node), self.op(node), self.ty(node), self.first_args(node));
         let rounds_down = matches!(op, Op::Avgfloors | Op::Avgflooru);
         let is_signed = matches!(op, Op::Avgfloors | Op::Avgceils);
@@ -113,7 +113,7 @@ impl Dag {
     }
 
     /// `scmp` and `ucmp`.
-    pub fn expand_three_way(&self, node: Node) -> Value {
+    pub(crate) fn expand_three_way(&self, node: Node) -> Value {
         let (at, ty, [a, b]) = (self.at(node), self.ty(node), self.first_args(node));
         let conds = if self.op(node) == Op::Scmp { [Cond::Lt, Cond::Gt] } else { [Cond::Ult, Cond::Ugt] };
         let [is_less, is_greater] = conds.map(|cond| at.compare(a, b, cond));

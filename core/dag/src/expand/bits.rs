@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 impl At<'_> {
     /// Fills all but the low `bits` of each lane with the highest of those.
-    pub fn sign_extend_by_shifts(self, value: Value, bits: u32) -> Value {
+    pub(crate) fn sign_extend_by_shifts(self, value: Value, bits: u32) -> Value {
         let ty = self.d.ty(value);
         let amount = self.shift_amount(ty, ty.scalar_bits() - bits);
         self.sra(self.shl(value, amount), amount)
@@ -26,7 +26,7 @@ impl Dag {
     }
 
     /// Sums of pairs, of nibbles and of bytes, and then a product that adds the bytes up.
-    pub fn expand_count_of_ones(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_count_of_ones(&self, node: Node) -> Option<Value> {
         let (at, ty, value) = (self.at(node), self.ty(node), self.arg(node, 0));
         need!(self.can_count_ones(ty));
         let [odd, pairs, nibbles] = [0x55, 0x33, 0x0f].map(|byte| at.repeated_byte(ty, byte));
@@ -38,7 +38,7 @@ impl Dag {
     }
 
     /// Leading or trailing zeros are turned into the only ones, and those are counted.
-    pub fn expand_count_of_zeros(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_count_of_zeros(&self, node: Node) -> Option<Value> {
         let (at, op, ty, value) = (self.at(node), self.op(node), self.ty(node), self.arg(node, 0));
         let total = if matches!(op, Op::Ctlz | Op::CtlzZeroUndef) { Op::Ctlz } else { Op::Cttz };
         if op != total && self.legal.is_native_or_custom(total, ty) {
@@ -55,7 +55,7 @@ impl Dag {
     }
 
     /// Swaps bytes, then nibbles, pairs and single bits.
-    pub fn expand_bit_reversal(&self, node: Node) -> Value {
+    pub(crate) fn expand_bit_reversal(&self, node: Node) -> Value {
         let (at, ty, value) = (self.at(node), self.ty(node), self.arg(node, 0));
         if ty == Ty::I1 {
             return value;
@@ -68,7 +68,7 @@ impl Dag {
 
     /// A shift the other way if there is one, or else two plain shifts. No amount may reach the width, so one step goes first
     /// unless the amount cannot be 0.
-    pub fn expand_funnel_shift(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_funnel_shift(&self, node: Node) -> Option<Value> {
         let (at, ty, [high, low, amount]) = (self.at(node), self.ty(node), self.first_args(node));
         need!(self.has_on_lanes(ty, &[Op::Shl, Op::Srl, Op::Sub, Op::Or]));
         let (bits, is_left) = (ty.scalar_bits(), self.op(node) == Op::Fshl);
@@ -98,7 +98,7 @@ impl Dag {
     }
 
     /// `clmul`, and the two that give its higher bits.
-    pub fn expand_carryless_product(&self, node: Node) -> Value {
+    pub(crate) fn expand_carryless_product(&self, node: Node) -> Value {
         let (at, op, ty, [a, b]) = (self.at(node), self.op(node), self.ty(node), self.first_args(node));
         let bits = ty.scalar_bits();
         if op == Op::Clmul {

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 impl Dag {
-    pub fn expand_compression(&self, node: Node) -> Value {
+    pub(crate) fn expand_compression(&self, node: Node) -> Value {
         let (at, ty, [vector, mask, rest]) = (self.at(node), self.ty(node), self.first_args(node));
         let (slot, pointee) = self.stack_slot(ty.store_size(), self.slot_align(ty));
         let describe =

@@ -13,7 +13,7 @@ fn toward_zero(kind: ir::FloatKind, number: &Int, is_signed: bool) -> Float {
 
 impl Dag {
     /// `fp_to_sint_sat` and `fp_to_uint_sat`. A NaN gives 0.
-    pub fn expand_saturating_conversion(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_saturating_conversion(&self, node: Node) -> Option<Value> {
         let (at, ty, [mut value, range]) = (self.at(node), self.ty(node), self.first_args(node));
         let (is_signed, bits) = (self.op(node) == Op::FpToSintSat, self.named_type(range)?.scalar_bits());
         let ends = match is_signed {
@@ -38,7 +38,7 @@ impl Dag {
     }
 
     /// `fp_to_bf16`, which drops the low bits. The result is a `bfloat` or its bits.
-    pub fn expand_cut_to_bfloat(&self, node: Node) -> Value {
+    pub(crate) fn expand_cut_to_bfloat(&self, node: Node) -> Value {
         let (at, ty, mut value) = (self.at(node), self.ty(node), self.arg(node, 0));
         if self.ty(value) != Ty::F32 {
             value = at.round(Ty::F32, value, false);
@@ -53,14 +53,14 @@ impl Dag {
 
 impl At<'_> {
     /// From a `bfloat` or its bits.
-    pub fn widen_bfloat(self, ty: Ty, value: Value) -> Value {
+    pub(crate) fn widen_bfloat(self, ty: Ty, value: Value) -> Value {
         let bits = self.resize(Extension::Any, Ty::I32, self.node(Op::Bitcast, self.d.ty(value).as_ints(), [value]));
         let single = self.node(Op::Bitcast, Ty::F32, [self.shift_by(Op::Shl, bits, 16)]);
         self.node(Op::FpExtend, ty, [single])
     }
 
     /// Rounds to the nearest, and a tie to even. A NaN becomes a quiet one.
-    pub fn round_to_bfloat(self, value: Value) -> Value {
+    pub(crate) fn round_to_bfloat(self, value: Value) -> Value {
         const QUIET: u32 = 1 << 22;
         let like = |element| self.d.ty(value).with_element(element);
         let (ints, is_nan) = (like(Ty::I32), self.compare(value, value, Cond::Uo));

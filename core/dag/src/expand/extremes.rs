@@ -64,7 +64,7 @@ impl<'d> Extreme<'d> {
 
 impl Dag {
     /// An operation on vectors as the same on their halves, if the target has that.
-    pub fn expand_by_halves(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_by_halves(&self, node: Node) -> Option<Value> {
         let (at, op, ty) = (self.at(node), self.op(node), self.ty(node));
         need!(ty.is_vector() && ty.lane_count().is_multiple_of(2) && !self.legal.is_expanded(op, ty.halved()));
         let halves = |arg| [0, ty.lane_count() / 2].map(|first| at.subvector(ty.halved(), arg, first));
@@ -93,7 +93,7 @@ impl Dag {
     }
 
     /// `fminimum` and `fmaximum`, where a NaN wins.
-    pub fn expand_minimum(&self, node: Node) -> Value {
+    pub(crate) fn expand_minimum(&self, node: Node) -> Value {
         if let Some(new) = self.expand_by_halves(node) {
             return new;
         }

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 impl Dag {
     /// The middle bits of the wide product. `None` for a vector that lacks the operations.
-    pub fn expand_fixed_product(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_fixed_product(&self, node: Node) -> Option<Value> {
         let (at, op, ty, [a, b, scale]) = (self.at(node), self.op(node), self.ty(node), self.first_args(node));
         let (bits, is_signed) = (ty.scalar_bits(), matches!(op, Op::Smulfix | Op::Smulfixsat));
         let (scale, saturates) = (self.int(scale)?.limited(bits), matches!(op, Op::Smulfixsat | Op::Umulfixsat));
@@ -53,7 +53,7 @@ impl At<'_> {
     }
 
     /// Rounds down, and does not saturate. `None` unless the operands have `scale` bits to spare between them.
-    pub fn fixed_quotient(self, op: Op, a: Value, b: Value, scale: u32) -> Option<Value> {
+    pub(crate) fn fixed_quotient(self, op: Op, a: Value, b: Value, scale: u32) -> Option<Value> {
         let (d, ty, is_signed) = (self.d, self.d.ty(a), matches!(op, Op::Sdivfix | Op::Sdivfixsat));
         let above = if is_signed { d.sign_bits(a) - 1 } else { d.known_bits(a).zero.leading_ones() };
         need!(above + d.known_bits(b).zero.trailing_ones() >= scale + u32::from(op == Op::Sdivfixsat));

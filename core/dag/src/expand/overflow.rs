@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 impl Dag {
     /// `saddo`, `uaddo`, `ssubo` and `usubo`.
-    pub fn expand_checked_sum(&self, node: Node) -> [Value; 2] {
+    pub(crate) fn expand_checked_sum(&self, node: Node) -> [Value; 2] {
         let (at, op, ty, [a, b]) = (self.at(node), self.op(node), self.ty(node), self.first_args(node));
         let adds = matches!(op, Op::Saddo | Op::Uaddo);
         let result = at.binary(if adds { Op::Add } else { Op::Sub }, a, b);
@@ -24,7 +24,7 @@ impl Dag {
     }
 
     /// `uaddo_carry` and `usubo_carry`: either of the two steps may wrap.
-    pub fn expand_sum_with_carry(&self, node: Node) -> [Value; 2] {
+    pub(crate) fn expand_sum_with_carry(&self, node: Node) -> [Value; 2] {
         let (at, ty, [a, b, carry]) = (self.at(node), self.ty(node), self.first_args(node));
         let (op, wraps) = if self.op(node) == Op::UaddoCarry { (Op::Add, Cond::Ult) } else { (Op::Sub, Cond::Ugt) };
         let first = at.binary(op, a, b);
@@ -36,7 +36,7 @@ impl Dag {
     }
 
     /// `smulo` and `umulo`. `None` for a vector that lacks the operations.
-    pub fn expand_checked_product(&self, node: Node) -> Option<[Value; 2]> {
+    pub(crate) fn expand_checked_product(&self, node: Node) -> Option<[Value; 2]> {
         let (at, ty, [a, b]) = (self.at(node), self.ty(node), self.first_args(node));
         let (bits, is_signed) = (ty.scalar_bits(), self.op(node) == Op::Smulo);
         if let Some(power) = self.int_or_splat(b).and_then(|factor| factor.exact_log2()) {

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 impl At<'_> {
     /// Both halves of a product, if the target has an operation for the high one.
-    pub fn native_wide_product(self, is_signed: bool, a: Value, b: Value) -> Option<[Value; 2]> {
+    pub(crate) fn native_wide_product(self, is_signed: bool, a: Value, b: Value) -> Option<[Value; 2]> {
         let ty = self.d.ty(a);
         let (both, high) = if is_signed { (Op::SmulLohi, Op::Mulhs) } else { (Op::UmulLohi, Op::Mulhu) };
         if self.d.legal.is_native_or_custom(both, ty) {
@@ -79,7 +79,7 @@ impl Dag {
     }
 
     /// A `mul` of scalars from products of their halves.
-    pub fn expand_product(&self, node: Node) -> Option<Value> {
+    pub(crate) fn expand_product(&self, node: Node) -> Option<Value> {
         let (at, ty, factors) = (self.at(node), self.ty(node), self.first_args(node));
         need!(!ty.is_vector());
         let [a0, b0] = factors.map(|it| at.low_half(it));
@@ -97,7 +97,7 @@ impl Dag {
     }
 
     /// `smul_lohi` and `umul_lohi`.
-    pub fn expand_wide_product(&self, node: Node) -> [Value; 2] {
+    pub(crate) fn expand_wide_product(&self, node: Node) -> [Value; 2] {
         let (at, op, [a, b]) = (self.at(node), self.op(node), self.first_args(node));
         let high = if op == Op::SmulLohi { Op::Mulhs } else { Op::Mulhu };
         if self.legal.is_native_or_custom(high, self.ty(node)) {

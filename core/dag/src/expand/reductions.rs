@@ -25,7 +25,7 @@ pub fn reduction_step(reduction: Op) -> Op {
 
 impl Dag {
     /// Halves are joined while the target can do so, and then lanes. A reduction with a start goes lane by lane.
-    pub fn expand_reduction(&self, node: Node) -> Value {
+    pub(crate) fn expand_reduction(&self, node: Node) -> Value {
         let (at, op, ty) = (self.at(node), self.op(node), self.ty(node));
         let step = |a, b| at.like(node).binary(reduction_step(op), a, b);
         if let [start, vector] = self.args(node)[..] {

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 impl Dag {
     /// `saddsat`, `uaddsat`, `ssubsat` and `usubsat`.
-    pub fn expand_saturating_sum(&self, node: Node) -> Value {
+    pub(crate) fn expand_saturating_sum(&self, node: Node) -> Value {
         let (at, op, ty, [a, b]) = (self.at(node), self.op(node), self.ty(node), self.first_args(node));
         let checked = match op {
             Op::Usubsat if self.legal.is_native(Op::Umax, ty) => return at.sub(at.binary(Op::Umax, a, b), b),
@@ -46,7 +46,7 @@ impl Dag {
     }
 
     /// `sshlsat` and `ushlsat`: the shift has overflowed if shifting back gives something else.
-    pub fn expand_saturating_shift(&self, node: Node) -> Value {
+    pub(crate) fn expand_saturating_shift(&self, node: Node) -> Value {
         let (at, ty, [value, amount]) = (self.at(node), self.ty(node), self.first_args(node));
         if self.lacks_vselect(ty) {
             return self.unroll(node);

@@ -84,7 +84,7 @@ impl At<'_> {
     }
 
     /// What any shift of these operands is, if its direction does not matter.
-    pub fn simplify_shift(self, value: Value, amount: Value) -> Option<Value> {
+    pub(crate) fn simplify_shift(self, value: Value, amount: Value) -> Option<Value> {
         let (d, ty) = (self.d, self.d.ty(value));
         let is_too_far = |amount: Option<&Int>| amount.is_none_or(|it| it.limited(u32::MAX) >= ty.scalar_bits());
         if d.is_undef(value) {
@@ -101,7 +101,7 @@ impl At<'_> {
     }
 
     /// Identities of `fadd`, `fsub`, `fmul`, `fdiv` and `frem`, under the flags that this has.
-    pub fn simplify_float_binary(self, op: Op, a: Value, b: Value) -> Option<Value> {
+    pub(crate) fn simplify_float_binary(self, op: Op, a: Value, b: Value) -> Option<Value> {
         let (d, flags) = (self.d, self.flags());
         let may_be = |is: fn(Float) -> bool| {
             [a, b].into_iter().any(|it| d.is_undef(it) || d.float_or_splat_with(it, Allow::Undefs).is_some_and(is))
@@ -124,7 +124,7 @@ impl At<'_> {
     }
 
     /// A comparison whose result is known, or with a floating-point constant moved to the right.
-    pub fn fold_setcc(self, ty: Ty, a: Value, b: Value, cond: Cond) -> Option<Value> {
+    pub(crate) fn fold_setcc(self, ty: Ty, a: Value, b: Value, cond: Cond) -> Option<Value> {
         let d = self.d;
         let undefs = [a, b].into_iter().filter(|&it| d.is_undef(it)).count();
         // `None` if either result will do.
@@ -160,7 +160,7 @@ impl At<'_> {
 }
 
 impl Cond {
-    pub fn holds_when(self, order: Ordering) -> bool {
+    pub(crate) fn holds_when(self, order: Ordering) -> bool {
         match order {
             Ordering::Less => self.is_true_when_less(),
             Ordering::Equal => self.is_true_when_equal(),

@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 impl At<'_> {
     /// The result of an operation whose operands are constants.
-    pub fn fold_constants(self, op: Op, ty: Ty, args: impl AsRef<[Value]>) -> Option<Value> {
+    pub(crate) fn fold_constants(self, op: Op, ty: Ty, args: impl AsRef<[Value]>) -> Option<Value> {
         let (d, plain, args) = (self.d, self.unflagged(), args.as_ref());
         if op.target_number().is_some() || op == Op::ConcatVectors {
             return None;
@@ -180,7 +180,7 @@ impl At<'_> {
     }
 
     /// The bits of a vector of constants as lanes of another type.
-    pub fn rebuild_constants(self, vector: Value, element: Ty) -> Option<Value> {
+    pub(crate) fn rebuild_constants(self, vector: Value, element: Ty) -> Option<Value> {
         let (d, ty) = (self.d, self.d.ty(vector));
         if d.op(vector) != Op::BuildVector {
             return None;
@@ -210,7 +210,7 @@ impl Dag {
     }
 
     /// Whether it is the address of a global into which offsets fold.
-    pub fn takes_offsets(&self, value: Value) -> bool {
+    pub(crate) fn takes_offsets(&self, value: Value) -> bool {
         self.op(value) == Op::GlobalAddress
             && matches!(self.data(value), Data::Symbol(SymbolOperand { symbol: Symbol::Global(global), .. })
                 if self.hooks::<dyn super::Hooks>().folds_offset_into(self, global))

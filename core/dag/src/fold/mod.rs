@@ -16,10 +16,9 @@ mod splats;
 mod unroll;
 mod vectors;
 
-pub use numbers::fold_ints;
-pub(crate) use numbers::modulo;
+pub(crate) use numbers::{fold_ints, modulo};
 pub use readers::{Allow, RepeatedBits};
-pub use shuffles::{commute_mask, splat_lane};
+pub use shuffles::splat_lane;
 
 use crate::prelude::*;
 
@@ -107,21 +106,21 @@ impl At<'_> {
     }
 
     /// A pointer that is promised to have this alignment, in bytes.
-    pub fn assert_align(self, pointer: Value, align: u64) -> Value {
+    pub(crate) fn assert_align(self, pointer: Value, align: u64) -> Value {
         if align <= 1 {
             return pointer;
         }
         self.unfolded(Op::AssertAlign, &[self.d.ty(pointer)], &[pointer], Data::Align(align))
     }
 
-    pub fn address_space_cast(self, ty: Ty, pointer: Value, from: u32, to: u32) -> Value {
+    pub(crate) fn address_space_cast(self, ty: Ty, pointer: Value, from: u32, to: u32) -> Value {
         self.unfolded(Op::Addrspacecast, &[ty], &[pointer], Data::Spaces { from, to })
     }
 }
 
 impl Dag {
     /// The usual order of two operands.
-    pub fn with_constant_last(&self, op: Op, a: Value, b: Value) -> [Value; 2] {
+    pub(crate) fn with_constant_last(&self, op: Op, a: Value, b: Value) -> [Value; 2] {
         let swaps = op.is_commutative()
             && (self.is_int_constant(a) && !self.is_int_constant(b)
                 || self.is_float_constant(a) && !self.is_float_constant(b));

@@ -8,7 +8,7 @@ use ir_analysis::values::saturating;
 use crate::prelude::*;
 
 /// `None` for a division by zero, and for what is no operation on two integers.
-pub fn fold_ints(op: Op, a: &Int, b: &Int) -> Option<Int> {
+pub(crate) fn fold_ints(op: Op, a: &Int, b: &Int) -> Option<Int> {
     let bits = a.bits();
     let is_signed = matches!(op, Op::Mulhs | Op::Avgfloors | Op::Avgceils);
     let wide = |number: &Int| if is_signed { number.sext(2 * bits) } else { number.zext(2 * bits) };

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Changes a mask for the operands in the other order.
-pub fn commute_mask(mask: &mut [Option<u32>]) {
+pub(crate) fn commute_mask(mask: &mut [Option<u32>]) {
     let count = mask.len() as u32;
     for lane in mask.iter_mut().flatten() {
         *lane = (*lane + count) % (2 * count);

@@ -9,7 +9,7 @@ impl Dag {
     }
 
     /// The same for some of the lanes.
-    pub fn repeated_among(&self, vector: Value, counts: impl Fn(u32) -> bool, allow: Allow) -> Option<Value> {
+    pub(crate) fn repeated_among(&self, vector: Value, counts: impl Fn(u32) -> bool, allow: Allow) -> Option<Value> {
         if self.op(vector) != Op::BuildVector {
             return None;
         }
@@ -26,14 +26,14 @@ impl Dag {
     }
 
     /// The node of an integer or floating-point constant, or of the one that these lanes of a vector have.
-    pub fn constant_among(&self, value: Value, counts: impl Fn(u32) -> bool, allow: Allow) -> Option<Value> {
+    pub(crate) fn constant_among(&self, value: Value, counts: impl Fn(u32) -> bool, allow: Allow) -> Option<Value> {
         let scalar = if self.ty(value).is_vector() { self.repeated_among(value, counts, allow)? } else { value };
         let fits = allow.truncation() || self.ty(scalar) == self.ty(value).element();
         (fits && self.is_number(scalar)).then_some(scalar)
     }
 
     /// The node of a scalar constant, or of the one that every lane has.
-    pub fn constant_or_splat(&self, value: Value, allow: Allow) -> Option<Value> {
+    pub(crate) fn constant_or_splat(&self, value: Value, allow: Allow) -> Option<Value> {
         self.constant_among(value, |_| true, allow)
     }
 
@@ -42,7 +42,7 @@ impl Dag {
     }
 
     /// With [`Allow::Truncation`], the number may be wider than a lane.
-    pub fn int_or_splat_with(&self, value: Value, allow: Allow) -> Option<Int> {
+    pub(crate) fn int_or_splat_with(&self, value: Value, allow: Allow) -> Option<Int> {
         self.int(self.constant_or_splat(value, allow)?)
     }
 
@@ -59,20 +59,20 @@ impl Dag {
         self.float(self.constant_or_splat(value, allow)?)
     }
 
-    pub fn is_zero_or_splat(&self, value: Value) -> bool {
+    pub(crate) fn is_zero_or_splat(&self, value: Value) -> bool {
         self.is_zero_or_splat_with(value, Allow::Nothing)
     }
 
     /// Truncation is always allowed, here and for one.
-    pub fn is_zero_or_splat_with(&self, value: Value, allow: Allow) -> bool {
+    pub(crate) fn is_zero_or_splat_with(&self, value: Value, allow: Allow) -> bool {
         self.int_or_splat_with(value, allow.and_truncation()).is_some_and(|it| it.is_zero())
     }
 
-    pub fn is_one_or_splat(&self, value: Value) -> bool {
+    pub(crate) fn is_one_or_splat(&self, value: Value) -> bool {
         self.is_one_or_splat_with(value, Allow::Nothing)
     }
 
-    pub fn is_one_or_splat_with(&self, value: Value, allow: Allow) -> bool {
+    pub(crate) fn is_one_or_splat_with(&self, value: Value, allow: Allow) -> bool {
         self.int_or_splat_with(value, allow.and_truncation()).is_some_and(|it| it.is_one())
     }
 
@@ -81,13 +81,13 @@ impl Dag {
         self.is_all_ones_or_splat_with(value, Allow::Nothing)
     }
 
-    pub fn is_all_ones_or_splat_with(&self, value: Value, allow: Allow) -> bool {
+    pub(crate) fn is_all_ones_or_splat_with(&self, value: Value, allow: Allow) -> bool {
         let source = self.without_bitcasts(value);
         self.int_or_splat_with(source, allow).is_some_and(|it| it.trailing_ones() >= self.ty(source).scalar_bits())
     }
 
     /// A constant or a splat that is 0 or 1.
-    pub fn as_bool(&self, value: Value) -> Option<bool> {
+    pub(crate) fn as_bool(&self, value: Value) -> Option<bool> {
         let number = self.lane_int(value)?;
         (number.active_bits() <= 1).then(|| number.is_one())
     }
@@ -97,7 +97,7 @@ impl Dag {
         self.as_not_with(value, Allow::Nothing)
     }
 
-    pub fn as_not_with(&self, value: Value, allow: Allow) -> Option<Value> {
+    pub(crate) fn as_not_with(&self, value: Value, allow: Allow) -> Option<Value> {
         let [inverted, ones] = self.as_op(value, Op::Xor)?;
         self.is_all_ones_or_splat_with(ones, allow.and_truncation()).then_some(inverted)
     }

@@ -10,7 +10,7 @@ impl Dag {
     }
 
     /// The same with `count` lanes. Those that the operation lacks are undefined.
-    pub fn unroll_to(&self, node: impl Into<Node>, count: u32) -> Value {
+    pub(crate) fn unroll_to(&self, node: impl Into<Node>, count: u32) -> Value {
         let node = node.into();
         let (at, types) = (self.at(node), self.types(node));
         let elements: crate::Types = types.iter().map(|ty| ty.element()).collect();
@@ -44,7 +44,7 @@ impl Dag {
     }
 
     /// The results and the overflow flags of an operation such as `uaddo`, each with `count` lanes.
-    pub fn unroll_overflow(&self, node: impl Into<Node>, count: u32) -> [Value; 2] {
+    pub(crate) fn unroll_overflow(&self, node: impl Into<Node>, count: u32) -> [Value; 2] {
         let node = node.into();
         let at = self.at(node);
         let elements @ [element, flag] = [0, 1].map(|index| self.ty(node.result(index)).element());
@@ -64,7 +64,7 @@ impl Dag {
     }
 
     /// An amount in the type that shifts of `shifted` take.
-    pub fn as_shift_amount(&self, shifted: Ty, amount: Value) -> Value {
+    pub(crate) fn as_shift_amount(&self, shifted: Ty, amount: Value) -> Value {
         if self.ty(amount).is_vector() {
             return amount;
         }

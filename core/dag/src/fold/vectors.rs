@@ -138,12 +138,12 @@ impl Dag {
     }
 
     /// Whether widening with zeros costs no instruction of its own.
-    pub fn is_zero_extension_free(&self, from: Ty, to: Ty) -> bool {
+    pub(crate) fn is_zero_extension_free(&self, from: Ty, to: Ty) -> bool {
         matches!((from, to), (Ty::I16, Ty::I32 | Ty::I64) | (Ty::I32, Ty::I64))
     }
 
     /// Whether narrowing only leaves out whole registers.
-    pub fn is_truncation_free(&self, from: Ty, to: Ty) -> bool {
+    pub(crate) fn is_truncation_free(&self, from: Ty, to: Ty) -> bool {
         to.bits() < from.bits() && to.bits().is_multiple_of(32)
     }
 }

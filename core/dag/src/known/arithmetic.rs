@@ -5,7 +5,7 @@ use ir::Predicate;
 use crate::prelude::*;
 
 /// `None` for an operation that has no rule.
-pub fn combine_bits(op: Op, flags: Flags, a: &KnownBits, b: &KnownBits) -> Option<KnownBits> {
+pub(crate) fn combine_bits(op: Op, flags: Flags, a: &KnownBits, b: &KnownBits) -> Option<KnownBits> {
     let bits = a.bits();
     let promises = [
         (Flags::NO_UNSIGNED_WRAP, ir::Flags::NUW, matches!(op, Op::Add | Op::Sub | Op::Shl)),

@@ -71,12 +71,12 @@ fn quiets_its_operand(op: Op) -> bool {
 }
 
 impl Dag {
-    pub fn is_float_never_zero(&self, value: Value) -> bool {
+    pub(crate) fn is_float_never_zero(&self, value: Value) -> bool {
         self.scalars(value).is_some_and(|all| all.iter().all(|&it| self.float(it).is_some_and(|it| !it.is_zero())))
     }
 
     /// Whether it is a NaN or has no minus sign.
-    pub fn is_float_never_negative(&self, value: Value) -> bool {
+    pub(crate) fn is_float_never_negative(&self, value: Value) -> bool {
         match self.float_or_splat_with(value, Allow::Undefs) {
             Some(number) => !number.is_negative(),
             None => matches!(self.op(value), Op::Fabs | Op::Fexp | Op::Fexp2 | Op::Fexp10),
@@ -84,7 +84,7 @@ impl Dag {
     }
 
     /// Whether its magnitude is a whole power of two.
-    pub fn is_float_power_of_two(&self, value: Value) -> bool {
+    pub(crate) fn is_float_power_of_two(&self, value: Value) -> bool {
         match self.float_or_splat_with(value, Allow::Undefs) {
             Some(it) => {
                 it.is_finite() && !it.is_zero() && it.exponent() >= 0 && it.abs().scaled(-it.exponent()).is(1.0)
@@ -94,7 +94,7 @@ impl Dag {
     }
 
     /// Whether no user can tell -0 from +0. llc looks only at a node with two uses or fewer.
-    pub fn is_sign_of_zero_ignored(&self, value: Value) -> bool {
+    pub(crate) fn is_sign_of_zero_ignored(&self, value: Value) -> bool {
         self.use_count(value) <= 2
             && self.uses(value).into_iter().all(|at| match self.op(at.user) {
                 Op::Setcc | Op::Fabs | Op::FpToSint | Op::FpToUint => true,

@@ -87,7 +87,7 @@ impl Dag {
     }
 
     /// The value whose complement this is, at least in the bits of `mask`.
-    pub fn as_not_under(&self, value: Value, mask: Value) -> Option<Value> {
+    pub(crate) fn as_not_under(&self, value: Value, mask: Value) -> Option<Value> {
         let Some([narrow]) = self.as_op(value, Op::AnyExtend) else { return self.as_not_with(value, Allow::Undefs) };
         let [wide] = self.as_op(self.as_not_with(narrow, Allow::Undefs)?, Op::Truncate)?;
         let covers = self.ty(narrow).scalar_bits() >= self.int_or_splat(mask)?.active_bits();
@@ -122,7 +122,7 @@ impl Dag {
         }
     }
 
-    pub fn never_overflows(&self, op: Op, is_signed: bool, a: Value, b: Value) -> bool {
+    pub(crate) fn never_overflows(&self, op: Op, is_signed: bool, a: Value, b: Value) -> bool {
         self.overflow(op, is_signed, a, b) == Overflow::Never
     }
 
@@ -142,7 +142,7 @@ impl Dag {
     }
 
     /// The alignment of an address in a global or in a stack object, in bytes.
-    pub fn pointer_align(&self, address: Value) -> Option<u64> {
+    pub(crate) fn pointer_align(&self, address: Value) -> Option<u64> {
         if let Some((global, offset)) = self.as_global_and_offset(address) {
             let align = ir_analysis::values::Query::new(&self.ir).known_align(self.ir[global].value);
             return (align > 1).then(|| align_at_offset(align.min(1 << 31), offset));

@@ -10,7 +10,7 @@ mod lanes;
 mod poison;
 mod signs;
 
-pub use arithmetic::combine_bits;
+pub(crate) use arithmetic::combine_bits;
 pub use lanes::{lanes_where, rescale_lanes, set_lanes, split_shuffled};
 pub use poison::Taint;
 

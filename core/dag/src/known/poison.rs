@@ -61,7 +61,7 @@ impl Probe<'_> {
     }
 
     /// Whether the result may be tainted when no operand is. [Flags](Dag::poisoning_flags) are left out of account.
-    pub fn may_make(&self, taint: Taint) -> bool {
+    pub(crate) fn may_make(&self, taint: Taint) -> bool {
         let (d, op) = (self.d, self.op());
         let may_miss = |slot: usize| {
             let count = self.whole_arg(0).lanes.bits();

@@ -28,7 +28,7 @@ impl At<'_> {
         self.int_leaves(Op::Constant, ty, number, Data::Int)
     }
 
-    pub fn opaque_constant(self, ty: Ty, number: &Int) -> Value {
+    pub(crate) fn opaque_constant(self, ty: Ty, number: &Int) -> Value {
         self.int_leaves(Op::Constant, ty, number, Data::OpaqueInt)
     }
 
@@ -67,7 +67,7 @@ impl At<'_> {
     }
 
     /// An amount by which to shift a value of this type.
-    pub fn shift_amount(self, shifted: Ty, amount: u32) -> Value {
+    pub(crate) fn shift_amount(self, shifted: Ty, amount: u32) -> Value {
         self.int(self.d.shift_type(shifted), amount)
     }
 

@@ -60,7 +60,7 @@ impl Dag {
     }
 
     /// Like [`describe_part`](Self::describe_part), for rules of llc's that lose what alias analysis knows.
-    pub fn describe_bare_part(&self, whole: &MemOperand, address: Value, offset: u64, ty: Ty) -> MemOperand {
+    pub(crate) fn describe_bare_part(&self, whole: &MemOperand, address: Value, offset: u64, ty: Ty) -> MemOperand {
         MemOperand { alias: AliasInfo::default(), ..self.describe_part(whole, address, offset, ty) }
     }
 

@@ -45,7 +45,7 @@ impl<'d> At<'d> {
     }
 
     /// With the flags that it was given, and never the default ones.
-    pub fn without_default_flags(self) -> At<'d> {
+    pub(crate) fn without_default_flags(self) -> At<'d> {
         self.flagged(self.flags.unwrap_or(Flags::empty()))
     }
 

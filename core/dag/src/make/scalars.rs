@@ -62,7 +62,7 @@ impl At<'_> {
     }
 
     /// Extends or rounds.
-    pub fn resize_float(self, ty: Ty, value: Value) -> Value {
+    pub(crate) fn resize_float(self, ty: Ty, value: Value) -> Value {
         match ty.bits().cmp(&self.d.ty(value).bits()) {
             Ordering::Greater => self.node(Op::FpExtend, ty, [value]),
             _ => self.round(ty, value, false),

@@ -47,17 +47,17 @@ impl Dag {
         align >= self.natural_align(ty) || self.misaligned_is_fast(ty, space, align).is_some()
     }
 
-    pub fn is_fast_access(&self, ty: Ty, space: u32, align: u64) -> bool {
+    pub(crate) fn is_fast_access(&self, ty: Ty, space: u32, align: u64) -> bool {
         align >= self.natural_align(ty) || self.misaligned_is_fast(ty, space, align) == Some(true)
     }
 
     /// Whether an access of another type at the same place would be fast.
-    pub fn is_fast_as(&self, ty: Ty, mem: &MemOperand) -> bool {
+    pub(crate) fn is_fast_as(&self, ty: Ty, mem: &MemOperand) -> bool {
         self.is_fast_access(ty, mem.address_space, mem.align())
     }
 
     /// Whether a load gives `value` from `memory` without further ado.
-    pub fn loads_natively(&self, extension: Option<Extension>, value: Ty, memory: Ty) -> bool {
+    pub(crate) fn loads_natively(&self, extension: Option<Extension>, value: Ty, memory: Ty) -> bool {
         match extension {
             Some(extension) => self.legal.extending_load(extension, value, memory) == Action::Legal,
             None => self.legal.is_listed(value) && self.legal.is_listed(memory),
@@ -72,7 +72,7 @@ impl Dag {
     }
 
     /// For a vector that is stored in pieces, this is no more than they need, so that the stack need not be realigned.
-    pub fn slot_align(&self, ty: Ty) -> u64 {
+    pub(crate) fn slot_align(&self, ty: Ty) -> u64 {
         let (align, frame) = (self.preferred_align(ty), &self.func().frame);
         if self.legal.is_legal(ty) || !ty.is_vector() || align <= frame.stack_align {
             return align;
@@ -82,7 +82,7 @@ impl Dag {
     }
 
     /// Whether a store can truncate without further ado.
-    pub fn truncates_natively(&self, value: Ty, memory: Ty) -> bool {
+    pub(crate) fn truncates_natively(&self, value: Ty, memory: Ty) -> bool {
         self.legal.is_legal(value) && self.legal.truncating_store(value, memory) == Action::Legal
     }
 
@@ -93,7 +93,7 @@ impl Dag {
     }
 
     /// Makes all that waited for an old load wait for a new one too.
-    pub fn order_like(&self, old: &Load, new: Value) {
+    pub(crate) fn order_like(&self, old: &Load, new: Value) {
         let (old, new) = (old.done(), new.result(1));
         if old != new && self.is_used(old) {
             let both = self.at(old).join([old, new]);
@@ -103,7 +103,7 @@ impl Dag {
     }
 
     /// Whether nothing but unordered loads can happen between `earlier` and `chain`. Only the nearest nodes are looked at.
-    pub fn is_quiet_since(&self, chain: Value, earlier: Value) -> bool {
+    pub(crate) fn is_quiet_since(&self, chain: Value, earlier: Value) -> bool {
         self.is_quiet_within(chain, earlier, 2)
     }
 
@@ -121,7 +121,7 @@ impl Dag {
     }
 
     /// Whether `load` has so many bytes, and lies `distance` such steps after `base` on the same chain.
-    pub fn load_follows(&self, load: &Load, base: &Load, bytes: u64, distance: i64) -> bool {
+    pub(crate) fn load_follows(&self, load: &Load, base: &Load, bytes: u64, distance: i64) -> bool {
         load.mem.is_simple()
             && !base.mem.is_volatile()
             && load.chain == base.chain

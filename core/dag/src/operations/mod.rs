@@ -21,7 +21,7 @@ use indexmap::IndexSet;
 use progress::Progress;
 use rustc_hash::FxBuildHasher;
 use smallvec::smallvec;
-pub use strict::plain_twin;
+pub(crate) use strict::plain_twin;
 
 use crate::prelude::*;
 

@@ -25,7 +25,7 @@ const TWINS: [(Op, Op); 48] = [
 ];
 
 /// The same operation without a chain.
-pub fn plain_twin(strict: Op) -> Option<Op> {
+pub(crate) fn plain_twin(strict: Op) -> Option<Op> {
     TWINS.iter().find(|row| row.0 == strict).map(|row| row.1)
 }
 

@@ -88,7 +88,7 @@ impl Dag {
     }
 
     /// The node that must follow this one at once.
-    pub fn glued_user(&self, node: Node) -> Option<Node> {
+    pub(crate) fn glued_user(&self, node: Node) -> Option<Node> {
         let types = self.types(node);
         if types.last() != Some(&Ty::GLUE) {
             return None;
@@ -97,7 +97,7 @@ impl Dag {
     }
 
     /// The number of results before the chain and the glue.
-    pub fn value_count(&self, node: Node) -> usize {
+    pub(crate) fn value_count(&self, node: Node) -> usize {
         self.types(node).iter().take_while(|&&ty| ty != Ty::OTHER && ty != Ty::GLUE).count()
     }
 

@@ -67,7 +67,7 @@ struct Comparison<'a> {
 
 impl Combiner<'_> {
     /// Something simpler than the `setcc` of these operands.
-    pub fn simplify_setcc(
+    pub(crate) fn simplify_setcc(
         &self,
         at: At,
         ty: Ty,
@@ -84,7 +84,7 @@ impl Combiner<'_> {
 
 impl At<'_> {
     /// The same for the type legaliser, whose operands have legal types.
-    pub fn simplify_setcc(self, ty: Ty, a: Value, b: Value, cond: Cond) -> Option<Value> {
+    pub(crate) fn simplify_setcc(self, ty: Ty, a: Value, b: Value, cond: Cond) -> Option<Value> {
         let (d, at) = (self.d, self.unflagged());
         Comparison { d, at, ty, a, b, cond, folds_booleans: false, stage: Stage::LegalTypes, combiner: None }.simplify()
     }

@@ -19,33 +19,33 @@ impl<'a, 'f> Root<'a, 'f> {
         Some(Replaced)
     }
 
-    pub fn becomes_number(self, number: i64) -> Option<Done> {
+    pub(crate) fn becomes_number(self, number: i64) -> Option<Done> {
         self.int(self.result(), number);
         Some(Replaced)
     }
 
-    pub fn becomes_int(self, number: Int) -> Option<Done> {
+    pub(crate) fn becomes_int(self, number: Int) -> Option<Done> {
         self.wide_int(self.result(), number);
         Some(Replaced)
     }
 
-    pub fn becomes_float(self, number: Float) -> Option<Done> {
+    pub(crate) fn becomes_float(self, number: Float) -> Option<Done> {
         let result = self.result();
         self.edit(|b| b.float(result.into(), number));
         Some(Replaced)
     }
 
-    pub fn becomes_undef(self) -> Option<Done> {
+    pub(crate) fn becomes_undef(self) -> Option<Done> {
         self.becomes(G_IMPLICIT_DEF, &[])
     }
 
     /// `x` extended with `opcode`, truncated or copied, as the sizes ask.
-    pub fn becomes_resized(self, opcode: Opcode, x: Reg) -> Option<Done> {
+    pub(crate) fn becomes_resized(self, opcode: Opcode, x: Reg) -> Option<Done> {
         self.resize(opcode, self.result(), x);
         Some(Replaced)
     }
 
-    pub fn becomes_comparison(self, predicate: Predicate, x: Reg, y: Reg, flags: InstFlags) -> Option<Done> {
+    pub(crate) fn becomes_comparison(self, predicate: Predicate, x: Reg, y: Reg, flags: InstFlags) -> Option<Done> {
         self.comparison(self.result(), predicate, [x, y], flags);
         Some(Replaced)
     }
@@ -57,7 +57,7 @@ impl<'a, 'f> Root<'a, 'f> {
     }
 
     /// The result is `x`, if that can stand in for it as it is.
-    pub fn is_just(self, x: Reg) -> Option<Done> {
+    pub(crate) fn is_just(self, x: Reg) -> Option<Done> {
         let result = self.result();
         need!(self.can_stand_in(x, result));
         self.change_users(result, || self.edit(|b| b.replace_reg(result, x)));
@@ -80,7 +80,7 @@ impl<'a, 'f> Root<'a, 'f> {
     }
 
     /// A sequence of one.
-    pub fn becomes_exactly(self, opcode: Opcode, inputs: &[Operand]) -> Option<Done> {
+    pub(crate) fn becomes_exactly(self, opcode: Opcode, inputs: &[Operand]) -> Option<Done> {
         self.becomes_sequence(&[(opcode, &[self.result()], inputs)])
     }
 }
@@ -124,7 +124,7 @@ impl Root<'_, '_> {
         self.edit(|b| b[self.inst].flags = flags);
     }
 
-    pub fn can_stand_in(self, new: Reg, old: Reg) -> bool {
+    pub(crate) fn can_stand_in(self, new: Reg, old: Reg) -> bool {
         self.read(|func| {
             let kind = |reg: Reg| (func[reg].class, func.own_bank(reg));
             let is_alike = || match (kind(old), kind(new)) {

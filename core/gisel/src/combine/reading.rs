@@ -81,7 +81,7 @@ impl<'a, 'f> Root<'a, 'f> {
     }
 
     /// Some of llc's rules find their shape past copies, and then read the copy as if it were what they found.
-    pub fn unless_misread(self, regs: &[Reg], rewrite: impl FnOnce() -> Option<Done>) -> Option<Done> {
+    pub(crate) fn unless_misread(self, regs: &[Reg], rewrite: impl FnOnce() -> Option<Done>) -> Option<Done> {
         match regs.iter().all(|&reg| self.original(reg) == reg) {
             true => rewrite(),
             false => Some(Refused("combining a constant past a copy or an assertion, which llc misreads")),
@@ -97,7 +97,7 @@ impl<'a, 'f> Root<'a, 'f> {
     }
 
     /// Here a debug value is a use.
-    pub fn is_mentioned_once(self, reg: Reg) -> bool {
+    pub(crate) fn is_mentioned_once(self, reg: Reg) -> bool {
         self.read(|func| func.all_uses(reg).take(2).count() == 1)
     }
 
@@ -109,7 +109,7 @@ impl<'a, 'f> Root<'a, 'f> {
         self.read(|func| func.users(reg).map(|user| self.on(user)).collect())
     }
 
-    pub fn shares_block(self, other: Self) -> bool {
+    pub(crate) fn shares_block(self, other: Self) -> bool {
         self.read(|func| func.block_of(self.inst) == func.block_of(other.inst))
     }
 
@@ -128,7 +128,7 @@ impl<'a, 'f> Root<'a, 'f> {
         matches!(self.opcode(), G_LOAD | G_SEXTLOAD | G_ZEXTLOAD)
     }
 
-    pub fn is_load_or_store(self) -> bool {
+    pub(crate) fn is_load_or_store(self) -> bool {
         self.is_load() || self.opcode() == G_STORE
     }
 }
@@ -141,7 +141,7 @@ impl Root<'_, '_> {
     }
 
     /// A `G_CONSTANT` beyond copies.
-    pub fn int_behind(self, reg: Reg) -> Option<Int> {
+    pub(crate) fn int_behind(self, reg: Reg) -> Option<Int> {
         self.plain_int(self.op_behind(reg, G_CONSTANT)?.result())
     }
 
@@ -154,7 +154,7 @@ impl Root<'_, '_> {
     }
 
     /// The `G_CONSTANT` from which all lanes come, at its own width.
-    pub fn int_splat(self, reg: Reg) -> Option<Int> {
+    pub(crate) fn int_splat(self, reg: Reg) -> Option<Int> {
         self.plain_int(self.splat(reg)?.1)
     }
 
@@ -162,7 +162,7 @@ impl Root<'_, '_> {
         self.plain_int(reg).or_else(|| self.int_splat(reg))
     }
 
-    pub fn number_or_splat(self, reg: Reg) -> Option<i64> {
+    pub(crate) fn number_or_splat(self, reg: Reg) -> Option<i64> {
         self.int_or_splat(reg).filter(|number| number.bits() <= 64)?.to_i64()
     }
 
@@ -179,7 +179,7 @@ impl Root<'_, '_> {
     }
 
     /// Like [`Root::uniform`], for up to 64 bits. In one bit, 1 is -1.
-    pub fn equals(self, reg: Reg, number: i64) -> bool {
+    pub(crate) fn equals(self, reg: Reg, number: i64) -> bool {
         let bits = self.ty(reg).element_bits;
         let found = self.constant(reg).or_else(|| self.int_splat(reg));
         bits <= 64 && found.is_some_and(|found| found.to_i64() == Int::new(bits, number).to_i64())
@@ -222,12 +222,12 @@ impl Root<'_, '_> {
         self.stage == Stage::BeforeLegalizer || self.is_legal(opcode, types)
     }
 
-    pub fn allows_constant(self, ty: Llt) -> bool {
+    pub(crate) fn allows_constant(self, ty: Llt) -> bool {
         self.allows(G_CONSTANT, &[ty.element()])
             && (!ty.is_vector() || self.allows(G_BUILD_VECTOR, &[ty, ty.element()]))
     }
 
-    pub fn allows_load(self, opcode: Opcode, ty: Llt, address: Reg, mem: MemOperand) -> bool {
+    pub(crate) fn allows_load(self, opcode: Opcode, ty: Llt, address: Reg, mem: MemOperand) -> bool {
         let query = Query { opcode, types: [ty, self.ty(address)][..].into(), mem: Some(mem) };
         self.stage == Stage::BeforeLegalizer || self.target.action(&query) == Action::Legal
     }

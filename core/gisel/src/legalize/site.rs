@@ -154,7 +154,7 @@ impl<'a, 'f> Site<'a, 'f> {
         self.target.action(&Query { opcode, types: types.into(), mem: None })
     }
 
-    pub fn can_do(self, opcode: Opcode, types: &[Llt]) -> bool {
+    pub(crate) fn can_do(self, opcode: Opcode, types: &[Llt]) -> bool {
         matches!(self.action(opcode, types), Action::Legal | Action::Custom)
     }
 }

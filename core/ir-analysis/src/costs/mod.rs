@@ -21,7 +21,7 @@ pub type Cost = u64;
 pub const FREE: Cost = 0;
 pub const BASIC: Cost = 1;
 /// About that of a division on a CPU.
-pub const EXPENSIVE: Cost = 4;
+pub(crate) const EXPENSIVE: Cost = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CostKind {

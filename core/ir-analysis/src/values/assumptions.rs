@@ -64,7 +64,7 @@ impl Query<'_> {
     }
 
     /// The further operands of each bundle such as `"align"(value, 16)` that holds here.
-    pub fn assumed_bundles(self, value: ValueId, tag: &str) -> Vec<Vec<ValueId>> {
+    pub(crate) fn assumed_bundles(self, value: ValueId, tag: &str) -> Vec<Vec<ValueId>> {
         let mut found = Vec::new();
         for call in self.assumptions() {
             for (own, operands) in self.ir[call].bundles() {

@@ -39,7 +39,7 @@ impl Query<'_> {
     }
 
     /// The condition of the only edge into the block of the place, and its outcome.
-    pub fn entry_condition(self) -> Option<(ValueId, bool)> {
+    pub(crate) fn entry_condition(self) -> Option<(ValueId, bool)> {
         let block = self.ir[self.scope.place?].parent;
         self.ir.edge_condition(self.ir.single_pred(block)?, block)
     }

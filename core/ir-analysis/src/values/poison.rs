@@ -247,7 +247,7 @@ impl Query<'_> {
     }
 
     /// Whether an instruction can run where it did not before. `is_readable` answers for a plain load.
-    pub fn can_speculate(self, inst: ValueId, is_readable: impl FnOnce() -> bool) -> bool {
+    pub(crate) fn can_speculate(self, inst: ValueId, is_readable: impl FnOnce() -> bool) -> bool {
         let (ir, data) = (self.ir, &self.ir[inst]);
         match data.op {
             op if op.is_division() => ir.splat_int(data.operands[1]).is_some_and(|divisor| {

@@ -34,7 +34,7 @@ impl Query<'_> {
     }
 
     /// The same, narrowed by the known bits.
-    pub fn range_with_bits(self, value: ValueId, is_signed: bool) -> Range {
+    pub(crate) fn range_with_bits(self, value: ValueId, is_signed: bool) -> Range {
         let by_rule = Query::new(self.ir).range(value, is_signed);
         Range::from_known_bits(&self.bits(value), is_signed).intersect_as(&by_rule, Prefer::sign(is_signed))
     }

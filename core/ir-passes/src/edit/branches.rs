@@ -30,7 +30,7 @@ pub fn inverted(ir: &mut Module, condition: ValueId) -> ValueId {
 }
 
 /// Swaps the targets of a conditional branch, and turns its condition round to match.
-pub fn invert_branch(ir: &mut Module, branch: ValueId) {
+pub(crate) fn invert_branch(ir: &mut Module, branch: ValueId) {
     let mut condition = ir[branch].operands[0];
     match ir.instruction(condition).and_then(|inst| inst.predicate()) {
         Some(predicate) if ir.has_one_use(condition) => {
@@ -46,7 +46,7 @@ pub fn invert_branch(ir: &mut Module, branch: ValueId) {
 }
 
 /// Makes `block` jump to `target` alone, and tells the phis of its other successors.
-pub fn keep_only_edge(ir: &mut Module, block: BlockId, target: BlockId, erases_condition: bool) {
+pub(crate) fn keep_only_edge(ir: &mut Module, block: BlockId, target: BlockId, erases_condition: bool) {
     let end = ir.end(block);
     let mut dropped = ir[end].blocks.clone();
     if let Some(kept) = dropped.iter().position(|&succ| succ == target) {
@@ -64,7 +64,7 @@ pub fn keep_only_edge(ir: &mut Module, block: BlockId, target: BlockId, erases_c
 }
 
 /// Turns a branch or a switch that can go only one way into a jump, and a switch with one case into a branch.
-pub fn fold_terminator(ir: &mut Module, block: BlockId, erases_condition: bool) -> bool {
+pub(crate) fn fold_terminator(ir: &mut Module, block: BlockId, erases_condition: bool) -> bool {
     let end = ir.end(block);
     if let Some((condition, [yes, no])) = ir[end].as_fork() {
         let is_decided = yes == no || ir.as_int(condition).is_some();
@@ -129,7 +129,7 @@ fn give_weight_to_default(ir: &mut Module, switch: ValueId, case: usize) {
 }
 
 /// Ends a block at `first`, which goes with all that follows it.
-pub fn make_unreachable(ir: &mut Module, first: ValueId, keeps_phis: bool) {
+pub(crate) fn make_unreachable(ir: &mut Module, first: ValueId, keeps_phis: bool) {
     let block = ir[first].parent;
     for succ in ir.succs(block).to_vec() {
         ir.remove_predecessor(succ, block, keeps_phis);

@@ -29,7 +29,7 @@ pub fn stand_in(ir: &mut Module, kept: ValueId, gone: ValueId) {
 }
 
 /// Whether two instructions give the same wherever neither gives poison.
-pub fn do_the_same(ir: &Module, a: ValueId, b: ValueId) -> bool {
+pub(crate) fn do_the_same(ir: &Module, a: ValueId, b: ValueId) -> bool {
     let (a, b) = (&ir[a], &ir[b]);
     let is_tail = |call: &Call| matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail));
     let have_same_details = match (a.as_call(), b.as_call()) {
@@ -42,11 +42,11 @@ pub fn do_the_same(ir: &Module, a: ValueId, b: ValueId) -> bool {
 }
 
 /// Whether two calls differ in nothing but their operands and what they promise.
-pub fn are_called_alike(a: &Call, b: &Call) -> bool {
+pub(crate) fn are_called_alike(a: &Call, b: &Call) -> bool {
     (a.calling_conv, &a.bundles) == (b.calling_conv, &b.bundles) && common_call(a, b).is_some()
 }
 
-pub fn merge_call_attrs(ir: &mut Module, kept: ValueId, gone: ValueId) {
+pub(crate) fn merge_call_attrs(ir: &mut Module, kept: ValueId, gone: ValueId) {
     let call = |value| ir.instruction(value)?.as_call();
     if let Some(common) = call(kept).zip(call(gone)).and_then(|(a, b)| common_call(a, b)) {
         *ir.detail_mut(kept) = Detail::Call(Box::new(common));
@@ -99,7 +99,7 @@ fn common_attrs(a: &Attrs, b: &Attrs) -> Option<Attrs> {
 
 /// Leaves on `kept` the metadata that holds for `gone` too. What speaks only of `kept`'s own execution stays, unless it
 /// `moves`.
-pub fn merge_attachments(ir: &mut Module, kept: ValueId, gone: ValueId, moves: bool) {
+pub(crate) fn merge_attachments(ir: &mut Module, kept: ValueId, gone: ValueId, moves: bool) {
     // Without `!noundef`, a broken promise gives poison, which the users of `gone` did not get.
     let is_binding = !moves && ir.value_attachment(kept, "noundef").is_some();
     for (kind, ours) in ir[kept].attachments.iter().collect::<Vec<_>>() {
@@ -128,7 +128,7 @@ pub fn merge_attachments(ir: &mut Module, kept: ValueId, gone: ValueId, moves: b
 }
 
 /// The tags of an access that stands for two.
-pub fn common_tags(ir: &mut Module, a: Tags, b: Tags) -> Tags {
+pub(crate) fn common_tags(ir: &mut Module, a: Tags, b: Tags) -> Tags {
     let mut common = |kind, a: Option<MdId>, b: Option<MdId>| common_node(ir, kind, a?, b?);
     Tags {
         ty: common("tbaa", a.ty, b.ty),

@@ -46,7 +46,7 @@ pub fn erase_dead_phi(ir: &mut Module, phi: ValueId) -> bool {
     false
 }
 
-pub fn erase_dead_phis(ir: &mut Module, block: BlockId) -> bool {
+pub(crate) fn erase_dead_phis(ir: &mut Module, block: BlockId) -> bool {
     let mut has_erased = false;
     for phi in ir.phis(block).collect::<Vec<_>>() {
         has_erased |= !ir.is_erased(phi) && erase_dead_phi(ir, phi);
@@ -55,7 +55,7 @@ pub fn erase_dead_phis(ir: &mut Module, block: BlockId) -> bool {
 }
 
 /// Erases blocks that only these blocks lead to. See [`Module::remove_predecessor`] for `keeps_phis`.
-pub fn erase_blocks(ir: &mut Module, blocks: &[BlockId], keeps_phis: bool) {
+pub(crate) fn erase_blocks(ir: &mut Module, blocks: &[BlockId], keeps_phis: bool) {
     for &block in blocks {
         for succ in ir.succs(block).to_vec() {
             ir.remove_predecessor(succ, block, keeps_phis);

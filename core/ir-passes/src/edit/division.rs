@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Expands a scalar `udiv`, `sdiv`, `urem` or `srem`, and erases it.
-pub fn expand_division(ir: &mut Module, mut inst: ValueId) {
+pub(crate) fn expand_division(ir: &mut Module, mut inst: ValueId) {
     while ir[inst].op != Op::UDiv {
         let (result, simpler) = in_simpler_terms(ir, inst);
         ir.replace(inst, result);

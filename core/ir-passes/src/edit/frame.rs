@@ -17,7 +17,12 @@ pub fn mark_lifetime(b: &mut Builder, marker: Intrinsic, slot: ValueId) -> Value
 }
 
 /// `llvm.memcpy`. Each pointer comes with its alignment, if that is to be stated.
-pub fn copy_bytes(b: &mut Builder, to: (ValueId, Option<u64>), from: (ValueId, Option<u64>), size: ValueId) -> ValueId {
+pub(crate) fn copy_bytes(
+    b: &mut Builder,
+    to: (ValueId, Option<u64>),
+    from: (ValueId, Option<u64>),
+    size: ValueId,
+) -> ValueId {
     let args = [to.0, from.0, size, b.boolean(false)];
     let call = b.call_intrinsic_for(TypeId::VOID, intrinsic::MEMCPY, &args);
     for (attrs, align) in b.call_mut(call).into_iter().flat_map(|call| &mut call.arg_attrs).zip([to.1, from.1]) {

@@ -11,12 +11,12 @@ const HARMLESS_KINDS: [&str; 6] = ["dbg", "annotation", "range", "nonnull", "ali
 const BINDING_ATTRS: [&str; 3] = ["noundef", "dereferenceable", "dereferenceable_or_null"];
 
 /// Whether `inst` can run anywhere that its operands are, and do no harm.
-pub fn can_run_anywhere(ir: &Module, inst: ValueId) -> bool {
+pub(crate) fn can_run_anywhere(ir: &Module, inst: ValueId) -> bool {
     Query::new(ir).can_run_early(inst)
 }
 
 /// Drops what `inst` promises only for the paths on which it ran so far.
-pub fn drop_promises(ir: &mut Module, inst: ValueId) {
+pub(crate) fn drop_promises(ir: &mut Module, inst: ValueId) {
     ir.retain_attachments(inst, |kind| HARMLESS_KINDS.contains(&kind));
     if let Some(call) = ir.call_mut(inst) {
         for attrs in call.arg_attrs.iter_mut().chain([&mut call.result_attrs]) {
@@ -26,7 +26,7 @@ pub fn drop_promises(ir: &mut Module, inst: ValueId) {
 }
 
 /// Drops the flags, attachments and attributes whose breach makes the result poison.
-pub fn drop_poisoning_promises(ir: &mut Module, inst: ValueId) {
+pub(crate) fn drop_poisoning_promises(ir: &mut Module, inst: ValueId) {
     ir.flags_mut(inst).remove(Flags::POISONING);
     ir.retain_attachments(inst, |kind| !matches!(kind, "range" | "nonnull" | "align"));
     if let Some(call) = ir.call_mut(inst) {
@@ -35,7 +35,7 @@ pub fn drop_poisoning_promises(ir: &mut Module, inst: ValueId) {
 }
 
 /// For an instruction that no longer stands where its line of source does. A real call must keep a scope, for the inliner.
-pub fn drop_loc(ir: &mut Module, inst: ValueId) {
+pub(crate) fn drop_loc(ir: &mut Module, inst: ValueId) {
     let needs_scope = ir[inst].loc().is_some() && ir[inst].op.is_call() && ir.intrinsic(inst).is_none();
     let scope = if needs_scope { ir.owner(inst).and_then(|function| ir.subprogram_of(function)) } else { None };
     let loc = scope.map(|scope| ir.intern_md(Metadata::Location(Location::new(0, 0, scope, None))));

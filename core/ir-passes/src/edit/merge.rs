@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Replaces the phis of a block with one predecessor by their values.
-pub fn fold_single_entry_phis(ir: &mut Module, block: BlockId) -> bool {
+pub(crate) fn fold_single_entry_phis(ir: &mut Module, block: BlockId) -> bool {
     let phis: Vec<ValueId> = ir.phis(block).collect();
     for &phi in &phis {
         let value = if ir[phi].operands[0] == phi { ir.poison(ir[phi].ty) } else { ir[phi].operands[0] };
@@ -13,7 +13,7 @@ pub fn fold_single_entry_phis(ir: &mut Module, block: BlockId) -> bool {
 }
 
 /// Appends a block to its only predecessor, if that leads nowhere else, and returns that one.
-pub fn merge_into_predecessor(ir: &mut Module, block: BlockId) -> Option<BlockId> {
+pub(crate) fn merge_into_predecessor(ir: &mut Module, block: BlockId) -> Option<BlockId> {
     let pred = ir.unique_pred(block).filter(|&pred| pred != block && ir.unique_succ(pred) == Some(block))?;
     let has_token = |block| {
         use intrinsic::{EXPERIMENTAL_CONVERGENCE_ENTRY as ENTRY, EXPERIMENTAL_CONVERGENCE_LOOP as LOOP};
@@ -39,7 +39,7 @@ pub fn merge_into_predecessor(ir: &mut Module, block: BlockId) -> Option<BlockId
 }
 
 /// Replaces each phi of a block that is the same as an earlier one.
-pub fn merge_equal_phis(ir: &mut Module, block: BlockId) -> bool {
+pub(crate) fn merge_equal_phis(ir: &mut Module, block: BlockId) -> bool {
     let mut has_merged = false;
     loop {
         let mut seen: FxHashMap<&Draft, ValueId> = FxHashMap::default();

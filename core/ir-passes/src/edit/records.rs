@@ -10,7 +10,7 @@ pub const VARIABLE: usize = 1;
 pub const EXPRESSION: usize = 2;
 pub const ASSIGNMENT: usize = 3;
 pub const ADDRESS: usize = 4;
-pub const ADDRESS_EXPRESSION: usize = 5;
+pub(crate) const ADDRESS_EXPRESSION: usize = 5;
 
 /// The values from which a record computes its variable.
 pub fn located_values(ir: &Module, record: &DebugRecord) -> Vec<ValueId> {
@@ -22,7 +22,7 @@ pub fn located_values(ir: &Module, record: &DebugRecord) -> Vec<ValueId> {
 }
 
 /// One value stays in a list if it was in one.
-pub fn set_located_values(ir: &mut Module, record: &mut DebugRecord, values: &[ValueId]) {
+pub(crate) fn set_located_values(ir: &mut Module, record: &mut DebugRecord, values: &[ValueId]) {
     let content = match (ir.md(record.operands[VALUE]), values) {
         (_, []) => return,
         (Metadata::Value(_), &[only]) => Metadata::Value(only),
@@ -59,7 +59,7 @@ fn variable_of(ir: &Module, record: &DebugRecord) -> (MdId, Option<MdId>) {
 }
 
 /// Drops the records that the next one overrides at once, and those that repeat what is known.
-pub fn drop_redundant_records(ir: &mut Module, block: BlockId) {
+pub(crate) fn drop_redundant_records(ir: &mut Module, block: BlockId) {
     let holders: Vec<ValueId> = ir.insts(block).filter(|&inst| !ir[inst].records.is_empty()).collect();
     if holders.is_empty() {
         return;
@@ -102,7 +102,7 @@ pub fn drop_redundant_records(ir: &mut Module, block: BlockId) {
 }
 
 /// Gives one `!DIAssignID` to stores that become one, and to the records that name any of theirs.
-pub fn merge_assignments(ir: &mut Module, stores: &[ValueId]) -> Option<MdId> {
+pub(crate) fn merge_assignments(ir: &mut Module, stores: &[ValueId]) -> Option<MdId> {
     let ids: Vec<MdId> = stores.iter().filter_map(|&store| ir.value_attachment(store, "DIAssignID")).collect();
     let (&kept, others) = ids.split_first()?;
     for inst in ir.body(ir.owner(stores[0])?).collect::<Vec<_>>() {

@@ -124,13 +124,13 @@ fn take_incoming(ir: &mut Module, phi: ValueId, preds: &[BlockId], jump: ValueId
 }
 
 /// An edge from a block with several successors to one with several predecessors.
-pub fn is_critical(ir: &Module, from: BlockId, to: BlockId) -> bool {
+pub(crate) fn is_critical(ir: &Module, from: BlockId, to: BlockId) -> bool {
     ir.succs(from).len() > 1 && ir.single_pred(to).is_none()
 }
 
 /// Puts a block on the edge that is successor `index` of `end`. If it `takes_twins`, later edges to the same block pass
 /// through it too. Without a name, it is named after the two ends.
-pub fn split_critical_edge(
+pub(crate) fn split_critical_edge(
     ir: &mut Module,
     end: ValueId,
     index: usize,
@@ -243,7 +243,7 @@ pub fn split_open<'m>(ir: &'m mut Module, first: ValueId, name: &str) -> (Builde
 }
 
 /// The same with a builder that exists.
-pub fn reopen_at(b: &mut Builder, first: ValueId, name: &str) -> BlockId {
+pub(crate) fn reopen_at(b: &mut Builder, first: ValueId, name: &str) -> BlockId {
     let head = b.ir[first].parent;
     let tail = b.split_block(first, name);
     b.ir.erase(b.ir.end(head));

@@ -70,7 +70,7 @@ impl SsaUpdater {
     }
 
     /// The same where the definition in its block, if there is one, comes before it.
-    pub fn rewrite_after_definitions(&mut self, ir: &mut Module, at: Use) {
+    pub(crate) fn rewrite_after_definitions(&mut self, ir: &mut Module, at: Use) {
         if let Some(block) = ir.block_of_use(at) {
             let value = self.value_at_end(ir, block);
             ir.set_use(at, value);
@@ -84,7 +84,7 @@ fn sources(ir: &Module, block: BlockId) -> Vec<BlockId> {
 }
 
 /// The value that a phi can give way to: the one that it has besides itself, `poison` and, if it `may_choose_undef`, `undef`.
-pub fn common_value(
+pub(crate) fn common_value(
     ir: &mut Module,
     phi: ValueId,
     dominators: Option<&Dominators>,

@@ -47,7 +47,7 @@ impl Evolution<'_> {
         self.map(&self.operands(expr), |se, operand| se.resize_at(operand, bits, is_signed, depth))
     }
 
-    pub fn is_resizing(&self, expr: Expr) -> bool {
+    pub(crate) fn is_resizing(&self, expr: Expr) -> bool {
         matches!(self[expr].kind, Kind::Trunc | Kind::ZExt | Kind::SExt)
     }
 
@@ -174,7 +174,7 @@ impl Evolution<'_> {
     }
 
     /// Extends with whichever bits give the simpler expression.
-    pub fn widen_anyhow(&mut self, expr: Expr, bits: u32) -> Expr {
+    pub(crate) fn widen_anyhow(&mut self, expr: Expr, bits: u32) -> Expr {
         if self[expr].bits >= bits || self.is_constant(expr) {
             return self.resize(expr, bits, true);
         }

@@ -56,7 +56,7 @@ impl Evolution<'_> {
     }
 
     /// Call it after changing an instruction. All that is computed from it is read anew too.
-    pub fn forget_value(&mut self, inst: ValueId) {
+    pub(crate) fn forget_value(&mut self, inst: ValueId) {
         let (mut seen, mut pending, mut stale) = (FxHashSet::from_iter([inst]), vec![inst], Vec::new());
         while let Some(value) = pending.pop() {
             let is_checked = self.ir.users(value).any(|user| self.ir.checked_part(user, 0).is_some());
@@ -97,7 +97,7 @@ impl Evolution<'_> {
     }
 
     /// Whether it names a value that is gone, `undef` or `poison`.
-    pub fn is_void(&self, expr: Expr) -> bool {
+    pub(crate) fn is_void(&self, expr: Expr) -> bool {
         let is_void = |value| self.ir.is_erased(value) || self.ir.is_undef(value);
         self.has_part(expr, |part| self.as_opaque(part).is_some_and(is_void))
     }

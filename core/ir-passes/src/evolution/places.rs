@@ -98,7 +98,7 @@ impl Evolution<'_> {
     }
 
     /// Whether it changes in the loop, and only by recurrences of that.
-    pub fn evolves(&mut self, expr: Expr, id: Loop) -> bool {
+    pub(crate) fn evolves(&mut self, expr: Expr, id: Loop) -> bool {
         self.variance(expr, Some(id)) == Variance::Regular
     }
 
@@ -121,7 +121,7 @@ impl Evolution<'_> {
         presence
     }
 
-    pub fn is_there_before(&mut self, expr: Expr, block: BlockId) -> bool {
+    pub(crate) fn is_there_before(&mut self, expr: Expr, block: BlockId) -> bool {
         self.presence(expr, block) == Presence::Before
     }
 
@@ -130,7 +130,7 @@ impl Evolution<'_> {
     }
 
     /// The first instruction at which all of these have values, and whether every part was looked at.
-    pub fn birthplace(&self, exprs: &[Expr]) -> (ValueId, bool) {
+    pub(crate) fn birthplace(&self, exprs: &[Expr]) -> (ValueId, bool) {
         let (mut seen, mut pending, mut latest) = (FxHashSet::default(), Vec::new(), None);
         let mut found = exprs;
         loop {
@@ -247,7 +247,7 @@ impl Evolution<'_> {
     }
 
     /// The instructions that must lose their flags for `inst` to be poison no more often than `expr`, if that is enough.
-    pub fn cost_of_reuse(&self, expr: Expr, inst: ValueId) -> Option<Vec<ValueId>> {
+    pub(crate) fn cost_of_reuse(&self, expr: Expr, inst: ValueId) -> Option<Vec<ValueId>> {
         const MAX_VALUES: usize = 16;
         let ir = &*self.ir;
         if ir.is_undefined_if_poison(inst) {

@@ -23,7 +23,7 @@ impl Evolution<'_> {
         self.product(&[a, b])
     }
 
-    pub fn product_as(&mut self, factors: &[Expr], wrap: Wrap, depth: u32) -> Expr {
+    pub(crate) fn product_as(&mut self, factors: &[Expr], wrap: Wrap, depth: u32) -> Expr {
         let bits = self[factors[0]].bits;
         let algebra = Algebra { combine: |a, b| a * b, neutral: Int::one(bits), absorbing: Some(Int::zero(bits)) };
         let operands = self.arranged(factors, algebra);
@@ -45,7 +45,7 @@ impl Evolution<'_> {
     }
 
     /// A product with a negative number, which is better subtracted than added.
-    pub fn has_minus_sign(&self, expr: Expr) -> bool {
+    pub(crate) fn has_minus_sign(&self, expr: Expr) -> bool {
         self[expr].kind == Kind::Product && self.as_int(self[expr].operands[0]).is_some_and(Int::is_negative)
     }
 

@@ -22,7 +22,7 @@ impl Evolution<'_> {
         !self.range(expr, true).smin().is_negative()
     }
 
-    pub fn is_non_positive(&mut self, expr: Expr) -> bool {
+    pub(crate) fn is_non_positive(&mut self, expr: Expr) -> bool {
         !self.range(expr, true).smax().is_positive()
     }
 

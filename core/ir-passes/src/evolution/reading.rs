@@ -348,7 +348,7 @@ impl Evolution<'_> {
     }
 
     /// What a `getelementptr` would be with these indices.
-    pub fn address_with(&mut self, gep: ValueId, indices: &[Expr]) -> Expr {
+    pub(crate) fn address_with(&mut self, gep: ValueId, indices: &[Expr]) -> Expr {
         let (base, mut flags) = (self.of(self.ir.operands(gep)[0]), self.ir.flags(gep));
         if flags.is_empty() || !self.flags_hold(gep) {
             flags = Flags::empty();

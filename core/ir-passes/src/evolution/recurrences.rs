@@ -16,16 +16,16 @@ pub struct Affine {
 
 impl Evolution<'_> {
     /// The loop of a recurrence.
-    pub fn loop_of(&self, expr: Expr) -> Option<Loop> {
+    pub(crate) fn loop_of(&self, expr: Expr) -> Option<Loop> {
         if let Kind::Recurrence(id) = self[expr].kind { Some(id) } else { None }
     }
 
-    pub fn as_affine(&self, expr: Expr) -> Option<Affine> {
+    pub(crate) fn as_affine(&self, expr: Expr) -> Option<Affine> {
         let [start, step] = self[expr].operands[..] else { return None };
         Some(Affine { start, step, id: self.loop_of(expr)? })
     }
 
-    pub fn has_recurrence(&self, expr: Expr) -> bool {
+    pub(crate) fn has_recurrence(&self, expr: Expr) -> bool {
         self.has_part(expr, |part| self.loop_of(part).is_some())
     }
 
@@ -71,7 +71,7 @@ impl Evolution<'_> {
     }
 
     /// The same recurrence from another start.
-    pub fn restarted(&mut self, recurrence: Expr, start: Expr, wrap: Wrap) -> Expr {
+    pub(crate) fn restarted(&mut self, recurrence: Expr, start: Expr, wrap: Wrap) -> Expr {
         let mut parts = self.operands(recurrence);
         parts[0] = start;
         self.rebuilt(recurrence, parts, wrap)
@@ -114,7 +114,7 @@ impl Evolution<'_> {
     }
 
     /// The reverse of [`one_later`](Self::one_later), unless that would not lead back.
-    pub fn one_earlier(&mut self, expr: Expr, loops: &[Loop]) -> Option<Expr> {
+    pub(crate) fn one_earlier(&mut self, expr: Expr, loops: &[Loop]) -> Option<Expr> {
         let earlier = if loops.is_empty() { expr } else { self.shifted(expr, false, &|id| loops.contains(&id)) };
         (self.one_later(earlier, loops) == expr).then_some(earlier)
     }
@@ -140,7 +140,7 @@ impl Evolution<'_> {
     }
 
     /// The value of a recurrence after so many rounds.
-    pub fn after_rounds(&mut self, recurrence: Expr, rounds: Expr) -> Expr {
+    pub(crate) fn after_rounds(&mut self, recurrence: Expr, rounds: Expr) -> Expr {
         let parts = self.operands(recurrence);
         let mut total = parts[0];
         for (order, &part) in (1..).zip(&parts[1..]) {

@@ -50,12 +50,12 @@ impl Evolution<'_> {
         self.sum(&[a, b])
     }
 
-    pub fn plus_number(&mut self, expr: Expr, number: impl Into<i128>) -> Expr {
+    pub(crate) fn plus_number(&mut self, expr: Expr, number: impl Into<i128>) -> Expr {
         let number = self.number_like(expr, number);
         self.plus(number, expr)
     }
 
-    pub fn sum_as(&mut self, terms: &[Expr], wrap: Wrap, depth: u32) -> Expr {
+    pub(crate) fn sum_as(&mut self, terms: &[Expr], wrap: Wrap, depth: u32) -> Expr {
         let algebra = Algebra { combine: |a, b| a + b, neutral: Int::zero(self[terms[0]].bits), absorbing: None };
         let operands = self.arranged(terms, algebra);
         self.simplify(Kind::Sum, RULES, Job { operands, wrap, depth: depth + 1 })
@@ -146,11 +146,11 @@ impl Evolution<'_> {
         self[pointer].operands.iter().position(|&operand| is_offset && self.is_pointer(operand))
     }
 
-    pub fn pointer_base(&self, pointer: Expr) -> Expr {
+    pub(crate) fn pointer_base(&self, pointer: Expr) -> Expr {
         self.base_index(pointer).map_or(pointer, |index| self.pointer_base(self[pointer].operands[index]))
     }
 
-    pub fn pointer_offset(&mut self, pointer: Expr) -> Expr {
+    pub(crate) fn pointer_offset(&mut self, pointer: Expr) -> Expr {
         let Some(index) = self.base_index(pointer) else { return self.number_like(pointer, 0) };
         let mut operands = self.operands(pointer);
         operands[index] = self.pointer_offset(operands[index]);
@@ -164,7 +164,7 @@ impl Evolution<'_> {
     }
 
     /// `a - b`, if that is a number which shows without making any expression.
-    pub fn constant_difference(&self, mut a: Expr, mut b: Expr) -> Option<Int> {
+    pub(crate) fn constant_difference(&self, mut a: Expr, mut b: Expr) -> Option<Int> {
         const MAX_STEPS: usize = 8;
         let (mut total, mut scale) = (Int::zero(self[a].bits), Int::one(self[a].bits));
         if self[a].bits != self[b].bits {

@@ -177,7 +177,7 @@ impl Evolution<'_> {
     }
 
     /// Gives an `add`, `sub` or `mul` the flags that can be proved where it stands.
-    pub fn prove_flags(&mut self, inst: ValueId) {
+    pub(crate) fn prove_flags(&mut self, inst: ValueId) {
         let (op, block) = (self.ir[inst].op, self.ir[inst].parent);
         if !matches!(op, Op::Add | Op::Sub | Op::Mul) || !self.covers_value(inst) {
             return;

@@ -34,7 +34,7 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
 }
 
 /// These loops and those within them, each before the loop that holds it. Passes on loops visit them in this order.
-pub fn inner_first(loops: &Loops, outer: &[Loop]) -> Vec<Loop> {
+pub(crate) fn inner_first(loops: &Loops, outer: &[Loop]) -> Vec<Loop> {
     let (mut order, mut pending) = (Vec::new(), outer.to_vec());
     while let Some(id) = pending.pop() {
         order.push(id);
@@ -45,7 +45,7 @@ pub fn inner_first(loops: &Loops, outer: &[Loop]) -> Vec<Loop> {
 }
 
 /// Closes the values of a loop but for those of the loops within it. Returns the new phis.
-pub fn close_loop(ir: &mut Module, shape: &Shape, id: Loop) -> Vec<ValueId> {
+pub(crate) fn close_loop(ir: &mut Module, shape: &Shape, id: Loop) -> Vec<ValueId> {
     // Only a block that dominates an exit can have users outside.
     let mut blocks = OrderedSet::default();
     for exit in shape.loops.exits(ir, id).collect::<Vec<_>>().into_iter().rev() {

@@ -91,7 +91,7 @@ impl States {
         if writes { Some(Role::Write) } else { reads.then_some(Role::Read) }
     }
 
-    pub fn writes_in(&self, block: BlockId) -> &[ValueId] {
+    pub(crate) fn writes_in(&self, block: BlockId) -> &[ValueId] {
         self.writes.get(&block).map_or(&[], Vec::as_slice)
     }
 
@@ -148,7 +148,7 @@ impl States {
         }
     }
 
-    pub fn reads_constant(&self, ir: &Module, dominators: &Dominators, inst: ValueId) -> bool {
+    pub(crate) fn reads_constant(&self, ir: &Module, dominators: &Dominators, inst: ValueId) -> bool {
         let never_changes = |location| {
             ir.value_attachment(inst, "invariant.load").is_some() || self.rules.on(ir, dominators).is_constant(location)
         };

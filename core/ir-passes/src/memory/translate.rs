@@ -37,7 +37,7 @@ impl Address {
         self.leaves.iter().any(|&leaf| ir.block_of(leaf) == Some(block))
     }
 
-    pub fn can_cross(&self, ir: &Module) -> bool {
+    pub(crate) fn can_cross(&self, ir: &Module) -> bool {
         ir.instruction(self.value).is_none_or(|inst| inst.op == Op::Phi || is_transparent(ir, self.value))
     }
 

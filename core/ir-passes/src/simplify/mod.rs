@@ -61,12 +61,12 @@ pub fn simplify(ir: &mut Module, scope: Scope<'_>, inst: ValueId) -> Option<Valu
 }
 
 /// What an instruction that is not yet made would equal.
-pub fn simplify_draft(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Option<ValueId> {
+pub(crate) fn simplify_draft(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Option<ValueId> {
     Simplifier::new(ir, scope).of_draft(draft, None)
 }
 
 /// Whether `new` may take the place of `old`, which is known to compare equal. For pointers that is not always so.
-pub fn can_stand_for(ir: &mut Module, new: ValueId, old: ValueId) -> bool {
+pub(crate) fn can_stand_for(ir: &mut Module, new: ValueId, old: ValueId) -> bool {
     Simplifier::new(ir, Scope::default()).can_stand_for(new, old)
 }
 
@@ -84,7 +84,12 @@ pub fn folder(ir: &mut Module, draft: &Draft) -> Option<ValueId> {
 
 /// Replaces `inst` with `value`, and then each user that this lets simplify. Those without side effects are erased.
 /// Gives the users that did not simplify.
-pub fn replace_and_simplify_users(ir: &mut Module, scope: Scope<'_>, inst: ValueId, value: ValueId) -> Vec<ValueId> {
+pub(crate) fn replace_and_simplify_users(
+    ir: &mut Module,
+    scope: Scope<'_>,
+    inst: ValueId,
+    value: ValueId,
+) -> Vec<ValueId> {
     let mut unchanged = Vec::new();
     let mut pending = OrderedSet::from_iter([inst]);
     let mut next = 0;

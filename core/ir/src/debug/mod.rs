@@ -201,7 +201,7 @@ impl Module {
     }
 
     /// The scope that a location, variable, label or scope is in.
-    pub fn di_scope(&self, md: MdId) -> Option<MdId> {
+    pub(crate) fn di_scope(&self, md: MdId) -> Option<MdId> {
         self.location(md).map(|location| location.scope).or_else(|| self.di(md)?.node("scope"))
     }
 

@@ -45,7 +45,7 @@ impl Module {
     }
 
     /// A constant expression, or what it folds to. `op` must be one that [can be an expression](Op::can_be_expression).
-    pub fn expression_of(
+    pub(crate) fn expression_of(
         &mut self,
         op: Op,
         flags: Flags,

@@ -81,7 +81,7 @@ impl Module {
     }
 
     /// The function type. It is a bug to give overloads that the intrinsic does not take.
-    pub fn intrinsic_signature(&mut self, intrinsic: Intrinsic, overloads: &[TypeId]) -> TypeId {
+    pub(crate) fn intrinsic_signature(&mut self, intrinsic: Intrinsic, overloads: &[TypeId]) -> TypeId {
         let shapes = self.shapes(intrinsic);
         let types = Types::Adding(self).fill_all(&shapes.values, overloads).expect("the overloads fit the intrinsic");
         self.intern_type(Type::Function { result: types[0], params: types[1..].into(), variadic: shapes.is_variadic })

@@ -286,7 +286,7 @@ impl Module {
     }
 
     /// An array of `i8`.
-    pub fn byte_array(&mut self, bytes: &[u8]) -> ValueId {
+    pub(crate) fn byte_array(&mut self, bytes: &[u8]) -> ValueId {
         let ty = self.array_type(TypeId::I8, bytes.len() as u64);
         self.constant(
             ty,

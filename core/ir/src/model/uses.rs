@@ -187,7 +187,7 @@ impl Module {
     }
 
     /// Puts the uses of `value` in this order, the newest first.
-    pub fn reorder_uses(&mut self, value: ValueId, mut uses: Vec<Use>) {
+    pub(crate) fn reorder_uses(&mut self, value: ValueId, mut uses: Vec<Use>) {
         debug_assert_eq!(uses.len(), self.values[value].uses.len());
         uses.reverse();
         self.values[value].uses = uses;

@@ -9,13 +9,13 @@ use crate::{Attr, AttrValue, Attrs, Escaped, Module};
 
 impl Module {
     /// Within `attributes #N = { ... }`, numbers follow an `=`.
-    pub fn show_attrs(&self, attrs: &Attrs, in_group: bool) -> impl Display {
+    pub(crate) fn show_attrs(&self, attrs: &Attrs, in_group: bool) -> impl Display {
         let mut sorted: Vec<_> = attrs.as_slice().iter().collect();
         sorted.arrange_by_key(|attr| attr.printed_rank());
         joined(sorted.into_iter().map(move |attr| self.show_attr(attr, in_group)), " ")
     }
 
-    pub fn show_attr(&self, attr: &Attr, in_group: bool) -> impl Display {
+    pub(crate) fn show_attr(&self, attr: &Attr, in_group: bool) -> impl Display {
         let name = &*attr.name;
         from_fn(move |f| match &attr.value {
             AttrValue::Flag => f.write_str(name),

@@ -46,7 +46,7 @@ impl Module {
     }
 
     /// One instruction without its attachments, for messages.
-    pub fn show_inst(&self, inst: ValueId) -> impl Display {
+    pub(crate) fn show_inst(&self, inst: ValueId) -> impl Display {
         from_fn(move |f| {
             let printer = Printer { module: self, slots: MdSlots::default(), groups: RefCell::default() };
             printer.named_instruction(f, inst)

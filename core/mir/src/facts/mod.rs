@@ -64,7 +64,7 @@ impl RegMask {
         RegMask { id: RegMask::CUSTOM, words: U32s::new(stored) }
     }
 
-    pub fn is_custom(self) -> bool {
+    pub(crate) fn is_custom(self) -> bool {
         self.id == RegMask::CUSTOM
     }
 
@@ -155,7 +155,7 @@ impl Facts {
         }
     }
 
-    pub fn bank_named(&self, name: &str) -> Option<RegBank> {
+    pub(crate) fn bank_named(&self, name: &str) -> Option<RegBank> {
         self.bank_names.find(name).map(|row| RegBank(row as u8))
     }
 
@@ -180,7 +180,7 @@ impl Facts {
         (0..self.mask_names.len()).map(|index| self.reg_mask(index))
     }
 
-    pub fn reg_mask_named(&self, name: &str) -> Option<RegMask> {
+    pub(crate) fn reg_mask_named(&self, name: &str) -> Option<RegMask> {
         self.mask_names.find(name).map(|row| self.reg_mask(row))
     }
 
@@ -221,16 +221,16 @@ impl Facts {
     }
 
     /// The operand target flags that combine.
-    pub fn bitmask_operand_flags(&self) -> &NamedValues {
+    pub(crate) fn bitmask_operand_flags(&self) -> &NamedValues {
         &self.bitmask_flags
     }
 
     /// The target's flags on memory operands, with LLVM's values: the first is `1 << 6`.
-    pub fn memory_operand_flags(&self) -> &NamedValues {
+    pub(crate) fn memory_operand_flags(&self) -> &NamedValues {
         &self.memory_flags
     }
 
-    pub fn target_indices(&self) -> &NamedValues {
+    pub(crate) fn target_indices(&self) -> &NamedValues {
         &self.target_indices
     }
 }

@@ -307,7 +307,7 @@ impl Facts {
         Some(run.1 + (reg.bits() - run.0))
     }
 
-    pub fn reg_with_dwarf_number(&self, number: u32, mode: HwMode) -> Option<Reg> {
+    pub(crate) fn reg_with_dwarf_number(&self, number: u32, mode: HwMode) -> Option<Reg> {
         let run = self.dwarf_runs(mode).find(|&(_, first, length)| (first..first + length).contains(&number))?;
         Some(Reg::phys((run.0 + (number - run.1)) as u16))
     }

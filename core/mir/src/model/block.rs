@@ -108,7 +108,7 @@ impl BlockData {
     }
 
     /// Whether all successors are equally likely, as a reader assumes when the text gives no figures.
-    pub fn has_even_probabilities(&self) -> bool {
+    pub(crate) fn has_even_probabilities(&self) -> bool {
         let (mut actual, mut even) = (self.probabilities.clone(), self.probabilities.clone());
         even.fill(Probability::UNKNOWN);
         Probability::normalize(&mut actual);

@@ -120,7 +120,7 @@ impl NewInst {
     }
 
     /// Leaves out the descriptor's implicit operands.
-    pub fn without_implicits(mut self) -> NewInst {
+    pub(crate) fn without_implicits(mut self) -> NewInst {
         self.implicits = false;
         self
     }

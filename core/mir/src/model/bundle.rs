@@ -29,7 +29,7 @@ impl Function {
         inst
     }
 
-    pub fn bundle_last(&self, inst: Inst) -> Inst {
+    pub(crate) fn bundle_last(&self, inst: Inst) -> Inst {
         self.bundle(inst).last().unwrap_or(inst)
     }
 
@@ -151,7 +151,7 @@ impl Function {
     }
 
     /// What the bundle of `inst` does to the physical register `reg`.
-    pub fn phys_access(&self, inst: Inst, reg: Reg) -> PhysAccess {
+    pub(crate) fn phys_access(&self, inst: Inst, reg: Reg) -> PhysAccess {
         let (mut access, mut all_dead) = (PhysAccess::default(), true);
         for (_, operand) in self.bundle_operands(inst) {
             access.clobbered |= operand.clobbers(reg);

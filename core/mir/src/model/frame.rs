@@ -119,7 +119,7 @@ impl Frame {
         Frame { stack_align, can_realign, must_realign, max_align: 1, local_max_align: 1, ..Frame::default() }
     }
 
-    pub fn num_fixed(&self) -> usize {
+    pub(crate) fn num_fixed(&self) -> usize {
         self.fixed.len()
     }
 

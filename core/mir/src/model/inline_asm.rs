@@ -88,7 +88,7 @@ impl Group {
         ["?", "reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "mem"][self.0 as usize & 7]
     }
 
-    pub fn holds_registers(self) -> bool {
+    pub(crate) fn holds_registers(self) -> bool {
         matches!(self.kind(), Kind::Use | Kind::Def | Kind::EarlyClobberDef)
     }
 
@@ -110,7 +110,7 @@ impl Group {
         self.0 >> 30 & 1 == 1
     }
 
-    pub fn memory_constraint(self) -> &'static str {
+    pub(crate) fn memory_constraint(self) -> &'static str {
         const NAMES: [&str; 30] = [
             "?", "es", "i", "k", "m", "o", "v", "A", "Q", "R", "S", "T", "Um", "Un", "Uq", "Us", "Ut", "Uv", "Uy", "X",
             "Z", "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT", "?",
@@ -126,6 +126,6 @@ pub fn groups(inst: &InstData) -> impl Iterator<Item = (usize, Group)> {
 }
 
 /// The group that operand `index` belongs to, with the index of its descriptor.
-pub fn group_of(inst: &InstData, index: usize) -> Option<(usize, Group)> {
+pub(crate) fn group_of(inst: &InstData, index: usize) -> Option<(usize, Group)> {
     groups(inst).find(|&(first, group)| (first..=first + group.num_operands()).contains(&index))
 }

@@ -251,7 +251,7 @@ impl InstData {
     }
 
     /// Whether operand `index` is an immediate that holds a sub-register index.
-    pub fn holds_sub_reg_index(&self, index: usize) -> bool {
+    pub(crate) fn holds_sub_reg_index(&self, index: usize) -> bool {
         match self.opcode {
             op::EXTRACT_SUBREG => index == 2,
             op::INSERT_SUBREG | op::SUBREG_TO_REG => index == 3,

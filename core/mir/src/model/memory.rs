@@ -236,7 +236,7 @@ impl MemOperand {
     }
 
     /// Whether both describe the same bytes in the same way. Atomicity does not count.
-    pub fn same_access(&self, other: &MemOperand) -> bool {
+    pub(crate) fn same_access(&self, other: &MemOperand) -> bool {
         let key = |mem: &MemOperand| {
             (mem.base, mem.size(), mem.offset, mem.flags, mem.alias, mem.range, mem.align(), mem.address_space)
         };

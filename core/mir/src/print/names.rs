@@ -25,7 +25,7 @@ impl Function {
     }
 
     /// `%stack.N.name` or `%fixed-stack.N`.
-    pub fn show_frame_index(&self, index: FrameIndex) -> impl Display {
+    pub(crate) fn show_frame_index(&self, index: FrameIndex) -> impl Display {
         fmt::from_fn(move |f| {
             write!(f, "%{}stack.{}", if index.is_fixed() { "fixed-" } else { "" }, self.frame.printed_number(index))?;
             self.stack_object_name(index).map_or(Ok(()), |name| write!(f, ".{name}"))
@@ -58,7 +58,7 @@ impl Function {
         self.ir.block(self[block].ir_block?).name.text()
     }
 
-    pub fn stack_object_name(&self, index: FrameIndex) -> Option<&str> {
+    pub(crate) fn stack_object_name(&self, index: FrameIndex) -> Option<&str> {
         self.ir.value_name(self.frame[index].alloca?)
     }
 

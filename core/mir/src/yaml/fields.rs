@@ -107,7 +107,7 @@ impl<'n, 'a> Fields<'n, 'a> {
         self.get(key).filter(|node| !node.is(""))
     }
 
-    pub fn maybe_flag(&mut self, key: &'static str) -> Result<Option<bool>> {
+    pub(crate) fn maybe_flag(&mut self, key: &'static str) -> Result<Option<bool>> {
         self.get(key).map(Node::boolean).transpose()
     }
 
@@ -115,7 +115,7 @@ impl<'n, 'a> Fields<'n, 'a> {
         Ok(self.maybe_flag(key)?.unwrap_or(default))
     }
 
-    pub fn maybe_number<T: TryFrom<i128>>(&mut self, key: &'static str) -> Result<Option<T>> {
+    pub(crate) fn maybe_number<T: TryFrom<i128>>(&mut self, key: &'static str) -> Result<Option<T>> {
         self.get(key).map(Node::number).transpose()
     }
 

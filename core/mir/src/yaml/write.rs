@@ -90,7 +90,7 @@ impl<'o> Writer<'o> {
     }
 
     /// `key: [ a, b ]`.
-    pub fn flow_list(&mut self, key: &str, items: &[String], always: bool) {
+    pub(crate) fn flow_list(&mut self, key: &str, items: &[String], always: bool) {
         if always || !self.simplify || !items.is_empty() {
             self.key(key);
             let column = self.column();

@@ -17,7 +17,7 @@ pub fn uses_double_unit(func: &Function, opcode: Opcode) -> bool {
     has_vgpr_pair(func, opcode)
 }
 
-pub fn has_vgpr_pair(func: &Function, opcode: Opcode) -> bool {
+pub(crate) fn has_vgpr_pair(func: &Function, opcode: Opcode) -> bool {
     [Name::Vdst, Name::Src0, Name::Src1, Name::Src2].into_iter().any(|name| {
         let class = amdgpu_facts::operand_index(opcode, name).and_then(|index| func.operand_class(opcode, index));
         matches!(class, Some(class::VReg_64 | class::VReg_64_Align2))

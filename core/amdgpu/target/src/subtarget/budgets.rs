@@ -9,9 +9,7 @@ use super::{Feature, Series, Subtarget};
 /// The least and the most.
 pub type Bounds = (u32, u32);
 
-pub const MAX_WORK_GROUP_SIZE: u32 = 1024;
-/// All user SGPRs, all system SGPRs and the LDS kernel id.
-pub const MAX_PRELOADED_SGPRS: u32 = 22;
+pub(crate) const MAX_WORK_GROUP_SIZE: u32 = 1024;
 const TRAP_HANDLER_SGPRS: u32 = 16;
 const SGPRS_WITH_INIT_BUG: u32 = 96;
 const ARCH_VGPRS: u32 = 256;
@@ -62,11 +60,11 @@ impl Subtarget {
     }
 
     /// The waves that each execution unit must hold for a work-group of this size to run at all.
-    pub fn waves_for_work_group(&self, size: u32) -> u32 {
+    pub(crate) fn waves_for_work_group(&self, size: u32) -> u32 {
         self.waves_per_work_group(size).div_ceil(self.eus_per_cu())
     }
 
-    pub fn max_work_groups_per_cu(&self, size: u32) -> u32 {
+    pub(crate) fn max_work_groups_per_cu(&self, size: u32) -> u32 {
         let slots = self.max_waves() * self.eus_per_cu();
         match self.waves_per_work_group(size) {
             // A single wave needs no barrier.
@@ -82,7 +80,7 @@ impl Subtarget {
     }
 
     /// The occupancies that work-groups of `sizes` can have when each uses `lds` bytes.
-    pub fn occupancy_for_lds(&self, lds: u32, sizes: Bounds) -> Bounds {
+    pub(crate) fn occupancy_for_lds(&self, lds: u32, sizes: Bounds) -> Bounds {
         let groups_by_lds = self.total_lds() / lds.max(1);
         if groups_by_lds == 0 {
             return (1, 1);
@@ -139,7 +137,7 @@ impl Subtarget {
         }
     }
 
-    pub fn sgpr_granule(&self) -> u32 {
+    pub(crate) fn sgpr_granule(&self) -> u32 {
         match self.generation {
             Gfx6 | Gfx7 => 8,
             Gfx8 | Gfx9 => 16,
@@ -192,12 +190,12 @@ impl Subtarget {
     }
 
     /// The SGPRs to keep free for those.
-    pub fn reserved_sgprs(&self, flat_scratch_init: bool) -> u32 {
+    pub(crate) fn reserved_sgprs(&self, flat_scratch_init: bool) -> u32 {
         self.extra_sgprs(true, flat_scratch_init && self.generation > Gfx6, self.has_xnack())
     }
 
     /// The SGPRs that a function may allocate. `requested` is `amdgpu-num-sgpr`.
-    pub fn sgpr_budget(&self, waves: Bounds, requested: Option<u32>, preloaded: u32, reserved: u32) -> u32 {
+    pub(crate) fn sgpr_budget(&self, waves: Bounds, requested: Option<u32>, preloaded: u32, reserved: u32) -> u32 {
         let most = self.max_sgprs_for_waves(waves.0, false);
         let least = if waves.1 == 0 { 0 } else { self.min_sgprs_for_waves(waves.1) };
         let requested = requested.filter(|&count| count > reserved && count != most).map(|count| count.max(preloaded));
@@ -301,7 +299,7 @@ impl Subtarget {
 
     /// Splits a [`Subtarget::vgpr_budget`] into VGPRs and AGPRs. `requested` is `amdgpu-agpr-alloc`, whose second
     /// number is `u32::MAX` if it has none.
-    pub fn split_vgpr_budget(&self, budget: u32, requested: Option<Bounds>) -> (u32, u32) {
+    pub(crate) fn split_vgpr_budget(&self, budget: u32, requested: Option<Bounds>) -> (u32, u32) {
         if !self.has_unified_vgprs() {
             return (budget, if self.has_agprs() { budget } else { 0 });
         }

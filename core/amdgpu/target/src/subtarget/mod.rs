@@ -6,7 +6,7 @@ mod budgets;
 pub use abilities::{INDEX_MODE, ability};
 pub use amdgpu_facts::{Cpu, Feature};
 use amdgpu_facts::{FeatureSet, forms};
-pub use budgets::{Bounds, MAX_PRELOADED_SGPRS, MAX_WORK_GROUP_SIZE};
+pub use budgets::Bounds;
 use mir::facts::SchedModel;
 use mir::{Error, HwMode, Opcode, Result, put, suggest};
 

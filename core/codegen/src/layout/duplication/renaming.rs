@@ -57,12 +57,12 @@ impl Renaming {
     }
 
     /// Gives a predecessor that got no copy its own versions of the PHIs' results.
-    pub fn pass_phi_values(&mut self, func: &mut Function, pred: Block) {
+    pub(crate) fn pass_phi_values(&mut self, func: &mut Function, pred: Block) {
         let phis = self.phi_versions(func, pred);
         self.emit_moves(func, pred, &phis);
     }
 
-    pub fn append_copy(&mut self, func: &mut Function, pred: Block) {
+    pub(crate) fn append_copy(&mut self, func: &mut Function, pred: Block) {
         let body = func.insts_from(func.after_phis(self.block)).to_vec();
         let phis = self.phi_versions(func, pred);
         let mut names: Names = phis.iter().map(|&(phi, _, value)| (func[phi].op(0).reg(), value)).collect();
@@ -91,7 +91,7 @@ impl Renaming {
     }
 
     /// Gives the PHIs of the block's successors an input for each block that got a copy.
-    pub fn extend_phis(&self, func: &mut Function, succs: &[Block], receivers: &[Block]) {
+    pub(crate) fn extend_phis(&self, func: &mut Function, succs: &[Block], receivers: &[Block]) {
         let phis: Vec<Inst> = succs.iter().flat_map(|&succ| func.phis(succ)).collect();
         for phi in phis {
             let Some((index, value)) = phi_input(func, phi, self.block) else { continue };

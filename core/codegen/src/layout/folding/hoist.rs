@@ -76,7 +76,7 @@ impl Site {
     }
 }
 
-pub fn hoist_from_successors(func: &mut Function, block: Block) -> Option<()> {
+pub(crate) fn hoist_from_successors(func: &mut Function, block: Block) -> Option<()> {
     let exit = func.analyze_exit(block).filter(|exit| exit.is_conditional())?;
     let taken = exit.taken?;
     let other = exit.otherwise.or_else(|| func[block].succs().iter().copied().find(|&succ| succ != taken))?;

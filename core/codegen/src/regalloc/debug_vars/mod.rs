@@ -144,7 +144,7 @@ impl DebugVariables {
     }
 
     /// Moves the variables in `old` to whichever of the `new` registers is live. Elsewhere they stay, for a stack slot.
-    pub fn follow_split(&mut self, live: &LiveIntervals, old: Reg, new: &[Reg]) {
+    pub(crate) fn follow_split(&mut self, live: &LiveIntervals, old: Reg, new: &[Reg]) {
         let is_in_old = |stay: &Stay| stay.place.operands.iter().any(|operand| operand.reg() == old);
         for variable in self.variables.values_mut().filter(|variable| variable.stays.iter().any(is_in_old)) {
             for &reg in new {

@@ -17,7 +17,7 @@ pub(super) struct DebugValues {
 }
 
 /// Makes a debug value find in `slot` what it found in `reg`.
-pub fn point_debug_value_at_slot(func: &mut Function, inst: Inst, reg: Reg, slot: FrameIndex) {
+pub(crate) fn point_debug_value_at_slot(func: &mut Function, inst: Inst, reg: Reg, slot: FrameIndex) {
     let (is_list, is_indirect) = (func[inst].opcode() != op::DBG_VALUE, func[inst].is_indirect_debug_value());
     for (argument, index) in (0..).zip(func[inst].debug_locations()) {
         if func[inst].op(index).as_reg() != Some(reg) {

@@ -16,7 +16,6 @@ use mir::{Block, FrameIndex, Function, Inst, Pos, Properties, Reg, RegMask, Resu
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-pub use self::debug::point_debug_value_at_slot;
 use super::{Hooks, Spill, checker};
 use crate::liveness::{AllocationOrders, MACHINE_LOOPS, new_spill_slot};
 use crate::{Context, Group, Keeps, Pass};

@@ -65,7 +65,7 @@ impl<'a, 'f> Editor<'a, 'f> {
         editor
     }
 
-    pub fn add_piece(&mut self) -> usize {
+    pub(crate) fn add_piece(&mut self) -> usize {
         let reg = self.greedy.ledger.new_piece(self.greedy.func, self.whole.reg);
         let interval = &mut self.greedy.live[reg];
         interval.weight = if self.whole.is_spillable() { 0.0 } else { f32::INFINITY };
@@ -75,14 +75,14 @@ impl<'a, 'f> Editor<'a, 'f> {
     }
 
     /// A new piece from just before one instruction to just after another.
-    pub fn isolate(&mut self, first: Slot, last: Slot) {
+    pub(crate) fn isolate(&mut self, first: Slot, last: Slot) {
         let piece = self.add_piece();
         let (start, end) = (self.enter_before(piece, first), self.leave_after(last));
         self.claim(piece, start, end);
     }
 
     /// A new piece for the uses in one block.
-    pub fn isolate_if_worthwhile(&mut self, used: &UseBlock) {
+    pub(crate) fn isolate_if_worthwhile(&mut self, used: &UseBlock) {
         if self.greedy.is_worth_isolating(self.whole.reg, used) {
             let piece = self.add_piece();
             let start = self.enter_before(piece, used.first.min(self.greedy.last_split_point(used.block)));
@@ -92,7 +92,7 @@ impl<'a, 'f> Editor<'a, 'f> {
     }
 
     /// For a block that the range lives through.
-    pub fn route_through(&mut self, block: Block, above: Option<Gateway>, below: Option<Gateway>) {
+    pub(crate) fn route_through(&mut self, block: Block, above: Option<Gateway>, below: Option<Gateway>) {
         let (start, end) = (self.greedy.live.slots.start(block), self.greedy.live.slots.end(block));
         let (above, below) = match (above, below) {
             (None, None) => return,
@@ -127,7 +127,7 @@ impl<'a, 'f> Editor<'a, 'f> {
     }
 
     /// For a block with uses that the value enters in a register, and leaves in piece 0 if at all.
-    pub fn route_in(&mut self, used: &UseBlock, Gateway { piece, busy }: Gateway) {
+    pub(crate) fn route_in(&mut self, used: &UseBlock, Gateway { piece, busy }: Gateway) {
         let end = if !used.is_live_out && busy.is_none_or(|busy| busy >= used.last) {
             used.last
         } else if let Some(busy) = busy.filter(|&busy| busy <= used.last.dead()) {
@@ -143,7 +143,7 @@ impl<'a, 'f> Editor<'a, 'f> {
     }
 
     /// For a block with uses that the value leaves in a register, and enters in piece 0 if at all.
-    pub fn route_out(&mut self, used: &UseBlock, Gateway { piece, busy }: Gateway) {
+    pub(crate) fn route_out(&mut self, used: &UseBlock, Gateway { piece, busy }: Gateway) {
         let start = if !used.is_live_in && busy.is_none_or(|busy| busy <= used.first) {
             used.first
         } else if let Some(busy) = busy.filter(|&busy| busy >= used.first.base()) {

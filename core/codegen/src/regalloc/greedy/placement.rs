@@ -37,7 +37,7 @@ impl Borders {
         [0, 1].map(|side| self.sides.numbers[2 * func[block].number() as usize + side])
     }
 
-    pub fn blocks_at(&self, border: usize) -> &[Block] {
+    pub(crate) fn blocks_at(&self, border: usize) -> &[Block] {
         &self.blocks[border]
     }
 }

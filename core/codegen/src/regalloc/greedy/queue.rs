@@ -88,7 +88,7 @@ impl Ledger {
     }
 
     /// Gives a register its first stage, unless it has one.
-    pub fn start_at(&mut self, reg: Reg, stage: Stage) {
+    pub(crate) fn start_at(&mut self, reg: Reg, stage: Stage) {
         if self.record(reg).stage == Stage::New {
             self.record(reg).stage = stage;
         }
@@ -98,7 +98,7 @@ impl Ledger {
         self.matrix.unassign(func, &mut self.assignment, reg);
     }
 
-    pub fn enqueue(&mut self, func: &Function, live: &LiveIntervals, reg: Reg) {
+    pub(crate) fn enqueue(&mut self, func: &Function, live: &LiveIntervals, reg: Reg) {
         if self.assignment.phys(reg).is_some() || !(self.filter)(func, reg) {
             return;
         }
@@ -111,7 +111,7 @@ impl Ledger {
         }
     }
 
-    pub fn dequeue(&mut self) -> Option<Reg> {
+    pub(crate) fn dequeue(&mut self) -> Option<Reg> {
         match self.method {
             Method::Greedy => self.queue.pop().map(|(_, Reverse(reg))| reg),
             Method::Basic => self.by_weight.pop().map(|entry| entry.reg),
@@ -119,7 +119,7 @@ impl Ledger {
     }
 
     /// Hinted registers go first, then those that span blocks, by size, then those within a block, from the top.
-    pub fn queue_entry(&mut self, func: &Function, live: &LiveIntervals, reg: Reg) -> (u32, Reverse<Reg>) {
+    pub(crate) fn queue_entry(&mut self, func: &Function, live: &LiveIntervals, reg: Reg) -> (u32, Reverse<Reg>) {
         self.start_at(reg, Stage::Assign);
         let (interval, class, stage) = (&live[reg], func.class(reg), self.stage(reg));
         let size = interval.size();
@@ -148,7 +148,7 @@ impl Ledger {
     }
 
     /// A new register for a part of the life of `reg`.
-    pub fn new_piece(&mut self, func: &mut Function, reg: Reg) -> Reg {
+    pub(crate) fn new_piece(&mut self, func: &mut Function, reg: Reg) -> Reg {
         let piece = func.new_reg_like(reg);
         self.assignment.set_split_from(piece, self.assignment.original(reg));
         piece

@@ -8,7 +8,7 @@ use super::Greedy;
 use crate::liveness::Slot;
 
 /// Accesses per length. The added constant keeps short ranges from depending on chance gaps in the numbering.
-pub fn density(accesses: f32, size: u32) -> f32 {
+pub(crate) fn density(accesses: f32, size: u32) -> f32 {
     accesses / (size + 25 * Slot::SPACING) as f32
 }
 

@@ -27,7 +27,7 @@ impl Trails {
         has_changed
     }
 
-    pub fn set_if_new(&mut self, from: Reg, to: Reg) {
+    pub(crate) fn set_if_new(&mut self, from: Reg, to: Reg) {
         self.next.entry(from).or_insert(to);
     }
 
@@ -37,7 +37,7 @@ impl Trails {
     }
 
     /// Cuts each step to a physical register that passes `test`.
-    pub fn cut_ends(&mut self, test: impl Fn(Reg) -> bool) {
+    pub(crate) fn cut_ends(&mut self, test: impl Fn(Reg) -> bool) {
         self.next.retain(|_, to| to.is_virt() || !test(*to));
     }
 

@@ -51,17 +51,17 @@ impl Fork {
         Some(fork)
     }
 
-    pub fn side_blocks(&self) -> impl Iterator<Item = Block> + use<> {
+    pub(crate) fn side_blocks(&self) -> impl Iterator<Item = Block> + use<> {
         self.sides.into_iter().flatten()
     }
 
     /// The block from which each side enters the tail.
-    pub fn arrivals(&self) -> [Block; 2] {
+    pub(crate) fn arrivals(&self) -> [Block; 2] {
         self.sides.map(|side| side.unwrap_or(self.head))
     }
 
     /// The lowest place in the head that is below the sides' inputs, and where they overwrite no live register.
-    pub fn place_for_sides(&self, func: &Function, size_limit: usize) -> Result<Pos, &'static str> {
+    pub(crate) fn place_for_sides(&self, func: &Function, size_limit: usize) -> Result<Pos, &'static str> {
         let (mut written, mut needed) = (LiveUnits::new(func), FxHashSet::default());
         for side in self.side_blocks() {
             let code = func.insts_before(func.before_terminators(side)).without_debug();

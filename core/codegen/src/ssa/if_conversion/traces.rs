@@ -98,7 +98,7 @@ impl<'a> Traces<'a> {
     }
 
     /// The longest chain of dependences that runs through `block` or past it.
-    pub fn critical_path(&mut self, func: &Function, block: Block) -> u32 {
+    pub(crate) fn critical_path(&mut self, func: &Function, block: Block) -> u32 {
         self.measure(func, block);
         let through = func.insts(block).map(|inst| self.depths[inst] + self.heights[inst]);
         let passing = self.demands[block].values.iter().filter(|(def, _)| self.is_above(func, *def, block));
@@ -106,7 +106,7 @@ impl<'a> Traces<'a> {
     }
 
     /// The cycles that the busiest unit, or issuing itself, needs for the trace of a measured block and one `extra`.
-    pub fn issue_cycles(&self, func: &Function, block: Block, extra: Option<Block>) -> u32 {
+    pub(crate) fn issue_cycles(&self, func: &Function, block: Block, extra: Option<Block>) -> u32 {
         let model = self.hooks.sched_model(func);
         let blocks = self.follow(block, Way::Up).skip(1).chain(self.follow(block, Way::Down)).chain(extra);
         let (mut count, mut busy) = (0, vec![0; model.num_resources()]);

@@ -13,7 +13,7 @@ use crate::ssa::CHAIN_LIMIT;
 pub type Verdicts = rustc_hash::FxHashMap<[(RegClass, SubReg); 2], bool>;
 
 /// `sees_tuples` turns on all but plain copies. Returns whether anything changed.
-pub fn shorten_chains(func: &mut Function, inst: Inst, sees_tuples: bool, verdicts: &mut Verdicts) -> bool {
+pub(crate) fn shorten_chains(func: &mut Function, inst: Inst, sees_tuples: bool, verdicts: &mut Verdicts) -> bool {
     let (data, result) = (&func[inst], func[inst].op(0));
     let Some(class) = func.class_of(result.reg()).filter(|_| result.is_virt()) else { return false };
     // Each source operand, what it reads, and which part of the result it gives.

@@ -22,7 +22,7 @@ enum Uses {
     Elsewhere,
 }
 
-pub fn is_steady_use(func: &Function, inst: Inst, operand: Operand) -> bool {
+pub(crate) fn is_steady_use(func: &Function, inst: Inst, operand: Operand) -> bool {
     func.is_constant_phys(operand.reg()) || func.target.is_ignorable_use(func, inst, operand)
 }
 

@@ -104,7 +104,7 @@ impl Dag {
     }
 
     /// Whether `fneg` or `fabs` is a modifier of an operand, and no instruction.
-    pub fn sign_change_is_free(&self, op: Op, ty: Ty) -> bool {
+    pub(crate) fn sign_change_is_free(&self, op: Op, ty: Ty) -> bool {
         let is_machine_float = matches!(ty.element(), Ty::F16 | Ty::BF16 | Ty::F32 | Ty::F64);
         is_machine_float && (op == Op::Fneg || !ty.is_vector() && self.legal.is_legal(ty))
     }

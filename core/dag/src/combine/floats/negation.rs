@@ -14,7 +14,7 @@ struct Negative {
 }
 
 impl Combiner<'_> {
-    pub fn negated_at_no_cost(&self, value: Value) -> Option<Value> {
+    pub(crate) fn negated_at_no_cost(&self, value: Value) -> Option<Value> {
         Some(negative(self, value, 0)?.value)
     }
 

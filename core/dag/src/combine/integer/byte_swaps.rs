@@ -73,7 +73,7 @@ pub(super) fn swapped_low_half(c: &Combiner, or: Node, needs_high_bits: bool) ->
 
 impl Combiner<'_> {
     /// For a user that wants only the low 16 bits of `or`.
-    pub fn as_low_byte_swap(&self, or: Node) -> Option<Value> {
+    pub(crate) fn as_low_byte_swap(&self, or: Node) -> Option<Value> {
         swapped_low_half(self, or, false)
     }
 }

@@ -73,7 +73,7 @@ pub(super) fn disjoint_is_or(c: &Combiner, node: Node) -> Option<Value> {
 }
 
 /// (c ? j : k) op m => c ? j op m : k op m
-pub fn into_select(c: &Combiner, node: Node) -> Option<Value> {
+pub(crate) fn into_select(c: &Combiner, node: Node) -> Option<Value> {
     let (d, op) = (c.d, c.d.op(node));
     let [a, b] = d.first_args(node);
     let is_first = fits!(d, a, [Select _]);

@@ -36,11 +36,11 @@ impl Dag {
         self.wide_lanes(value)?.iter().map(|it| (it.active_bits() <= bits).then(|| it.trunc(bits))).collect()
     }
 
-    pub fn has_constant_lanes(&self, value: Value) -> bool {
+    pub(crate) fn has_constant_lanes(&self, value: Value) -> bool {
         self.exact_lanes(value).is_some()
     }
 
-    pub fn has_plain_lanes(&self, value: Value) -> bool {
+    pub(crate) fn has_plain_lanes(&self, value: Value) -> bool {
         self.has_constant_lanes(value) && !self.has_opaque_lane(value)
     }
 

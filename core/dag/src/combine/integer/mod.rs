@@ -24,8 +24,9 @@ mod shifts;
 mod sub;
 mod xor;
 
-pub use common::into_select;
-pub use reassociate::{join_reductions, reassociate};
+pub(crate) use common::into_select;
+pub(crate) use reassociate::join_reductions;
+pub use reassociate::reassociate;
 
 use crate::prelude::*;
 

@@ -101,7 +101,7 @@ pub(super) fn is_cheap_in(c: &Combiner, op: Op, wide: Ty, narrow: Ty) -> bool {
 
 impl Combiner<'_> {
     /// abs(x - y) => abd(x, y), truncated to `result`
-    pub fn as_distance(&self, at: At, result: Ty, node: Node) -> Option<Value> {
+    pub(crate) fn as_distance(&self, at: At, result: Ty, node: Node) -> Option<Value> {
         let (d, ty) = (self.d, self.d.ty(node));
         take!(d, node, (Abs {difference (Sub x y)}));
         let source = |value| match d.op(value) {

@@ -76,7 +76,7 @@ impl Chain<'_> {
     }
 }
 
-pub fn join_reductions(c: &Combiner, node: Node) -> Option<Value> {
+pub(crate) fn join_reductions(c: &Combiner, node: Node) -> Option<Value> {
     join_reductions_as(c, node, c.d.op(node))
 }
 

@@ -166,7 +166,7 @@ fn distance(c: &Combiner, node: Node) -> Option<Value> {
 
 impl Combiner<'_> {
     /// umax(x, y) - y or x - umin(x, y) => usubsat(x, y), truncated to `ty`
-    pub fn as_saturating_sub(&self, at: At, ty: Ty, node: Node) -> Option<Value> {
+    pub(crate) fn as_saturating_sub(&self, at: At, ty: Ty, node: Node) -> Option<Value> {
         let d = self.d;
         let [a, b] = d.as_op(node, Op::Sub)?;
         need!(self.allows(Op::Usubsat, ty));
@@ -187,7 +187,7 @@ impl Combiner<'_> {
     }
 
     /// `usubsat x, y`, done in `ty` if `x` fits that.
-    pub fn narrow_saturating_difference(&self, at: At, ty: Ty, x: Value, y: Value) -> Option<Value> {
+    pub(crate) fn narrow_saturating_difference(&self, at: At, ty: Ty, x: Value, y: Value) -> Option<Value> {
         let (d, wide) = (self.d, self.d.ty(x));
         if wide == ty {
             return Some(at.binary(Op::Usubsat, x, y));

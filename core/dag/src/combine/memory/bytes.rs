@@ -80,7 +80,7 @@ fn is_reversed(offsets: &[i64], step: i64) -> Option<bool> {
 
 impl Combiner<'_> {
     /// p[0] | p[1] << 8 => one load, with a byte swap if the order is the other one
-    pub fn load_from_bytes(&self, node: Node) -> Option<Value> {
+    pub(crate) fn load_from_bytes(&self, node: Node) -> Option<Value> {
         let (d, at, ty) = (self.d, self.d.at(node), self.d.ty(node));
         if !matches!(ty, Ty::I16 | Ty::I32 | Ty::I64) {
             return None;
@@ -129,7 +129,7 @@ impl Combiner<'_> {
     }
 
     /// build_pair (load p), (load p + 4) => one load of type `ty`
-    pub fn consecutive_loads(&self, pair: Node, ty: Ty) -> Option<Value> {
+    pub(crate) fn consecutive_loads(&self, pair: Node, ty: Ty) -> Option<Value> {
         let d = self.d;
         let [low, high] = d.first_args(pair).map(|half| {
             let half = if d.op(half) == Op::MergeValues { d.arg(half, half.index as usize) } else { half };

@@ -84,7 +84,7 @@ impl Field {
 
 impl Combiner<'_> {
     /// Whether only `ty`, from bit `start` on, may be loaded in the place of `load`.
-    pub fn can_narrow_load(&self, load: &Load, extension: Option<Extension>, ty: Ty, start: u32) -> bool {
+    pub(crate) fn can_narrow_load(&self, load: &Load, extension: Option<Extension>, ty: Ty, start: u32) -> bool {
         let (d, old) = (self.d, self.d.ty(load.node));
         let is_whole = start.is_multiple_of(8) && ty.width() >= 8 && ty.width().is_power_of_two();
         let needed = ty.width() + if load.extension.is_some() { start } else { 0 };
@@ -99,13 +99,13 @@ impl Combiner<'_> {
     }
 
     /// A load of less than a dword is no cheaper than one of a dword, and the scalar unit may lack it.
-    pub fn gains_from_narrower_load(&self, load: &Load, ty: Ty) -> bool {
+    pub(crate) fn gains_from_narrower_load(&self, load: &Load, ty: Ty) -> bool {
         (!ty.is_vector() || self.d.has_one_use(load.value()))
             && (ty.store_size() >= 4 || self.d.ty(load.node).store_size() < 4)
     }
 
     /// For a mask, a right shift, a truncation or a `sign_extend_inreg` of a load: loads only the bytes that it keeps.
-    pub fn narrow_load(&self, node: Node) -> Option<Value> {
+    pub(crate) fn narrow_load(&self, node: Node) -> Option<Value> {
         let (d, ty) = (self.d, self.d.ty(node));
         if ty.is_vector() {
             return None;

@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 impl Combiner<'_> {
     /// Whether an access of type `from` had better be one of type `to`, where a bitcast lies between the two.
-    pub fn gains_from_cast_access(&self, from: Ty, to: Ty, mem: &MemOperand) -> bool {
+    pub(crate) fn gains_from_cast_access(&self, from: Ty, to: Ty, mem: &MemOperand) -> bool {
         let is_narrower = to.scalar_bits() <= from.scalar_bits() && to.scalar_bits() < 32;
         from.element() != Ty::I32 && !is_narrower && self.d.is_fast_as(to, mem)
     }

@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 impl Combiner<'_> {
     /// For any binary operation on vectors.
-    pub fn simplify_vector_binary(&self, node: Node) -> Option<Value> {
+    pub(crate) fn simplify_vector_binary(&self, node: Node) -> Option<Value> {
         if !self.d.ty(node).is_vector() {
             return None;
         }
@@ -14,7 +14,7 @@ impl Combiner<'_> {
     }
 
     /// convert (splat x) => splat (convert x)
-    pub fn simplify_vector_cast(&self, node: Node) -> Option<Value> {
+    pub(crate) fn simplify_vector_cast(&self, node: Node) -> Option<Value> {
         let (d, at, op, ty, operand) = (self.d, self.d.at(node), self.d.op(node), self.d.ty(node), self.d.arg(node, 0));
         if !ty.is_vector() {
             return None;

@@ -73,7 +73,7 @@ impl From<Float> for KnownFloat {
 impl KnownFloat {
     pub const UNKNOWN: KnownFloat = KnownFloat { classes: FpClass::all(), sign: None };
     pub const BELOW_ZERO: FpClass = FpClass::NEGATIVE.difference(FpClass::NEG_ZERO);
-    pub const ABOVE_ZERO: FpClass = FpClass::POSITIVE.difference(FpClass::POS_ZERO);
+    pub(crate) const ABOVE_ZERO: FpClass = FpClass::POSITIVE.difference(FpClass::POS_ZERO);
 
     pub fn never(self, classes: FpClass) -> bool {
         !self.classes.intersects(classes)
@@ -124,7 +124,7 @@ impl KnownFloat {
     }
 
     /// The same for one that keeps the sign of a number too.
-    pub fn with_nans_and_sign_of(self, source: KnownFloat) -> KnownFloat {
+    pub(crate) fn with_nans_and_sign_of(self, source: KnownFloat) -> KnownFloat {
         let known = self.with_nans_of(source);
         if source.never_nan() { KnownFloat { sign: source.sign, ..known } } else { known }
     }

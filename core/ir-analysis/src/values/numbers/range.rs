@@ -91,7 +91,7 @@ impl Range {
     }
 
     /// The numbers that stand in this relation to every number of `other`.
-    pub fn satisfying(predicate: Predicate, other: &Range) -> Range {
+    pub(crate) fn satisfying(predicate: Predicate, other: &Range) -> Range {
         Range::allowed_by(predicate.inverse(), other).inverse()
     }
 
@@ -164,7 +164,7 @@ impl Range {
         &self.upper - &self.lower
     }
 
-    pub fn is_smaller_than(&self, other: &Range) -> bool {
+    pub(crate) fn is_smaller_than(&self, other: &Range) -> bool {
         !self.is_full() && (other.is_full() || self.size().ult(&other.size()))
     }
 
@@ -200,11 +200,11 @@ impl Range {
         self.max(true)
     }
 
-    pub fn is_all_negative(&self) -> bool {
+    pub(crate) fn is_all_negative(&self) -> bool {
         self.is_empty() || self.smax().is_negative()
     }
 
-    pub fn is_all_non_negative(&self) -> bool {
+    pub(crate) fn is_all_non_negative(&self) -> bool {
         !self.smin().is_negative()
     }
 
@@ -322,7 +322,7 @@ impl Range {
         }
     }
 
-    pub fn union_as(&self, other: &Range, prefer: Prefer) -> Range {
+    pub(crate) fn union_as(&self, other: &Range, prefer: Prefer) -> Range {
         let (a, b) = self.wrapping_first(other);
         let reaches = |from: &Range, to: &Range| from.contains(&to.lower) || from.upper == to.lower;
         match (reaches(a, b), reaches(b, a)) {
@@ -336,7 +336,7 @@ impl Range {
     }
 
     /// The common members, if they form one arc.
-    pub fn exact_intersection(&self, other: &Range) -> Option<Range> {
+    pub(crate) fn exact_intersection(&self, other: &Range) -> Option<Range> {
         Some(self.intersect(other)).filter(|both| self.covers(both) && other.covers(both))
     }
 

@@ -69,7 +69,7 @@ impl Range {
     }
 
     /// Every member with its bits flipped.
-    pub fn complemented(&self) -> Range {
+    pub(crate) fn complemented(&self) -> Range {
         if self.lower == self.upper { self.clone() } else { Range::new(-&self.upper, -&self.lower) }
     }
 

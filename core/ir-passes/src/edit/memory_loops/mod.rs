@@ -27,7 +27,7 @@ pub fn align_at(align: u64, offset: u64) -> u64 {
 }
 
 /// What the `align` attribute of an argument promises.
-pub fn argument_align(ir: &Module, call: ValueId, index: usize) -> u64 {
+pub(crate) fn argument_align(ir: &Module, call: ValueId, index: usize) -> u64 {
     ir[call].as_call().and_then(|call| call.arg_attrs[index].int("align")).unwrap_or(1)
 }
 

@@ -13,7 +13,7 @@ struct Source {
 
 impl Evolution<'_> {
     /// What an increment adds to, if all that it adds is there at `place`. Only if it `may_scale` can that be elements.
-    pub fn incremented(&self, increment: ValueId, place: ValueId, may_scale: bool) -> Option<ValueId> {
+    pub(crate) fn incremented(&self, increment: ValueId, place: ValueId, may_scale: bool) -> Option<ValueId> {
         let data = self.ir.instruction(increment).filter(|_| increment != place)?;
         let (&base, steps) = data.operands.split_first()?;
         let is_plain = match data.op {
@@ -27,7 +27,7 @@ impl Evolution<'_> {
     }
 
     /// Whether a phi of the header is counted on by adding what is there before the loop.
-    pub fn is_plain_counter(&self, phi: ValueId, id: Loop) -> bool {
+    pub(crate) fn is_plain_counter(&self, phi: ValueId, id: Loop) -> bool {
         let next = self.latch(id).and_then(|latch| self.ir[phi].incoming_from(latch));
         self.preheader(id).zip(next).is_some_and(|(preheader, next)| {
             let earlier = |&value: &ValueId| self.incremented(value, self.ir.end(preheader), false);

@@ -51,12 +51,12 @@ impl Expansions {
         Expansions { literal: Some(name), ..Expansions::closed() }
     }
 
-    pub fn has_made(&self, inst: ValueId) -> bool {
+    pub(crate) fn has_made(&self, inst: ValueId) -> bool {
         self.made.contains(&inst) || self.made_late.contains(&inst)
     }
 
     /// For the next expansions, the counters of these loops are wanted after their increments.
-    pub fn set_late(&mut self, loops: &[Loop]) {
+    pub(crate) fn set_late(&mut self, loops: &[Loop]) {
         self.late = loops.to_vec();
         self.made_late.clear();
     }
@@ -71,7 +71,7 @@ impl Expansions {
     }
 
     /// The same as a `ty`, which has as many bits.
-    pub fn value_as(&mut self, se: &mut Evolution, expr: Expr, ty: TypeId, pos: Pos) -> ValueId {
+    pub(crate) fn value_as(&mut self, se: &mut Evolution, expr: Expr, ty: TypeId, pos: Pos) -> ValueId {
         let mut expander = Expander::new(self, se, pos);
         let value = expander.expand(expr);
         expander.reinterpreted(value, ty)

@@ -58,13 +58,13 @@ impl Evolution<'_> {
         (!counts.is_empty()).then(|| self.widest_extremum(Kind::LazyUMin, &counts))
     }
 
-    pub fn most_repeats(&mut self, id: Loop) -> Option<Int> {
+    pub(crate) fn most_repeats(&mut self, id: Loop) -> Option<Int> {
         let most = self.trips(id).most?;
         self.as_int(most).cloned()
     }
 
     /// How often it would, if `exiting` were its only way out.
-    pub fn repeats_before_exit(&mut self, id: Loop, exiting: BlockId) -> Option<Expr> {
+    pub(crate) fn repeats_before_exit(&mut self, id: Loop, exiting: BlockId) -> Option<Expr> {
         self.trips(id).exits.iter().find(|&&(block, _)| block == exiting)?.1
     }
 

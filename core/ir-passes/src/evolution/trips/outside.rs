@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 impl Evolution<'_> {
     /// With the last values of the loops that do not hold `within`, where those are known.
-    pub fn seen_from(&mut self, expr: Expr, within: Option<Loop>) -> Expr {
+    pub(crate) fn seen_from(&mut self, expr: Expr, within: Option<Loop>) -> Expr {
         if let Some(&known) = self.memory.outside.get(&(expr, within)) {
             return known;
         }

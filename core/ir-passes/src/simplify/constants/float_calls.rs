@@ -27,7 +27,7 @@ impl FloatExtremum {
     }
 
     /// Whether this NaN among the operands becomes the result. `None` where targets differ.
-    pub fn result_is_nan(self, nan: Float) -> Option<bool> {
+    pub(crate) fn result_is_nan(self, nan: Float) -> Option<bool> {
         let is_settled = !nan.is_signaling() || self.skips_quiet_nans == self.skips_signaling_nans;
         is_settled.then_some(!self.skips_quiet_nans)
     }

@@ -9,7 +9,7 @@ use crate::prelude::*;
 const MAX_BYTES: u64 = 32;
 
 /// What a load of type `ty` reads at an address, which need not be a constant.
-pub fn load_from(ir: &mut Module, address: ValueId, ty: TypeId) -> Option<ValueId> {
+pub(crate) fn load_from(ir: &mut Module, address: ValueId, ty: TypeId) -> Option<ValueId> {
     let object = ir.underlying_object(address);
     let global = &ir[ir.as_global(object)?];
     let is_final =

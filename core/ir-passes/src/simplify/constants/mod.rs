@@ -10,7 +10,8 @@ pub use float_calls::FloatExtremum;
 pub(super) use integer_calls::{all_ones_without_overflow, rotation};
 use ir::GepStep;
 use ir_analysis::values::{Comparison, Denormals, Flush, Query, Scope, Shapes};
-pub use loads::{load_from, load_from_constant};
+pub(crate) use loads::load_from;
+pub use loads::load_from_constant;
 
 pub use super::floats::quieted;
 use crate::prelude::*;
@@ -21,7 +22,7 @@ pub fn fold(ir: &mut Module, draft: &Draft) -> Option<ValueId> {
 }
 
 /// The same with the target's intrinsics, and with the denormal mode of the scope's place.
-pub fn fold_in(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Option<ValueId> {
+pub(crate) fn fold_in(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Option<ValueId> {
     if !draft.operands.iter().all(|&it| ir.is_constant(it) || ir.as_metadata(it).is_some()) {
         return None;
     }
@@ -44,7 +45,7 @@ pub fn fold_in(ir: &mut Module, scope: Scope<'_>, draft: &Draft) -> Option<Value
 }
 
 /// The constant that an instruction gives. Its operands are [folded again](refold) first.
-pub fn fold_instruction(ir: &mut Module, scope: Scope<'_>, inst: ValueId) -> Option<ValueId> {
+pub(crate) fn fold_instruction(ir: &mut Module, scope: Scope<'_>, inst: ValueId) -> Option<ValueId> {
     if !ir[inst].operands.iter().all(|&operand| ir.is_constant(operand)) {
         return None;
     }
@@ -63,7 +64,7 @@ pub fn fold_instruction(ir: &mut Module, scope: Scope<'_>, inst: ValueId) -> Opt
 }
 
 /// A constant with its expressions folded as far as the data layout allows.
-pub fn refold(ir: &mut Module, constant: ValueId) -> ValueId {
+pub(crate) fn refold(ir: &mut Module, constant: ValueId) -> ValueId {
     let is_vector = ir.is_vector(ir.value_type(constant));
     let Some(parts) = ir.as_constant(constant).filter(|_| is_vector || ir.is_constant_expr(constant)) else {
         return constant;

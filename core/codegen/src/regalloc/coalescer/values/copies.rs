@@ -8,7 +8,7 @@ use crate::liveness::{LiveRange, Slot};
 /// A register and where its value is defined, or `None` for its being undefined.
 type Source = (Reg, Option<Slot>);
 
-pub fn have_one_source(ranges: &Ranges, copy: Id, other: Id) -> bool {
+pub(crate) fn have_one_source(ranges: &Ranges, copy: Id, other: Id) -> bool {
     let itself = |id: Id| (ranges.part(id).reg, ranges.def(id));
     // Code that no path reaches may copy in a circle.
     let first_source = |id: Id| {

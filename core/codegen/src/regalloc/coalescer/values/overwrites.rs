@@ -39,7 +39,7 @@ impl Overwrite {
     }
 
     /// Whether the spoiled lanes end within the block, and nothing reads them until then.
-    pub fn goes_unread(&self, ranges: &Ranges, plan: &Plan) -> bool {
+    pub(crate) fn goes_unread(&self, ranges: &Ranges, plan: &Plan) -> bool {
         let (func, part, Some(writer)) = (ranges.func, ranges.part(self.victim), self.slot.inst()) else {
             return false;
         };

@@ -40,7 +40,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn is_spare_placeholder(&self) -> bool {
+    pub(crate) fn is_spare_placeholder(&self) -> bool {
         self.fate == Fate::Stays && self.is_placeholder && self.is_cut
     }
 }
@@ -95,12 +95,12 @@ impl Plan {
 
 /// Carrying it out.
 impl Plan {
-    pub fn of_side(&self, side: usize) -> impl Iterator<Item = (Value, Verdict)> {
+    pub(crate) fn of_side(&self, side: usize) -> impl Iterator<Item = (Value, Verdict)> {
         (0..).map(Value).zip(self.verdicts[side].iter().copied())
     }
 
     /// Whether a value, or the one that it is a copy of, is taken over from somewhere.
-    pub fn is_cut(&mut self, side: usize, value: Value) -> bool {
+    pub(crate) fn is_cut(&mut self, side: usize, value: Value) -> bool {
         let (mut id, mut copies) = (Id { side, value }, Vec::new());
         while let Verdict { fate: Fate::Erased | Fate::Merged, is_cut: false, other: Some(value), .. } = self[id] {
             copies.push(id);
