@@ -9,6 +9,7 @@ pub static MERGE_COMPARISONS: Pass = Pass {
     title: "Merge contiguous icmps into a memcmp",
     sentence: "Cannot act: there is no memcmp to call.",
     optional: true,
+    keeps_shape: true,
     ..Pass::BASE
 };
 
@@ -17,6 +18,7 @@ pub static EXPAND_MEMCMP: Pass = Pass {
     title: "Expand memcmp() to load/stores",
     sentence: "Cannot act: memcmp is no library function here.",
     optional: true,
+    keeps_shape: true,
     ..Pass::BASE
 };
 
@@ -40,6 +42,7 @@ pub static INLINE_LIBRARY_CALLS: Pass = Pass {
     title: "Partially inline calls to library functions",
     sentence: "Cannot act: sqrt is no library function here.",
     optional: true,
+    keeps_shape: true,
     ..Pass::BASE
 };
 

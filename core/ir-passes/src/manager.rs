@@ -55,6 +55,8 @@ pub struct Pass {
     pub keeps: &'static [&'static Pass],
     /// It leaves every form intact, and hands on every [kept](Context::keep) analysis.
     pub keeps_all: bool,
+    /// It hands on the [`Shape`], unless it takes it.
+    pub keeps_shape: bool,
     /// The llc flags that it reads.
     pub flags: &'static [Spec],
     pub run: Run,
@@ -71,6 +73,7 @@ impl Pass {
         requires: &[],
         keeps: &[],
         keeps_all: false,
+        keeps_shape: false,
         flags: &[],
         run: Run::Function(|_, _, _| Ok(())),
     };
@@ -260,6 +263,11 @@ fn run_step(ir: &mut Module, cx: &mut Context, step: Step, watcher: &mut dyn Wat
     let is_skipped = step.pass.optional && (!watcher.allows(step, ir) || is_optnone);
     if !is_skipped {
         carry_out(ir, cx, step, watcher).map_err(|error| Failure { step, error })?;
+    }
+    if step.pass.keeps_shape
+        && let Some(shape) = cx.inherit::<Shape>()
+    {
+        cx.keep(shape);
     }
     cx.finish_pass(step.pass.keeps_all || is_skipped && step.within.is_some());
     match step.function {

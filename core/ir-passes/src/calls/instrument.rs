@@ -14,6 +14,7 @@ pub static PASS: Pass = Pass {
     name: "post-inline-ee-instrument",
     title: "Instrument function entry/exit with calls to e.g. mcount() (post inlining)",
     sentence: "Adds the calls of a profiler that a function's attributes ask for.",
+    keeps_shape: true,
     run: Run::Function(run),
     ..Pass::BASE
 };

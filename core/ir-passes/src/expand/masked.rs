@@ -9,7 +9,7 @@ use ir_analysis::uniformity;
 use ir_analysis::values::MAX_DEPTH;
 
 use crate::edit::memory_loops::{align_at, argument_align};
-use crate::edit::split::insert_if;
+use crate::edit::split::{Shape, insert_if};
 use crate::edit::ssa::phi_of;
 use crate::prelude::*;
 
@@ -17,6 +17,7 @@ pub static PASS: Pass = Pass {
     name: "scalarize-masked-mem-intrin",
     title: "Scalarize Masked Memory Intrinsics",
     sentence: "Turns masked loads and stores into a branch and an access for each lane.",
+    keeps_shape: true,
     run: Run::Function(run),
     ..Pass::BASE
 };
@@ -53,6 +54,7 @@ struct Masked {
 }
 
 fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
+    let blocks = ir.blocks(function).len();
     for call in ir.body(function).collect::<Vec<_>>() {
         let Some(masked) = Masked::of(ir, call) else { continue };
         cx.did(call, || "became plain accesses, since the target has no masked ones");
@@ -73,6 +75,9 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
             ir.replace_uses(call, result);
         }
         ir.erase(call);
+    }
+    if ir.blocks(function).len() > blocks {
+        cx.inherit::<Shape>();
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ pub static PASS: Pass = Pass {
     name: "expand-reductions",
     title: "Expand reduction intrinsics",
     sentence: "Turns the reduction of a vector into shuffles and arithmetic.",
+    keeps_shape: true,
     run: Run::Function(run),
     ..Pass::BASE
 };

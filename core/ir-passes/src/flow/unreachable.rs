@@ -14,6 +14,7 @@ pub static PASS: Pass = Pass {
     name: "unreachableblockelim",
     title: "Remove unreachable blocks from the CFG",
     sentence: "Erases the blocks that the entry cannot reach.",
+    keeps_shape: true,
     run: Run::Function(run),
     ..Pass::BASE
 };
