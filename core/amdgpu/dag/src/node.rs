@@ -34,7 +34,8 @@ operations! {
 
 /// Without the prefix.
 pub fn named(name: &str) -> Option<Op> {
-    NAMES.iter().position(|known| known.strip_prefix("AMDGPUISD::") == Some(name)).map(|it| Op::target(it as u16))
+    let name = format!("AMDGPUISD::{name}");
+    NAMES.iter().position(|&known| known == name).map(|it| Op::target(it as u16))
 }
 
 pub fn name(op: Op) -> &'static str {

@@ -1,5 +1,7 @@
 //! Finds the first rule that fits a node. Where a pattern can fit in several ways, each is tried.
 
+use smallvec::SmallVec;
+
 use super::making;
 use super::rules::{self, Outcome, Parts, Rules};
 use super::words::{Form, Head, Relation, holds};
@@ -11,8 +13,10 @@ type Shape = rules::Shape<Dag>;
 
 /// Says whether a rule has dealt with the node.
 pub(super) fn try_rules(d: &Dag, rules: &Rules, root: Node) -> bool {
-    for rule in rules.for_head(head(d, root)).filter(|rule| passes(d, &rule.pattern, root.into())) {
-        let mut attempt = Attempt { d, rule, root, values: vec![None; rule.variables], forms: Vec::new(), found: None };
+    let guarded = rules.for_head(head(d, root)).iter().filter(|it| passes(d, &it.guard, root.into()));
+    for rule in guarded.filter_map(|it| rules.rule(it)).filter(|rule| passes(d, &rule.pattern, root.into())) {
+        let values = SmallVec::from_elem(None, rule.variables);
+        let mut attempt = Attempt { d, rule, root, values, forms: Vec::new(), found: None };
         attempt.fit_shape(&rule.pattern, root.into(), root.into(), None);
         let Some(found) = attempt.found else { continue };
         match &rule.outcome {
@@ -48,7 +52,7 @@ impl Dag {
     pub fn operands(&self, node: impl Into<Node>) -> Values {
         let node = node.into();
         let first = usize::from(self.chain_in(node).is_some()) + usize::from(self.op(node).is_intrinsic());
-        self.args(node)[first..self.arg_count(node) - usize::from(self.glue_in(node).is_some())].into()
+        Values::from_slice(&self.args(node)[first..self.arg_count(node) - usize::from(self.glue_in(node).is_some())])
     }
 }
 
@@ -64,7 +68,7 @@ struct Attempt<'r> {
     d: &'r Dag,
     rule: &'r Rule,
     root: Node,
-    values: Vec<Option<Value>>,
+    values: SmallVec<[Option<Value>; 6]>,
     forms: Vec<(Form, Option<usize>, Value)>,
     found: Option<Vec<Parts>>,
 }

@@ -19,7 +19,11 @@ impl Site<'_> {
     pub fn follow(&mut self, rules: &Rules) -> Option<()> {
         let operand = self[self.root].explicit_defs().first().copied().unwrap_or(Operand::NONE);
         let root = Subject { operand, inst: Some(self.root) };
-        for rule in rules.for_head(Head::of(self, self.root)) {
+        for candidate in rules.for_head(Head::of(self, self.root)) {
+            if !passes(self, &candidate.guard, root) {
+                continue;
+            }
+            let Some(rule) = rules.rule(candidate) else { continue };
             let Outcome::Value(rules::Expression::Instruction(result)) = &rule.outcome else { continue };
             if !passes(self, &rule.pattern, root) || !making::suits_bank(self, result) {
                 continue;

@@ -107,13 +107,13 @@ fn prefetch_scope(func: &Function, args: &[i64]) -> i64 {
 }
 
 /// The rules for a selector that has these words, and to which `head` gives the operations.
-pub fn compile<S: Selector>(
+pub fn read<S: Selector>(
     own: &[&[(&'static str, Word<S>)]],
     head: fn(&str) -> Option<S::Head>,
 ) -> Result<Rules<S>, String> {
     let common = WORDS.iter().map(|&(name, word)| (name, Word::Common(word)));
     let words = own.iter().flat_map(|words| words.iter().copied()).chain(common).collect();
-    Rules::compile(FILES, &Language { words, head }).map_err(|error| error.message.clone())
+    Rules::read(FILES, Box::new(Language { words, head })).map_err(|error| error.message.clone())
 }
 
 struct Language<S: Selector> {

@@ -56,7 +56,7 @@ const WORDS: &[Words] = &[
 impl dag::select::Hooks for Gcn {
     fn rules(&self) -> Result<&'static Rules> {
         static RULES: OnceLock<Result<Rules, String>> = OnceLock::new();
-        RULES.get_or_init(|| language::compile(WORDS, head)).as_ref().map_err(Error::bug)
+        RULES.get_or_init(|| language::read(WORDS, head)).as_ref().map_err(Error::bug)
     }
 
     fn naming(&self) -> Naming {
@@ -83,7 +83,7 @@ impl dag::select::Hooks for Gcn {
 }
 
 fn head(name: &str) -> Option<Head> {
-    let op = Op::named(name).or_else(|| node::named(name));
+    let op = if name.starts_with("amdgcn.") { None } else { Op::named(name).or_else(|| node::named(name)) };
     op.map(Head::Op).or_else(|| facts().intrinsic_named(&format!("llvm.{name}")).map(Head::Intrinsic))
 }
 
@@ -103,4 +103,13 @@ fn glue_m0(d: &Dag, node: Node, value: Value) {
     args[0] = d.at(node).machine(amdgpu::prelude::op::SI_INIT_M0, [Ty::OTHER, Ty::GLUE], [value, args[0]]);
     args.push(args[0].result(1));
     d.reshape(node, &d.types(node), &args);
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn all_rules_compile() {
+        let count = super::language::read(super::WORDS, super::head).unwrap().check_all().unwrap();
+        assert!(count > 4000, "{count}");
+    }
 }

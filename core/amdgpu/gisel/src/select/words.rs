@@ -38,7 +38,7 @@ pub(super) fn rules() -> Result<&'static Rules, &'static String> {
     const ALL: &[Words] =
         &[gisel::select::words::WORDS, WORDS, sources::WORDS, packed::WORDS, matrices::WORDS, addresses::WORDS];
     static RULES: OnceLock<Result<Rules, String>> = OnceLock::new();
-    RULES.get_or_init(|| language::compile(ALL, head)).as_ref()
+    RULES.get_or_init(|| language::read(ALL, head)).as_ref()
 }
 
 fn head(name: &str) -> Option<Head> {
@@ -155,6 +155,7 @@ fn keeps_low_bits(s: &Site, it: Subject, count: u32) -> bool {
 mod tests {
     #[test]
     fn the_rules_for_generic_mir_alone_compile() {
-        assert_eq!(super::rules().err(), None);
+        let count = super::rules().unwrap().check_all().unwrap();
+        assert!(count > 3000, "{count}");
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::text::{Parsed, Term};
+use super::text::{Parsed, Term, first_head, split_notes};
 use super::{
     CommonWord, Expression, Instruction, Outcome, Pattern, Place, Rule, Selector, Shape, Test, TypeSet, Variable,
     Vocabulary, Word, types,
@@ -33,6 +33,26 @@ fn number(word: &str) -> Option<i64> {
     word.strip_prefix("0x").map_or_else(|| word.parse().ok(), |hex| Some(u64::from_str_radix(hex, 16).ok()? as i64))
 }
 
+/// Each `:type` and `?test`, with whether it is a type.
+fn notes(mut rest: &str) -> impl Iterator<Item = (bool, &str)> {
+    std::iter::from_fn(move || {
+        let (note, later) = split_notes(rest.get(1..)?);
+        Some((std::mem::replace(&mut rest, later).starts_with(':'), note))
+    })
+}
+
+impl<S: Selector> Test<S> {
+    /// Whether it can be asked of any value. A selector's own word may count on the tests before it.
+    fn is_plain(&self) -> bool {
+        match self {
+            Test::Word(_) => false,
+            Test::Not(opposite) => opposite.is_plain(),
+            Test::Or(first, second) => first.is_plain() && second.is_plain(),
+            _ => true,
+        }
+    }
+}
+
 impl<'v, S: Selector> Compiler<'v, S> {
     pub fn new(vocabulary: &'v dyn Vocabulary<S>) -> Self {
         let (tests, heads, names) = Default::default();
@@ -48,6 +68,38 @@ impl<'v, S: Selector> Compiler<'v, S> {
         }
     }
 
+    /// What the text before a rule's arrow asks of the root's type, its access and the function. It takes no parsing, and
+    /// the whole rule asks no less. `None` for a rule that is for the other selector.
+    pub fn guard(&mut self, left_side: &str) -> Option<Pattern<S>> {
+        let mut guard = Pattern { shape: Shape::Any, types: None, tests: Vec::new(), name: None };
+        let mut tests = Vec::new();
+        for (is_type, note) in notes(split_notes(first_head(left_side)).1) {
+            if is_type {
+                guard.types = TypeSet::parse(note);
+            } else {
+                tests.push(note);
+            }
+        }
+        let mut depth = 0;
+        for word in left_side.split_ascii_whitespace().skip(1) {
+            let count = |mark: u8| word.bytes().filter(|&it| it == mark).count();
+            depth += count(b'(');
+            if depth == 0 && SELECTORS.contains(&word) && word != S::NAME {
+                return None;
+            }
+            if depth == 0 && !Self::is_keyword(word) {
+                tests.push(word);
+            }
+            depth = depth.saturating_sub(count(b')'));
+        }
+        guard.tests = tests.into_iter().filter_map(|text| self.test(text).ok()).filter(|it| it.is_plain()).collect();
+        Some(guard)
+    }
+
+    fn is_keyword(word: &str) -> bool {
+        ["if", SIZED, IGNORES_COPIES, S::NAME].contains(&word)
+    }
+
     fn rule(&mut self, terms: &[Term]) -> Parsed<Rule<S>> {
         self.names.clear();
         let arrow = terms.iter().position(|term| term.word == "=>").ok_or("`=>` is missing")?;
@@ -56,9 +108,7 @@ impl<'v, S: Selector> Compiler<'v, S> {
         };
         let (mut pattern, mut relations, mut forms) = (self.pattern(root)?, Vec::new(), Vec::new());
         self.root_operands = root.terms.as_ref().map_or(0, Vec::len);
-        for condition in
-            conditions.iter().filter(|term| !["if", SIZED, IGNORES_COPIES, S::NAME].contains(&&term.word[..]))
-        {
+        for condition in conditions.iter().filter(|term| !Self::is_keyword(&term.word)) {
             match (&condition.terms, self.vocabulary.word(&condition.word)) {
                 (None, _) => pattern.tests.insert(0, self.test(&format!("{}{}", condition.prefix, condition.word))?),
                 (Some(names), Some(Word::Relation(relation))) => {
@@ -102,16 +152,13 @@ impl<'v, S: Selector> Compiler<'v, S> {
     }
 
     fn pattern(&mut self, term: &Term) -> Parsed<Pattern<S>> {
-        let (core, notes) = term.word.split_at(term.word.find([':', '?']).unwrap_or(term.word.len()));
+        let (core, rest) = split_notes(&term.word);
         let mut pattern = Pattern { shape: Shape::Any, types: None, tests: Vec::new(), name: None };
-        let mut rest = notes;
-        while let Some(note) = rest.get(1..) {
-            let (note, later) = note.split_at(note.find([':', '?']).unwrap_or(note.len()));
-            match rest.starts_with(':') {
+        for (is_type, note) in notes(rest) {
+            match is_type {
                 true => pattern.types = Some(TypeSet::parse(note).ok_or_else(|| unknown("type", note))?),
                 false => pattern.tests.push(self.test(note)?),
             }
-            rest = later;
         }
         match &term.terms {
             Some(terms) => self.list(core, terms, &mut pattern)?,

@@ -5,6 +5,7 @@
 //! ```
 
 mod compile;
+mod index;
 mod parts;
 mod text;
 mod types;
@@ -12,9 +13,9 @@ mod types;
 use std::hash::Hash;
 use std::sync::Arc;
 
+pub use index::{Candidate, Rules};
 use mir::{Function, Opcode, Reg};
 pub use parts::{Naming, Parts, Slot};
-use rustc_hash::FxHashMap;
 pub use types::TypeSet;
 
 use crate::prelude::*;
@@ -26,11 +27,11 @@ pub trait Selector: Sized + 'static {
     /// Otherwise it passes over a rule for both selectors that has an operation or a word which it does not know.
     const KNOWS_ALL: bool;
     type Head: Copy + Eq + Hash;
-    type Test: Copy;
-    type Relation: Copy;
-    type Form: Copy;
-    type Maker: Copy;
-    type Procedure: Copy;
+    type Test: Copy + Send + Sync;
+    type Relation: Copy + Send + Sync;
+    type Form: Copy + Send + Sync;
+    type Maker: Copy + Send + Sync;
+    type Procedure: Copy + Send + Sync;
 }
 
 /// What a word means in a rule.
@@ -67,7 +68,7 @@ impl<S: Selector> Clone for Word<S> {
 
 impl<S: Selector> Copy for Word<S> {}
 
-pub trait Vocabulary<S: Selector> {
+pub trait Vocabulary<S: Selector>: Send + Sync {
     fn facts(&self) -> &'static mir::Facts;
     fn naming(&self) -> Naming;
     fn head(&self, name: &str) -> Option<S::Head>;
@@ -162,45 +163,4 @@ pub struct Rule<S: Selector> {
     pub ignores_copies: bool,
     pub variables: usize,
     pub outcome: Outcome<S>,
-}
-
-pub struct Rules<S: Selector = Dag> {
-    all: Vec<Rule<S>>,
-    by_head: FxHashMap<S::Head, Vec<u32>>,
-    pub naming: Naming,
-}
-
-impl<S: Selector> Rules<S> {
-    /// `files` are names and texts. Of the rules that fit, the first in this order acts.
-    pub fn compile(files: &[(&str, &str)], vocabulary: &dyn Vocabulary<S>) -> Result<Rules<S>> {
-        let mut rules = Rules { all: Vec::new(), by_head: FxHashMap::default(), naming: vocabulary.naming() };
-        let (mut reader, mut compiler) = (text::Reader::default(), compile::Compiler::new(vocabulary));
-        for &(file, text) in files {
-            let located = |fault: String| Error::bug(format!("{file}: {fault}"));
-            for line in reader.lines(text).map_err(located)? {
-                let in_line = |fault: String| located(format!("{fault}, in `{line}`"));
-                let Some(terms) = reader.parse(&line).map_err(in_line)? else { continue };
-                let Some(rule) = compiler.own_rule(&terms).map_err(in_line)? else { continue };
-                for head in rule.pattern.heads() {
-                    rules.by_head.entry(head).or_default().push(rules.all.len() as u32);
-                }
-                rules.all.push(rule);
-            }
-        }
-        Ok(rules)
-    }
-
-    pub fn for_head(&self, head: S::Head) -> impl Iterator<Item = &Rule<S>> {
-        self.by_head.get(&head).into_iter().flatten().map(|&index| &self.all[index as usize])
-    }
-}
-
-impl<S: Selector> Pattern<S> {
-    fn heads(&self) -> Vec<S::Head> {
-        match &self.shape {
-            Shape::Node { heads, .. } => heads.clone(),
-            Shape::Either(choices) => choices.iter().flat_map(Pattern::heads).collect(),
-            _ => Vec::new(),
-        }
-    }
 }

@@ -12,127 +12,239 @@ pub(super) struct Term {
     pub terms: Option<Vec<Term>>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Table {
-    columns: Vec<String>,
-    rows: Vec<Vec<String>>,
+    columns: Vec<&'static str>,
+    /// Row after row.
+    cells: Vec<&'static str>,
 }
 
-/// Tables and abbreviations hold from their place on, in later files too.
-#[derive(Default)]
-pub(super) struct Reader {
-    tables: FxHashMap<String, Table>,
-    abbreviations: FxHashMap<String, (Vec<Term>, Term)>,
+impl Table {
+    fn rows(&self) -> usize {
+        self.cells.len() / self.columns.len().max(1)
+    }
+}
+
+struct Abbreviation {
+    /// It holds from this one on, in later files too.
+    paragraph: usize,
+    parameters: Vec<Term>,
+    body: Term,
 }
 
 #[derive(Default)]
 struct Paragraph {
+    file: &'static str,
     rules: Vec<String>,
     conditions: String,
-    tables: Vec<Table>,
-    /// It only defines the table of this name.
-    defines: Option<String>,
+    /// Places in [`Book::tables`].
+    tables: Vec<usize>,
 }
 
-impl Reader {
-    /// Each rule of a file on one line, for each row of its tables.
-    pub fn lines(&mut self, text: &str) -> Parsed<Vec<String>> {
-        let mut all = Vec::new();
-        for text in text.split("\n\n") {
-            let mut paragraph = Paragraph::default();
-            for line in text.lines().map(|line| line.split(';').next().unwrap_or(line)) {
+/// One rule of a paragraph, for one row of each of its tables.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Line {
+    paragraph: usize,
+    rule: usize,
+    /// The first table changes slowest.
+    rows: usize,
+}
+
+/// All the files. A rule is written out only when it is asked for.
+#[derive(Default)]
+pub(super) struct Book {
+    paragraphs: Vec<Paragraph>,
+    tables: Vec<Table>,
+    table_names: FxHashMap<&'static str, usize>,
+    abbreviations: FxHashMap<String, Abbreviation>,
+}
+
+impl Book {
+    pub fn add_file(&mut self, file: &'static str, text: &'static str) -> Parsed<()> {
+        let mut paragraph = Paragraph { file, ..Paragraph::default() };
+        for line in text.lines().chain([""]) {
+            if line.is_empty() {
+                self.add_paragraph(std::mem::replace(&mut paragraph, Paragraph { file, ..Paragraph::default() }))?;
+            } else if !line.starts_with(';') {
+                let line = line.split(';').next().unwrap_or(line);
                 self.read_line(&mut paragraph, line).map_err(|fault| format!("{fault}, in `{line}`"))?;
             }
-            match (paragraph.defines.take(), paragraph.tables.first()) {
-                (Some(name), Some(table)) => drop(self.tables.insert(name, table.clone())),
-                _ => all.extend(paragraph.multiply()),
-            }
-        }
-        Ok(all)
-    }
-
-    fn read_line(&mut self, paragraph: &mut Paragraph, line: &str) -> Parsed<()> {
-        let (keyword, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
-        match (keyword, &cells(rest)[..]) {
-            ("", _) => {}
-            ("|", row) => match paragraph.tables.last_mut() {
-                Some(table) if table.columns.len() == row.len() => table.rows.push(row.to_vec()),
-                _ => return Err("the row does not fit a table".into()),
-            },
-            _ if line.starts_with(' ') => paragraph.rules.last_mut().ok_or("no rule goes on here")?.push_str(line),
-            ("when", _) => paragraph.conditions = format!("{} {rest}", paragraph.conditions),
-            ("table", [name, columns @ ..]) => {
-                paragraph.defines = Some(name.clone());
-                paragraph.tables.push(Table { columns: columns.to_vec(), rows: Vec::new() });
-            }
-            ("for", [name]) if let Some(table) = self.tables.get(name) => paragraph.tables.push(table.clone()),
-            ("for", [column, word, rows @ ..]) if word == "in" => {
-                let rows = rows.iter().map(|cell| vec![cell.clone()]).collect();
-                paragraph.tables.push(Table { columns: vec![column.clone()], rows });
-            }
-            ("for", columns) if columns.iter().all(|name| *name == name.to_uppercase()) => {
-                paragraph.tables.push(Table { columns: columns.to_vec(), rows: Vec::new() });
-            }
-            ("for", _) => return Err("there is no such table".into()),
-            _ => paragraph.rules.push(line.to_owned()),
         }
         Ok(())
     }
 
-    /// The terms of a rule. A definition is noted, and has none.
-    pub fn parse(&mut self, line: &str) -> Parsed<Option<Vec<Term>>> {
-        let mut terms = read_terms(line)?;
-        if let [keyword, Term { word, terms: Some(parameters), .. }, body] = &terms[..]
-            && keyword.word == "let"
-        {
-            self.abbreviations.insert(word.clone(), (parameters.clone(), body.clone()));
-            return Ok(None);
-        }
-        terms.iter_mut().for_each(|term| self.spell_out(term));
-        Ok(Some(terms))
+    fn read_line(&mut self, paragraph: &mut Paragraph, line: &'static str) -> Parsed<()> {
+        let (keyword, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
+        let cells = if matches!(keyword, "|" | "table" | "for") { cells(rest) } else { Vec::new() };
+        let (columns, cells) = match (keyword, &cells[..]) {
+            ("", _) => return Ok(()),
+            ("|", row) => match paragraph.tables.last().map(|&table| &mut self.tables[table]) {
+                Some(table) if table.columns.len() == row.len() => return Ok(table.cells.extend(row)),
+                _ => return Err("the row does not fit a table".into()),
+            },
+            _ if line.starts_with(' ') => {
+                return paragraph.rules.last_mut().map(|rule| rule.push_str(line)).ok_or("no rule goes on here".into());
+            }
+            ("when", _) => return Ok(paragraph.conditions.extend([" ", rest])),
+            ("table", [name, columns @ ..]) => {
+                self.table_names.insert(name, self.tables.len());
+                (columns, &[][..])
+            }
+            ("for", [name]) if let Some(&table) = self.table_names.get(name) => {
+                return Ok(paragraph.tables.push(table));
+            }
+            ("for", [_, "in", rows @ ..]) => (&cells[..1], rows),
+            ("for", columns) if !rest.bytes().any(|it| it.is_ascii_lowercase()) => (columns, &[][..]),
+            ("for", _) => return Err("there is no such table".into()),
+            _ => return Ok(paragraph.rules.push(line.to_owned())),
+        };
+        paragraph.tables.push(self.tables.len());
+        self.tables.push(Table { columns: columns.to_vec(), cells: cells.to_vec() });
+        Ok(())
     }
 
-    fn spell_out(&self, term: &mut Term) {
+    fn add_paragraph(&mut self, mut paragraph: Paragraph) -> Parsed<()> {
+        for text in paragraph.rules.extract_if(.., |rule| rule.starts_with("let ")) {
+            let Ok([_, Term { word, terms: Some(parameters), .. }, body]) = <[Term; 3]>::try_from(read_terms(&text)?)
+            else {
+                return Err(format!("`{text}` needs a name with parameters, and one term"));
+            };
+            let new = Abbreviation { paragraph: self.paragraphs.len(), parameters, body };
+            if self.abbreviations.insert(word, new).is_some() {
+                return Err(format!("the name in `{text}` is taken"));
+            }
+        }
+        self.paragraphs.push(paragraph);
+        Ok(())
+    }
+
+    /// In the order in which they are tried.
+    pub fn lines(&self) -> impl Iterator<Item = Line> {
+        self.paragraphs.iter().enumerate().flat_map(|(paragraph, Paragraph { rules, tables, .. })| {
+            let count = rules.len() * tables.iter().map(|&table| self.tables[table].rows()).product::<usize>();
+            (0..count).map(move |number| Line { paragraph, rule: number % rules.len(), rows: number / rules.len() })
+        })
+    }
+
+    pub fn file(&self, line: Line) -> &'static str {
+        self.paragraphs[line.paragraph].file
+    }
+
+    fn template(&self, line: Line) -> &str {
+        &self.paragraphs[line.paragraph].rules[line.rule]
+    }
+
+    fn cell(&self, line: Line, column: &str) -> Option<&'static str> {
+        let (mut rows, mut found) = (line.rows, None);
+        for table in self.paragraphs[line.paragraph].tables.iter().rev().map(|&table| &self.tables[table]) {
+            if let Some(place) = table.columns.iter().position(|&name| name == column) {
+                found = Some(table.cells[rows % table.rows() * table.columns.len() + place]);
+            }
+            rows /= table.rows();
+        }
+        found
+    }
+
+    /// Appends `text` with the line's cells in the place of `{COLUMN}` and `{^COLUMN}`.
+    fn fill(&self, line: Line, mut text: &str, out: &mut String) {
+        while let Some((before, rest)) = split_at(text, b'{')
+            && let Some((column, after)) = split_at(rest, b'}')
+            && let Some(cell) = self.cell(line, column.trim_start_matches('^'))
+        {
+            out.push_str(before);
+            if column.starts_with('^') {
+                out.push_str(&cell.to_uppercase().replace('.', "_"));
+            } else {
+                self.fill(line, cell, out);
+            }
+            text = after;
+        }
+        out.push_str(text);
+    }
+
+    /// Appends all that stands before the arrow, with the conditions of the paragraph, and gives the rest of the template.
+    pub fn left_side(&self, line: Line, out: &mut String) -> &str {
+        let template = self.template(line);
+        let arrow = template.as_bytes().windows(4).position(|it| it == b" => ").unwrap_or(template.len());
+        self.fill(line, &template[..arrow], out);
+        out.push_str(" if ");
+        self.fill(line, &self.paragraphs[line.paragraph].conditions, out);
+        &template[arrow..]
+    }
+
+    pub fn text(&self, line: Line) -> String {
+        let mut text = String::new();
+        let rest = self.left_side(line, &mut text);
+        self.fill(line, rest, &mut text);
+        text
+    }
+
+    pub fn terms(&self, line: Line) -> Parsed<Vec<Term>> {
+        let mut terms = read_terms(&self.text(line))?;
+        terms.iter_mut().for_each(|term| self.spell_out(line, term));
+        Ok(terms)
+    }
+
+    /// Tells the names of the operations that the root may be, as in `add|ptradd`. `buffer` is for its own use.
+    pub fn root_names(&self, line: Line, buffer: &mut String, tell: &mut dyn FnMut(&str)) {
+        buffer.clear();
+        self.fill(line, split_notes(first_head(self.template(line))).0, buffer);
+        self.names_of(line, split_notes(buffer).0, &[], tell);
+    }
+
+    fn names_of(&self, line: Line, head: &str, operands: &[Term], tell: &mut dyn FnMut(&str)) {
+        let inner = match self.abbreviation(line, head) {
+            Some(abbreviation) => std::slice::from_ref(&abbreviation.body),
+            None if head == "either" => operands,
+            None => return tell(head.trim_start_matches(['~', '<'])),
+        };
+        for term in inner {
+            self.names_of(line, split_notes(&term.word).0, term.terms.as_deref().unwrap_or(&[]), tell);
+        }
+    }
+
+    fn abbreviation(&self, line: Line, name: &str) -> Option<&Abbreviation> {
+        self.abbreviations.get(name).filter(|it| it.paragraph <= line.paragraph)
+    }
+
+    fn spell_out(&self, line: Line, term: &mut Term) {
         let Some(arguments) = &mut term.terms else { return };
-        let (name, notes) = term.word.split_at(term.word.find([':', '?']).unwrap_or(term.word.len()));
-        let Some((parameters, body)) = self.abbreviations.get(name) else {
-            return arguments.iter_mut().for_each(|argument| self.spell_out(argument));
+        let (name, notes) = split_notes(&term.word);
+        let Some(Abbreviation { parameters, body, .. }) = self.abbreviation(line, name) else {
+            return arguments.iter_mut().for_each(|argument| self.spell_out(line, argument));
         };
         let mut body = body.clone();
         substitute(&mut body, parameters, arguments);
         body.word.push_str(notes);
         body.prefix.insert_str(0, &term.prefix);
         *term = body;
-        self.spell_out(term);
+        self.spell_out(line, term);
     }
 }
 
-impl Paragraph {
-    /// The first table changes slowest.
-    fn multiply(self) -> Vec<String> {
-        let with_conditions = |rule: &String| rule.replacen(" => ", &format!(" if {} => ", self.conditions), 1);
-        let mut texts = vec![self.rules.iter().map(with_conditions).collect::<Vec<_>>().join("\n")];
-        for table in &self.tables {
-            let marks: Vec<[String; 2]> =
-                table.columns.iter().map(|column| [format!("{{{column}}}"), format!("{{^{column}}}")]).collect();
-            let fill = |text: &String, row: &Vec<String>| {
-                marks.iter().zip(row).fold(text.clone(), |text, ([plain, raised], cell)| {
-                    text.replace(plain, cell).replace(raised, &cell.to_uppercase().replace('.', "_"))
-                })
-            };
-            texts = texts.iter().flat_map(|text| table.rows.iter().map(|row| fill(text, row))).collect();
-        }
-        texts.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
-    }
+fn split_at(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let (before, rest) = text.split_at(text.bytes().position(|it| it == mark)?);
+    Some((before, &rest[1..]))
+}
+
+/// The word that follows the first `(`, with its notes.
+pub(super) fn first_head(text: &str) -> &str {
+    let rest = split_at(text, b'(').map_or("", |(_, rest)| rest);
+    &rest[..rest.bytes().position(|it| it == b' ' || it == b')').unwrap_or(rest.len())]
+}
+
+/// `add:i32?lone` is `add` and `:i32?lone`.
+pub(super) fn split_notes(word: &str) -> (&str, &str) {
+    word.split_at(word.bytes().position(|it| it == b':' || it == b'?').unwrap_or(word.len()))
 }
 
 /// Quotes keep words together, and `-` is an empty cell.
-fn cells(text: &str) -> Vec<String> {
+fn cells(text: &str) -> Vec<&str> {
     let mut cells = Vec::new();
     for (place, piece) in text.split('"').enumerate() {
         match place % 2 {
-            0 => cells.extend(piece.split_whitespace().map(|cell| if cell == "-" { "" } else { cell }.to_owned())),
-            _ => cells.push(piece.to_owned()),
+            0 => cells.extend(piece.split_ascii_whitespace().map(|cell| if cell == "-" { "" } else { cell })),
+            _ => cells.push(piece),
         }
     }
     cells
@@ -140,7 +252,7 @@ fn cells(text: &str) -> Vec<String> {
 
 fn read_terms(line: &str) -> Parsed<Vec<Term>> {
     let spaced = line.replace('(', "( ").replace(')', " ) ");
-    let (mut words, mut open) = (spaced.split_whitespace(), Vec::<(Term, Vec<Term>)>::new());
+    let (mut words, mut open) = (spaced.split_ascii_whitespace(), Vec::<(Term, Vec<Term>)>::new());
     let mut terms = Vec::new();
     while let Some(word) = words.next() {
         if let Some(prefix) = word.strip_suffix('(') {
