@@ -5,12 +5,6 @@ use mir::{FrameIndex, Reg};
 use crate::prelude::*;
 
 impl Dag {
-    /// The first so many operands, if it is such an operation: `if let Some([a, b]) = d.as_op(value, Op::Add)`.
-    pub fn as_op<const N: usize>(&self, node: impl Into<Node>, op: Op) -> Option<[Value; N]> {
-        let node = node.into();
-        (self.op(node) == op && self.arg_count(node) >= N).then(|| self.first_args(node))
-    }
-
     /// `undef` or `poison`.
     pub fn is_undef(&self, node: impl Into<Node>) -> bool {
         matches!(self.op(node), Op::Undef | Op::Poison)
@@ -18,7 +12,10 @@ impl Dag {
 
     /// A scalar constant of any kind: plain, opaque or the target's.
     pub fn int(&self, node: impl Into<Node>) -> Option<Int> {
-        if let Data::Int(number) | Data::OpaqueInt(number) = self.data(node) { Some(number) } else { None }
+        self.with_data(node, |data| match data {
+            Data::Int(number) | Data::OpaqueInt(number) => Some(number.clone()),
+            _ => None,
+        })
     }
 
     /// Such a constant without a sign, if it fits.
@@ -43,34 +40,35 @@ impl Dag {
     }
 
     pub fn is_opaque(&self, node: impl Into<Node>) -> bool {
-        matches!(self.data(node), Data::OpaqueInt(_))
+        self.with_data(node, |data| matches!(data, Data::OpaqueInt(_)))
     }
 
     pub fn float(&self, node: impl Into<Node>) -> Option<Float> {
-        if let Data::Float(number) = self.data(node) { Some(number) } else { None }
+        self.with_data(node, |data| if let Data::Float(number) = *data { Some(number) } else { None })
     }
 
     /// The condition that this operand names.
     pub fn cond(&self, node: impl Into<Node>) -> Option<Cond> {
-        if let Data::Cond(cond) = self.data(node) { Some(cond) } else { None }
+        self.with_data(node, |data| if let Data::Cond(cond) = *data { Some(cond) } else { None })
     }
 
     /// The type that this operand names, as in `sign_extend_inreg`.
     pub fn named_type(&self, node: impl Into<Node>) -> Option<Ty> {
-        if let Data::Type(ty) = self.data(node) { Some(ty) } else { None }
+        self.with_data(node, |data| if let Data::Type(ty) = *data { Some(ty) } else { None })
     }
 
     pub fn reg(&self, node: impl Into<Node>) -> Option<Reg> {
-        if let Data::Reg(reg) = self.data(node) { Some(reg) } else { None }
+        self.with_data(node, |data| if let Data::Reg(reg) = *data { Some(reg) } else { None })
     }
 
     pub fn frame_index(&self, node: impl Into<Node>) -> Option<FrameIndex> {
         let node = node.into();
-        if let (Data::Frame(index), 0) = (self.data(node), self.arg_count(node)) { Some(index) } else { None }
+        let index = self.with_data(node, |data| if let Data::Frame(index) = *data { Some(index) } else { None })?;
+        (self.arg_count(node) == 0).then_some(index)
     }
 
     pub fn shuffle_mask(&self, node: impl Into<Node>) -> Option<Box<[Option<u32>]>> {
-        if let Data::Mask(mask) = self.data(node) { Some(mask) } else { None }
+        self.with_data(node, |data| if let Data::Mask(mask) = data { Some(mask.clone()) } else { None })
     }
 
     pub fn as_setcc(&self, node: impl Into<Node>) -> Option<(Value, Value, Cond)> {

@@ -194,6 +194,9 @@ impl Dag {
     }
 
     pub fn check(&self) -> Result<()> {
+        if self.failure.borrow().is_none() {
+            return Ok(());
+        }
         self.failure.take().map_or(Ok(()), Err)
     }
 }

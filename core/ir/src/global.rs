@@ -325,7 +325,7 @@ impl Module {
     }
 
     pub fn function_mut(&mut self, global: GlobalId) -> Option<&mut Function> {
-        match &mut self.globals[global].kind {
+        match &mut self.global_mut(global).kind {
             GlobalKind::Function(function) => Some(function),
             _ => None,
         }

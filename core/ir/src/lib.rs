@@ -96,6 +96,8 @@ pub struct Module {
     inline_asm_values: FxHashMap<InlineAsm, ValueId>,
     /// The nodes that name each value.
     metadata_users: FxHashMap<ValueId, Vec<MdId>>,
+    /// Rises with each access that may change an instruction, a function or a local name.
+    edits: u64,
     record_index: Option<RecordIndex>,
     blocks: PrimaryMap<BlockId, BasicBlock>,
     globals: PrimaryMap<GlobalId, Global>,

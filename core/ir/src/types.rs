@@ -276,7 +276,11 @@ impl Module {
     }
 
     pub fn int_type(&mut self, bits: u32) -> TypeId {
-        self.intern_type(Type::Int(bits))
+        match bits {
+            32 => TypeId::I32,
+            64 => TypeId::I64,
+            _ => self.intern_type(Type::Int(bits)),
+        }
     }
 
     pub fn ptr_type(&mut self, address_space: u32) -> TypeId {

@@ -57,7 +57,7 @@ impl Builder<'_> {
 
     /// Makes the chain of `node`, which is its last result, the root.
     pub(super) fn rooted(&self, node: Value) -> Value {
-        self.d.set_root(node.result(self.d.types(node).len() - 1));
+        self.d.set_root(node.result(self.d.result_count(node) - 1));
         node
     }
 }

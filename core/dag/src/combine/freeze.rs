@@ -40,7 +40,7 @@ fn for_all_users(c: &Combiner, node: Node) -> Option<Value> {
 /// The operand, if it is poison only where one of its own is or its flags say so. llc leaves shifts to the right alone.
 fn passable(d: &Dag, node: Node) -> Option<Value> {
     let value = d.arg(node, 0);
-    let is_own = d.types(value).len() == 1 && d.use_count(value) == 1;
+    let is_own = d.result_count(value) == 1 && d.use_count(value) == 1;
     (is_own && !matches!(d.op(value), Op::Sra | Op::Srl) && !d.probe(value).may_make(Taint::UndefOrPoison))
         .then_some(value)
 }

@@ -12,11 +12,12 @@ mod shape;
 mod vectors;
 mod worklist;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-pub use shape::Shape;
+#[doc(hidden)]
+pub use shape::{Found, Shape, name};
 use worklist::Worklist;
 
 use crate::prelude::*;
@@ -52,11 +53,18 @@ pub struct Combiner<'d> {
     target: Rc<TargetRules>,
     /// The chains whose stores would not merge. Until a rule acts, llc tries none of them again, even from another store.
     barren_chains: RefCell<FxHashSet<Node>>,
+    /// The last vector in which its extractions found nothing to simplify, with the [edition](Dag::edition) of that graph.
+    barren_vector: Cell<Option<(Value, u64)>>,
 }
 
 pub fn run(d: &Dag) -> Result<()> {
-    let c =
-        Combiner { d, worklist: RefCell::new(Worklist::new(d)), target: d.hooks(), barren_chains: RefCell::default() };
+    let c = Combiner {
+        d,
+        worklist: RefCell::new(Worklist::new(d)),
+        target: d.hooks(),
+        barren_chains: RefCell::default(),
+        barren_vector: Cell::new(None),
+    };
     let root = d.hold(d.root());
     while let Some(node) = c.next() {
         if !c.delete_if_unused(node) {
@@ -127,7 +135,7 @@ impl Combiner<'_> {
         if new.node == node {
             return;
         }
-        if d.types(node).len() == d.types(new).len() {
+        if d.result_count(node) == d.result_count(new) {
             d.replace_node(node, new.node);
         } else {
             d.replace_value(node.into(), new);
@@ -154,11 +162,13 @@ impl Combiner<'_> {
 
     /// Tries a list of rules, which several operations may share.
     pub fn apply(&self, rules: &[Rule], node: Node) -> Option<Value> {
-        rules.iter().find_map(|rule| {
-            let new = (rule.apply)(self, node)?;
-            self.d.fired(node, rule.name);
-            Some(new)
-        })
+        for rule in rules {
+            if let Some(new) = (rule.apply)(self, node) {
+                self.d.fired(node, rule.name);
+                return Some(new);
+            }
+        }
+        None
     }
 
     /// Gives each result's uses to a new value, and looks at those again. A rule that has done this returns the result.

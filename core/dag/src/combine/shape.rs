@@ -38,7 +38,7 @@ pub enum Shape<'s> {
     Sign,
     Top,
     Test(fn(&Dag, Value) -> bool),
-    Named(&'static str, &'s Shape<'s>),
+    Named(Name, &'s Shape<'s>),
     Lone(&'s Shape<'s>),
     /// With no `ops`, any operation fits.
     Node {
@@ -48,20 +48,36 @@ pub enum Shape<'s> {
     },
 }
 
+/// A hash of a name. Those of one shape are few and short.
+pub type Name = u32;
+
+pub const fn name(text: &str) -> Name {
+    let (mut hash, mut place) = (0u32, 0);
+    while place < text.len() {
+        hash = hash.wrapping_mul(131).wrapping_add(text.as_bytes()[place] as u32);
+        place += 1;
+    }
+    hash
+}
+
 /// The values that the names of a shape stand for.
 #[derive(Default)]
-pub struct Found(SmallVec<[(&'static str, Value); 8]>);
+pub struct Found(SmallVec<[(Name, Value); 8]>);
 
 impl Found {
-    pub fn get(&self, name: &str) -> Option<Value> {
+    pub fn get(&self, name: Name) -> Option<Value> {
         self.0.iter().find(|it| it.0 == name).map(|it| it.1)
     }
 }
 
 impl Shape<'_> {
-    pub fn fit(&self, d: &Dag, value: impl Into<Value>) -> Option<Found> {
-        let (value, mut found) = (value.into(), Found::default());
-        self.fits(d, value, value, &mut found).then_some(found)
+    pub fn fit(&self, d: &Dag, value: impl Into<Value>, found: &mut Found) -> bool {
+        let value = value.into();
+        self.fits(d, value, value, found)
+    }
+
+    pub fn suits(&self, d: &Dag, value: impl Into<Value>) -> bool {
+        self.fit(d, value, &mut Found::default())
     }
 
     fn fits(&self, d: &Dag, value: Value, user: Value, found: &mut Found) -> bool {
@@ -106,7 +122,7 @@ macro_rules! shape {
     (TOP) => { $crate::combine::Shape::Top };
     ($number:literal) => { $crate::combine::Shape::Number($number) };
     ($name:ident) => { $crate::shape!({$name _}) };
-    ({$name:ident $shape:tt}) => { $crate::combine::Shape::Named(stringify!($name), &$crate::shape!($shape)) };
+    ({$name:ident $shape:tt}) => { $crate::combine::Shape::Named(const { $crate::combine::name(stringify!($name)) }, &$crate::shape!($shape)) };
     ([$name:ident]) => { $crate::combine::Shape::Lone(&$crate::shape!($name)) };
     ([$($shape:tt)*]) => { $crate::combine::Shape::Lone(&$crate::shape!(($($shape)*))) };
     ((= $value:expr)) => { $crate::combine::Shape::Is($value) };
@@ -160,7 +176,7 @@ macro_rules! bind {
     ($d:ident $found:ident ($op:tt $($arg:tt)*)) => { $($crate::bind!($d $found $arg);)* };
     (@let $found:ident $name:ident $read:expr) => {
         #[allow(unused_variables)]
-        let $name = $found.get(stringify!($name)).and_then($read)?;
+        let $name = $found.get(const { $crate::combine::name(stringify!($name)) }).and_then($read)?;
     };
 }
 
@@ -168,7 +184,8 @@ macro_rules! bind {
 #[macro_export]
 macro_rules! take {
     ($d:ident, $value:expr, $shape:tt) => {
-        let _found = $crate::shape!($shape).fit($d, $value)?;
+        let mut _found = $crate::combine::Found::default();
+        $crate::need!($crate::shape!($shape).fit($d, $value, &mut _found));
         $crate::bind!($d _found $shape);
     };
 }
@@ -176,7 +193,7 @@ macro_rules! take {
 #[macro_export]
 macro_rules! fits {
     ($d:ident, $value:expr, $shape:tt) => {
-        $crate::shape!($shape).fit($d, $value).is_some()
+        $crate::shape!($shape).suits($d, $value)
     };
 }
 

@@ -1,11 +1,10 @@
 //! Which node the combiner looks at next, and the deletion of those that have lost their uses.
 
 use cranelift_entity::SecondaryMap;
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
 
 use super::Combiner;
 use crate::Event;
+use crate::graph::NodeStack;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -21,7 +20,9 @@ pub(super) struct Worklist {
     waiting: Vec<Node>,
     states: SecondaryMap<Node, State>,
     /// Those that may have no use. They go before each visit, since rules count uses.
-    suspects: IndexSet<Node, FxBuildHasher>,
+    suspects: NodeStack,
+    /// Those that are being deleted, or have lost a user.
+    bereft: NodeStack,
     mark: usize,
 }
 
@@ -30,15 +31,19 @@ impl Worklist {
         let waiting = d.nodes();
         let mut states = SecondaryMap::new();
         waiting.iter().for_each(|&node| states[node] = State::Waiting);
-        let suspects = waiting.iter().copied().filter(|&node| d.use_count(node) == 0).collect();
-        Worklist { waiting, states, suspects, mark: d.event_mark() }
+        let mut suspects = NodeStack::default();
+        waiting.iter().filter(|&&node| d.use_count(node) == 0).for_each(|&node| suspects.push(node));
+        Worklist { waiting, states, suspects, bereft: NodeStack::default(), mark: d.event_mark() }
     }
 
     /// A rule may make nodes and then not act.
     fn suspect_new_nodes(&mut self, d: &Dag) {
+        if d.event_mark() == self.mark {
+            return;
+        }
         for event in d.events_since(&mut self.mark) {
             if let Event::Made(node) = event {
-                self.suspects.insert(node);
+                self.suspects.push(node);
             }
         }
     }
@@ -65,7 +70,7 @@ impl Combiner<'_> {
         }
         let mut list = self.worklist.borrow_mut();
         list.suspect_new_nodes(self.d);
-        list.suspects.insert(node);
+        list.suspects.push(node);
         if std::mem::replace(&mut list.states[node], State::Waiting) != State::Waiting {
             list.waiting.push(node);
         }
@@ -93,7 +98,7 @@ impl Combiner<'_> {
         if d.is_deleted(node) {
             return;
         }
-        for arg in d.args(node).into_iter().filter(|&arg| d.use_count(arg) == 1 || d.types(arg).len() > 1) {
+        for arg in d.args(node).into_iter().filter(|&arg| d.use_count(arg) == 1 || d.result_count(arg) > 1) {
             self.revisit(arg);
         }
         d.delete(node);
@@ -105,15 +110,17 @@ impl Combiner<'_> {
         if d.use_count(node) > 0 {
             return false;
         }
-        let mut pending: IndexSet<Node, FxBuildHasher> = [node].into_iter().collect();
+        let mut pending = std::mem::take(&mut self.worklist.borrow_mut().bereft);
+        pending.push(node);
         while let Some(node) = pending.pop() {
             if d.use_count(node) > 0 {
                 self.revisit(node);
             } else if !d.is_deleted(node) {
-                pending.extend(d.args(node).iter().map(|arg| arg.node));
+                d.args(node).iter().for_each(|arg| pending.push(arg.node));
                 d.delete(node);
             }
         }
+        self.worklist.borrow_mut().bereft = pending;
         true
     }
 }

@@ -18,7 +18,8 @@ impl Demand<'_> {
         if self.is_exhausted() {
             return Ok(self.unknown());
         }
-        let demand = if is_shared { self.d.probe(self.value).at_depth(self.depth).demand_all() } else { self.clone() };
+        let whole = is_shared.then(|| self.whole());
+        let demand = whole.as_ref().unwrap_or(self);
         let known = demand.walk_operation()?;
         if demand.keeps_its_form() {
             return Ok(known);

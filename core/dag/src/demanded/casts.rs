@@ -1,7 +1,7 @@
 //! Demanded bits of extensions, truncations and bitcasts.
 
 use super::{Demand, NO_WRAP, Walk};
-use crate::known::{Probe, rescale_lanes, set_lanes};
+use crate::known::{Probe, lanes_at, rescale_lanes, set_lanes};
 use crate::prelude::*;
 
 impl<'d> Demand<'d> {
@@ -115,14 +115,15 @@ impl<'d> Demand<'d> {
         let mut mask = Int::zero(other);
         let mut lanes = Int::zero(count);
         if other.is_multiple_of(own) {
-            mask = set_lanes(&self.lanes)
-                .fold(mask, |all, lane| all | self.mask.zext(other).shl(lane % (other / own) * own));
+            let (parts, lowest) = (other / own, self.mask.zext(other));
+            let places = lanes_at(parts, set_lanes(&self.lanes).map(|lane| lane % parts));
+            mask = set_lanes(&places).fold(mask, |all, place| all | lowest.shl(place * own));
             lanes = rescale_lanes(&self.lanes, count);
         } else if own.is_multiple_of(other) {
             let parts = own / other;
             for part in (0..parts).filter(|part| !self.mask.extract(part * other, other).is_zero()) {
                 mask = mask | self.mask.extract(part * other, other);
-                lanes = set_lanes(&self.lanes).fold(lanes, |all, lane| all | Int::one_bit(count, lane * parts + part));
+                lanes = lanes | lanes_at(count, set_lanes(&self.lanes).map(|lane| lane * parts + part));
             }
         } else {
             return None;

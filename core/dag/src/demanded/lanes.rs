@@ -40,8 +40,8 @@ impl<'d> Demand<'d> {
         if self.d.is_undef(self.value) {
             return Ok(KnownLanes { undefined: Int::all_ones(count), ..self.no_lanes_known() });
         }
-        let demand =
-            if self.is_shared() { self.d.probe(self.value).at_depth(self.depth).demand_all() } else { self.clone() };
+        let whole = self.is_shared().then(|| self.whole());
+        let demand = whole.as_ref().unwrap_or(self);
         if demand.lanes.is_zero() {
             return self.becomes(self.at().undef(self.ty()));
         }
@@ -114,7 +114,7 @@ impl<'d> Demand<'d> {
             let kept = (0..).zip(&scalars).map(|(lane, &it)| if is_wasted(lane) { at.undef(d.ty(it)) } else { it });
             return self.becomes(at.build(self.ty(), kept.collect::<Values>()));
         }
-        let is_zero = |it: Value| d.ty(it) == self.ty().element() && d.constant_bits(it).is_some_and(|it| it.is_zero());
+        let is_zero = |it: Value| d.constant_bits(it).is_some_and(|it| it.is_zero()) && d.ty(it) == self.ty().element();
         Ok(KnownLanes {
             undefined: lanes_where(self.lanes.bits(), |lane| d.is_undef(scalars[lane as usize])),
             zero: lanes_where(self.lanes.bits(), |lane| is_zero(scalars[lane as usize])),
@@ -192,7 +192,8 @@ impl<'d> Demand<'d> {
         }
         let bits = source.walk()?;
         let parts = source.width() / width;
-        let clear = lanes_where(count, |lane| bits.extract(lane % parts * width, width).is_zero()) & &self.lanes;
+        let clear_parts = lanes_where(parts, |part| bits.zero.extract(part * width, width).is_all_ones());
+        let clear = lanes_where(count, |lane| clear_parts.bit(lane % parts)) & &self.lanes;
         let known = known.map(|lanes| rescale_lanes(&(lanes & &source.lanes), count));
         Ok(KnownLanes { zero: known.zero | clear, ..known })
     }

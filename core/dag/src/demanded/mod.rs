@@ -123,12 +123,13 @@ impl<'d> Demand<'d> {
         self.walk_lanes().err()
     }
 
-    fn at(&self) -> At<'d> {
-        self.d.at(self.value)
+    /// All of the value, at the same depth.
+    fn whole(&self) -> Demand<'d> {
+        self.probe.clone().in_lanes(Int::all_ones(self.ty().lane_count())).demand_all()
     }
 
-    fn ty(&self) -> Ty {
-        self.d.ty(self.value)
+    fn at(&self) -> At<'d> {
+        self.d.at(self.value)
     }
 
     fn operands<const N: usize>(&self) -> [Value; N] {
@@ -183,16 +184,14 @@ impl<'d> Demand<'d> {
 
     /// Makes the node anew if any of these operands, each with its slot, has a stand-in.
     fn bypass(&self, at: At, operands: impl IntoIterator<Item = (usize, Demand<'d>)>) -> Walk<()> {
-        let mut args = self.d.args(self.value);
-        let mut has_changed = false;
+        let mut changed: Option<Values> = None;
         for (slot, operand) in operands {
             if let Some(stand_in) = operand.stand_in() {
-                args[slot] = stand_in;
-                has_changed = true;
+                changed.get_or_insert_with(|| self.d.args(self.value))[slot] = stand_in;
             }
         }
+        let Some(args) = changed else { return Ok(()) };
         match self.d.shuffle_mask(self.value) {
-            _ if !has_changed => Ok(()),
             Some(mask) => self.becomes(at.shuffle(self.ty(), args[0], args[1], mask)),
             None => self.becomes(at.node(self.op(), self.ty(), args)),
         }

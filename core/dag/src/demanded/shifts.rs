@@ -182,7 +182,7 @@ impl<'d> Demand<'d> {
         if sum.op() != Op::Add || !self.arg(1).int()?.is_one() {
             return None;
         }
-        let term = |value: Value| Probe { value, ..sum.clone() };
+        let term = |value: Value| sum.about(value);
         let [left, right] = d.first_args(sum.value);
         let rounded_up = [(left, right), (right, left)].into_iter().find_map(|(inner, last)| {
             let [first, second] = d.as_op(inner, Op::Add)?;

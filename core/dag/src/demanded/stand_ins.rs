@@ -6,12 +6,12 @@ use crate::prelude::*;
 
 impl Demand<'_> {
     pub fn stand_in(&self) -> Option<Value> {
-        let (d, at, ty) = (self.d, self.at(), self.ty());
+        let (d, ty) = (self.d, self.ty());
         if self.is_exhausted() || d.is_undef(self.value) {
             return None;
         }
         if self.mask.is_zero() || self.lanes.is_zero() {
-            return Some(at.undef(ty));
+            return Some(self.at().undef(ty));
         }
         match self.op() {
             Op::And | Op::Or | Op::Xor => self.deciding_operand(&self.arg(0).bits(), &self.arg(1).bits()),
@@ -31,7 +31,7 @@ impl Demand<'_> {
                 if d.ty(source) == ty {
                     return Some(source);
                 }
-                Some(at.bitcast(ty, self.recast_for(d.probe(source).at_depth(self.depth + 1))?.stand_in()?))
+                Some(self.at().bitcast(ty, self.recast_for(d.probe(source).at_depth(self.depth + 1))?.stand_in()?))
             }
             Op::InsertVectorElt | Op::InsertSubvector => self.before_unused_insertion(),
             Op::VectorShuffle => self.unshuffled(),

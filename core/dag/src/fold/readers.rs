@@ -44,11 +44,11 @@ impl Dag {
 
     /// The bits of such a constant.
     pub fn constant_bits(&self, node: impl Into<Node>) -> Option<Int> {
-        match self.data(node) {
-            Data::Int(number) | Data::OpaqueInt(number) => Some(number),
+        self.with_data(node, |data| match data {
+            Data::Int(number) | Data::OpaqueInt(number) => Some(number.clone()),
             Data::Float(number) => Some(number.to_bits()),
             _ => None,
-        }
+        })
     }
 
     /// A `build_vector` whose lanes are constants or undefined.

@@ -144,7 +144,7 @@ impl Dag {
         for (slot, arg) in self.args(node).into_iter().enumerate() {
             self.forget_use(arg.node, Use { user: node, slot });
         }
-        let mut graph = self.graph.borrow_mut();
+        let mut graph = self.edit();
         graph.nodes[node].is_deleted = true;
         if graph.nodes[node].op != Op::Handlenode {
             graph.unlink(node);
@@ -161,6 +161,9 @@ impl Dag {
 
     /// Deletes nodes that have no uses, and all that only they used.
     pub fn delete_trees(&self, mut dead: Vec<Node>) {
+        if dead.is_empty() {
+            return;
+        }
         let _root = self.hold(self.root());
         while let Some(node) = dead.pop() {
             if node == Node::ENTRY || self.is_deleted(node) {
@@ -174,7 +177,7 @@ impl Dag {
                     dead.push(arg.node);
                 }
             }
-            let mut graph = self.graph.borrow_mut();
+            let mut graph = self.edit();
             graph.nodes[node].is_deleted = true;
             graph.unlink(node);
         }

@@ -4,12 +4,16 @@ mod edit;
 mod morph;
 mod order;
 mod share;
+mod stack;
+
+use std::cell::RefMut;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use edit::Held;
 use mir::{Block, FrameIndex, Reg, RegMask, SymbolOperand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+pub(crate) use stack::NodeStack;
 
 use crate::prelude::*;
 
@@ -47,12 +51,14 @@ impl Value {
 }
 
 impl From<Value> for Node {
+    #[inline]
     fn from(value: Value) -> Node {
         value.node
     }
 }
 
 impl From<Node> for Value {
+    #[inline]
     fn from(node: Node) -> Value {
         node.result(0)
     }
@@ -145,7 +151,9 @@ struct NodeData {
     /// No equal node is merged with it: llc's instructions for memory intrinsics keep that part of their identity.
     stays_apart: bool,
     /// The newest is last.
-    uses: Vec<Use>,
+    uses: SmallVec<[Use; 2]>,
+    /// Its place in [`Graph::shared`], while it is there.
+    digest: Option<u32>,
     previous: Option<Node>,
     next: Option<Node>,
 }
@@ -155,26 +163,53 @@ pub(crate) struct Graph {
     nodes: PrimaryMap<Node, NodeData>,
     first: Option<Node>,
     last: Option<Node>,
-    shared: FxHashMap<share::Key, Node>,
+    /// The nodes that a request for their like gives, by a hash of what tells nodes apart.
+    shared: FxHashMap<u32, SmallVec<[Node; 4]>>,
     events: Vec<Event>,
+    edition: u64,
+}
+
+impl Graph {
+    /// The lists keep their memory for the next block. Clearing the table would cost as much as the largest block so far.
+    fn clear(&mut self) {
+        self.nodes.clear();
+        self.events.clear();
+        self.shared = FxHashMap::with_capacity_and_hasher(50, Default::default());
+        self.first = None;
+        self.last = None;
+    }
 }
 
 impl Dag {
+    #[inline]
     fn read<T>(&self, node: impl Into<Node>, read: impl FnOnce(&NodeData) -> T) -> T {
         read(&self.graph.borrow().nodes[node.into()])
     }
 
+    #[inline]
     fn write<T>(&self, node: Node, write: impl FnOnce(&mut NodeData) -> T) -> T {
-        write(&mut self.graph.borrow_mut().nodes[node])
+        write(&mut self.edit().nodes[node])
+    }
+
+    /// The only way to change the graph.
+    fn edit(&self) -> RefMut<'_, Graph> {
+        let mut graph = self.graph.borrow_mut();
+        graph.edition += 1;
+        graph
+    }
+
+    /// It stays the same only while nothing in the graph changes.
+    pub(crate) fn edition(&self) -> u64 {
+        self.graph.borrow().edition
     }
 
     /// Leaves nothing but the entry. Handles of earlier nodes mean nothing from here on.
     pub fn clear(&self) {
-        self.graph.take();
+        self.edit().clear();
         self.relaxations.take();
         self.variables.take();
         let entry = self.allocate(Op::EntryToken, &[Ty::OTHER, Ty::GLUE], &[], Data::None, Loc::default());
-        self.graph.borrow_mut().link(entry, None);
+        self.edit().link(entry, None);
         self.set_root(Value::ENTRY);
     }
 
@@ -188,7 +223,11 @@ impl Dag {
     }
 
     pub fn types(&self, node: impl Into<Node>) -> Types {
-        self.read(node, |it| it.types.clone())
+        self.read(node, |it| Types::from_slice(&it.types))
+    }
+
+    pub fn result_count(&self, node: impl Into<Node>) -> usize {
+        self.read(node, |it| it.types.len())
     }
 
     pub fn results(&self, node: impl Into<Node>) -> Values {
@@ -197,11 +236,24 @@ impl Dag {
     }
 
     pub fn args(&self, node: impl Into<Node>) -> Values {
-        self.read(node, |it| it.args.clone())
+        self.read(node, |it| Values::from_slice(&it.args))
     }
 
     pub fn arg(&self, node: impl Into<Node>, slot: usize) -> Value {
         self.read(node, |it| it.args[slot])
+    }
+
+    /// An operand, with its operation and its type.
+    pub(crate) fn described_arg(&self, node: Node, slot: usize) -> (Value, Op, Ty) {
+        let nodes = &self.graph.borrow().nodes;
+        let arg = nodes[node].args[slot];
+        let source = &nodes[arg.node];
+        (arg, source.op, source.types[arg.index as usize])
+    }
+
+    /// The first so many operands, if it is such an operation: `if let Some([a, b]) = d.as_op(value, Op::Add)`.
+    pub fn as_op<const N: usize>(&self, node: impl Into<Node>, op: Op) -> Option<[Value; N]> {
+        self.read(node, |it| if it.op == op { it.args.first_chunk().copied() } else { None })
     }
 
     /// The first so many operands: `let [a, b] = d.first_args(node)`.
@@ -215,6 +267,11 @@ impl Dag {
 
     pub fn data(&self, node: impl Into<Node>) -> Data {
         self.read(node, |it| it.data.clone())
+    }
+
+    /// Looks at its data without a copy. `look` may not change the graph.
+    pub(crate) fn with_data<T>(&self, node: impl Into<Node>, look: impl FnOnce(&Data) -> T) -> T {
+        self.read(node, |it| look(&it.data))
     }
 
     pub fn flags(&self, node: impl Into<Node>) -> Flags {
@@ -307,7 +364,7 @@ impl Dag {
     }
 
     fn announce(&self, event: Event) {
-        self.graph.borrow_mut().events.push(event);
+        self.edit().events.push(event);
         self.trace_event(event);
     }
 }

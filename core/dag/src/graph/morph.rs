@@ -18,9 +18,9 @@ impl Dag {
         let old = self.write(node, |it| {
             it.stays_apart |= stays_apart;
             it.op = op;
-            it.types = types.into();
+            it.types = super::Types::from_slice(types);
             it.data = data;
-            std::mem::replace(&mut it.args, args.into())
+            std::mem::replace(&mut it.args, Values::from_slice(args))
         });
         for (slot, arg) in old.iter().enumerate() {
             self.forget_use(arg.node, Use { user: node, slot });

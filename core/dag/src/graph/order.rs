@@ -56,10 +56,10 @@ impl Dag {
             waiting[node] = self.arg_count(node);
             waiting[node] == 0
         });
-        let mut next = 0;
+        let (nodes, mut next) = (&self.graph.borrow().nodes, 0);
         while let Some(&node) = order.get(next) {
             next += 1;
-            for user in self.users(node).into_iter().filter(|&user| self.op(user) != Op::Handlenode) {
+            for user in nodes[node].uses.iter().rev().map(|at| at.user).filter(|&it| nodes[it].op != Op::Handlenode) {
                 waiting[user] -= 1;
                 if waiting[user] == 0 {
                     order.push(user);
@@ -72,7 +72,7 @@ impl Dag {
     /// Puts the list in [that order](Self::topological_order), and gives it.
     pub fn sort(&self) -> Vec<Node> {
         let order = self.topological_order();
-        let mut graph = self.graph.borrow_mut();
+        let mut graph = self.edit();
         for &node in &order {
             graph.unlink(node);
             graph.link(node, None);

@@ -2,77 +2,98 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::{NodeData, Types, Use};
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use super::{Graph, NodeData, Types, Use};
 use crate::prelude::*;
 use crate::{Divergence, Event, Loc};
 
 /// All that tells two nodes apart.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Key {
+#[derive(Clone, Copy)]
+struct Key<'k> {
     op: Op,
-    types: Types,
-    args: Values,
-    data: DataKey,
+    types: &'k [Ty],
+    args: &'k [Value],
+    data: &'k Data,
 }
-
-struct DataKey(Data);
 
 impl Access {
     /// Where the address points and how it is aligned are only knowledge, which equal accesses pool.
-    fn identity(&self) -> impl Hash + Eq {
+    fn identity(&self) -> impl Eq {
         (self.ty, self.extension, self.mem.address_space, self.mem.flags)
     }
 }
 
-impl PartialEq for DataKey {
-    fn eq(&self, other: &DataKey) -> bool {
-        match (&self.0, &other.0) {
-            (Data::Access(a), Data::Access(b)) => a.identity() == b.identity(),
-            (a, b) => a == b,
-        }
+impl NodeData {
+    fn key(&self) -> Key<'_> {
+        Key { op: self.op, types: &self.types, args: &self.args, data: &self.data }
     }
 }
 
-impl Eq for DataKey {}
-
-impl Hash for DataKey {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match &self.0 {
-            Data::Int(number) => number.hash(state),
-            Data::Float(number) => number.hash(state),
-            Data::Reg(reg) => reg.hash(state),
-            Data::Frame(index) => index.hash(state),
-            Data::Symbol(symbol) => symbol.hash(state),
+impl Key<'_> {
+    /// `None` for a node that is never shared.
+    fn digest(self) -> Option<u32> {
+        if self.types.last() == Some(&Ty::GLUE) || self.op == Op::Handlenode {
+            return None;
+        }
+        let mut state = FxHasher::default();
+        (self.op, self.types.first()).hash(&mut state);
+        for arg in self.args {
+            arg.hash(&mut state);
+        }
+        match self.data {
+            Data::Int(number) | Data::OpaqueInt(number) => number.hash(&mut state),
+            Data::Float(number) => number.hash(&mut state),
+            Data::Type(ty) => ty.hash(&mut state),
+            Data::Reg(reg) => reg.hash(&mut state),
+            Data::Block(block) => block.hash(&mut state),
+            Data::Frame(index) => index.hash(&mut state),
+            Data::Symbol(symbol) => symbol.hash(&mut state),
             // The operands tell most of the others apart.
             _ => {}
         }
+        Some(state.finish() as u32)
+    }
+
+    fn is_like(self, other: Key) -> bool {
+        (self.op, self.args, self.types) == (other.op, other.args, other.types)
+            && match (self.data, other.data) {
+                (Data::Access(a), Data::Access(b)) => a.identity() == b.identity(),
+                (Data::None | Data::Mems(_), Data::None | Data::Mems(_)) => true,
+                (a, b) => a == b,
+            }
     }
 }
 
-impl Key {
-    fn new(op: Op, types: &[Ty], args: &[Value], data: &Data) -> Option<Key> {
-        if types.last() == Some(&Ty::GLUE) || op == Op::Handlenode {
-            return None;
-        }
-        let data = if matches!(data, Data::Mems(_)) { Data::None } else { data.clone() };
-        Some(Key { op, types: types.into(), args: args.into(), data: DataKey(data) })
+impl Graph {
+    fn find(&self, key: Key, digest: u32) -> Option<Node> {
+        self.shared.get(&digest)?.iter().copied().find(|&node| self.nodes[node].key().is_like(key))
+    }
+
+    fn file(&mut self, node: Node, digest: u32) {
+        self.nodes[node].digest = Some(digest);
+        self.shared.entry(digest).or_default().push(node);
     }
 }
 
 impl Dag {
     /// The node with just these parts. Nothing is folded.
     pub(crate) fn intern(&self, op: Op, types: &[Ty], args: &[Value], data: Data, flags: Flags, loc: Loc) -> Node {
-        let key = Key::new(op, types, args, &data);
-        if let Some(node) = key.as_ref().and_then(|key| self.find(key)) {
+        let key = Key { op, types, args, data: &data };
+        let digest = key.digest();
+        if let Some(node) = digest.and_then(|digest| self.graph.borrow().find(key, digest)) {
             self.pool(node, &data, flags, loc);
             return node;
         }
         let node = self.allocate(op, types, args, data, loc);
         let is_divergent = self.works_out_divergent(node);
-        let mut graph = self.graph.borrow_mut();
+        let mut graph = self.edit();
         graph.nodes[node].flags = flags;
         graph.nodes[node].is_divergent = is_divergent;
-        graph.shared.extend(key.map(|key| (key, node)));
+        if let Some(digest) = digest {
+            graph.file(node, digest);
+        }
         graph.link(node, None);
         drop(graph);
         self.announce(Event::Made(node));
@@ -85,17 +106,17 @@ impl Dag {
     }
 
     pub(super) fn twin(&self, op: Op, types: &[Ty], args: &[Value], data: &Data) -> Option<Node> {
-        self.find(&Key::new(op, types, args, data)?)
-    }
-
-    fn find(&self, key: &Key) -> Option<Node> {
-        self.graph.borrow().shared.get(key).copied()
+        let key = Key { op, types, args, data };
+        self.graph.borrow().find(key, key.digest()?)
     }
 
     /// Makes `node` stand for a second request as well.
     fn pool(&self, node: Node, data: &Data, flags: Flags, loc: Loc) {
         if self.op(node).machine_opcode().is_some() {
             return self.merge_loc(node, loc);
+        }
+        if loc.order == 0 && !matches!(data, Data::Access(_)) && self.flags(node).is_empty() {
+            return;
         }
         self.write(node, |it| {
             it.flags &= flags;
@@ -128,18 +149,19 @@ impl Dag {
 
     /// A node that is in no list and no table yet.
     pub(super) fn allocate(&self, op: Op, types: &[Ty], args: &[Value], data: Data, loc: Loc) -> Node {
-        let nodes = &mut self.graph.borrow_mut().nodes;
+        let nodes = &mut self.edit().nodes;
         let user = nodes.push(NodeData {
             op,
-            types: types.into(),
-            args: args.into(),
+            types: Types::from_slice(types),
+            args: Values::from_slice(args),
             data,
             flags: Flags::empty(),
             loc,
             is_divergent: false,
             is_deleted: false,
             stays_apart: false,
-            uses: Vec::new(),
+            uses: SmallVec::new(),
+            digest: None,
             previous: None,
             next: None,
         });
@@ -149,32 +171,44 @@ impl Dag {
         user
     }
 
-    fn key(&self, node: Node) -> Option<Key> {
-        self.read(node, |it| if it.stays_apart { None } else { Key::new(it.op, &it.types, &it.args, &it.data) })
-    }
-
     /// Takes a node out of the table before it changes. Says whether it was there.
     pub(super) fn unshare(&self, node: Node) -> bool {
-        let key = self.key(node).filter(|key| self.find(key) == Some(node));
-        key.is_some_and(|key| self.graph.borrow_mut().shared.remove(&key).is_some())
+        let graph = &mut *self.edit();
+        let Some(digest) = graph.nodes[node].digest.take() else { return false };
+        if let Some(alike) = graph.shared.remove(&digest).filter(|alike| alike.len() > 1) {
+            graph.shared.insert(digest, alike.into_iter().filter(|&other| other != node).collect());
+        }
+        true
     }
 
     /// Puts a node in the table. Gives the equal node that is there instead, if there is one.
     pub(super) fn share(&self, node: Node) -> Option<Node> {
-        let key = self.key(node)?;
-        Some(*self.graph.borrow_mut().shared.entry(key).or_insert(node)).filter(|&found| found != node)
+        let graph = &mut *self.edit();
+        let key = graph.nodes[node].key();
+        let digest = key.digest().filter(|_| !graph.nodes[node].stays_apart)?;
+        let found = graph.find(key, digest);
+        if found.is_none() {
+            graph.file(node, digest);
+        }
+        found.filter(|&found| found != node)
     }
 
     pub(super) fn works_out_divergent(&self, node: Node) -> bool {
-        let spreads = |&arg: &Value| match self.ty(arg) {
-            Ty::OTHER => false,
-            Ty::GLUE if matches!(self.op(arg), Op::CopyToReg | Op::CopyFromReg) => false,
-            _ => self.is_divergent(arg),
+        let spreads = |arg: &Value, source: &NodeData| {
+            source.is_divergent
+                && match source.types[arg.index as usize] {
+                    Ty::OTHER => false,
+                    Ty::GLUE => !matches!(source.op, Op::CopyToReg | Op::CopyFromReg),
+                    _ => true,
+                }
         };
         match self.target.divergence(self, node) {
             Divergence::Never => false,
             Divergence::Always => true,
-            Divergence::AsOperands => self.args(node).iter().any(spreads),
+            Divergence::AsOperands => {
+                let nodes = &self.graph.borrow().nodes;
+                nodes[node].args.iter().any(|arg| spreads(arg, &nodes[arg.node]))
+            }
         }
     }
 

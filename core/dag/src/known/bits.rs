@@ -10,7 +10,9 @@ use crate::prelude::*;
 
 impl<'d> Probe<'d> {
     pub fn bits(&self) -> KnownBits {
-        if let Some(constant) = self.d.constant_bits(self.value) {
+        if matches!(self.op(), Op::Constant | Op::TargetConstant | Op::ConstantFP | Op::TargetConstantFP)
+            && let Some(constant) = self.d.constant_bits(self.value)
+        {
             return constant.into();
         }
         let known = if self.is_exhausted() || self.lanes.is_zero() { None } else { self.bits_by_operation() };
@@ -28,14 +30,20 @@ impl<'d> Probe<'d> {
 
     /// What holds of each of these.
     pub fn common_bits(&self, choices: impl IntoIterator<Item = Probe<'d>>) -> KnownBits {
-        let mut known = KnownBits::impossible(self.width());
+        let mut known: Option<KnownBits> = None;
         for choice in choices {
-            known = known.either(&choice.bits().resize(self.width()));
-            if known.is_unknown() {
-                break;
+            let own = choice.bits();
+            let own = if own.bits() == self.width() { own } else { own.resize(self.width()) };
+            let common = match &known {
+                Some(known) => known.either(&own),
+                None => own,
+            };
+            if common.is_unknown() {
+                return common;
             }
+            known = Some(common);
         }
-        known
+        known.unwrap_or_else(|| KnownBits::impossible(self.width()))
     }
 
     #[rustfmt::skip]
@@ -48,6 +56,9 @@ impl<'d> Probe<'d> {
             Op::Select | Op::Vselect => self.common_bits([self.arg(2), self.arg(1)]),
             Op::SelectCc => self.common_bits([self.arg(3), self.arg(2)]),
             Op::VectorCompress => self.common_bits([self.arg(2), self.whole_arg(0)]),
+            // The usual ways to move lanes, without the list of their sources.
+            Op::BuildVector => self.common_bits(super::set_lanes(&self.lanes).map(|lane| self.whole_arg(lane as usize))),
+            Op::ExtractVectorElt => self.common_bits([self.extracted_from()]),
             Op::ScalarToVector if self.lanes.is_one() => arg(0).resize(width),
             Op::Bitcast => self.bitcast_bits()?,
             Op::ExtractElement => arg(0).extract(d.int(d.arg(self.value, 1))?.limited(u32::MAX) * width, width),
@@ -127,9 +138,14 @@ impl<'d> Probe<'d> {
             return None;
         }
         if let Some(parts) = self.narrow_parts() {
-            let place =
-                |known: KnownBits, (index, part): (u32, Probe)| known.inserted(&part.bits(), index * part.width());
-            return Some((0..).zip(parts).fold(self.unknown(), place));
+            let mut known = self.unknown();
+            for (index, part) in (0..).zip(parts) {
+                let own = part.bits();
+                if !own.is_unknown() {
+                    known = known.inserted(&own, index * part.width());
+                }
+            }
+            return Some(known);
         }
         let (source, starts) = self.wide_source()?;
         let wide = source.bits();
@@ -209,6 +225,11 @@ impl<'d> Probe<'d> {
     /// The amounts by which a shift may move these lanes, if all are below the width.
     pub fn shift_amounts(&self) -> Option<RangeInclusive<u32>> {
         let (d, amount, width) = (self.d, self.arg(1), self.width());
+        if let Some(count) = d.int(amount.value).map(|count| count.limited(width))
+            && self.lanes.is_one()
+        {
+            return (count < width).then_some(count..=count);
+        }
         if let Some(scalars) = d.scalars(amount.value) {
             let counts = super::set_lanes(&self.lanes).map(|lane| Some(d.int(scalars[lane as usize])?.limited(width)));
             let counts: Vec<_> = counts.collect();
@@ -249,6 +270,9 @@ impl<'d> Probe<'d> {
     fn loaded_bits(&self) -> Option<KnownBits> {
         let (access, width) = (self.d.access(self.value)?, self.width());
         let bits = access.ty.scalar_bits();
+        if access.mem.range.is_none() && bits == width {
+            return None;
+        }
         // llc counts the leading bits that are fixed in the range's width, and takes as many in the load's.
         let leading = |range: &Range| {
             let count = (range.umin() ^ range.umax()).leading_zeros();

@@ -7,28 +7,40 @@ use crate::fold::splat_lane;
 use crate::prelude::*;
 
 pub fn set_lanes(lanes: &Int) -> impl Iterator<Item = u32> {
-    (0..lanes.bits()).filter(|&lane| lanes.bit(lane))
+    (lanes.trailing_zeros()..lanes.active_bits()).filter(|&lane| lanes.bit(lane))
 }
 
 pub fn lanes_where(count: u32, mut test: impl FnMut(u32) -> bool) -> Int {
-    (0..count).filter(|&lane| test(lane)).fold(Int::zero(count), |all, lane| all | Int::one_bit(count, lane))
+    lanes_at(count, (0..count).filter(|&lane| test(lane)))
+}
+
+/// A set of so many lanes. Those beyond them are left out.
+pub(crate) fn lanes_at(count: u32, lanes: impl Iterator<Item = u32>) -> Int {
+    let (mut low, mut others) = (0u64, Int::zero(count));
+    for lane in lanes {
+        match 1u64.checked_shl(lane) {
+            Some(bit) => low |= bit,
+            None => others = others | Int::one_bit(count, lane),
+        }
+    }
+    others | Int::unsigned(count, low.into())
 }
 
 /// The lanes that overlap these, when the same bits are cut into `count`. One count divides the other.
 pub fn rescale_lanes(lanes: &Int, count: u32) -> Int {
     let old = lanes.bits();
-    let cover = |lane: u32| match count >= old {
-        true => Int::low_ones(count, count / old).shl(lane * (count / old)),
-        false => Int::one_bit(count, lane / (old / count)),
-    };
-    set_lanes(lanes).fold(Int::zero(count), |all, lane| all | cover(lane))
+    if count < old {
+        return lanes_at(count, set_lanes(lanes).map(|lane| lane / (old / count)));
+    }
+    let parts = count / old;
+    lanes_at(count, set_lanes(lanes).flat_map(|lane| lane * parts..(lane + 1) * parts))
 }
 
 /// The lanes of each operand that these lanes of a shuffle take.
 pub fn split_shuffled(mask: &[Option<u32>], lanes: &Int) -> [Int; 2] {
     let count = lanes.bits();
     let taken = set_lanes(lanes).filter_map(|lane| mask[lane as usize]);
-    let both = taken.fold(Int::zero(2 * count), |all, lane| all | Int::one_bit(2 * count, lane));
+    let both = lanes_at(2 * count, taken);
     [both.trunc(count), both.extract(count, count)]
 }
 
@@ -59,10 +71,7 @@ impl<'d> Probe<'d> {
                 let taken = split_shuffled(&d.shuffle_mask(self.value)?, lanes);
                 (0..).zip(taken).map(|(slot, taken)| (slot, self.arg(slot).in_lanes(taken))).collect()
             }
-            Op::ExtractSubvector | Op::ExtractVectorElt => match self.fixed_lane(1) {
-                Some(first) => smallvec![part(0, &|size| lanes.zext(size).shl(first))],
-                None => smallvec![whole(0)],
-            },
+            Op::ExtractSubvector | Op::ExtractVectorElt => smallvec![(0, self.extracted_from())],
             Op::InsertSubvector | Op::InsertVectorElt => match self.fixed_lane(2) {
                 Some(first) => {
                     let inserted = part(1, &|size| lanes.extract(first, size));
@@ -75,6 +84,16 @@ impl<'d> Probe<'d> {
         })
     }
 
+    /// For an extraction: the lanes of its operand that end up in these.
+    pub(super) fn extracted_from(&self) -> Probe<'d> {
+        let whole = self.whole_arg(0);
+        let count = whole.lanes.bits();
+        match self.d.int(self.d.arg(self.value, 1)).map(|first| first.limited(count)) {
+            Some(first) if first < count => Probe { lanes: self.lanes.zext(count).shl(first), ..whole },
+            _ => whole,
+        }
+    }
+
     /// Whether it is a shuffle that leaves one of these lanes undefined.
     pub(crate) fn has_shuffled_gap(&self) -> bool {
         let mask = self.d.shuffle_mask(self.value);
@@ -83,10 +102,11 @@ impl<'d> Probe<'d> {
 
     /// All that these lanes may be copies of, if each is a copy.
     pub(super) fn sources(&self) -> Option<SmallVec<[Probe<'d>; 2]>> {
-        if self.has_shuffled_gap() {
-            return None;
+        let mut sources = SmallVec::new();
+        for (_, share) in self.shares()?.drain(..).filter(|(_, share)| !share.lanes.is_zero()) {
+            sources.push(share);
         }
-        Some(self.shares()?.into_iter().map(|(_, share)| share).filter(|it| !it.lanes.is_zero()).collect())
+        (!self.has_shuffled_gap()).then_some(sources)
     }
 
     /// The low lanes of the operand, which an extension in place widens.
@@ -145,12 +165,12 @@ impl<'d> Probe<'d> {
             return None;
         }
         let (parts, count) = (self.width() / source.width(), source.lanes.bits());
-        let lowest = set_lanes(&self.lanes).fold(Int::zero(count), |all, lane| all | Int::one_bit(count, lane * parts));
-        Some((0..parts).map(move |part| source.clone().in_lanes(lowest.shl(part))))
+        let lowest = lanes_at(count, set_lanes(&self.lanes).map(|lane| lane * parts));
+        Some((0..parts).map(move |part| Probe { lanes: lowest.shl(part), ..source }))
     }
 
     /// For a bitcast from lanes that its own divide: those that hold these, and the bit at which each of these starts.
-    pub(super) fn wide_source(&self) -> Option<(Probe<'d>, Vec<u32>)> {
+    pub(super) fn wide_source(&self) -> Option<(Probe<'d>, SmallVec<[u32; 4]>)> {
         let (source, width) = (self.whole_arg(0), self.width());
         if !source.width().is_multiple_of(width) {
             return None;

@@ -11,6 +11,7 @@ mod poison;
 mod signs;
 
 pub(crate) use arithmetic::combine_bits;
+pub(crate) use lanes::lanes_at;
 pub use lanes::{lanes_where, rescale_lanes, set_lanes, split_shuffled};
 pub use poison::Taint;
 
@@ -38,11 +39,14 @@ pub struct Probe<'d> {
     /// A bit for each lane, or one for a scalar.
     pub lanes: Int,
     pub depth: u32,
+    /// Those of `value`. [`about`](Self::about) changes them together.
+    op: Op,
+    ty: Ty,
 }
 
 impl Dag {
     pub fn probe(&self, value: Value) -> Probe<'_> {
-        Probe { d: self, value, lanes: Int::all_ones(self.ty(value).lane_count()), depth: 0 }
+        Probe::of(self, (value, self.op(value), self.ty(value)), 0)
     }
 
     /// What holds in every lane.
@@ -95,6 +99,15 @@ impl Dag {
 }
 
 impl<'d> Probe<'d> {
+    fn of(d: &'d Dag, (value, op, ty): (Value, Op, Ty), depth: u32) -> Probe<'d> {
+        Probe { d, value, lanes: Int::all_ones(ty.lane_count()), depth, op, ty }
+    }
+
+    /// The same lanes of another value of the same type.
+    pub(crate) fn about(&self, value: Value) -> Probe<'d> {
+        Probe { value, op: self.d.op(value), ..self.clone() }
+    }
+
     pub fn in_lanes(self, lanes: Int) -> Probe<'d> {
         Probe { lanes, ..self }
     }
@@ -104,26 +117,35 @@ impl<'d> Probe<'d> {
     }
 
     pub fn op(&self) -> Op {
-        self.d.op(self.value)
+        self.op
+    }
+
+    pub fn ty(&self) -> Ty {
+        self.ty
     }
 
     /// The bits of one lane.
     pub fn width(&self) -> u32 {
-        self.d.ty(self.value).scalar_bits()
+        self.ty.scalar_bits()
     }
 
     /// The same lanes of an operand, or all of one that has another number of them.
     pub fn arg(&self, slot: usize) -> Probe<'d> {
-        let whole = self.whole_arg(slot);
-        if whole.lanes.bits() == self.lanes.bits() { whole.in_lanes(self.lanes.clone()) } else { whole }
+        let (value, op, ty) = self.d.described_arg(self.value.node, slot);
+        let count = ty.lane_count();
+        let lanes = if count == self.lanes.bits() { self.lanes.clone() } else { Int::all_ones(count) };
+        Probe { d: self.d, value, lanes, depth: self.depth + 1, op, ty }
     }
 
     pub fn whole_arg(&self, slot: usize) -> Probe<'d> {
-        self.d.probe(self.d.arg(self.value, slot)).at_depth(self.depth + 1)
+        Probe::of(self.d, self.d.described_arg(self.value.node, slot), self.depth + 1)
     }
 
     /// The integer that all these lanes have.
     pub fn int(&self) -> Option<Int> {
+        if !matches!(self.op, Op::Constant | Op::TargetConstant | Op::BuildVector) {
+            return None;
+        }
         self.d.int(self.d.constant_among(self.value, |lane| self.lanes.bit(lane), Allow::Nothing)?)
     }
 

@@ -55,7 +55,7 @@ impl Probe<'_> {
     /// Looks past insertions into other lanes, at no cost in depth.
     fn past_other_insertions(mut self) -> Self {
         while self.op() == Op::InsertVectorElt && self.fixed_lane(2).is_some_and(|lane| !self.lanes.bit(lane)) {
-            self.value = self.d.arg(self.value, 0);
+            self = self.about(self.d.arg(self.value, 0));
         }
         self
     }

@@ -14,7 +14,7 @@ pub(super) fn expand(d: &Dag, node: Node) -> Option<Values> {
         Op::MergeValues => Some(args),
         Op::Prefetch | Op::Vaend => Some(smallvec![args[0]]),
         Op::ReadCycleCounter | Op::ReadSteadyCounter | Op::GetDynamicAreaOffset => {
-            Some([at.zero(ty), args[0]][..d.types(node).len()].into())
+            Some([at.zero(ty), args[0]][..d.result_count(node)].into())
         }
         Op::Saddo | Op::Uaddo | Op::Ssubo | Op::Usubo => pair(d.expand_checked_sum(node)),
         Op::UaddoCarry | Op::UsuboCarry => pair(d.expand_sum_with_carry(node)),

@@ -139,7 +139,7 @@ fn lower(d: &Dag, node: Node) -> Option<Values> {
 
 /// `new` alone, or as many of its node's results as `old` has.
 fn results_like(d: &Dag, old: Node, new: Value) -> Values {
-    match d.types(old).len() {
+    match d.result_count(old) {
         1 => smallvec![new],
         count => (0..count).map(|index| new.result(index)).collect(),
     }

@@ -111,7 +111,7 @@ impl Scheduler<'_> {
     }
 
     fn can_repeat(&self, id: Id) -> bool {
-        matches!(*self.units[id].nodes(), [node] if self.d.value_count(node) == self.d.types(node).len())
+        matches!(*self.units[id].nodes(), [node] if self.d.value_count(node) == self.d.result_count(node))
     }
 
     fn add(&mut self, unit: Unit) -> Id {

@@ -52,8 +52,8 @@ struct Live {
 struct Scheduler<'d> {
     d: &'d Dag,
     units: Units,
-    /// Units whose users are all placed.
-    queue: Vec<Id>,
+    /// Units whose users are all placed, each with its [precedence](Self::precedence).
+    queue: Vec<(u64, Id)>,
     tickets: u32,
     /// Units taken from the queue that wait for these registers.
     blocked: Vec<(Id, Vec<Reg>)>,
@@ -90,25 +90,27 @@ impl Scheduler<'_> {
         self.tickets += 1;
         self.units[id].is_ready = true;
         self.units[id].ticket = Some(self.tickets);
-        self.queue.push(id);
+        self.queue.push((self.precedence(id), id));
     }
 
     fn take(&mut self, place: usize) -> Id {
-        let id = self.queue.swap_remove(place);
+        let (_, id) = self.queue.swap_remove(place);
         self.units[id].ticket = None;
         id
     }
 
     fn withdraw(&mut self, id: Id) {
-        if let Some(place) = self.queue.iter().position(|&it| it == id) {
+        if let Some(place) = self.queue.iter().position(|it| it.1 == id) {
             self.take(place);
         }
     }
 
     fn take_best(&mut self) -> Option<Id> {
-        let places = 0..self.queue.len().min(MOST_CANDIDATES);
+        let candidates = &self.queue[..self.queue.len().min(MOST_CANDIDATES)];
+        let highest = candidates.iter().map(|it| it.0).max()?;
+        let tied = (0..candidates.len()).filter(|&place| candidates[place].0 == highest);
         let best =
-            places.reduce(|best, next| if self.yields(self.queue[best], self.queue[next]) { next } else { best })?;
+            tied.reduce(|best, next| if self.yields(candidates[best].1, candidates[next].1) { next } else { best })?;
         Some(self.take(best))
     }
 

@@ -10,13 +10,18 @@ use crate::prelude::*;
 const ENDS_TREE: u32 = 0xffff;
 
 impl Scheduler<'_> {
-    /// Whether `a` is placed after `b`. In each comparison here, the greater is placed first.
+    /// The greater is placed first. It follows from the unit's node alone.
+    pub(super) fn precedence(&self, id: Id) -> u64 {
+        u64::from(self.is(id, Op::TokenFactor)) << 32 | u64::from(self.place_in_ir(id))
+    }
+
+    /// Whether `a` is placed after `b`, which has the same precedence. In each comparison here, the greater is placed first.
     pub(super) fn yields(&self, a: Id, b: Id) -> bool {
         let (first, second) = (&self.units[a], &self.units[b]);
         let by_key = |key: &dyn Fn(Id) -> u32| key(a).cmp(&key(b));
-        let order = by_key(&|id| self.is(id, Op::TokenFactor).into())
-            .then_with(|| by_key(&|id| self.place_in_ir(id)))
-            .then(first.has_fixed_result.cmp(&second.has_fixed_result))
+        let order = first
+            .has_fixed_result
+            .cmp(&second.has_fixed_result)
             .then_with(|| self.rank(b, a).cmp(&self.rank(a, b)))
             .then_with(|| by_key(&|id| self.nearest_reader(id)))
             .then_with(|| by_key(&|id| self.units[id].inputs().count() as u32).reverse())
@@ -49,7 +54,7 @@ impl Scheduler<'_> {
         };
         match unit.last() {
             Some(node) if unit.feeds_call && self.units[rival].is_call => {
-                rank.saturating_sub(self.d.types(node).len() as u32)
+                rank.saturating_sub(self.d.result_count(node) as u32)
             }
             _ => rank,
         }

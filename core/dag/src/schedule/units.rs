@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::SecondaryMap;
 use mir::{DescFlags, Reg, RegClass};
+use smallvec::{SmallVec, smallvec};
 
 use crate::prelude::*;
 
@@ -217,6 +218,9 @@ impl Units {
 
     /// The longest path to it from the start.
     pub fn depth(&self, id: Id) -> u32 {
+        if let Some(known) = self[id].depth.get() {
+            return known;
+        }
         let mut pending = vec![id];
         while let Some(&next) = pending.last() {
             let (unit, count) = (&self[next], pending.len());
@@ -234,7 +238,7 @@ impl Units {
     }
 
     fn forget_depth(&self, id: Id) {
-        let mut pending = vec![id];
+        let mut pending: SmallVec<[Id; 4]> = smallvec![id];
         while let Some(id) = pending.pop() {
             if self[id].depth.take().is_some() {
                 pending.extend(self[id].users.iter().map(|edge| edge.unit));

@@ -7,6 +7,7 @@ use mir::{DescFlags, Opcode, RegClass, SubReg, op};
 
 use super::Hooks;
 use super::rules::{self, Parts, Place, Slot};
+use crate::graph::Types;
 use crate::prelude::*;
 
 type Expression = rules::Expression<Dag>;
@@ -104,7 +105,8 @@ impl Maker<'_> {
 
     fn instruction(&self, instruction: &Instruction, is_root: bool) -> Value {
         let (at, d, opcode) = (self.at, self.at.d, instruction.opcode);
-        let (desc, mut given, mut copies) = (d.func().facts.desc(opcode), Vec::new(), Vec::new());
+        let (desc, mut copies) = (d.func().facts.desc(opcode), Vec::new());
+        let mut given = Vec::with_capacity(instruction.operands.len());
         for (place, expression) in &instruction.operands {
             match place {
                 Place::Next => given.push((None, self.parts(expression))),
@@ -153,11 +155,11 @@ impl Maker<'_> {
         node.into()
     }
 
-    fn result_types(&self, instruction: &Instruction, args: &[Value], is_root: bool) -> Vec<Ty> {
+    fn result_types(&self, instruction: &Instruction, args: &[Value], is_root: bool) -> Types {
         let (d, opcode) = (self.at.d, instruction.opcode);
-        let mut stated: Vec<Ty> = instruction.ty.into_iter().collect();
+        let mut stated: Types = instruction.ty.into_iter().collect();
         if is_root && stated.is_empty() {
-            stated.extend(&d.types(self.root)[..d.value_count(self.root)]);
+            stated.extend_from_slice(&d.types(self.root)[..d.value_count(self.root)]);
         }
         let defs = d.func().facts.desc(opcode).num_defs();
         let natural = |index: usize| if index == 0 { natural_type(d, opcode, args) } else { Ty::I1 };

@@ -78,11 +78,13 @@ impl ValueType {
         self.with_lanes(self.lanes / 2)
     }
 
+    #[inline]
     pub fn is_vector(self) -> bool {
         self.lanes > 0
     }
 
     /// 1 for a scalar.
+    #[inline]
     pub fn lane_count(self) -> u32 {
         self.lanes.max(1)
     }
@@ -96,6 +98,7 @@ impl ValueType {
         matches!(self.scalar, Scalar::Float(_))
     }
 
+    #[inline]
     pub fn scalar_bits(self) -> u32 {
         match self.scalar {
             Scalar::Int(bits) | Scalar::WidePointer(bits) => bits,

@@ -93,6 +93,13 @@ impl Pattern {
 }
 
 fn all_fit(shapes: &[Shape], ir: &Module, values: &[ValueId], bound: &mut Bound) -> bool {
+    // Most tries end here, and then no letter needs to be saved.
+    if let [Shape::Node { heads, .. }, ..] = shapes
+        && let [(Head::Op(op), _)] = heads[..]
+        && values.first().is_none_or(|&value| ir.op(value) != Some(op))
+    {
+        return false;
+    }
     let before = *bound;
     let fits = shapes.len() <= values.len() && shapes.iter().zip(values).all(|(it, &value)| it.fits(ir, value, bound));
     if !fits {

@@ -165,7 +165,9 @@ impl Round<'_, '_> {
 
     /// Makes `&p[a + b]` into `&p[a] + b`, if `&p[a]` is at hand.
     fn rebase(&mut self, gep: ValueId) -> Result<Option<ValueId>> {
-        if is_free_address(self.se.ir, gep, self.cx) {
+        let ir = &*self.se.ir;
+        let is_sum = |&index: &ValueId| ir.op(extended(ir, index).unwrap_or(index)) == Some(Op::Add);
+        if !ir[gep].operands[1..].iter().any(is_sum) || is_free_address(ir, gep, self.cx) {
             return Ok(None);
         }
         for subscript in subscripts(self.se.ir, gep) {
@@ -187,12 +189,11 @@ impl Round<'_, '_> {
     fn terms_of_index(&self, gep: ValueId, position: usize) -> Option<[ValueId; 2]> {
         let (ir, query) = (&*self.se.ir, self.se.query().at(gep));
         let index = ir[gep].operands[position];
-        let sum = match (operands_of(ir, index, Op::SExt), operands_of(ir, index, Op::ZExt)) {
-            (Some([narrow]), _) => narrow,
-            (_, Some([narrow])) if query.is_non_negative(narrow) => narrow,
-            _ => index,
-        };
+        let sum = extended(ir, index).unwrap_or(index);
         let terms = ir.as_op(sum, Op::Add)?;
+        if ir.op(index) == Some(Op::ZExt) && !query.is_non_negative(sum) {
+            return None;
+        }
         (ir.width(sum) >= ir.index_bits(ir[gep].ty) || query.is_signed_sum_safe(sum)).then_some(terms)
     }
 
@@ -209,6 +210,10 @@ impl Round<'_, '_> {
         indices[position - 1] = expr;
         se.address_with(gep, &indices)
     }
+}
+
+fn extended(ir: &Module, value: ValueId) -> Option<ValueId> {
+    operands_of(ir, value, Op::SExt).or_else(|| operands_of(ir, value, Op::ZExt)).map(|[narrow]| narrow)
 }
 
 /// `gep` as `base` plus `count` of what the index at `position` counts, if that is a whole number of its elements.

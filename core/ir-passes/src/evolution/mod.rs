@@ -139,6 +139,8 @@ struct Memo {
 struct Memory {
     nodes: PrimaryMap<Expr, Node>,
     interned: FxHashMap<(Kind, u32, Terms), Expr>,
+    /// A shorter way to some of those.
+    constants: FxHashMap<Int, Expr>,
     of_value: FxHashMap<ValueId, Expr>,
     extended: FxHashMap<casts::Extension, Expr>,
     recurrences: FxHashMap<Loop, Vec<Expr>>,
@@ -228,7 +230,7 @@ impl<'m> Evolution<'m> {
     }
 
     pub fn operands(&self, expr: Expr) -> Terms {
-        self[expr].operands.clone()
+        Terms::from_slice(&self[expr].operands)
     }
 
     /// The operands, if it is of this kind and has so many.
@@ -287,8 +289,13 @@ impl<'m> Evolution<'m> {
     }
 
     pub fn constant(&mut self, value: Int) -> Expr {
-        let (bits, value) = (value.bits(), self.ir.scalar_int(value));
-        self.intern(Kind::Constant(value), bits, &[])
+        if let Some(&known) = self.memory.constants.get(&value) {
+            return known;
+        }
+        let kind = Kind::Constant(self.ir.scalar_int(value.clone()));
+        let expr = self.intern(kind, value.bits(), &[]);
+        self.memory.constants.insert(value, expr);
+        expr
     }
 
     /// A number as wide as `model`.
@@ -302,7 +309,7 @@ impl<'m> Evolution<'m> {
     }
 
     fn existing(&self, kind: Kind, bits: u32, operands: &[Expr]) -> Option<Expr> {
-        self.memory.interned.get(&(kind, bits, operands.into())).copied()
+        self.memory.interned.get(&(kind, bits, Terms::from_slice(operands))).copied()
     }
 
     /// The expression as it is given, unsimplified.
@@ -319,9 +326,10 @@ impl<'m> Evolution<'m> {
         let size = operands.iter().fold(1, |size: u16, &operand| size.saturating_add(self[operand].size));
         let height = operands.iter().map(|&operand| self[operand].height.saturating_add(1)).max().unwrap_or(0);
         let (users, memo) = Default::default();
-        let node = Node { kind, ty, bits, operands: operands.into(), wrap: Wrap::ANY, size, height, users, memo };
+        let node =
+            Node { kind, ty, bits, operands: Terms::from_slice(operands), wrap: Wrap::ANY, size, height, users, memo };
         let expr = self.memory.nodes.push(node);
-        self.memory.interned.insert((kind, bits, operands.into()), expr);
+        self.memory.interned.insert((kind, bits, Terms::from_slice(operands)), expr);
         for &operand in operands {
             self.memory.nodes[operand].users.push(expr);
         }

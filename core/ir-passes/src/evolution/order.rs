@@ -92,9 +92,13 @@ pub(super) struct Algebra {
 impl Evolution<'_> {
     /// The operands in order, with all numbers made one. That stands first, unless it changes nothing.
     pub(super) fn arranged(&mut self, operands: &[Expr], algebra: Algebra) -> Terms {
-        let numbers = operands.iter().filter_map(|&operand| self.as_int(operand));
-        let number = numbers.fold(algebra.neutral.clone(), |total, number| (algebra.combine)(&total, number));
-        let mut rest: Terms = operands.iter().copied().filter(|&operand| !self.is_constant(operand)).collect();
+        let (mut number, mut rest) = (algebra.neutral.clone(), Terms::new());
+        for &operand in operands {
+            match self.as_int(operand) {
+                Some(own) => number = (algebra.combine)(&number, own),
+                None => rest.push(operand),
+            }
+        }
         if algebra.absorbing.as_ref() == Some(&number) {
             rest.clear();
         }

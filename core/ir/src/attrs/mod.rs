@@ -93,19 +93,24 @@ impl Attrs {
         self.as_slice().binary_search_by(|attr| (attr.is_string(), &*attr.name).cmp(&(is_string, name)))
     }
 
+    /// Sets are small, and the length of a name rules out most of them, so this beats a binary search.
+    fn find(&self, is_string: bool, name: &str) -> Option<&AttrValue> {
+        self.as_slice().iter().find(|attr| &*attr.name == name && attr.is_string() == is_string).map(|attr| &attr.value)
+    }
+
     /// The value of the keyword attribute `name`.
     pub fn keyword(&self, name: &str) -> Option<&AttrValue> {
-        self.position(false, name).ok().map(|at| &self.as_slice()[at].value)
+        self.find(false, name)
     }
 
     /// Whether there is a keyword or a string attribute of this name.
     pub fn has(&self, name: &str) -> bool {
-        self.position(false, name).is_ok() || self.position(true, name).is_ok()
+        self.as_slice().iter().any(|attr| &*attr.name == name)
     }
 
     /// The value of the string attribute `name`.
     pub fn string(&self, name: &str) -> Option<&str> {
-        match &self.as_slice()[self.position(true, name).ok()?].value {
+        match self.find(true, name)? {
             AttrValue::String(value) => Some(value),
             _ => None,
         }

@@ -31,6 +31,7 @@ impl BasicBlock {
 
 impl Index<BlockId> for Module {
     type Output = BasicBlock;
+    #[inline]
     fn index(&self, block: BlockId) -> &BasicBlock {
         &self.blocks[block]
     }
@@ -77,10 +78,12 @@ impl Module {
     }
 
     /// `None` while the block is being built.
+    #[inline]
     pub fn terminator_of(&self, block: BlockId) -> Option<ValueId> {
         self[block].last.filter(|&last| self[last].op.is_terminator())
     }
 
+    #[inline]
     pub fn terminator(&self, block: BlockId) -> Option<&Instruction> {
         Some(&self[self.terminator_of(block)?])
     }

@@ -46,6 +46,7 @@ impl Module {
         std::iter::successors(Some(inst), |&inst| self.next(inst))
     }
 
+    #[inline]
     pub fn next(&self, inst: ValueId) -> Option<ValueId> {
         self[inst].next
     }

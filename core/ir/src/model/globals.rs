@@ -19,6 +19,7 @@ impl Index<GlobalId> for Module {
 impl Module {
     /// For linkage, alignment, attributes and the like. Names, initializers and blocks have methods of their own.
     pub fn global_mut(&mut self, global: GlobalId) -> &mut Global {
+        self.edits += 1;
         &mut self.globals[global]
     }
 
@@ -119,7 +120,7 @@ impl Module {
 
     /// A local linkage brings default visibility with it.
     pub fn set_linkage(&mut self, global: GlobalId, linkage: Linkage) {
-        let global = &mut self.globals[global];
+        let global = self.global_mut(global);
         global.linkage = linkage;
         if linkage.is_local() {
             global.visibility = crate::Visibility::Default;

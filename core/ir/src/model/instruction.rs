@@ -230,6 +230,7 @@ pub struct Instruction {
 
 impl std::ops::Deref for Instruction {
     type Target = Draft;
+    #[inline]
     fn deref(&self) -> &Draft {
         &self.draft
     }
@@ -258,6 +259,7 @@ impl Instruction {
     }
 
     /// Whether it stands in a block.
+    #[inline]
     pub fn is_placed(&self) -> bool {
         !self.parent.is_reserved_value()
     }
@@ -271,6 +273,7 @@ impl Instruction {
 /// For a value that is known to be an instruction. [`Module::instruction`] asks.
 impl Index<ValueId> for Module {
     type Output = Instruction;
+    #[inline]
     #[track_caller]
     fn index(&self, value: ValueId) -> &Instruction {
         self.instruction(value).expect("the value is an instruction")
@@ -281,6 +284,7 @@ impl Index<ValueId> for Module {
 impl Module {
     #[track_caller]
     pub(crate) fn inst_mut(&mut self, inst: ValueId) -> &mut Instruction {
+        self.edits += 1;
         match &mut self.values[inst].kind {
             ValueKind::Instruction(inst) => inst,
             _ => panic!("the value is no instruction"),
@@ -319,6 +323,7 @@ impl Module {
 
     /// Changes the type of an instruction or argument in place. Its users must be made to fit.
     pub fn set_type(&mut self, value: ValueId, ty: TypeId) {
+        self.edits += 1;
         self.values[value].ty = ty;
         if let ValueKind::Instruction(inst) = &mut self.values[value].kind {
             inst.draft.ty = ty;

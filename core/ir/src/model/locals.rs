@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{BlockId, Function, GlobalId, Module, Name, TypeId, ValueId};
+use crate::{BlockId, Function, GlobalId, GlobalKind, Module, Name, TypeId, ValueId};
 
 /// LLVM cuts longer names.
 const MAX_NAME: usize = 1024;
@@ -18,6 +18,8 @@ pub(crate) enum Local {
 pub(crate) struct Locals {
     named: FxHashMap<Box<str>, Local>,
     numbered: Vec<Local>,
+    /// The module's count of edits when `numbered` was made.
+    numbered_at: Option<u64>,
     /// The last number that was added to a name to make it unique. One count serves all names.
     last_suffix: u32,
 }
@@ -45,6 +47,7 @@ impl Locals {
 
 impl Module {
     fn name_slot(&mut self, local: Local) -> &mut Name {
+        self.edits += 1;
         match local {
             Local::Value(value) => &mut self.values[value].name,
             Local::Block(block) => &mut self.blocks[block].name,
@@ -111,18 +114,33 @@ impl Module {
 
     /// Numbers the unnamed values and blocks of a function without gaps. Until then, new ones print as `<badref>`.
     pub fn renumber(&mut self, function: GlobalId) {
-        let mut locals: Vec<Local> = self.args(function).map(Local::Value).collect();
-        for &block in self.blocks(function) {
-            locals.push(Local::Block(block));
-            locals.extend(self.insts(block).filter(|&inst| self[inst].ty != TypeId::VOID).map(Local::Value));
+        let Some(Function { locals: old, .. }) = self.function(function) else { return };
+        if old.numbered_at == Some(self.edits) {
+            return debug_assert_eq!(old.numbered, self.unnamed_locals(function), "an edit was not counted");
         }
-        locals.retain(|&local| self.name_slot(local).text().is_none());
-        for (number, &local) in (0..).zip(&locals) {
+        let numbered = self.unnamed_locals(function);
+        for (number, &local) in (0..).zip(&numbered) {
             *self.name_slot(local) = Name::Number(number);
         }
-        if let Some(function) = self.function_mut(function) {
-            function.locals.numbered = locals;
+        if let GlobalKind::Function(Function { locals, .. }) = &mut self.globals[function].kind {
+            locals.numbered = numbered;
+            locals.numbered_at = Some(self.edits);
         }
+    }
+
+    fn unnamed_locals(&self, function: GlobalId) -> Vec<Local> {
+        let is_unnamed = |&value: &ValueId| {
+            let value = &self.values[value];
+            value.ty != TypeId::VOID && value.name.text().is_none()
+        };
+        let mut locals: Vec<Local> = self.args(function).filter(is_unnamed).map(Local::Value).collect();
+        for &block in self.blocks(function) {
+            if self[block].name.text().is_none() {
+                locals.push(Local::Block(block));
+            }
+            locals.extend(self.insts(block).filter(is_unnamed).map(Local::Value));
+        }
+        locals
     }
 
     /// [`renumber`](Self::renumber) for every function, and for the unnamed globals and structs.

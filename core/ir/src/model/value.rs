@@ -56,6 +56,7 @@ impl Module {
         &self.values[value]
     }
 
+    #[inline]
     pub fn value_type(&self, value: ValueId) -> TypeId {
         self.values[value].ty
     }
@@ -73,6 +74,7 @@ impl Module {
         self.type_address_space(self.value_type(value))
     }
 
+    #[inline]
     pub fn as_global(&self, value: ValueId) -> Option<GlobalId> {
         match self.values[value].kind {
             ValueKind::Global(global) => Some(global),
@@ -92,6 +94,7 @@ impl Module {
         }
     }
 
+    #[inline]
     pub fn instruction(&self, value: ValueId) -> Option<&Instruction> {
         match &self.values[value].kind {
             ValueKind::Instruction(instruction) => Some(instruction),
@@ -100,6 +103,7 @@ impl Module {
     }
 
     /// An instruction or a constant expression.
+    #[inline]
     pub fn operation(&self, value: ValueId) -> Option<Operation<'_>> {
         match &self.values[value].kind {
             ValueKind::Instruction(inst) => {
@@ -114,6 +118,7 @@ impl Module {
     }
 
     /// The opcode of an instruction or a constant expression.
+    #[inline]
     pub fn op(&self, value: ValueId) -> Option<Op> {
         self.operation(value).map(|operation| operation.op)
     }
@@ -129,6 +134,7 @@ impl Module {
     }
 
     /// The block that an instruction stands in. `None` for other values, and for an instruction that stands nowhere.
+    #[inline]
     pub fn block_of(&self, value: ValueId) -> Option<BlockId> {
         self.instruction(value).filter(|inst| inst.is_placed()).map(|inst| inst.parent)
     }

@@ -16,12 +16,24 @@ pub struct Int {
 /// The width alone chooses the variant. Bits above the width are clear.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Digits {
-    Narrow(u128),
-    Wide(BigUint),
+    Narrow(Word),
+    Wide(Box<BigUint>),
 }
 use Digits::{Narrow, Wide};
 
+/// The usual alignment would make an [`Int`] half as large again, and analyses do little but move them about.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(8))]
+struct Word(u128);
+
 const NARROW_BITS: u32 = 128;
+
+/// Wasm calls a library to shift 128 bits, so the shifts here keep to 64 where they can.
+#[inline]
+fn narrow_ones(count: u32) -> u128 {
+    let half = |count: u32| u128::from(!u64::MAX.unbounded_shl(count));
+    half(count.saturating_sub(64)) << 64 | half(count)
+}
 
 fn wide_ones(count: u32) -> BigUint {
     (BigUint::from(1u8) << count) - 1u8
@@ -30,6 +42,7 @@ fn wide_ones(count: u32) -> BigUint {
 /// Making one.
 impl Int {
     /// `value`, cut or sign-extended to `bits`.
+    #[inline]
     pub fn new(bits: u32, value: impl Into<i128>) -> Int {
         let value = value.into();
         if bits > NARROW_BITS && value < 0 {
@@ -39,11 +52,23 @@ impl Int {
     }
 
     /// `value`, cut or zero-extended to `bits`.
+    #[inline]
     pub fn unsigned(bits: u32, value: u128) -> Int {
         if bits > NARROW_BITS {
-            return Int { bits, digits: Wide(value.into()) };
+            return Int::widened(bits, value);
         }
-        Int { bits, digits: Narrow(value & u128::MAX.unbounded_shr(NARROW_BITS - bits)) }
+        Int::narrow(bits, value & narrow_ones(bits))
+    }
+
+    /// `value` must fit.
+    #[inline]
+    fn narrow(bits: u32, value: u128) -> Int {
+        Int { bits, digits: Narrow(Word(value)) }
+    }
+
+    #[cold]
+    fn widened(bits: u32, value: u128) -> Int {
+        Int { bits, digits: Wide(Box::new(value.into())) }
     }
 
     fn from_wide(bits: u32, mut value: BigUint) -> Int {
@@ -51,8 +76,8 @@ impl Int {
             value &= wide_ones(bits);
         }
         match u128::try_from(&value) {
-            Ok(narrow) if bits <= NARROW_BITS => Int { bits, digits: Narrow(narrow) },
-            _ => Int { bits, digits: Wide(value) },
+            Ok(narrow) if bits <= NARROW_BITS => Int::narrow(bits, narrow),
+            _ => Int { bits, digits: Wide(Box::new(value)) },
         }
     }
 
@@ -67,6 +92,7 @@ impl Int {
         }
     }
 
+    #[inline]
     pub fn zero(bits: u32) -> Int {
         Int::unsigned(bits, 0)
     }
@@ -75,8 +101,9 @@ impl Int {
         Int::unsigned(bits, 1)
     }
 
+    #[inline]
     pub fn all_ones(bits: u32) -> Int {
-        Int::new(bits, -1)
+        Int::low_ones(bits, bits)
     }
 
     /// Only bit `index` is set.
@@ -84,12 +111,16 @@ impl Int {
         Int::one(bits).shl(index)
     }
 
+    #[inline]
     pub fn low_ones(bits: u32, count: u32) -> Int {
-        !Int::all_ones(bits).shl(count)
+        if bits > NARROW_BITS {
+            return Int::from_wide(bits, wide_ones(count.min(bits)));
+        }
+        Int::narrow(bits, narrow_ones(count.min(bits)))
     }
 
     pub fn high_ones(bits: u32, count: u32) -> Int {
-        !Int::all_ones(bits).lshr(count)
+        !Int::low_ones(bits, bits.saturating_sub(count))
     }
 
     /// Only the sign bit is set.
@@ -104,27 +135,28 @@ impl Int {
 
 /// Reading one.
 impl Int {
+    #[inline]
     pub fn bits(&self) -> u32 {
         self.bits
     }
 
     fn to_wide(&self) -> BigUint {
         match &self.digits {
-            Narrow(value) => (*value).into(),
-            Wide(value) => value.clone(),
+            &Narrow(Word(value)) => value.into(),
+            Wide(value) => BigUint::clone(value),
         }
     }
 
     pub fn to_u128(&self) -> Option<u128> {
         match &self.digits {
-            Narrow(value) => Some(*value),
-            Wide(value) => value.try_into().ok(),
+            &Narrow(Word(value)) => Some(value),
+            Wide(value) => (&**value).try_into().ok(),
         }
     }
 
     pub fn to_i128(&self) -> Option<i128> {
         match self.digits {
-            Narrow(value) => Some(sign_extend(value as i128, self.bits)),
+            Narrow(Word(value)) => Some(sign_extend(value as i128, self.bits)),
             Wide(_) if self.signed_bits() <= NARROW_BITS => self.trunc(NARROW_BITS).to_i128(),
             Wide(_) => None,
         }
@@ -143,23 +175,30 @@ impl Int {
         self.to_u128().map_or(most, |value| value.min(most.into()) as u32)
     }
 
+    #[inline]
     pub fn bit(&self, index: u32) -> bool {
         match &self.digits {
-            Narrow(value) => value.unbounded_shr(index) & 1 != 0,
+            Narrow(word) if index < 64 => word.0 as u64 >> index & 1 != 0,
+            &Narrow(Word(value)) => value.unbounded_shr(index) & 1 != 0,
             Wide(value) => value.bit(index.into()),
         }
     }
 
+    #[inline]
     pub fn is_zero(&self) -> bool {
-        self.active_bits() == 0
+        if let Narrow(Word(value)) = self.digits { value == 0 } else { self.active_bits() == 0 }
     }
 
     pub fn is_one(&self) -> bool {
-        self.active_bits() == 1
+        self.to_u128() == Some(1)
     }
 
     pub fn is_all_ones(&self) -> bool {
-        self.count_ones() == self.bits
+        if let Narrow(Word(value)) = self.digits {
+            value == narrow_ones(self.bits)
+        } else {
+            self.count_ones() == self.bits
+        }
     }
 
     pub fn is_negative(&self) -> bool {
@@ -194,7 +233,10 @@ impl Int {
     }
 
     pub fn is_subset_of(&self, other: &Int) -> bool {
-        self & other == *self
+        match (&self.digits, &other.digits) {
+            (&Narrow(Word(a)), &Narrow(Word(b))) => a & !b == 0,
+            _ => self & other == *self,
+        }
     }
 
     pub fn intersects(&self, other: &Int) -> bool {
@@ -203,7 +245,7 @@ impl Int {
 
     pub fn count_ones(&self) -> u32 {
         match &self.digits {
-            Narrow(value) => value.count_ones(),
+            &Narrow(Word(value)) => value.count_ones(),
             Wide(value) => value.count_ones() as u32,
         }
     }
@@ -211,7 +253,7 @@ impl Int {
     /// The least width that holds it without a sign.
     pub fn active_bits(&self) -> u32 {
         match &self.digits {
-            Narrow(value) => NARROW_BITS - value.leading_zeros(),
+            &Narrow(Word(value)) => NARROW_BITS - value.leading_zeros(),
             Wide(value) => value.bits() as u32,
         }
     }
@@ -236,7 +278,7 @@ impl Int {
 
     pub fn trailing_zeros(&self) -> u32 {
         match &self.digits {
-            Narrow(value) => value.trailing_zeros().min(self.bits),
+            &Narrow(Word(value)) => value.trailing_zeros().min(self.bits),
             Wide(value) => value.trailing_zeros().map_or(self.bits, |count| count as u32),
         }
     }
@@ -285,8 +327,8 @@ impl Int {
     /// Cuts or zero-extends.
     pub fn zext(&self, bits: u32) -> Int {
         match &self.digits {
-            Narrow(value) => Int::unsigned(bits, *value),
-            Wide(value) => Int::from_wide(bits, value.clone()),
+            &Narrow(Word(value)) => Int::unsigned(bits, value),
+            Wide(_) => self.change_wide(bits, 0, |value, _| value.clone()),
         }
     }
 
@@ -307,15 +349,17 @@ impl Int {
     /// Like the other shifts, this takes any amount.
     pub fn shl(&self, amount: u32) -> Int {
         match &self.digits {
-            Narrow(value) => Int::unsigned(self.bits, value.unbounded_shl(amount)),
-            Wide(value) => Int::from_wide(self.bits, value << amount.min(self.bits)),
+            Narrow(word) if self.bits <= 64 => Int::unsigned(self.bits, (word.0 as u64).unbounded_shl(amount).into()),
+            &Narrow(Word(value)) => Int::unsigned(self.bits, value.unbounded_shl(amount)),
+            Wide(_) => self.change_wide(self.bits, amount.min(self.bits), |value, amount| value << amount),
         }
     }
 
     pub fn lshr(&self, amount: u32) -> Int {
         match &self.digits {
-            Narrow(value) => Int::unsigned(self.bits, value.unbounded_shr(amount)),
-            Wide(value) => Int::from_wide(self.bits, value >> amount),
+            Narrow(word) if self.bits <= 64 => Int::narrow(self.bits, (word.0 as u64).unbounded_shr(amount).into()),
+            &Narrow(Word(value)) => Int::narrow(self.bits, value.unbounded_shr(amount)),
+            Wide(_) => self.change_wide(self.bits, amount, |value, amount| value >> amount),
         }
     }
 
@@ -369,11 +413,25 @@ impl Int {
         (exact.signed_bits() <= self.bits).then(|| exact.trunc(self.bits))
     }
 
-    fn combine(&self, other: &Int, narrow: fn(u128, u128) -> u128, wide: fn(BigUint, BigUint) -> BigUint) -> Int {
+    #[inline]
+    fn combine(&self, other: &Int, narrow: impl Fn(u128, u128) -> u128, wide: fn(BigUint, BigUint) -> BigUint) -> Int {
         debug_assert_eq!(self.bits, other.bits, "the operands differ in width");
         match (&self.digits, &other.digits) {
-            (Narrow(a), Narrow(b)) => Int::unsigned(self.bits, narrow(*a, *b)),
-            _ => Int::from_wide(self.bits, wide(self.to_wide(), other.to_wide())),
+            (&Narrow(Word(a)), &Narrow(Word(b))) => Int::narrow(self.bits, narrow(a, b) & narrow_ones(self.bits)),
+            _ => self.combine_wide(other, wide),
+        }
+    }
+
+    #[cold]
+    fn combine_wide(&self, other: &Int, wide: fn(BigUint, BigUint) -> BigUint) -> Int {
+        Int::from_wide(self.bits, wide(self.to_wide(), other.to_wide()))
+    }
+
+    #[cold]
+    fn change_wide(&self, bits: u32, amount: u32, change: fn(&BigUint, u32) -> BigUint) -> Int {
+        match &self.digits {
+            Narrow(_) => Int::from_wide(bits, change(&self.to_wide(), amount)),
+            Wide(value) => Int::from_wide(bits, change(value, amount)),
         }
     }
 }
@@ -387,14 +445,17 @@ macro_rules! operators {
         }
         impl $trait<Int> for &Int {
             type Output = Int;
+            #[inline]
             fn $method(self, other: Int) -> Int { self.$method(&other) }
         }
         impl $trait<&Int> for Int {
             type Output = Int;
+            #[inline]
             fn $method(self, other: &Int) -> Int { (&self).$method(other) }
         }
         impl $trait<Int> for Int {
             type Output = Int;
+            #[inline]
             fn $method(self, other: Int) -> Int { (&self).$method(&other) }
         }
         impl $trait<i64> for &Int {
@@ -410,7 +471,7 @@ macro_rules! operators {
 
 operators! {
     Add add |a, b| a.combine(b, u128::wrapping_add, BigUint::add);
-    Sub sub |a, b| a.add(b.neg());
+    Sub sub |a, b| match b.digits { Narrow(_) => a.combine(b, u128::wrapping_sub, BigUint::sub), Wide(_) => a.add(b.neg()) };
     Mul mul |a, b| a.combine(b, u128::wrapping_mul, BigUint::mul);
     BitAnd bitand |a, b| a.combine(b, u128::bitand, BigUint::bitand);
     BitOr bitor |a, b| a.combine(b, u128::bitor, BigUint::bitor);
@@ -421,8 +482,8 @@ impl Not for &Int {
     type Output = Int;
     fn not(self) -> Int {
         match &self.digits {
-            Narrow(value) => Int::unsigned(self.bits, !value),
-            Wide(value) => Int::from_wide(self.bits, wide_ones(self.bits) - value),
+            &Narrow(Word(value)) => Int::narrow(self.bits, value ^ narrow_ones(self.bits)),
+            Wide(_) => self.change_wide(self.bits, self.bits, |value, bits| wide_ones(bits) - value),
         }
     }
 }
@@ -488,6 +549,19 @@ mod tests {
                 if b != 0 {
                     assert_eq!((x.sdiv(&y).to_i64(), x.srem(&y).to_i64()), (Some(a / b), Some(a % b)));
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn masks_and_shifts_agree_on_both_sides_of_each_word() {
+        for bits in [1, 63, 64, 65, 127, 128, 129] {
+            for count in [0, 1, 63, 64, 65, 128, 200] {
+                let (low, high, kept) = (Int::low_ones(bits, count), Int::high_ones(bits, count), count.min(bits));
+                assert_eq!((low.count_ones(), low.trailing_ones()), (kept, kept), "i{bits} {count}");
+                assert_eq!((high.count_ones(), high.leading_ones()), (kept, kept), "i{bits} {count}");
+                assert_eq!((low.shl(bits - kept), high.lshr(bits - kept)), (high.clone(), low.clone()));
+                assert_eq!((low.is_all_ones(), low.bit(64)), (kept == bits, kept > 64));
             }
         }
     }

@@ -13,6 +13,9 @@ struct CycleData<N> {
     /// With those of the cycles within it.
     blocks: Vec<N>,
     children: Vec<Cycle>,
+    /// Its place in the pre-order, and how many cycles from there on lie within it, itself included.
+    first: usize,
+    size: usize,
 }
 
 pub struct Cycles<N: Node> {
@@ -58,6 +61,8 @@ impl<N: Node> Cycles<N> {
                 entries: vec![header],
                 blocks: vec![header],
                 children: Vec::new(),
+                first: 0,
+                size: 1,
             });
             found.innermost[header] = Some(new);
             while let Some(block) = pending.pop() {
@@ -66,6 +71,7 @@ impl<N: Node> Cycles<N> {
                     Some(inner) => {
                         found.cycles[inner.0].parent = Some(new);
                         found.cycles[new.0].children.push(inner);
+                        found.cycles[new.0].size += found.cycles[inner.0].size;
                         if let Some(place) = found.tops.iter().rposition(|&top| top == inner) {
                             found.tops.swap_remove(place);
                         }
@@ -86,6 +92,9 @@ impl<N: Node> Cycles<N> {
                 }
             }
             found.tops.push(new);
+        }
+        for (place, cycle) in found.pre_order().into_iter().enumerate() {
+            found.cycles[cycle.0].first = place;
         }
         found
     }
@@ -125,7 +134,8 @@ impl<N: Node> Cycles<N> {
     }
 
     pub fn contains(&self, cycle: Cycle, block: N) -> bool {
-        self.enclosing(block).any(|around| around == cycle)
+        let CycleData { first, size, .. } = self.cycles[cycle.0];
+        self.of(block).is_some_and(|inner| (first..first + size).contains(&self.cycles[inner.0].first))
     }
 
     pub fn entries(&self, cycle: Cycle) -> &[N] {

@@ -20,6 +20,8 @@ pub struct LoopData<N> {
     pub blocks: Vec<N>,
     /// In reverse post-order of their headers.
     pub children: Vec<Loop>,
+    /// The loops that hold it, from the outside in, and last itself.
+    nest: Vec<Loop>,
 }
 
 #[derive(Clone)]
@@ -54,11 +56,9 @@ impl<N: Node> Loops<N> {
         for block in Walk::new(graph).reverse_post_order() {
             loops.enter(block);
             let Some(id) = loops.headed_by(block) else { continue };
+            loops.nest(id);
             match loops[id].parent {
-                Some(parent) => {
-                    loops.loops[id].depth = loops[parent].depth + 1;
-                    loops.loops[parent].children.push(id);
-                }
+                Some(parent) => loops.loops[parent].children.push(id),
                 None => loops.outermost.push(id),
             }
         }
@@ -78,7 +78,8 @@ impl<N: Node> Loops<N> {
         if pending.is_empty() {
             return;
         }
-        let id = self.loops.push(LoopData { header, parent: None, depth: 1, blocks: Vec::new(), children: Vec::new() });
+        let (blocks, children, nest) = Default::default();
+        let id = self.loops.push(LoopData { header, parent: None, depth: 1, blocks, children, nest });
         self.innermost[header] = Some(id);
         while let Some(block) = pending.pop() {
             match self.enclosing(block).last() {
@@ -93,6 +94,14 @@ impl<N: Node> Loops<N> {
                 Some(_) => {}
             }
         }
+    }
+
+    /// Works out a loop's place from that of its parent.
+    fn nest(&mut self, id: Loop) {
+        let mut nest = self[id].parent.map_or(Vec::new(), |parent| self[parent].nest.clone());
+        nest.push(id);
+        self.loops[id].depth = nest.len() as u32;
+        self.loops[id].nest = nest;
     }
 
     fn enter(&mut self, block: N) {
@@ -144,11 +153,12 @@ impl<N: Node> Loops<N> {
                 self.innermost[block] = Some(outer);
             }
         }
+        self.nest(outer);
         let mut pending = vec![outer];
         while let Some(parent) = pending.pop() {
             for child in self[parent].children.clone() {
                 self.loops[child].parent = Some(parent);
-                self.loops[child].depth = self[parent].depth + 1;
+                self.nest(child);
                 pending.push(child);
             }
         }
@@ -207,7 +217,7 @@ impl<N: Node> Loops<N> {
     }
 
     pub fn contains(&self, id: Loop, block: N) -> bool {
-        self.enclosing(block).any(|around| around == id)
+        self.of(block).is_some_and(|inner| self[inner].nest.get(self[id].depth as usize - 1) == Some(&id))
     }
 
     /// A loop contains itself.

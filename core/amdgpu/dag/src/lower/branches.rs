@@ -39,7 +39,7 @@ pub(super) fn conditional(d: &Dag, node: Node) -> Option<Value> {
 
 /// The saved mask is now copied to its register after the branch. Gives the chain at the end.
 fn take_over_results(at: At, call: Node, branch: Node) -> Value {
-    let (d, masks) = (at.d, at.d.types(branch).len() - 1);
+    let (d, masks) = (at.d, at.d.result_count(branch) - 1);
     let mut chain = branch.result(masks);
     for index in 0..masks {
         if let Some(copy) = user(d, call.result(index + 1), Op::CopyToReg) {

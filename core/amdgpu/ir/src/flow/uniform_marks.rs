@@ -6,6 +6,8 @@
 //! %v = load i32, ptr … %p  =>  %v = load i32, ptr … %p, !amdgpu.noclobber !0
 //! ```
 
+use std::collections::VecDeque;
+
 use amdgpu::info::Convention;
 use ir_analysis::alias::Location;
 use ir_passes::memory::states::{SEARCH_LIMIT, State, States};
@@ -60,8 +62,10 @@ fn run(ir: &mut Module, function: GlobalId, cx: &mut Context) -> Result<()> {
 /// An instruction that may have written what `load` reads. llc does not ask where the last write before a join goes.
 fn earlier_write(ir: &mut Module, dominators: &Dominators, states: &States, load: ValueId) -> Option<ValueId> {
     let location = Location::of(ir, load)?;
-    let (mut pending, mut seen) = (vec![states.last_change_for(ir, dominators, load, false)], FxHashSet::default());
-    while let Some(state) = pending.pop() {
+    // Any write will do, so the nearest states are tried first.
+    let mut pending = VecDeque::from([states.last_change_for(ir, dominators, load, false)]);
+    let mut seen = FxHashSet::default();
+    while let Some(state) = pending.pop_front() {
         match state {
             _ if !seen.insert(state) => {}
             State::Entry => {}
@@ -79,7 +83,7 @@ fn earlier_write(ir: &mut Module, dominators: &Dominators, states: &States, load
                     return Some(write);
                 }
                 let before = states.before(ir, dominators, write);
-                pending.push(states.last_change_at(ir, dominators, before, location));
+                pending.push_back(states.last_change_at(ir, dominators, before, location));
             }
         }
     }

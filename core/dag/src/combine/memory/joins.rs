@@ -1,6 +1,6 @@
 //! Rules for nodes that only gather other values: `TokenFactor` and `merge_values`.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::prelude::*;
 
@@ -44,7 +44,7 @@ pub(super) fn flatten(c: &Combiner, node: Node) -> Option<Value> {
     }
     let mut joins = vec![node];
     let mut chains: Vec<Value> = Vec::new();
-    let mut places = FxHashMap::default();
+    let mut places = FxHashMap::with_capacity_and_hasher(d.arg_count(node), FxBuildHasher);
     let mut opened = 0;
     while opened < joins.len() && chains.len() <= MOST_CHAINS {
         for chain in d.args(joins[opened]).into_iter().filter(|chain| chain.node != Node::ENTRY) {
@@ -73,9 +73,15 @@ fn reached_from(d: &Dag, chains: &[Value], places: &FxHashMap<Node, usize>) -> F
     let mut queue: Vec<(Node, usize)> = chains.iter().map(|chain| chain.node).zip(0..).collect();
     let mut pending = vec![1usize; chains.len()];
     let mut open = chains.len() as u32;
-    let mut reached = FxHashSet::default();
+    let mut reached = FxHashSet::with_capacity_and_hasher(chains.len(), FxBuildHasher);
+    // The chain as part of which each goes on.
+    let mut heirs: Vec<usize> = (0..chains.len()).collect();
     for step in 0..MOST_STEPS {
-        let Some(&(node, owner)) = queue.get(step).filter(|_| open > 1) else { break };
+        let Some(&(node, mut owner)) = queue.get(step).filter(|_| open > 1) else { break };
+        while heirs[owner] != owner {
+            heirs[owner] = heirs[heirs[owner]];
+            owner = heirs[owner];
+        }
         let mut earlier = d.args(node);
         match d.op(node) {
             Op::EntryToken => open = open.wrapping_add(1),
@@ -85,7 +91,9 @@ fn reached_from(d: &Dag, chains: &[Value], places: &FxHashMap<Node, usize>) -> F
         }
         for chain in earlier {
             if let Some(&implied) = places.get(&chain.node) {
-                queue[step + 1..].iter_mut().filter(|entry| entry.1 == implied).for_each(|entry| entry.1 = owner);
+                if heirs[implied] == implied {
+                    heirs[implied] = owner;
+                }
                 pending[owner] = pending[owner].wrapping_add(pending[implied]);
                 pending[implied] = 0;
                 // llc counts a chain each time that it is reached, and its count wraps.

@@ -84,6 +84,11 @@ fn lane_of_shuffle(c: &Combiner, node: Node) -> Option<Value> {
 /// A vector that is only taken apart needs only those lanes.
 fn demand_extracted(c: &Combiner, node: Node) -> Option<Value> {
     let (d, vector) = (c.d, c.d.arg(node, 0));
+    // Each extraction would make the same search, and they are often visited in a row.
+    let search = Some((vector, d.edition()));
+    if c.barren_vector.replace(search) == search {
+        return None;
+    }
     let place =
         |user: Node| super::as_lane(d, user.into()).filter(|&(source, _)| source == vector).map(|(_, place)| place);
     let lanes = lane_set(d.ty(vector), d.users(vector).into_iter().map(place).collect::<Option<Vec<u32>>>()?);

@@ -84,8 +84,7 @@ fn as_lane(d: &Dag, value: Value) -> Option<(Value, u32)> {
 
 /// A set of the lanes of a vector.
 fn lane_set(ty: Ty, lanes: impl IntoIterator<Item = u32>) -> Int {
-    let count = ty.lane_count();
-    lanes.into_iter().filter(|&lane| lane < count).fold(Int::zero(count), |set, lane| set | Int::one_bit(count, lane))
+    crate::known::lanes_at(ty.lane_count(), lanes.into_iter())
 }
 
 fn lanes_are_zero(d: &Dag, vector: Value, lanes: &Int) -> bool {
@@ -112,5 +111,5 @@ fn is_supported(d: &Dag, op: Op, ty: Ty) -> bool {
 
 /// Two operands and one result.
 fn is_plain_binary(d: &Dag, value: Value) -> bool {
-    d.op(value).is_binary() && d.types(value).len() == 1
+    d.op(value).is_binary() && d.result_count(value) == 1
 }

@@ -80,7 +80,7 @@ impl Step<'_> {
     /// Deals with the result that is not the illegal one, if there are two. It has this form if its type takes the same action,
     /// and else is replaced.
     fn settle_other(&self, form: impl FnOnce(usize) -> Form, whole: impl FnOnce(usize, Ty) -> Value) {
-        if self.d.types(self.node).len() == 2 {
+        if self.d.result_count(self.node) == 2 {
             let index = 1 - self.value.index as usize;
             let other = self.node.result(index);
             match self.action(other) == self.action(self.value) {

@@ -37,6 +37,9 @@ impl KnownBits {
 
     fn sum(&self, op: Op, other: &KnownBits, flags: Flags) -> KnownBits {
         let (bits, adds) = (self.bits(), op == Op::Add);
+        if !flags.intersects(Flags::NUW | Flags::NSW) && self.is_unknown() && !other.has_conflict() {
+            return KnownBits::unknown(bits);
+        }
         let mut result = if adds { self.add_with_carry(other, false) } else { self.add_with_carry(&!other, true) };
         // The run of `value` just below the sign bit of a bound.
         let run = |bound: &Int, value: bool| {
@@ -66,6 +69,9 @@ impl KnownBits {
     }
 
     fn product(&self, other: &KnownBits) -> KnownBits {
+        if self.is_unknown() && other.is_unknown() {
+            return KnownBits::unknown(self.bits());
+        }
         let known_run = |known: &KnownBits| (&known.zero | &known.one).trailing_ones();
         let low = (known_run(self) + other.trailing_zeros()).min(known_run(other) + self.trailing_zeros());
         let low = Int::low_ones(self.bits(), low);

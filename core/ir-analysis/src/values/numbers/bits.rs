@@ -77,7 +77,7 @@ impl KnownBits {
     }
 
     pub fn max(&self, is_signed: bool) -> Int {
-        !(!self).min(is_signed)
+        if is_signed && !self.is_negative() { !&self.zero & Int::max_signed(self.bits()) } else { !&self.zero }
     }
 
     /// Like the other counts without `max_`, this is the least that it can be.
@@ -173,7 +173,8 @@ impl KnownBits {
     /// With `part` in place of the bits from `first` on.
     pub fn inserted(&self, part: &KnownBits, first: u32) -> KnownBits {
         let kept = !Int::low_ones(self.bits(), part.bits()).shl(first);
-        self.map(|mask| mask & &kept).both(&part.map(|mask| mask.zext(self.bits()).shl(first)))
+        let insert = |mask: &Int, part: &Int| mask & &kept | part.zext(self.bits()).shl(first);
+        KnownBits { zero: insert(&self.zero, &part.zero), one: insert(&self.one, &part.one) }
     }
 
     /// The outcome of a comparison, if it is always the same.

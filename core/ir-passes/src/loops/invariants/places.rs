@@ -33,7 +33,9 @@ impl Group {
     }
 
     fn absorb(&mut self, alias: &Alias<'_>, other: Group) {
-        self.is_vague |= other.is_vague || !other.locations.iter().any(|&location| self.starts_with(alias, location));
+        self.is_vague = self.is_vague
+            || other.is_vague
+            || !other.locations.iter().any(|&location| self.starts_with(alias, location));
         self.access |= other.access;
         self.locations.extend(other.locations);
     }
@@ -60,9 +62,28 @@ fn add(groups: &mut Vec<Group>, alias: &Alias<'_>, location: Location, access: M
     let Some(group) = home.map(|index| &mut groups[index]) else {
         return groups.push(Group { locations: vec![location], access, ..Group::default() });
     };
-    group.is_vague |= !is_exact && !group.starts_with(alias, location);
+    group.is_vague = group.is_vague || !is_exact && !group.starts_with(alias, location);
     group.access |= access;
     group.locations.push(location);
+}
+
+/// The accesses that a chain of overlaps joins to one that is `wanted`. No other can come into its group, and grouping them
+/// all would compare every pair.
+fn linked_to(
+    alias: &Alias<'_>,
+    mut accesses: Vec<(Location, ModRef)>,
+    wanted: impl Fn(Location, ModRef) -> bool,
+) -> Vec<(Location, ModRef)> {
+    let (mut pending, mut apart): (Vec<usize>, Vec<usize>) =
+        (0..accesses.len()).partition(|&index| wanted(accesses[index].0, accesses[index].1));
+    while let Some(one) = pending.pop() {
+        pending.extend(apart.extract_if(.., |&mut other| {
+            let (later, earlier) = (accesses[one.max(other)].0, accesses[one.min(other)].0);
+            later.pointer == earlier.pointer || !alias.are_apart(later, earlier)
+        }));
+    }
+    apart.into_iter().rev().for_each(|index| _ = accesses.remove(index));
+    accesses
 }
 
 impl Motion<'_> {
@@ -74,19 +95,25 @@ impl Motion<'_> {
                 && ir[inst].address().is_some_and(|it| is_object(it) && !self.varies(it))
         };
         let (fixed, others): (Vec<ValueId>, Vec<ValueId>) = self.accesses().map(|(inst, _)| inst).partition(is_fixed);
-        let mut groups = Vec::new();
+        let is_overwritten = |location| others.iter().any(|&other| alias.mod_ref(other, location).writes());
+        let mut accesses = Vec::new();
         for inst in fixed {
             // An access that orders others meets every place.
             let orders = ir[inst].ordering().is_some_and(|ordering| ordering.acquires() || ordering.releases());
             let Some(location) = Location::of(ir, inst).filter(|_| !orders) else { return Vec::new() };
-            add(&mut groups, &alias, location, if ir[inst].op == Op::Load { ModRef::READ } else { ModRef::WRITE });
+            accesses.push((location, if ir[inst].op == Op::Load { ModRef::READ } else { ModRef::WRITE }));
+        }
+        let mut groups = Vec::new();
+        for (location, access) in linked_to(&alias, accesses, |it, access| access.writes() && !is_overwritten(it)) {
+            add(&mut groups, &alias, location, access);
         }
         let as_place = |group: Group| {
-            let by_other =
-                |&other: &ValueId| group.locations.iter().map(|&it| alias.mod_ref(other, it)).collect::<ModRef>();
-            let foreign: ModRef = others.iter().map(by_other).collect();
-            if foreign.writes() || foreign.reads() && !group.access.reads() {
-                return None;
+            let mut foreign = ModRef::empty();
+            for &other in &others {
+                foreign |= group.locations.iter().map(|&it| alias.mod_ref(other, it)).collect::<ModRef>();
+                if foreign.writes() || foreign.reads() && !group.access.reads() {
+                    return None;
+                }
             }
             Some(Place { pointers: group.locations.iter().map(|it| it.pointer).collect(), is_watched: foreign.reads() })
         };

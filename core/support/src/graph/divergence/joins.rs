@@ -13,6 +13,7 @@ use crate::graph::{Cycle, Cycles, Graph, Node};
 pub(super) struct Joins<N> {
     order: Vec<N>,
     ranks: FxHashMap<N, usize>,
+    exits: FxHashMap<Cycle, Vec<N>>,
 }
 
 pub(super) struct Outcome<N> {
@@ -23,7 +24,8 @@ pub(super) struct Outcome<N> {
 
 impl<N: Node> Joins<N> {
     pub fn new(graph: &impl Graph<Node = N>, cycles: &Cycles<N>) -> Joins<N> {
-        let mut joins = Joins { order: Vec::new(), ranks: FxHashMap::default() };
+        let exits = cycles.pre_order().into_iter().map(|cycle| (cycle, cycles.exits(graph, cycle))).collect();
+        let mut joins = Joins { order: Vec::new(), ranks: FxHashMap::default(), exits };
         // Each block comes with the cycle that is being laid out.
         let mut pending: Vec<(N, Option<Cycle>)> = graph.nodes().take(1).map(|entry| (entry, None)).collect();
         while let Some((block, within)) = pending.pop() {
@@ -31,7 +33,7 @@ impl<N: Node> Joins<N> {
                 continue;
             }
             let nested = cycles.enclosing(block).take_while(|&cycle| Some(cycle) != within).last();
-            let mut onward = nested.map_or_else(|| graph.succs(block).to_vec(), |nested| cycles.exits(graph, nested));
+            let mut onward = nested.map_or(graph.succs(block), |nested| &joins.exits[&nested]).to_vec();
             onward.retain(|&next| {
                 !joins.ranks.contains_key(&next) && within.is_none_or(|cycle| cycles.contains(cycle, next))
             });
@@ -76,16 +78,14 @@ impl<N: Node> Joins<N> {
             }
             let colour = paint.colours[&block];
             let headed = cycles.of(block).filter(|&cycle| cycles.sole_entry(cycle) == Some(block));
-            let onward = headed.map_or_else(|| graph.succs(block).to_vec(), |cycle| cycles.exits(graph, cycle));
+            let onward = headed.map_or(graph.succs(block), |cycle| &self.exits[&cycle]);
             let goes_round = headed.is_some_and(|cycle| cycles.contains(cycle, branch));
             let found = if goes_round { &mut outcome.exits } else { &mut outcome.joins };
-            found.extend(onward.into_iter().filter(|&next| paint.mixes(next, colour)));
+            found.extend(onward.iter().filter(|&&next| paint.mixes(next, colour)));
         }
         for cycle in cycles.enclosing(branch).filter(has_side_entry) {
             let staying = paint.colours.get(&cycles.entries(cycle)[0]);
-            outcome
-                .exits
-                .extend(cycles.exits(graph, cycle).into_iter().filter(|exit| paint.colours.get(exit) != staying));
+            outcome.exits.extend(self.exits[&cycle].iter().filter(|exit| paint.colours.get(exit) != staying));
         }
         outcome
     }

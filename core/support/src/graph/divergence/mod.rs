@@ -3,6 +3,7 @@
 
 mod joins;
 
+use std::cell::OnceCell;
 use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
@@ -63,8 +64,8 @@ impl<N: Node, Item: Copy + Eq + Hash> Divergence<N, Item> {
         let mut spread = Spread {
             graph,
             flow,
-            dominators: Dominators::new(graph),
-            joins: Joins::new(graph, &cycles),
+            dominators: OnceCell::new(),
+            joins: OnceCell::new(),
             found: Divergence {
                 items: FxHashSet::default(),
                 branches: FxHashSet::default(),
@@ -98,8 +99,9 @@ struct Spread<'a, G: Graph, F: Flow<G::Node>> {
     graph: &'a G,
     flow: &'a F,
     found: Divergence<G::Node, F::Item>,
-    dominators: Dominators<G::Node>,
-    joins: Joins<G::Node>,
+    /// Only a divergent branch needs these two.
+    dominators: OnceCell<Dominators<G::Node>>,
+    joins: OnceCell<Joins<G::Node>>,
     immune: FxHashSet<F::Item>,
     /// Cycles with several entries in which lanes may be anywhere, so that all their values diverge.
     tainted: Vec<Cycle>,
@@ -107,6 +109,10 @@ struct Spread<'a, G: Graph, F: Flow<G::Node>> {
 }
 
 impl<G: Graph, F: Flow<G::Node>> Spread<'_, G, F> {
+    fn dominators(&self) -> &Dominators<G::Node> {
+        self.dominators.get_or_init(|| Dominators::new(self.graph))
+    }
+
     fn mark(&mut self, item: F::Item) {
         let is_new = match self.flow.is_terminator(item) {
             _ if self.immune.contains(&item) => false,
@@ -123,7 +129,7 @@ impl<G: Graph, F: Flow<G::Node>> Spread<'_, G, F> {
         while let Some(item) = self.pending.pop() {
             if !flow.is_terminator(item) {
                 flow.exposed_users(item).for_each(|user| self.mark(user));
-            } else if self.dominators.is_reachable(flow.home(item)) {
+            } else if self.dominators().is_reachable(flow.home(item)) {
                 self.follow_branch(flow.home(item));
             }
         }
@@ -131,7 +137,8 @@ impl<G: Graph, F: Flow<G::Node>> Spread<'_, G, F> {
 
     fn follow_branch(&mut self, branch: G::Node) {
         let flow = self.flow;
-        let outcome = self.joins.of(self.graph, &self.found.cycles, branch);
+        let joins = self.joins.get_or_init(|| Joins::new(self.graph, &self.found.cycles));
+        let outcome = joins.of(self.graph, &self.found.cycles, branch);
         for join in outcome.joins {
             match self.tainted_cycle(branch, join) {
                 Some(cycle) => self.taint(cycle),
@@ -152,10 +159,11 @@ impl<G: Graph, F: Flow<G::Node>> Spread<'_, G, F> {
     fn tainted_cycle(&self, branch: G::Node, join: G::Node) -> Option<Cycle> {
         let cycles = &self.found.cycles;
         let has_side_entry = |cycle: &Cycle| cycles.sole_entry(*cycle).is_none();
-        let can_bypass_header = |cycle: &Cycle| !self.dominators.strictly_dominates(cycles.entries(*cycle)[0], join);
+        let can_bypass_header = |cycle: &Cycle| !self.dominators().strictly_dominates(cycles.entries(*cycle)[0], join);
         let (entered, shared): (Vec<Cycle>, Vec<Cycle>) =
             cycles.enclosing(join).partition(|&cycle| !cycles.contains(cycle, branch));
-        let is_inside = shared.first().is_some_and(has_side_entry) && !self.dominators.strictly_dominates(branch, join);
+        let is_inside =
+            shared.first().is_some_and(has_side_entry) && !self.dominators().strictly_dominates(branch, join);
         let from_inside = if is_inside { shared.into_iter().take_while(can_bypass_header).last() } else { None };
         from_inside.or(entered.last().copied().filter(has_side_entry))
     }

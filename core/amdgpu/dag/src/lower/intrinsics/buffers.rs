@@ -70,7 +70,7 @@ impl Buffer<'_> {
     fn load(&self, format: Format) -> Value {
         let Call { d, at, ty, .. } = *self.call;
         let load = Load { call: self.call, args: self.operands(&[]), mem: self.access.mem };
-        let has_status = d.types(self.call.node).len() == 3;
+        let has_status = d.result_count(self.call.node) == 3;
         let (op, with_status, on_halves) = match format {
             Format::None => (node::BUFFER_LOAD, node::BUFFER_LOAD_TFE, node::BUFFER_LOAD),
             Format::OfDescriptor => {
