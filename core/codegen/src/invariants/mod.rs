@@ -9,8 +9,10 @@ mod allocated;
 mod pressure;
 mod ssa;
 
+use std::cell::RefCell;
+
 use mir::{Block, Flag, Function, Inst, MemBase, Result};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Dominators, Loop, Loops};
 use crate::edges::split_edge;
@@ -58,6 +60,8 @@ struct Nest {
     dominators: Dominators,
     /// The loops that may change what a load reads.
     storing: FxHashSet<Loop>,
+    /// For a loop, the lowest block that dominates all that can leave it.
+    above_exits: RefCell<FxHashMap<Loop, Option<Block>>>,
 }
 
 fn run(func: &mut Function, cx: &mut Context, hoist_from: fn(&mut Function, &Nest, Loop, Block)) -> Result<()> {
@@ -69,7 +73,8 @@ fn run(func: &mut Function, cx: &mut Context, hoist_from: fn(&mut Function, &Nes
     let barring =
         func.blocks().filter(|&block| loops.depth(block) > 0 && (!moves_loads || func.insts(block).any(is_barrier)));
     let storing = barring.flat_map(|block| loops.enclosing(block)).collect();
-    let mut nest = Nest { hooks: cx.hooks()?, spills: cx.hooks()?, loops, dominators, storing };
+    let mut nest =
+        Nest { hooks: cx.hooks()?, spills: cx.hooks()?, loops, dominators, storing, above_exits: RefCell::default() };
     for id in nest.loops.outermost().to_vec().into_iter().rev() {
         let preheader = nest.loops.preheader(func, id).or_else(|| nest.add_preheader(func, id));
         if let Some(preheader) = preheader.filter(|_| !func[nest.loops[id].header].is_landing_pad) {
@@ -85,6 +90,7 @@ impl Nest {
         let block = split_edge(func, pred, header, &mut Liveness::default())?;
         self.loops.add_block_on_edge(pred, header, block);
         self.dominators = Dominators::new(func);
+        self.above_exits.take();
         Some(block)
     }
 
@@ -96,7 +102,12 @@ impl Nest {
     /// rest of it, whichever loop is asked about.
     fn always_runs(&self, func: &Function, id: Loop, inst: Inst, known: &mut Option<bool>) -> bool {
         let block = func.block_of(inst);
-        *known.get_or_insert_with(|| self.loops.exiting_blocks(func, id).all(|it| self.dominators.dominates(block, it)))
+        let common = |a, b| self.dominators.common(a, b).unwrap_or(a);
+        let above_exits = || self.loops.exiting_blocks(func, id).reduce(common);
+        *known.get_or_insert_with(|| {
+            let above_exits = *self.above_exits.borrow_mut().entry(id).or_insert_with(above_exits);
+            above_exits.is_none_or(|it| self.dominators.dominates(block, it))
+        })
     }
 
     /// Whether `inst` could run before the loop, were its operands ready there.

@@ -236,6 +236,7 @@ impl LiveIntervals {
     }
 
     /// The range of a register unit, if it has been computed.
+    #[inline]
     pub fn known_unit(&self, unit: RegUnit) -> Option<&LiveRange> {
         self.units.get(unit.index())?.as_deref()
     }

@@ -1,5 +1,6 @@
 //! Which virtual register occupies each register unit when, for finding interference.
 
+use fixedbitset::FixedBitSet;
 use mir::{Arrange, Facts, Function, LaneMask, Reg, RegMask, RegUnit};
 use smallvec::SmallVec;
 
@@ -35,6 +36,8 @@ pub struct RegMatrix {
     rows: Vec<Row>,
     /// For each unit, the place of its row plus one. Most units never get one.
     places: Vec<u16>,
+    /// The units that have ever been given other tenancies than the unit before them. The two halves of a register seldom have.
+    distinct: FixedBitSet,
     /// The calls that the register last asked about is live across.
     crossed: Option<(Reg, SmallVec<[RegMask; 2]>)>,
 }
@@ -48,6 +51,7 @@ impl Interval {
     }
 }
 
+#[inline]
 fn ending_after(tenancies: &[Tenancy], slot: Slot) -> &[Tenancy] {
     let number = slot.number();
     match tenancies {
@@ -78,6 +82,19 @@ impl RegMatrix {
         self.row(unit).map_or(&[], |row| &row.tenancies)
     }
 
+    /// The units of `phys`, without those whose tenancies are sure to be those of the unit before.
+    pub fn distinct_units(&self, func: &Function, phys: Reg) -> impl Iterator<Item = RegUnit> + use<'_> {
+        let mut next = usize::MAX;
+        func.facts.units(phys).filter(move |unit| {
+            std::mem::replace(&mut next, unit.index() + 1) != unit.index() || self.distinct.contains(unit.index())
+        })
+    }
+
+    /// Whether `unit` is sure to have the tenancies of the unit numbered before it.
+    pub fn repeats_previous(&self, unit: RegUnit) -> bool {
+        !self.distinct.contains(unit.index())
+    }
+
     /// Call after changing the interval of an unassigned register.
     pub fn intervals_changed(&mut self) {
         self.crossed = None;
@@ -86,7 +103,13 @@ impl RegMatrix {
     pub fn assign(&mut self, func: &Function, assignment: &mut Assignment, interval: &Interval, phys: Reg) {
         let reg = interval.reg;
         assignment.set_phys(reg, phys);
+        self.distinct.grow(func.facts.num_units() + 1);
+        let mut last: Option<(usize, &LiveRange)> = None;
         for (unit, range) in interval.unit_ranges(func.facts, phys) {
+            if !last.is_some_and(|(next, same)| next == unit.index() && std::ptr::eq(same, range)) {
+                self.distinct.extend(last.map(|it| it.0).into_iter().chain([unit.index()]));
+            }
+            last = Some((unit.index() + 1, range));
             let (Some(begin), Some(end)) = (range.begin(), range.end()) else { continue };
             let row = self.row_mut(unit);
             let (from, to) = (row.partition_point(|it| it.start < begin), row.partition_point(|it| it.start < end));
@@ -95,6 +118,7 @@ impl RegMatrix {
                 row[from..to + range.segments.len()].arrange_by_key(|tenancy| tenancy.start.number());
             }
         }
+        self.distinct.extend(last.map(|it| it.0));
     }
 
     pub fn unassign(&mut self, func: &Function, assignment: &mut Assignment, reg: Reg) {
@@ -130,19 +154,29 @@ impl RegMatrix {
         false
     }
 
-    /// The first `limit` different registers whose tenancies of `unit` overlap `range`, in slot order.
-    pub fn interferers(&self, range: &LiveRange, unit: RegUnit, limit: usize) -> SmallVec<[Reg; 10]> {
-        let (mut found, mut rest) = (SmallVec::new(), self.tenancies(unit));
+    /// Whether `test` passes the register of each tenancy of `unit` that overlaps `range`, in slot order.
+    pub fn all_interferers(&self, range: &LiveRange, unit: RegUnit, test: &mut dyn FnMut(Reg) -> bool) -> bool {
+        let mut rest = self.tenancies(unit);
         for segment in &range.segments {
             rest = ending_after(rest, segment.start);
             for tenancy in rest.iter().take_while(|tenancy| tenancy.start < segment.end) {
-                if found.len() == limit {
-                    return found;
-                } else if !found.contains(&tenancy.reg) {
-                    found.push(tenancy.reg);
+                if !test(tenancy.reg) {
+                    return false;
                 }
             }
         }
+        true
+    }
+
+    /// The different registers whose tenancies of `unit` overlap `range`, in slot order.
+    pub fn interferers(&self, range: &LiveRange, unit: RegUnit) -> SmallVec<[Reg; 4]> {
+        let mut found = SmallVec::new();
+        self.all_interferers(range, unit, &mut |reg| {
+            if !found.contains(&reg) {
+                found.push(reg);
+            }
+            true
+        });
         found
     }
 

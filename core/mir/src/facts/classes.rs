@@ -247,6 +247,13 @@ impl Facts {
         let places = |class| std::iter::once(SubReg::NONE).chain(self.super_indices(class));
         let mut best: Option<(RegClass, SubReg, SubReg)> = None;
         for at_a in places(a) {
+            // A class is at least as wide as the end of each part whose place is known.
+            let (offset, width) = (self.sub_reg_offset(at_a), self.sub_reg_bits(at_a));
+            if offset != u32::from(u16::MAX)
+                && best.is_some_and(|best| at_a.is_some() && offset + width >= self.class_bits(best.0))
+            {
+                continue;
+            }
             let shared = self.compose(at_a, sub_a);
             for at_b in places(b).filter(|&at_b| self.compose(at_b, sub_b) == shared) {
                 let holds_both =

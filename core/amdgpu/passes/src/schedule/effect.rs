@@ -87,7 +87,7 @@ impl Holder {
         })
     }
 
-    fn lanes_at(self, func: &Function, live: &LiveIntervals, slot: Slot) -> LaneMask {
+    pub fn lanes_at(self, func: &Function, live: &LiveIntervals, slot: Slot) -> LaneMask {
         self.lanes_where(func, live, |range| range.is_live_at(slot)).unwrap_or(LaneMask::ALL)
     }
 
@@ -165,8 +165,7 @@ pub struct Effect {
 
 impl Effect {
     pub fn of(func: &Function, live: &LiveIntervals, inst: Inst) -> Effect {
-        let lanes = |it: Operand| if it.is_undef() { func.lanes_of(it.reg()) } else { lanes_named(func, it) };
-        let Effect { slot, mut reads, mut writes, dead, mut begun } = Effect::named(func, live, inst, lanes);
+        let Effect { slot, mut reads, mut writes, dead, mut begun } = Effect::at_most(func, live, inst);
         reads.iter_mut().for_each(|(holder, lanes)| *lanes = holder.lanes_at(func, live, slot.base()));
         writes.extend(dead.iter().map(|&(holder, _)| (holder, LaneMask::NONE)));
         writes.retain(|(holder, lanes)| {
@@ -180,6 +179,12 @@ impl Effect {
             lanes.any()
         });
         Effect { slot, reads, writes, dead, begun }
+    }
+
+    /// The lanes that the operands name, live or not. It is much cheaper to find.
+    pub fn at_most(func: &Function, live: &LiveIntervals, inst: Inst) -> Effect {
+        let lanes = |it: Operand| if it.is_undef() { func.lanes_of(it.reg()) } else { lanes_named(func, it) };
+        Effect::named(func, live, inst, lanes)
     }
 
     /// By the operands' flags alone. To write a part of a register is to read all of it.

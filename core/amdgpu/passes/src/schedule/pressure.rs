@@ -218,7 +218,7 @@ impl Pressure {
         if counts.sgprs + ceiling.sgprs < limits.sgprs && counts.vgprs + ceiling.vgprs < limits.vgprs {
             return None;
         }
-        let after = || self.after(func, live, &Effect::of(func, live, inst), side, first_open);
+        let after = || self.after(func, live, inst, side, first_open);
         let Forecasts { by_node, resting_on } = &mut *self.forecasts.borrow_mut();
         if let Some(change) = by_node.get(node).and_then(|known| known[side]) {
             counts.add(change, 1);
@@ -237,29 +237,34 @@ impl Pressure {
         Some(after)
     }
 
-    /// The counts at one end after an instruction with this `effect`.
-    pub fn after(
-        &self,
-        func: &Function,
-        live: &LiveIntervals,
-        effect: &Effect,
-        side: Side,
-        first_open: Inst,
-    ) -> Counts {
-        let end = &self.ends[side];
+    /// The counts at one end after `inst`. A register counts whole, so which of its lanes are live where `inst` stands
+    /// is looked up only if that can make it begin or end.
+    pub fn after(&self, func: &Function, live: &LiveIntervals, inst: Inst, side: Side, first_open: Inst) -> Counts {
+        let (end, Effect { slot, reads, writes, .. }) = (&self.ends[side], &Effect::at_most(func, live, inst));
         let mut counts = end.counts;
-        for &(holder, lanes) in &effect.reads {
+        for &(holder, _) in reads {
             let before = end.get(holder);
             let after = match side {
-                Side::Bottom => before | lanes,
-                Side::Top => before & !holder.last_read_lanes(func, live, live.slot(func, first_open), effect.slot),
+                Side::Bottom if before.is_none() => holder.lanes_at(func, live, slot.base()),
+                Side::Top if before.any() => {
+                    before & !holder.last_read_lanes(func, live, live.slot(func, first_open), *slot)
+                }
+                _ => continue,
             };
             counts.change(holder.weight(func), before, after);
         }
-        for &(holder, lanes) in &effect.writes {
+        for &(holder, named) in writes {
             let before = end.get(holder);
-            let read = effect.reads.iter().find(|read| read.0 == holder).map_or(LaneMask::NONE, |read| read.1);
-            let after = if side == Side::Top { before | lanes } else { before & (!lanes | read) };
+            let written = || named & holder.lanes_at(func, live, slot.dead());
+            let after = match side {
+                Side::Top if before.is_none() => written(),
+                Side::Bottom if before.any() && named.covers(before) => {
+                    let is_read = reads.iter().any(|read| read.0 == holder);
+                    before
+                        & (!written() | if is_read { holder.lanes_at(func, live, slot.base()) } else { LaneMask::NONE })
+                }
+                _ => continue,
+            };
             counts.change(holder.weight(func), before, after);
         }
         counts

@@ -94,7 +94,7 @@ impl Registers<'_> {
             }
             Gauge::Peaks(peaks) => {
                 let effect = Effect::of(func, self.live, inst);
-                let then = pressure.after(func, self.live, &effect, side, first_open);
+                let then = pressure.after(func, self.live, inst, side, first_open);
                 let mut peak = then;
                 peak.add(pressure.wasted(func, &effect, side), i32::from(side == Side::Top));
                 peaks.strain(side, pressure.now(side), then, peak)

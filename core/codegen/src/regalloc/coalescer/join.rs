@@ -146,8 +146,10 @@ impl Coalescer<'_> {
     fn note_unbacked_values(&mut self, plan: &mut Plan, kept: &Interval) {
         for (value, def) in kept.values().filter(|(_, def)| !def.is_base()) {
             let verdict = &mut plan.verdicts[KEPT][value.index()];
-            let defines =
-                |sub: &SubRange| sub.query(def).value_out_or_dead.is_some_and(|value| sub.def(value) == Some(def));
+            let defines = |sub: &SubRange| {
+                sub.defs.contains(&Some(def))
+                    && sub.query(def).value_out_or_dead.is_some_and(|value| sub.def(value) == Some(def))
+            };
             if verdict.fate == Fate::Stays && !kept.subs.iter().any(defines) {
                 (verdict.is_cut, self.is_main_stale) = (true, true);
             }

@@ -77,7 +77,7 @@ impl Greedy<'_> {
     /// The ranges that keep `reg` from `phys`, if all of them may be spilled for it.
     fn lighter_in(&self, reg: Reg, phys: Reg) -> Option<Vec<Reg>> {
         let own = &self.live[reg];
-        let on_unit = |unit| self.ledger.matrix.interferers(own, unit, usize::MAX).into_iter().rev();
+        let on_unit = |unit| self.ledger.matrix.interferers(own, unit).into_iter().rev();
         let victims: Vec<Reg> = self.func.facts.units(phys).flat_map(on_unit).collect();
         let gives_way = |&victim: &Reg| self.live[victim].is_spillable() && self.live[victim].weight <= own.weight;
         victims.iter().all(gives_way).then_some(victims)

@@ -1,5 +1,7 @@
 //! Growing, outwards from the uses of a range, the region in which it could stay in one register.
 
+use std::cell::OnceCell;
+
 use fixedbitset::FixedBitSet;
 use mir::{Block, Reg};
 use rustc_hash::FxHashSet;
@@ -31,9 +33,19 @@ struct Site {
     frequency: u64,
     start: Slot,
     end: Slot,
-    first_split: Slot,
     last_split: Slot,
-    has_prologue: bool,
+    /// The first place for a copy, and whether that is below a prologue. Few blocks are asked.
+    opening: OnceCell<(Slot, bool)>,
+}
+
+impl Site {
+    fn opening(&self, greedy: &Greedy) -> (Slot, bool) {
+        *self.opening.get_or_init(|| {
+            let first_split = greedy.first_split_point(self.block);
+            let first = greedy.func.first_non_debug(self.block);
+            (first_split, first.is_some_and(|inst| greedy.live.slot(greedy.func, inst).precedes(first_split)))
+        })
+    }
 }
 
 /// How a register that is taken somewhere in a block without uses pulls at the block's two ends.
@@ -56,18 +68,14 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     pub(super) fn new(greedy: &'a Greedy<'a>, uses: &'a Uses) -> Search<'a> {
         let (func, live) = (&*greedy.func, &greedy.live);
-        let site = |block: Block| {
-            let first_split = greedy.first_split_point(block);
-            Site {
-                block,
-                borders: greedy.borders.around(func, block),
-                frequency: greedy.frequencies.of(block),
-                start: live.slots.start(block),
-                end: live.slots.end(block),
-                first_split,
-                last_split: greedy.last_split_point(block),
-                has_prologue: func.first_non_debug(block).is_some_and(|it| live.slot(func, it).precedes(first_split)),
-            }
+        let site = |block: Block| Site {
+            block,
+            borders: greedy.borders.around(func, block),
+            frequency: greedy.frequencies.of(block),
+            start: live.slots.start(block),
+            end: live.slots.end(block),
+            last_split: greedy.last_split_point(block),
+            opening: OnceCell::new(),
         };
         let mut places = vec![None; func.num_block_numbers()];
         for (&block, place) in uses.through.iter().zip(0..) {
@@ -82,6 +90,19 @@ impl<'a> Search<'a> {
             placement: Placement::new(&greedy.borders, greedy.frequencies.of_entry()),
             tried: FxHashSet::default(),
         }
+    }
+
+    /// The cheapest region of any of `regs` that costs less than `limit`.
+    pub fn best(&mut self, regs: &[Reg], mut limit: u64) -> Option<Region> {
+        self.tried.clear();
+        let mut best = None;
+        for &phys in regs {
+            if let Some(region) = self.region(phys, Some(limit)).filter(|region| region.cost < limit) {
+                limit = region.cost;
+                best = Some(region);
+            }
+        }
+        best
     }
 
     /// The best region for `phys`, unless it is empty, plainly costs `limit` or more, or repeats an earlier one.
@@ -131,7 +152,7 @@ impl<'a> Search<'a> {
                 let (is_taken_above, is_taken_below) = (from <= site.start, to >= site.last_split);
                 if used.is_live_in && (is_taken_above || from < used.first) {
                     top = if is_taken_above { Wish::OnlyMemory } else { Wish::Memory };
-                    if used.first.precedes(site.first_split) {
+                    if used.first.precedes(site.opening(self.greedy).0) {
                         return None;
                     }
                 }
@@ -172,8 +193,10 @@ impl<'a> Search<'a> {
                 }
             }
         };
-        for unit in greedy.func.facts.units(phys) {
+        for unit in greedy.ledger.matrix.distinct_units(greedy.func, phys) {
             cover(&mut greedy.ledger.matrix.tenancies_in(unit, first.start, last.end).map(|it| (it.start, it.end)));
+        }
+        for unit in greedy.func.facts.units(phys) {
             if let Some(fixed) = greedy.live.known_unit(unit) {
                 cover(&mut fixed.segments[fixed.find(first.start)..].iter().map(|it| (it.start, it.end)));
             }
@@ -228,7 +251,7 @@ impl<'a> Search<'a> {
         };
         let mut batches = [([0; BATCH], 0); 2];
         for &place in places {
-            if taken[place].is_some() && self.through[place].has_prologue {
+            if taken[place].is_some() && self.through[place].opening(self.greedy).1 {
                 return None;
             }
             let (batch, len) = &mut batches[usize::from(taken[place].is_none())];

@@ -1,75 +1,15 @@
 //! Splitting a range that lies within one block: around a run of uses, or around single instructions.
 
-use std::ops::Range;
-
-use mir::{Inst, LaneMask, Reg, RegClass, RegUnit};
-use rustc_hash::FxHashMap;
+use mir::{Inst, LaneMask, Reg, RegClass};
 
 use super::editor::{Editor, Mode};
+use super::gaps::GapWeights;
 use super::weights::density;
 use super::{Choices, Greedy, Stage, Uses};
 use crate::liveness::Slot;
 
 /// A new candidate has to be a little better, so that rounding does not decide.
 const HYSTERESIS: f32 = 2007.0 / 2048.0;
-
-/// For each gap between two uses, the weight of the heaviest range that holds a unit in it. Tuples overlap, so each unit
-/// is worked out once for a search.
-struct GapWeights<'a> {
-    uses: &'a Uses,
-    /// The number of the use that closes each gap.
-    ends: Vec<u32>,
-    rows: Vec<f32>,
-    /// Where the row of each unit lies. It is empty if nothing is in the way.
-    places: FxHashMap<RegUnit, Range<usize>>,
-}
-
-fn raise(gap: &mut f32, weight: f32) {
-    *gap = if weight > *gap { weight } else { *gap };
-}
-
-impl GapWeights<'_> {
-    fn new(uses: &Uses) -> GapWeights<'_> {
-        let ends = uses.slots[1..].iter().map(|slot| slot.base().number()).collect();
-        GapWeights { uses, ends, rows: Vec::new(), places: FxHashMap::default() }
-    }
-
-    fn of(&mut self, greedy: &mut Greedy, unit: RegUnit) -> &[f32] {
-        if let Some(place) = self.places.get(&unit) {
-            return &self.rows[place.clone()];
-        }
-        let (used, row) = (self.uses.blocks[0], self.rows.len());
-        let start = if used.is_live_in { used.first.base() } else { used.first };
-        let end = if used.is_live_out { used.last.dead() } else { used.last };
-        if greedy.ledger.matrix.has_conflict(&greedy.live[self.uses.reg], unit) {
-            let mut gap = 0;
-            for it in greedy.ledger.matrix.tenancies_in(unit, start, end) {
-                self.cover(row, &mut gap, (it.start, it.end), greedy.live[it.reg].weight);
-            }
-        }
-        let (fixed, mut gap) = (greedy.live.unit(greedy.func, unit), 0);
-        for it in fixed.segments[fixed.find(start)..].iter().take_while(|it| it.start < end) {
-            self.cover(row, &mut gap, (it.start, it.end), f32::INFINITY);
-        }
-        self.places.insert(unit, row..self.rows.len());
-        &self.rows[row..]
-    }
-
-    /// Raises the gaps of the last row that a stretch touches. `first` follows the stretches as they come in order.
-    fn cover(&mut self, row: usize, first: &mut usize, (from, to): (Slot, Slot), weight: f32) {
-        if self.rows.len() == row {
-            self.rows.resize(row + self.ends.len(), 0.0);
-        }
-        let (from, to) = (from.base().number(), to.number());
-        *first += self.ends[*first..].iter().take_while(|&&end| end < from).count();
-        for (gap, &end) in self.rows[row + *first..].iter_mut().zip(&self.ends[*first..]) {
-            raise(gap, weight);
-            if end >= to {
-                break;
-            }
-        }
-    }
-}
 
 impl Greedy<'_> {
     /// Cuts out the run of uses that would be heavy enough to evict what is in its way, by the widest margin.
@@ -81,12 +21,9 @@ impl Greedy<'_> {
             usize::from(first != 0 || used.is_live_in) + usize::from(last != num_gaps || used.is_live_out)
         };
         let (call_gaps, mut best, mut best_margin) = (self.gaps_with_calls(uses), None, 0.0);
-        let (mut by_unit, mut gaps) = (GapWeights::new(uses), vec![0.0; num_gaps]);
+        let (mut weights, mut gaps) = (GapWeights::new(self, uses), vec![0.0; num_gaps]);
         for &phys in &choices.regs {
-            gaps.fill(0.0);
-            for unit in self.func.facts.units(phys) {
-                gaps.iter_mut().zip(by_unit.of(self, unit)).for_each(|(gap, &weight)| raise(gap, weight));
-            }
+            weights.fill(self, phys, &mut gaps);
             if self.ledger.matrix.masks_crossed(&self.live, uses.reg).iter().any(|mask| mask.clobbers(phys)) {
                 call_gaps.iter().for_each(|&gap| gaps[gap] = f32::INFINITY);
             }

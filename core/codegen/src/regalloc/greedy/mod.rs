@@ -10,6 +10,7 @@
 mod basic;
 mod editor;
 mod evict;
+mod gaps;
 mod growth;
 mod hoist;
 mod local;

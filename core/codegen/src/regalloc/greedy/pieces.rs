@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use mir::{Block, LaneMask, Operand, Reg};
+use mir::{Arrange, Block, LaneMask, Operand, Reg};
 use rustc_hash::FxHashSet;
 
 use super::editor::{Editor, Holding, Mode};
@@ -251,11 +251,16 @@ impl Editor<'_, '_> {
             }
         }
         let (func, live) = (&mut *self.greedy.func, &mut self.greedy.live);
-        for (reg, lanes, slot) in lane_reads {
+        lane_reads.arrange_by_key(|read| read.0);
+        for reads in lane_reads.chunk_by(|a, b| a.0 == b.0) {
+            let reg = reads[0].0;
             let mut subs = std::mem::take(&mut live[reg].subs);
-            for sub in subs.iter_mut().filter(|sub| sub.lanes.overlaps(lanes) && !sub.is_empty()) {
-                let undefs = live[reg].undefs(func, &live.slots, sub.lanes);
-                live.extend_to(func, sub, &[slot], &undefs);
+            for sub in subs.iter_mut().filter(|sub| !sub.is_empty()) {
+                let (lanes, mut undefs) = (sub.lanes, None);
+                for &(.., slot) in reads.iter().filter(|read| read.1.overlaps(lanes)) {
+                    let undefs = undefs.get_or_insert_with(|| live[reg].undefs(func, &live.slots, lanes));
+                    live.extend_to(func, sub, &[slot], undefs);
+                }
             }
             live[reg].subs = subs;
         }

@@ -83,7 +83,7 @@ impl Greedy<'_> {
         let (func, ledger, mut all) = (&*self.func, &self.ledger, Vec::new());
         let is_tied = |reg| func.defs(reg).any(|at| func[at].is_tied());
         for unit in func.facts.units(phys) {
-            let neighbors = ledger.matrix.interferers(&self.live[reg], unit, usize::MAX);
+            let neighbors = ledger.matrix.interferers(&self.live[reg], unit);
             if neighbors.len() >= MAX_NEIGHBORS && !is_exhaustive {
                 self.hit_limit = true;
                 return None;

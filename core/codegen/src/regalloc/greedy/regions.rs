@@ -19,9 +19,11 @@ impl Greedy<'_> {
         {
             return false;
         }
-        let compact = if uses.through.is_empty() { None } else { Search::new(self, uses).region(Reg::NONE, None) };
+        self.compute_units(&choices.regs);
+        let mut search = Search::new(self, uses);
+        let compact = if uses.through.is_empty() { None } else { search.region(Reg::NONE, None) };
         let limit = if compact.is_some() { u64::MAX } else { self.spill_cost(uses) };
-        let best = self.best_region(uses, &choices.regs, limit);
+        let best = search.best(&choices.regs, limit);
         self.split_along(uses, best.into_iter().chain(compact).collect())
     }
 
@@ -63,18 +65,15 @@ impl Greedy<'_> {
         }
     }
 
-    fn best_region(&mut self, uses: &Uses, regs: &[Reg], mut limit: u64) -> Option<Region> {
+    fn best_region(&mut self, uses: &Uses, regs: &[Reg], limit: u64) -> Option<Region> {
+        self.compute_units(regs);
+        Search::new(self, uses).best(regs, limit)
+    }
+
+    fn compute_units(&mut self, regs: &[Reg]) {
         for &phys in regs {
             self.func.facts.units(phys).for_each(|unit| _ = self.live.unit(self.func, unit));
         }
-        let (mut search, mut best) = (Search::new(self, uses), None);
-        for &phys in regs {
-            if let Some(region) = search.region(phys, Some(limit)).filter(|region| region.cost < limit) {
-                limit = region.cost;
-                best = Some(region);
-            }
-        }
-        best
     }
 
     /// From when to when `phys` is taken in `block`. The ends may lie outside it.
@@ -83,13 +82,15 @@ impl Greedy<'_> {
         let mut cover = |from: Slot, to: Slot| {
             span = Some(span.map_or((from, to), |(a, b): (Slot, Slot)| (a.min(from), b.max(to))))
         };
-        for unit in self.func.facts.units(phys.some()?) {
+        for unit in self.ledger.matrix.distinct_units(self.func, phys.some()?) {
             let row = self.ledger.matrix.tenancies(unit);
             let (first, beyond) = (row.partition_point(|it| it.end <= start), row.partition_point(|it| it.start < end));
             if first < beyond {
                 cover(row[first].start, row[beyond - 1].end);
             }
-            if let Some(fixed) = self.live.known_unit(unit)
+        }
+        for unit in self.func.facts.units(phys) {
+            if let Some(fixed) = self.live.known_unit(unit).filter(|fixed| !fixed.is_empty())
                 && let (first, beyond) = (fixed.find(start), fixed.started_by(end.prev_slot()))
                 && first < beyond
             {
