@@ -28,7 +28,40 @@ pub enum Interference {
 #[derive(Default)]
 struct Row {
     tenancies: Vec<Tenancy>,
-    version: u32,
+    /// The landmark of each one's end. Searching these touches a small part of the memory that the slots would.
+    ends: Vec<u32>,
+}
+
+impl Row {
+    /// The place of the first tenancy from `from` on that ends after `slot`.
+    #[inline]
+    fn find(&self, from: usize, slot: Slot) -> usize {
+        let landmark = slot.landmark();
+        let near = match self.ends.get(from) {
+            Some(&end) if end < landmark => from + self.ends[from..].partition_point(|&end| end < landmark),
+            _ => from,
+        };
+        let ties = self.ends[near..].iter().take_while(|&&end| end == landmark).count();
+        near + self.tenancies[near..near + ties].partition_point(|tenancy| tenancy.end <= slot)
+    }
+
+    fn add(&mut self, reg: Reg, range: &LiveRange) {
+        let (Some(begin), Some(end)) = (range.begin(), range.end()) else { return };
+        let row = &mut self.tenancies;
+        let (from, to) = (row.partition_point(|it| it.start < begin), row.partition_point(|it| it.start < end));
+        row.splice(to..to, range.segments.iter().map(|it| Tenancy { start: it.start, end: it.end, reg }));
+        let changed = &mut row[from..to + range.segments.len()];
+        if from < to {
+            changed.arrange_by_key(|tenancy| tenancy.start.number());
+        }
+        self.ends.splice(from..to, changed.iter().map(|tenancy| tenancy.end.landmark()));
+    }
+
+    fn remove(&mut self, reg: Reg) {
+        let mut tenants = self.tenancies.iter();
+        self.ends.retain(|_| tenants.next().is_some_and(|tenancy| tenancy.reg != reg));
+        self.tenancies.retain(|tenancy| tenancy.reg != reg);
+    }
 }
 
 #[derive(Default)]
@@ -45,36 +78,27 @@ pub struct RegMatrix {
 impl Interval {
     /// Each unit of `phys`, with the range that would occupy it.
     pub fn unit_ranges(&self, facts: &Facts, phys: Reg) -> impl Iterator<Item = (RegUnit, &LiveRange)> + use<'_> {
-        facts.units_with_lanes(phys).filter_map(|(unit, lanes)| {
-            Some((unit, if self.has_subs() { &self.subs_in(lanes).next()?.range } else { &self.main }))
-        })
+        facts.units_with_lanes(phys).filter_map(|(unit, lanes)| Some((unit, self.range_in(lanes)?)))
     }
-}
 
-#[inline]
-fn ending_after(tenancies: &[Tenancy], slot: Slot) -> &[Tenancy] {
-    let number = slot.number();
-    match tenancies {
-        [first, ..] if first.end.number() > number => tenancies,
-        [.., last] if last.end.number() <= number => &[],
-        _ => &tenancies[tenancies.partition_point(|tenancy| tenancy.end.number() <= number)..],
+    fn range_in(&self, lanes: LaneMask) -> Option<&LiveRange> {
+        Some(if self.has_subs() { &self.subs_in(lanes).next()?.range } else { &self.main })
     }
 }
 
 impl RegMatrix {
+    #[inline]
     fn row(&self, unit: RegUnit) -> Option<&Row> {
-        self.rows.get(usize::from(*self.places.get(unit.index())?).checked_sub(1)?)
+        self.rows.get(usize::from(*self.places.get(usize::from(unit.0))?).checked_sub(1)?)
     }
 
-    fn row_mut(&mut self, unit: RegUnit) -> &mut Vec<Tenancy> {
+    fn row_mut(&mut self, unit: RegUnit) -> &mut Row {
         if self.row(unit).is_none() {
             self.places.resize(self.places.len().max(unit.index() + 1), 0);
             self.rows.push(Row::default());
             self.places[unit.index()] = self.rows.len() as u16;
         }
-        let row = &mut self.rows[usize::from(self.places[unit.index()]) - 1];
-        row.version += 1;
-        &mut row.tenancies
+        &mut self.rows[usize::from(self.places[unit.index()]) - 1]
     }
 
     /// In slot order.
@@ -110,20 +134,14 @@ impl RegMatrix {
                 self.distinct.extend(last.map(|it| it.0).into_iter().chain([unit.index()]));
             }
             last = Some((unit.index() + 1, range));
-            let (Some(begin), Some(end)) = (range.begin(), range.end()) else { continue };
-            let row = self.row_mut(unit);
-            let (from, to) = (row.partition_point(|it| it.start < begin), row.partition_point(|it| it.start < end));
-            row.splice(to..to, range.segments.iter().map(|it| Tenancy { start: it.start, end: it.end, reg }));
-            if from < to {
-                row[from..to + range.segments.len()].arrange_by_key(|tenancy| tenancy.start.number());
-            }
+            self.row_mut(unit).add(reg, range);
         }
         self.distinct.extend(last.map(|it| it.0));
     }
 
     pub fn unassign(&mut self, func: &Function, assignment: &mut Assignment, reg: Reg) {
         for unit in func.facts.units(assignment.phys(reg).unwrap_or_default()) {
-            self.row_mut(unit).retain(|tenancy| tenancy.reg != reg);
+            self.row_mut(unit).remove(reg);
         }
         assignment.set_phys(reg, Reg::NONE);
     }
@@ -138,28 +156,36 @@ impl RegMatrix {
     }
 
     /// The tenancies of `unit` that overlap the stretch from `start` up to `end`.
-    pub fn tenancies_in(&self, unit: RegUnit, start: Slot, end: Slot) -> impl Iterator<Item = &Tenancy> {
-        ending_after(self.tenancies(unit), start).iter().take_while(move |tenancy| tenancy.start < end)
+    pub fn tenancies_in(&self, unit: RegUnit, start: Slot, end: Slot) -> &[Tenancy] {
+        let Some(row) = self.row(unit) else { return &[] };
+        let first = row.find(0, start);
+        let beyond = row.find(first, end);
+        &row.tenancies[first..beyond + usize::from(row.tenancies.get(beyond).is_some_and(|it| it.start < end))]
+    }
+
+    /// The first tenancy of `unit` that overlaps `range`.
+    fn conflict(&self, range: &LiveRange, unit: RegUnit) -> Option<&Tenancy> {
+        let (row, mut at) = (self.row(unit)?, 0);
+        for segment in &range.segments {
+            at = row.find(at, segment.start);
+            let next = row.tenancies.get(at)?;
+            if next.start < segment.end {
+                return Some(next);
+            }
+        }
+        None
     }
 
     pub fn has_conflict(&self, range: &LiveRange, unit: RegUnit) -> bool {
-        let mut rest = self.tenancies(unit);
-        for segment in &range.segments {
-            rest = ending_after(rest, segment.start);
-            let Some(next) = rest.first() else { break };
-            if next.start < segment.end {
-                return true;
-            }
-        }
-        false
+        self.conflict(range, unit).is_some()
     }
 
     /// Whether `test` passes the register of each tenancy of `unit` that overlaps `range`, in slot order.
     pub fn all_interferers(&self, range: &LiveRange, unit: RegUnit, test: &mut dyn FnMut(Reg) -> bool) -> bool {
-        let mut rest = self.tenancies(unit);
+        let (Some(row), mut at) = (self.row(unit), 0) else { return true };
         for segment in &range.segments {
-            rest = ending_after(rest, segment.start);
-            for tenancy in rest.iter().take_while(|tenancy| tenancy.start < segment.end) {
+            at = row.find(at, segment.start);
+            for tenancy in row.tenancies[at..].iter().take_while(|tenancy| tenancy.start < segment.end) {
                 if !test(tenancy.reg) {
                     return false;
                 }
@@ -182,7 +208,7 @@ impl RegMatrix {
 
     /// The lanes of `phys` that are occupied at some time from `start` up to `end`.
     pub fn busy_lanes(&self, func: &Function, phys: Reg, start: Slot, end: Slot) -> LaneMask {
-        let is_busy = |&(unit, _): &(RegUnit, LaneMask)| self.tenancies_in(unit, start, end).next().is_some();
+        let is_busy = |&(unit, _): &(RegUnit, LaneMask)| !self.tenancies_in(unit, start, end).is_empty();
         func.facts.units_with_lanes(phys).filter(is_busy).fold(LaneMask::NONE, |all, (_, lanes)| all | lanes)
     }
 
@@ -220,6 +246,33 @@ impl RegMatrix {
         }
         let is_unnamed = func.facts.units(phys).all(|unit| live.known_unit(unit).is_some_and(LiveRange::is_empty));
         (!is_unnamed && RegMatrix::meets_fixed(func, live, reg, phys)).then_some(Interference::Fixed)
+    }
+
+    /// The place in `regs` of the first that `reg` could be given.
+    pub fn first_free(
+        &mut self,
+        func: &mut Function,
+        live: &mut LiveIntervals,
+        reg: Reg,
+        regs: &[Reg],
+    ) -> Option<usize> {
+        // Tuples overlap, so what keeps `reg` out of the last unit of one mostly keeps it out of the next few too.
+        let mut blocker: Option<(RegUnit, Tenancy)> = None;
+        regs.iter().position(|&phys| {
+            if self.obstacle(func, live, reg, phys).is_some() {
+                return false;
+            }
+            let (interval, units) = (&live[reg], func.facts.units_with_lanes(phys));
+            if let Some((blocked, tenancy)) = blocker
+                && let Some((_, lanes)) = units.clone().find(|&(unit, _)| unit == blocked)
+                && interval.range_in(lanes).is_some_and(|range| range.overlaps_span(tenancy.start, tenancy.end))
+            {
+                return false;
+            }
+            let conflict = |(unit, lanes)| Some((unit, *self.conflict(interval.range_in(lanes)?, unit)?));
+            blocker = units.clone().last().into_iter().chain(units).find_map(conflict);
+            blocker.is_none()
+        })
     }
 
     /// The hardest kind of interference that giving `phys` to `reg` would meet.

@@ -18,6 +18,8 @@ type Link = Cell<Option<&'static Entry>>;
 
 struct Entry {
     number: Cell<u32>,
+    /// See [`Slot::landmark`].
+    landmark: Cell<u32>,
     block: Cell<Block>,
     inst: Cell<Option<Inst>>,
     prev: Link,
@@ -35,6 +37,7 @@ impl Entry {
                 let (number, inst) = (Cell::default(), Cell::default());
                 let blank = |_| Entry {
                     number: number.clone(),
+                    landmark: number.clone(),
                     block: block.into(),
                     inst: inst.clone(),
                     prev: None.into(),
@@ -46,6 +49,7 @@ impl Entry {
             })
         });
         entry.number.set(number);
+        entry.landmark.set(0);
         entry.block.set(block);
         entry.inst.set(inst);
         entry.prev.set(None);
@@ -54,6 +58,7 @@ impl Entry {
     }
 
     fn link_after(&'static self, prev: &'static Entry) {
+        self.landmark.set(prev.landmark.get() + u32::from(prev.next.get().is_none()));
         self.prev.set(Some(prev));
         self.next.set(prev.next.replace(Some(self)));
         self.next.get().into_iter().for_each(|next| next.prev.set(Some(self)));
@@ -107,6 +112,12 @@ impl Slot {
     #[inline]
     pub fn number(self) -> u32 {
         self.entry.number.get() | self.phase as u32
+    }
+
+    /// A coarse number that, unlike the real one, never changes, and so can be stored. A later slot's is never lower.
+    #[inline]
+    pub fn landmark(self) -> u32 {
+        self.entry.landmark.get()
     }
 
     /// `None` at a block boundary, and where an instruction was.

@@ -94,7 +94,7 @@ fn cluster_accesses(func: &Function, graph: &mut Graph, loads: bool) {
 
 fn chain_neighbours(func: &Function, graph: &mut Graph, sorted: &[(NodeId, Address)], loads: bool, independent: bool) {
     /// After this many searches for a path, it is cheaper to find all that an access is ordered with.
-    const SINGLE_SEARCHES: usize = 2;
+    const SINGLE_SEARCHES: usize = 16;
     // For each access that has joined a cluster: that cluster, and its length and bytes up to there.
     let mut joined: FxHashMap<NodeId, (u32, u32, u32)> = FxHashMap::default();
     for (index, (a, at_a)) in sorted.iter().enumerate() {

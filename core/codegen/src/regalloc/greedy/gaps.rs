@@ -75,7 +75,10 @@ impl GapWeights {
             return self.row_of_unit[previous.index()];
         }
         if matrix.has_conflict(&live[self.reg], unit) {
-            self.cover(place, matrix.tenancies_in(unit, start, end).map(|it| (it.start, it.end, live[it.reg].weight)));
+            self.cover(
+                place,
+                matrix.tenancies_in(unit, start, end).iter().map(|it| (it.start, it.end, live[it.reg].weight)),
+            );
         }
         self.cover(
             place,

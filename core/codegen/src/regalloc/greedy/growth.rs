@@ -33,12 +33,17 @@ struct Site {
     frequency: u64,
     start: Slot,
     end: Slot,
-    last_split: Slot,
     /// The first place for a copy, and whether that is below a prologue. Few blocks are asked.
     opening: OnceCell<(Slot, bool)>,
+    last_split: OnceCell<Slot>,
 }
 
 impl Site {
+    /// Whether no copy can go between `slot` and the end of the block.
+    fn is_closed_by(&self, greedy: &Greedy, slot: Slot) -> bool {
+        slot >= self.end || slot >= *self.last_split.get_or_init(|| greedy.last_split_point(self.block))
+    }
+
     fn opening(&self, greedy: &Greedy) -> (Slot, bool) {
         *self.opening.get_or_init(|| {
             let first_split = greedy.first_split_point(self.block);
@@ -74,7 +79,7 @@ impl<'a> Search<'a> {
             frequency: greedy.frequencies.of(block),
             start: live.slots.start(block),
             end: live.slots.end(block),
-            last_split: greedy.last_split_point(block),
+            last_split: OnceCell::new(),
             opening: OnceCell::new(),
         };
         let mut places = vec![None; func.num_block_numbers()];
@@ -149,7 +154,7 @@ impl<'a> Search<'a> {
             let wish = |is_wanted| if is_wanted { Wish::Register } else { Wish::Indifferent };
             let (mut top, mut bottom) = (wish(used.is_live_in), wish(leaves_value));
             if let Some((from, to)) = self.greedy.busy_span(phys, used.block) {
-                let (is_taken_above, is_taken_below) = (from <= site.start, to >= site.last_split);
+                let (is_taken_above, is_taken_below) = (from <= site.start, site.is_closed_by(self.greedy, to));
                 if used.is_live_in && (is_taken_above || from < used.first) {
                     top = if is_taken_above { Wish::OnlyMemory } else { Wish::Memory };
                     if used.first.precedes(site.opening(self.greedy).0) {
@@ -187,14 +192,16 @@ impl<'a> Search<'a> {
                     if from <= site.start {
                         *top = Wish::OnlyMemory;
                     }
-                    if to >= site.last_split {
+                    if site.is_closed_by(greedy, to) {
                         *bottom = Wish::OnlyMemory;
                     }
                 }
             }
         };
         for unit in greedy.ledger.matrix.distinct_units(greedy.func, phys) {
-            cover(&mut greedy.ledger.matrix.tenancies_in(unit, first.start, last.end).map(|it| (it.start, it.end)));
+            cover(
+                &mut greedy.ledger.matrix.tenancies_in(unit, first.start, last.end).iter().map(|it| (it.start, it.end)),
+            );
         }
         for unit in greedy.func.facts.units(phys) {
             if let Some(fixed) = greedy.live.known_unit(unit) {

@@ -295,7 +295,7 @@ impl Greedy<'_> {
 
     /// A register that is free, or a hinted one that can be cleared. May split `reg` around its hint instead.
     fn find_free(&mut self, reg: Reg, choices: &Choices) -> Option<Reg> {
-        let position = choices.regs.iter().position(|&phys| self.interference(reg, phys) == Interference::Free)?;
+        let position = self.ledger.matrix.first_free(self.func, &mut self.live, reg, &choices.regs)?;
         let (free, hint) = (choices.regs[position], self.func[reg].simple_hint());
         if position < choices.num_hints {
             return Some(free);

@@ -83,10 +83,9 @@ impl Greedy<'_> {
             span = Some(span.map_or((from, to), |(a, b): (Slot, Slot)| (a.min(from), b.max(to))))
         };
         for unit in self.ledger.matrix.distinct_units(self.func, phys.some()?) {
-            let row = self.ledger.matrix.tenancies(unit);
-            let (first, beyond) = (row.partition_point(|it| it.end <= start), row.partition_point(|it| it.start < end));
-            if first < beyond {
-                cover(row[first].start, row[beyond - 1].end);
+            let within = self.ledger.matrix.tenancies_in(unit, start, end);
+            if let Some((first, last)) = within.first().zip(within.last()) {
+                cover(first.start, last.end);
             }
         }
         for unit in self.func.facts.units(phys) {
