@@ -1,7 +1,8 @@
 //! Extending a live range back from a use to the definitions that reach it, with new values where they meet.
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
-use mir::{Arrange, Block, Function};
+use mir::{Block, Function};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
@@ -29,6 +30,12 @@ struct Sources {
     parent: Option<(Block, usize)>,
     preds: SmallVec<[usize; 2]>,
     own: Option<usize>,
+}
+
+impl Sources {
+    fn any(&self, test: impl Fn(usize) -> bool) -> bool {
+        self.parent.is_some_and(|(_, place)| test(place)) || self.preds.iter().any(|&place| test(place))
+    }
 }
 
 /// Remembers what leaves each block, so use one for one range, or for a set of ranges that never overlap.
@@ -97,7 +104,9 @@ impl Extender {
         }
         // The order decides how the new values are numbered.
         if blocks.len() > 4 {
-            blocks.arrange_by_key(|&block| func[block].number());
+            let mut numbers = FixedBitSet::with_capacity(func.num_block_numbers());
+            blocks.drain(..).for_each(|block| numbers.insert(func[block].number() as usize));
+            blocks.extend(numbers.ones().filter_map(|number| func.block_numbered(number as u32)));
         }
         let end_in = |block| end.filter(|_| block == home);
         if !differ && (undefs.is_empty() || (found.is_some() && !has_gap)) {
@@ -134,7 +143,7 @@ impl Extender {
         let dominators = live.dominators(func);
         let mut inflows = std::mem::take(&mut self.inflows);
         inflows.retain(|inflow| dominators.is_reachable(inflow.block));
-        // Nested loops take many rounds, so the blocks are looked up once.
+        // Nested loops take many rounds, so blocks are looked up once, and judged again only if a source has changed.
         let place = |block: Block| self.outflows.get_index_of(&block);
         let sources = inflows.iter().map(|inflow| Sources {
             parent: dominators.parent(inflow.block).and_then(|parent| Some((parent, place(parent)?))),
@@ -142,9 +151,13 @@ impl Extender {
             own: if inflow.end.is_none() { place(inflow.block) } else { None },
         });
         let sources: Vec<Sources> = sources.collect();
-        let mut changed = true;
+        let (mut changed, mut round, mut changed_in) = (true, 0u32, vec![0u32; self.outflows.len()]);
         while std::mem::take(&mut changed) {
-            for (inflow, sources) in inflows.iter_mut().zip(&sources).filter(|(inflow, _)| !inflow.is_merge) {
+            round += 1;
+            for (inflow, sources) in inflows.iter_mut().zip(&sources) {
+                if inflow.is_merge || (round > 1 && !sources.any(|place| changed_in[place] + 1 >= round)) {
+                    continue;
+                }
                 let above = sources.parent.map(|(parent, place)| (parent, self.outflows[place]));
                 // Another value matters once it comes from below the dominator. Until then it is merely out of date.
                 let inherited = above.filter(|&(parent, inherited)| {
@@ -167,8 +180,11 @@ impl Extender {
                         Outflow::Value { key: inflow.key, value, def: Some(inflow.block) }
                     }
                 };
-                if let Some(own) = sources.own {
-                    changed |= self.outflows[own].replace(flow) != Some(flow);
+                if let Some(own) = sources.own
+                    && self.outflows[own].replace(flow) != Some(flow)
+                {
+                    changed = true;
+                    changed_in[own] = round;
                 }
             }
         }

@@ -238,7 +238,7 @@ impl LiveIntervals {
     /// The range of a register unit, if it has been computed.
     #[inline]
     pub fn known_unit(&self, unit: RegUnit) -> Option<&LiveRange> {
-        self.units.get(unit.index())?.as_deref()
+        self.units.get(usize::from(unit.0))?.as_deref()
     }
 
     pub fn known_unit_mut(&mut self, unit: RegUnit) -> Option<&mut LiveRange> {

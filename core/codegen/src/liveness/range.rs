@@ -92,6 +92,7 @@ pub struct LiveRange {
 }
 
 impl LiveRange {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.segments.is_empty()
     }

@@ -37,6 +37,17 @@ impl LiveIntervals {
 
     /// Keeps of `range` the definitions, and what lies on the way from them to `readers`.
     fn keep_for(&self, func: &Function, range: &mut LiveRange, readers: impl Iterator<Item = Inst>) {
+        // Most parts of a tuple have one value, within one block.
+        if let ([only], &[Some(def)]) = (&mut range.segments[..], &range.defs[..])
+            && (only.start, only.value) == (def, Value(0))
+            && !def.is_base()
+            && def.block() == only.end.prev_slot().block()
+        {
+            let slots = readers.map(|inst| self.slot(func, inst));
+            let last = slots.filter(|&slot| def < slot && slot < only.end).max();
+            only.end = last.map_or(def.dead(), Slot::reg);
+            return;
+        }
         let need = |inst| {
             let slot = self.slot(func, inst).reg();
             let query = range.query(slot);

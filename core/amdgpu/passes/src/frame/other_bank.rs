@@ -19,6 +19,7 @@ pub fn spill_there(func: &mut Function) -> Result<()> {
         return Ok(());
     }
     let (mut moved, mut in_memory) = (std::collections::BTreeSet::new(), Vec::new());
+    let mut passed = [0; 2];
     for inst in func.body().collect::<Vec<_>>() {
         let data = &func[inst];
         let name = if data.is_sgpr_spill() { Name::Addr } else { Name::Vaddr };
@@ -28,7 +29,8 @@ pub fn spill_there(func: &mut Function) -> Result<()> {
             continue;
         }
         let needs_liveness = data.is_wwm_spill() || data.named_imm(Name::Offset) != 0 || func.frame[slot].offset != 0;
-        if stand_ins::assign(func, slot, func.is_agpr(func[inst].named_reg(Name::Vdata))) {
+        let holds_agprs = func.is_agpr(func[inst].named_reg(Name::Vdata));
+        if stand_ins::assign(func, slot, holds_agprs, &mut passed[usize::from(holds_agprs)]) {
             let mut spare = Spare::at_end(func, func.block_of(inst));
             while needs_liveness && spare.scavenger.cursor != func.after(inst) {
                 spare.step_back(func);

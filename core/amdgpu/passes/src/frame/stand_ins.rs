@@ -10,7 +10,8 @@ use crate::prelude::*;
 const MOST_DWORDS: u64 = 32;
 
 /// Finds registers to stand in for `slot`, from its top dword down. Returns whether there are enough.
-pub fn assign(func: &mut Function, slot: FrameIndex, holds_agprs: bool) -> bool {
+/// `passed` counts the registers at the start of the bank that are known not to be spare.
+pub fn assign(func: &mut Function, slot: FrameIndex, holds_agprs: bool, passed: &mut usize) -> bool {
     if let Some(known) = func.info().spills.in_other_bank.get(&slot).filter(|known| !known.regs.is_empty()) {
         return known.is_complete;
     }
@@ -20,7 +21,8 @@ pub fn assign(func: &mut Function, slot: FrameIndex, holds_agprs: bool) -> bool 
         func.is_allocatable(reg) && !func.is_phys_used(reg) && preserved.is_none_or(|mask| mask.clobbers(reg))
     };
     let class = if holds_agprs { class::VGPR_32 } else { class::AGPR_32 };
-    let found: Vec<Reg> = facts().class_regs(class).filter(is_spare).take(count).collect();
+    *passed += facts().class_regs(class).skip(*passed).take_while(|reg| !is_spare(reg)).count();
+    let found: Vec<Reg> = facts().class_regs(class).skip(*passed).filter(is_spare).take(count).collect();
     found.iter().for_each(|&reg| func.reserve(reg));
     let regs = std::iter::repeat_n(Reg::NONE, count - found.len()).chain(found.iter().rev().copied()).collect();
     let (spills, is_complete) = (&mut func.info_mut().spills, found.len() == count);

@@ -113,6 +113,8 @@ pub struct Graph {
     /// The search that last saw each node.
     seen: Vec<u32>,
     searches: u32,
+    /// The edges that searches have followed.
+    effort: u64,
     clusters: u32,
 }
 
@@ -143,6 +145,7 @@ impl Graph {
             seen: vec![0; order.len()],
             order,
             searches: 0,
+            effort: 0,
             clusters: 0,
         }
     }
@@ -241,6 +244,7 @@ impl Graph {
         self.seen[from] = self.searches;
         let mut work = vec![from];
         while let Some(node) = work.pop() {
+            self.effort += 1 + self.links[node].toward[Side::Bottom].len() as u64;
             for &id in &self.links[node].toward[Side::Bottom] {
                 let next = self.edges[id as usize].to;
                 if next == to {
@@ -254,8 +258,25 @@ impl Graph {
         false
     }
 
-    /// For each node, whether a path leads from it to `node` or back.
-    pub fn relatives(&self, node: NodeId) -> Vec<bool> {
+    /// The place of the first of `others` that no path leads to from `node`, or back.
+    pub fn first_unrelated(
+        &mut self,
+        node: NodeId,
+        mut others: impl Iterator<Item = (usize, NodeId)>,
+    ) -> Option<usize> {
+        // Single searches are mostly short. Once they have cost as much as one of the whole graph, that is made.
+        let enough = self.effort + (self.nodes.len() + self.edges.len()) as u64;
+        while self.effort < enough {
+            let (place, other) = others.next()?;
+            if !self.reaches(node, other) && !self.reaches(other, node) {
+                return Some(place);
+            }
+        }
+        let related = self.relatives(node);
+        others.find(|&(_, other)| !related[other]).map(|(place, _)| place)
+    }
+
+    fn relatives(&self, node: NodeId) -> Vec<bool> {
         let mut related = vec![false; self.links.len()];
         for side in [Side::Top, Side::Bottom] {
             let mut work = vec![node];

@@ -93,21 +93,13 @@ fn cluster_accesses(func: &Function, graph: &mut Graph, loads: bool) {
 }
 
 fn chain_neighbours(func: &Function, graph: &mut Graph, sorted: &[(NodeId, Address)], loads: bool, independent: bool) {
-    /// After this many searches for a path, it is cheaper to find all that an access is ordered with.
-    const SINGLE_SEARCHES: usize = 16;
     // For each access that has joined a cluster: that cluster, and its length and bytes up to there.
     let mut joined: FxHashMap<NodeId, (u32, u32, u32)> = FxHashMap::default();
     for (index, (a, at_a)) in sorted.iter().enumerate() {
-        let mut free = sorted[index + 1..].iter().filter(|(b, _)| !joined.contains_key(b)).peekable();
-        let mut found = free
-            .by_ref()
-            .take(SINGLE_SEARCHES)
-            .find(|(b, _)| independent || !(graph.reaches(*a, *b) || graph.reaches(*b, *a)));
-        if found.is_none() && free.peek().is_some() {
-            let related = graph.relatives(*a);
-            found = free.find(|(b, _)| !related[*b]);
-        }
-        let Some((b, at_b)) = found else { continue };
+        let later = (index + 1..sorted.len()).map(|place| (place, sorted[place].0));
+        let mut free = later.filter(|(_, b)| !joined.contains_key(b));
+        let found = if independent { free.next().map(|(place, _)| place) } else { graph.first_unrelated(*a, free) };
+        let Some((b, at_b)) = found.map(|place| &sorted[place]) else { continue };
         let so_far = joined.get(a).copied();
         let (length, bytes) = so_far.map_or((1, at_a.width), |(_, length, bytes)| (length, bytes));
         let (length, bytes) = (length + 1, bytes + at_b.width);

@@ -1,6 +1,7 @@
 //! For each gap between two uses of a range within one block, the weight of the heaviest range that holds a register in it.
 
 use mir::{Reg, RegUnit};
+use smallvec::SmallVec;
 
 use super::{Greedy, Uses};
 use crate::liveness::Slot;
@@ -15,12 +16,16 @@ pub struct GapWeights {
     /// A weight for each gap, for one unit after another.
     rows: Vec<f32>,
     row_of_unit: Vec<Row>,
+    /// For each gap, the weight above which no piece that spans it could evict what is there.
+    ceilings: Vec<f32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Row {
     Unknown,
     Clear,
+    /// Every gap is above its ceiling.
+    Hopeless,
     At(u32),
 }
 
@@ -30,49 +35,66 @@ fn heavier(a: f32, b: f32) -> f32 {
 }
 
 impl GapWeights {
-    pub(super) fn new(greedy: &Greedy, uses: &Uses) -> GapWeights {
+    pub(super) fn new(greedy: &Greedy, uses: &Uses, ceilings: Vec<f32>) -> GapWeights {
         let used = uses.blocks[0];
         GapWeights {
             reg: uses.reg,
             start: if used.is_live_in { used.first.base() } else { used.first },
             end: if used.is_live_out { used.last.dead() } else { used.last },
             ends: uses.slots[1..].iter().map(|slot| slot.base().number()).collect(),
+            ceilings,
             rows: Vec::new(),
             row_of_unit: vec![Row::Unknown; greedy.func.facts.num_units()],
         }
     }
 
-    pub(super) fn fill(&mut self, greedy: &mut Greedy, phys: Reg, gaps: &mut [f32]) {
+    /// Returns `false`, and leaves `gaps` unfinished, if all of them are above their ceilings.
+    pub(super) fn fill(&mut self, greedy: &Greedy, phys: Reg, gaps: &mut [f32]) -> bool {
+        let units = greedy.func.facts.units(phys);
+        if units.clone().any(|unit| self.row_of_unit[usize::from(unit.0)] == Row::Hopeless) {
+            return false;
+        }
         gaps.fill(0.0);
         let mut last = Row::Unknown;
-        for unit in greedy.func.facts.units(phys) {
-            let index = unit.index();
+        // From the last unit, since the next registers to be tried hold that too.
+        for unit in units.collect::<SmallVec<[RegUnit; 32]>>().into_iter().rev() {
+            let index = usize::from(unit.0);
             if self.row_of_unit[index] == Row::Unknown {
                 self.row_of_unit[index] = self.find_row(greedy, unit);
             }
-            let row = self.row_of_unit[index];
-            if let Row::At(place) = row
-                && std::mem::replace(&mut last, row) != row
-            {
-                for (gap, &weight) in gaps.iter_mut().zip(&self.rows[place as usize..]) {
-                    *gap = heavier(*gap, weight);
+            match self.row_of_unit[index] {
+                Row::Hopeless => return false,
+                row @ Row::At(place) if row != last => {
+                    last = row;
+                    for (gap, &weight) in gaps.iter_mut().zip(&self.rows[place as usize..]) {
+                        *gap = heavier(*gap, weight);
+                    }
+                    if self.is_hopeless(gaps) {
+                        return false;
+                    }
                 }
+                _ => {}
             }
         }
+        true
     }
 
-    fn find_row(&mut self, greedy: &mut Greedy, unit: RegUnit) -> Row {
-        greedy.live.unit(greedy.func, unit);
+    fn is_hopeless(&self, gaps: &[f32]) -> bool {
+        gaps.iter().zip(&self.ceilings).all(|(gap, ceiling)| gap > ceiling)
+    }
+
+    fn find_row(&mut self, greedy: &Greedy, unit: RegUnit) -> Row {
         let (live, matrix, place) = (&greedy.live, &greedy.ledger.matrix, self.rows.len());
         let (start, end) = (self.start, self.end);
         let fixed = |unit| live.known_unit(unit).map_or(&[][..], |range| &range.segments[range.find(start)..]);
-        if let Some(previous) = unit.0.checked_sub(1).map(RegUnit)
-            && matrix.repeats_previous(unit)
-            && self.row_of_unit[previous.index()] != Row::Unknown
+        let next = RegUnit(unit.0 + 1);
+        if let Some(&row) = self.row_of_unit.get(next.index())
+            && row != Row::Unknown
+            && matrix.repeats_previous(next)
             && fixed(unit).is_empty()
-            && fixed(previous).is_empty()
+            && fixed(next).is_empty()
         {
-            return self.row_of_unit[previous.index()];
+            return row;
         }
         if matrix.has_conflict(&live[self.reg], unit) {
             self.cover(
@@ -84,7 +106,13 @@ impl GapWeights {
             place,
             fixed(unit).iter().take_while(|it| it.start < end).map(|it| (it.start, it.end, f32::INFINITY)),
         );
-        if self.rows.len() == place { Row::Clear } else { Row::At(place as u32) }
+        if self.rows.len() == place {
+            Row::Clear
+        } else if self.is_hopeless(&self.rows[place..]) {
+            Row::Hopeless
+        } else {
+            Row::At(place as u32)
+        }
     }
 
     /// Raises the gaps that some stretches touch, which come in order, in the last row.

@@ -70,9 +70,14 @@ impl Greedy<'_> {
         Search::new(self, uses).best(regs, limit)
     }
 
-    fn compute_units(&mut self, regs: &[Reg]) {
+    /// Makes sure that each unit of `regs` has its range.
+    pub(super) fn compute_units(&mut self, regs: &[Reg]) {
         for &phys in regs {
-            self.func.facts.units(phys).for_each(|unit| _ = self.live.unit(self.func, unit));
+            for unit in self.func.facts.units(phys) {
+                if self.live.known_unit(unit).is_none() {
+                    self.live.unit(self.func, unit);
+                }
+            }
         }
     }
 

@@ -154,7 +154,8 @@ impl Check<'_> {
         let can_overwrite = self.st.has_wide_store_hazard();
         for result in results.iter().filter(|it| can_overwrite && it.is_def() && func.is_vector(it.reg())) {
             let states = if self.st.has(Feature::Gfx940Insts) { 2 } else { 1 };
-            self.after(states, "the data of a store wider than 64 bits is overwritten before it is read", &|earlier| {
+            let rule = "the data of a store wider than 64 bits is overwritten before it is read";
+            self.after_among(Family::FLAT | Family::MUBUF | Family::MTBUF, states, rule, &|earlier| {
                 wide_store_data(func, earlier).is_some_and(|stored| facts().overlap(stored, result.reg()))
             });
         }
@@ -167,7 +168,8 @@ impl Check<'_> {
         let (func, data) = (self.func, self.data);
         let inputs = regs(data.explicit_inputs());
         if self.st.has_trans_forwarding_hazard() && !data.is_trans() {
-            self.after(1, "the result of a transcendental is read by another kind of instruction", &|earlier| {
+            let rule = "the result of a transcendental is read by another kind of instruction";
+            self.after_among(Family::TRANS, 1, rule, &|earlier| {
                 earlier.is_trans() && inputs.clone().any(|reg| facts().overlap(reg, earlier.named_reg(Name::Vdst)))
             });
         }

@@ -40,6 +40,8 @@ impl Cycle {
 pub struct Hazards {
     /// The newest first.
     recent: VecDeque<Cycle>,
+    /// The families of all of them.
+    families: Family,
     depth: usize,
     has_matrix_ops: bool,
 }
@@ -48,6 +50,7 @@ impl Hazards {
     pub fn new(func: &Function) -> Hazards {
         Hazards {
             recent: VecDeque::new(),
+            families: Family::empty(),
             depth: if func.is_phys_used(reg::AGPR0) { 19 } else { 5 },
             has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mai() || func[inst].is_dot()),
         }
@@ -60,6 +63,7 @@ impl Hazards {
 
     pub fn reset(&mut self) {
         self.recent.clear();
+        self.families = Family::empty();
     }
 
     /// What keeps `inst` from issuing after the cycles so far, wherever it stands in the code.
@@ -74,7 +78,7 @@ impl Hazards {
 
     /// The vector instructions that `inst` lacks after a WMMA, where it stands.
     pub(super) fn wmma_gap(func: &Function, inst: Inst) -> Option<Stall> {
-        let hazards = Hazards { recent: VecDeque::new(), depth: 0, has_matrix_ops: false };
+        let hazards = Hazards { recent: VecDeque::new(), families: Family::empty(), depth: 0, has_matrix_ops: false };
         let mut check = hazards.check(func, inst, true);
         check.wmma_rules();
         check.worst
@@ -99,19 +103,34 @@ impl Hazards {
         } else if let Some(extra) = wait_states(&func[inst]).checked_sub(1) {
             self.recent.push_front(Cycle::of(func, inst));
             (0..extra.min(self.depth as u32 - 1)).for_each(|_| self.idle());
-            self.recent.truncate(self.depth);
+            self.forget_old();
         }
     }
 
     pub(super) fn issue_member(&mut self, func: &Function, member: Inst, stalls: u32) {
         (0..stalls).for_each(|_| self.idle());
         self.recent.push_front(Cycle::of(func, member));
+        self.forget_old();
+    }
+
+    fn forget_old(&mut self) {
         self.recent.truncate(self.depth);
+        self.families = self.recent.iter().map(|cycle| cycle.family).collect();
     }
 
     fn check<'f>(&'f self, func: &'f Function, inst: Inst, is_in_place: bool) -> Check<'f> {
-        let Hazards { ref recent, has_matrix_ops, .. } = *self;
-        Check { func, st: func.st(), inst, data: &func[inst], recent, has_matrix_ops, is_in_place, worst: None }
+        let Hazards { ref recent, families, has_matrix_ops, .. } = *self;
+        Check {
+            func,
+            st: func.st(),
+            inst,
+            data: &func[inst],
+            recent,
+            families,
+            has_matrix_ops,
+            is_in_place,
+            worst: None,
+        }
     }
 }
 
@@ -122,6 +141,7 @@ pub(super) struct Check<'f> {
     pub inst: Inst,
     pub data: &'f InstData,
     pub recent: &'f VecDeque<Cycle>,
+    families: Family,
     pub has_matrix_ops: bool,
     /// Whether the search follows the code, and not a scheduler's choices.
     pub is_in_place: bool,
@@ -143,6 +163,8 @@ impl Check<'_> {
     ) -> Option<Found> {
         if self.is_in_place {
             return self.find(reach, test);
+        } else if !self.families.intersects(families) {
+            return None;
         }
         let mut distance = 0u32;
         for cycle in self.recent {
@@ -206,10 +228,13 @@ impl Check<'_> {
         self.require(states, rule, self.find(states, &mut |_, data| test(data)));
     }
 
+    /// The same for a test that only instructions of some of these `families` can pass.
+    pub fn after_among(&mut self, families: Family, states: u32, rule: &'static str, test: &dyn Fn(&InstData) -> bool) {
+        self.require(states, rule, self.find_among(families, states, &mut |_, data| test(data)));
+    }
+
     pub fn after_vector_write(&mut self, states: u32, rule: &'static str, reg: Reg) {
-        let found =
-            self.find_among(Family::VALU, states, &mut |_, earlier| earlier.is_valu() && earlier.modifies_reg(reg));
-        self.require(states, rule, found);
+        self.after_among(Family::VALU, states, rule, &|earlier| earlier.is_valu() && earlier.modifies_reg(reg));
     }
 }
 
