@@ -14,7 +14,7 @@ use support::flags::{Flag, FlagType};
 use crate::Trace;
 use crate::graph::Graph;
 use crate::prelude::*;
-use crate::variables::Variables;
+use crate::variables::{Formula, Variables};
 
 pub enum Divergence {
     Never,
@@ -62,6 +62,9 @@ pub struct Dag {
     /// The `!mmra` of selected nodes.
     pub(crate) relaxations: RefCell<FxHashMap<Node, ir::MdId>>,
     pub(crate) variables: RefCell<Variables>,
+    /// Debug values whose expressions the module lacks. Adding one while `ir` is held would copy the whole module, so they get
+    /// them at the [end](Self::finish).
+    pub(crate) new_formulas: RefCell<Vec<(mir::Inst, Formula)>>,
     func: RefCell<Function>,
     dominators: OnceCell<Dominators>,
     block: Cell<Block>,
@@ -87,6 +90,7 @@ impl Dag {
             carried: RefCell::default(),
             relaxations: RefCell::default(),
             variables: RefCell::default(),
+            new_formulas: RefCell::default(),
             func: RefCell::new(func),
             dominators: OnceCell::new(),
             block: Cell::new(cranelift_entity::EntityRef::new(0)),
@@ -100,7 +104,13 @@ impl Dag {
     }
 
     pub fn finish(self) -> (Function, Context) {
-        (self.func.into_inner(), self.cx)
+        drop(self.ir);
+        let mut func = self.func.into_inner();
+        for (inst, formula) in self.new_formulas.into_inner() {
+            let (expression, index) = (formula.intern(&mut func), func[inst].debug_expression_index());
+            func.set_operand(inst.op(index), mir::Operand::Metadata(expression));
+        }
+        (func, self.cx)
     }
 
     pub fn func(&self) -> Ref<'_, Function> {

@@ -98,7 +98,7 @@ pub fn run(d: &Dag) -> Result<()> {
         }
         finished.insert(block);
     }
-    crate::emit::finish_function(&mut d.func_mut(), &builder.records.borrow().on_entry);
+    crate::emit::finish_function(d, &builder.records.borrow().on_entry);
     Ok(())
 }
 

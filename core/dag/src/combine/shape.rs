@@ -80,6 +80,16 @@ impl Shape<'_> {
         self.fit(d, value, &mut Found::default())
     }
 
+    /// With a `swap` of 1, the first two change places.
+    fn operands_fit(shapes: &[Shape], d: &Dag, user: Value, swap: usize, found: &mut Found) -> bool {
+        for (slot, shape) in shapes.iter().enumerate() {
+            if !shape.fits(d, d.arg(user, if slot < 2 { slot ^ swap } else { slot }), user, found) {
+                return false;
+            }
+        }
+        true
+    }
+
     fn fits(&self, d: &Dag, value: Value, user: Value, found: &mut Found) -> bool {
         match *self {
             Shape::Any => true,
@@ -96,18 +106,18 @@ impl Shape<'_> {
                     Some(_) => {}
                     None => found.0.push((name, value)),
                 }
-                shape.fits(d, value, user, found)
+                matches!(shape, Shape::Any) || shape.fits(d, value, user, found)
             }
             Shape::Node { ops, commutes, args } => {
                 if !(ops.is_empty() || ops.contains(&d.op(value))) || d.arg_count(value) < args.len() {
                     return false;
                 }
                 let known = found.0.len();
-                (0..=usize::from(commutes)).any(|swap| {
-                    found.0.truncate(known);
-                    let operand = |slot: usize| d.arg(value, if slot < 2 { slot ^ swap } else { slot });
-                    args.iter().enumerate().all(|(slot, shape)| shape.fits(d, operand(slot), value, found))
-                })
+                Shape::operands_fit(args, d, value, 0, found)
+                    || commutes && {
+                        found.0.truncate(known);
+                        Shape::operands_fit(args, d, value, 1, found)
+                    }
             }
         }
     }

@@ -63,7 +63,8 @@ pub(crate) fn block(d: &Dag, steps: &[Step]) {
 }
 
 /// After the last block.
-pub(crate) fn finish_function(func: &mut Function, on_entry: &[Binding]) {
+pub(crate) fn finish_function(d: &Dag, on_entry: &[Binding]) {
+    let func = &mut *d.func_mut();
     let entry = func.entry();
     for live_in in std::mem::take(&mut func.live_ins) {
         if live_in.virt.is_virt() {
@@ -75,7 +76,7 @@ pub(crate) fn finish_function(func: &mut Function, on_entry: &[Binding]) {
         func[entry].add_live_in(live_in.phys);
         func.live_ins.push(live_in);
     }
-    on_entry.iter().rev().for_each(|binding| variables::write_on_entry(func, binding));
+    on_entry.iter().rev().for_each(|binding| variables::write_on_entry(d, func, binding));
     for inst in func.body().collect::<Vec<_>>() {
         let aligns_stack = mir::inline_asm::effects(&func[inst]).contains(mir::inline_asm::Effects::ALIGN_STACK);
         func.frame.has_calls |= func[inst].is_call() && !func[inst].is_return() || aligns_stack;

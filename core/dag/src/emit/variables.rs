@@ -2,7 +2,7 @@
 //! the IR, and else before the first instruction for what follows the record.
 
 use ir::Constant;
-use mir::{Function, Inst, NewInst, Operand, Reg, RegFlags, build, op};
+use mir::{Function, Inst, Operand, Reg, RegFlags, build, op};
 use rustc_hash::FxHashSet;
 use support::Arrange;
 
@@ -33,7 +33,7 @@ fn integer(func: &mut Function, number: Int) -> Operand {
 }
 
 /// `register` gives that of a node's value.
-fn debug_value(func: &mut Function, binding: &Binding, register: impl Fn(Value) -> Reg) -> NewInst {
+fn debug_value(d: &Dag, func: &mut Function, at: mir::Pos, binding: &Binding, register: impl Fn(Value) -> Reg) -> Inst {
     let mut formula = binding.formula.clone();
     let mut places = Vec::new();
     for &place in &binding.places {
@@ -55,13 +55,17 @@ fn debug_value(func: &mut Function, binding: &Binding, register: impl Fn(Value) 
             },
         });
     }
-    let about = [binding.variable, formula.intern(func)].map(Operand::Metadata);
+    let about = [binding.variable, formula.known().unwrap_or(binding.variable)].map(Operand::Metadata);
     let kind = if binding.is_address { Operand::Imm(0) } else { named(Reg::NONE) };
-    match binding.is_list {
+    let new = match binding.is_list {
         true => build(op::DBG_VALUE_LIST).ops(about).ops(places),
         false => build(op::DBG_VALUE).ops(places).op(kind).ops(about),
+    };
+    let inst = func.emit(at, new.loc(Some(binding.loc)));
+    if formula.known().is_none() {
+        d.new_formulas.borrow_mut().push((inst, formula));
     }
-    .loc(Some(binding.loc))
+    inst
 }
 
 impl Emitter<'_> {
@@ -74,8 +78,7 @@ impl Emitter<'_> {
             binding = binding.without_value();
         }
         let func = &mut *self.d.func_mut();
-        let new = debug_value(func, &binding, |value| self.registers.get(&value).copied().unwrap_or(Reg::NONE));
-        func.emit(at, new)
+        debug_value(self.d, func, at, &binding, |value| self.registers.get(&value).copied().unwrap_or(Reg::NONE))
     }
 
     fn end(&self) -> mir::Pos {
@@ -147,11 +150,10 @@ fn lift_out_of_terminators(func: &mut Function, block: mir::Block) {
 }
 
 /// Binds a variable where its argument arrives, and again after the copies that take it from there.
-pub(super) fn write_on_entry(func: &mut Function, binding: &Binding) {
+pub(super) fn write_on_entry(d: &Dag, func: &mut Function, binding: &Binding) {
     let entry = func.entry();
     let write = |func: &mut Function, at: mir::Pos, place: Place| {
-        let new = debug_value(func, &Binding { places: vec![place], ..binding.clone() }, |_| Reg::NONE);
-        func.emit(at, new);
+        debug_value(d, func, at, &Binding { places: vec![place], ..binding.clone() }, |_| Reg::NONE);
     };
     let reg = match binding.places[0] {
         Place::Reg(reg) if reg.is_virt() => reg,

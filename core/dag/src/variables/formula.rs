@@ -31,6 +31,11 @@ impl Formula {
         Expression(&self.words)
     }
 
+    /// Its node, if it needs no new one.
+    pub fn known(&self) -> Option<MdId> {
+        self.known
+    }
+
     pub fn intern(&self, func: &mut mir::Function) -> MdId {
         self.known.unwrap_or_else(|| func.ir_mut().intern_expression(&self.words))
     }

@@ -73,7 +73,7 @@ fn reached_from(d: &Dag, chains: &[Value], places: &FxHashMap<Node, usize>) -> F
     let mut queue: Vec<(Node, usize)> = chains.iter().map(|chain| chain.node).zip(0..).collect();
     let mut pending = vec![1usize; chains.len()];
     let mut open = chains.len() as u32;
-    let mut reached = FxHashSet::with_capacity_and_hasher(chains.len(), FxBuildHasher);
+    let mut reached = FxHashSet::with_capacity_and_hasher(MOST_STEPS.min(16 * chains.len()), FxBuildHasher);
     // The chain as part of which each goes on.
     let mut heirs: Vec<usize> = (0..chains.len()).collect();
     for step in 0..MOST_STEPS {
@@ -87,7 +87,7 @@ fn reached_from(d: &Dag, chains: &[Value], places: &FxHashMap<Node, usize>) -> F
             Op::EntryToken => open = open.wrapping_add(1),
             Op::TokenFactor => {}
             Op::LifetimeStart | Op::LifetimeEnd | Op::CopyFromReg | Op::CopyToReg => earlier.truncate(1),
-            _ => earlier.truncate(usize::from(d.access(node).is_some())),
+            _ => earlier.truncate(usize::from(d.with_data(node, |data| matches!(data, Data::Access(_))))),
         }
         for chain in earlier {
             if let Some(&implied) = places.get(&chain.node) {

@@ -95,7 +95,8 @@ impl Motion<'_> {
                 && ir[inst].address().is_some_and(|it| is_object(it) && !self.varies(it))
         };
         let (fixed, others): (Vec<ValueId>, Vec<ValueId>) = self.accesses().map(|(inst, _)| inst).partition(is_fixed);
-        let is_overwritten = |location| others.iter().any(|&other| alias.mod_ref(other, location).writes());
+        let writers: Vec<ValueId> = others.iter().copied().filter(|&other| ir.may_write(other)).collect();
+        let is_overwritten = |location| writers.iter().any(|&other| alias.mod_ref(other, location).writes());
         let mut accesses = Vec::new();
         for inst in fixed {
             // An access that orders others meets every place.
