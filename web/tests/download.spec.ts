@@ -108,7 +108,7 @@ test.describe("as released", () => {
     const sources = (build: string) =>
       wasm(build)
         .toString("latin1")
-        .match(/core\/(ir-passes|dag|amdgpu\/(ir|dag))\/src\/[\w/]+\.rs/g) ?? [];
+        .match(/core\/(ir-passes|dag|gisel|amdgpu\/(ir|dag|gisel))\/src\/[\w/]+\.rs/g) ?? [];
     expect(sources("selector").length).toBeGreaterThan(100);
     expect(sources("worker")).toEqual([]);
   });

@@ -43,7 +43,9 @@ test("hovering explains a type and a bank", async ({ app, page }) => {
   await expect(app.pane("After")).toContainText("vcc(s1)", FIRST_NEED);
   await app.line("After", "vcc(s1)").getByText("vcc").first().hover();
   await expect(page.locator(".explanation")).toContainText(/register bank vcc.*for each lane/);
-  await app.line("After", "G_CONSTANT").getByText("s32").first().hover();
+  // The type follows its bank, and is no element of its own.
+  const bank = await app.line("After", "G_CONSTANT").getByText("sgpr").first().boundingBox();
+  await page.mouse.move((bank?.x ?? 0) + (bank?.width ?? 0) * 1.6, (bank?.y ?? 0) + 5);
   await expect(page.locator(".explanation")).toContainText(/type s32.*32 bits/);
 });
 

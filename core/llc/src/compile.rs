@@ -91,7 +91,15 @@ impl Compiled {
             !command.prints_mir(),
         )?;
         let (plan, gate) = (Plan::new(command, &options, &passes), &mut Gate::new(&options.flags));
-        let run = Run { command, source, plan, gate, new_context: &amdgpu_passes::new_context, observer };
+        let run = Run {
+            command,
+            source,
+            plan,
+            gate,
+            new_context: &amdgpu_passes::new_context,
+            note_selected: |_, _| {},
+            observer,
+        };
         run.over(&mut self.module, &mut cx, &mut self.log)?;
         missing.map_or(Ok(()), Err)?;
         if observer.wants_output() {

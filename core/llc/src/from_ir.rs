@@ -150,7 +150,15 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
         cx
     };
     let (plan, new_context) = (Plan::new(command, &options, &machine_passes), &|| context_with(None));
-    let run = machine::Run { command, source, plan, gate: &mut gate, new_context, observer };
+    let run = machine::Run {
+        command,
+        source,
+        plan,
+        gate: &mut gate,
+        new_context,
+        note_selected: amdgpu_dag::note_selected,
+        observer,
+    };
     run.over(&mut done.module, &mut context_with(film), &mut done.log)?;
     if observer.wants_output() {
         done.print(command, &options)?;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use amdgpu_passes::late::call_masks;
 use codegen::manager::{self, Outcome, Step};
 use codegen::{Context, Pass, verifier};
-use mir::{Function, Manager, Module, Options, Properties, ir};
+use mir::{Function, Manager, Module, Options, ir};
 
 use crate::command::Command;
 use crate::compile::{Failure, Source};
@@ -86,12 +86,14 @@ pub(crate) struct Run<'a, 'f> {
     pub plan: Plan,
     pub gate: &'a mut Gate<'f>,
     pub new_context: &'a (dyn Fn() -> Context + Sync),
+    /// Leaves in the context what selection would have left there for the callers of a function.
+    pub note_selected: fn(&Function, &mut Context),
     pub observer: &'a mut dyn Observer,
 }
 
 impl Run<'_, '_> {
     pub fn over(self, module: &mut Module, cx: &mut Context, log: &mut String) -> Result<(), Failure> {
-        let Run { command, source, plan, gate, new_context, observer } = self;
+        let Run { command, source, plan, gate, new_context, note_selected, observer } = self;
         // The bisection numbers the runs of all functions.
         let is_worth_it = module.functions.len() > 1 && command.flags.given(BISECT_LIMIT).is_none();
         let (mut visit, mut ahead) = (None, Vec::new());
@@ -110,6 +112,7 @@ impl Run<'_, '_> {
                 has_own_ir[at] = true;
                 *func = finished.func;
                 log.push_str(&finished.log);
+                note_selected(func, cx);
                 plan.tell_callers(func, cx);
                 return Ok(());
             }
@@ -171,9 +174,6 @@ impl Plan {
 
     /// Leaves in `cx` what the steps of a finished function would have left there.
     fn tell_callers(&self, func: &Function, cx: &mut Context) {
-        if !func.properties.contains(Properties::SELECTED) {
-            amdgpu_dag::note_selected(func, cx);
-        }
         if self.steps_of(func).iter().any(|step| std::ptr::eq(step.pass, &call_masks::COLLECT)) {
             call_masks::note_clobbers(func, cx);
         }

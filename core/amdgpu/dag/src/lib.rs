@@ -92,9 +92,11 @@ pub fn select(func: &mut Function, cx: &mut codegen::Context) -> Result<()> {
     Ok(())
 }
 
-/// Tells later calls about a function that was selected with another context.
+/// Tells later calls about a function that was selected with another context, unless GlobalISel did that.
 pub fn note_selected(func: &Function, cx: &mut codegen::Context) {
-    cx.get_or_default::<Rc<Callees>>().note(func);
+    if !func.properties.contains(mir::Properties::SELECTED) {
+        cx.get_or_default::<Rc<Callees>>().note(func);
+    }
 }
 
 fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<Function> {

@@ -234,10 +234,11 @@ impl Work<'_, '_> {
         if action == Action::Legal {
             return Ok(true);
         }
+        let subject = m.read(|func| func.remarks.enabled.then(|| describe(func, inst))).unwrap_or_default();
         let done = act(m, action);
         let b = self.builder.get_mut();
         match done {
-            Some(Done::Replaced | Done::Changed) => b.did(&[inst], || action.to_string()),
+            Some(Done::Replaced | Done::Changed) => b.did(&[inst], || format!("by the rule for {subject}: {action}")),
             Some(Done::Refused(what)) => return Err(refusal(b, inst, what)),
             Some(Done::Malformed) => {
                 return Err(Error::crash(format!("{} has the wrong operands", describe(b, inst))).on(inst));

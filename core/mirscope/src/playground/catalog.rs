@@ -20,7 +20,9 @@ pub fn catalog() -> Catalog {
     };
 
     let mut passes: Vec<&Pass> = pipeline::passes().filter(|pass| pass.name_in(Manager::Legacy).is_some()).collect();
-    passes.arrange_by_key(|pass| (pass.group as u8, rank(pass.name).unwrap_or(usize::MAX)));
+    passes.arrange_by_key(|pass| {
+        (pass.group != Group::Selection, pass.group as u8, rank(pass.name).unwrap_or(usize::MAX))
+    });
     let passes: Vec<PassInfo> = passes.into_iter().map(describe).collect();
     let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
     let cpu_groups = cpu_groups();

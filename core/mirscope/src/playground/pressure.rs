@@ -1,19 +1,21 @@
 //! Counts the 32-bit registers that are live at each instruction, at any stage of compilation.
 
 use amdgpu::prelude::{ClassKind, Function, GcnFunction, Inst, Operand, Reg, op};
+use amdgpu_facts::bank;
 use api::{Pressure, make};
 use fixedbitset::FixedBitSet;
 use mir::{Arrange, Block};
 
 /// Physical registers take the first places: VGPRs, AGPRs, then SGPRs, each bank this many.
 const BANK: usize = 256;
+const MAX_REGISTER_BITS: u64 = 1024;
 /// Past this many bits of live sets, a function is not measured.
 const MAX_BITS: usize = 1 << 28;
 
 /// The pressure along a function.
 #[derive(Clone, Default)]
 pub(crate) struct Measured {
-    /// For each instruction in layout order. A function that is too large has none.
+    /// For each instruction in layout order. A function that is too large, or still without banks, has none.
     pub figures: Vec<Pressure>,
     /// For vector registers, then for scalar ones.
     pub peaks: [Peak; 2],
@@ -51,9 +53,9 @@ impl<'f> Pieces<'f> {
         let mut is_scalar = FixedBitSet::with_capacity(3 * BANK);
         is_scalar.insert_range(2 * BANK..);
         for reg in func.virt_regs() {
-            let (class, start) = (func.class_of(reg).filter(|_| func.is_mentioned(reg)), is_scalar.len());
-            is_scalar.grow(start + class.map_or(0, |class| class.bits().div_ceil(32) as usize));
-            is_scalar.set_range(start.., class.is_some_and(|class| class.is_sgpr()));
+            let ((bits, is_sgpr), start) = (needs(func, reg).unwrap_or_default(), is_scalar.len());
+            is_scalar.grow(start + bits.div_ceil(32) as usize);
+            is_scalar.set_range(start.., is_sgpr);
             starts.push(is_scalar.len());
         }
         Pieces { func, starts, is_scalar }
@@ -82,6 +84,17 @@ impl<'f> Pieces<'f> {
             [first, _, .., last] if !reg.is_virt() => format!("{first}…{last}"),
             _ => name,
         }
+    }
+}
+
+/// The bits that a virtual register takes, and whether they are scalar. `None` for a generic one that has no bank yet.
+fn needs(func: &Function, reg: Reg) -> Option<(u32, bool)> {
+    match (func.class_of(reg), func[reg].bank, func[reg].ty) {
+        _ if !func.is_mentioned(reg) => Some((0, false)),
+        (Some(class), ..) => Some((class.bits(), class.is_sgpr())),
+        (None, Some(bank::VCC), _) => Some((func.wave().mask_class.bits(), true)),
+        (None, Some(own), Some(ty)) => Some((ty.size_in_bits().min(MAX_REGISTER_BITS) as u32, own == bank::SGPR)),
+        _ => None,
     }
 }
 
@@ -146,7 +159,8 @@ impl<'p> Live<'p> {
 pub(super) fn measure(func: &Function) -> Measured {
     let pieces = Pieces::new(func);
     let size = pieces.is_scalar.len();
-    if func.num_blocks() == 0 || (size as u64) * (func.block_capacity() as u64) > MAX_BITS as u64 {
+    let lacks_banks = func.virt_regs().any(|reg| needs(func, reg).is_none());
+    if func.num_blocks() == 0 || lacks_banks || (size as u64) * (func.block_capacity() as u64) > MAX_BITS as u64 {
         return Measured::default();
     }
     let blocks = func.block_list();

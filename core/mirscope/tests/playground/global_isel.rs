@@ -127,3 +127,14 @@ fn generic_mir_from_a_step_goes_on_as_mir() {
     let text = mirscope::continue_as_mir(&request).text.unwrap();
     assert!(text.contains("G_STORE") && assembly(&run(&text)).contains("global_store_dword"));
 }
+
+#[test]
+fn remarks_name_the_rules_and_pressure_goes_by_banks() {
+    let report = ticking(&example("legalize"), &["legalizer", "regbankselect"]);
+    let [before, after] = [report.before, report.after].map(|pane| pane.unwrap().marks);
+    let mut remarks = after.iter().flat_map(|mark| &mark.remarks);
+    assert!(remarks.any(|remark| remark.text == "by the rule for G_UMAX on s8: widened to s16"));
+    assert!(before.iter().all(|mark| mark.pressure.is_none()));
+    let last_copy = after.iter().filter_map(|mark| mark.pressure).rev().nth(2).unwrap();
+    assert_eq!((last_copy.vgprs, last_copy.sgprs), (2, 0));
+}

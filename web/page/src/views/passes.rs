@@ -13,6 +13,11 @@ pub fn panel(session: Session) -> AnyView {
     let is_ir = Memo::new(move |_| session.is_ir());
     let ir_passes = Memo::new(move |_| if is_ir.get() { session.shown.read().ir_passes.clone() } else { Vec::new() });
     let global_pipeline = Memo::new(move |_| session.shown.read().global_pipeline.clone());
+    let is_generic = Memo::new(move |_| {
+        let catalog = session.catalog.get();
+        let mut first_group = catalog.passes.iter().take_while(|pass| pass.group == catalog.passes[0].group);
+        !global_pipeline.read().is_empty() || first_group.any(|pass| passes.read().contains(&pass.name))
+    });
     let query = RwSignal::new(String::new());
     let mode = move |label, wanted: bool| {
         let pick = move |()| {
@@ -36,6 +41,11 @@ pub fn panel(session: Session) -> AnyView {
                 first_runs.filter_map(|(_, name)| catalog.passes.iter().find(|pass| pass.name == *name));
             listed = ir_passes.iter().chain(machine_passes).collect();
         } else {
+            // llc's first group is for generic MIR, which most input is past.
+            if !is_generic.get() {
+                let first_group = listed.iter().take_while(|pass| pass.group == listed[0].group).count();
+                listed.rotate_left(first_group);
+            }
             listed.retain(|pass| pass.supported);
         }
         listed.retain(|pass| {
