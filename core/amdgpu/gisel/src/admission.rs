@@ -13,12 +13,9 @@ pub fn check(func: &Function, cx: &mut Context) -> Result<()> {
     if cx.get::<Translated>().is_some() || cx.get::<Admitted>().is_some() {
         return Ok(());
     }
-    let is_untyped = |operand: &Operand| operand.is_virt() && func.type_of(operand.reg()).is_none();
-    if let Some(inst) =
-        func.body().find(|&inst| func[inst].is_generic() && func[inst].explicit().iter().any(is_untyped))
-    {
+    if let Some(inst) = func.body().find(|&inst| func[inst].is_generic() && lacks_a_type(func, &func[inst])) {
         let error = Error::unsupported("a register without a type in a generic instruction");
-        return Err(error.on(inst).with_help("write the type after the class, as in %0:vgpr_32(s32)"));
+        return Err(error.on(inst).with_help("use a virtual register that has one, such as %0:vgpr_32(s32)"));
     }
     if let Some(inst) = computed_from_itself(func) {
         let error = Error::unsupported("a value that is computed from itself");
@@ -26,6 +23,13 @@ pub fn check(func: &Function, cx: &mut Context) -> Result<()> {
     }
     cx.put(Admitted);
     Ok(())
+}
+
+fn lacks_a_type(func: &Function, data: &InstData) -> bool {
+    // These name the return address and the stack pointer.
+    let takes_physical = matches!(data.opcode(), op::G_SI_CALL | op::G_AMDGPU_WAVE_ADDRESS);
+    let needs_type = |operand: &&Operand| operand.is_virt() || operand.is_phys() && !takes_physical;
+    data.explicit().iter().filter(needs_type).any(|operand| func.type_of(operand.reg()).is_none())
 }
 
 /// An instruction on a circle of generic instructions and copies that has no PHI. A search for a value's source would not end.

@@ -209,9 +209,14 @@ fn a_combiner_names_what_it_refuses() {
 #[test]
 fn generic_mir_that_only_the_verifier_accepts_is_refused() {
     let untyped = "%0:vgpr_32 = COPY $vgpr0\n    %1:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.rcp), %0";
+    let physical = "%1:_(s32) = G_AMDGPU_FFBH_U32 $vgpr0";
     let circle = "%0:_(s32) = COPY %1\n    %1:_(s32) = G_FREEZE %0";
     for pass in ["amdgpu-prelegalizer-combiner", "legalizer", "regbankselect", "amdgpu-regbankselect"] {
-        for (body, what) in [(untyped, "a register without a type"), (circle, "a value that is computed from itself")] {
+        for (body, what) in [
+            (untyped, "a register without a type"),
+            (physical, "a register without a type"),
+            (circle, "a value that is computed from itself"),
+        ] {
             let text = function("legalized: true", &format!("{body}\n    S_NOP 0, implicit %1"));
             let command = format!("llc -mtriple=amdgcn -mcpu=gfx900 -run-pass={pass} -o -");
             let (succeeded, said) = run_capped("admission", &command, &text);
