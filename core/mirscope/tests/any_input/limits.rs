@@ -224,3 +224,12 @@ fn generic_mir_that_only_the_verifier_accepts_is_refused() {
         }
     }
 }
+
+#[test]
+fn a_sparse_product_without_its_index_is_an_error() {
+    let call = "G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.swmmac.f32.16x16x32.f16), %0, %0, %0, $noreg";
+    let body = format!("%0:_(<8 x s32>) = G_IMPLICIT_DEF\n    %1:_(<8 x s32>) = {call}\n    S_NOP 0, implicit %1");
+    let command = "llc -mtriple=amdgcn -mcpu=gfx1200 -run-pass=legalizer -o -";
+    let (succeeded, said) = run_capped("sparse", command, &function("", &body));
+    assert!(!succeeded && said.contains("sparse.mir:7:") && !said.contains("internal error"), "{said}");
+}

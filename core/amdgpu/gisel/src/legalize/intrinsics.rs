@@ -114,18 +114,21 @@ fn by_name(cpu: &Cpu, m: Site, name: &str) -> Option<Done> {
         return Some(Replaced);
     }
     if let Some(shape) = name.strip_prefix("llvm.amdgcn.swmmac.") {
-        widen_sparse_index(m, shape);
+        return Some(widen_sparse_index(m, shape));
     }
     buffers::lower(cpu, m, name).unwrap_or(Some(Kept))
 }
 
 /// The index follows the matrices. The longest rows need two dwords for it.
-fn widen_sparse_index(m: Site, shape: &str) {
-    let Some(place) = (0..m.num_operands()).rfind(|&place| m.operand(place).is_reg()) else { return };
+fn widen_sparse_index(m: Site, shape: &str) -> Done {
+    let Some(place) = (0..m.num_operands()).rfind(|&place| m.operand(place).is_reg()) else { return Kept };
     let ty = if shape.contains("x128.") { S64 } else { S32 };
-    if m.ty(m.reg(place)) != ty {
-        m.cast_input(place, G_ANYEXT, ty);
+    match m.read(|func| func.type_of(func.reg(m.inst, place))) {
+        None => return Malformed,
+        Some(own) if own != ty => m.cast_input(place, G_ANYEXT, ty),
+        Some(_) => {}
     }
+    Kept
 }
 
 /// The bits that one instruction moves across lanes.
