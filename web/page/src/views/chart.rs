@@ -42,7 +42,7 @@ pub fn pane(session: Session) -> AnyView {
     let plots = move || {
         match &*chart.read() {
         Some(chart) => [Kind::Vector, Kind::Scalar].map(|kind| plot(session, chart, kind, listed)).into_any(),
-        None => view! { <p class="help">"There is no chart without instructions in After, or of a very large function."</p> }.into_any(),
+        None => view! { <p class="help">"There is no chart without instructions in After, before registers have banks, or of a very large function."</p> }.into_any(),
     }
     };
     let list = move || Some(values(session, chart.read().as_ref()?, listed.get()?));
