@@ -1,8 +1,8 @@
 //! On SSA form: hoists what does not depend on the loop, as far out as it pays.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use mir::{Block, Function, Inst, Opcode, Operand, Reg, Sameness, op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pressure::{Pressure, cost_of_hoisting};
 use super::{Nest, move_out};
@@ -95,7 +95,7 @@ impl Hoister<'_> {
     /// Whether a result reaches a PHI in the loop or at its exit, which would then need a copy in the loop.
     fn feeds_phi(&self, inst: Inst, id: Loop) -> bool {
         let func = &*self.func;
-        let (mut pending, mut seen) = (vec![inst], EntitySet::new());
+        let (mut pending, mut seen) = (vec![inst], FxHashSet::default());
         while let Some(def) = pending.pop() {
             for user in func[def].defs().filter(|it| it.is_virt()).flat_map(|it| func.users(it.reg())) {
                 let is_inside = self.nest.holds(func, id, user);

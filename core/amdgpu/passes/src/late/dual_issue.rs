@@ -90,6 +90,19 @@ pub fn registers_suit(func: &Function, first: Inst, second: Inst) -> bool {
     !reads_result(b, a) && Form::all(&func.st()).iter().any(suits)
 }
 
+/// A number that a half needs the pair's one literal for.
+pub fn literal_of(func: &Function, half: Inst) -> Option<i64> {
+    let data = &func[half];
+    let source = func.named(half, Name::Src0).filter(|&at| func[at].is_imm() && !func.is_inline_at(at));
+    let literal = source.map(|at| func[at]).or_else(|| constant_of(data))?;
+    literal.is_imm().then(|| literal.imm())
+}
+
+/// The constant of `V_FMAAK` and `V_FMAMK`.
+fn constant_of(data: &InstData) -> Option<Operand> {
+    (2..data.num_explicit()).find(|&index| data.operand_type(index).is_kimm()).map(|index| data.op(index))
+}
+
 fn reads_result(reader: &InstData, writer: &InstData) -> bool {
     reader.after_defs().iter().any(|input| input.is_reg() && writer.modifies_reg(input.reg()))
 }
@@ -181,9 +194,7 @@ fn scalar_objection(func: &Function, halves: [Inst; 2], form: Form) -> Option<&'
             Some(reg) => scalars.push(reg),
             None => literals.extend((!func.is_inline_at(source)).then_some(func[source])),
         }
-        literals.extend(
-            (2..data.num_explicit()).find(|&index| data.operand_type(index).is_kimm()).map(|index| data.op(index)),
-        );
+        literals.extend(constant_of(data));
         // llc counts a condition even if that register is counted already.
         if data.desc().implicit_uses().any(|reg| reg == reg::VCC) {
             scalars.push(reg::VCC_LO);

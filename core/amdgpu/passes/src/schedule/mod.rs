@@ -18,6 +18,7 @@ mod groups;
 mod iterative;
 mod list;
 mod memory_order;
+mod pairs;
 mod pressure;
 pub mod print_pressure;
 mod region;

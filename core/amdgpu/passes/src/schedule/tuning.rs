@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use mir::ir::SyncScope;
 use mir::table_order;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
 
 use super::graph::{Edge, Graph, NodeId, Reason, Side};
 use super::groups::{self, Findings, Visit};
+use super::pairs;
 use crate::late::dual_issue;
 use crate::prelude::*;
 use amdgpu::inst::address::{Address, AddressRules};
@@ -53,7 +53,7 @@ impl Tuning {
             Tuning::Requests => groups::apply(func, graph, visit, findings)?,
             Tuning::FuseConditions if is_on(FUSE) => fuse_conditions(func, graph),
             Tuning::PairForDualIssue if is_on(dual_issue::DUAL_ISSUE) && dual_issue::is_available(&func.st()) => {
-                pair_for_dual_issue(func, graph);
+                pairs::fuse_all(func, graph);
             }
             Tuning::ClusterExports => cluster_exports(func, graph),
             Tuning::StretchBarriers => stretch_barriers(func, graph),
@@ -120,7 +120,7 @@ fn chain_neighbours(func: &Function, graph: &mut Graph, sorted: &[(NodeId, Addre
     }
 }
 
-fn is_clustered(graph: &Graph, node: NodeId, toward: Side) -> bool {
+pub(super) fn is_clustered(graph: &Graph, node: NodeId, toward: Side) -> bool {
     graph.edges(node, toward).any(|edge| edge.reason == Reason::Cluster)
 }
 
@@ -129,7 +129,7 @@ fn is_true_dependence(edge: &Edge) -> bool {
 }
 
 /// Makes two nodes neighbours, if neither has one on that side.
-fn fuse(graph: &mut Graph, first: NodeId, second: NodeId) -> bool {
+pub(super) fn fuse(graph: &mut Graph, first: NodeId, second: NodeId) -> bool {
     if is_clustered(graph, first, Side::Bottom)
         || is_clustered(graph, second, Side::Top)
         || !graph.try_connect(first, second, Reason::Cluster)
@@ -163,35 +163,6 @@ fn fuse_conditions(func: &Function, graph: &mut Graph) {
                 makes_it && !is_clustered(graph, from, Side::Top) && fuse(graph, from, node)
             });
         }
-    }
-}
-
-fn pair_for_dual_issue(func: &Function, graph: &mut Graph) {
-    let halves: Vec<NodeId> = graph
-        .ids()
-        .filter(|&node| dual_issue::can_be_half(&func.st(), func[graph.nodes[node].inst].opcode()))
-        .collect();
-    // Every pair needs one of these.
-    let leads = |&node: &NodeId| dual_issue::can_be_x(&func.st(), func[graph.nodes[node].inst].opcode());
-    let leaders: Vec<NodeId> = halves.iter().copied().filter(leads).collect();
-    // A long chain repeats a few opcodes and registers. For each such kind, the partners up to here do not suit it.
-    let mut searched: FxHashMap<(Opcode, SmallVec<[Reg; 8]>), usize> = FxHashMap::default();
-    for &first in &halves {
-        if is_clustered(graph, first, Side::Top) || is_clustered(graph, first, Side::Bottom) {
-            continue;
-        }
-        let inst = graph.nodes[first].inst;
-        let partners = if leaders.binary_search(&first).is_ok() { &halves } else { &leaders };
-        let regs = func[inst].operands().iter().map(|operand| operand.reg()).collect();
-        let start = searched.entry((func[inst].opcode(), regs)).or_default();
-        *start = partners.partition_point(|&node| node <= first).max(*start);
-        let is_unsuited = |&&second: &&NodeId| !dual_issue::registers_suit(func, inst, graph.nodes[second].inst);
-        *start += partners[*start..].iter().take_while(is_unsuited).count();
-        partners[*start..].iter().any(|&second| {
-            !is_clustered(graph, second, Side::Top)
-                && dual_issue::can_pair(func, inst, graph.nodes[second].inst)
-                && fuse(graph, first, second)
-        });
     }
 }
 

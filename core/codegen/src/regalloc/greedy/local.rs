@@ -11,25 +11,6 @@ use crate::liveness::Slot;
 /// A new candidate has to be a little better, so that rounding does not decide.
 const HYSTERESIS: f32 = 2007.0 / 2048.0;
 
-/// With more gaps than this, weighing every run of them costs more than it can save.
-const MAX_WEIGHED_GAPS: usize = 200;
-
-/// For each gap, the most that any run of uses across it could evict.
-fn ceilings(num_gaps: usize, weight_of: &dyn Fn(usize, usize) -> f32) -> Vec<f32> {
-    if num_gaps > MAX_WEIGHED_GAPS {
-        return vec![f32::INFINITY; num_gaps];
-    }
-    let mut ceilings = vec![0.0f32; num_gaps];
-    for first in 0..num_gaps {
-        let mut heaviest = 0.0f32;
-        for gap in (first..num_gaps).rev() {
-            heaviest = heaviest.max(weight_of(first, gap + 1) * HYSTERESIS);
-            ceilings[gap] = ceilings[gap].max(heaviest);
-        }
-    }
-    ceilings
-}
-
 impl Greedy<'_> {
     /// Cuts out the run of uses that would be heavy enough to evict what is in its way, by the widest margin.
     pub(super) fn split_locally(&mut self, uses: &Uses, choices: &Choices) -> bool {
@@ -40,17 +21,9 @@ impl Greedy<'_> {
             usize::from(first != 0 || used.is_live_in) + usize::from(last != num_gaps || used.is_live_out)
         };
         let (call_gaps, mut best, mut best_margin) = (self.gaps_with_calls(uses), None, 0.0);
-        let weight_of = |first: usize, last: usize| {
-            let size = slots[first].distance_to(slots[last]) as u32 + copies(first, last) as u32 * Slot::SPACING;
-            density(frequency * (last - first + copies(first, last) + 1) as f32, size)
-        };
-        self.compute_units(&choices.regs);
-        let (mut weights, mut gaps) =
-            (GapWeights::new(self, uses, ceilings(num_gaps, &weight_of)), vec![0.0; num_gaps]);
+        let (mut weights, mut gaps) = (GapWeights::new(self, uses), vec![0.0; num_gaps]);
         for &phys in &choices.regs {
-            if !weights.fill(self, phys, &mut gaps) {
-                continue;
-            }
+            weights.fill(self, phys, &mut gaps);
             if self.ledger.matrix.masks_crossed(&self.live, uses.reg).iter().any(|mask| mask.clobbers(phys)) {
                 call_gaps.iter().for_each(|&gap| gaps[gap] = f32::INFINITY);
             }
@@ -58,7 +31,8 @@ impl Greedy<'_> {
             let (mut first, mut last, mut obstacle) = (0, 1, gaps[0]);
             while copies(first, last) > 0 {
                 let new_gaps = last - first + copies(first, last);
-                let weight = weight_of(first, last);
+                let size = slots[first].distance_to(slots[last]) as u32 + copies(first, last) as u32 * Slot::SPACING;
+                let weight = density(frequency * (new_gaps + 1) as f32, size);
                 if (!must_shrink || new_gaps < num_gaps) && weight * HYSTERESIS >= obstacle {
                     if weight - obstacle > best_margin {
                         (best, best_margin) = (Some((first, last)), HYSTERESIS * (weight - obstacle));

@@ -71,7 +71,7 @@ impl Greedy<'_> {
     }
 
     /// Makes sure that each unit of `regs` has its range.
-    pub(super) fn compute_units(&mut self, regs: &[Reg]) {
+    fn compute_units(&mut self, regs: &[Reg]) {
         for &phys in regs {
             for unit in self.func.facts.units(phys) {
                 if self.live.known_unit(unit).is_none() {
