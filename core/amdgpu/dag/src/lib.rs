@@ -88,8 +88,7 @@ pub fn prepare(func: &Function, cx: &mut codegen::Context) -> Context {
 /// Gives a function that has no code yet the instructions for its IR.
 pub fn select(func: &mut Function, cx: &mut codegen::Context) -> Result<()> {
     let film = cx.get_or_default::<Prelude>().film.clone();
-    *func = make_code(func.clone(), prepare(func, cx), film)?;
-    Ok(())
+    make_code(func, prepare(func, cx), film)
 }
 
 /// Tells later calls about a function that was selected with another context, unless GlobalISel did that.
@@ -99,18 +98,21 @@ pub fn note_selected(func: &Function, cx: &mut codegen::Context) {
     }
 }
 
-fn make_code(func: Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<Function> {
-    let mut d = start(func, cx)?;
+/// After an error the function is as it was.
+fn make_code(func: &mut Function, cx: Context, film: Option<Rc<RefCell<Film>>>) -> Result<()> {
+    let mut d = start(func.clone(), cx)?;
     d.film = film;
     dag::build::run(&d)?;
     let callees = d.cx.hooks_if_any::<Callees>();
-    let mut func = d.finish().0;
+    // Finishing may add to the module, and would copy it if it had another holder.
+    func.ir = Default::default();
+    *func = d.finish().0;
     if let Some(callees) = callees {
-        callees.note(&func);
+        callees.note(func);
     }
     // The verifier needs these even if the pipeline stops here.
     func.freeze_reserved();
-    Ok(func)
+    Ok(())
 }
 
 /// The graphs of a function that has no code yet, after each phase. An error is a line of the text.
