@@ -76,30 +76,33 @@ impl Book {
     fn read_line(&mut self, paragraph: &mut Paragraph, line: &'static str) -> Parsed<()> {
         let (keyword, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
         let cells = if matches!(keyword, "|" | "table" | "for") { cells(rest) } else { Vec::new() };
-        let (columns, cells) = match (keyword, &cells[..]) {
-            ("", _) => return Ok(()),
+        let mut new_table = None;
+        match (keyword, &cells[..]) {
+            ("", _) => {}
             ("|", row) => match paragraph.tables.last().map(|&table| &mut self.tables[table]) {
-                Some(table) if table.columns.len() == row.len() => return Ok(table.cells.extend(row)),
+                Some(table) if table.columns.len() == row.len() => table.cells.extend(row),
                 _ => return Err("the row does not fit a table".into()),
             },
-            _ if line.starts_with(' ') => {
-                return paragraph.rules.last_mut().map(|rule| rule.push_str(line)).ok_or("no rule goes on here".into());
-            }
-            ("when", _) => return Ok(paragraph.conditions.extend([" ", rest])),
+            _ if line.starts_with(' ') => paragraph.rules.last_mut().ok_or("no rule goes on here")?.push_str(line),
+            ("when", _) => paragraph.conditions.extend([" ", rest]),
             ("table", [name, columns @ ..]) => {
                 self.table_names.insert(name, self.tables.len());
-                (columns, &[][..])
+                new_table = Some(Table { columns: columns.to_vec(), cells: Vec::new() });
             }
-            ("for", [name]) if let Some(&table) = self.table_names.get(name) => {
-                return Ok(paragraph.tables.push(table));
+            ("for", [name]) if let Some(&table) = self.table_names.get(name) => paragraph.tables.push(table),
+            ("for", [column, "in", rows @ ..]) => {
+                new_table = Some(Table { columns: vec![column], cells: rows.to_vec() })
             }
-            ("for", [_, "in", rows @ ..]) => (&cells[..1], rows),
-            ("for", columns) if !rest.bytes().any(|it| it.is_ascii_lowercase()) => (columns, &[][..]),
+            ("for", columns) if !rest.bytes().any(|it| it.is_ascii_lowercase()) => {
+                new_table = Some(Table { columns: columns.to_vec(), cells: Vec::new() });
+            }
             ("for", _) => return Err("there is no such table".into()),
-            _ => return Ok(paragraph.rules.push(line.to_owned())),
-        };
-        paragraph.tables.push(self.tables.len());
-        self.tables.push(Table { columns: columns.to_vec(), cells: cells.to_vec() });
+            _ => paragraph.rules.push(line.to_owned()),
+        }
+        if let Some(table) = new_table {
+            paragraph.tables.push(self.tables.len());
+            self.tables.push(table);
+        }
         Ok(())
     }
 
