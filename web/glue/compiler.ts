@@ -160,7 +160,8 @@ function receive(message: FromWorker): void {
   } else if ("needsSelector" in message) {
     finish(handToSelector);
   } else {
-    if (current?.call.method === "run") longestRun = Math.min(Math.max(longestRun, performance.now() - current.since), MOST_GRACE_MS);
+    if (current?.call.method === "run")
+      longestRun = Math.min(Math.max(longestRun, performance.now() - current.since), MOST_GRACE_MS);
     finish((call) => {
       call.resolve(message.result);
     });
