@@ -18,6 +18,10 @@ mod update_checks;
 
 use std::process::ExitCode;
 
+/// A compiler makes many small objects, and the system's allocator takes a sixth of its time for them.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A subcommand's name, its arguments and purpose for the help text, and its entry point.
 type Subcommand = (&'static str, &'static str, &'static str, fn(&[String]) -> ExitCode);
 
