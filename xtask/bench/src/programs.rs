@@ -30,6 +30,7 @@ pub const SHAPES: &[Shape] = &[
     of_mir("a run of stores", FROM_MIR, |n| mir((0..n).map(|at| store(2, at * 32, "")).collect())),
     of_mir("tied operands", FROM_MIR, |n| mir(chain(n, |at| float(format!("V_FMAC_F32_e64 0, %2, 0, %3, 0, %{at}"))))),
     of_mir("candidates for dual issue", FROM_MIR, |n| mir(chain(n, dual))),
+    of_mir("the same with literals", FROM_MIR, |n| mir(chain(n, with_literal))),
     of_mir("vector arithmetic", FROM_MIR, |n| mir(chain(n, mixed))),
     of_mir("vector arithmetic in many blocks", FROM_MIR, |n| mir(in_blocks(chain(n, mixed)))),
     of_ir("IR: arithmetic", FROM_IR, |n| kernel(arithmetic(n))),
@@ -89,6 +90,11 @@ fn float(operation: String) -> String {
 
 fn dual(last: usize) -> String {
     float(format!("V_{}_F32_e64 0, %{last}, 0, %{}", ["ADD", "MUL"][last % 2], 2 + last % 2))
+}
+
+/// Two chains that take turns.
+fn with_literal(last: usize) -> String {
+    format!("nofpexcept V_MUL_F32_e32 {}, %{}, implicit $mode", 1000 + last, last - 1)
 }
 
 fn mixed(last: usize) -> String {

@@ -18,7 +18,7 @@ mod update_checks;
 
 use std::process::ExitCode;
 
-/// A compiler makes many small objects, and the system's allocator takes a sixth of its time for them.
+/// A compiler makes many small objects, on which the system's allocator is slow.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
