@@ -8,7 +8,7 @@ import { expect, irFunction, test } from "../tests/playground";
 
 const KEYSTROKES = 200;
 const RUNS = 20;
-const EDITS = { MIR: "    S_NOP 0", IR: "  call void @llvm.amdgcn.s.nop(i16 0)" };
+const EDITS = { MIR: "    S_NOP 0", IR: "  fence release" };
 const PANES = ["Before", "After", "Assembly"];
 
 function given(name: string): string {

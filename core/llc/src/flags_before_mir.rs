@@ -2,7 +2,7 @@
 
 use support::flags::Kind;
 
-/// Those of GlobalISel and of the passes of `opt`, which never run.
+/// Those of the passes of `opt`, which never run, and of a check that only a debug build of llc makes.
 pub(crate) const BEFORE_MIR: &[(&str, Kind)] = &[
     ("amdgpu-any-address-space-out-arguments", Kind::Switch),
     ("amdgpu-attributor-enable", Kind::Switch),
