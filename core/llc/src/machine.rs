@@ -120,7 +120,12 @@ impl Run<'_, '_> {
             plan.run(func, &mut module.ir, cx, gate, log, observer)?;
             if let (Some(visit), Some(traces)) = (&mut visit, traces) {
                 let notes = observer.notes(func);
-                visit.note(at, func, traces.allow_reuse(func, &module.ir).then(|| (log[start..].to_owned(), notes)));
+                visit.note(
+                    at,
+                    func,
+                    &module.ir,
+                    traces.allow_reuse(func, &module.ir).then(|| (log[start..].to_owned(), notes)),
+                );
             }
             Ok(())
         });

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use mir::ir::GlobalId;
-use mir::{Function, Module, Span, Symbol};
+use mir::{Function, Module, Span, Symbol, ir};
 use rustc_hash::FxHashMap;
 
 use crate::command::Command;
@@ -116,8 +116,9 @@ impl Visit {
     }
 
     /// `func` has taken its steps. It is kept if it comes with its log and the observer's notes.
-    pub fn note(&mut self, at: usize, func: &Function, kept: Option<(String, Rc<dyn Any>)>) {
-        let callees: Callees = named_functions(func).map(|id| (id, self.versions.get(&id).copied())).collect();
+    /// Only `ir` has the globals that those steps have added.
+    pub fn note(&mut self, at: usize, func: &Function, ir: &ir::Module, kept: Option<(String, Rc<dyn Any>)>) {
+        let callees: Callees = named_functions(func, ir).map(|id| (id, self.versions.get(&id).copied())).collect();
         // What depends on the order may differ although its key does not, so its callers get no lasting version.
         let mark = if kept.is_some() { 0 } else { with(&DefaultHasher::new(), &self.keys) };
         let version = with(&DefaultHasher::new(), (self.keys[at], &callees)) ^ mark;
@@ -175,12 +176,12 @@ fn anchors(func: &mut Function) -> Vec<Span> {
     spans
 }
 
-fn named_functions(func: &Function) -> impl Iterator<Item = GlobalId> {
+fn named_functions(func: &Function, ir: &ir::Module) -> impl Iterator<Item = GlobalId> {
     let operands = func.whole_body().flat_map(|inst| func[inst].operands());
     let named = operands.filter_map(|operand| match operand.as_symbol()?.symbol {
         Symbol::Global(global) => Some(global),
-        Symbol::External(name) => func.ir.global_named(&func.text(name)),
+        Symbol::External(name) => ir.global_named(&func.text(name)),
         _ => None,
     });
-    named.filter(|&global| func.ir.function(global).is_some())
+    named.filter(|&global| ir.function(global).is_some())
 }

@@ -81,6 +81,13 @@ fn an_edit_to_mir_does_too_at_any_step() {
 }
 
 #[test]
+fn a_function_that_adds_a_global_is_compiled_each_time() {
+    let adding = "define i32 @linked() {\n  %n = call i32 @llvm.amdgcn.reloc.constant(metadata !3)\n  ret i32 %n\n}\n!3 = !{!\"n\"}\n";
+    let text = format!("{MODULE}{adding}");
+    assert_eq!(compiled(&[text.clone(), text], &Options::default()), [5, 1]);
+}
+
+#[test]
 fn threads_print_the_same_bytes() {
     let far = "define void @far#(i32 inreg %c) {\n  %z = icmp eq i32 %c, 0\n  br i1 %z, label %a, label %b\na:\n  \
                call void asm sideeffect \"s_nop 0\\0As_nop 0\\0As_nop 0\\0As_nop 0\\0As_nop 0\", \"\"()\n  br label %b\nb:\n  ret void\n}\n";
