@@ -1,6 +1,6 @@
 //! Every flag that a command can have: the driver's own, and those that the passes and the pipeline declare.
 
-pub use amdgpu_ir::selector::{ABORT, GLOBAL_ISEL, NEW_BANKS};
+pub use amdgpu_ir::selector::{ABORT, FLAGS as SELECTOR, GLOBAL_ISEL, NEW_BANKS};
 use support::flags::{Flags, Spec, Value};
 use support::{Arrange, Attribute, Error, Flag, Result, suggest};
 
@@ -75,11 +75,10 @@ const FAST_MATH: [Flag<bool>; 3] = [
 fn effective() -> impl Iterator<Item = Spec> {
     let attributes = DENORMALS.iter().chain([&FRAME_POINTER]).map(|flag| flag.spec);
     let attributes = attributes.chain(FAST_MATH.iter().map(|flag| flag.spec));
-    let listed =
-        [DRIVER, amdgpu_ir::selector::FLAGS, crate::dumps::FLAGS, crate::pass_remarks::FLAGS, amdgpu_asm::FLAGS]
-            .into_iter()
-            .flatten()
-            .copied();
+    let listed = [DRIVER, SELECTOR, crate::dumps::FLAGS, crate::pass_remarks::FLAGS, amdgpu_asm::FLAGS]
+        .into_iter()
+        .flatten()
+        .copied();
     listed.chain(attributes).chain(pipeline::flags())
 }
 

@@ -102,7 +102,7 @@ impl Visit {
             return None;
         }
         entry.idle_rounds = 0;
-        self.versions.insert(func.id, with(&DefaultHasher::new(), (self.keys[at], &entry.callees)));
+        self.versions.insert(func.id, version(self.keys[at], &entry.callees));
         observer.recall(func, &*entry.notes);
 
         let mut finished = entry.finished.clone();
@@ -121,8 +121,7 @@ impl Visit {
         let callees: Callees = named_functions(func, ir).map(|id| (id, self.versions.get(&id).copied())).collect();
         // What depends on the order may differ although its key does not, so its callers get no lasting version.
         let mark = if kept.is_some() { 0 } else { with(&DefaultHasher::new(), &self.keys) };
-        let version = with(&DefaultHasher::new(), (self.keys[at], &callees)) ^ mark;
-        self.versions.insert(func.id, version);
+        self.versions.insert(func.id, version(self.keys[at], &callees) ^ mark);
         if let Some((log, notes)) = kept {
             self.new.push(New { at, log, notes, anchors: std::mem::take(&mut self.anchors), callees });
         }
@@ -136,6 +135,10 @@ impl Visit {
             self.memory.0.borrow_mut().insert(self.keys[at], entry);
         }
     }
+}
+
+fn version(key: u64, callees: &Callees) -> u64 {
+    with(&DefaultHasher::new(), (key, callees))
 }
 
 fn with(start: &DefaultHasher, rest: impl Hash) -> u64 {

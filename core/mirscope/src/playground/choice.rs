@@ -3,6 +3,7 @@
 use amdgpu::families::FEATURED;
 use amdgpu::subtarget::{Cpu, Os};
 use api::{Fix, Message, Notation, Options, Selector, Setup, Severity, make};
+use codegen::Group;
 use filecheck::lit::run_lines;
 use llc::pipeline::{Point, SELECTION};
 use llc::{Command, IrRow, Language, flags, triple};
@@ -292,9 +293,7 @@ impl<'a> Choice<'a> {
         self.tuning.apply(&mut command);
         match self.options.selector {
             Some(Selector::GlobalIsel) => command.flags.turn_on(flags::GLOBAL_ISEL),
-            Some(_) if selector_of(&command) == Selector::GlobalIsel => {
-                command.flags.remove(&[flags::GLOBAL_ISEL.spec, flags::ABORT.spec, flags::NEW_BANKS.spec]);
-            }
+            Some(_) if selector_of(&command) == Selector::GlobalIsel => command.flags.remove(flags::SELECTOR),
             _ => {}
         }
         command
@@ -307,8 +306,9 @@ impl<'a> Choice<'a> {
         command.passes = None;
         command.stop = None;
         // The start stays before selection when the selector changes.
+        let selector = command.selector();
         if let Some(start) = command.start.as_mut().filter(|it| it.name == SELECTION || it.name == "irtranslator") {
-            start.name = self.for_ir_input().selector().to_owned();
+            start.name = selector.to_owned();
         }
         if !self.options.disable.is_empty() {
             let rows = llc::ir_rows(&command);
@@ -330,7 +330,7 @@ impl<'a> Choice<'a> {
         command.level = Some(PIPELINE_LEVEL);
         self.tuning.apply(&mut command);
         // A pass of one selector stays unticked while the other is on show.
-        let of_selectors = llc::pipeline::passes().filter(|pass| generic::is_global_pass(pass.name));
+        let of_selectors = llc::pipeline::passes().filter(|pass| pass.group == Group::Selection);
         let pipeline = command.pipeline();
         let mut passes: Vec<(&str, bool)> =
             pipeline.passes().chain(of_selectors).map(|pass| (pass.name, pass.optional)).collect();
@@ -358,7 +358,7 @@ impl<'a> Choice<'a> {
     }
 }
 
-pub(super) fn selector_of(command: &Command) -> Selector {
+fn selector_of(command: &Command) -> Selector {
     if command.flags.get(flags::GLOBAL_ISEL) { Selector::GlobalIsel } else { Selector::Dag }
 }
 

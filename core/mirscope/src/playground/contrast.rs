@@ -10,9 +10,8 @@ use super::experiment::{Depth, Experiment, Job};
 use super::{explain, panes, text_diff};
 
 pub(super) fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
-    let result = |report: &Report, failure| column(report, cpu, failure);
     if current.setup.cpu == cpu {
-        return result(current, current.failure().cloned());
+        return column(current, cpu, current.failure().cloned());
     }
     let mut options: Options = job.options.clone();
     options.cpu = Some(cpu.to_owned());
@@ -32,7 +31,7 @@ pub(super) fn on_cpu(job: Job, cpu: &str, current: &Report) -> CpuResult {
         failure.help = Some(failure.help.take().map_or(reason.clone(), |help| format!("{help}. {reason}")));
     }
     let failure = failure.or_else(|| experiment.notes.iter().find(|note| note.severity.is_failure()).cloned());
-    result(&panes::report(&experiment), failure)
+    column(&panes::report(&experiment), cpu, failure)
 }
 
 pub(super) fn by_selector(job: Job, selector: Selector, current: &Report) -> CpuResult {

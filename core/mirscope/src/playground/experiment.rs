@@ -133,8 +133,7 @@ impl<'a> Experiment<'a> {
     fn lower(&mut self, interest: Interest) {
         let mut command = self.choice.lowering();
         let origin = self.job.paste.origin.as_ref();
-        let start = command.start.as_ref().or(origin.and_then(|it| Some(&it.resume.as_ref()?.start)));
-        let start = start.map(|point| point.name.clone()).filter(|name| generic::is_global_pass(name));
+        let start = command.start.as_ref().map(|point| point.name.clone()).filter(|name| generic::is_global_pass(name));
         if start.is_some() || self.passes.module.functions.iter().any(generic::is_generic) {
             let named = self.choice.passes.iter().chain(self.choice.wished_passes()).chain(&start);
             generic::switch_on(&mut command, named.map(String::as_str));

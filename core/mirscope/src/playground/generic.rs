@@ -56,8 +56,7 @@ pub(super) fn next_row(func: &Function, pipeline: &Pipeline, ticked: &[String], 
 /// The `-O2` pipeline with the selector of `command`, if that is GlobalISel.
 pub(super) fn pipeline_names(command: &Command) -> Vec<String> {
     let mut own = Command::default();
-    let chooses = [flags::GLOBAL_ISEL.spec, flags::ABORT.spec, flags::NEW_BANKS.spec];
-    for setting in command.flags.iter().filter(|setting| chooses.contains(&setting.spec)) {
+    for setting in command.flags.iter().filter(|setting| flags::SELECTOR.contains(&setting.spec)) {
         own.flags.set(setting.spec, setting.value.clone());
     }
     if !own.flags.get(flags::GLOBAL_ISEL) {
