@@ -235,15 +235,6 @@ impl LiveRange {
 
     /// Adds a value that nothing reads yet, unless that instruction defines one already.
     pub fn add_dead_def(&mut self, def: Slot) -> Value {
-        self.place_dead_def(def, None)
-    }
-
-    /// The same for a value that has been made but has no segment.
-    pub(crate) fn add_dead_def_of(&mut self, value: Value) -> Value {
-        self.def(value).map_or(value, |def| self.place_dead_def(def, Some(value)))
-    }
-
-    fn place_dead_def(&mut self, def: Slot, value: Option<Value>) -> Value {
         let at = self.find(def);
         if let Some(segment) = self.segments.get_mut(at).filter(|segment| segment.start.same_inst(def)) {
             let value = segment.value;
@@ -253,7 +244,7 @@ impl LiveRange {
             }
             return value;
         }
-        let value = value.unwrap_or_else(|| self.new_value(def));
+        let value = self.new_value(def);
         self.segments.insert(at, Segment::new(def, def.dead(), value));
         value
     }

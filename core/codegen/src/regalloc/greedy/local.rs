@@ -2,7 +2,7 @@
 
 use mir::{Inst, LaneMask, Reg, RegClass};
 
-use super::editor::{Editor, Mode};
+use super::cut::{Cut, Rest};
 use super::gaps::GapWeights;
 use super::weights::density;
 use super::{Choices, Greedy, Stage, Uses};
@@ -52,9 +52,9 @@ impl Greedy<'_> {
         }
         let Some((first, last)) = best else { return false };
         self.explain(uses.reg, || format!("split its range around {} uses that lie close together", last - first + 1));
-        let mut editor = Editor::new(self, uses.reg, Mode::Partition);
-        editor.isolate(slots[first], slots[last]);
-        for (reg, piece) in editor.finish() {
+        let mut cut = Cut::new(uses.reg, Rest::Assigned, 0);
+        cut.isolate(slots[first], slots[last]);
+        for (reg, piece) in self.carry_out(&cut) {
             if piece == 1 && last - first + copies(first, last) >= num_gaps {
                 self.ledger.record(reg).stage = Stage::SplitAgain;
             }
@@ -93,9 +93,9 @@ impl Greedy<'_> {
             return false;
         }
         self.explain(reg, || "split its range around the instructions that restrict it".into());
-        let mut editor = Editor::new(self, reg, Mode::Size);
-        chosen.into_iter().for_each(|slot| editor.isolate(slot, slot));
-        editor.finish().into_iter().for_each(|(reg, _)| self.ledger.start_at(reg, Stage::Spill));
+        let mut cut = Cut::new(reg, Rest::FewStores, 0);
+        chosen.into_iter().for_each(|slot| cut.isolate(slot, slot));
+        self.carry_out(&cut).into_iter().for_each(|(reg, _)| self.ledger.start_at(reg, Stage::Spill));
         true
     }
 

@@ -8,13 +8,12 @@
 //! ```
 
 mod basic;
-mod editor;
+mod cut;
 mod evict;
 mod gaps;
 mod growth;
 mod hoist;
 mod local;
-mod pieces;
 mod placement;
 mod queue;
 mod recolor;

@@ -3,7 +3,7 @@
 use mir::{Block, Probability, Reg};
 use rustc_hash::FxHashSet;
 
-use super::editor::{Editor, Gateway, Mode};
+use super::cut::{Cut, Gateway, REST, Rest};
 use super::growth::{Region, Search};
 use super::{Choices, Greedy, Stage, Uses};
 use crate::liveness::Slot;
@@ -131,31 +131,26 @@ impl Greedy<'_> {
         }
         self.explain(uses.reg, || "split its range at the borders of the region where a register is free".into());
         let num_blocks = self.live_blocks(&self.live[uses.reg]).len();
-        let gateway = |greedy: &Greedy, block, side: usize| {
-            let border = greedy.borders.around(greedy.func, block)[side];
+        let gateway = |block, side: usize| {
+            let border = self.borders.around(self.func, block)[side];
             let index = regions.iter().position(|region| region.borders.contains(border))?;
-            let busy = greedy.busy_span(regions[index].phys, block).map(|(from, to)| [from, to][side]);
+            let busy = self.busy_span(regions[index].phys, block).map(|(from, to)| [from, to][side]);
             Some(Gateway { piece: index + 1, busy })
         };
-        let mut editor = Editor::new(self, uses.reg, Mode::Speed);
-        regions.iter().for_each(|_| _ = editor.add_piece());
+        let mut cut = Cut::new(uses.reg, Rest::ColdStores, regions.len());
         for used in &uses.blocks {
-            let above = gateway(editor.greedy, used.block, 0).filter(|_| used.is_live_in);
-            match (above, gateway(editor.greedy, used.block, 1).filter(|_| used.is_live_out)) {
-                (None, None) => editor.isolate_if_worthwhile(used),
-                (Some(above), None) => editor.route_in(used, above),
-                (None, Some(below)) => editor.route_out(used, below),
-                (above, below) => editor.route_through(used.block, above, below),
-            }
+            let above = if used.is_live_in { gateway(used.block, 0) } else { None };
+            let below = if used.is_live_out { gateway(used.block, 1) } else { None };
+            cut.serve(self, used, [above, below]);
         }
         let mut seen = FxHashSet::default();
         for &block in regions.iter().flat_map(|region| &region.through).filter(|&&block| seen.insert(block)) {
-            editor.route_through(block, gateway(editor.greedy, block, 0), gateway(editor.greedy, block, 1));
+            cut.pass_through(self, block, [gateway(block, 0), gateway(block, 1)]);
         }
-        for (reg, piece) in editor.finish() {
+        for (reg, piece) in self.carry_out(&cut) {
             let has_not_shrunk = || self.live_blocks(&self.live[reg]).len() >= num_blocks;
             let stage = match piece {
-                0 => Stage::Spill,
+                REST => Stage::Spill,
                 _ if piece <= regions.len() && has_not_shrunk() => Stage::SplitAgain,
                 _ => Stage::New,
             };
@@ -170,10 +165,10 @@ impl Greedy<'_> {
             return false;
         }
         self.explain(uses.reg, || "split its range around each block that uses it".into());
-        let mut editor = Editor::new(self, uses.reg, Mode::Speed);
-        uses.blocks.iter().for_each(|used| editor.isolate_if_worthwhile(used));
-        for (reg, piece) in editor.finish() {
-            self.ledger.start_at(reg, if piece == 0 { Stage::Spill } else { Stage::New });
+        let mut cut = Cut::new(uses.reg, Rest::ColdStores, 0);
+        uses.blocks.iter().for_each(|used| cut.serve(self, used, [None, None]));
+        for (reg, piece) in self.carry_out(&cut) {
+            self.ledger.start_at(reg, if piece == REST { Stage::Spill } else { Stage::New });
         }
         true
     }

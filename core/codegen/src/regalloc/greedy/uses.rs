@@ -5,7 +5,7 @@ use std::iter::successors;
 use mir::{Arrange, Block, Reg};
 
 use super::Greedy;
-use crate::liveness::{LiveRange, Slot};
+use crate::liveness::{LiveRange, Slot, Value};
 
 /// A block with uses. One in which the range has a hole appears twice.
 #[derive(Clone, Copy)]
@@ -69,6 +69,12 @@ impl Greedy<'_> {
         }
         blocks.dedup();
         blocks
+    }
+
+    /// The values of `range` that arrive where `value` is made, if that is where blocks meet.
+    pub(super) fn merged_into(&self, range: &LiveRange, value: Value) -> impl Iterator<Item = Value> {
+        let preds = range.def(value).filter(|def| def.is_base()).map_or(&[][..], |def| self.func[def.block()].preds());
+        preds.iter().filter_map(|&pred| range.value_before(self.live.slots.end(pred)))
     }
 
     /// A copy cannot go before this.
