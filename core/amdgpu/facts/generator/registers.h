@@ -183,9 +183,6 @@ inline void dump_classes(Job &job) {
   out.lists<u32>("class.subs", count, [&](u32 id, auto &set) {
     set = trimmed(vector<u32>(at(id)->getSubClassMask(), at(id)->getSubClassMask() + (count + 31) / 32));
   });
-  out.lists<u16>("class.supers", count, [&](u32 id, auto &list) {
-    list = steps(0, vector<u16>(at(id)->superclasses().begin(), at(id)->superclasses().end()));
-  });
   auto by_index = [&](const string &name, auto entry) {
     out.lists<u16>(name, count, [&](u32 id, auto &list) {
       for (u32 index = 0; index < num_indices; index++)
@@ -234,7 +231,6 @@ inline void dump_banks_and_masks(Job &job) {
   ArrayRef<const u32 *> masks = info.getRegMasks();
   names.assign(info.getRegMaskNames().begin(), info.getRegMaskNames().end());
   out.names("mask.name", lowered(names));
-  out.names("mask.llvm_name", names);
   out.lists<u32>("mask.words", masks.size(),
                  [&](u32 id, auto &set) { set.assign(masks[id], masks[id] + (info.getNumRegs() + 31) / 32); });
   vector<vector<u16>> saved(masks.size());

@@ -108,7 +108,7 @@ inline vector<u16> matrix_variants(const Gpu &gpu, u32 sched_class) {
 inline void dump_sched_models(Job &job) {
   Blob &out = job.blob;
   vector<vector<u16>> models, resources, writes, uses, reads, variants;
-  vector<u16> micro_ops, flags;
+  vector<u16> micro_ops;
   const u16 num_classes = job.any->subtarget->getSchedModel().NumSchedClasses;
   Interner<const MCSchedModel *> distinct;
   vector<u8> model_of;
@@ -132,7 +132,6 @@ inline void dump_sched_models(Job &job) {
       if (model.hasInstrSchedModel())
         desc = *model.getSchedClassDesc(id);
       micro_ops.push_back(!desc.isValid() ? 0 : desc.isVariant() ? 1 : desc.NumMicroOps + 1);
-      flags.push_back(desc.BeginGroup | desc.EndGroup << 1);
       auto &written = writes.emplace_back(), &used = uses.emplace_back(), &read = reads.emplace_back();
       variants.emplace_back();
       if (desc.isVariant()) {
@@ -155,7 +154,6 @@ inline void dump_sched_models(Job &job) {
   out.column("cpu.sched_model", model_of);
   out.lists("sched.resources", resources);
   out.column("sched.micro_ops", micro_ops);
-  out.column("sched.flags", trimmed(flags));
   out.lists("sched.writes", writes);
   out.lists("sched.uses", uses);
   out.lists("sched.reads", reads);

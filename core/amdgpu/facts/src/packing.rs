@@ -11,20 +11,21 @@ const NAMES_PER_START: usize = 16;
 
 /// The width in bytes of a column's numbers, if it is stored as steps. Each was found to compress better so.
 fn step_width(name: &str) -> Option<usize> {
-    const COUNTING: [&str; 9] = [
+    const COUNTING: [&str; 8] = [
         "op.shape",
-        "shape.operands.ids",
         "image.form",
         "reg.encoding",
         "reg.first_unit",
-        "reg.supers.ids",
-        "unit.roots.ids",
         "unit.roots.items",
+        "index.compose.items",
         "map.encoded.items",
+        "dual.pairs.items",
     ];
+    // These follow no order.
+    const SCATTERED: [&str; 2] = ["op.cpus.ids", "shape.named.ids"];
     match name.rsplit('.').next() {
         Some("starts") => Some(4),
-        Some("sorted") => Some(2),
+        Some("ids" | "lengths" | "sorted") if !SCATTERED.contains(&name) => Some(2),
         _ => COUNTING.contains(&name).then_some(2),
     }
 }
@@ -71,7 +72,7 @@ pub fn pack(blob: &[u8]) -> Vec<u8> {
 
 #[allow(dead_code, reason = "the build script only packs")]
 pub fn unpack(packed: &[u8]) -> Vec<u8> {
-    let mut blob = Vec::with_capacity(packed.len() * 3 / 2);
+    let mut blob = Vec::with_capacity(packed.len() * 2);
     for (name, data) in sections(packed) {
         match (list_and_part(name), step_width(name)) {
             (Some((list, ".text")), _) => add_names(&mut blob, list, data),
@@ -82,24 +83,33 @@ pub fn unpack(packed: &[u8]) -> Vec<u8> {
     blob
 }
 
-/// The lowest byte of every step comes first, then the next byte of every step, and so on.
+/// A zero, which stands for "none", stays one. Any other number becomes its step from the last such, where 1, 2, 3, 4
+/// stand for 0, -1, 1, -2. Both are written in LEB128.
 fn to_steps(column: &[u8], width: usize) -> Vec<u8> {
-    let (mut planes, rows, mut last) = (vec![0; column.len()], column.len() / width, 0_u32);
-    for (row, bytes) in column.chunks(width).enumerate() {
-        let number = bytes.iter().rev().fold(0, |high, &byte| high << 8 | u32::from(byte));
-        let step = number.wrapping_sub(std::mem::replace(&mut last, number));
-        (0..width).for_each(|plane| planes[plane * rows + row] = (step >> (8 * plane)) as u8);
+    let (mut steps, mut last) = (Vec::new(), 0);
+    for bytes in column.chunks(width) {
+        let number = bytes.iter().rev().fold(0, |high, &byte| high << 8 | i64::from(byte));
+        let mut code = 0;
+        if number != 0 {
+            let step = number - std::mem::replace(&mut last, number);
+            code = if step < 0 { -2 * step } else { 2 * step + 1 };
+        }
+        while code >= 0x80 {
+            steps.push(code as u8 | 0x80);
+            code >>= 7;
+        }
+        steps.push(code as u8);
     }
-    planes
+    steps
 }
 
-fn from_steps(planes: &[u8], width: usize) -> Vec<u8> {
-    let (mut column, rows, mut number) = (vec![0; planes.len()], planes.len() / width, 0_u32);
-    for row in 0..rows {
-        for plane in 0..width {
-            number = number.wrapping_add(u32::from(planes[plane * rows + row]) << (8 * plane));
-            column[row * width + plane] = (number >> (8 * plane)) as u8;
-        }
+fn from_steps(steps: &[u8], width: usize) -> Vec<u8> {
+    let (mut column, mut last) = (Vec::with_capacity(steps.len() * width), 0);
+    for digits in steps.split_inclusive(|&digit| digit < 0x80) {
+        let code = digits.iter().rev().fold(0, |high, &digit| high << 7 | i64::from(digit & 0x7f));
+        last += if code % 2 == 0 { -code / 2 } else { code / 2 };
+        let number = if code == 0 { 0 } else { last };
+        (0..width).for_each(|place| column.push((number >> (8 * place)) as u8));
     }
     column
 }

@@ -91,7 +91,6 @@ impl ToyTarget {
         self.write_classes(&mut out);
         let masks = || self.masks.iter();
         out.names("mask.name", masks().map(|mask| mask.0.to_lowercase()));
-        out.names("mask.llvm_name", masks().map(|mask| mask.0.clone()));
         out.lists("mask.words", masks().map(|mask| bit_set(self.regs.len(), |n| mask.1.contains(&Reg::phys(n)))));
         out.lists("mask.saved", masks().map(|mask| steps(0, numbers(&mask.1))));
         Box::leak(Box::new(Facts::read(Blob(out.0.leak()))))
@@ -186,7 +185,6 @@ impl ToyTarget {
         out.column("class.lanes", all().map(|class| (1u64 << width(class).max(1)) - 1));
         out.lists("class.regs", all().map(|class| steps(0, numbers(members(class)))));
         out.lists("class.subs", all().map(|outer| bit_set(count, |inner| within(inner, outer))));
-        out.lists("class.supers", all().map(|inner| steps(0, (0..inner).filter(|&outer| within(inner, outer)))));
         out.lists("class.with_sub_reg", all().map(|class| vec![1u16; width(class) as usize + 1]));
         let part_class = |outer, index| all().rfind(|&inner| holds(outer, index, inner)).map_or(0, |inner| inner + 1);
         out.lists("class.of_sub_reg", all().map(|outer| indices().map(|index| part_class(outer, index)).collect()));
