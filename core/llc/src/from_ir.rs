@@ -14,7 +14,7 @@ use ir_analysis::{Context, Remark};
 use ir_passes::calls::graph::CallGraph;
 use ir_passes::manager::{self, Part, Pass, Run, Side, Step};
 use mir::{Error, Options, Result, ir, suggest};
-use support::Arrange;
+use support::{Arrange, Gather};
 
 use crate::command::Command;
 use crate::compile::{Compiled, Failure, Source, pipeline_from};
@@ -182,7 +182,7 @@ fn check_order(options: &Options, passes: &[&Pass], machine_passes: &[&codegen::
 
 /// llc prints the machine functions as it comes to them, and never comes to one that nothing can call.
 fn follow_call_graph(module: &mut mir::Module) {
-    let ranks: BTreeMap<ir::GlobalId, usize> = CallGraph::new(&module.ir).bottom_up().into_iter().zip(0..).collect();
+    let ranks: BTreeMap<ir::GlobalId, usize> = CallGraph::new(&module.ir).bottom_up().into_iter().zip(0..).gather();
     module.functions.retain(|func| ranks.contains_key(&func.id));
     module.functions.arrange_by_key(|func| ranks[&func.id]);
 }

@@ -13,4 +13,4 @@ pub use facts::{Desc, DescFlags, Facts, OperandInfo, RegMask, op};
 pub use ids::*;
 pub use ir::{self, Intrinsic, IntrinsicFlags};
 pub use model::*;
-pub use support::{Arrange, Error, ErrorKind, Flag, Manager, Options, Result, Span, flags, graph, suggest};
+pub use support::{Arrange, Error, ErrorKind, Flag, Gather, Manager, Options, Result, Span, flags, graph, suggest};

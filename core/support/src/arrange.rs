@@ -37,6 +37,17 @@ impl<T> Arrange<T> for [T] {
     }
 }
 
+pub trait Gather: Iterator + Sized {
+    /// `collect` for a `BTreeMap` or a `BTreeSet`, whose own calls the standard sort.
+    fn gather<Tree: Default + Extend<Self::Item>>(self) -> Tree {
+        let mut tree = Tree::default();
+        tree.extend(self);
+        tree
+    }
+}
+
+impl<I: Iterator> Gather for I {}
+
 /// For each place, where its element now stands. Empty if nothing has to move.
 #[inline(never)]
 fn sorted_places(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> SmallVec<[usize; 16]> {
@@ -65,7 +76,15 @@ fn permute(sources: &mut [usize], swap: &mut dyn FnMut(usize, usize)) {
 
 #[cfg(test)]
 mod tests {
-    use super::Arrange;
+    use std::collections::BTreeMap;
+
+    use super::{Arrange, Gather};
+
+    #[test]
+    fn of_equal_keys_the_last_counts_as_with_collect() {
+        let pairs = || (0..50).map(|at| (at * 7 % 11, at));
+        assert_eq!(pairs().gather::<BTreeMap<_, _>>(), pairs().collect());
+    }
 
     #[test]
     fn gives_the_order_of_the_standard_stable_sort() {

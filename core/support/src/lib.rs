@@ -10,7 +10,7 @@ pub mod row;
 mod store;
 pub mod suggest;
 
-pub use arrange::Arrange;
+pub use arrange::{Arrange, Gather};
 pub use error::*;
 pub use flags::Flag;
 pub use options::*;

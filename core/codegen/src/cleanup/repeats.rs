@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mir::{Block, Function, Inst, Operand, Properties, Reg, Result, Sameness, Symbol};
+use mir::{Block, Function, Gather, Inst, Operand, Properties, Reg, Result, Sameness, Symbol};
 use smallvec::SmallVec;
 
 use crate::live_debug_values::Hooks;
@@ -72,7 +72,7 @@ fn held_on_entry(func: &Function, table: &Table, block: Block) -> BTreeMap<Reg, 
     let Some((&first, others)) = func[block].preds().split_first().filter(|_| is_plain) else { return BTreeMap::new() };
     let common =
         table[first].iter().filter(|(reg, held)| others.iter().all(|&it| holds(func, &table[it], **reg, held.def)));
-    common.map(|(&reg, held)| (reg, Held { def: held.def, kills: SmallVec::new() })).collect()
+    common.map(|(&reg, held)| (reg, Held { def: held.def, kills: SmallVec::new() })).gather()
 }
 
 /// The only result of an instruction that depends on nothing but constants and the frame register.

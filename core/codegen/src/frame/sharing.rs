@@ -11,7 +11,9 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
-use mir::{AliasInfo, Arrange, Block, Flag, FrameIndex, Function, Inst, MemBase, Operand, Result, SavePlace, ir, op};
+use mir::{
+    AliasInfo, Arrange, Block, Flag, FrameIndex, Function, Gather, Inst, MemBase, Operand, Result, SavePlace, ir, op,
+};
 use smallvec::SmallVec;
 
 use crate::analysis::identified_objects;
@@ -127,7 +129,7 @@ fn lifetimes(func: &Function, order: &[Block]) -> Vec<Lifetime> {
     }
     let (mut lifetimes, mut place) = (vec![Lifetime::default(); count], 0);
     for block in func.blocks() {
-        let mut since: BTreeMap<usize, u32> = live_in[block].ones().map(|slot| (slot, place)).collect();
+        let mut since: BTreeMap<usize, u32> = live_in[block].ones().map(|slot| (slot, place)).gather();
         for inst in func.insts(block) {
             place += 1;
             for (slot, begins) in events(inst) {

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mir::{Arrange, Block, Error, ErrorKind, Flag, FrameIndex, Function, Inst, Operand, Reg, RegPart, Result};
+use mir::{Arrange, Block, Error, ErrorKind, Flag, FrameIndex, Function, Gather, Inst, Operand, Reg, RegPart, Result};
 use rustc_hash::FxHashSet;
 
 use super::Hooks;
@@ -38,7 +38,7 @@ pub fn check(old: &Function, new: &Function, hooks: &dyn Hooks) -> Result<()> {
     checker.repeated = added.filter_map(|inst| checker.model_of(inst)).collect();
     let mut entries: SecondaryMap<Block, Option<Holders>> = SecondaryMap::new();
     let arguments = old[old.entry()].live_ins.iter().flat_map(|live| cells(old, live.reg.into()));
-    entries[old.entry()] = Some(arguments.map(|cell| (cell, vec![cell])).collect());
+    entries[old.entry()] = Some(arguments.map(|cell| (cell, vec![cell])).gather());
     // What is known only shrinks, so an input that is missing in one round is missing in the last.
     let (order, mut has_changed) = (old.reverse_post_order(), true);
     while std::mem::take(&mut has_changed) {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use support::Arrange;
+
 use super::pattern::{Context, Pattern};
 use super::source::Source;
 use super::variables::{Declarations, Variables};
@@ -117,7 +119,7 @@ pub fn parse(options: &Options, checks: &Source<'_>) -> Result<(Directives, Vari
 
     let needs_checks = implicit.is_empty() || !options.check_prefixes.is_empty();
     if needs_checks && (unused.len() == prefixes.len() || (!unused.is_empty() && !options.allow_unused_prefixes)) {
-        unused.sort_unstable();
+        unused.arrange();
         let plural = if unused.len() > 1 { "es" } else { "" };
         return Err(Malformed::unplaced(format!(
             "no check strings found with prefix{plural} '{}:'",
@@ -193,7 +195,7 @@ impl<'a> Scanner<'a> {
     fn new(text: &'a str, checks: &[&'a str], comments: &[&'a str]) -> Scanner<'a> {
         let mut prefixes: Vec<_> =
             checks.iter().map(|&prefix| (prefix, false)).chain(comments.iter().map(|&prefix| (prefix, true))).collect();
-        prefixes.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
+        prefixes.arrange_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
         Scanner { text, at: 0, prefixes }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use support::Arrange;
 
 use super::output::Body;
 use super::runs::{Run, Test};
@@ -142,7 +143,7 @@ impl<'a> Generator<'a> {
     fn prefix_for(&self, run: &'a Run, function: &str, old: &OldChecks<'_>) -> Option<&'a str> {
         let mut prefixes: Vec<&'a str> = run.prefixes.iter().map(String::as_str).collect();
         if !run.is_assembly() {
-            prefixes.sort_by_key(|prefix| std::cmp::Reverse(self.users(prefix).count()));
+            prefixes.arrange_by_key(|prefix| std::cmp::Reverse(self.users(prefix).count()));
         }
         let has_own = self.loses_checks(run, old);
         let own = body(run, function);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use support::Gather;
 
 use super::sites::CheckLine;
 use super::{assembly, mir};
@@ -41,7 +42,7 @@ impl Output {
             unchecked.remove(word);
         }
         let unchecked_words = unchecked.into_iter().map(str::to_owned).collect();
-        Output { is_assembly, functions: functions.into_iter().collect(), unchecked_words }
+        Output { is_assembly, functions: functions.into_iter().gather(), unchecked_words }
     }
 
     /// Whether `check` is about a part of the output that no written check would cover.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use support::Gather;
+
 use super::blocks::Edits;
 use super::runs::Run;
 use super::sites::{check_line, check_prefix};
@@ -17,11 +19,11 @@ pub fn update(lines: &[&str], runs: &[Run], comment: char, edits: &mut Edits) {
         let is_entry = |line: &&&str| check_line(line).is_some_and(|check| check.pattern == ANYTHING);
         heading + 1..heading + 1 + lines[heading + 1..].iter().take_while(is_entry).count()
     });
-    let old: BTreeSet<&str> = lines[old_entries.clone()].iter().filter_map(|line| check_prefix(line)).collect();
+    let old: BTreeSet<&str> = lines[old_entries.clone()].iter().filter_map(|line| check_prefix(line)).gather();
 
     let kept = (0..lines.len()).filter(|index| !edits.removed[*index] && !old_entries.contains(index));
     let new_lines = kept.map(|index| lines[index]).chain(edits.inserted.values().flatten().map(String::as_str));
-    let used: BTreeSet<&str> = new_lines.filter_map(check_prefix).collect();
+    let used: BTreeSet<&str> = new_lines.filter_map(check_prefix).gather();
     let mut listed = BTreeSet::new();
     for run in runs {
         for prefix in run.prefixes.iter().map(String::as_str) {

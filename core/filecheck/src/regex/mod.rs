@@ -8,6 +8,7 @@ mod groups;
 mod parse;
 
 use rustc_hash::FxHashSet;
+use support::Arrange;
 
 pub const TOO_MANY_WAYS: &str = "this pattern can match in too many ways";
 
@@ -104,7 +105,7 @@ impl Regex {
             }
             .or_else(|| pending.pop());
         }
-        ends.sort_unstable();
+        ends.arrange();
         ends.dedup();
         ends
     }

@@ -4,6 +4,7 @@ use ir::{AttrValue, Attrs, Call, IntRange, Metadata, TailKind};
 use ir_analysis::alias::Tags;
 use ir_analysis::alias::tags::{self, Kinship};
 use ir_analysis::values::{Range, Shapes};
+use support::Arrange;
 
 use crate::prelude::*;
 
@@ -215,7 +216,7 @@ fn node_of_ranges(ir: &mut Module, ranges: Vec<Range>) -> Option<MdId> {
 
 fn united_ranges(ir: &mut Module, a: MdId, b: MdId) -> Option<MdId> {
     let mut pieces = [ranges_in(ir, b), ranges_in(ir, a)].concat();
-    pieces.sort_by(|x, y| x.lower.scmp(&y.lower));
+    pieces.arrange_by(|x, y| x.lower.scmp(&y.lower));
     let mut united: Vec<Range> = Vec::new();
     let touch = |x: &Range, y: &Range| !x.intersect(y).is_empty() || x.upper == y.lower || x.lower == y.upper;
     for piece in pieces {

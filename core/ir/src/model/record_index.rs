@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use support::Gather;
 
 use crate::{MdId, Metadata, Module, ValueId};
 
@@ -26,7 +27,7 @@ impl Module {
             RecordIndex { touched, ..RecordIndex::default() }
         });
         let nodes_of = |inst: ValueId| self[inst].records.iter().flat_map(|record| record.operands.iter().copied());
-        for inst in index.touched.drain(..).collect::<BTreeSet<_>>() {
+        for inst in index.touched.drain(..).gather::<BTreeSet<_>>() {
             for node in nodes_of(inst).filter(|&it| matches!(self.md(it), Metadata::Value(_) | Metadata::ArgList(_))) {
                 index.holders.entry(node).or_default().insert(inst);
             }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use api::Message;
+use mir::Gather;
 use regex_lite::Regex;
 
 use super::{Line, shape};
@@ -46,7 +47,7 @@ pub(super) fn to_mir<'a>(lines: Vec<Line<'a>>, notes: &mut Vec<Message>) -> Vec<
     if body.iter().any(|line| line.text.trim_start().starts_with("liveins:")) {
         file.push(Line::supplied("tracksRegLiveness: true"));
     }
-    let slots: BTreeSet<u32> = words_after(&body, "%stack.").filter_map(|id| id.parse().ok()).collect();
+    let slots: BTreeSet<u32> = words_after(&body, "%stack.").filter_map(|id| id.parse::<u32>().ok()).gather();
     let mut extra = "";
     if (1..=MAX_STACK_SLOTS).contains(&slots.len()) {
         file.push(Line::supplied("stack:"));
@@ -133,7 +134,7 @@ fn words_after<'a>(body: &'a [Line], sigil: &'a str) -> impl Iterator<Item = &'a
 /// An IR module that declares the globals which `body` names, if it names any.
 pub(super) fn ir_module(functions: &[&str], body: &[Line]) -> Vec<Line<'static>> {
     let is_global = |name: &&str| !name.starts_with("llvm.");
-    let globals: BTreeSet<&str> = words_after(body, "@").filter(is_global).collect();
+    let globals: BTreeSet<&str> = words_after(body, "@").filter(is_global).gather();
     if globals.is_empty() {
         return Vec::new();
     }

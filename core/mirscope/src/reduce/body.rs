@@ -8,6 +8,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mir::Gather;
+
 use super::instruction::{Instruction, Kind, indentation, kind, named_blocks};
 use super::outline::{Line, Outline, Piece, edited, piece_of};
 use super::values::{self, StandIn};
@@ -57,7 +59,7 @@ pub(super) fn drop_with(outline: &Outline, pieces: &[Piece], stand_in: StandIn) 
         let end = piece.end;
         outline.lines[first..].iter().map(|line| line.start).take_while(move |&start| start < end)
     };
-    let dropped: BTreeSet<usize> = pieces.iter().flat_map(lines_in).collect();
+    let dropped: BTreeSet<usize> = pieces.iter().flat_map(lines_in).gather();
     let mut edits = Vec::new();
     for body in outline.functions.iter().map(|func| func.body()) {
         if body.iter().any(|line| dropped.contains(&line.start)) {
@@ -91,10 +93,10 @@ impl Block {
 
     fn successors(&self, next: Option<u32>) -> BTreeSet<u32> {
         if let Some(list) = self.lines.iter().find(|line| kind(line) == Kind::Successors) {
-            return named_blocks(list).collect();
+            return named_blocks(list).gather();
         }
         let branches = self.instructions().filter(|line| !Instruction::read(line).is_phi());
-        let mut successors: BTreeSet<u32> = branches.flat_map(|line| named_blocks(line)).collect();
+        let mut successors: BTreeSet<u32> = branches.flat_map(|line| named_blocks(line)).gather();
         if !self.instructions().last().is_some_and(|line| Instruction::read(line).is_barrier()) {
             successors.extend(next);
         }
@@ -105,7 +107,7 @@ impl Block {
 /// What is left without the `dropped` lines, and without the branches to blocks that went with them.
 fn surviving_blocks(body: &[Line], dropped: &BTreeSet<usize>) -> Vec<Block> {
     let number = |line: &Line| if let Kind::Label(number) = kind(line.text) { Some(number) } else { None };
-    let gone: BTreeSet<u32> = body.iter().filter(|line| dropped.contains(&line.start)).filter_map(number).collect();
+    let gone: BTreeSet<u32> = body.iter().filter(|line| dropped.contains(&line.start)).filter_map(number).gather();
     let mut blocks = Vec::new();
     let mut block = Block::default();
     let mut has_joined = false;
@@ -166,7 +168,7 @@ fn mended_phi(line: &str, sources: &BTreeSet<u32>) -> Option<String> {
     }
     let operands: Vec<&str> = inst.operands.split(',').map(str::trim).collect();
     let pairs = operands.chunks_exact(2).filter_map(|pair| Some((named_blocks(pair[1]).next()?, pair[0])));
-    let values: BTreeMap<u32, &str> = pairs.collect();
+    let values: BTreeMap<u32, &str> = pairs.gather();
     if values.keys().eq(sources) {
         return None;
     }

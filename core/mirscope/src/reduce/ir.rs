@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use mir::Arrange;
+use mir::{Arrange, Gather};
 use regex_lite::Regex;
 
 use super::outline::{Line, Outline, Piece, edited, piece_of};
@@ -129,7 +129,7 @@ pub(super) fn empty_bodies(outline: &Outline, bodies: &[Piece]) -> String {
 
     // llc prints a node that only MIR names as an address, which it cannot read back.
     let nodes: BTreeSet<&str> =
-        outline.body_lines().chain(outline.key_lines()).flat_map(|line| nodes_in(line.text)).collect();
+        outline.body_lines().chain(outline.key_lines()).flat_map(|line| nodes_in(line.text)).gather();
     if let Some(last) = outline.ir_lines().last()
         && !nodes.is_empty()
     {
@@ -143,7 +143,7 @@ pub(super) fn empty_bodies(outline: &Outline, bodies: &[Piece]) -> String {
 /// llc would make an empty machine function for a definition that has lost its own, so that becomes a declaration.
 pub(super) fn drop_functions(outline: &Outline, documents: &[Piece]) -> String {
     let dropped = outline.functions.iter().filter(|func| documents.contains(&func.piece));
-    let names: BTreeSet<&str> = dropped.filter_map(|func| func.name()).collect();
+    let names: BTreeSet<&str> = dropped.filter_map(|func| func.name()).gather();
     let mut edits: Vec<(Piece, String)> = documents.iter().map(|piece| (piece.clone(), String::new())).collect();
     for entity in entities(outline) {
         if let Some((name, declaration)) = as_declaration(entity[0])

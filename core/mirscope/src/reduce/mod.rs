@@ -18,6 +18,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use api::{Message, ReduceRequest, Reduction, make};
 use llc::Language;
+use mir::Gather;
 
 use self::cuts::Cut;
 use self::judge::{Judge, Landmarks};
@@ -78,7 +79,7 @@ impl Reducer {
                 _ => cuts::CUTS,
             },
             judge,
-            seen: BTreeSet::from([hash(&state.text)]),
+            seen: std::iter::once(hash(&state.text)).gather(),
             state,
             landmarks,
             sweep: Sweep::default(),

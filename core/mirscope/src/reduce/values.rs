@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mir::Gather;
+
 use super::body;
 use super::instruction::{Instruction, Kind, Mention, indentation, kind};
 use super::outline::{Line, Outline, Piece, edited};
@@ -87,7 +89,7 @@ pub(super) fn mend_virtual(mut lines: Vec<String>, body: &[Line], stand_in: Stan
         unstated.retain(|name, _| !unwritten.contains(name));
         // They join those that are there, in one order, so that dropping one that is needed changes nothing.
         let known = lines[top..].iter().take_while(|line| is_stand_in(line)).count();
-        let mut all: BTreeSet<String> = lines[top..top + known].iter().cloned().collect();
+        let mut all: BTreeSet<String> = lines[top..top + known].iter().cloned().gather();
         all.extend(std::mem::take(&mut unwritten).into_iter().map(definition));
         lines.splice(top..top + known, all);
     }
@@ -163,7 +165,7 @@ pub(super) fn copies(outline: &Outline) -> Vec<Piece> {
 }
 
 pub(super) fn forward_copies(outline: &Outline, pieces: &[Piece]) -> String {
-    let chosen: BTreeSet<usize> = pieces.iter().map(|piece| piece.start).collect();
+    let chosen: BTreeSet<usize> = pieces.iter().map(|piece| piece.start).gather();
     let mut edits = Vec::new();
     for body in outline.functions.iter().map(|func| func.body()) {
         let mut names: BTreeMap<&str, &str> = BTreeMap::new();

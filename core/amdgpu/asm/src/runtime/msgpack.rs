@@ -1,5 +1,7 @@
 //! Reads the MessagePack in which a front end hands over PAL metadata.
 
+use mir::Gather;
+
 use super::document::{Key, Node};
 
 const MAX_DEPTH: u32 = 128;
@@ -46,7 +48,7 @@ impl<'a> Reader<'a> {
             ..0x80 => Node::Number(tag),
             0x80..0x90 | 0xde | 0xdf => {
                 let count = if tag < 0x90 { tag & 15 } else { self.number(2 << (tag - 0xde))? };
-                Node::Map(self.items(count, |reader| reader.entry(depth + 1))?.into_iter().collect())
+                Node::Map(self.items(count, |reader| reader.entry(depth + 1))?.into_iter().gather())
             }
             0x90..0xa0 | 0xdc | 0xdd => {
                 let count = if tag < 0xa0 { tag & 15 } else { self.number(2 << (tag - 0xdc))? };

@@ -2,7 +2,7 @@
 
 use amdgpu_facts::assembly::pal_register;
 use mir::ir::{self, CallingConv};
-use mir::{Error, Function, Result};
+use mir::{Error, Function, Gather, Result};
 
 use super::document::{Key, Node, Pending};
 use super::hardware::lds_block;
@@ -227,7 +227,7 @@ impl Metadata {
             Key::Name(_) => key,
         };
         *self.table(".registers") =
-            Node::Map(registers.into_iter().map(|(key, value)| (with_name(key), value)).collect());
+            Node::Map(registers.into_iter().map(|(key, value)| (with_name(key), value)).gather());
         emit!(text, "\t.amdgpu_pal_metadata\n{}\t.end_amdgpu_pal_metadata", self.root.to_yaml(true));
     }
 }

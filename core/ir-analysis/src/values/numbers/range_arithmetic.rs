@@ -1,13 +1,14 @@
 //! The range of an operation's results, from those of its operands. Results that are poison are left out.
 
 use ir::{Flags, Int, Intrinsic, Op, Predicate, intrinsic};
+use support::Arrange;
 
 use super::{Prefer, Range, saturating, without_wrapping};
 
 /// From the least of `corners` to the greatest.
 fn spanning(corners: [Int; 4], is_signed: bool) -> Range {
     let mut corners = corners;
-    corners.sort_by(if is_signed { Int::scmp } else { Int::ucmp });
+    corners.arrange_by(if is_signed { Int::scmp } else { Int::ucmp });
     let [least, _, _, most] = corners;
     Range::inclusive(least, most)
 }

@@ -10,6 +10,7 @@ mod ranges;
 
 use ir_analysis::values::{Range, Scope};
 use ranges::BlockRanges;
+use support::Arrange;
 
 use crate::edit::dead::erase_blocks;
 use crate::prelude::*;
@@ -95,7 +96,7 @@ fn clusters(ir: &Module, switch: ValueId) -> Vec<Cluster> {
     let cases = ir[switch].incoming().filter(|&(_, target)| target != ir[switch].blocks[0]);
     let mut cases: Vec<(&Int, BlockId)> =
         cases.filter_map(|(value, target)| Some((ir.as_int(value)?, target))).collect();
-    cases.sort_by(|a, b| a.0.scmp(b.0));
+    cases.arrange_by(|a, b| a.0.scmp(b.0));
     let runs = cases.chunk_by(|a, b| a.1 == b.1 && a.0 + 1 == *b.0);
     runs.map(|run| Cluster {
         first: run[0].0.clone(),

@@ -8,6 +8,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use mir::Gather;
 use regex_lite::Captures;
 
 use super::ir::{self, NAME};
@@ -65,7 +66,7 @@ struct Translator<'t> {
 
 pub(super) fn of<'a>(dump: &Dump<'a>, ties: &Ties, scopes: &BTreeMap<u32, u32>) -> Body<'a> {
     let dead_slots = dump.code().filter(|line| line.ends_with(" dead"));
-    let dead_slots = dead_slots.filter_map(|line| line.strip_prefix("fi#")?.split(':').next()).collect();
+    let dead_slots = dead_slots.filter_map(|line| line.strip_prefix("fi#")?.split(':').next()).gather();
     let (names, losses) = Default::default();
     let mut translator = Translator { ties, scopes, dead_slots, masks: BTreeMap::new(), names, losses };
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use api::Message;
+use mir::Gather;
 
 use super::body::{self, Body, Ties};
 use super::gaps::Knowledge;
@@ -78,7 +79,7 @@ impl<'a> File<'a> {
         parsed: &[mir::Function],
         add: impl Fn(&mut Vec<String>, &mir::Function),
     ) {
-        let parsed: BTreeMap<&str, &mir::Function> = parsed.iter().map(|func| (&*func.name, func)).collect();
+        let parsed: BTreeMap<&str, &mir::Function> = parsed.iter().map(|func| (&*func.name, func)).gather();
         for (history, document) in functions.iter().zip(&mut self.documents) {
             if let Some(func) = parsed.get(&*history.last.function) {
                 add(&mut document.info, func);
@@ -112,7 +113,7 @@ impl<'a> File<'a> {
                 || log.dumps.iter().any(|dump| dump.function == name.trim_matches('"'))
         };
         let stand_ins = self.documents.iter().filter(|it| matches!(it.known, Knowledge::Nothing | Knowledge::Declared));
-        let names: BTreeSet<&String> = stand_ins.flat_map(|it| &it.body.names.nearby).collect();
+        let names: BTreeSet<&String> = stand_ins.flat_map(|it| &it.body.names.nearby).gather();
         names
             .into_iter()
             .filter(|name| !stand_in::has_private_name(name) && !is_function(name))
@@ -152,7 +153,7 @@ impl<'a> Document<'a> {
             None => (Knowledge::Nothing, Ties::StandIn),
         };
         let scopes = ir.scopes(first).unwrap_or_default().into_iter();
-        let scopes = scopes.filter_map(|(old, name)| Some((old, *scope_numbers?.get(name)?))).collect();
+        let scopes = scopes.filter_map(|(old, name)| Some((old, *scope_numbers?.get(name)?))).gather();
         Document {
             keys: header::keys(last, first, progress),
             info: header::evident_info(last, history.role(ir)),

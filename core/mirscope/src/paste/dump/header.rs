@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use mir::Gather;
+
 use super::log::Dump;
 use super::pattern;
 use super::progress::Progress;
@@ -75,7 +77,7 @@ pub(super) fn evident_info(dump: &Dump, role: Role) -> Vec<String> {
 fn classes<'d>(dump: &'d Dump) -> BTreeMap<u32, &'d str> {
     let lines = dump.code().filter(|_| !dump.has("NoVRegs")).filter(|line| !line.starts_with("DBG_"));
     let mentions = lines.flat_map(|line| pattern!(r"%(\d+)(?:\.\w+)?:(\w+)").captures_iter(line));
-    mentions.filter_map(|found| Some((found[1].parse().ok()?, found.get(2)?.as_str()))).collect()
+    mentions.filter_map(|found| Some((found[1].parse().ok()?, found.get(2)?.as_str()))).gather()
 }
 
 /// llc numbers registers as it meets them, and allocation goes by number. So the unused numbers are listed too.

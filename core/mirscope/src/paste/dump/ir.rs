@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mir::Gather;
 use regex_lite::Captures;
 
 use super::log::{Dump, Log};
@@ -105,7 +106,7 @@ impl<'l> Ir<'l> {
             }
         }
         let certain = candidates.into_iter().filter(|(_, nodes)| nodes.len() == 1);
-        certain.filter_map(|(node, nodes)| Some((node, *nodes.first()?))).collect()
+        certain.filter_map(|(node, nodes)| Some((node, *nodes.first()?))).gather()
     }
 
     /// The sync scope that each number in `dump`'s fences stands for, if they pair off with the fences of the IR.
@@ -133,7 +134,7 @@ pub(super) fn is_module_scope(number: u32) -> bool {
 
 /// The number that llc gives each scope when it reads `module`.
 pub(super) fn scope_numbers(module: &[String]) -> BTreeMap<&str, u32> {
-    let mut numbers = BTreeMap::from([("singlethread", 0), ("", 1)]);
+    let mut numbers: BTreeMap<_, _> = [("singlethread", 0), ("", 1)].into_iter().gather();
     for name in module.iter().flat_map(|line| scopes_in(line)) {
         let next = numbers.len() as u32;
         numbers.entry(name).or_insert(next);

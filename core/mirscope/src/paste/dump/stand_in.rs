@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use mir::Gather;
+
 use super::body::Names;
 use super::log::Dump;
 use super::pattern;
@@ -89,10 +91,9 @@ pub(super) fn has_private_name(name: &str) -> bool {
 
 /// `functions` has the signature of each, and the names that its code uses.
 pub(super) fn module(functions: &[(&str, &Names)], private: &[&str]) -> Vec<String> {
-    let defined: BTreeSet<&str> =
-        functions.iter().filter_map(|function| super::ir::function_name(function.0)).collect();
-    let callees: BTreeSet<&String> = functions.iter().flat_map(|function| &function.1.callees).collect();
-    let globals: BTreeSet<&String> = functions.iter().flat_map(|function| &function.1.globals).collect();
+    let defined: BTreeSet<&str> = functions.iter().filter_map(|function| super::ir::function_name(function.0)).gather();
+    let callees: BTreeSet<&String> = functions.iter().flat_map(|function| &function.1.callees).gather();
+    let globals: BTreeSet<&String> = functions.iter().flat_map(|function| &function.1.globals).gather();
     let is_intrinsic = |name: &str| amdgpu::prelude::facts().intrinsic_named(name).is_some();
 
     let mut module = Vec::new();

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mir::Gather;
+
 use super::function::{Block, Function, Statement, edit};
 use super::names::{POISON, items, names};
 use crate::ir_text::{code, nesting, unquoted};
@@ -72,13 +74,13 @@ pub(super) fn take_only(outline: &Outline, branches: &[Piece], target: Target) -
 pub(super) fn drop(outline: &Outline, blocks: &[Piece]) -> String {
     edit(outline, blocks, |function, chosen| {
         let unmendable = function.blocks.iter().filter_map(Block::end).filter(|end| !end.is_branch());
-        let needed: BTreeSet<String> = unmendable.flat_map(Statement::targets).map(str::to_owned).collect();
+        let needed: BTreeSet<String> = unmendable.flat_map(Statement::targets).map(str::to_owned).gather();
         let goes = |block: &mut Block| chosen.has(&block.piece) && !needed.contains(&block.name);
         let dropped: Vec<Block> = function.blocks.extract_if(1.., goes).collect();
         let results = dropped.iter().flat_map(|block| &block.statements).filter_map(Statement::result);
         function.replacements.extend(results.map(|name| (name.to_owned(), POISON.to_owned())));
 
-        let gone: BTreeSet<&str> = dropped.iter().map(|block| block.name.as_str()).collect();
+        let gone: BTreeSet<&str> = dropped.iter().map(|block| block.name.as_str()).gather();
         let exit = exit(function, &dropped);
         for end in function.blocks.iter_mut().filter_map(Block::end_mut) {
             if end.targets().any(|target| gone.contains(target)) {
@@ -141,7 +143,7 @@ fn read_phi(statement: &Statement) -> Option<Phi<'_>> {
 
 /// Leaves each phi an entry for each edge that is left. One with none becomes poison.
 pub(super) fn mend_phis(function: &mut Function, dropped: &[Block]) {
-    let known: BTreeSet<String> = function.blocks.iter().chain(dropped).map(|block| block.name.clone()).collect();
+    let known: BTreeSet<String> = function.blocks.iter().chain(dropped).map(|block| block.name.clone()).gather();
     let mut sources: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for block in &function.blocks {
         for successor in block.successors() {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use mir::Gather;
+
 use super::function::Chosen;
 use super::names::{self, POISON, Replacements, names};
 use crate::ir_text::{assignment, code, opens_function};
@@ -40,7 +42,7 @@ pub(super) fn drop_definitions(outline: &Outline, pieces: &[Piece]) -> String {
     let chosen = Chosen::of(pieces);
     let (dropped, kept): (Vec<_>, Vec<_>) =
         ir::entities(outline).into_iter().partition(|entity| chosen.has(&piece_of(entity)));
-    let used: BTreeSet<&str> = kept.into_iter().flat_map(|entity| uses(outline, entity)).collect();
+    let used: BTreeSet<&str> = kept.into_iter().flat_map(|entity| uses(outline, entity)).gather();
     let edit = |entity: &[Line]| {
         let piece = piece_of(entity);
         if !own_name(entity).is_some_and(|name| used.contains(name)) {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use mir::Gather;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::graph::{Graph, NodeId, Side};
@@ -143,7 +144,7 @@ impl<'a> Cutter<'a> {
             nodes.reverse();
         }
         for node in nodes.into_iter().filter(|&node| loads[node].is_none()) {
-            let parents: BTreeSet<Label> = self.neighbours(node, toward).filter_map(|other| lineage[other]).collect();
+            let parents: BTreeSet<Label> = self.neighbours(node, toward).filter_map(|other| lineage[other]).gather();
             lineage[node] = match common(parents.iter().copied()) {
                 Some(only) if only.is_work() => Some(only),
                 _ if parents.is_empty() => None,
