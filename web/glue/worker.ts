@@ -19,13 +19,13 @@ function reply(message: FromWorker): void {
   self.postMessage(message);
 }
 
-// The compiler calls these two.
+// The compiler calls these.
 Object.assign(self, {
   reportPanic(message: string): void {
     panic = message;
   },
+  isProgressDue: (): boolean => performance.now() - lastProgress >= PROGRESS_EVERY_MS,
   reportProgress(pass: string): void {
-    if (performance.now() - lastProgress < PROGRESS_EVERY_MS) return;
     lastProgress = performance.now();
     reply({ progress: pass });
   },

@@ -155,10 +155,11 @@ test("a long run shows its progress, and is dropped when the user types", async 
   const dropped = page.workers()[0];
   // However quick the machine, this run goes on until the worker is stopped.
   await dropped?.evaluate(() => {
-    const scope = self as unknown as { reportProgress: (pass: string) => void };
-    const report = scope.reportProgress;
+    const scope = self as unknown as { isProgressDue: () => boolean; reportProgress: (pass: string) => void };
+    const { isProgressDue, reportProgress } = scope;
+    scope.isProgressDue = () => true;
     scope.reportProgress = (pass) => {
-      for (;;) report(pass);
+      for (;;) if (isProgressDue()) reportProgress(pass);
     };
   });
   await page.keyboard.type("0");

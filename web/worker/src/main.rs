@@ -14,8 +14,17 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[wasm_bindgen(js_name = reportPanic)]
     fn report_panic(message: &str);
+    #[wasm_bindgen(js_name = isProgressDue)]
+    fn is_progress_due() -> bool;
     #[wasm_bindgen(js_name = reportProgress)]
-    fn report_progress(pass: &str);
+    fn send_progress(pass: &str);
+}
+
+/// Asks first, since handing a string over costs more than many a pass.
+fn report_progress(pass: &str) {
+    if is_progress_due() {
+        send_progress(pass);
+    }
 }
 
 #[cfg(target_arch = "wasm32")]

@@ -9,6 +9,7 @@ use mir::{Arrange, Span};
 
 use super::choice::Hints;
 use super::experiment::{Depth, Experiment, Job};
+use super::search::run_lines;
 use crate::lines::LineIndex;
 use crate::lit::{self, LineReport, UpdateError, Updated};
 use crate::paste::Paste;
@@ -35,8 +36,8 @@ impl<'a> Test<'a> {
     fn new(request: &'a Request, paste: &'a Paste) -> Test<'a> {
         let input = request.input.as_str();
         // The controls count RUN lines in the extracted text.
-        let is_itself = input == paste.text
-            || (is_test_file(input) && lit::run_lines(input).len() == lit::run_lines(&paste.text).len());
+        let is_itself =
+            input == paste.text || (is_test_file(input) && run_lines(input).len() == run_lines(&paste.text).len());
         let stand_in = if paste.language == Language::Ir { Notation::Ir } else { Notation::Mir }.file_name();
         if is_itself {
             let name = request.file_name.as_deref().filter(|name| name.ends_with(suffix(stand_in)));
@@ -90,7 +91,7 @@ fn is_test_file(input: &str) -> bool {
 
 pub(super) fn add_run_lines(report: &mut Report, request: &Request, job: Job) {
     let test = Test::new(request, job.paste);
-    let lines = lit::run_lines(test.text);
+    let lines = run_lines(test.text);
     let judged = (request.extras.verdicts && !lines.is_empty()).then(|| {
         let shortcut = job.memory.map_or(Shortcut::None, |memory| Shortcut::Memory(memory.clone(), 0));
         let progress = Progress { tell: job.progress, shortcut };

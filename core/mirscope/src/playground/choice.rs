@@ -4,13 +4,13 @@ use amdgpu::families::FEATURED;
 use amdgpu::subtarget::{Cpu, Os};
 use api::{Fix, Message, Notation, Options, Selector, Setup, Severity, make};
 use codegen::Group;
-use filecheck::lit::run_lines;
 use llc::pipeline::{Point, SELECTION};
 use llc::{Command, IrRow, Language, flags, triple};
 use mir::flags::Value;
 use mir::{Error, suggest};
 
 use super::generic;
+use super::search::run_lines;
 use super::tuning::Tuning;
 use super::wishes::{Wishes, pass_list, passes_of};
 use crate::paste::Paste;

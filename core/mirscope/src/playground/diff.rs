@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffTag};
 
 /// Past this many words a line is marked whole.
 const MAX_WORDS: usize = 2000;
+const USUAL_WORDS: usize = 32;
 
 /// One line of a function.
 pub(super) struct Row<'a> {
@@ -65,14 +66,15 @@ pub(super) fn compare(old: &Listing, new: &Listing) -> (Vec<Outcome>, Vec<Outcom
 }
 
 fn keys<'a>(listing: &Listing<'a>) -> Vec<Key<'a>> {
-    let mut seen: FxHashMap<(Option<u32>, &str), u32> = FxHashMap::default();
+    let mut seen: FxHashMap<(Option<u32>, &str), u32> =
+        FxHashMap::with_capacity_and_hasher(listing.rows.len(), Default::default());
     let mut current = None;
     let key = |row: &Row<'a>| match row.what {
         What::Instruction { id, .. } => Key::Instruction(id),
         What::Label { block } => Key::Label(*current.insert(block)),
         What::Other => {
-            let end = if row.text.trim_start().starts_with("- {") { ',' } else { ':' };
-            let stem = row.text.split(end).next().unwrap_or_default();
+            let end = if row.text.trim_ascii_start().starts_with("- {") { b',' } else { b':' };
+            let stem = &row.text[..row.text.bytes().position(|byte| byte == end).unwrap_or(row.text.len())];
             let count = seen.entry((current, stem)).or_default();
             *count += 1;
             Key::Other(current, stem, *count)
@@ -157,7 +159,11 @@ fn edits(old: (&Listing, usize), new: (&Listing, usize)) -> (Edits, Edits) {
     if old_text == new_text {
         return Default::default();
     }
-    let (old_words, new_words): (Vec<_>, Vec<_>) = (words(old_text).collect(), words(new_text).collect());
+    let [old_words, new_words] = [old_text, new_text].map(|text| {
+        let mut list = Vec::with_capacity(USUAL_WORDS);
+        list.extend(words(text));
+        list
+    });
     let whole = |text: &str| vec![(1, text.chars().count() as u32 + 1)];
     if old_words.len() + new_words.len() > MAX_WORDS {
         return (whole(old_text), whole(new_text));
@@ -175,7 +181,7 @@ fn edits(old: (&Listing, usize), new: (&Listing, usize)) -> (Edits, Edits) {
 
 fn comparable<'a>(listing: &Listing, words: &[(usize, &'a str)]) -> Vec<Word<'a>> {
     let block = |word: &str| {
-        let number = word.trim_start_matches('%').strip_prefix("bb.")?.split('.').next()?;
+        let number = word.strip_prefix("%bb.").or(word.strip_prefix("bb."))?.split('.').next()?;
         listing.blocks.get(&number.parse().ok()?).copied()
     };
     words.iter().map(|&(_, word)| block(word).map_or(Word::Text(word), Word::Block)).collect()
@@ -183,7 +189,8 @@ fn comparable<'a>(listing: &Listing, words: &[(usize, &'a str)]) -> Vec<Word<'a>
 
 fn columns(text: &str, words: &[(usize, &str)]) -> Option<(u32, u32)> {
     let (first, last) = (words.first()?, words.last()?);
-    let column = |offset: usize| text[..offset].chars().count() as u32 + 1;
+    let is_ascii = text.is_ascii();
+    let column = |offset: usize| if is_ascii { offset } else { text[..offset].chars().count() } as u32 + 1;
     Some((column(first.0), column(last.0 + last.1.len())))
 }
 

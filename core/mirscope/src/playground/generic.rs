@@ -8,6 +8,8 @@ use llc::{Command, flags};
 use mir::facts::DescFlags;
 use mir::{Manager, Properties};
 
+use super::search::lines_with;
+
 const ASSIGNING_BANKS: &str = "amdgpu-regbankselect";
 const FITTING_BANKS: &str = "amdgpu-regbanklegalize";
 
@@ -22,8 +24,12 @@ pub(super) fn looks_generic(text: &str) -> bool {
     let is_opcode = |word: &str| {
         word.starts_with("G_") && facts().opcode_named(word).is_some_and(|it| facts().desc(it).has(DescFlags::PRE_ISEL))
     };
-    let mut code = text.lines().filter_map(|line| line.split([';', '#']).next());
-    code.any(|line| line.split([' ', '\t']).any(is_opcode) || line.contains(":_(") || line.contains("gpr("))
+    let code_with = |needle| {
+        let code = |line: &str| line.bytes().position(|byte| byte == b';' || byte == b'#').unwrap_or(line.len());
+        lines_with(text, needle).map(move |(_, line)| &line[..code(line)])
+    };
+    code_with("G_").any(|code| code.split_ascii_whitespace().any(is_opcode))
+        || [":_(", "gpr("].into_iter().any(|type_mark| code_with(type_mark).any(|code| code.contains(type_mark)))
 }
 
 pub(super) fn is_global_pass(name: &str) -> bool {

@@ -172,10 +172,11 @@ pub(super) struct Watch(Vec<(&'static Bug, Inst, Sources, Block)>);
 impl Watch {
     pub fn new(func: &Function) -> Watch {
         let mut suspects = Vec::new();
+        let body: Vec<Inst> = func.whole_body().collect();
         for bug in BUGS {
             if let Sign::Changed(_, is_suspect, _) | Sign::Moved(_, is_suspect) | Sign::Commuted(is_suspect) = bug.sign
             {
-                let insts = func.whole_body().filter(|&inst| is_suspect(func, inst));
+                let insts = body.iter().copied().filter(|&inst| is_suspect(func, inst));
                 suspects.extend(insts.map(|inst| (bug, inst, sources(&func[inst]), func.block_of(inst))));
             }
         }
@@ -236,7 +237,10 @@ fn is_awaited_write_back(func: &Function, inst: Inst) -> bool {
 }
 
 fn reads_other_lanes(func: &Function, inst: Inst) -> bool {
-    func[inst].name().starts_with("V_PERMLANE") && func[inst].opcode() != op::V_PERMLANE_IDX_GEN_B32_e64
+    // Opcodes are numbered by name, so these are all that start with `V_PERMLANE`.
+    let opcode = func[inst].opcode();
+    (op::V_PERMLANE16_B32_e64..=op::V_PERMLANE_XOR_B32_e64).contains(&opcode)
+        && opcode != op::V_PERMLANE_IDX_GEN_B32_e64
 }
 
 /// Whether it has left `block`, which ends with a divergent branch.

@@ -27,6 +27,7 @@ mod remarks;
 mod repair;
 mod replay;
 mod rewrite;
+mod search;
 pub(crate) mod snapshot;
 pub(crate) mod stage;
 mod start;
@@ -49,6 +50,7 @@ pub use self::difference::{difference, hunks};
 use self::experiment::{Depth, Experiment, Job};
 pub use self::from_ir::continue_as_mir;
 pub use self::log_timeline::{log_timeline, open_dump};
+use self::search::lines_with;
 use crate::paste::{Foreign, Paste};
 
 /// What the page shows for `request`.
@@ -126,11 +128,15 @@ pub fn needs_selector(request: &Request) -> bool {
     let inputs = || {
         [&request.input].into_iter().chain(against.and_then(|it| it.input.as_ref())).filter(|it| it.len() <= MAX_INPUT)
     };
-    let is_ir = |input: &String| Paste::read(input).is_ok_and(|paste| paste.language == llc::Language::Ir);
+    // The first test spares most MIR a second reading.
+    let is_ir = |input: &String| {
+        !lines_with(input, "body:").any(|(_, line)| line.strip_prefix("body:").is_some_and(|rest| rest.trim() == "|"))
+            && Paste::read(input).is_ok_and(|paste| paste.language == llc::Language::Ir)
+    };
 
     let options = [&request.options].into_iter().chain(against.map(|it| &it.options));
     let ticked = options.flat_map(|options| options.passes.iter().flatten().chain(&options.start)).map(String::as_str);
-    let run_lines = inputs().flat_map(|input| input.lines()).filter(|line| line.contains("RUN:"));
+    let run_lines = inputs().flat_map(|input| lines_with(input, "RUN:")).map(|(_, line)| line.trim_end());
     let mut names = ticked.chain(run_lines.flat_map(|line| line.split([' ', '=', ',', '"', '\''])));
     names.any(generic::is_global_pass) || inputs().any(|input| generic::looks_generic(input) || is_ir(input))
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use amdgpu::prelude::GcnFunction;
 use amdgpu_facts::{Cpu, Feature};
 use api::{Fix, Message};
-use mir::Span;
+use mir::{Gather, Span};
 
 use super::experiment::Experiment;
 use super::rewrite::{self, Piece, Rewrite, Rule};
+use super::search::lines_with;
 
 /// The rewrite that leaves out the key at `span`, if lines alone can do that and touch nothing else.
 pub(super) fn without_info_key(text: &str, span: Span) -> Option<(Rewrite, String)> {
@@ -103,14 +104,14 @@ fn named_wait(line: &str, cpu: Cpu) -> Option<(&str, &str, u32)> {
 /// The CPU of all functions, which decides a wait's number. `None` if they differ.
 fn only_cpu(text: &str, default: Option<&str>) -> Option<Cpu> {
     let named: BTreeSet<&str> =
-        text.split("\"target-cpu\"=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+        text.split("\"target-cpu\"=\"").skip(1).filter_map(|rest| rest.split('"').next()).gather();
     if named.len() > 1 { None } else { Cpu::named(named.first().copied().or(default)?) }
 }
 
 /// The rewrite that writes each named wait as its number, in checks too.
 pub(super) fn with_numbered_waits(text: &str, cpu: Option<&str>) -> Option<(Rewrite, String)> {
     let cpu = only_cpu(text, cpu)?;
-    let waits: BTreeSet<_> = text.lines().filter_map(|line| named_wait(line, cpu)).collect();
+    let waits: BTreeSet<_> = text.lines().filter_map(|line| named_wait(line, cpu)).gather();
     let (opcode, name, number) = waits.first()?;
     let note = format!(
         "Wrote the waits that a newer llc names as numbers for {}, such as {opcode} {number} for .{name}.",
@@ -126,8 +127,9 @@ pub(super) fn with_numbered_waits(text: &str, cpu: Option<&str>) -> Option<(Rewr
 /// Says when a check names a wait, which llc 22's output can never match.
 pub(super) fn named_wait_in_check(experiment: &Experiment) -> Option<Message> {
     let (paste, cpu) = (experiment.job.paste, experiment.focus()?.st().cpu());
-    let mut comments = paste.text.lines().zip(1..).filter(|(line, _)| line.trim_start().starts_with(['#', ';']));
-    let ((opcode, name, number), line) = comments.find_map(|(text, line)| Some((named_wait(text, cpu)?, line)))?;
+    let mut comments = lines_with(&paste.text, "S_WAIT").filter(|(_, line)| line.trim_start().starts_with(['#', ';']));
+    let ((opcode, name, number), start) = comments.find_map(|(start, line)| Some((named_wait(line, cpu)?, start)))?;
+    let line = paste.text[..start].lines().count() as u32 + 1;
     let text = format!("This check spells a wait as a newer llc does. For .{name}, llc 22 prints {opcode} {number}.");
     let mut note = Message::note(text).at(paste.line_range(line));
     if let Some((rewrite, _)) = with_numbered_waits(&paste.text, Some(cpu.name())).filter(|_| paste.is_verbatim()) {

@@ -1,10 +1,13 @@
 //! Counts the 32-bit registers that are live at each instruction, at any stage of compilation.
 
+use std::cell::RefCell;
+
 use amdgpu::prelude::{ClassKind, Function, GcnFunction, Inst, Operand, Reg, op};
 use amdgpu_facts::bank;
 use api::{Pressure, make};
 use fixedbitset::FixedBitSet;
 use mir::{Arrange, Block};
+use rustc_hash::FxHashMap;
 
 /// Physical registers take the first places: VGPRs, AGPRs, then SGPRs, each bank this many.
 const BANK: usize = 256;
@@ -45,6 +48,8 @@ struct Pieces<'f> {
     /// For each virtual register, its first place. One more ends the last.
     starts: Vec<usize>,
     is_scalar: FixedBitSet,
+    /// The places of the physical registers met so far.
+    physical: RefCell<FxHashMap<Reg, std::ops::Range<usize>>>,
 }
 
 impl<'f> Pieces<'f> {
@@ -58,12 +63,17 @@ impl<'f> Pieces<'f> {
             is_scalar.set_range(start.., is_sgpr);
             starts.push(is_scalar.len());
         }
-        Pieces { func, starts, is_scalar }
+        Pieces { func, starts, is_scalar, physical: RefCell::default() }
     }
 
     fn whole(&self, reg: Reg) -> std::ops::Range<usize> {
         if !reg.is_virt() {
-            return physical(self.func.facts.reg_name(reg));
+            return self
+                .physical
+                .borrow_mut()
+                .entry(reg)
+                .or_insert_with(|| physical(self.func.facts.reg_name(reg)))
+                .clone();
         }
         self.starts[reg.index()]..self.starts[reg.index() + 1]
     }

@@ -8,11 +8,12 @@ use amdgpu::regs::highest_sgprs;
 use api::Message;
 use codegen::verifier::{self, Reports};
 use llc::Command;
-use mir::{ErrorKind, parse};
+use mir::{ErrorKind, Gather, parse};
 
 use super::input::Input;
 use super::newer;
 use super::rewrite::{Piece, Rewrite, Rule};
+use super::search::lines_with;
 use super::stage::{Interest, Stage};
 
 /// One for each kind of repair, and a few more for passes that fail one function at a time.
@@ -229,13 +230,13 @@ fn add_live_ins(stage: &Stage) -> Option<Repair> {
 /// For each block, the physical registers that are read in it or beyond, and neither written before nor listed.
 fn missing_live_ins(func: &Function) -> Vec<(Block, BTreeSet<Reg>)> {
     let mut missing: Vec<(Block, BTreeSet<Reg>)> = func.blocks().map(|block| (block, BTreeSet::new())).collect();
-    let positions: std::collections::BTreeMap<Block, usize> = func.blocks().zip(0..).collect();
+    let positions: std::collections::BTreeMap<Block, usize> = func.blocks().zip(0..).gather();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for at in (0..missing.len()).rev() {
             let block = missing[at].0;
             let mut known: BTreeSet<_> =
-                func[block].live_ins.iter().flat_map(|live| func.facts.units(live.reg)).collect();
+                func[block].live_ins.iter().flat_map(|live| func.facts.units(live.reg)).gather();
             let mut needed = BTreeSet::new();
             let mut read = |reg: Reg, known: &BTreeSet<_>| {
                 if !func.is_reserved(reg) && !func.facts.units(reg).any(|unit| known.contains(&unit)) {
@@ -262,7 +263,7 @@ pub(super) fn retarget(input: &Input, cpu: &str) -> Option<(Input, Message)> {
     const KEY: &str = "\"target-cpu\"=\"";
     const FEATURES: &str = " \"target-features\"=\"";
     let wanted = format!("{KEY}{cpu}\"");
-    let mut others = input.text.lines().filter(|line| line.contains(KEY) && !line.contains(&wanted));
+    let mut others = lines_with(&input.text, KEY).map(|(_, line)| line).filter(|line| !line.contains(&wanted));
     let old_cpu = others.clone().next()?.split_once(KEY)?.1.split('"').next()?;
     let has_features = others.any(|line| line.contains(FEATURES));
 

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use api::MAX_INPUT;
 use mir::print::{FunctionSpans, Printed};
-use mir::{Block, Function, Module, Span, ir};
+use mir::{Block, Function, Module, Operand, Span, ir};
 
 use super::pressure;
 
@@ -116,8 +116,18 @@ pub(super) fn fingerprint(func: &Function) -> u64 {
         (block, data.log_align, data.succs()).hash(&mut hasher);
         data.live_ins.iter().for_each(|live| (live.reg, live.lanes.0).hash(&mut hasher));
         for inst in func.all_insts(block).map(|inst| &func[inst]) {
-            (inst.opcode(), inst.flags, inst.is_inside_bundle(), inst.mems.len(), inst.operands()).hash(&mut hasher);
-            inst.defs().filter(|def| def.is_virt()).for_each(|def| func.class_of(def.reg()).hash(&mut hasher));
+            (inst.opcode(), inst.flags, inst.is_inside_bundle(), inst.mems.len()).hash(&mut hasher);
+            for operand in inst.operands() {
+                // The common kinds are spelled out, since this runs after every pass.
+                match *operand {
+                    Operand::Reg(_) => (operand.reg(), operand.sub(), operand.is_def()).hash(&mut hasher),
+                    Operand::Imm(value) => value.hash(&mut hasher),
+                    _ => operand.hash(&mut hasher),
+                }
+                if operand.is_def() && operand.is_virt() {
+                    func[operand.reg()].class.hash(&mut hasher);
+                }
+            }
         }
     }
     hasher.finish()
