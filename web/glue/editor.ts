@@ -1,7 +1,7 @@
 // The editor for the input.
 
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
-import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
+import { diagnosticCount, lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
 import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import {
@@ -66,7 +66,7 @@ export class Editor {
         undoControls(readControls),
         undoAnywhere,
         dimmed,
-        drawSelection(),
+        drawSelection({ drawRangeCursor: false }),
         highlightSpecialChars(),
         this.syntax.of(this.forMir),
         tooltips({ parent: document.querySelector<HTMLElement>("main") ?? parent }),
@@ -158,7 +158,9 @@ export class Editor {
     });
     const stretches = leftOut.map((range) => this.offsets(range)).filter(({ from, to }) => from < to);
     const dimming = stretches.map(({ from, to }) => leftOutMark.range(from, to));
-    this.view.dispatch(setDiagnostics(this.view.state, diagnostics), {
+    const { state } = this.view;
+    if (diagnostics.length + dimming.length + diagnosticCount(state) + state.field(dimmed).size === 0) return;
+    this.view.dispatch(setDiagnostics(state, diagnostics), {
       effects: dim.of(Decoration.set(dimming, true)),
     });
   }

@@ -74,8 +74,14 @@ pub fn grouped_select(
         let value = value.get();
         groups.track();
         if let Some(select) = node.get() {
-            select.set_value(&value);
-            queue_microtask(move || select.set_value(&value));
+            // Setting even the same value has the browser's autofill go through the page.
+            let set = move || {
+                if select.selected_index() < 0 || select.value() != value {
+                    select.set_value(&value);
+                }
+            };
+            set();
+            queue_microtask(set);
         }
     });
     view! {

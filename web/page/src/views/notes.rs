@@ -1,15 +1,31 @@
 //! Errors, warnings, notes and failed checks.
 
+use std::time::Duration;
+
 use api::{CheckFailure, Fix, Message, OutputLine, Range, Severity, Verdict};
 use leptos::prelude::*;
 
 use super::controls::{action, button};
 use crate::session::{Session, Side};
 
-/// What the compiler is doing. The style sheet holds it back for a moment, so that quick runs do not flicker.
+/// How long a run may take before the page says that it is running.
+const QUIET_TIME: Duration = Duration::from_millis(250);
+
+/// What the compiler is doing. A quick run shows nothing, which would flicker and cost a layout.
 pub fn status(session: Session) -> AnyView {
     let is_downloading = Memo::new(move |_| session.download.read().is_some());
-    let busy = move || session.busy.read().is_some() || is_downloading.get();
+    let busy = Memo::new(move |_| session.busy.read().is_some() || is_downloading.get());
+    let is_slow = RwSignal::new(false);
+    Effect::new(move |timer: Option<Option<TimeoutHandle>>| {
+        if let Some(timer) = timer.flatten() {
+            timer.clear();
+        }
+        if !busy.get() {
+            is_slow.set(false);
+            return None;
+        }
+        set_timeout_with_handle(move || is_slow.set(true), QUIET_TIME).ok()
+    });
     let content = move || {
         if !is_downloading.get() {
             return session.busy.get().into_any();
@@ -17,7 +33,7 @@ pub fn status(session: Session) -> AnyView {
         view! { <label>"Loading the IR compiler " <progress value=move || session.download.get()></progress></label> }
             .into_any()
     };
-    view! { <span class="status" class:busy=busy>{content}</span> }.into_any()
+    view! { <span class="status" class:busy=busy>{move || is_slow.get().then(content)}</span> }.into_any()
 }
 
 /// The page's own, and then the compiler's.
