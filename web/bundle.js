@@ -1,9 +1,10 @@
-// Trunk's last step: bundles the glue, and moves the release into a folder named by its hash.
+// Trunk's last step: bundles the glue, packs the wasm, and moves the release into a folder named by its hash.
 
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { pack } from "./glue/packing.js";
 
 const site = process.env.TRUNK_STAGING_DIR;
 if (!site) throw new Error("Trunk runs this script: use `cargo xtask dist`");
@@ -11,18 +12,26 @@ if (!site) throw new Error("Trunk runs this script: use `cargo xtask dist`");
 /** @type {import("esbuild").BuildOptions} */
 const common = { absWorkingDir: import.meta.dirname, bundle: true, minify: true, target: "es2022", outdir: site };
 
+for (const name of readdirSync(site).filter((name) => name.endsWith(".wasm"))) {
+  writeFileSync(join(site, name), pack(readFileSync(join(site, name))));
+}
+
 const builds = ["mirscope-worker", "mirscope-selector"];
 const sizes = Object.fromEntries(builds.map((name) => [name, statSync(join(site, `${name}_bg.wasm`)).size]));
 
-const modules = { glue: "glue/index.ts", boot: "glue/boot.ts" };
 await build({
   ...common,
-  entryPoints: modules,
+  entryPoints: { glue: "glue/index.ts" },
   format: "esm",
   splitting: true,
   define: { WASM_BYTES: JSON.stringify(sizes) },
 });
+await build({ ...common, entryPoints: ["glue/boot.ts"], format: "esm" });
 await build({ ...common, entryPoints: ["glue/worker.ts"] });
+// wasm-bindgen's scripts come with their comments and long names.
+for (const name of ["mirscope-page", ...builds]) {
+  await build({ ...common, entryPoints: [join(site, `${name}.js`)], bundle: false, allowOverwrite: true });
+}
 const styles = { ...common, target: ["chrome123", "firefox120", "safari17.5"] };
 await build({ ...styles, entryPoints: ["../public/styles/page.css"] });
 const written = await build({ ...styles, entryPoints: ["../public/styles/written.css"], write: false });

@@ -1,6 +1,7 @@
 // Gets one of the two builds of the compiler. They are too large for some browsers' own caches, so each is kept in ours
 // or borrowed from another embed.
 
+import { unpack } from "./packing";
 import { Siblings } from "./siblings";
 
 /** The first holds the machine passes. The second is the whole compiler, with the IR passes and the selector. */
@@ -78,7 +79,7 @@ export async function download(name: BuildName, isLate: boolean, progress?: (sha
     if (!kept) tell(0);
     const near = kept ?? (await siblings.borrow(tell, isLate));
     const bytes = await (near?.arrayBuffer() ?? fetchBuild(name, tell));
-    const module = await WebAssembly.compile(bytes);
+    const module = await WebAssembly.compile(unpack(new Uint8Array(bytes)));
     siblings.lend(bytes);
     if (!kept) await cache?.put(url, new Response(bytes)).catch(() => undefined);
     return { name, module };

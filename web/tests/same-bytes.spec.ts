@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInThisContext } from "node:vm";
 import { expect, test } from "@playwright/test";
+import { unpack } from "../glue/packing";
 import { release } from "./playground";
 import { mirscope, repository } from "./programs";
 
@@ -23,10 +24,10 @@ interface Compiler {
 const files = join(repository, "core/mirscope/tests/files");
 
 async function load(build: "worker" | "selector"): Promise<Compiler> {
-  Object.assign(globalThis, { reportPanic: console.error, reportProgress: () => undefined });
+  Object.assign(globalThis, { reportPanic: console.error, isProgressDue: () => false, reportProgress: () => undefined });
   const bindings = readFileSync(join(release(), `mirscope-${build}.js`), "utf8");
   const compiler = runInThisContext(`(() => { ${bindings}; return wasm_bindgen; })()`) as Compiler;
-  await compiler({ module_or_path: readFileSync(join(release(), `mirscope-${build}_bg.wasm`)) });
+  await compiler({ module_or_path: unpack(readFileSync(join(release(), `mirscope-${build}_bg.wasm`))) });
   return compiler;
 }
 
