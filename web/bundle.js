@@ -28,10 +28,14 @@ await build({
 });
 await build({ ...common, entryPoints: ["glue/boot.ts"], format: "esm" });
 await build({ ...common, entryPoints: ["glue/worker.ts"] });
-// wasm-bindgen's scripts come with their comments and long names.
-for (const name of ["mirscope-page", ...builds]) {
-  await build({ ...common, entryPoints: [join(site, `${name}.js`)], bundle: false, allowOverwrite: true });
-}
+// wasm-bindgen's scripts come with their comments and long names, and repeat a key of an object.
+await build({
+  ...common,
+  entryPoints: ["mirscope-page", ...builds].map((name) => join(site, `${name}.js`)),
+  bundle: false,
+  allowOverwrite: true,
+  logOverride: { "duplicate-object-key": "silent" },
+});
 const styles = { ...common, target: ["chrome123", "firefox120", "safari17.5"] };
 await build({ ...styles, entryPoints: ["../public/styles/page.css"] });
 const written = await build({ ...styles, entryPoints: ["../public/styles/written.css"], write: false });

@@ -1,8 +1,10 @@
 // The two builds of the compiler: who downloads which, and what happens while that is slow or fails.
 
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { pack, unpack } from "../glue/packing";
 import { region, test } from "./host";
 import { example, expect, irFunction, Playground, release } from "./playground";
 import { mirscope } from "./programs";
@@ -95,6 +97,30 @@ for (const [name, texts, fetched] of embeds) {
       await expect(assembly).toContainText(text === irFunction ? "v_xor_b32" : "s_nop 7");
     }
     expect(builds(site).sort()).toEqual(fetched);
+  });
+}
+
+test("packing keeps any code, also what it takes wrongly", () => {
+  const noise = createHash("shake128", { outputLength: 20_000 }).digest();
+  // The preamble, a custom section, a code section of 20,000 bytes, and another custom section.
+  const around = [
+    [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0, 0, 2, 1, 10, 10, 0xa0, 0x9c, 1],
+    [0, 1, 0],
+  ] as const;
+  const module = Buffer.concat([Buffer.from(around[0]), noise, Buffer.from(around[1])]);
+  const packed = pack(module);
+  expect(module.equals(packed.subarray(0, module.length))).toBe(false);
+  expect(module.equals(unpack(packed))).toBe(true);
+});
+
+for (const [answer, status, words] of [
+  ["an error", 404, "the server answered 404"],
+  ["another file", 200, "the server sent another file"],
+] as const) {
+  test(`a page whose own wasm is ${answer} says so`, async ({ page, site }) => {
+    await page.route("**/mirscope-page_bg.wasm", (route) => route.fulfill({ status, body: "<p>Gone</p>".repeat(9) }));
+    await page.goto(site.url);
+    await expect(page.locator(".starting")).toContainText(words);
   });
 }
 

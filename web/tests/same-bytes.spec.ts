@@ -24,7 +24,11 @@ interface Compiler {
 const files = join(repository, "core/mirscope/tests/files");
 
 async function load(build: "worker" | "selector"): Promise<Compiler> {
-  Object.assign(globalThis, { reportPanic: console.error, isProgressDue: () => false, reportProgress: () => undefined });
+  Object.assign(globalThis, {
+    reportPanic: console.error,
+    isProgressDue: () => false,
+    reportProgress: () => undefined,
+  });
   const bindings = readFileSync(join(release(), `mirscope-${build}.js`), "utf8");
   const compiler = runInThisContext(`(() => { ${bindings}; return wasm_bindgen; })()`) as Compiler;
   await compiler({ module_or_path: unpack(readFileSync(join(release(), `mirscope-${build}_bg.wasm`))) });
