@@ -13,6 +13,9 @@ pub trait Arrange<T> {
     /// Works out each key once.
     fn arrange_by_costly_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K);
 
+    /// The quickest way, where the key is a number.
+    fn arrange_by_number(&mut self, key: impl Fn(&T) -> u32);
+
     fn arrange(&mut self)
     where
         T: Ord,
@@ -35,6 +38,20 @@ impl<T> Arrange<T> for [T] {
         let keys: Vec<K> = self.iter().map(key).collect();
         permute(&mut sorted_places(keys.len(), &|a, b| keys[a].cmp(&keys[b])), &mut |a, b| self.swap(a, b));
     }
+
+    fn arrange_by_number(&mut self, key: impl Fn(&T) -> u32) {
+        if !self.is_sorted_by_key(&key) {
+            let keys = self.iter().zip(0..).map(|(item, place)| u64::from(key(item)) << 32 | place);
+            permute(&mut places_by_number(keys.collect()), &mut |a, b| self.swap(a, b));
+        }
+    }
+}
+
+/// Each key holds a number in its high half, and a place in the other.
+#[inline(never)]
+fn places_by_number(mut keys: Vec<u64>) -> Vec<usize> {
+    keys.sort();
+    keys.into_iter().map(|key| key as u32 as usize).collect()
 }
 
 pub trait Gather: Iterator + Sized {
@@ -90,11 +107,12 @@ mod tests {
     fn gives_the_order_of_the_standard_stable_sort() {
         for (len, keys) in (0..70).flat_map(|len| [1, 3, 101].map(|keys| (len, keys))) {
             let items: Vec<(u32, u32)> = (0..len).map(|at| ((at * at * 31 + len * at) % keys, at)).collect();
-            let [mut expected, mut plain, mut cached] = [(); 3].map(|()| items.clone());
+            let [mut expected, mut plain, mut cached, mut numbered] = [(); 4].map(|()| items.clone());
             expected.sort_by_key(|item| item.0);
             plain.arrange_by_key(|item| item.0);
             cached.arrange_by_costly_key(|item| item.0);
-            assert_eq!((&plain, &cached), (&expected, &expected));
+            numbered.arrange_by_number(|item| item.0);
+            assert_eq!([&plain, &cached, &numbered], [&expected; 3]);
         }
     }
 }

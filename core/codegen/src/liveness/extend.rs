@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 
 use super::{LiveIntervals, LiveRange, Reach, Segment, Slot, Value};
 
+/// The room that a search starts with, since growing its table costs more than the search.
+const USUAL_BLOCKS: usize = 200;
+
 /// A value with the key of its range, for callers that fill several disjoint ranges at once.
 #[derive(Clone, Copy, PartialEq)]
 enum Outflow {
@@ -32,9 +35,29 @@ struct Sources {
     own: Option<usize>,
 }
 
-impl Sources {
-    fn any(&self, test: impl Fn(usize) -> bool) -> bool {
-        self.parent.is_some_and(|(_, place)| test(place)) || self.preds.iter().any(|&place| test(place))
+/// The inflows that read each outflow.
+struct Readers {
+    /// For each outflow, its last entry in `entries`.
+    lasts: Vec<Option<u32>>,
+    /// An inflow, and the outflow's entry before this one.
+    entries: Vec<(u32, Option<u32>)>,
+}
+
+impl Readers {
+    fn new(outflows: usize, sources: &[Sources]) -> Readers {
+        let mut readers = Readers { lasts: vec![None; outflows], entries: Vec::with_capacity(3 * sources.len()) };
+        for (sources, inflow) in sources.iter().zip(0..) {
+            for place in sources.parent.map(|(_, place)| place).into_iter().chain(sources.preds.iter().copied()) {
+                let earlier = readers.lasts[place].replace(readers.entries.len() as u32);
+                readers.entries.push((inflow, earlier));
+            }
+        }
+        readers
+    }
+
+    fn of(&self, outflow: usize) -> impl Iterator<Item = usize> {
+        let entry = |at: Option<u32>| Some(self.entries[at? as usize]);
+        std::iter::successors(entry(self.lasts[outflow]), move |it| entry(it.1)).map(|it| it.0 as usize)
     }
 }
 
@@ -78,7 +101,10 @@ impl Extender {
         if range.reach(live.slots.start(home), slot, undefs) != Reach::Nothing {
             return;
         }
-        let (mut blocks, mut done) = (vec![home], 0);
+        let (mut blocks, mut done) = (SmallVec::<[Block; 16]>::from_slice(&[home]), 0);
+        if self.outflows.is_empty() {
+            self.outflows.reserve(func.num_block_numbers().min(USUAL_BLOCKS));
+        }
         let (mut end, mut found, mut differ, mut has_gap) = (Some(slot), None, false, false);
         while let Some(&block) = blocks.get(done) {
             done += 1;
@@ -112,7 +138,8 @@ impl Extender {
         if !differ && (undefs.is_empty() || (found.is_some() && !has_gap)) {
             let value = found.unwrap_or(Value::MISSING);
             let through = blocks.iter().filter(|&&block| end_in(block).is_none());
-            self.outflows.extend(through.map(|&block| (block, outflow(key, range, value))));
+            let flow = outflow(key, range, value);
+            self.outflows.extend(through.map(|&block| (block, flow)));
             return range.add_all(blocks.iter().map(|&block| span(live, block, end_in(block), value)));
         }
         self.inflows.clear();
@@ -151,41 +178,43 @@ impl Extender {
             own: if inflow.end.is_none() { place(inflow.block) } else { None },
         });
         let sources: Vec<Sources> = sources.collect();
-        let (mut changed, mut round, mut changed_in) = (true, 0u32, vec![0u32; self.outflows.len()]);
-        while std::mem::take(&mut changed) {
-            round += 1;
-            for (inflow, sources) in inflows.iter_mut().zip(&sources) {
-                if inflow.is_merge || (round > 1 && !sources.any(|place| changed_in[place] + 1 >= round)) {
-                    continue;
+        let readers = Readers::new(self.outflows.len(), &sources);
+        let (mut is_stale, mut from) = (FixedBitSet::with_capacity(inflows.len()), 0);
+        is_stale.insert_range(..);
+        while let Some(at) = first_from(&is_stale, from).or_else(|| is_stale.minimum()) {
+            is_stale.remove(at);
+            from = at + 1;
+            let (inflow, sources) = (&mut inflows[at], &sources[at]);
+            if inflow.is_merge {
+                continue;
+            }
+            let above = sources.parent.map(|(parent, place)| (parent, self.outflows[place]));
+            // Another value matters once it comes from below the dominator. Until then it is merely out of date.
+            let inherited = above.filter(|&(parent, inherited)| {
+                let flows = sources.preds.iter().filter_map(|&place| self.outflows[place]);
+                flows.filter(|&flow| Some(flow) != inherited).all(|flow| match flow {
+                    Outflow::Value { def, .. } => def.is_some_and(|def| !dominators.dominates(parent, def)),
+                    Outflow::Undefined => false,
+                })
+            });
+            let flow = match inherited {
+                Some((_, Some(flow @ Outflow::Value { value, .. }))) => {
+                    inflow.value = Some(value);
+                    flow
                 }
-                let above = sources.parent.map(|(parent, place)| (parent, self.outflows[place]));
-                // Another value matters once it comes from below the dominator. Until then it is merely out of date.
-                let inherited = above.filter(|&(parent, inherited)| {
-                    let flows = sources.preds.iter().filter_map(|&place| self.outflows[place]);
-                    flows.filter(|&flow| Some(flow) != inherited).all(|flow| match flow {
-                        Outflow::Value { def, .. } => def.is_some_and(|def| !dominators.dominates(parent, def)),
-                        Outflow::Undefined => false,
-                    })
-                });
-                let flow = match inherited {
-                    Some((_, Some(flow @ Outflow::Value { value, .. }))) => {
-                        inflow.value = Some(value);
-                        flow
-                    }
-                    Some(_) => continue,
-                    None => {
-                        let mut value = Value::MISSING;
-                        with_range(inflow.key, &mut |range| value = range.new_value(live.slots.start(inflow.block)));
-                        (inflow.value, inflow.is_merge, changed) = (Some(value), true, true);
-                        Outflow::Value { key: inflow.key, value, def: Some(inflow.block) }
-                    }
-                };
-                if let Some(own) = sources.own
-                    && self.outflows[own].replace(flow) != Some(flow)
-                {
-                    changed = true;
-                    changed_in[own] = round;
+                Some(_) => continue,
+                None => {
+                    let mut value = Value::MISSING;
+                    with_range(inflow.key, &mut |range| value = range.new_value(live.slots.start(inflow.block)));
+                    inflow.value = Some(value);
+                    inflow.is_merge = true;
+                    Outflow::Value { key: inflow.key, value, def: Some(inflow.block) }
                 }
+            };
+            if let Some(own) = sources.own
+                && self.outflows[own].replace(flow) != Some(flow)
+            {
+                is_stale.extend(readers.of(own));
             }
         }
         for group in inflows.chunk_by(|a, b| a.key == b.key) {
@@ -233,6 +262,14 @@ impl Extender {
         self.undefined_on_entry.insert((key, block));
         false
     }
+}
+
+fn first_from(set: &FixedBitSet, from: usize) -> Option<usize> {
+    const BITS: usize = usize::BITS as usize;
+    let words = set.as_slice().iter().enumerate().skip(from / BITS);
+    let mut rest =
+        words.map(|(at, &word)| (at, if at == from / BITS { word & usize::MAX << (from % BITS) } else { word }));
+    rest.find(|&(_, word)| word != 0).map(|(at, word)| at * BITS + word.trailing_zeros() as usize)
 }
 
 /// Calls its second argument with the range whose key is the first.

@@ -8,7 +8,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::SecondaryMap;
-use mir::{Block, Function, Inst, LaneMask, OpRef, Reg, RegFlags, RegMask, RegUnit, SubReg};
+use mir::{Block, Function, Inst, LaneMask, OpRef, Reg, RegFlags, RegMask, RegSet, RegUnit, SubReg};
 use smallvec::SmallVec;
 
 use super::{Extender, Interval, LiveRange, Segment, Slot, SlotIndexes, tracks_lanes};
@@ -20,6 +20,8 @@ pub struct LiveIntervals {
     pub slots: SlotIndexes,
     intervals: SecondaryMap<Reg, Option<Interval>>,
     units: Vec<Option<Box<LiveRange>>>,
+    /// Physical registers whose units are all known to have empty ranges.
+    unnamed: RegSet,
     /// The register mask of each call, in slot order.
     pub(super) masks: Vec<(Slot, RegMask)>,
     dominators: OnceCell<Dominators>,
@@ -49,6 +51,7 @@ impl LiveIntervals {
             slots,
             intervals: SecondaryMap::with_capacity(func.num_virt_regs()),
             units: Vec::new(),
+            unnamed: RegSet::new(),
             dominators: OnceCell::new(),
             empty: Interval::default(),
             lends_slots: true,
@@ -227,12 +230,20 @@ impl LiveIntervals {
     }
 
     /// The range of a register unit, computed if need be. A reserved unit's holds its definitions alone.
-    pub fn unit(&mut self, func: &mut Function, unit: RegUnit) -> &mut LiveRange {
+    pub fn unit(&mut self, func: &mut Function, unit: RegUnit) -> &LiveRange {
         if self.known_unit(unit).is_none() {
             let range = self.compute_unit(func, unit, LiveRange::default());
             *self.unit_place(unit) = Some(Box::new(range));
         }
-        self.unit_place(unit).get_or_insert_default()
+        self.known_unit(unit).unwrap_or(&self.empty)
+    }
+
+    /// Whether each unit of `phys` is known to have an empty range.
+    #[inline]
+    pub(crate) fn is_unnamed(&mut self, func: &Function, phys: Reg) -> bool {
+        self.unnamed.contains(phys)
+            || func.facts.units(phys).all(|unit| self.known_unit(unit).is_some_and(LiveRange::is_empty))
+                && self.unnamed.insert(phys)
     }
 
     /// The range of a register unit, if it has been computed.
@@ -242,10 +253,12 @@ impl LiveIntervals {
     }
 
     pub fn known_unit_mut(&mut self, unit: RegUnit) -> Option<&mut LiveRange> {
+        self.unnamed = RegSet::new();
         self.units.get_mut(unit.index())?.as_deref_mut()
     }
 
     pub(super) fn unit_place(&mut self, unit: RegUnit) -> &mut Option<Box<LiveRange>> {
+        self.unnamed = RegSet::new();
         if self.units.len() <= unit.index() {
             self.units.resize_with(unit.index() + 1, || None);
         }
@@ -301,8 +314,8 @@ impl LiveIntervals {
             }
         }
         for unit in found {
-            let seeded = std::mem::take(self.unit(func, unit));
-            *self.unit(func, unit) = self.compute_unit(func, unit, seeded);
+            let seeded = self.unit_place(unit).take().unwrap_or_default();
+            *self.unit_place(unit) = Some(Box::new(self.compute_unit(func, unit, *seeded)));
         }
     }
 

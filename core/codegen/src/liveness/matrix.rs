@@ -1,7 +1,9 @@
 //! Which virtual register occupies each register unit when, for finding interference.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
-use mir::{Arrange, Facts, Function, LaneMask, Reg, RegMask, RegUnit};
+use mir::{Arrange, Facts, Function, LaneMask, Reg, RegMask, RegSet, RegUnit};
 use smallvec::SmallVec;
 
 use super::{Assignment, CopyPair, Interval, LiveIntervals, LiveRange, Slot};
@@ -36,13 +38,20 @@ impl Row {
     /// The place of the first tenancy from `from` on that ends after `slot`.
     #[inline]
     fn find(&self, from: usize, slot: Slot) -> usize {
-        let landmark = slot.landmark();
-        let near = match self.ends.get(from) {
-            Some(&end) if end < landmark => from + self.ends[from..].partition_point(|&end| end < landmark),
-            _ => from,
-        };
-        let ties = self.ends[near..].iter().take_while(|&&end| end == landmark).count();
-        near + self.tenancies[near..near + ties].partition_point(|tenancy| tenancy.end <= slot)
+        const NEARBY: usize = 3;
+        let (landmark, mut at) = (slot.landmark(), from);
+        let is_before = |end: &u32| *end < landmark;
+        if self.ends.get(at + NEARBY).is_some_and(is_before) {
+            at += self.ends[at..].partition_point(is_before);
+        }
+        while self.ends.get(at).is_some_and(is_before) {
+            at += 1;
+        }
+        if self.ends.get(at) != Some(&landmark) {
+            return at;
+        }
+        let ties = self.ends[at..].iter().take_while(|&&end| end == landmark).count();
+        at + self.tenancies[at..at + ties].partition_point(|tenancy| tenancy.end <= slot)
     }
 
     fn add(&mut self, reg: Reg, range: &LiveRange) {
@@ -52,7 +61,7 @@ impl Row {
         row.splice(to..to, range.segments.iter().map(|it| Tenancy { start: it.start, end: it.end, reg }));
         let changed = &mut row[from..to + range.segments.len()];
         if from < to {
-            changed.arrange_by_key(|tenancy| tenancy.start.number());
+            changed.arrange_by_number(|tenancy| tenancy.start.number());
         }
         self.ends.splice(from..to, changed.iter().map(|tenancy| tenancy.end.landmark()));
     }
@@ -71,6 +80,8 @@ pub struct RegMatrix {
     places: Vec<u16>,
     /// The units that have ever been given other tenancies than the unit before them. The two halves of a register seldom have.
     distinct: FixedBitSet,
+    /// The registers whose units have been seen to have successive numbers.
+    unbroken: RegSet,
     /// The calls that the register last asked about is live across.
     crossed: Option<(Reg, SmallVec<[RegMask; 2]>)>,
 }
@@ -112,6 +123,17 @@ impl RegMatrix {
         func.facts.units(phys).filter(move |unit| {
             std::mem::replace(&mut next, unit.index() + 1) != unit.index() || self.distinct.contains(unit.index())
         })
+    }
+
+    /// The numbers of the units of `phys` if they are successive, as those of a tuple are, and otherwise none.
+    #[inline]
+    pub fn unit_numbers(&mut self, func: &Function, phys: Reg) -> Range<usize> {
+        let units = func.facts.units(phys);
+        let first = units.clone().next().map_or(0, RegUnit::index);
+        let numbers = first..first + units.len();
+        let is_unbroken =
+            self.unbroken.contains(phys) || units.map(RegUnit::index).eq(numbers.clone()) && self.unbroken.insert(phys);
+        if is_unbroken { numbers } else { 0..0 }
     }
 
     /// Whether `unit` is sure to have the tenancies of the unit numbered before it.
@@ -181,7 +203,7 @@ impl RegMatrix {
     }
 
     /// Whether `test` passes the register of each tenancy of `unit` that overlaps `range`, in slot order.
-    pub fn all_interferers(&self, range: &LiveRange, unit: RegUnit, test: &mut dyn FnMut(Reg) -> bool) -> bool {
+    pub fn all_interferers(&self, range: &LiveRange, unit: RegUnit, mut test: impl FnMut(Reg) -> bool) -> bool {
         let (Some(row), mut at) = (self.row(unit), 0) else { return true };
         for segment in &range.segments {
             at = row.find(at, segment.start);
@@ -197,7 +219,7 @@ impl RegMatrix {
     /// The different registers whose tenancies of `unit` overlap `range`, in slot order.
     pub fn interferers(&self, range: &LiveRange, unit: RegUnit) -> SmallVec<[Reg; 4]> {
         let mut found = SmallVec::new();
-        self.all_interferers(range, unit, &mut |reg| {
+        self.all_interferers(range, unit, |reg| {
             if !found.contains(&reg) {
                 found.push(reg);
             }
@@ -213,8 +235,11 @@ impl RegMatrix {
     }
 
     /// The different masks of the calls that `reg` is live across.
+    #[inline]
     pub fn masks_crossed(&mut self, live: &LiveIntervals, reg: Reg) -> &[RegMask] {
-        self.crossed.take_if(|(cached, _)| *cached != reg);
+        if self.crossed.as_ref().is_some_and(|(cached, _)| *cached != reg) {
+            self.crossed = None;
+        }
         &self.crossed.get_or_insert_with(|| (reg, live.masks_crossed(&live[reg]))).1
     }
 
@@ -232,7 +257,9 @@ impl RegMatrix {
         meets
     }
 
-    /// The interference that no eviction can clear away, if giving `phys` to `reg` would meet any.
+    /// The interference that no eviction can clear away, if giving `phys` to `reg` would meet any. `reg` must have
+    /// its interval.
+    #[inline]
     pub fn obstacle(
         &mut self,
         func: &mut Function,
@@ -240,12 +267,10 @@ impl RegMatrix {
         reg: Reg,
         phys: Reg,
     ) -> Option<Interference> {
-        live.interval(func, reg);
         if self.masks_crossed(live, reg).iter().any(|mask| mask.clobbers(phys)) {
             return Some(Interference::Call);
         }
-        let is_unnamed = func.facts.units(phys).all(|unit| live.known_unit(unit).is_some_and(LiveRange::is_empty));
-        (!is_unnamed && RegMatrix::meets_fixed(func, live, reg, phys)).then_some(Interference::Fixed)
+        (!live.is_unnamed(func, phys) && RegMatrix::meets_fixed(func, live, reg, phys)).then_some(Interference::Fixed)
     }
 
     /// The place in `regs` of the first that `reg` could be given.
@@ -256,19 +281,22 @@ impl RegMatrix {
         reg: Reg,
         regs: &[Reg],
     ) -> Option<usize> {
+        live.interval(func, reg);
         // Tuples overlap, so what keeps `reg` out of the last unit of one mostly keeps it out of the next few too.
         let mut blocker: Option<(RegUnit, Tenancy)> = None;
         regs.iter().position(|&phys| {
             if self.obstacle(func, live, reg, phys).is_some() {
                 return false;
             }
-            let (interval, units) = (&live[reg], func.facts.units_with_lanes(phys));
             if let Some((blocked, tenancy)) = blocker
-                && let Some((_, lanes)) = units.clone().find(|&(unit, _)| unit == blocked)
-                && interval.range_in(lanes).is_some_and(|range| range.overlaps_span(tenancy.start, tenancy.end))
+                && let units = self.unit_numbers(func, phys)
+                && units.contains(&blocked.index())
+                && let Some(range) = live[reg].range_in(func.facts.lanes_of_unit(phys, blocked.index() - units.start))
+                && range.overlaps_span(tenancy.start, tenancy.end)
             {
                 return false;
             }
+            let (interval, units) = (&live[reg], func.facts.units_with_lanes(phys));
             let conflict = |(unit, lanes)| Some((unit, *self.conflict(interval.range_in(lanes)?, unit)?));
             blocker = units.clone().last().into_iter().chain(units).find_map(conflict);
             blocker.is_none()
@@ -277,6 +305,7 @@ impl RegMatrix {
 
     /// The hardest kind of interference that giving `phys` to `reg` would meet.
     pub fn check(&mut self, func: &mut Function, live: &mut LiveIntervals, reg: Reg, phys: Reg) -> Interference {
+        live.interval(func, reg);
         if let Some(obstacle) = self.obstacle(func, live, reg, phys) {
             obstacle
         } else if live[reg].unit_ranges(func.facts, phys).any(|(unit, range)| self.has_conflict(range, unit)) {

@@ -30,7 +30,7 @@ pub(crate) use interval::{tracks_lanes, tracks_lanes_of_class};
 pub use intervals::LiveIntervals;
 pub use matrix::{Interference, RegMatrix, Tenancy};
 use mir::{Flag, Function, Inst};
-pub use orders::{AllocationOrders, ClassOrder};
+pub use orders::AllocationOrders;
 pub use range::{LiveRange, Query, Reach, Segment, Value};
 pub use slots::{Slot, SlotIndexes};
 pub use stacks::LiveStacks;

@@ -6,18 +6,12 @@ use mir::{Function, Reg, RegClass, RegUnit};
 
 const PAGE: usize = 16;
 
-pub struct ClassOrder {
-    /// The unreserved members. Those that overlap a callee-saved register come last, since using one costs a save.
-    pub regs: Vec<Reg>,
-    pub min_cost: u8,
-    /// From this position on all registers have the same cost per use.
-    pub last_cost_change: usize,
-}
+type Page = [OnceCell<Vec<Reg>>; PAGE];
 
 /// Valid until the reserved or callee-saved registers change. Each class is worked out when first asked for.
 pub struct AllocationOrders {
     /// In pages, since a function uses few of the hundreds of classes.
-    classes: Vec<OnceCell<Box<[OnceCell<ClassOrder>; PAGE]>>>,
+    classes: Vec<OnceCell<Box<Page>>>,
     /// For each unit, the last callee-saved register that holds it. Empty if there is none.
     saved_in: Vec<Reg>,
 }
@@ -52,11 +46,8 @@ impl AllocationOrders {
         func.facts.units(reg).all(|unit| self.saved_in(unit).is_some())
     }
 
+    /// The unreserved members. Those that overlap a callee-saved register come last, since using one costs a save.
     pub fn regs(&self, func: &Function, class: RegClass) -> &[Reg] {
-        &self.of(func, class).regs
-    }
-
-    pub fn of(&self, func: &Function, class: RegClass) -> &ClassOrder {
         let number = usize::from(class.0);
         self.classes[number / PAGE].get_or_init(Box::default)[number % PAGE].get_or_init(|| {
             let members = func.facts.class_regs(class);
@@ -74,11 +65,7 @@ impl AllocationOrders {
             regs.truncate(
                 func.options.given(Self::LIMIT).filter(|&limit| limit > 0).map_or(usize::MAX, |limit| limit as usize),
             );
-            let cost = |reg: Reg| func.facts.cost_per_use(reg);
-            let last_cost_change =
-                regs.windows(2).rposition(|pair| cost(pair[0]) != cost(pair[1])).map_or(0, |at| at + 1);
-            let min_cost = regs.iter().map(|&reg| cost(reg)).min().unwrap_or(u8::MAX);
-            ClassOrder { regs, min_cost, last_cost_change }
+            regs
         })
     }
 

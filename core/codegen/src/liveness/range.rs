@@ -1,6 +1,7 @@
 //! A live range: sorted stretches of slots, each with the value that the register holds there.
 
 use std::fmt;
+use std::ops::Range;
 
 use mir::Arrange;
 use smallvec::SmallVec;
@@ -177,6 +178,9 @@ impl LiveRange {
 
     pub fn query(&self, slot: Slot) -> Query {
         let (base, mut query) = (slot.base(), Query::default());
+        if self.segments.first().is_none_or(|first| slot.precedes(first.start)) {
+            return query;
+        }
         let mut rest = self.segments[self.find(base)..].iter();
         let mut next = rest.next();
         if let Some(entering) = next.filter(|segment| segment.start <= base) {
@@ -211,13 +215,17 @@ impl LiveRange {
 
     /// Whether this range is live wherever `other` is.
     pub fn covers(&self, other: &LiveRange) -> bool {
+        let mut rest = &self.segments[..];
         other.segments.iter().all(|wanted| {
             let mut reached = wanted.start;
-            for segment in &self.segments[self.find(wanted.start)..] {
-                if segment.start > reached || reached >= wanted.end {
-                    break;
+            while let [segment, later @ ..] = rest
+                && segment.start <= reached
+            {
+                if segment.end >= wanted.end {
+                    return true;
                 }
-                reached = segment.end;
+                reached = reached.max(segment.end);
+                rest = later;
             }
             reached >= wanted.end
         })
@@ -279,20 +287,54 @@ impl LiveRange {
             (grown.end, next) = (after.end, next + 1);
         }
         self.segments[at] = grown;
-        self.segments.drain(at + 1..next);
+        if at + 1 < next {
+            self.segments.drain(at + 1..next);
+        }
     }
 
     /// Adds many segments, in any order.
     pub(crate) fn add_all(&mut self, new: impl IntoIterator<Item = Segment>) {
-        let mut merged: Vec<Segment> = new.into_iter().collect();
-        let Some(first) = merged.iter().map(|segment| segment.start).min() else { return };
-        let last = merged.iter().fold(first, |last, segment| last.max(segment.end));
-        let from = self.segments.partition_point(|segment| segment.end < first);
-        let to = self.started_by(last).max(from);
-        merged.splice(..0, self.segments[from..to].iter().copied());
-        merged.arrange_by_key(|segment| segment.start.number());
-        fuse(&mut merged);
-        self.segments.splice(from..to, merged);
+        let old = self.segments.len();
+        for next in new {
+            // Those of successive blocks mostly make one.
+            match self.segments[old..].last_mut() {
+                Some(last) if last.end == next.start && last.value == next.value => last.end = next.end,
+                _ => self.segments.push(next),
+            }
+        }
+        let (known, added) = self.segments.split_at(old);
+        let Some(first) = added.iter().map(|segment| segment.start.number()).min() else { return };
+        let last = added.iter().fold(first, |last, segment| last.max(segment.end.number()));
+        let from = known.partition_point(|segment| segment.end.number() < first);
+        let to = known.partition_point(|segment| segment.start.number() <= last).max(from);
+        let count = added.len();
+        self.segments[to..].rotate_right(count);
+        self.segments[from..to + count].arrange_by_number(|segment| segment.start.number());
+        self.fuse(from..to + count);
+        // A range through many blocks fuses into few segments.
+        if self.segments.capacity() > 4 * self.segments.len() + 8 {
+            self.segments.shrink_to_fit();
+        }
+    }
+
+    /// Makes one of each run of these segments that overlap, or that touch and have one value.
+    fn fuse(&mut self, places: Range<usize>) {
+        let mut kept = places.start;
+        for place in places.clone().skip(1) {
+            let next = self.segments[place];
+            let last = &mut self.segments[kept];
+            if last.runs_into(&next) {
+                last.end = last.end.max(next.end);
+            } else {
+                kept += 1;
+                if kept < place {
+                    self.segments[kept] = next;
+                }
+            }
+        }
+        if kept + 1 < places.end {
+            self.segments.drain(kept + 1..places.end);
+        }
     }
 
     /// Makes the last value before `slot` live up to it, if that value is live after `block_start` and none of
@@ -359,7 +401,7 @@ impl LiveRange {
         if kept != gone {
             self.set_def(kept, self.def(into));
             self.segments.iter_mut().filter(|segment| segment.value == gone).for_each(|segment| segment.value = kept);
-            fuse(&mut self.segments);
+            self.fuse(0..self.segments.len());
             self.retire(gone);
         }
         kept
@@ -385,20 +427,10 @@ impl LiveRange {
             ..*segment
         };
         self.segments.iter_mut().for_each(|segment| *segment = rename(own, segment));
-        fuse(&mut self.segments);
+        self.fuse(0..self.segments.len());
         self.add_all(other.segments.iter().map(|segment| rename(others, segment)));
         self.defs = defs;
     }
-}
-
-fn fuse(segments: &mut Vec<Segment>) {
-    segments.dedup_by(|next, kept| {
-        let fuses = kept.runs_into(next);
-        if fuses {
-            kept.end = kept.end.max(next.end);
-        }
-        fuses
-    });
 }
 
 /// As llc prints it: `[16r,48r:0) 0@16r`.

@@ -1,6 +1,7 @@
 //! Cutting live ranges back: to the uses that remain, or from one point on.
 
-use mir::{Block, Function, Inst, Reg};
+use fixedbitset::FixedBitSet;
+use mir::{Function, Inst, Reg};
 use rustc_hash::FxHashSet;
 
 use super::intervals::mark_unread;
@@ -54,27 +55,33 @@ impl LiveIntervals {
             // A tied early-clobber result begins before the usual moment of reading.
             Some((query.value_defined().and_then(|value| range.def(value)).unwrap_or(slot), query.value_in?))
         };
-        let mut needs: Vec<(Slot, Value)> = readers.filter_map(need).collect();
-        let mut kept = LiveRange::default();
+        let mut needs: Vec<(Slot, Value)> = Vec::with_capacity(16);
+        readers.filter_map(need).for_each(|need| needs.push(need));
+        let mut kept = LiveRange { segments: Vec::with_capacity(range.defs.len()), ..LiveRange::default() };
         kept.add_all(range.values().map(|(value, def)| Segment::new(def, def.dead(), value)));
-        let mut live_out = FxHashSet::<Block>::default();
+        let (mut live_in, mut live_out) = (Vec::new(), FixedBitSet::new());
         while let Some((slot, value)) = needs.pop() {
             let block = slot.prev_slot().block();
             let start = self.slots.start(block);
             let is_merged_here = range.def(value) == Some(start);
-            if kept.extend_in_block(start, slot).is_none() {
-                kept.add(Segment::new(start, slot, value));
-            } else if !is_merged_here {
-                continue;
+            let last_def = kept.started_by(slot.prev_slot()).checked_sub(1).map(|at| &mut kept.segments[at]);
+            if let Some(segment) = last_def.filter(|segment| segment.start >= start) {
+                segment.end = segment.end.max(slot);
+                if !is_merged_here {
+                    continue;
+                }
+            } else {
+                live_in.push(Segment::new(start, slot, value));
             }
-            for end in
-                func[block].preds().iter().filter(|&&pred| live_out.insert(pred)).map(|&pred| self.slots.end(pred))
-            {
-                needs.extend(
-                    range.value_before(end).map(|arriving| (end, if is_merged_here { arriving } else { value })),
-                );
+            live_out.grow(func.num_block_numbers());
+            for &pred in func[block].preds().iter().filter(|&&pred| !live_out.put(func[pred].number() as usize)) {
+                let end = self.slots.end(pred);
+                if let Some(arriving) = range.value_before(end) {
+                    needs.push((end, if is_merged_here { arriving } else { value }));
+                }
             }
         }
+        kept.add_all(live_in);
         range.segments = kept.segments;
     }
 
@@ -90,7 +97,9 @@ impl LiveIntervals {
                 let block_end = self.slots.end(start.block());
                 range.remove(start, end.min(block_end));
                 ends.push(end.min(block_end));
-                path.extend((end >= block_end).then(|| func[start.block()].succs().iter()));
+                if end >= block_end {
+                    path.push(func[start.block()].succs().iter());
+                }
             }
             let Some(succs) = path.last_mut() else { return };
             let Some(&block) = succs.find(|&&succ| seen.insert(succ)) else {

@@ -166,7 +166,7 @@ impl LiveVariables {
 
     pub fn is_live_in(&self, func: &Function, reg: Reg, block: Block) -> bool {
         self[reg].through.contains(block)
-            || (home_of(func, reg) != Some(block) && self[reg].kill_in(func, block).is_some())
+            || (self[reg].kill_in(func, block).is_some() && home_of(func, reg) != Some(block))
     }
 
     /// Uses by the successors' PHIs do not count.

@@ -1,5 +1,9 @@
 //! Register classes, how they nest, and register pressure sets.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::blob::{Blob, Names, U8Lists, U8s, U16Lists, U16s, U32Lists, U64s};
 use super::{Facts, regs};
 use crate::{LaneMask, Reg, RegClass, SubReg};
@@ -8,6 +12,9 @@ pub(super) const ALLOCATABLE: u8 = 1;
 const GLOBAL_PRIORITY: u8 = 1 << 1;
 pub(super) const DISJOINT_SUB_REGS: u8 = 1 << 2;
 pub(super) const COVERED_BY_SUB_REGS: u8 = 1 << 3;
+
+/// A class, and the places of two registers in it.
+type Union = (RegClass, SubReg, SubReg);
 
 pub(super) struct Tables {
     names: Names,
@@ -233,19 +240,20 @@ impl Facts {
 
     /// The narrowest class that holds a register of `a` and one of `b` such that part `sub_a` of the first is part
     /// `sub_b` of the second, with the indices of the two registers in it.
-    pub fn common_super_class(
-        &self,
-        a: RegClass,
-        sub_a: SubReg,
-        b: RegClass,
-        sub_b: SubReg,
-    ) -> Option<(RegClass, SubReg, SubReg)> {
+    pub fn common_super_class(&self, a: RegClass, sub_a: SubReg, b: RegClass, sub_b: SubReg) -> Option<Union> {
+        type Question = (*const Facts, [(RegClass, SubReg); 2]);
+        thread_local!(static ANSWERS: RefCell<FxHashMap<Question, Option<Union>>> = RefCell::default());
+        let search = || self.search_super_class(a, sub_a, b, sub_b);
+        ANSWERS.with_borrow_mut(|answers| *answers.entry((self, [(a, sub_a), (b, sub_b)])).or_insert_with(search))
+    }
+
+    fn search_super_class(&self, a: RegClass, sub_a: SubReg, b: RegClass, sub_b: SubReg) -> Option<Union> {
         let least = self.class_bits(a);
         if least < self.class_bits(b) {
-            return self.common_super_class(b, sub_b, a, sub_a).map(|(class, at_b, at_a)| (class, at_a, at_b));
+            return self.search_super_class(b, sub_b, a, sub_a).map(|(class, at_b, at_a)| (class, at_a, at_b));
         }
         let places = |class| std::iter::once(SubReg::NONE).chain(self.super_indices(class));
-        let mut best: Option<(RegClass, SubReg, SubReg)> = None;
+        let mut best: Option<Union> = None;
         for at_a in places(a) {
             // A class is at least as wide as the end of each part whose place is known.
             let (offset, width) = (self.sub_reg_offset(at_a), self.sub_reg_bits(at_a));

@@ -128,8 +128,15 @@ impl Facts {
     }
 
     /// Each unit with the lanes of `reg` that it holds.
+    #[inline]
     pub fn units_with_lanes(&self, reg: Reg) -> impl ExactSizeIterator<Item = (RegUnit, LaneMask)> + Clone + use<> {
         self.units(reg).zip(self.regs.unit_lanes.at(row(reg)).iter().map(LaneMask))
+    }
+
+    /// The lanes that the `place`th unit of `reg` holds.
+    #[inline]
+    pub fn lanes_of_unit(&self, reg: Reg, place: usize) -> LaneMask {
+        LaneMask(self.regs.unit_lanes.at(row(reg)).at(place))
     }
 
     /// The smallest registers that hold `unit`.
@@ -190,10 +197,12 @@ impl Facts {
     }
 
     /// A virtual register overlaps only itself.
+    #[inline]
     pub fn overlap(&self, a: Reg, b: Reg) -> bool {
-        if a == b {
-            return true;
-        }
+        a == b || a.is_phys() && b.is_phys() && self.share_unit(a, b)
+    }
+
+    fn share_unit(&self, a: Reg, b: Reg) -> bool {
         let (mut a, mut b) = (self.units(a), self.units(b));
         let (mut next_a, mut next_b) = (a.next(), b.next());
         while let (Some(unit_a), Some(unit_b)) = (next_a, next_b) {

@@ -1,5 +1,7 @@
 //! A dense set of physical registers.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 
 use crate::Reg;
@@ -23,6 +25,11 @@ impl RegSet {
             self.0.grow((reg.index() + 1).next_multiple_of(4096));
         }
         !reg.is_virt() && !self.0.put(reg.index())
+    }
+
+    pub fn insert_numbers(&mut self, numbers: Range<usize>) {
+        self.0.grow(numbers.end.next_multiple_of(4096));
+        self.0.insert_range(numbers);
     }
 
     /// Returns whether `reg` was there.

@@ -16,13 +16,23 @@ const SPECIAL: [Reg; 28] = {
     ]
 };
 
-/// For each register of a file (SGPR, VGPR, AGPR): the file, and the number of the last dword that it reaches.
-fn last_dwords() -> &'static [(Reg, u16, u16)] {
-    static TABLE: OnceLock<Vec<(Reg, u16, u16)>> = OnceLock::new();
-    TABLE.get_or_init(|| {
-        let mut table = Vec::with_capacity(facts().num_regs());
+/// Registers of one file (SGPR, VGPR, AGPR) with successive numbers, of which each reaches `step` dwords further.
+struct Run {
+    first: u32,
+    count: u32,
+    file: usize,
+    /// The last dword of the first register.
+    reach: u32,
+    step: u32,
+}
+
+fn runs() -> &'static [Run] {
+    static RUNS: OnceLock<Vec<Run>> = OnceLock::new();
+    RUNS.get_or_init(|| {
+        let mut runs = Vec::<Run>::new();
         let num_sgprs = facts().class_regs(class::SGPR_32).len() as u32;
-        for reg in (1..facts().num_regs()).map(|number| Reg::phys(number as u16)) {
+        for number in 1..facts().num_regs() as u32 {
+            let reg = Reg::phys(number as u16);
             let Some(class) = facts().base_class(reg) else { continue };
             let file = match class.bank() {
                 Some(Bank::Sgpr) if reg.hw_index() < num_sgprs => 0,
@@ -30,9 +40,16 @@ fn last_dwords() -> &'static [(Reg, u16, u16)] {
                 Some(Bank::Agpr) => 2,
                 _ => continue,
             };
-            table.push((reg, file, (reg.hw_index() + class.bits().div_ceil(32) - 1) as u16));
+            let reach = reg.hw_index() + class.bits().div_ceil(32) - 1;
+            match runs.last_mut().filter(|run| run.file == file && run.first + run.count == number) {
+                Some(run) if reach == run.reach + run.count * run.step => run.count += 1,
+                Some(run) if run.count == 1 && reach > run.reach => {
+                    *run = Run { count: 2, step: reach - run.reach, ..*run }
+                }
+                _ => runs.push(Run { first: number, count: 1, file, reach, step: 1 }),
+            }
         }
-        table
+        runs
     })
 }
 
@@ -42,10 +59,9 @@ fn beyond(limits: [u32; 3]) -> RegSet {
     let compute = || {
         let mut regs = RegSet::new();
         regs.extend(SPECIAL.into_iter().chain([reg::SGPR_NULL64]).flat_map(|reg| facts().overlapping(reg)));
-        for &(reg, file, last) in last_dwords() {
-            if u32::from(last) >= limits[usize::from(file)] {
-                regs.insert(reg);
-            }
+        for run in runs() {
+            let within = limits[run.file].saturating_sub(run.reach).div_ceil(run.step).min(run.count);
+            regs.insert_numbers((run.first + within) as usize..(run.first + run.count) as usize);
         }
         (limits, regs)
     };

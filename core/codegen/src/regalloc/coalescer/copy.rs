@@ -159,7 +159,8 @@ impl Coalescer<'_> {
             let slot = live.slot(func, def).reg();
             live.remove_phys_def(func, phys, live.slot(func, copy).reg());
             live.erase(func, copy);
-            facts.units(phys).for_each(|unit| _ = live.unit(func, unit).add_dead_def(slot));
+            facts.units(phys).for_each(|unit| _ = live.unit(func, unit));
+            live.add_phys_def(func, phys, slot);
         }
         func.clear_kills(reg);
         self.erase_copy(copy, "the reserved register is used directly");

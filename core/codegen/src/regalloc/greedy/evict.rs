@@ -1,6 +1,5 @@
 //! Taking a physical register away from ranges that need it less.
 
-use fixedbitset::FixedBitSet;
 use mir::{Reg, RegUnit};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -28,10 +27,15 @@ impl Cost {
 struct Contest {
     reg: Reg,
     is_hint: bool,
+    is_local: bool,
+    /// The one that the victims would get.
+    generation: u32,
     /// What a register must cost less than. It only falls.
     limit: Option<Cost>,
-    /// The units that rule out every register that holds them.
-    hopeless: FixedBitSet,
+    /// The last unit that was found to rule out every register that holds it.
+    hopeless: Option<RegUnit>,
+    /// Those of the register at hand.
+    units: Vec<RegUnit>,
     /// The first two free registers for each victim.
     refuges: FxHashMap<Reg, SmallVec<[Reg; 2]>>,
 }
@@ -42,8 +46,18 @@ impl Greedy<'_> {
     }
 
     fn contest(&self, reg: Reg, is_hint: bool, limit: Option<Cost>) -> Contest {
-        let hopeless = FixedBitSet::with_capacity(self.func.facts.num_units());
-        Contest { reg, is_hint, limit, hopeless, refuges: FxHashMap::default() }
+        let is_local = self.live[reg].is_empty() || self.live[reg].only_block().is_some();
+        let generation = Some(self.ledger.generation(reg)).filter(|&it| it != 0).unwrap_or(self.ledger.next_generation);
+        Contest {
+            reg,
+            is_hint,
+            is_local,
+            generation,
+            limit,
+            hopeless: None,
+            units: Vec::new(),
+            refuges: FxHashMap::default(),
+        }
     }
 
     pub(super) fn can_clear_hint(&mut self, reg: Reg, hint: Reg) -> bool {
@@ -72,22 +86,26 @@ impl Greedy<'_> {
 
     /// What it would cost to clear `phys`, if that is allowed and below the limit.
     fn eviction_cost(&mut self, contest: &mut Contest, phys: Reg) -> Option<Cost> {
-        let units = self.func.facts.units(phys);
         if self.ledger.matrix.obstacle(self.func, &mut self.live, contest.reg, phys).is_some()
-            || units.clone().any(|unit| contest.hopeless.contains(unit.index()))
+            || contest
+                .hopeless
+                .is_some_and(|unit| self.ledger.matrix.unit_numbers(self.func, phys).contains(&unit.index()))
         {
             return None;
         }
         let (mut cost, mut of_unit, mut local_victims) = (Cost::default(), None, Vec::new());
         let mut repeated = None;
         // From the last unit, since the next registers to be tried hold that too.
-        for unit in units.collect::<SmallVec<[_; 32]>>().into_iter().rev() {
+        contest.units.clear();
+        contest.units.extend(self.func.facts.units(phys));
+        for place in (0..contest.units.len()).rev() {
+            let unit = contest.units[place];
             if repeated != Some(unit.index() + 1) {
                 of_unit = self.unit_cost(contest, unit, &mut local_victims);
             }
             repeated = self.ledger.matrix.repeats_previous(unit).then_some(unit.index());
             let Some(of_unit) = of_unit else {
-                contest.hopeless.insert(unit.index());
+                contest.hopeless = Some(unit);
                 return None;
             };
             cost.add(of_unit);
@@ -104,13 +122,11 @@ impl Greedy<'_> {
 
     /// The same for one unit. Adds to `local_victims` those that must have somewhere to go.
     fn unit_cost(&self, contest: &Contest, unit: RegUnit, local_victims: &mut Vec<Reg>) -> Option<Cost> {
-        let Contest { reg, is_hint, limit, .. } = *contest;
+        let Contest { reg, is_hint, is_local, generation, limit, .. } = *contest;
         let (ledger, own, mut cost) = (&self.ledger, &self.live[reg], Cost::default());
-        let is_local = own.is_empty() || own.only_block().is_some();
-        let generation = Some(ledger.generation(reg)).filter(|&it| it != 0).unwrap_or(ledger.next_generation);
         let mut victims = SmallVec::<[Reg; MAX_VICTIMS]>::new();
-        let mut can_go = |victim: Reg| {
-            if victims.contains(&victim) {
+        let can_go = |victim: Reg| {
+            if victims.last() == Some(&victim) || victims.contains(&victim) {
                 return true;
             }
             victims.push(victim);
@@ -141,13 +157,20 @@ impl Greedy<'_> {
                 (is_hint && !breaks_hint && ledger.stage(victim) < Stage::Spill) || own.weight > other.weight;
             (is_urgent || gives_way) && !limit.is_some_and(|limit| cost >= limit)
         };
-        ledger.matrix.all_interferers(own, unit, &mut can_go).then_some(cost)
+        ledger.matrix.all_interferers(own, unit, can_go).then_some(cost)
     }
 
     fn refuges(&self, reg: Reg) -> SmallVec<[Reg; 2]> {
         let (matrix, range) = (&self.ledger.matrix, &self.live[reg]);
-        let is_free =
-            |&phys: &Reg| !matrix.distinct_units(self.func, phys).any(|unit| matrix.has_conflict(range, unit));
+        let mut blocked = None;
+        let is_free = |&phys: &Reg| {
+            let units = self.func.facts.units(phys);
+            if !units.clone().any(|unit| Some(unit) == blocked) {
+                let mut units = units.last().into_iter().chain(matrix.distinct_units(self.func, phys));
+                blocked = units.find(|&unit| matrix.has_conflict(range, unit));
+            }
+            blocked.is_none()
+        };
         self.choices(reg).regs.into_iter().filter(is_free).take(2).collect()
     }
 

@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use fixedbitset::FixedBitSet;
 use mir::{Block, Reg};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
+use super::busy::BusySpans;
 use super::placement::{Placement, Wish};
 use super::{Greedy, Uses};
 use crate::liveness::Slot;
@@ -29,7 +31,8 @@ pub struct Region {
 /// What is true of a block whichever register is tried.
 struct Site {
     block: Block,
-    borders: [usize; 2],
+    /// The nodes of the placement at its top and bottom.
+    ends: [u32; 2],
     frequency: u64,
     start: Slot,
     end: Slot,
@@ -56,6 +59,14 @@ impl Site {
 /// How a register that is taken somewhere in a block without uses pulls at the block's two ends.
 type Taken = Option<[Wish; 2]>;
 
+/// A border that the range touches.
+struct Border {
+    number: usize,
+    num_blocks: usize,
+    /// The places in [`Search::through`] of the blocks at it.
+    through: SmallVec<[u32; 4]>,
+}
+
 /// The regions of one range, for one register after another.
 pub struct Search<'a> {
     greedy: &'a Greedy<'a>,
@@ -63,37 +74,54 @@ pub struct Search<'a> {
     /// For `uses.blocks` and for `uses.through`.
     used: Vec<Site>,
     through: Vec<Site>,
-    /// By block number, the place in `through`.
-    places: Vec<Option<u32>>,
-    placement: Placement<'a>,
+    /// For each node of the placement.
+    borders: Vec<Border>,
+    placement: Placement,
+    busy: BusySpans<'a>,
     /// All that the regions so far have depended on: the copies needed in any case, and the wishes of every block.
     tried: FxHashSet<(u64, Vec<u8>)>,
+    /// For the register at hand: the places in `through` that have been looked at, and the nodes to go on from.
+    reached: Vec<u32>,
+    frontier: Vec<u32>,
 }
 
 impl<'a> Search<'a> {
     pub(super) fn new(greedy: &'a Greedy<'a>, uses: &'a Uses) -> Search<'a> {
-        let (func, live) = (&*greedy.func, &greedy.live);
+        let (func, live, all) = (&*greedy.func, &greedy.live, &greedy.borders);
+        let blocks = uses.blocks.iter().map(|used| used.block).chain(uses.through.iter().copied());
+        let mut touched = FixedBitSet::with_capacity(all.count());
+        touched.extend(blocks.flat_map(|block| all.around(func, block)));
+        let mut places = vec![None; func.num_block_numbers()];
+        for (&block, place) in uses.through.iter().zip(0..) {
+            places[func[block].number() as usize] = Some(place);
+        }
+        let border = |number| {
+            let blocks = all.blocks_at(number);
+            let through = blocks.iter().filter_map(|&block| places[func[block].number() as usize]).collect();
+            Border { number, num_blocks: blocks.len(), through }
+        };
+        let borders: Vec<Border> = touched.ones().map(border).collect();
         let site = |block: Block| Site {
             block,
-            borders: greedy.borders.around(func, block),
+            ends: all.around(func, block).map(|number| borders.partition_point(|it| it.number < number) as u32),
             frequency: greedy.frequencies.of(block),
             start: live.slots.start(block),
             end: live.slots.end(block),
             last_split: OnceCell::new(),
             opening: OnceCell::new(),
         };
-        let mut places = vec![None; func.num_block_numbers()];
-        for (&block, place) in uses.through.iter().zip(0..) {
-            places[func[block].number() as usize] = Some(place);
-        }
+        let nodes = borders.iter().map(|border| (border.number, border.through.len()));
         Search {
             greedy,
             uses,
             used: uses.blocks.iter().map(|used| site(used.block)).collect(),
             through: uses.through.iter().map(|&block| site(block)).collect(),
-            places,
-            placement: Placement::new(&greedy.borders, greedy.frequencies.of_entry()),
+            placement: Placement::new(all, nodes, greedy.frequencies.of_entry()),
+            borders,
+            busy: BusySpans::new(greedy, uses),
             tried: FxHashSet::default(),
+            reached: Vec::new(),
+            frontier: Vec::new(),
         }
     }
 
@@ -102,7 +130,7 @@ impl<'a> Search<'a> {
         self.tried.clear();
         let mut best = None;
         for &phys in regs {
-            if let Some(region) = self.region(phys, Some(limit)).filter(|region| region.cost < limit) {
+            if let Some(region) = self.region(phys, Some(limit)) {
                 limit = region.cost;
                 best = Some(region);
             }
@@ -110,50 +138,57 @@ impl<'a> Search<'a> {
         best
     }
 
-    /// The best region for `phys`, unless it is empty, plainly costs `limit` or more, or repeats an earlier one.
+    /// The best region for `phys`, unless it is empty, costs `limit` or more, or repeats an earlier one.
     pub fn region(&mut self, phys: Reg, limit: Option<u64>) -> Option<Region> {
         let (wishes, mut cost) = self.wishes(phys, limit)?;
         self.placement.clear();
         for (site, &wishes) in self.used.iter().zip(&wishes) {
-            self.placement.pull(site.borders, wishes, site.frequency);
+            self.placement.pull(site.ends, wishes, site.frequency);
         }
-        let frontier = Some(self.placement.start()).filter(|borders| !borders.is_empty())?;
+        self.placement.start(&mut self.frontier);
+        self.frontier.first()?;
         let taken = self.taken(phys);
         let all_wishes = wishes.iter().copied().chain(taken.iter().map(|it| it.unwrap_or([Wish::Indifferent; 2])));
         if !self.tried.insert((cost, all_wishes.map(|[top, bottom]| (top as u8) << 4 | bottom as u8).collect())) {
             return None;
         }
-        let reached = self.grow(phys, frontier, &taken)?;
-        let borders = Some(self.placement.in_register()).filter(|borders| !borders.is_clear())?;
+        self.grow(phys, &taken)?;
+        self.placement.in_register().next()?;
+        let holds = |site: &Site, side: usize| self.placement.is_in_register(site.ends[side]);
         let mut charge = |site: &Site, copies| cost = cost.saturating_add(site.frequency.saturating_mul(copies));
         for ((used, site), wishes) in self.uses.blocks.iter().zip(&self.used).zip(wishes) {
-            let is_denied = |side: usize| borders.contains(site.borders[side]) != (wishes[side] == Wish::Register);
+            let is_denied = |side: usize| holds(site, side) != (wishes[side] == Wish::Register);
             charge(site, u64::from(used.is_live_in && is_denied(0)) + u64::from(used.is_live_out && is_denied(1)));
         }
-        for &place in &reached {
-            let site = &self.through[place];
-            match (borders.contains(site.borders[0]), borders.contains(site.borders[1])) {
-                (true, true) => charge(site, 2 * u64::from(taken[place].is_some())),
+        for &place in &self.reached {
+            let site = &self.through[place as usize];
+            match (holds(site, 0), holds(site, 1)) {
+                (true, true) => charge(site, 2 * u64::from(taken[place as usize].is_some())),
                 (above, below) => charge(site, u64::from(above || below)),
             }
         }
-        Some(Region { phys, borders, through: self.blocks_at(&reached), cost })
+        if limit.is_some_and(|limit| cost >= limit) {
+            return None;
+        }
+        let mut borders = FixedBitSet::with_capacity(self.greedy.borders.count());
+        borders.extend(self.placement.in_register().map(|id| self.borders[id as usize].number));
+        Some(Region { phys, borders, through: self.blocks_at(&self.reached), cost })
     }
 
-    fn blocks_at(&self, places: &[usize]) -> Vec<Block> {
-        places.iter().map(|&place| self.through[place].block).collect()
+    fn blocks_at(&self, places: &[u32]) -> Vec<Block> {
+        places.iter().map(|&place| self.through[place as usize].block).collect()
     }
 
     /// What each block with uses wants at its two ends, and the frequency of the copies that it needs in any case, if
     /// that is below `limit`.
-    fn wishes(&self, phys: Reg, limit: Option<u64>) -> Option<(Vec<[Wish; 2]>, u64)> {
+    fn wishes(&mut self, phys: Reg, limit: Option<u64>) -> Option<(Vec<[Wish; 2]>, u64)> {
         let (mut all, mut cost) = (Vec::with_capacity(self.used.len()), 0u64);
-        for (used, site) in self.uses.blocks.iter().zip(&self.used) {
+        for ((used, site), busy) in self.uses.blocks.iter().zip(&self.used).zip(self.busy.of(phys)) {
             let leaves_value =
                 used.is_live_out && !used.last.inst().is_some_and(|inst| self.greedy.func[inst].is_implicit_def());
             let wish = |is_wanted| if is_wanted { Wish::Register } else { Wish::Indifferent };
             let (mut top, mut bottom) = (wish(used.is_live_in), wish(leaves_value));
-            if let Some((from, to)) = self.greedy.busy_span(phys, used.block) {
+            if let Some((from, to)) = busy {
                 let (is_taken_above, is_taken_below) = (from <= site.start, site.is_closed_by(self.greedy, to));
                 if used.is_live_in && (is_taken_above || from < used.first) {
                     top = if is_taken_above { Wish::OnlyMemory } else { Wish::Memory };
@@ -198,12 +233,10 @@ impl<'a> Search<'a> {
                 }
             }
         };
-        for unit in greedy.ledger.matrix.distinct_units(greedy.func, phys) {
+        for unit in greedy.telling_units(phys) {
             cover(
                 &mut greedy.ledger.matrix.tenancies_in(unit, first.start, last.end).iter().map(|it| (it.start, it.end)),
             );
-        }
-        for unit in greedy.func.facts.units(phys) {
             if let Some(fixed) = greedy.live.known_unit(unit) {
                 cover(&mut fixed.segments[fixed.find(first.start)..].iter().map(|it| (it.start, it.end)));
             }
@@ -214,61 +247,70 @@ impl<'a> Search<'a> {
         taken
     }
 
-    /// Takes in the blocks at the borders that want a register, until there are no more. Returns their places.
-    fn grow(&mut self, phys: Reg, mut frontier: Vec<usize>, taken: &[Taken]) -> Option<Vec<usize>> {
-        let greedy = self.greedy;
-        let (mut reached, mut is_reached) = (Vec::new(), vec![false; self.through.len()]);
-        let mut budget = GROWTH_BUDGET;
+    /// Takes in the blocks at the borders that want a register, until there are no more.
+    fn grow(&mut self, phys: Reg, taken: &[Taken]) -> Option<()> {
+        let (mut is_reached, mut budget) = (vec![false; self.through.len()], GROWTH_BUDGET);
+        self.reached.clear();
         loop {
-            let known = reached.len();
-            for blocks in frontier.iter().map(|&border| greedy.borders.blocks_at(border)) {
-                budget = budget.checked_sub(blocks.len()).filter(|&left| left > 0)?;
-                for &block in blocks {
-                    if let Some(place) = self.places[greedy.func[block].number() as usize]
-                        && !std::mem::replace(&mut is_reached[place as usize], true)
-                    {
-                        reached.push(place as usize);
+            let known = self.reached.len();
+            for border in self.frontier.iter().map(|&id| &self.borders[id as usize]) {
+                budget = budget.checked_sub(border.num_blocks).filter(|&left| left > 0)?;
+                for &place in &border.through {
+                    if !std::mem::replace(&mut is_reached[place as usize], true) {
+                        self.reached.push(place);
                     }
                 }
             }
-            let new = &reached[known..];
+            let new = &self.reached[known..];
             if new.is_empty() {
-                return Some(reached);
+                return Some(());
             } else if phys.is_some() {
-                self.pass_through(new, taken)?;
-            } else if !greedy.is_counter_of(self.uses, &self.blocks_at(new)) {
-                for site in new.iter().map(|&place| &self.through[place]) {
-                    self.placement.pull(site.borders, [Wish::Memory; 2], site.frequency.saturating_mul(2));
+                self.pass_through(known, taken)?;
+            } else if !self.greedy.is_counter_of(self.uses, &self.blocks_at(new)) {
+                for site in new.iter().map(|&place| &self.through[place as usize]) {
+                    self.placement.pull(site.ends, [Wish::Memory; 2], site.frequency.saturating_mul(2));
                 }
             }
-            self.placement.settle(&mut frontier);
+            self.placement.settle(&mut self.frontier);
         }
     }
 
-    /// Adds the pulls of blocks without uses. Fails if one would need a copy above its prologue.
-    fn pass_through(&mut self, places: &[usize], taken: &[Taken]) -> Option<()> {
-        let mut flush = |batch: &[usize]| {
-            for &place in batch {
-                let site = &self.through[place];
-                match taken[place] {
-                    Some(wishes) => self.placement.pull(site.borders, wishes, site.frequency),
-                    None => self.placement.link(site.borders, site.frequency),
-                }
-            }
-        };
-        let mut batches = [([0; BATCH], 0); 2];
-        for &place in places {
-            if taken[place].is_some() && self.through[place].opening(self.greedy).1 {
+    /// Adds the pulls of the blocks that were reached from the `known`th on. Fails if one would need a copy above its prologue.
+    fn pass_through(&mut self, known: usize, taken: &[Taken]) -> Option<()> {
+        let Search { through, placement, .. } = self;
+        let new = &self.reached[known..];
+        // For the blocks where the register is taken, then for the others: where their batch starts, and its length.
+        let mut batches = [(0, 0); 2];
+        for (at, &place) in new.iter().enumerate() {
+            let is_clear = taken[place as usize].is_none();
+            if !is_clear && through[place as usize].opening(self.greedy).1 {
                 return None;
             }
-            let (batch, len) = &mut batches[usize::from(taken[place].is_none())];
-            batch[*len] = place;
-            *len = (*len + 1) % BATCH;
-            if *len == 0 {
-                flush(batch);
+            let (start, len) = &mut batches[usize::from(is_clear)];
+            *len += 1;
+            if *len == BATCH {
+                hand_over(placement, through, taken, &new[*start..=at], is_clear);
+                batches[usize::from(is_clear)] = (at + 1, 0);
             }
         }
-        batches.iter().for_each(|(batch, len)| flush(&batch[..*len]));
+        for is_clear in [false, true] {
+            if let (start, 1..) = batches[usize::from(is_clear)] {
+                hand_over(placement, through, taken, &new[start..], is_clear);
+            }
+        }
         Some(())
+    }
+}
+
+/// Adds the pulls of those of `places` where the register `is_clear`, or else of the others.
+#[inline(always)]
+fn hand_over(placement: &mut Placement, sites: &[Site], taken: &[Taken], places: &[u32], is_clear: bool) {
+    for &place in places {
+        let site = &sites[place as usize];
+        match taken[place as usize] {
+            None if is_clear => placement.link(site.ends, site.frequency),
+            Some(wishes) if !is_clear => placement.pull(site.ends, wishes, site.frequency),
+            _ => {}
+        }
     }
 }

@@ -1,15 +1,76 @@
 //! Splitting a range that lies within one block: around a run of uses, or around single instructions.
 
-use mir::{Inst, LaneMask, Reg, RegClass};
+use mir::{Inst, LaneMask, Reg, RegClass, RegUnit};
 
 use super::cut::{Cut, Rest};
-use super::gaps::GapWeights;
+use super::gaps::{GapWeights, heavier};
 use super::weights::density;
 use super::{Choices, Greedy, Stage, Uses};
 use crate::liveness::Slot;
 
 /// A new candidate has to be a little better, so that rounding does not decide.
 const HYSTERESIS: f32 = 2007.0 / 2048.0;
+
+/// The uses from `first` to `last`, which as a range of their own would outweigh all in their way by `margin`.
+struct Run {
+    first: usize,
+    last: usize,
+    margin: f32,
+}
+
+/// What the range for a run of uses would be like.
+enum Piece {
+    /// It is the old range again.
+    Whole,
+    /// It has no fewer gaps than the old one, which has been split before.
+    TooLong,
+    Weighs(f32),
+}
+
+/// A window slides over the uses: it grows while it could win, and shrinks when it could not.
+fn find_winning_runs(gaps: &[f32], piece: impl Fn(usize, usize) -> Piece, runs: &mut Vec<Run>) {
+    runs.clear();
+    let (mut first, mut last, mut obstacle) = (0, 1, gaps[0]);
+    loop {
+        match piece(first, last) {
+            Piece::Whole => return,
+            Piece::Weighs(weight) if weight * HYSTERESIS >= obstacle => {
+                runs.push(Run { first, last, margin: weight - obstacle });
+            }
+            _ => {
+                first += 1;
+                if gaps[first - 1] >= obstacle {
+                    obstacle = gaps[first..last].iter().copied().fold(0.0, heavier);
+                }
+                if first < last {
+                    continue;
+                }
+            }
+        }
+        let Some(&next) = gaps.get(last) else { return };
+        obstacle = heavier(obstacle, next);
+        last += 1;
+    }
+}
+
+/// For each gap, the most that a piece over it can weigh. With many gaps that is not worth finding out.
+fn heaviest_over(num_gaps: usize, piece: impl Fn(usize, usize) -> Piece) -> Option<Vec<f32>> {
+    const MOST_GAPS: usize = 100;
+    if num_gaps > MOST_GAPS {
+        return None;
+    }
+    let mut ceilings = vec![0.0; num_gaps];
+    for first in 0..num_gaps {
+        let mut most = 0.0;
+        for gap in (first..num_gaps).rev() {
+            if let Piece::Weighs(weight) = piece(first, gap + 1) {
+                most = heavier(most, weight);
+            }
+            ceilings[gap] = heavier(ceilings[gap], most);
+        }
+    }
+    Some(ceilings)
+}
 
 impl Greedy<'_> {
     /// Cuts out the run of uses that would be heavy enough to evict what is in its way, by the widest margin.
@@ -20,34 +81,40 @@ impl Greedy<'_> {
         let copies = |first, last| {
             usize::from(first != 0 || used.is_live_in) + usize::from(last != num_gaps || used.is_live_out)
         };
-        let (call_gaps, mut best, mut best_margin) = (self.gaps_with_calls(uses), None, 0.0);
-        let (mut weights, mut gaps) = (GapWeights::new(self, uses), vec![0.0; num_gaps]);
-        for &phys in &choices.regs {
-            weights.fill(self, phys, &mut gaps);
-            if self.ledger.matrix.masks_crossed(&self.live, uses.reg).iter().any(|mask| mask.clobbers(phys)) {
-                call_gaps.iter().for_each(|&gap| gaps[gap] = f32::INFINITY);
+        let numbers: Vec<u32> = slots.iter().map(|slot| slot.number()).collect();
+        let piece = |first: usize, last: usize| {
+            let new_gaps = last - first + copies(first, last);
+            let size = numbers[last] - numbers[first] + copies(first, last) as u32 * Slot::SPACING;
+            match copies(first, last) {
+                0 => Piece::Whole,
+                _ if must_shrink && new_gaps >= num_gaps => Piece::TooLong,
+                _ => Piece::Weighs(density(frequency * (new_gaps + 1) as f32, size)),
             }
-            // A window slides over the uses: it grows while it could win, and shrinks when it could not.
-            let (mut first, mut last, mut obstacle) = (0, 1, gaps[0]);
-            while copies(first, last) > 0 {
-                let new_gaps = last - first + copies(first, last);
-                let size = slots[first].distance_to(slots[last]) as u32 + copies(first, last) as u32 * Slot::SPACING;
-                let weight = density(frequency * (new_gaps + 1) as f32, size);
-                if (!must_shrink || new_gaps < num_gaps) && weight * HYSTERESIS >= obstacle {
-                    if weight - obstacle > best_margin {
-                        (best, best_margin) = (Some((first, last)), HYSTERESIS * (weight - obstacle));
-                    }
-                } else {
-                    first += 1;
-                    if gaps[first - 1] >= obstacle {
-                        obstacle = gaps[first..last].iter().copied().fold(0.0, f32::max);
-                    }
-                    if first < last {
-                        continue;
-                    }
+        };
+        let (mut weights, mut runs) = (GapWeights::new(self, uses), Vec::new());
+        let (mut best, mut best_margin) = (None, 0.0);
+        let ceilings = heaviest_over(num_gaps, piece);
+        self.compute_units(&choices.regs);
+        // A unit that leaves no better margin by itself rules out the next few tuples too.
+        let mut blocker: Option<(usize, f32)> = None;
+        for &phys in &choices.regs {
+            let units = self.ledger.matrix.unit_numbers(self.func, phys);
+            if let (Some(ceilings), Some(last)) = (&ceilings, units.clone().last()) {
+                if !blocker.is_some_and(|(unit, most)| units.contains(&unit) && most <= best_margin) {
+                    blocker = Some((last, weights.widest_margin(self, RegUnit(last as u16), ceilings)));
                 }
-                let Some(&next) = gaps.get(last) else { break };
-                (obstacle, last) = (obstacle.max(next), last + 1);
+                if blocker.is_some_and(|(_, most)| most <= best_margin) {
+                    continue;
+                }
+            }
+            if let Some(gaps) = weights.if_new(self, phys) {
+                find_winning_runs(gaps, piece, &mut runs);
+            }
+            for run in &runs {
+                if run.margin > best_margin {
+                    best = Some((run.first, run.last));
+                    best_margin = HYSTERESIS * run.margin;
+                }
             }
         }
         let Some((first, last)) = best else { return false };
@@ -60,17 +127,6 @@ impl Greedy<'_> {
             }
         }
         true
-    }
-
-    /// The gaps between uses that hold a call. One that is itself a use counts on both sides.
-    fn gaps_with_calls(&self, uses: &Uses) -> Vec<usize> {
-        let (calls, num_gaps) = (self.live.call_masks(), uses.slots.len() - 1);
-        let has_call = |&gap: &usize| {
-            let (from, to) = (uses.slots[gap], uses.slots[gap + 1]);
-            let next = calls.get(calls.partition_point(|call| call.0.precedes(from)));
-            next.is_some_and(|call| call.0.precedes(to) || (call.0.same_inst(to) && gap + 1 < num_gaps))
-        };
-        (0..num_gaps).filter(has_call).collect()
     }
 
     /// Isolates the instructions that narrow the class or need other lanes, which is like spilling to a wider class.

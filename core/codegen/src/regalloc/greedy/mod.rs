@@ -8,6 +8,7 @@
 //! ```
 
 mod basic;
+mod busy;
 mod cut;
 mod evict;
 mod gaps;

@@ -4,9 +4,7 @@
 //! the other by the blocks at it, and by the borders across blocks that the range merely passes through. The borders
 //! then follow the stronger pull until none changes.
 
-use fixedbitset::FixedBitSet;
 use mir::{Arrange, Block, Function};
-use smallvec::SmallVec;
 
 use crate::liveness::{Components, Partition};
 
@@ -37,6 +35,10 @@ impl Borders {
         [0, 1].map(|side| self.sides.numbers[2 * func[block].number() as usize + side])
     }
 
+    pub fn count(&self) -> usize {
+        self.blocks.len()
+    }
+
     pub(crate) fn blocks_at(&self, border: usize) -> &[Block] {
         &self.blocks[border]
     }
@@ -51,143 +53,162 @@ pub enum Wish {
     OnlyMemory,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Node {
-    border: usize,
     to_register: u64,
     to_memory: u64,
     /// `None` while the pulls are about equal.
     in_register: Option<bool>,
-    /// Other nodes, each with the strength of the link.
-    links: SmallVec<[(usize, u64); 4]>,
     is_pending: bool,
+    /// Whether it has been pulled at.
+    is_active: bool,
+    /// Its stretch of [`Placement::links`].
+    first_link: u32,
+    num_links: u32,
 }
 
-pub struct Placement<'a> {
-    borders: &'a Borders,
-    entry_frequency: u64,
-    /// For the borders that have been pulled at.
-    nodes: Vec<Node>,
-    node_of_border: Vec<Option<u32>>,
-    pending: Vec<usize>,
-}
-
-impl Placement<'_> {
-    pub fn new(borders: &Borders, entry_frequency: u64) -> Placement<'_> {
-        let node_of_border = vec![None; borders.blocks.len()];
-        Placement { borders, entry_frequency, nodes: Vec::new(), node_of_border, pending: Vec::new() }
-    }
-
-    pub fn clear(&mut self) {
-        self.nodes.drain(..).for_each(|node| self.node_of_border[node.border] = None);
-        self.pending.clear();
-    }
-
+/// It has a node for each border that the range touches. Those are numbered in the order of their borders.
+pub struct Placement {
     /// A difference in pull below this is noise.
-    fn margin(&self) -> u64 {
-        ((self.entry_frequency >> 13) + ((self.entry_frequency >> 12) & 1)).max(1)
-    }
+    margin: u64,
+    most_updates: usize,
+    /// The nodes before any pull.
+    blank: Vec<Node>,
+    nodes: Vec<Node>,
+    /// The other node, and the strength.
+    links: Vec<(u32, u64)>,
+    active: Vec<u32>,
+    pending: Vec<u32>,
+}
 
-    fn wake(&mut self, node: usize) {
-        if !std::mem::replace(&mut self.nodes[node].is_pending, true) {
-            self.pending.push(node);
+impl Placement {
+    /// `touched` has the border of each node, and the most links that it will get.
+    pub fn new(borders: &Borders, touched: impl Iterator<Item = (usize, usize)>, entry_frequency: u64) -> Placement {
+        let mut num_links = 0;
+        let node = |(border, most_links): (usize, usize)| {
+            // A huge border, as of a switch, is only worth crossing for many blocks.
+            let to_memory = if borders.blocks_at(border).len() > 100 { entry_frequency >> 4 } else { 0 };
+            num_links += most_links;
+            Node { to_memory, first_link: (num_links - most_links) as u32, ..Node::default() }
+        };
+        let blank: Vec<Node> = touched.map(node).collect();
+        Placement {
+            margin: ((entry_frequency >> 13) + ((entry_frequency >> 12) & 1)).max(1),
+            most_updates: 10 * borders.blocks.len(),
+            nodes: blank.clone(),
+            blank,
+            links: vec![(0, 0); num_links],
+            active: Vec::new(),
+            pending: Vec::new(),
         }
     }
 
-    fn wake_border(&mut self, border: usize) -> usize {
-        let node = *self.node_of_border[border].get_or_insert_with(|| {
-            // A huge border, as of a switch, is only worth crossing for many blocks.
-            let to_memory = if self.borders.blocks_at(border).len() > 100 { self.entry_frequency >> 4 } else { 0 };
-            self.nodes.push(Node { border, to_memory, ..Node::default() });
-            self.nodes.len() as u32 - 1
-        });
-        self.wake(node as usize);
-        node as usize
+    pub fn clear(&mut self) {
+        self.active.drain(..).for_each(|id| self.nodes[id as usize] = self.blank[id as usize]);
+        self.pending.clear();
     }
 
-    pub fn pull(&mut self, borders: [usize; 2], wishes: [Wish; 2], strength: u64) {
+    #[inline]
+    fn wake(&mut self, id: u32) -> &mut Node {
+        let node = &mut self.nodes[id as usize];
+        if !std::mem::replace(&mut node.is_pending, true) {
+            self.pending.push(id);
+            if !std::mem::replace(&mut node.is_active, true) {
+                self.active.push(id);
+            }
+        }
+        node
+    }
+
+    #[inline]
+    pub fn pull(&mut self, ids: [u32; 2], wishes: [Wish; 2], strength: u64) {
         for side in 0..2 {
             let wish = wishes[side];
             if wish != Wish::Indifferent {
-                let node = self.wake_border(borders[side]);
-                let node = &mut self.nodes[node];
+                let node = self.wake(ids[side]);
                 let sum = if wish == Wish::Register { &mut node.to_register } else { &mut node.to_memory };
                 *sum = sum.saturating_add(if wish == Wish::OnlyMemory { u64::MAX } else { strength });
             }
         }
     }
 
-    /// Makes two borders want to agree.
-    pub fn link(&mut self, [a, b]: [usize; 2], strength: u64) {
+    /// Makes two borders want to agree. Several links between the same two add up.
+    #[inline]
+    pub fn link(&mut self, [a, b]: [u32; 2], strength: u64) {
         if a == b {
             return;
         }
-        let (a, b) = (self.wake_border(a), self.wake_border(b));
         for (from, to) in [(a, b), (b, a)] {
-            let links = &mut self.nodes[from].links;
-            match links.iter_mut().find(|link| link.0 == to) {
-                Some(link) => link.1 = link.1.saturating_add(strength),
-                None => links.push((to, strength)),
-            }
+            let node = self.wake(from);
+            let place = node.first_link + node.num_links;
+            node.num_links += 1;
+            self.links[place as usize] = (to, strength);
         }
     }
 
     /// Lets one node follow its pulls. Returns whether it has just turned to a register.
-    fn update(&mut self, id: usize) -> bool {
-        let (node, margin) = (&self.nodes[id], self.margin());
+    #[inline(always)]
+    fn update(&mut self, id: u32) -> bool {
+        let node = self.nodes[id as usize];
+        if node.to_memory == u64::MAX && node.in_register != Some(true) {
+            self.nodes[id as usize].in_register = Some(false);
+            return false;
+        }
+        let links = node.first_link as usize..(node.first_link + node.num_links) as usize;
         let (mut register, mut memory) = (node.to_register, node.to_memory);
-        for &(other, strength) in &node.links {
-            match self.nodes[other].in_register {
+        for &(other, strength) in &self.links[links.clone()] {
+            match self.nodes[other as usize].in_register {
                 Some(true) => register = register.saturating_add(strength),
                 Some(false) => memory = memory.saturating_add(strength),
                 None => {}
             }
         }
-        let state = if memory >= register.saturating_add(margin) {
+        let state = if memory >= register.saturating_add(self.margin) {
             Some(false)
         } else {
-            (register >= memory.saturating_add(margin)).then_some(true)
+            (register >= memory.saturating_add(self.margin)).then_some(true)
         };
-        let before = std::mem::replace(&mut self.nodes[id].in_register, state);
-        if (state == Some(true)) == (before == Some(true)) {
+        self.nodes[id as usize].in_register = state;
+        if (state == Some(true)) == (node.in_register == Some(true)) {
             return false;
         }
-        for link in 0..self.nodes[id].links.len() {
-            let other = self.nodes[id].links[link].0;
-            if self.nodes[other].in_register != state {
+        for link in links {
+            let other = self.links[link].0;
+            if self.nodes[other as usize].in_register != state {
                 self.wake(other);
             }
         }
         state == Some(true)
     }
 
-    /// The first round, before there are links. Returns the borders that want a register.
-    pub fn start(&mut self) -> Vec<usize> {
-        let mut borders = Vec::new();
-        for node in 0..self.nodes.len() {
-            if self.update(node) {
-                borders.push(self.nodes[node].border);
-            }
-        }
-        borders.arrange();
-        borders
-    }
-
-    /// Lets the changes spread, and lists in `turned` the borders that have turned to a register.
-    pub fn settle(&mut self, turned: &mut Vec<usize>) {
+    /// The first round, before there are links. Lists in `turned` the nodes that want a register.
+    pub fn start(&mut self, turned: &mut Vec<u32>) {
         turned.clear();
-        for _ in 0..10 * self.borders.blocks.len() {
-            let Some(node) = self.pending.pop() else { break };
-            self.nodes[node].is_pending = false;
-            if self.update(node) {
-                turned.push(self.nodes[node].border);
+        for place in 0..self.active.len() {
+            if self.update(self.active[place]) {
+                turned.push(self.active[place]);
+            }
+        }
+        turned.arrange_by_number(|&id| id);
+    }
+
+    /// Lets the changes spread, and lists in `turned` the nodes that have turned to a register.
+    pub fn settle(&mut self, turned: &mut Vec<u32>) {
+        turned.clear();
+        for _ in 0..self.most_updates {
+            let Some(id) = self.pending.pop() else { break };
+            self.nodes[id as usize].is_pending = false;
+            if self.update(id) {
+                turned.push(id);
             }
         }
     }
 
-    pub fn in_register(&self) -> FixedBitSet {
-        let mut borders = FixedBitSet::with_capacity(self.node_of_border.len());
-        self.nodes.iter().filter(|node| node.in_register == Some(true)).for_each(|node| borders.insert(node.border));
-        borders
+    pub fn is_in_register(&self, id: u32) -> bool {
+        self.nodes[id as usize].in_register == Some(true)
+    }
+
+    pub fn in_register(&self) -> impl Iterator<Item = u32> {
+        self.active.iter().copied().filter(|&id| self.is_in_register(id))
     }
 }

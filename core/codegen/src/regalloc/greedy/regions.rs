@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use super::cut::{Cut, Gateway, REST, Rest};
 use super::growth::{Region, Search};
 use super::{Choices, Greedy, Stage, Uses};
-use crate::liveness::Slot;
 
 /// A repeatable value with more segments than this is not worth the search.
 const HUGE_RANGE: usize = 5_000;
@@ -71,40 +70,12 @@ impl Greedy<'_> {
     }
 
     /// Makes sure that each unit of `regs` has its range.
-    fn compute_units(&mut self, regs: &[Reg]) {
+    pub(super) fn compute_units(&mut self, regs: &[Reg]) {
         for &phys in regs {
-            for unit in self.func.facts.units(phys) {
-                if self.live.known_unit(unit).is_none() {
-                    self.live.unit(self.func, unit);
-                }
+            if !self.live.is_unnamed(self.func, phys) {
+                self.func.facts.units(phys).for_each(|unit| _ = self.live.unit(self.func, unit));
             }
         }
-    }
-
-    /// From when to when `phys` is taken in `block`. The ends may lie outside it.
-    pub(super) fn busy_span(&self, phys: Reg, block: Block) -> Option<(Slot, Slot)> {
-        let (start, end, mut span) = (self.live.slots.start(block), self.live.slots.end(block), None);
-        let mut cover = |from: Slot, to: Slot| {
-            span = Some(span.map_or((from, to), |(a, b): (Slot, Slot)| (a.min(from), b.max(to))))
-        };
-        for unit in self.ledger.matrix.distinct_units(self.func, phys.some()?) {
-            let within = self.ledger.matrix.tenancies_in(unit, start, end);
-            if let Some((first, last)) = within.first().zip(within.last()) {
-                cover(first.start, last.end);
-            }
-        }
-        for unit in self.func.facts.units(phys) {
-            if let Some(fixed) = self.live.known_unit(unit).filter(|fixed| !fixed.is_empty())
-                && let (first, beyond) = (fixed.find(start), fixed.started_by(end.prev_slot()))
-                && first < beyond
-            {
-                cover(fixed.segments[first].start, fixed.segments[beyond - 1].end);
-            }
-        }
-        let calls = self.live.call_masks();
-        let calls = calls[calls.partition_point(|call| call.0 < start)..].iter().take_while(|call| call.0 < end);
-        calls.filter(|call| call.1.clobbers(phys)).for_each(|call| cover(call.0, call.0.dead()));
-        span
     }
 
     /// Whether the range looks like the counter of a loop, and `blocks` are that loop's header and others of its own.

@@ -17,7 +17,7 @@ mod overwrites;
 mod plan;
 mod ranges;
 
-use self::order::{Order, Step};
+use self::order::Step;
 use self::overwrites::{Harm, Overwrite};
 pub(super) use self::plan::{Fate, Plan, Verdict};
 use self::ranges::{Definition, Id, Meeting};
@@ -26,16 +26,17 @@ pub(super) use self::ranges::{GONE, KEPT, Ranges};
 /// `None` if the ranges conflict.
 pub(super) fn plan(ranges: &Ranges) -> Option<Plan> {
     let mut judge = Judge { ranges, plan: Plan::new(ranges), doubts: Vec::new() };
-    for step in Order::new(ranges) {
+    order::walk(ranges, |step| {
         match step {
-            Step::Enter(def) => judge.plan.enter(&def),
+            Step::Enter(def) => judge.plan.enter(def),
             Step::Inherit { heir, from } => judge.plan[heir].filled = judge.plan[heir].filled | judge.plan[from].filled,
             Step::Judge(def) => {
-                let fate = judge.fate(&def)?;
-                judge.plan.settle(&def, fate);
+                let fate = judge.fate(def)?;
+                judge.plan.settle(def, fate);
             }
         }
-    }
+        Some(())
+    })?;
     let Judge { plan, doubts, .. } = judge;
     doubts.iter().all(|overwrite| overwrite.goes_unread(ranges, &plan)).then_some(plan)
 }

@@ -8,78 +8,53 @@ use smallvec::{SmallVec, smallvec};
 use super::ranges::{Definition, GONE, Id, KEPT, Meeting, Ranges};
 use crate::liveness::Value;
 
-pub enum Step {
+pub enum Step<'a> {
     /// The first mention of a value.
-    Enter(Definition),
+    Enter(&'a Definition),
     /// A partial definition takes over the lanes that are filled in the value before it.
     Inherit {
         heir: Id,
         from: Id,
     },
-    Judge(Definition),
+    Judge(&'a Definition),
 }
 
-enum Task {
-    Visit(Id),
-    Give(Step),
+/// A value that has been entered, with the others that it still waits for.
+struct Open {
+    def: Definition,
+    inherits: Option<Id>,
+    meets: Option<Id>,
 }
 
-/// It works only as far as it is asked, since most conflicts are found early.
-pub struct Order<'a> {
-    ranges: &'a Ranges<'a>,
-    /// Over the values of the kept side and then those of the other.
-    roots: std::ops::Range<usize>,
-    is_entered: SmallVec<[bool; 32]>,
-    /// The next is last.
-    tasks: SmallVec<[Task; 8]>,
-}
-
-impl<'a> Order<'a> {
-    pub fn new(ranges: &'a Ranges<'a>) -> Order<'a> {
-        let count = ranges.sides[KEPT].defs.len() + ranges.sides[GONE].defs.len();
-        Order { ranges, roots: 0..count, is_entered: smallvec![false; count], tasks: SmallVec::new() }
-    }
-
-    fn first_of_gone(&self) -> usize {
-        self.ranges.sides[KEPT].defs.len()
-    }
-
-    fn next_root(&mut self) -> Option<Id> {
-        let place = self.roots.next()?;
-        Some(match place.checked_sub(self.first_of_gone()) {
-            None => Id { side: KEPT, value: Value(place as u32) },
-            Some(place) => Id { side: GONE, value: Value(place as u32) },
-        })
-    }
-
-    fn enter(&mut self, id: Id) -> Step {
-        let def = self.ranges.definition(id);
-        self.tasks.push(Task::Give(Step::Judge(def)));
-        if let Meeting::Live { other, .. } | Meeting::Alongside { other, is_earlier: true } = def.meeting {
-            self.tasks.push(Task::Visit(other));
-        }
-        if let Some(from) = def.keeps {
-            self.tasks.push(Task::Give(Step::Inherit { heir: id, from }));
-            self.tasks.push(Task::Visit(from));
-        }
-        Step::Enter(def)
-    }
-}
-
-impl Iterator for Order<'_> {
-    type Item = Step;
-
-    fn next(&mut self) -> Option<Step> {
-        loop {
-            let id = match self.tasks.pop() {
-                Some(Task::Give(step)) => return Some(step),
-                Some(Task::Visit(id)) => id,
-                None => self.next_root()?,
+/// Gives the steps to `take`, until that fails. Most conflicts are found early.
+pub fn walk(ranges: &Ranges, mut take: impl FnMut(Step) -> Option<()>) -> Option<()> {
+    let mut is_entered: [SmallVec<[bool; 32]>; 2] = ranges.sides.map(|range| smallvec![false; range.defs.len()]);
+    let mut open: Vec<Open> = Vec::new();
+    let values =
+        |side: usize| (0..ranges.sides[side].defs.len() as u32).map(move |number| Id { side, value: Value(number) });
+    for root in values(KEPT).chain(values(GONE)) {
+        let mut next = Some(root).filter(|id| !is_entered[id.side][id.value.index()]);
+        while let Some(id) = next {
+            is_entered[id.side][id.value.index()] = true;
+            let def = ranges.definition(id);
+            take(Step::Enter(&def))?;
+            let meets = match def.meeting {
+                Meeting::Live { other, .. } | Meeting::Alongside { other, is_earlier: true } => Some(other),
+                _ => None,
             };
-            let place = id.value.index() + if id.side == GONE { self.first_of_gone() } else { 0 };
-            if !std::mem::replace(&mut self.is_entered[place], true) {
-                return Some(self.enter(id));
-            }
+            open.push(Open { inherits: def.keeps, meets, def });
+            next = loop {
+                let Some(last) = open.last_mut() else { break None };
+                match last.inherits.or(last.meets) {
+                    Some(awaited) if !is_entered[awaited.side][awaited.value.index()] => break Some(awaited),
+                    _ if let Some(from) = last.inherits.take() => take(Step::Inherit { heir: last.def.id, from })?,
+                    _ => {
+                        take(Step::Judge(&last.def))?;
+                        open.pop();
+                    }
+                }
+            };
         }
     }
+    Some(())
 }

@@ -67,7 +67,8 @@ impl IndexMut<Id> for Plan {
 /// Making it.
 impl Plan {
     pub(super) fn new(ranges: &Ranges) -> Plan {
-        Plan { verdicts: ranges.sides.map(|range| vec![Verdict::default(); range.defs.len()]), joined: Vec::new() }
+        let joined = Vec::with_capacity(ranges.sides[KEPT].defs.len() + ranges.sides[GONE].defs.len());
+        Plan { verdicts: ranges.sides.map(|range| vec![Verdict::default(); range.defs.len()]), joined }
     }
 
     pub(super) fn enter(&mut self, def: &Definition) {

@@ -73,6 +73,7 @@ impl Ranges<'_> {
         self.range(id).def(id.value)
     }
 
+    #[inline]
     pub fn definition(&self, id: Id) -> Definition {
         let (func, facts, part, slot) = (self.func, self.func.facts, self.part(id), self.def(id));
         let inst = slot.filter(|slot| !slot.is_base()).and_then(Slot::inst);
