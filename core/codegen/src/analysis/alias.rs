@@ -1,10 +1,10 @@
 //! Whether two instructions may touch the same memory. When llc starts from MIR it reasons from the IR's pointers alone.
 //! Scopes, type tags and address spaces count only if it has come through the IR passes that add them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub use ir_analysis::alias::identified_objects;
-use ir_analysis::alias::{Location, Rules, Size, Tags};
+use ir_analysis::alias::{Location, Rules, Size, Tags, unknown_origin};
 use mir::ir::ValueId;
 use mir::{AliasInfo, Function, Inst, MemBase, MemOperand};
 use rustc_hash::FxHashMap;
@@ -20,6 +20,7 @@ type Reach = (ValueId, Option<u64>, Tags);
 pub struct Aliasing {
     rules: Option<Rules>,
     answers: RefCell<FxHashMap<[Reach; 2], bool>>,
+    last: Cell<Option<([Reach; 2], bool)>>,
 }
 
 impl Aliasing {
@@ -34,12 +35,28 @@ impl Aliasing {
 
     /// Without a size, an access may reach anywhere in its object.
     fn are_apart(&self, func: &Function, a: Reach, b: Reach) -> bool {
+        let [a, b] = by_origins(func, a, b).unwrap_or([a, b]);
         let location =
             |(pointer, size, tags): Reach| Location { pointer, size: size.map_or(Size::Anywhere, Size::Exactly), tags };
         let rules = self.rules.unwrap_or_else(|| Rules::basic(func.id));
         let ask = || rules.on(&func.ir, None).are_apart(location(a), location(b));
-        *self.answers.borrow_mut().entry([a, b]).or_insert_with(ask)
+        if let Some((_, answer)) = self.last.get().filter(|last| last.0 == [a, b]) {
+            return answer;
+        }
+        let answer = *self.answers.borrow_mut().entry([a, b]).or_insert_with(ask);
+        self.last.set(Some(([a, b], answer)));
+        answer
     }
+}
+
+/// The question that all accesses to these two objects share, if their places in them do not matter. What an assumption
+/// says depends on where it is asked.
+fn by_origins(func: &Function, a: Reach, b: Reach) -> Option<[Reach; 2]> {
+    let whole = |(pointer, size, tags): Reach| {
+        Some((unknown_origin(&func.ir, pointer).filter(|_| size != Some(0))?, None, tags))
+    };
+    let (a, b) = (whole(a)?, whole(b)?);
+    (a.0 != b.0 && func.ir.global_named("llvm.assume").is_none()).then_some([a, b])
 }
 
 fn tags_of(mem: &MemOperand) -> Tags {

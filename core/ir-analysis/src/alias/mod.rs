@@ -22,7 +22,7 @@ use std::cell::RefCell;
 
 use ir::{CaptureParts, GlobalId, Module, ValueId};
 pub use location::{Location, Size};
-pub use objects::{comes_from_outside, identified_objects, is_identified, is_local, without_casts};
+pub use objects::{comes_from_outside, identified_objects, is_identified, is_local, unknown_origin, without_casts};
 use rustc_hash::FxHashMap;
 use support::Flag;
 use support::flags::Spec;

@@ -1,6 +1,6 @@
 //! What kind of object a pointer is the start of, and how large it is.
 
-use ir::{Detail, GlobalKind, Module, Op, ValueId, ValueKind};
+use ir::{Detail, GlobalKind, MAX_POINTER_STEPS, Module, Op, ValueId, ValueKind};
 
 fn op_of(ir: &Module, value: ValueId) -> Option<Op> {
     ir.instruction(value).map(|inst| inst.op)
@@ -17,6 +17,19 @@ pub fn is_local(ir: &Module, value: ValueId) -> bool {
 pub fn is_identified(ir: &Module, value: ValueId) -> bool {
     is_local(ir, value)
         || ir.as_global(value).is_some_and(|global| !matches!(ir.global(global).kind, GlobalKind::Alias { .. }))
+}
+
+/// What `pointer` is an offset from, if that is an argument or a loaded or computed address of which nothing is known. No
+/// offset or size tells accesses to two such objects apart.
+pub fn unknown_origin(ir: &Module, mut pointer: ValueId) -> Option<ValueId> {
+    for _ in 0..MAX_POINTER_STEPS {
+        match ir.instruction(pointer) {
+            Some(gep) if gep.op == Op::GetElementPtr && ir.is_ptr(gep.ty) => pointer = gep.operands[0],
+            Some(inst) => return matches!(inst.op, Op::Load | Op::IntToPtr).then_some(pointer),
+            None => return (ir.is_argument(pointer) && !is_local(ir, pointer)).then_some(pointer),
+        }
+    }
+    None
 }
 
 /// A pointer that nothing in its object comes before.

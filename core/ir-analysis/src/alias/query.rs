@@ -120,6 +120,13 @@ impl<'a> Query<'a> {
         if self.depth == MAX_DEPTH || self.steps > MAX_STEPS {
             return Overlap::Unknown;
         }
+        // Only a phi or a select leads to the same question twice.
+        if !objects.iter().any(|&object| ir.op(object).is_some_and(may_branch)) {
+            self.depth += 1;
+            let overlap = self.by_parts(a, b, objects);
+            self.depth -= 1;
+            return overlap;
+        }
         let key = (a.min(b), a.max(b), self.crosses_iterations);
         match self.answers.get_mut(&key) {
             Some(Answer::Found(overlap)) => return overlap.swapped_if(a > b),
@@ -337,6 +344,11 @@ impl<'a> Query<'a> {
             || gap.has_distant_indices(|value| self.is_one_value(value));
         if is_apart { Overlap::Never } else { Overlap::Unknown }
     }
+}
+
+/// Whether an object may be made from other pointers. The search for it gives up after some steps.
+fn may_branch(op: Op) -> bool {
+    !matches!(op, Op::Load | Op::IntToPtr | Op::Alloca)
 }
 
 /// The first access starts `distance` after the second.

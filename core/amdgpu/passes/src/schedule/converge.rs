@@ -90,7 +90,7 @@ impl Peaks {
         let [now, then, peak, reached] = [now, then, peak, self.reached[side]].map(Counts::by_set);
         let first = |amount: &dyn Fn(usize) -> i32| {
             let set = (0..3).find(|&set| amount(set) != 0);
-            set.map_or(Excess::None, |set| Excess::in_set(set, amount(set)))
+            set.map_or(Excess::NONE, |set| Excess::in_set(set, amount(set)))
         };
         let rise = |set: usize| (peak[set] - reached[set]).max(0);
         Strain {

@@ -3,12 +3,16 @@
 use codegen::analysis::Aliasing;
 use mir::RegUnit;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::graph::{Graph, NodeId, Reason, Side};
 use super::memory_order::Memory;
 use super::region::Region;
 use crate::prelude::*;
 use amdgpu::inst::latency::{latency, sched_class};
+
+/// The room that the table of units starts with, in a long region.
+const USUAL_UNITS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -23,6 +27,11 @@ pub enum Phase {
 pub fn graph_of(func: &mut Function, region: Region, phase: Phase, aliasing: &Aliasing) -> Graph {
     let mut graph = Graph::new(func, region);
     let mut registers = Registers { func, phase, units: FxHashMap::default(), virts: FxHashMap::default() };
+    if phase == Phase::AfterAllocation {
+        registers.units.reserve((2 * graph.nodes.len()).min(USUAL_UNITS));
+    } else {
+        registers.virts.reserve(graph.nodes.len());
+    }
     let mut memory = Memory::new(func, aliasing);
     registers.add_exit(&mut graph, region);
     for node in graph.ids().rev() {
@@ -45,14 +54,14 @@ pub fn graph_of(func: &mut Function, region: Region, phase: Phase, aliasing: &Al
 /// What the instructions further down do with a register unit. A reader with no operand is a need of later blocks.
 #[derive(Default)]
 struct UnitHistory {
-    readers: Vec<(NodeId, Option<OpRef>)>,
-    writers: Vec<(NodeId, OpRef)>,
+    readers: SmallVec<[(NodeId, Option<OpRef>); 2]>,
+    writers: SmallVec<[(NodeId, OpRef); 1]>,
 }
 
 #[derive(Default)]
 struct VirtHistory {
-    readers: Vec<(NodeId, OpRef, LaneMask)>,
-    writers: Vec<(NodeId, LaneMask)>,
+    readers: SmallVec<[(NodeId, OpRef, LaneMask); 2]>,
+    writers: SmallVec<[(NodeId, LaneMask); 1]>,
 }
 
 struct Registers<'f> {
@@ -119,12 +128,16 @@ impl Registers<'_> {
             return;
         }
         let units = func.facts.units(operand.reg());
+        // The units of one register mostly have one history, which gives the same edges again.
+        let (mut last_write, mut last_read) = (None, None);
         for unit in units.clone() {
             // Only the first writer can be one that is not dead, and two dead ones need no order.
             let writers =
                 self.unit(unit).writers.iter().take(if operand.is_def() && operand.is_dead() { 1 } else { usize::MAX });
             for &(later, write) in writers.filter(|writer| writer.0 != node) {
-                if operand.is_use() {
+                if last_write.replace(write) == Some(write) {
+                    continue;
+                } else if operand.is_use() {
                     graph.connect(node, later, Reason::WriteAfterRead(func[write].reg()), 0);
                 } else if !(operand.is_dead() && func[write].is_dead()) {
                     graph.connect(node, later, Reason::WriteAfterWrite(func[write].reg()), 1);
@@ -139,6 +152,7 @@ impl Registers<'_> {
             }
             for (later, read) in history.readers.drain(..).filter(|reader| reader.0 != node) {
                 match read {
+                    _ if last_read.replace((later, read)) == Some((later, read)) => {}
                     Some(read) => {
                         graph.connect(node, later, Reason::ReadAfterWrite(func[read].reg()), wait(func, at, read));
                     }

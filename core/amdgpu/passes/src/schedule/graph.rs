@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use mir::facts::SchedClass;
+use smallvec::{SmallVec, smallvec};
 
 use super::region::Region;
 use crate::prelude::*;
@@ -83,7 +84,7 @@ impl Edge {
 #[derive(Default)]
 pub struct Links {
     /// The edges that lead toward each side.
-    toward: Sides<Vec<u32>>,
+    toward: Sides<SmallVec<[u32; 4]>>,
     /// The longest path to each side, in cycles.
     pub distance: Sides<u32>,
     pub cluster: Option<u32>,
@@ -98,8 +99,28 @@ pub struct Node {
     pub waits_for_inputs: bool,
     /// Whether it uses a unit that takes one instruction at a time.
     pub blocks_unit: bool,
-    /// Whether it is a copy, or moves a constant.
-    pub is_move: bool,
+    pub physical: Physical,
+}
+
+/// How an instruction moves a value to or from a physical register.
+#[derive(Clone, Copy)]
+pub enum Physical {
+    No,
+    /// A copy, with whether its source and its result are physical.
+    Copy(Sides<bool>),
+    Constant,
+}
+
+impl Physical {
+    fn of(data: &InstData) -> Physical {
+        if data.is_copy() && (data.op(0).is_phys() || data.op(1).is_phys()) {
+            Physical::Copy(Sides([data.op(1).is_phys(), data.op(0).is_phys()]))
+        } else if data.is_move_imm() && data.explicit_defs().iter().all(|result| result.is_phys()) {
+            Physical::Constant
+        } else {
+            Physical::No
+        }
+    }
 }
 
 pub struct Graph {
@@ -132,7 +153,7 @@ impl Graph {
                 micro_ops: if class.is_valid() { class.micro_ops() } else { u32::from(!func[inst].is_transient()) },
                 waits_for_inputs: uses_buffer(1),
                 blocks_unit: uses_buffer(0),
-                is_move: func[inst].is_copy() || func[inst].is_move_imm(),
+                physical: Physical::of(&func[inst]),
             }
         };
         let nodes: Vec<Node> = region.code(func).map(node).collect();
@@ -140,7 +161,7 @@ impl Graph {
         Graph {
             nodes,
             links: order.iter().map(|_| Links::default()).collect(),
-            edges: Vec::new(),
+            edges: Vec::with_capacity(4 * order.len()),
             rank: order.clone(),
             seen: vec![0; order.len()],
             order,
@@ -192,8 +213,13 @@ impl Graph {
     pub fn connect(&mut self, from: NodeId, to: NodeId, reason: Reason, latency: u32) {
         if let Some(known) = self.find(from, to, |edge| edge.reason == reason) {
             self.edges[known].latency = self.edges[known].latency.max(latency);
-            return;
+        } else {
+            self.connect_anew(from, to, reason, latency);
         }
+    }
+
+    /// [`connect`](Self::connect) for an edge that is sure to be new.
+    pub fn connect_anew(&mut self, from: NodeId, to: NodeId, reason: Reason, latency: u32) {
         self.links[from].toward[Side::Bottom].push(self.edges.len() as u32);
         self.links[to].toward[Side::Top].push(self.edges.len() as u32);
         self.edges.push(Edge { from, to, reason, latency });
@@ -219,8 +245,8 @@ impl Graph {
 
     pub fn disconnect(&mut self, from: NodeId, to: NodeId, reason: Reason) {
         if let Some(id) = self.find(from, to, |edge| edge.reason == reason) {
-            self.links[from].toward[Side::Bottom].retain(|&edge| edge as usize != id);
-            self.links[to].toward[Side::Top].retain(|&edge| edge as usize != id);
+            self.links[from].toward[Side::Bottom].retain(|edge| *edge as usize != id);
+            self.links[to].toward[Side::Top].retain(|edge| *edge as usize != id);
             if id + 1 == self.edges.len() {
                 self.edges.pop();
             }
@@ -242,9 +268,8 @@ impl Graph {
         }
         self.searches += 1;
         self.seen[from] = self.searches;
-        let mut work = vec![from];
+        let mut work: SmallVec<[NodeId; 16]> = smallvec![from];
         while let Some(node) = work.pop() {
-            self.effort += 1 + self.links[node].toward[Side::Bottom].len() as u64;
             for &id in &self.links[node].toward[Side::Bottom] {
                 let next = self.edges[id as usize].to;
                 if next == to {
@@ -258,17 +283,50 @@ impl Graph {
         false
     }
 
+    /// Whether a path leads from one to the other. It is sought from both, since one mostly has few relatives in between.
+    fn are_related(&mut self, a: NodeId, b: NodeId) -> bool {
+        if a == b {
+            return false;
+        }
+        let (upper, lower) = if self.rank[a] < self.rank[b] { (a, b) } else { (b, a) };
+        let between = self.rank[upper]..=self.rank[lower];
+        self.searches += 2;
+        // By the side that each search heads for.
+        let marks = Sides([self.searches - 1, self.searches]);
+        let mut work: Sides<SmallVec<[NodeId; 16]>> = Sides([smallvec![lower], smallvec![upper]]);
+        self.seen[lower] = marks[Side::Top];
+        self.seen[upper] = marks[Side::Bottom];
+        let mut costs = Sides([0; 2]);
+        loop {
+            let side = if costs[Side::Top] <= costs[Side::Bottom] { Side::Top } else { Side::Bottom };
+            let Some(node) = work[side].pop() else { return false };
+            let edges = &self.links[node].toward[side];
+            costs[side] += 1 + edges.len();
+            self.effort += 1 + edges.len() as u64;
+            for next in edges.iter().map(|&id| self.edges[id as usize].end(side)) {
+                if self.seen[next] == marks[side.other()] {
+                    return true;
+                }
+                if between.contains(&self.rank[next])
+                    && std::mem::replace(&mut self.seen[next], marks[side]) != marks[side]
+                {
+                    work[side].push(next);
+                }
+            }
+        }
+    }
+
     /// The place of the first of `others` that no path leads to from `node`, or back.
     pub fn first_unrelated(
         &mut self,
         node: NodeId,
         mut others: impl Iterator<Item = (usize, NodeId)>,
     ) -> Option<usize> {
-        // Single searches are mostly short. Once they have cost as much as one of the whole graph, that is made.
-        let enough = self.effort + (self.nodes.len() + self.edges.len()) as u64;
+        // Single searches are mostly short. Once they have cost a good part of one of the whole graph, that is made.
+        let enough = self.effort + (self.nodes.len() + self.edges.len()) as u64 / 4;
         while self.effort < enough {
             let (place, other) = others.next()?;
-            if !self.reaches(node, other) && !self.reaches(other, node) {
+            if !self.are_related(node, other) {
                 return Some(place);
             }
         }

@@ -5,7 +5,7 @@ use std::cmp::{Ordering, Reverse};
 use smallvec::SmallVec;
 
 use super::front::{Front, Load};
-use super::graph::{Graph, NodeId, Reason, Side, Sides};
+use super::graph::{Graph, NodeId, Physical, Reason, Side, Sides};
 use super::region::Region;
 use super::watch::{Excess, Gauge, Registers, Strain};
 use crate::late::hazards::Hazards;
@@ -346,7 +346,7 @@ impl Scheduler<'_> {
         let (graph, side) = (self.graph, a.side);
         let by_stall = |side: Side| self.fronts[side].stall(graph, a.node).cmp(&self.fronts[side].stall(graph, b.node));
         let is_late = self.registers.is_none();
-        let is_relief = |it: &Candidate| it.marks.strain.spills < Excess::None;
+        let is_relief = |it: &Candidate| it.marks.strain.spills < Excess::NONE;
         let judge = |ground: &Ground| match ground {
             Ground::PhysicalRegs => b.marks.pull.cmp(&a.marks.pull),
             Ground::Cluster => b.marks.continues_cluster.cmp(&a.marks.continues_cluster),
@@ -389,19 +389,11 @@ impl Scheduler<'_> {
     /// 1 if placing the node now shortens the life of a physical register, -1 if putting it off does.
     #[inline]
     fn pull_of_physical_regs(&self, node: NodeId, side: Side) -> i8 {
-        if !self.graph.nodes[node].is_move {
-            return 0;
-        }
-        let data = &self.func[self.graph.nodes[node].inst];
-        if data.is_copy() {
-            let is_phys = Sides([data.op(1).is_phys(), data.op(0).is_phys()]);
-            if is_phys[side] || is_phys[side.other()] {
-                return if is_phys[side] || self.bonds[node][side.other()] > 0 { 1 } else { -1 };
-            }
-        }
-        match data.is_move_imm() && data.explicit_defs().iter().all(|result| result.is_phys()) {
-            true if side == Side::Top => -1,
-            is_phys_constant => is_phys_constant.into(),
+        match self.graph.nodes[node].physical {
+            Physical::No => 0,
+            Physical::Copy(is_phys) if is_phys[side] || self.bonds[node][side.other()] > 0 => 1,
+            Physical::Constant if side == Side::Bottom => 1,
+            Physical::Copy(_) | Physical::Constant => -1,
         }
     }
 

@@ -65,6 +65,8 @@ pub struct Memory<'f> {
     /// By node. Empty until the first access.
     footprints: Vec<Footprint<u32>>,
     bases: IndexSet<Bases, FxBuildHasher>,
+    /// By node: the last one that was compared with it. An access is in the list of each of its objects.
+    compared_with: Vec<Option<NodeId>>,
 }
 
 fn fence(func: &Function, graph: &mut Graph, from: NodeId, to: NodeId) {
@@ -74,10 +76,10 @@ fn fence(func: &Function, graph: &mut Graph, from: NodeId, to: NodeId) {
 
 impl<'f> Memory<'f> {
     pub fn new(func: &'f Function, aliasing: &'f Aliasing) -> Memory<'f> {
-        let (pools, trapping, footprints, bases) = Default::default();
+        let (pools, trapping, footprints, bases, compared_with) = Default::default();
         let aliasing = func.options.get(USES_ALIASING).then_some(aliasing);
         let most = func.options.get(MOST_ACCESSES).max(2) as usize;
-        Memory { func, aliasing, most, barrier: None, pools, trapping, footprints, bases }
+        Memory { func, aliasing, most, barrier: None, pools, trapping, footprints, bases, compared_with }
     }
 
     /// Takes in the node above those that it has seen.
@@ -113,6 +115,7 @@ impl<'f> Memory<'f> {
         let (func, inst) = (self.func, graph.nodes[node].inst);
         let is_store = func[inst].may_store();
         self.footprints.resize_with(self.footprints.len().max(node + 1), Footprint::default);
+        self.compared_with.resize(self.footprints.len(), None);
         self.footprints[node] = Footprint::of(func, inst, |bases| self.bases.insert_full(bases).0 as u32);
         let (footprints, own) = (&self.footprints[..], self.footprints[node].clone());
         let mut order_before = |accesses: &Accesses, object: Option<MemBase>| {
@@ -120,10 +123,11 @@ impl<'f> Memory<'f> {
             {
                 let mut order = |nodes: &Vec<NodeId>| {
                     for &later in nodes {
-                        if !own.is_apart_from(&footprints[later])
+                        if self.compared_with[later].replace(node) != Some(node)
+                            && !own.is_apart_from(&footprints[later])
                             && operands_may_alias(func, inst, graph.nodes[later].inst, self.aliasing)
                         {
-                            graph.connect(node, later, Reason::Memory, cycles);
+                            graph.connect_anew(node, later, Reason::Memory, cycles);
                         }
                     }
                 };

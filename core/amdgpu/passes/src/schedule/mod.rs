@@ -38,6 +38,7 @@ use codegen::liveness::{LIVE_INTERVALS, LiveIntervals, MACHINE_LOOPS, SLOT_INDEX
 
 use self::dependences::{Phase, graph_of};
 use self::graph::Side;
+pub use self::groups::learns_from_others;
 use self::groups::{Findings, Visit};
 use self::list::{Ground, Setup};
 use self::region::Region;

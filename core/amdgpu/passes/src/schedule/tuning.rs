@@ -1,5 +1,6 @@
 //! Edges that are added to a graph for speed: they keep related instructions together, or apart.
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use mir::ir::SyncScope;
 use mir::table_order;
@@ -110,8 +111,12 @@ fn chain_neighbours(func: &Function, graph: &mut Graph, sorted: &[(NodeId, Addre
             continue;
         }
         // Nothing that belongs to one of the two may come between them.
-        for edge in if loads { graph.outputs(first) } else { graph.inputs(second) } {
-            let (from, to) = if loads { (second, edge.to) } else { (edge.from, first) };
+        let (model, partner, side) = if loads { (first, second, Side::Bottom) } else { (second, first, Side::Top) };
+        let mut is_connected = FixedBitSet::with_capacity(graph.links.len());
+        is_connected.extend(graph.edges(partner, side).map(|edge| edge.end(side)));
+        let others = graph.edges(model, side).map(|edge| edge.end(side)).filter(|&other| !is_connected.put(other));
+        for other in others.collect::<Vec<_>>() {
+            let (from, to) = if loads { (partner, other) } else { (other, partner) };
             graph.try_connect(from, to, Reason::Tuning);
         }
         let cluster = so_far.map_or_else(|| graph.new_cluster(), |known| known.0);

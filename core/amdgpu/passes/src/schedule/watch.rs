@@ -36,25 +36,31 @@ pub enum Gauge<'a> {
     Peaks(Peaks),
 }
 
-/// How far a limit is passed. Less is better, and vector registers are the lesser evil.
+/// How far a limit is passed. Less is better, and vector registers are the lesser evil. It is one number, since a scheduler
+/// does little but compare these.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Excess {
-    /// A pressure set that is over its limit, and a negative change in it.
-    Relief(u8, i32),
-    #[default]
-    None,
-    Vgprs(i32),
-    Agprs(i32),
-    Sgprs(i32),
-}
+pub struct Excess(i32);
 
 impl Excess {
+    pub const NONE: Excess = Excess(0);
+    /// No count of registers comes near this.
+    const RANK: i32 = 1 << 24;
+
+    fn vgprs(count: i32) -> Excess {
+        Excess(Excess::RANK + count)
+    }
+
+    fn sgprs(count: i32) -> Excess {
+        Excess(3 * Excess::RANK + count)
+    }
+
+    /// A negative change is a relief, and that of a lower set the greater.
     pub fn in_set(set: usize, change: i32) -> Excess {
         match set {
-            _ if change < 0 => Excess::Relief(set as u8, change),
-            0 => Excess::Sgprs(change),
-            1 => Excess::Agprs(change),
-            _ => Excess::Vgprs(change),
+            _ if change < 0 => Excess((set as i32 - 4) * Excess::RANK + change),
+            0 => Excess::sgprs(change),
+            1 => Excess(2 * Excess::RANK + change),
+            _ => Excess::vgprs(change),
         }
     }
 }
@@ -126,15 +132,15 @@ impl Limits {
         const WARNING: i32 = 16;
         let Limits { available, for_occupancy } = self;
         let spills = match now.vgprs + WARNING >= available.vgprs {
-            true if then.vgprs >= available.vgprs => Excess::Vgprs(then.vgprs - available.vgprs),
-            false if now.sgprs.min(then.sgprs) >= available.sgprs => Excess::Sgprs(then.sgprs - available.sgprs),
-            _ => Excess::None,
+            true if then.vgprs >= available.vgprs => Excess::vgprs(then.vgprs - available.vgprs),
+            false if now.sgprs.min(then.sgprs) >= available.sgprs => Excess::sgprs(then.sgprs - available.sgprs),
+            _ => Excess::NONE,
         };
         let occupancy = match (then.sgprs - for_occupancy.sgprs, then.vgprs - for_occupancy.vgprs) {
-            (..0, ..0) => Excess::None,
-            (sgprs, vgprs) if sgprs > vgprs => Excess::Sgprs(sgprs),
-            (_, vgprs) => Excess::Vgprs(vgprs),
+            (..0, ..0) => Excess::NONE,
+            (sgprs, vgprs) if sgprs > vgprs => Excess::sgprs(sgprs),
+            (_, vgprs) => Excess::vgprs(vgprs),
         };
-        Strain { spills, occupancy, growth: Excess::None }
+        Strain { spills, occupancy, growth: Excess::NONE }
     }
 }

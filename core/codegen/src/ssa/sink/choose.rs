@@ -47,7 +47,8 @@ impl Sinker<'_> {
         let dominated =
             self.dominators.children(from).iter().filter(|child| func.block_of(inst) == from && !succs.contains(child));
         let mut options: Vec<Block> = succs.iter().chain(dominated).copied().collect();
-        options.arrange_by_key(|&block| match self.frequencies.as_ref().filter(|_| !func.optimizes_for_size()) {
+        let frequencies = self.frequencies.as_ref().filter(|_| options.len() > 1 && !func.optimizes_for_size());
+        options.arrange_by_key(|&block| match frequencies {
             Some(frequencies) => frequencies.of(block),
             None => self.cycles.depth(block) as u64,
         });

@@ -5,7 +5,7 @@ use codegen::analysis::LiveUnits;
 
 use super::hardware_regs::{is_get_reg, register_of};
 use super::overwrites::{is_exec_compare, is_lane_permutation};
-use super::recognizer::{Check, Stall, regs};
+use super::recognizer::{Check, Stall, Writes, regs};
 use super::search::{Found, Verdict, nearest, wait_states};
 use crate::late::waits::counts::is_memory_wait;
 use crate::prelude::*;
@@ -13,6 +13,8 @@ use amdgpu::inst::HwReg;
 use amdgpu::inst::modifier;
 
 const SDWA_WHOLE_DWORD: i64 = 6;
+/// Those that can read their data late.
+const STORES: Family = Family::FLAT.union(Family::MUBUF).union(Family::MTBUF);
 
 impl Check<'_> {
     pub fn run(mut self) -> Option<Stall> {
@@ -21,7 +23,7 @@ impl Check<'_> {
         } else if !self.data.is_bundle() {
             self.gfx10_rules();
             // In place, this hazard takes `V_NOP`s and not wait states.
-            if !self.is_in_place {
+            if !self.is_in_place && self.st.runs_vector_units_side_by_side() {
                 self.wmma_rules();
             }
             if !self.st.has(Feature::NoDataDepHazard) {
@@ -141,7 +143,7 @@ impl Check<'_> {
         if !data.is_valu() && !data.is_inline_asm() {
             return;
         }
-        if self.st.has_dst_sel_forwarding_hazard() {
+        if self.may_follow_write(Writes::PART_OF_VECTOR) && self.st.has_dst_sel_forwarding_hazard() {
             let is_used = |written: Reg| regs(data.operands()).any(|reg| facts().overlap(reg, written));
             self.after(1, "a register is used straight after a write to only part of it", &|earlier| match earlier
                 .is_inline_asm()
@@ -150,34 +152,42 @@ impl Check<'_> {
                 false => writes_part(earlier) && is_used(earlier.named_reg(Name::Vdst)),
             });
         }
-        let results = if data.is_inline_asm() { data.operands() } else { data.explicit_defs() };
-        let can_overwrite = self.st.has_wide_store_hazard();
-        for result in results.iter().filter(|it| can_overwrite && it.is_def() && func.is_vector(it.reg())) {
-            let states = if self.st.has(Feature::Gfx940Insts) { 2 } else { 1 };
-            let rule = "the data of a store wider than 64 bits is overwritten before it is read";
-            self.after_among(Family::FLAT | Family::MUBUF | Family::MTBUF, states, rule, &|earlier| {
-                wide_store_data(func, earlier).is_some_and(|stored| facts().overlap(stored, result.reg()))
-            });
+        if self.may_follow(STORES) && self.st.has_wide_store_hazard() {
+            self.wide_store_rule();
         }
         if data.is_valu() {
             self.forwarding_rules();
         }
     }
 
+    fn wide_store_rule(&mut self) {
+        let (func, data) = (self.func, self.data);
+        let results = if data.is_inline_asm() { data.operands() } else { data.explicit_defs() };
+        for result in results.iter().filter(|it| it.is_def() && func.is_vector(it.reg())) {
+            let states = if self.st.has(Feature::Gfx940Insts) { 2 } else { 1 };
+            let rule = "the data of a store wider than 64 bits is overwritten before it is read";
+            self.after_among(STORES, states, rule, &|earlier| {
+                wide_store_data(func, earlier).is_some_and(|stored| facts().overlap(stored, result.reg()))
+            });
+        }
+    }
+
     fn forwarding_rules(&mut self) {
         let (func, data) = (self.func, self.data);
-        let inputs = regs(data.explicit_inputs());
-        if self.st.has_trans_forwarding_hazard() && !data.is_trans() {
+        let inputs = || regs(data.explicit_inputs());
+        if self.may_follow(Family::TRANS) && self.st.has_trans_forwarding_hazard() && !data.is_trans() {
             let rule = "the result of a transcendental is read by another kind of instruction";
             self.after_among(Family::TRANS, 1, rule, &|earlier| {
-                earlier.is_trans() && inputs.clone().any(|reg| facts().overlap(reg, earlier.named_reg(Name::Vdst)))
+                earlier.is_trans() && inputs().any(|reg| facts().overlap(reg, earlier.named_reg(Name::Vdst)))
             });
         }
         if !self.st.has_co_execution_hazard() {
             return;
         }
-        for reg in inputs.filter(|&reg| func.is_sgpr(reg)).chain(data.reads_reg(reg::VCC).then_some(reg::VCC)) {
-            self.after_vector_write(2, "the vector ALU reads an SGPR that it has just written", reg);
+        if self.may_follow_write(Writes::SCALAR_BY_VECTOR_ALU) {
+            for reg in inputs().filter(|&reg| func.is_sgpr(reg)).chain(data.reads_reg(reg::VCC).then_some(reg::VCC)) {
+                self.after_vector_write(2, "the vector ALU reads an SGPR that it has just written", reg);
+            }
         }
         let reads_lane = matches!(data.opcode(), op::V_READLANE_B32 | op::V_READFIRSTLANE_B32);
         if reads_lane {
@@ -199,7 +209,7 @@ impl Check<'_> {
             self.after(1, "a return from a trap follows a write of the trap status", &|earlier| {
                 earlier.is_set_reg() && register_of(earlier) == HwReg::TRAP_STATUS
             });
-        } else if reads_m0_early(&self.st, data) {
+        } else if self.may_follow_write(Writes::M0) && reads_m0_early(&self.st, data) {
             self.after(1, "M0 is read straight after the scalar ALU wrote it", &|earlier| {
                 earlier.is_salu() && earlier.modifies_reg(reg::M0)
             });
@@ -208,7 +218,7 @@ impl Check<'_> {
 }
 
 /// Whether this leaves part of its result register as it was.
-fn writes_part(data: &InstData) -> bool {
+pub(super) fn writes_part(data: &InstData) -> bool {
     if !data.is_valu() {
         return false;
     }

@@ -123,7 +123,7 @@ impl Check<'_> {
         } else if data.is_mfma() {
             self.mfma_inputs();
             self.pad_mfma();
-        } else if data.is_valu() || is_memory {
+        } else if (data.is_valu() || is_memory) && self.may_follow(Family::MAI | Family::DOT) {
             self.other_inputs(is_memory);
             for result in regs(data.explicit_defs()) {
                 if self.other_result(result).is_break() {

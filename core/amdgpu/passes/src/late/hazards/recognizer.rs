@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::distances::writes_part;
 use super::search::{Found, Verdict, nearest, wait_states};
 use crate::prelude::*;
 use amdgpu::inst::latency::latency;
@@ -22,7 +23,29 @@ pub struct Stall {
 pub(super) struct Cycle {
     pub inst: Option<Inst>,
     family: Family,
+    writes: Writes,
     states: u32,
+}
+
+bitflags::bitflags! {
+    /// The rare kinds of write that common instructions must wait for.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Writes: u8 {
+        const SCALAR_BY_VECTOR_ALU = 1;
+        const PART_OF_VECTOR = 1 << 1;
+        const M0 = 1 << 2;
+    }
+}
+
+impl Writes {
+    fn of(func: &Function, data: &InstData) -> Writes {
+        let writes_scalar = |it: &Operand| it.as_reg_mask().is_some() || it.is_def() && !func.is_vector(it.reg());
+        let mut writes = Writes::empty();
+        writes.set(Writes::SCALAR_BY_VECTOR_ALU, data.is_valu() && data.operands().iter().any(writes_scalar));
+        writes.set(Writes::PART_OF_VECTOR, data.is_inline_asm() || writes_part(data));
+        writes.set(Writes::M0, data.is_salu() && data.modifies_reg(reg::M0));
+        writes
+    }
 }
 
 impl Cycle {
@@ -31,6 +54,7 @@ impl Cycle {
         Cycle {
             inst: Some(inst),
             family: data.family(),
+            writes: Writes::of(func, data),
             states: if data.is_inline_asm() { 0 } else { wait_states(data) },
         }
     }
@@ -40,8 +64,9 @@ impl Cycle {
 pub struct Hazards {
     /// The newest first.
     recent: VecDeque<Cycle>,
-    /// The families of all of them.
+    /// Those of all of them.
     families: Family,
+    writes: Writes,
     depth: usize,
     has_matrix_ops: bool,
 }
@@ -51,6 +76,7 @@ impl Hazards {
         Hazards {
             recent: VecDeque::new(),
             families: Family::empty(),
+            writes: Writes::empty(),
             depth: if func.is_phys_used(reg::AGPR0) { 19 } else { 5 },
             has_matrix_ops: func.whole_body().any(|inst| func[inst].is_mai() || func[inst].is_dot()),
         }
@@ -63,7 +89,7 @@ impl Hazards {
 
     pub fn reset(&mut self) {
         self.recent.clear();
-        self.families = Family::empty();
+        self.forget_old();
     }
 
     /// What keeps `inst` from issuing after the cycles so far, wherever it stands in the code.
@@ -78,7 +104,13 @@ impl Hazards {
 
     /// The vector instructions that `inst` lacks after a WMMA, where it stands.
     pub(super) fn wmma_gap(func: &Function, inst: Inst) -> Option<Stall> {
-        let hazards = Hazards { recent: VecDeque::new(), families: Family::empty(), depth: 0, has_matrix_ops: false };
+        let hazards = Hazards {
+            recent: VecDeque::new(),
+            families: Family::empty(),
+            writes: Writes::empty(),
+            depth: 0,
+            has_matrix_ops: false,
+        };
         let mut check = hazards.check(func, inst, true);
         check.wmma_rules();
         check.worst
@@ -91,7 +123,7 @@ impl Hazards {
     }
 
     pub fn idle(&mut self) {
-        self.recent.push_front(Cycle { inst: None, family: Family::empty(), states: 1 });
+        self.recent.push_front(Cycle { inst: None, family: Family::empty(), writes: Writes::empty(), states: 1 });
     }
 
     /// Records an instruction, or a bundle with the stalls between its members.
@@ -116,10 +148,11 @@ impl Hazards {
     fn forget_old(&mut self) {
         self.recent.truncate(self.depth);
         self.families = self.recent.iter().map(|cycle| cycle.family).collect();
+        self.writes = self.recent.iter().map(|cycle| cycle.writes).collect();
     }
 
     fn check<'f>(&'f self, func: &'f Function, inst: Inst, is_in_place: bool) -> Check<'f> {
-        let Hazards { ref recent, families, has_matrix_ops, .. } = *self;
+        let Hazards { ref recent, families, writes, has_matrix_ops, .. } = *self;
         Check {
             func,
             st: func.st(),
@@ -127,6 +160,7 @@ impl Hazards {
             data: &func[inst],
             recent,
             families,
+            writes,
             has_matrix_ops,
             is_in_place,
             worst: None,
@@ -142,6 +176,7 @@ pub(super) struct Check<'f> {
     pub data: &'f InstData,
     pub recent: &'f VecDeque<Cycle>,
     families: Family,
+    writes: Writes,
     pub has_matrix_ops: bool,
     /// Whether the search follows the code, and not a scheduler's choices.
     pub is_in_place: bool,
@@ -149,6 +184,15 @@ pub(super) struct Check<'f> {
 }
 
 impl Check<'_> {
+    /// Whether an instruction of one of these families can be within reach. This and the next only save searches.
+    pub fn may_follow(&self, families: Family) -> bool {
+        self.is_in_place || self.families.intersects(families)
+    }
+
+    pub fn may_follow_write(&self, writes: Writes) -> bool {
+        self.is_in_place || self.writes.intersects(writes)
+    }
+
     /// The nearest instruction that passes `test`, less than `reach` wait states back.
     pub fn find(&self, reach: u32, test: &mut dyn FnMut(Inst, &InstData) -> bool) -> Option<Found> {
         self.find_counting(reach, wait_states, test)

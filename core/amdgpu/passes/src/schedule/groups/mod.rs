@@ -35,6 +35,11 @@ pub struct Findings {
     attention: attention::Shape,
 }
 
+/// Whether the schedule of `func` may draw on what was found in the functions before it.
+pub fn learns_from_others(func: &Function) -> bool {
+    func.whole_body().any(|inst| func[inst].opcode() == op::IGLP_OPT)
+}
+
 /// Whether `data` asks for a pipeline of groups, which then replaces all other tuning.
 pub fn asks_for_pipeline(data: &InstData) -> bool {
     matches!(data.opcode(), op::SCHED_GROUP_BARRIER | op::IGLP_OPT)

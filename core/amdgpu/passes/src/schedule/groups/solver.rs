@@ -13,7 +13,7 @@ pub const EXACT: Flag<bool> =
 pub const EXACT_CUTOFF: Flag<u32> = Flag::count(
     "amdgpu-igrouplp-exact-solver-cutoff",
     0,
-    "Searches all ways if at most this many instructions fit several groups.",
+    "Searches all ways if at most this many instructions fit a group.",
 );
 pub const EXACT_MAX_BRANCHES: Flag<u32> =
     Flag::count("amdgpu-igrouplp-exact-solver-max-branches", 0, "The most steps of that search; 0 for no limit.");
