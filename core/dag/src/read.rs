@@ -86,6 +86,7 @@ impl Dag {
         Some(Intrinsic(self.u64(self.arg(node, slot))?.try_into().ok()?))
     }
 
+    #[inline]
     pub fn as_load(&self, node: impl Into<Node>) -> Option<Load> {
         let node = node.into();
         let [chain, address] = self.as_op(node, Op::Load)?;
@@ -93,6 +94,7 @@ impl Dag {
         Some(Load { node, chain, address, mem, memory_ty: ty, extension })
     }
 
+    #[inline]
     pub fn as_store(&self, node: impl Into<Node>) -> Option<Store> {
         let node = node.into();
         let [chain, value, address] = self.as_op(node, Op::Store)?;

@@ -2,6 +2,7 @@
 
 use ir::{CallingConv, ValueId};
 use mir::RegClass;
+use rustc_hash::FxHashSet;
 
 use crate::prelude::*;
 
@@ -66,8 +67,9 @@ pub struct Forwarding {
 
 pub trait Hooks {
     fn register_class(&self, d: &Dag, ty: Ty, is_divergent: bool) -> RegClass;
-    /// Whether a divergent value crosses blocks in a register for uniform ones all the same.
-    fn needs_uniform_register(&self, d: &Dag, value: ValueId) -> bool;
+    /// Whether a divergent value crosses blocks in a register for uniform ones all the same. `plain` is for the
+    /// target to remember the function's values that do not.
+    fn needs_uniform_register(&self, d: &Dag, value: ValueId, plain: &mut FxHashSet<ValueId>) -> bool;
 
     fn returns_in_registers(&self, d: &Dag, convention: CallingConv, pieces: &[Piece]) -> Result<bool>;
     /// The chain after the function's arguments have arrived, and the value of each piece.

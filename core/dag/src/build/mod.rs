@@ -56,6 +56,8 @@ struct Builder<'d> {
     ir: &'d ir::Module,
     hooks: Rc<dyn Hooks>,
     uniformity: ir_analysis::Uniformity,
+    /// For [`Hooks::needs_uniform_register`].
+    plain_values: RefCell<FxHashSet<ValueId>>,
     blocks: FxHashMap<BlockId, Block>,
     odds: Odds,
     /// The first register of each value that other blocks use. The rest follow it.
@@ -109,6 +111,7 @@ impl<'d> Builder<'d> {
             ir: &d.ir,
             hooks: d.hooks(),
             uniformity: ir_analysis::Uniformity::new(&d.ir, d.function, &d.cx),
+            plain_values: RefCell::default(),
             blocks: FxHashMap::default(),
             odds: d.source().odds(),
             registers: RefCell::default(),

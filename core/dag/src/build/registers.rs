@@ -109,7 +109,8 @@ impl Builder<'_> {
 
     /// The first of new registers that suit `value`.
     fn new_registers(&self, value: ValueId) -> Option<Reg> {
-        let is_divergent = self.uniformity.is_divergent(value) && !self.hooks.needs_uniform_register(self.d, value);
+        let is_divergent = self.uniformity.is_divergent(value)
+            && !self.hooks.needs_uniform_register(self.d, value, &mut self.plain_values.borrow_mut());
         let classes = self.register_types(value).map(|ty| self.hooks.register_class(self.d, ty, is_divergent));
         classes.map(|class| self.d.func_mut().new_reg(class)).collect::<Vec<_>>().first().copied()
     }

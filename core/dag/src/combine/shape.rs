@@ -81,13 +81,30 @@ impl Shape<'_> {
     }
 
     /// With a `swap` of 1, the first two change places.
-    fn operands_fit(shapes: &[Shape], d: &Dag, user: Value, swap: usize, found: &mut Found) -> bool {
-        for (slot, shape) in shapes.iter().enumerate() {
-            if !shape.fits(d, d.arg(user, if slot < 2 { slot ^ swap } else { slot }), user, found) {
-                return false;
+    fn operands_fit(
+        shapes: &[Shape],
+        d: &Dag,
+        (user, args): (Value, &[Value]),
+        swap: usize,
+        found: &mut Found,
+    ) -> bool {
+        let pairs =
+            || shapes.iter().enumerate().map(|(slot, shape)| (shape, args[if slot < 2 { slot ^ swap } else { slot }]));
+        // Most attempts fail at an operand's operation, which is seen without naming anything.
+        pairs().all(|(shape, arg)| shape.ops().is_empty() || shape.ops().contains(&d.op(arg)))
+            && pairs().all(|(shape, arg)| shape.fits(d, arg, user, found))
+    }
+
+    /// Empty if it is not tied to some.
+    fn ops(&self) -> &[Op] {
+        let mut shape = self;
+        loop {
+            match *shape {
+                Shape::Named(_, inner) | Shape::Lone(inner) => shape = inner,
+                Shape::Node { ops, .. } => return ops,
+                _ => return &[],
             }
         }
-        true
     }
 
     fn fits(&self, d: &Dag, value: Value, user: Value, found: &mut Found) -> bool {
@@ -108,17 +125,17 @@ impl Shape<'_> {
                 }
                 matches!(shape, Shape::Any) || shape.fits(d, value, user, found)
             }
-            Shape::Node { ops, commutes, args } => {
-                if !(ops.is_empty() || ops.contains(&d.op(value))) || d.arg_count(value) < args.len() {
+            Shape::Node { ops, commutes, args: shapes } => d.with_operation(value, |op, args| {
+                if !(ops.is_empty() || ops.contains(&op)) || args.len() < shapes.len() {
                     return false;
                 }
                 let known = found.0.len();
-                Shape::operands_fit(args, d, value, 0, found)
+                Shape::operands_fit(shapes, d, (value, args), 0, found)
                     || commutes && {
                         found.0.truncate(known);
-                        Shape::operands_fit(args, d, value, 1, found)
+                        Shape::operands_fit(shapes, d, (value, args), 1, found)
                     }
-            }
+            }),
         }
     }
 }

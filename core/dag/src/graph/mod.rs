@@ -274,6 +274,11 @@ impl Dag {
         self.read(node, |it| look(&it.data))
     }
 
+    /// The same for its operation and operands.
+    pub(crate) fn with_operation<T>(&self, node: impl Into<Node>, look: impl FnOnce(Op, &[Value]) -> T) -> T {
+        self.read(node, |it| look(it.op, &it.args))
+    }
+
     pub fn flags(&self, node: impl Into<Node>) -> Flags {
         self.read(node, |it| it.flags)
     }

@@ -130,6 +130,7 @@ impl<'d> Probe<'d> {
     }
 
     /// The same lanes of an operand, or all of one that has another number of them.
+    #[inline]
     pub fn arg(&self, slot: usize) -> Probe<'d> {
         let (value, op, ty) = self.d.described_arg(self.value.node, slot);
         let count = ty.lane_count();
@@ -137,6 +138,7 @@ impl<'d> Probe<'d> {
         Probe { d: self.d, value, lanes, depth: self.depth + 1, op, ty }
     }
 
+    #[inline]
     pub fn whole_arg(&self, slot: usize) -> Probe<'d> {
         Probe::of(self.d, self.d.described_arg(self.value.node, slot), self.depth + 1)
     }

@@ -1,6 +1,7 @@
 //! Types as instruction selection sees them. A pointer is an integer, and an aggregate has no such type.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use ir::{FloatKind, Module, Type, TypeId};
 
@@ -16,11 +17,23 @@ pub enum Scalar {
     Untyped,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ValueType {
     pub scalar: Scalar,
     /// 0 for a scalar.
     pub(super) lanes: u32,
+}
+
+/// In one step, since legality is looked up by type all the time.
+impl Hash for ValueType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let scalar = match self.scalar {
+            Scalar::Int(bits) | Scalar::WidePointer(bits) => bits << 3,
+            Scalar::Float(kind) => (kind as u32) << 3 | 1,
+            Scalar::Other | Scalar::Glue | Scalar::Untyped => 2,
+        };
+        state.write_u32(scalar ^ self.lanes << 16);
+    }
 }
 
 impl ValueType {

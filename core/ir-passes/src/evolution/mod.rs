@@ -113,7 +113,7 @@ pub struct Node {
     /// How many parts it has when written out.
     pub size: u16,
     height: u16,
-    users: Vec<Expr>,
+    users: SmallVec<[Expr; 4]>,
     memo: Memo,
 }
 

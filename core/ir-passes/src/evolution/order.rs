@@ -92,6 +92,17 @@ pub(super) struct Algebra {
 impl Evolution<'_> {
     /// The operands in order, with all numbers made one. That stands first, unless it changes nothing.
     pub(super) fn arranged(&mut self, operands: &[Expr], algebra: Algebra) -> Terms {
+        // With one number in front at most, as is usual, there is nothing to work out.
+        if let [first, others @ ..] = operands
+            && !others.is_empty()
+            && !others.iter().any(|&other| self.is_constant(other))
+        {
+            let (mut terms, number) = (Terms::from_slice(operands), self.as_int(*first));
+            if number.is_none_or(|number| *number != algebra.neutral && Some(number) != algebra.absorbing.as_ref()) {
+                self.sort(&mut terms[usize::from(number.is_some())..]);
+                return terms;
+            }
+        }
         let (mut number, mut rest) = (algebra.neutral.clone(), Terms::new());
         for &operand in operands {
             match self.as_int(operand) {
@@ -114,7 +125,9 @@ impl Evolution<'_> {
         for next in 1..operands.len() {
             let is_greater = |&other: &Expr| self.compare(operands[next], other, 0) == Some(Ordering::Less);
             let passed = operands[..next].iter().rev().take_while(|other| is_greater(other)).count();
-            operands[next - passed..=next].rotate_right(1);
+            if passed > 0 {
+                operands[next - passed..=next].rotate_right(1);
+            }
         }
         for index in 1..operands.len() {
             if let Some(offset) = operands[index..].iter().position(|&other| other == operands[index - 1]) {

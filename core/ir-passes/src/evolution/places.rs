@@ -1,8 +1,9 @@
 //! Where an expression has a value, where that changes, and where it cannot be poison.
 
 use ir_analysis::values::{Poison, Query, Taint};
+use smallvec::SmallVec;
 
-use super::{Evolution, Expr, Kind};
+use super::{Evolution, Expr, Kind, Terms};
 use crate::prelude::*;
 
 /// How many instructions are searched for one that may not go on.
@@ -131,10 +132,17 @@ impl Evolution<'_> {
 
     /// The first instruction at which all of these have values, and whether every part was looked at.
     pub(crate) fn birthplace(&self, exprs: &[Expr]) -> (ValueId, bool) {
-        let (mut seen, mut pending, mut latest) = (FxHashSet::default(), Vec::new(), None);
+        let (mut seen, mut pending, mut latest) = (SmallVec::<[Expr; MAX_PARTS + 1]>::new(), Terms::new(), None);
         let mut found = exprs;
         loop {
-            pending.extend(found.iter().filter(|&&expr| seen.insert(expr) && seen.len() <= MAX_PARTS));
+            for &expr in found {
+                if seen.len() <= MAX_PARTS && !seen.contains(&expr) {
+                    seen.push(expr);
+                    if seen.len() <= MAX_PARTS {
+                        pending.push(expr);
+                    }
+                }
+            }
             let Some(expr) = pending.pop() else { break };
             let own = match self[expr].kind {
                 Kind::Recurrence(id) => Some(self.loop_start(id)),

@@ -2,6 +2,7 @@
 
 use ir::GepStep;
 use ir_analysis::values::{Poison, Shapes, extremum_order};
+use smallvec::SmallVec;
 
 use super::{Evolution, Expr, Kind, MAX_HEIGHT, Terms, Wrap};
 use crate::prelude::*;
@@ -27,6 +28,9 @@ impl Binary {
 impl Evolution<'_> {
     /// The expression of an integer or a pointer.
     pub fn of(&mut self, root: ValueId) -> Expr {
+        if let Some(known) = self.known(root) {
+            return known;
+        }
         self.pending.reading += 1;
         let mut stack = vec![(root, false)];
         while let Some((value, is_prepared)) = stack.pop() {
@@ -354,8 +358,9 @@ impl Evolution<'_> {
             flags = Flags::empty();
         }
         let wrap = Wrap::of(flags) | if flags.contains(Flags::NUSW) { Wrap::NSW } else { Wrap::ANY };
-        let steps: Vec<GepStep> = self.ir.operation(gep).into_iter().flat_map(|gep| self.ir.gep_steps(gep)).collect();
-        let mut offsets = vec![self.number_like(base, 0)];
+        let steps: SmallVec<[GepStep; 4]> =
+            self.ir.operation(gep).into_iter().flat_map(|gep| self.ir.gep_steps(gep)).collect();
+        let mut offsets = Terms::from_slice(&[self.number_like(base, 0)]);
         for (step, &index) in steps.into_iter().zip(indices) {
             offsets.push(match step {
                 GepStep::Field(offset) => self.number_like(base, offset),

@@ -55,7 +55,10 @@ impl Address {
 impl Edge<'_> {
     /// What `value` is at the end of the predecessor, if that is there already.
     pub fn find(self, ir: &mut Module, value: ValueId) -> Option<ValueId> {
-        let found = Address::new(value).across(ir, self)?.value;
+        let found = match ir.block_of(value) {
+            Some(home) if home != self.block && self.dominators.is_reachable(self.pred) => value,
+            _ => Address::new(value).across(ir, self)?.value,
+        };
         ir.block_of(found).is_none_or(|home| self.dominators.dominates(home, self.pred)).then_some(found)
     }
 

@@ -112,6 +112,11 @@ impl Module {
         self.set_block_name(block, &name);
     }
 
+    /// It stays the same only while no instruction changes.
+    pub fn edition(&self) -> u64 {
+        self.edits
+    }
+
     /// Numbers the unnamed values and blocks of a function without gaps. Until then, new ones print as `<badref>`.
     pub fn renumber(&mut self, function: GlobalId) {
         let Some(Function { locals: old, .. }) = self.function(function) else { return };

@@ -74,7 +74,7 @@ impl Reader<'_, '_> {
         self.apply_ties(inst, &operands, &ties).map(|()| inst)
     }
 
-    fn flags_and_opcode(&self, cursor: &mut Cursor) -> Result<(InstFlags, Opcode)> {
+    fn flags_and_opcode(&mut self, cursor: &mut Cursor) -> Result<(InstFlags, Opcode)> {
         let facts = self.func.facts;
         let mut flags = InstFlags::empty();
         while let Some(bit) = InstFlags::WORDS.iter().position(|&word| word == cursor.word()) {
@@ -83,7 +83,12 @@ impl Reader<'_, '_> {
         if cursor.kind() != Kind::Word {
             return Err(cursor.expected("an opcode"));
         }
-        let opcode = facts.opcode_named(cursor.word()).ok_or_else(|| self.no_opcode(cursor).at(cursor.span()))?;
+        let opcode = self.opcodes.get(cursor.word()).copied().or_else(|| {
+            facts
+                .opcode_named(cursor.word())
+                .inspect(|&opcode| _ = self.opcodes.insert(facts.opcode_name(opcode), opcode))
+        });
+        let opcode = opcode.ok_or_else(|| self.no_opcode(cursor).at(cursor.span()))?;
         Ok(cursor.consumed((flags, opcode)))
     }
 

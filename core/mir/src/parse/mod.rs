@@ -204,6 +204,9 @@ struct Reader<'f, 't> {
     constants: FxHashMap<u32, u32>,
     jump_tables: FxHashMap<u32, u32>,
     metadata: ir::MachineMetadata,
+    /// Those that it has named. A function names few, and each many times.
+    classes: FxHashMap<&'static str, crate::RegClass>,
+    opcodes: FxHashMap<&'static str, crate::Opcode>,
 }
 
 impl<'f, 't> Reader<'f, 't> {
@@ -215,6 +218,8 @@ impl<'f, 't> Reader<'f, 't> {
             numbered_regs: FxHashMap::default(),
             named_regs: FxHashMap::default(),
             declared: cranelift_entity::EntitySet::new(),
+            classes: FxHashMap::default(),
+            opcodes: FxHashMap::default(),
             blocks: FxHashMap::default(),
             stack: FxHashMap::default(),
             fixed_stack: FxHashMap::default(),

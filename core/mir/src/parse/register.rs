@@ -74,7 +74,9 @@ impl Reader<'_, '_> {
     /// Gives `reg` the class or bank `name`, or with `_` neither.
     pub(super) fn declare(&mut self, reg: Reg, name: &str, span: Span) -> Result<()> {
         let facts = self.func.facts;
-        let class = facts.class_named(name);
+        let class = self.classes.get(name).copied().or_else(|| {
+            facts.class_named(name).inspect(|&class| _ = self.classes.insert(facts.class_name(class), class))
+        });
         let bank = if class.is_some() { None } else { facts.bank_named(name) };
         if class.is_none() && bank.is_none() && name != "_" {
             let all = facts.classes().map(|class| facts.class_name(class));

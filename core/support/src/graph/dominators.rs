@@ -142,14 +142,29 @@ impl<N: Node> Tree<N> {
     }
 
     fn is_above(&self, a: N, b: N) -> bool {
-        if self.is_edited && self.contains(b) {
-            let mut upwards = std::iter::successors(Some(b), |&block| self.nodes[block].parent);
-            return upwards.find(|&block| self.nodes[block].depth <= self.nodes[a].depth) == Some(a);
+        let (upper, mut lower) = (&self.nodes[a], &self.nodes[b]);
+        if lower.end == 0 || !self.is_edited {
+            return lower.end == 0 || (upper.first..upper.end).contains(&lower.first);
         }
-        !self.contains(b) || (self.nodes[a].first..self.nodes[a].end).contains(&self.nodes[b].first)
+        let mut block = b;
+        while lower.depth > upper.depth
+            && let Some(parent) = lower.parent
+        {
+            block = parent;
+            lower = &self.nodes[parent];
+        }
+        block == a
     }
 
     fn common(&self, mut a: N, mut b: N) -> Option<N> {
+        if !self.is_edited && self.contains(a) && self.contains(b) {
+            // Whichever is nearer to the answer gets there first.
+            let mut climbers = [(a, b), (b, a)];
+            while !self.is_above(climbers[0].0, climbers[0].1) {
+                climbers = [climbers[1], (self.nodes[climbers[0].0].parent?, climbers[0].1)];
+            }
+            return Some(climbers[0].0);
+        }
         while a != b {
             let deeper = if self.nodes[a].depth > self.nodes[b].depth { &mut a } else { &mut b };
             *deeper = self.nodes[*deeper].parent?;

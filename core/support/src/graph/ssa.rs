@@ -1,9 +1,12 @@
 //! Finds the value that a variable with several definitions has at the end of a block, and adds phis where they meet.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Node;
+
+/// Most searches meet no more blocks than this.
+const FEW: usize = 14;
 
 /// One variable of a function in SSA form. A phi is named by its value.
 pub trait Variable {
@@ -68,7 +71,10 @@ impl<V: Variable> Search<V> {
     fn new(variable: &V, block: V::Node) -> Self {
         let site =
             |block| Site::<V> { block, preds: SmallVec::new(), value: None, source: None, rank: 0, dominator: None };
-        let (mut sites, mut site_of) = (vec![site(block)], FxHashMap::from_iter([(block, 0)]));
+        let (mut sites, mut site_of) =
+            (Vec::with_capacity(FEW), FxHashMap::with_capacity_and_hasher(FEW, FxBuildHasher));
+        sites.push(site(block));
+        site_of.insert(block, 0);
         let (mut pending, mut defining) = (vec![0], Vec::new());
         while let Some(at) = pending.pop() {
             for pred in variable.preds(sites[at].block) {

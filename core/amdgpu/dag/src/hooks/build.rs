@@ -24,7 +24,7 @@ impl Hooks for Gcn {
     }
 
     /// A mask of lanes that control flow reads is one number for the whole wave.
-    fn needs_uniform_register(&self, d: &Dag, value: ValueId) -> bool {
+    fn needs_uniform_register(&self, d: &Dag, value: ValueId, plain: &mut FxHashSet<ValueId>) -> bool {
         if d.asm_output_classes(value).into_iter().any(|class| class.is_sgpr()) {
             return true;
         }
@@ -36,7 +36,7 @@ impl Hooks for Gcn {
         };
         let (mut pending, mut seen) = (vec![value], FxHashSet::default());
         while let Some(mask) = pending.pop() {
-            if !is_mask(mask) || !seen.insert(mask) {
+            if !is_mask(mask) || plain.contains(&mask) || !seen.insert(mask) {
                 continue;
             }
             for at in ir.uses(mask) {
@@ -47,6 +47,7 @@ impl Hooks for Gcn {
                 }
             }
         }
+        plain.extend(seen);
         false
     }
 

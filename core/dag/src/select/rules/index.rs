@@ -37,18 +37,21 @@ impl<S: Selector> Rules<S> {
             book.add_file(file, text).map_err(|fault| Error::bug(format!("{file}: {fault}")))?;
         }
         let mut by_head = FxHashMap::<S::Head, Group<S>>::default();
-        let (mut heads, mut buffer) = (FxHashMap::<String, Vec<S::Head>>::default(), String::new());
-        for line in book.lines() {
-            book.root_names(line, &mut buffer, &mut |names| {
-                if !heads.contains_key(names) {
-                    heads.insert(names.to_owned(), names.split('|').filter_map(|name| vocabulary.head(name)).collect());
-                }
-                for &head in &heads[names] {
-                    let empty = || Group { lines: Vec::new(), candidates: OnceLock::new() };
-                    by_head.entry(head).or_insert_with(empty).lines.push(line);
-                }
-            });
-        }
+        let mut known = FxHashMap::<String, Vec<S::Head>>::default();
+        let mut lookup = |names: &str, heads: &mut Vec<S::Head>| match known.get(names) {
+            Some(found) => heads.extend(found),
+            None => {
+                let found: Vec<S::Head> = names.split('|').filter_map(|name| vocabulary.head(name)).collect();
+                heads.extend(&found);
+                known.insert(names.to_owned(), found);
+            }
+        };
+        book.for_each_root(&mut lookup, &mut |line, heads| {
+            for &head in heads {
+                let empty = || Group { lines: Vec::new(), candidates: OnceLock::new() };
+                by_head.entry(head).or_insert_with(empty).lines.push(line);
+            }
+        });
         Ok(Rules { book, naming: vocabulary.naming(), vocabulary, by_head })
     }
 

@@ -188,11 +188,28 @@ impl Book {
         Ok(terms)
     }
 
-    /// Tells the names of the operations that the root may be, as in `add|ptradd`. `buffer` is for its own use.
-    pub fn root_names(&self, line: Line, buffer: &mut String, tell: &mut dyn FnMut(&str)) {
-        buffer.clear();
-        self.fill(line, split_notes(first_head(self.template(line))).0, buffer);
-        self.names_of(line, split_notes(buffer).0, &[], tell);
+    /// Calls `tell` with each line, in order, and with what `lookup` makes of the names of the operations that its root may
+    /// be, as in `add|ptradd`.
+    pub fn for_each_root<T>(&self, lookup: &mut dyn FnMut(&str, &mut Vec<T>), tell: &mut dyn FnMut(Line, &[T])) {
+        // For each rule of the paragraph: its root as written, then as filled in for the last row, and what that names.
+        let (mut roots, mut filled) = (Vec::<(&str, String, Vec<T>)>::new(), String::new());
+        for line in self.lines() {
+            if line.rows == 0 {
+                roots.truncate(line.rule);
+                roots.push((split_notes(first_head(self.template(line))).0, String::new(), Vec::new()));
+            }
+            let (written, last, named) = &mut roots[line.rule];
+            if line.rows == 0 || last != written {
+                filled.clear();
+                self.fill(line, written, &mut filled);
+                if filled != *last {
+                    std::mem::swap(last, &mut filled);
+                    named.clear();
+                    self.names_of(line, split_notes(last).0, &[], &mut |names| lookup(names, named));
+                }
+            }
+            tell(line, named);
+        }
     }
 
     fn names_of(&self, line: Line, head: &str, operands: &[Term], tell: &mut dyn FnMut(&str)) {

@@ -55,6 +55,7 @@ struct Motion<'a> {
     states: &'a mut States,
     /// The last change for each read, as far as it is known without a search. Moving a write voids all.
     changes: &'a mut FxHashMap<ValueId, State>,
+    comparisons: &'a RefCell<places::Comparisons>,
     id: Loop,
     /// It has too many accesses to compare them all.
     is_crowded: bool,
@@ -69,6 +70,7 @@ struct Motion<'a> {
 struct Findings {
     states: States,
     changes: FxHashMap<ValueId, State>,
+    comparisons: RefCell<places::Comparisons>,
 }
 
 fn run(ir: &mut Module, function: GlobalId, id: Loop, cx: &mut Context) -> Result<()> {
@@ -76,7 +78,11 @@ fn run(ir: &mut Module, function: GlobalId, id: Loop, cx: &mut Context) -> Resul
     let mut findings = cx.inherit().unwrap_or_else(|| {
         let states = States::new(ir, function, &mut shape.dominators, cx);
         let constants = ir.body(function).filter(|&inst| states.reads_constant(ir, &shape.dominators, inst));
-        Findings { changes: constants.map(|load| (load, State::Entry)).collect(), states }
+        Findings {
+            changes: constants.map(|load| (load, State::Entry)).collect(),
+            states,
+            comparisons: RefCell::default(),
+        }
     });
     Motion {
         ir,
@@ -84,6 +90,7 @@ fn run(ir: &mut Module, function: GlobalId, id: Loop, cx: &mut Context) -> Resul
         shape: &mut shape,
         states: &mut findings.states,
         changes: &mut findings.changes,
+        comparisons: &findings.comparisons,
         id,
         is_crowded: false,
         may_stop: false,

@@ -1,10 +1,30 @@
 //! Finds the places in memory that a loop writes at a fixed address, and reaches in no other way.
 
+use std::cell::RefCell;
+
 use ir::ModRef;
 use ir_analysis::alias::{Alias, Location, Overlap};
 
 use super::Motion;
 use crate::prelude::*;
+
+/// How accesses overlap, while the IR stays as it is. Each loop of a nest asks about those of all loops within it.
+#[derive(Default)]
+pub(super) struct Comparisons {
+    edition: u64,
+    overlaps: FxHashMap<[Location; 2], Overlap>,
+}
+
+struct Comparer<'a> {
+    alias: &'a Alias<'a>,
+    known: &'a RefCell<Comparisons>,
+}
+
+impl Comparer<'_> {
+    fn overlap(&self, a: Location, b: Location) -> Overlap {
+        *self.known.borrow_mut().overlaps.entry([a, b]).or_insert_with(|| self.alias.overlap(a, b))
+    }
+}
 
 /// Accesses that may overlap one another, and none of another group.
 #[derive(Default)]
@@ -23,16 +43,16 @@ pub(super) struct Place {
 }
 
 impl Group {
-    fn overlap(&self, alias: &Alias<'_>, location: Location) -> Overlap {
+    fn overlap(&self, alias: &Comparer<'_>, location: Location) -> Overlap {
         let first = self.locations.iter().map(|&own| alias.overlap(location, own)).find(|&it| it != Overlap::Never);
         first.unwrap_or(Overlap::Never)
     }
 
-    fn starts_with(&self, alias: &Alias<'_>, location: Location) -> bool {
+    fn starts_with(&self, alias: &Comparer<'_>, location: Location) -> bool {
         self.locations.iter().any(|&own| alias.overlap(location, own) == Overlap::SameStart)
     }
 
-    fn absorb(&mut self, alias: &Alias<'_>, other: Group) {
+    fn absorb(&mut self, alias: &Comparer<'_>, other: Group) {
         self.is_vague = self.is_vague
             || other.is_vague
             || !other.locations.iter().any(|&location| self.starts_with(alias, location));
@@ -41,7 +61,7 @@ impl Group {
     }
 }
 
-fn add(groups: &mut Vec<Group>, alias: &Alias<'_>, location: Location, access: ModRef) {
+fn add(groups: &mut Vec<Group>, alias: &Comparer<'_>, location: Location, access: ModRef) {
     if let Some(group) = groups.iter_mut().find(|group| group.locations.contains(&location)) {
         return group.access |= access;
     }
@@ -70,7 +90,7 @@ fn add(groups: &mut Vec<Group>, alias: &Alias<'_>, location: Location, access: M
 /// The accesses that a chain of overlaps joins to one that is `wanted`. No other can come into its group, and grouping them
 /// all would compare every pair.
 fn linked_to(
-    alias: &Alias<'_>,
+    alias: &Comparer<'_>,
     mut accesses: Vec<(Location, ModRef)>,
     wanted: impl Fn(Location, ModRef) -> bool,
 ) -> Vec<(Location, ModRef)> {
@@ -79,7 +99,7 @@ fn linked_to(
     while let Some(one) = pending.pop() {
         pending.extend(apart.extract_if(.., |&mut other| {
             let (later, earlier) = (accesses[one.max(other)].0, accesses[one.min(other)].0);
-            later.pointer == earlier.pointer || !alias.are_apart(later, earlier)
+            later.pointer == earlier.pointer || alias.overlap(later, earlier) != Overlap::Never
         }));
     }
     apart.into_iter().rev().for_each(|index| _ = accesses.remove(index));
@@ -104,9 +124,12 @@ impl Motion<'_> {
             let Some(location) = Location::of(ir, inst).filter(|_| !orders) else { return Vec::new() };
             accesses.push((location, if ir[inst].op == Op::Load { ModRef::READ } else { ModRef::WRITE }));
         }
-        let mut groups = Vec::new();
-        for (location, access) in linked_to(&alias, accesses, |it, access| access.writes() && !is_overwritten(it)) {
-            add(&mut groups, &alias, location, access);
+        if self.comparisons.borrow().edition != ir.edition() {
+            self.comparisons.replace(Comparisons { edition: ir.edition(), ..Comparisons::default() });
+        }
+        let (mut groups, comparer) = (Vec::new(), Comparer { alias: &alias, known: self.comparisons });
+        for (location, access) in linked_to(&comparer, accesses, |it, access| access.writes() && !is_overwritten(it)) {
+            add(&mut groups, &comparer, location, access);
         }
         let as_place = |group: Group| {
             let mut foreign = ModRef::empty();
