@@ -243,7 +243,7 @@ impl Source<'_> {
         let is_named_ir = !self.is_lenient || self.name.ends_with(".ll") || command.language.is_some();
         if is_named_ir && self.is_ir(command) {
             if !self.looks_like_mir() {
-                return Err(Error::unsupported("LLVM IR as input"));
+                return Err(Error::unsupported("-run-pass and -passes on LLVM IR"));
             }
             let error = Error::input("llc reads this MIR as LLVM IR").at(Span::default());
             return Err(error.with_help("add -x mir, or give the file a name that ends in .mir"));

@@ -1,7 +1,7 @@
 //! Every flag that a command can have: the driver's own, and those that the passes and the pipeline declare.
 
 pub use amdgpu_ir::selector::{ABORT, FLAGS as SELECTOR, GLOBAL_ISEL, NEW_BANKS};
-use support::flags::{Flags, Spec, Value};
+use support::flags::{Flags, Kind, Spec, Value};
 use support::{Arrange, Attribute, Error, Flag, Result, suggest};
 
 use crate::flags_before_mir::{BEFORE_MIR, UNREAD_BY_SELECTION};
@@ -83,9 +83,12 @@ fn effective() -> impl Iterator<Item = Spec> {
 }
 
 fn without_effect() -> impl Iterator<Item = Spec> {
-    let sentence = "Acts before or during instruction selection, so not on MIR.";
+    let described = |list: &'static [(&'static str, Kind)], sentence| {
+        list.iter().map(move |&(name, kind)| Spec { name, kind, sentence })
+    };
     let of_selection = amdgpu_dag::FLAGS.iter().flat_map(|list| list.iter().copied());
-    let unread = BEFORE_MIR.iter().chain(UNREAD_BY_SELECTION).map(move |&(name, kind)| Spec { name, kind, sentence });
+    let unread = described(BEFORE_MIR, "Has no effect: llc does not run what reads it.")
+        .chain(described(UNREAD_BY_SELECTION, "Has no effect on MIR. Instruction selection refuses it."));
     let of_selection = of_selection.filter(|spec| effective().all(|known| known.name != spec.name));
     amdgpu_ir::pipeline::FLAGS.iter().copied().chain(of_selection).chain(unread)
 }

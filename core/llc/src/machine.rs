@@ -116,15 +116,15 @@ impl Run<'_, '_> {
                 plan.tell_callers(func, cx);
                 return Ok(());
             }
-            let (start, traces) = (log.len(), visit.is_some().then(|| Traces::in_ir(&module.ir, func.id)));
+            let (start, ir_before) = (log.len(), visit.is_some().then(|| IrState::in_ir(&module.ir, func.id)));
             plan.run(func, &mut module.ir, cx, gate, log, observer)?;
-            if let (Some(visit), Some(traces)) = (&mut visit, traces) {
+            if let (Some(visit), Some(ir_before)) = (&mut visit, ir_before) {
                 let notes = observer.notes(func);
                 visit.note(
                     at,
                     func,
                     &module.ir,
-                    traces.allow_reuse(func, &module.ir).then(|| (log[start..].to_owned(), notes)),
+                    ir_before.allow_reuse(func, &module.ir).then(|| (log[start..].to_owned(), notes)),
                 );
             }
             Ok(())
@@ -188,24 +188,24 @@ impl Plan {
 /// What the machine passes of a function can change in the IR that others see. Types, constants and metadata show only
 /// where they are used.
 #[derive(PartialEq)]
-pub(crate) struct Traces {
+pub(crate) struct IrState {
     globals: usize,
     code: u64,
 }
 
-impl Traces {
-    pub fn in_ir(ir: &ir::Module, function: ir::GlobalId) -> Traces {
-        Traces { globals: ir.globals().count(), code: crate::fingerprint(ir, function) }
+impl IrState {
+    pub fn in_ir(ir: &ir::Module, function: ir::GlobalId) -> IrState {
+        IrState { globals: ir.globals().count(), code: crate::fingerprint(ir, function) }
     }
 
     /// Whether `func`, which has taken its steps since, would be the same at any other place in the order. Far branches
-    /// are numbered through the module, and `IGLP_OPT` learns from earlier functions. An entry function moves its inputs
+    /// are numbered through the module, and a schedule may learn from earlier functions. An entry function moves its inputs
     /// after selection, which is when a caller learns of them.
     pub fn allow_reuse(&self, func: &Function, ir: &ir::Module) -> bool {
-        use amdgpu::prelude::{GcnFunction, op};
-        *self == Traces::in_ir(ir, func.id)
+        use amdgpu::prelude::GcnFunction;
+        *self == IrState::in_ir(ir, func.id)
             && !func.has_temporary_labels()
-            && func.whole_body().all(|inst| func[inst].opcode() != op::IGLP_OPT)
+            && !amdgpu_passes::schedule::learns_from_others(func)
             && !(func.info().is_entry && ir.users(ir[func.id].value).any(|user| ir.callee(user) == Some(func.id)))
     }
 }

@@ -10,7 +10,7 @@ use mir::{Function, Module, ir};
 use support::flags::Flags;
 
 use crate::gate::Gate;
-use crate::machine::{Finished, Plan, Traces};
+use crate::machine::{Finished, IrState, Plan};
 
 /// The main thread's usual size, for which the limits on nesting are set.
 const STACK_BYTES: usize = 8 << 20;
@@ -53,9 +53,9 @@ fn work(
         let (mut ir, mut cx, first) = (Arc::clone(shared), new_context(), done.len());
         let is_at_end = loop {
             let Some((at, mut func)) = queue.lock().ok().and_then(|mut queue| queue.pop()) else { break true };
-            let (traces, mut log) = (Traces::in_ir(&ir, func.id), String::new());
+            let (ir_before, mut log) = (IrState::in_ir(&ir, func.id), String::new());
             let result = plan.run(&mut func, &mut ir, &mut cx, &mut Gate::new(flags), &mut log, &mut ());
-            if result.is_err() || has_call(&func) || !traces.allow_reuse(&func, &ir) {
+            if result.is_err() || has_call(&func) || !ir_before.allow_reuse(&func, &ir) {
                 break false;
             }
             done.push((at, Finished { func, log }));

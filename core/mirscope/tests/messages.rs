@@ -221,3 +221,10 @@ fn a_register_that_the_cpu_lacks_is_named() {
         assert_eq!(run_on(&input(reg), cpu).messages, []);
     }
 }
+
+#[test]
+fn asking_for_the_cpus_lists_them() {
+    let report = run_on("S_ENDPGM 0", "help");
+    let help = format!("{:?}", message(&report, "-mcpu=help").help);
+    assert!(help.contains("gfx600") && help.contains("gfx1250"), "{help}");
+}

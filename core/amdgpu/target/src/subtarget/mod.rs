@@ -335,7 +335,14 @@ fn resolve(mut set: FeatureSet, generation: Generation, os: Os, features: &str) 
 
 /// llc warns of such a name, and then compiles for a CPU with no features at all.
 fn refuse_cpu(name: &str) -> Error {
-    let error = Error::unsupported(format_args!("the CPU {}, which llc 22 does not know either", suggest::clip(name)));
+    if name == "help" {
+        let all: Vec<&str> = Cpu::ALL.into_iter().map(Cpu::name).collect();
+        return Error::unsupported("-mcpu=help").with_help(format!("the CPUs are {}", all.join(", ")));
+    }
+    let error = Error::unsupported(format_args!(
+        "the CPU {}, which llc 22 does not know for amdgcn either",
+        suggest::clip(name)
+    ));
     let close = suggest::nearest(name, Cpu::ALL.into_iter().map(Cpu::name));
     let error = error.because(Fault::UnknownCpu);
     if close.is_empty() {

@@ -12,7 +12,7 @@ usage: mirscope llc [FLAGS] [FILE]
   -run-pass=A,B  -passes=A,B                                  single passes
   -start-before=P  -start-after=P  -stop-before=P  -stop-after=P
                                                               a part of the pipeline; P is NAME[,NUMBER]
-  -x mir                                                      the input's language
+  -x ir  -x mir                                               the input's language
   -o FILE                                                     the output; by default FILE.s, and - for standard output
 
 ";

@@ -194,8 +194,9 @@ pub fn render(message: &Message, input: &str, name: &str) -> String {
     for help in message.help.iter().chain(&message.url) {
         let _ = writeln!(text, "  help: {help}");
     }
-    for options in message.fixes.iter().filter_map(|fix| Some((fix, fix.options.as_ref()?))) {
-        let _ = writeln!(text, "  help: {}: {}", options.0.label, options::spell(options.1));
+    for (fix, spelled) in message.fixes.iter().filter_map(|fix| Some((fix, options::spell(fix.options.as_ref()?)))) {
+        let spelled = if spelled.is_empty() { "give no options" } else { &spelled };
+        let _ = writeln!(text, "  help: {}: {spelled}", fix.label);
     }
     text.extend(message.detail.iter().map(|detail| format!("{detail}\n")));
     text
