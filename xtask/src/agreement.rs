@@ -39,6 +39,9 @@ of the other rows for `amdgpu-isel`.";
 const GENERIC: &str = "\
 [Each pass](globalisel.md) alone, and as `llc` all the way from LLVM IR to assembly, which the page shows for `irtranslator`.
 `regbanklegalize` is both of the `amdgpu-regbank` passes, and `llc-new-banks` the way with them.";
+const SEVERAL: &str = "\
+On gfx942, gfx1010 and gfx1200. `pass/chains` is the RUN lines that name several passes, `pipeline/fragments` the MIR tests from
+a pass in the middle to assembly, and the others selected code through the whole of a level.";
 const FIRST_CPUS: &str = "On gfx942, gfx1010 and gfx1200.";
 
 struct Row<'a> {
@@ -108,8 +111,8 @@ pub fn write(root: &Path, printed: &str) -> Result {
     let mut manual = INTRODUCTION.to_owned();
     for (title, about, what, rows) in [
         ("From IR to assembly", WHOLE, "Family", from_ir),
-        ("Each family", FAMILIES, "Family", families),
-        ("Several passes in a row", FIRST_CPUS, "Gauge group", whole),
+        ("From MIR to assembly", FAMILIES, "Family", families),
+        ("Several passes in a row", SEVERAL, "Cases", whole),
         ("Each pass", FIRST_CPUS, "Pass", passes),
         ("Each IR pass", IR, "Pass", ir),
         ("Instruction selection", SELECTION, "Subject", selection),
