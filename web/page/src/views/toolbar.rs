@@ -57,10 +57,10 @@ fn example_picker(session: Session) -> AnyView {
             session.load((*text).to_owned(), Options::default());
         }
     };
-    let current = move || {
+    let current = Memo::new(move |_| {
         let input = session.input.read();
         examples::ALL.iter().find(|example| example.1 == *input).map_or("", |example| example.0)
-    };
+    });
     view! {
         <select class="examples" aria-label="Examples" on:change=pick prop:value=current>
             <option value="" disabled>"Examples…"</option>
