@@ -11,8 +11,8 @@ import { mirscope } from "./programs";
 import type { Site } from "./site";
 
 const SELECTOR = /selector_bg\.wasm/;
-/** In KB with gzip, about a tenth above what docs/performance.md gives. */
-const BUDGETS = { worker: 2550, selector: 4600 };
+/** In KB with gzip, about a twentieth above what docs/performance.md gives. */
+const BUDGETS = { worker: 2080, selector: 3900 };
 
 const builds = (site: Site): string[] =>
   site.sent.flatMap((path) => /(worker|selector)_bg\.wasm$/.exec(path)?.[1] ?? []);

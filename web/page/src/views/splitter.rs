@@ -22,7 +22,9 @@ impl Axis {
 }
 
 fn growth(element: &HtmlElement) -> Option<f64> {
-    window().get_computed_style(element).ok()??.get_property_value("flex-grow").ok()?.parse().ok()
+    let text = window().get_computed_style(element).ok()??.get_property_value("flex-grow").ok()?;
+    // Rust's own parser would add a table of 10 KB to the download.
+    Some(js_sys::parse_float(&text)).filter(|growth| !growth.is_nan())
 }
 
 /// Gives the panel before `bar` the part of the pair that `share` makes of its start, its size and the pair's size.
