@@ -2,9 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
-use crate::{Function, LaneMask, Llt, OpRef, Reg, RegBank, RegClass, RegSet, RegUnit, Span, Str};
+use crate::{Function, Inst, LaneMask, Llt, OpRef, Reg, RegBank, RegClass, RegSet, RegUnit, Span, Str};
 
 #[derive(Clone, Debug, Default)]
 pub struct VirtReg {
@@ -225,19 +226,35 @@ impl Function {
         self.is_clobbered_by_calls(reg) || self.is_phys_mentioned(reg)
     }
 
-    /// Whether the function changes `reg`. What a call writes counts only if it can return, or if `count_no_return`.
-    pub fn is_phys_modified(&self, reg: Reg, count_no_return: bool) -> bool {
-        let counts = |at: OpRef| count_no_return || !self.is_final_call(at);
-        self.is_clobbered_by_calls(reg) || self.facts.overlapping(reg).any(|alias| self.defs(alias).any(counts))
+    /// Whether the function changes `reg`. What a call writes counts only if it can return.
+    pub fn is_phys_modified(&self, reg: Reg) -> bool {
+        self.is_clobbered_by_calls(reg)
+            || self.facts.overlapping(reg).any(|alias| self.defs(alias).any(|at| !self.is_final_call(at.inst)))
+    }
+
+    /// The callee-saved registers that it [changes](Self::is_phys_modified). Each has hundreds of aliases, so this reads the code.
+    pub fn modified_callee_saved_regs(&self) -> Vec<Reg> {
+        let mut regs = self.callee_saved_regs();
+        if regs.is_empty() {
+            return regs;
+        }
+        let mut written = FixedBitSet::with_capacity(self.facts.num_units());
+        for inst in self.whole_body().filter(|&inst| !self.is_final_call(inst)) {
+            written.extend(self[inst].defs().flat_map(|def| self.facts.units(def.reg())).map(RegUnit::index));
+        }
+        regs.retain(|&reg| {
+            self.is_clobbered_by_calls(reg) || self.facts.units(reg).any(|unit| written.contains(unit.index()))
+        });
+        regs
     }
 
     pub fn is_clobbered_by_calls(&self, reg: Reg) -> bool {
         self.call_masks.iter().any(|mask| mask.clobbers(reg))
     }
 
-    fn is_final_call(&self, at: OpRef) -> bool {
-        let data = &self[at.inst];
-        data.is_call() && self[self.block_of(at.inst)].succs.is_empty() && !self.has_attr("uwtable") && {
+    fn is_final_call(&self, inst: Inst) -> bool {
+        let data = &self[inst];
+        data.is_call() && self[self.block_of(inst)].succs.is_empty() && !self.has_attr("uwtable") && {
             let callee = data.operands.iter().find_map(|operand| self.ir.function(operand.as_global()?));
             callee.is_some_and(|callee| callee.has_attr("noreturn") && callee.has_attr("nounwind"))
         }

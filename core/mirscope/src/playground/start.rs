@@ -86,7 +86,7 @@ fn has_work(pass: &str, is_ticked: bool, func: &Function) -> bool {
         "si-lower-sgpr-spills" => code(func).any(|inst| inst.name().starts_with("SI_SPILL_S") && names_slot(inst)),
         "si-fix-vgpr-copies" => has_virtual_regs(func),
         "prologepilog" => {
-            let must_save = || func.callee_saved_regs().into_iter().any(|reg| func.is_phys_modified(reg, false));
+            let must_save = || !func.modified_callee_saved_regs().is_empty();
             func.frame.has_objects() || code(func).any(InstData::is_call) || !func.info().is_entry && must_save()
         }
         "postrapseudos" => code(func).any(awaits_expansion),

@@ -54,8 +54,11 @@ fn changed(func: &Function) -> Vec<Reg> {
     if func.has_attr("naked") || callers_know_clobbers(func) {
         return Vec::new();
     }
-    let all = func.traits.contains(mir::Traits::CALLS_UNWIND_INIT);
-    func.callee_saved_regs().into_iter().filter(|&reg| all || func.is_phys_modified(reg, false)).collect()
+    if func.traits.contains(mir::Traits::CALLS_UNWIND_INIT) {
+        func.callee_saved_regs()
+    } else {
+        func.modified_callee_saved_regs()
+    }
 }
 
 /// The SGPRs to save like any spilled value. The prologue sees to the stack and frame pointers.
@@ -67,7 +70,7 @@ pub fn scalar(func: &Function) -> Vec<Reg> {
     regs.retain(|&reg| reg != info.stack_pointer);
     let will_have_frame = func.frame.has_calls && (!regs.is_empty() || info.spills.has_sgpr_spills);
     let keeps_frame_pointer = will_have_frame || func.has_frame_pointer();
-    let loses_return_address = func.frame.has_calls || func.is_phys_modified(RETURN_ADDRESS, false);
+    let loses_return_address = func.frame.has_calls || func.is_phys_modified(RETURN_ADDRESS);
     let is_saved = |&reg: &Reg| {
         loses_return_address && facts().is_sub_reg(RETURN_ADDRESS, reg)
             || regs.contains(&reg) && !func.is_vector(reg) && !(keeps_frame_pointer && reg == info.frame_pointer)
@@ -89,7 +92,7 @@ pub fn vector(func: &mut Function) -> Result<Option<Vec<Reg>>> {
     if func.info().is_whole_wave {
         let (entry, vgprs) =
             (func.entry(), (0..func.st().addressable_arch_vgprs() as i32).map(|index| reg::VGPR0.offset(index)));
-        for vgpr in vgprs.filter(|&vgpr| func.is_phys_modified(vgpr, false)).collect::<Vec<_>>() {
+        for vgpr in vgprs.filter(|&vgpr| func.is_phys_modified(vgpr)).collect::<Vec<_>>() {
             func.info_mut().reserve_wwm_reg(vgpr);
             func[entry].add_live_in(vgpr);
         }
