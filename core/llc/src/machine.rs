@@ -203,10 +203,11 @@ impl IrState {
     /// after selection, which is when a caller learns of them.
     pub fn allow_reuse(&self, func: &Function, ir: &ir::Module) -> bool {
         use amdgpu::prelude::GcnFunction;
-        *self == IrState::in_ir(ir, func.id)
-            && !func.has_temporary_labels()
-            && !amdgpu_passes::schedule::learns_from_others(func)
-            && !(func.info().is_entry && ir.users(ir[func.id].value).any(|user| ir.callee(user) == Some(func.id)))
+        let is_called_entry =
+            func.info().is_entry && ir.users(ir[func.id].value).any(|user| ir.callee(user) == Some(func.id));
+        let needs_its_place =
+            func.has_temporary_labels() || amdgpu_passes::schedule::learns_from_others(func) || is_called_entry;
+        *self == IrState::in_ir(ir, func.id) && !needs_its_place
     }
 }
 

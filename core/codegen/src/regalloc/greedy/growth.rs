@@ -303,7 +303,6 @@ impl<'a> Search<'a> {
 }
 
 /// Adds the pulls of those of `places` where the register `is_clear`, or else of the others.
-#[inline(always)]
 fn hand_over(placement: &mut Placement, sites: &[Site], taken: &[Taken], places: &[u32], is_clear: bool) {
     for &place in places {
         let site = &sites[place as usize];

@@ -147,7 +147,7 @@ impl Placement {
     }
 
     /// Lets one node follow its pulls. Returns whether it has just turned to a register.
-    #[inline(always)]
+    #[inline]
     fn update(&mut self, id: u32) -> bool {
         let node = self.nodes[id as usize];
         if node.to_memory == u64::MAX && node.in_register != Some(true) {
