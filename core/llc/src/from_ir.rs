@@ -108,6 +108,9 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
     if runs("lowerinvoke") {
         flags::refuse_exceptions(&options.flags, "the IR passes")?;
     }
+    if !(passes.is_empty() && machine_passes.is_empty()) {
+        ir.definitions().into_iter().try_for_each(|function| check_value_sizes(&ir, function))?;
+    }
     let dumps = Dumps::new(&options.flags);
     if !machine_passes.is_empty() {
         selection::check(&options.flags)?;
@@ -164,6 +167,24 @@ fn run(done: &mut Compiled, command: &Command, source: Source, audience: Audienc
         done.print(command, &options)?;
     }
     Ok(())
+}
+
+/// Passes and selectors take a value apart into lanes and registers, with no limit of their own.
+fn check_value_sizes(ir: &ir::Module, function: ir::GlobalId) -> Result<()> {
+    const MOST_BYTES: u64 = 256 << 10;
+    let is_huge = |ty: ir::TypeId| ir.store_size(ty) > MOST_BYTES;
+    let holds_huge = |value: ir::ValueId| is_huge(ir.value_type(value));
+    let returns_huge = matches!(*ir.ty(ir[function].value_type), ir::Type::Function { result, .. } if is_huge(result));
+    let span = if returns_huge || ir.args(function).any(holds_huge) {
+        Some(ir[function].span)
+    } else {
+        let mut body = ir.instructions(function).map(|(_, inst)| inst);
+        body.find(|inst| is_huge(inst.ty) || inst.operands.iter().copied().any(holds_huge)).map(|inst| inst.span)
+    };
+    match span {
+        Some(span) => Err(Error::unsupported("a value of more than 256 KiB").at(span)),
+        None => Ok(()),
+    }
 }
 
 /// llc takes each function through its last IR passes and all machine passes before it turns to the next. Here all IR passes

@@ -84,6 +84,25 @@ fn too_many_blocks_or_loops_are_refused_before_the_passes_on_loops() {
 }
 
 #[test]
+fn huge_values_are_refused_where_they_stand() {
+    let functions = [
+        ("define void @f(T %x) {\nret void\n}", ":1:"),
+        ("define T @f() {\nunreachable\n}", ":1:"),
+        ("define void @f(ptr %p) {\n%x = load volatile T, ptr %p\nret void\n}", ":2:"),
+        ("define void @f(ptr %p) {\nstore T zeroinitializer, ptr %p\nret void\n}", ":2:"),
+    ];
+    for ty in ["<100000000 x i8>", "i8388607", "[60000 x <60000 x i32>]"] {
+        for ((text, line), flag) in
+            functions.into_iter().zip(["-O0", "-global-isel", "-start-before=amdgpu-isel", "-O2"])
+        {
+            let command = format!("llc -x ir -mtriple=amdgcn {flag} -o -");
+            let (succeeded, said) = run_capped("value", &command, &text.replace('T', ty));
+            assert!(!succeeded && said.contains("a value of more than 256 KiB") && said.contains(line), "{said:.2000}");
+        }
+    }
+}
+
+#[test]
 fn deep_check_expressions_are_refused() {
     let run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=none -o - %s | FileCheck %s";
     for (name, open, close) in [("regex", "{{", "}}"), ("number", "[[#", "]]")] {
