@@ -121,8 +121,8 @@ fn race_on_kernel(mirscope: &str, kernel: &str, folder: &Path) -> Result {
     let flags = format!("-target amdgcn-amd-amdhsa -mcpu={cpu} -nogpulib -w -O2 -S -emit-llvm");
     fs::write(&input, run(&["clang-22"], &Job { input: source.into(), flags })?.1)?;
     let whole = Job { input, flags: format!("-mcpu={cpu} -O2") };
-    compare(&format!("{kernel} from MIR"), mirscope, &select(&whole, folder)?, 3)?;
-    compare(&format!("{kernel} from IR"), mirscope, &whole, 3)?;
+    compare(&format!("{kernel} from MIR"), mirscope, &select(&whole, folder)?, 15)?;
+    compare(&format!("{kernel} from IR"), mirscope, &whole, 15)?;
     Ok(())
 }
 
@@ -151,7 +151,7 @@ fn main() -> Result {
         print_ratio("a keystroke in Chromium, 95th percentile", page.get("keystroke-95")?, llc.time);
     }
     for (job, language) in large.iter().flatten().zip(["MIR", "IR"]) {
-        compare(&format!("The large module from {language}"), mirscope, job, 10)?;
+        compare(&format!("The large module from {language}"), mirscope, job, 20)?;
         let Some(page) = &page else { continue };
         let figure = |name: &str| page.get(&format!("{language}-{name}"));
         print_ratio("in Chromium", figure("bare")?, figure("bare-llc")?);
