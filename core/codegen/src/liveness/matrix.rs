@@ -117,14 +117,6 @@ impl RegMatrix {
         self.row(unit).map_or(&[], |row| &row.tenancies)
     }
 
-    /// The units of `phys`, without those whose tenancies are sure to be those of the unit before.
-    pub fn distinct_units(&self, func: &Function, phys: Reg) -> impl Iterator<Item = RegUnit> + use<'_> {
-        let mut next = usize::MAX;
-        func.facts.units(phys).filter(move |unit| {
-            std::mem::replace(&mut next, unit.index() + 1) != unit.index() || self.distinct.contains(unit.index())
-        })
-    }
-
     /// The numbers of the units of `phys` if they are successive, as those of a tuple are, and otherwise none.
     #[inline]
     pub fn unit_numbers(&mut self, func: &Function, phys: Reg) -> Range<usize> {

@@ -126,7 +126,7 @@ impl Greedy<'_> {
         let (ledger, own, mut cost) = (&self.ledger, &self.live[reg], Cost::default());
         let mut victims = SmallVec::<[Reg; MAX_VICTIMS]>::new();
         let can_go = |victim: Reg| {
-            if victims.last() == Some(&victim) || victims.contains(&victim) {
+            if victims.contains(&victim) {
                 return true;
             }
             victims.push(victim);
@@ -166,7 +166,7 @@ impl Greedy<'_> {
         let is_free = |&phys: &Reg| {
             let units = self.func.facts.units(phys);
             if !units.clone().any(|unit| Some(unit) == blocked) {
-                let mut units = units.last().into_iter().chain(matrix.distinct_units(self.func, phys));
+                let mut units = units.last().into_iter().chain(self.telling_units(phys));
                 blocked = units.find(|&unit| matrix.has_conflict(range, unit));
             }
             blocked.is_none()

@@ -5,14 +5,13 @@ use codegen::analysis::LiveUnits;
 
 use super::hardware_regs::{is_get_reg, register_of};
 use super::overwrites::{is_exec_compare, is_lane_permutation};
-use super::recognizer::{Check, Stall, Writes, regs};
+use super::recognizer::{Check, Stall, regs};
 use super::search::{Found, Verdict, nearest, wait_states};
+use super::writes::{Writes, writes_part};
 use crate::late::waits::counts::is_memory_wait;
 use crate::prelude::*;
 use amdgpu::inst::HwReg;
-use amdgpu::inst::modifier;
 
-const SDWA_WHOLE_DWORD: i64 = 6;
 /// Those that can read their data late.
 const STORES: Family = Family::FLAT.union(Family::MUBUF).union(Family::MTBUF);
 
@@ -23,7 +22,7 @@ impl Check<'_> {
         } else if !self.data.is_bundle() {
             self.gfx10_rules();
             // In place, this hazard takes `V_NOP`s and not wait states.
-            if !self.is_in_place && self.st.runs_vector_units_side_by_side() {
+            if !self.is_in_place {
                 self.wmma_rules();
             }
             if !self.st.has(Feature::NoDataDepHazard) {
@@ -215,21 +214,6 @@ impl Check<'_> {
             });
         }
     }
-}
-
-/// Whether this leaves part of its result register as it was.
-pub(super) fn writes_part(data: &InstData) -> bool {
-    if !data.is_valu() {
-        return false;
-    }
-    let selects_half = || data.named_imm(Name::Src0Modifiers) & modifier::DST_OP_SEL != 0;
-    let selects_byte = || {
-        data.traits().contains(OpTraits::WRITES_FP8_BYTE)
-            && data.named_imm(Name::Src2Modifiers) & modifier::OP_SEL_0 != 0
-    };
-    (data.is_sdwa() && data.named(Name::DstSel).is_some_and(|select| select.imm() != SDWA_WHOLE_DWORD))
-        || (data.has_operand(Name::OpSel) && (selects_half() || selects_byte()))
-        || data.traits().contains(OpTraits::WRITES_FP4_BYTE)
 }
 
 /// The register that a store reads in a second cycle. An SGPR offset gives a buffer store that cycle anyway.

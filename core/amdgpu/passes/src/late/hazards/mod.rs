@@ -19,6 +19,7 @@ mod search;
 mod separators;
 mod wide_shift;
 mod wmma;
+mod writes;
 
 pub use self::recognizer::{Hazards, Stall};
 pub use self::search::wait_states;

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::distances::writes_part;
 use super::search::{Found, Verdict, nearest, wait_states};
+use super::writes::Writes;
 use crate::prelude::*;
 use amdgpu::inst::latency::latency;
 
@@ -25,27 +25,6 @@ pub(super) struct Cycle {
     family: Family,
     writes: Writes,
     states: u32,
-}
-
-bitflags::bitflags! {
-    /// The rare kinds of write that common instructions must wait for.
-    #[derive(Clone, Copy, Default)]
-    pub(super) struct Writes: u8 {
-        const SCALAR_BY_VECTOR_ALU = 1;
-        const PART_OF_VECTOR = 1 << 1;
-        const M0 = 1 << 2;
-    }
-}
-
-impl Writes {
-    fn of(func: &Function, data: &InstData) -> Writes {
-        let writes_scalar = |it: &Operand| it.as_reg_mask().is_some() || it.is_def() && !func.is_vector(it.reg());
-        let mut writes = Writes::empty();
-        writes.set(Writes::SCALAR_BY_VECTOR_ALU, data.is_valu() && data.operands().iter().any(writes_scalar));
-        writes.set(Writes::PART_OF_VECTOR, data.is_inline_asm() || writes_part(data));
-        writes.set(Writes::M0, data.is_salu() && data.modifies_reg(reg::M0));
-        writes
-    }
 }
 
 impl Cycle {
@@ -207,7 +186,7 @@ impl Check<'_> {
     ) -> Option<Found> {
         if self.is_in_place {
             return self.find(reach, test);
-        } else if !self.families.intersects(families) {
+        } else if !self.may_follow(families) {
             return None;
         }
         let mut distance = 0u32;

@@ -72,9 +72,12 @@ pub fn fill_gap(func: &mut Function, inst: Inst) {
 impl Check<'_> {
     pub fn wmma_rules(&mut self) {
         let (func, st, data) = (self.func, self.st, self.data);
+        if !st.runs_vector_units_side_by_side() {
+            return;
+        }
         let is_wmma = is_side_by_side_wmma(&st, data);
         let is_plain = data.is_valu() && !data.is_trans() && !is_matrix(data);
-        if !st.runs_vector_units_side_by_side() || !(is_wmma || is_plain) {
+        if !(is_wmma || is_plain) {
             return;
         }
         let clashes = |earlier: &InstData| {
