@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mir::{Error, ErrorKind, Function, Properties, Result};
+use mir::{Error, ErrorKind, Function, Operand, Properties, Result};
 
 use super::{Context, Group, Pass, Run, Step, WithoutBlocks};
 
@@ -38,7 +38,7 @@ pub fn run_steps(
     steps: &[Step],
     watcher: &mut dyn Watcher,
 ) -> Result<(), Failure> {
-    let mut previous = None;
+    let (mut previous, mut num_erased) = (None, 0);
     for step in steps {
         let pass = step.pass;
         let can_be_skipped = pass.optional || pass.when_skipped.is_some();
@@ -50,7 +50,9 @@ pub fn run_steps(
             Outcome::Ran
         };
         if let Some(run) = if outcome == Outcome::Ran { Some(pass.run) } else { pass.when_skipped } {
-            run_pass(func, cx, pass, run).map_err(|error| Failure {
+            let known = std::mem::replace(&mut num_erased, func.block_capacity() - func.num_blocks());
+            let ready = if num_erased == known { Ok(()) } else { check_targets(func, pass) };
+            ready.and_then(|()| run_pass(func, cx, pass, run)).map_err(|error| Failure {
                 pass: previous.filter(|_| error.kind == ErrorKind::Verifier).unwrap_or(pass),
                 error: func.locate(error),
             })?;
@@ -84,6 +86,15 @@ fn run_pass(func: &mut Function, cx: &mut Context, pass: &'static Pass, run: Run
     func.remarks.pass = pass.name;
     // A bug of ours must not take the user's other results with it.
     catch_unwind(AssertUnwindSafe(|| run(func, cx))).unwrap_or_else(|panic| Err(Error::from_panic(pass.name, &*panic)))
+}
+
+/// The verifier misses some jumps to a block that is no successor. Once that block is erased, llc reads freed memory.
+fn check_targets(func: &Function, pass: &Pass) -> Result<()> {
+    let is_lost = |operand: &Operand| operand.as_block().is_some_and(|block| func[block].is_erased());
+    let mut jumps = func.body().filter(|&inst| !func[inst].is_phi());
+    let Some(jump) = jumps.find(|&jump| func[jump].explicit().iter().any(is_lost)) else { return Ok(()) };
+    let error = Error::crash(format!("{} cannot run on '{}': this jumps to an erased block", pass.name, func.name));
+    Err(error.on(jump).with_help("list the target under `successors:`, so that passes know that it is reached"))
 }
 
 /// Refuses a function that is not at the stage that the pass works on. The code decides, not the flags in its header.

@@ -252,3 +252,19 @@ fn a_sparse_product_without_its_index_is_an_error() {
     let (succeeded, said) = run_capped("sparse", command, &function("", &body));
     assert!(!succeeded && said.contains("sparse.mir:7:") && !said.contains("internal error"), "{said}");
 }
+
+#[test]
+fn a_jump_to_a_block_that_is_no_successor_stops_the_passes_once_it_is_erased() {
+    let body = "successors: %bb.1\n    $sgpr0_sgpr1 = S_MOV_B64 0\n    S_CBRANCH_VCCZ %bb.1, implicit undef $vcc\n    \
+                S_CBRANCH_EXECZ %bb.1, implicit $exec\n    S_BRANCH %bb.2\n  bb.1:\n    S_ENDPGM 0\n  bb.2:";
+    let run = |passes| {
+        let command = format!("llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=unreachable-mbb-elimination{passes} -o -");
+        run_capped("erased", &command, &function("", body))
+    };
+    let (succeeded, said) = run("");
+    assert!(succeeded && said.contains("S_BRANCH %bb.-1"), "{said}");
+    for next in [",amdgpu-pre-ra-long-branch-reg", ",branch-relaxation"] {
+        let (succeeded, said) = run(next);
+        assert!(!succeeded && said.contains("erased.mir:10:") && said.contains("jumps to an erased block"), "{said}");
+    }
+}
