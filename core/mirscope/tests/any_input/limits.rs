@@ -236,7 +236,8 @@ fn generic_mir_that_only_the_verifier_accepts_is_refused() {
             (physical, "a register without a type"),
             (circle, "a value that is computed from itself"),
         ] {
-            let text = function("legalized: true", &format!("{body}\n    S_NOP 0, implicit %1"));
+            let sound = function("legalized: true", "").replace("name: f", "name: first");
+            let text = sound + &function("legalized: true", &format!("{body}\n    S_NOP 0, implicit %1"));
             let command = format!("llc -mtriple=amdgcn -mcpu=gfx900 -run-pass={pass} -o -");
             let (succeeded, said) = run_capped("admission", &command, &text);
             assert!(!succeeded && said.contains(&format!("not supported yet: {what}")), "{pass}: {said}");

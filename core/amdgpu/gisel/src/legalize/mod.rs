@@ -87,7 +87,7 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(func: &mut Function, cx: &mut Context) -> Result<()> {
-    crate::admission::check(func, cx)?;
+    crate::admission::check_for_legalizer(func, cx)?;
     let cpu = Cpu::of(func);
     let Some(stuck) = gisel::legalize::run(func, &cpu, func.options.get(INSERTS_ARE_ARTIFACTS))? else { return Ok(()) };
     if let Some(error) = cpu.error.take() {
