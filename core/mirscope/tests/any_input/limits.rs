@@ -269,3 +269,14 @@ fn a_jump_to_a_block_that_is_no_successor_stops_the_passes_once_it_is_erased() {
         assert!(!succeeded && said.contains("erased.mir:10:") && said.contains("jumps to an erased block"), "{said}");
     }
 }
+
+#[test]
+fn a_huge_load_to_lds_cannot_be_selected() {
+    for (name, source, rest) in [("global", "ptr addrspace(1)", ""), ("raw.buffer", "<4 x i32>", ", i32 0, i32 0")] {
+        let call =
+            format!("@llvm.amdgcn.{name}.load.lds({source} %a, ptr addrspace(3) %b, i32 -1, i32 0, i32 0{rest})");
+        let text = format!("define void @f({source} inreg %a, ptr addrspace(3) %b) {{\ncall void {call}\nret void\n}}");
+        let (succeeded, said) = run_capped("to-lds", "llc -mtriple=amdgcn -mcpu=gfx942 -x ir -o -", &text);
+        assert!(!succeeded && said.contains("to-lds.mir:2:1: Cannot select"), "{said}");
+    }
+}

@@ -110,7 +110,7 @@ impl Site<'_> {
             (Ty::I32, UPDATE)
         } else if name.ends_with("load.lds") {
             pointee = self.pointee(1);
-            (Ty::int(8 * self.number(2) as u32), UPDATE)
+            (self.sent_to_lds(), UPDATE)
         } else if name.ends_with("atomic.buffer.load") {
             (self.ty(self.call), LOAD)
         } else {
@@ -118,6 +118,11 @@ impl Site<'_> {
         };
         let flags = flags | MemFlags::DEREFERENCEABLE | if is_prefetch { MemFlags::empty() } else { self.policy() };
         Some(if is_image { self.aligned(pointee, ty, flags) } else { self.unaligned(pointee, ty, flags) })
+    }
+
+    /// Any size passes the verifier. Selection refuses those that no instruction has.
+    fn sent_to_lds(&self) -> Ty {
+        Ty::int((self.number(2) as u32).wrapping_mul(8))
     }
 
     fn other(&self, intrinsic: Intrinsic) -> Option<Access> {
@@ -140,7 +145,7 @@ impl Site<'_> {
             }
             DS_GWS_BARRIER => self.aligned(WAVE_SYNC, Ty::I32, LOAD),
             LOAD_TO_LDS | GLOBAL_LOAD_LDS => {
-                self.unaligned(self.pointee(1), Ty::int(8 * self.number(2) as u32), UPDATE | self.policy())
+                self.unaligned(self.pointee(1), self.sent_to_lds(), UPDATE | self.policy())
             }
             S_PREFETCH_DATA | FLAT_PREFETCH | GLOBAL_PREFETCH => self.unaligned(self.pointee(0), Ty::I8, LOAD),
             _ if has_prefix(&["ds.gws."]) => self.aligned(WAVE_SYNC, Ty::I32, STORE),
